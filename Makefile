@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo test lint benchmarks lock
+
+demo: $(READY)
+	$(BIN)/fewbits demo
+
+test: $(READY)
+	$(BIN)/pytest -n 2
+
+# mypy and import-linter need the folders nested as they are once installed.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	nest=$$(mktemp -d) && trap 'rm -r "$$nest"' EXIT && \
+	cp -R app "$$nest/fewbits" && cp -R boards design golden rtl sim spec synth "$$nest/fewbits" && \
+	cp pyproject.toml "$$nest" && cd "$$nest" && \
+	"$(CURDIR)/$(BIN)/mypy" --cache-dir "$(CURDIR)/.mypy_cache" && \
+	"$(CURDIR)/$(BIN)/lint-imports" --no-cache
+
+benchmarks: $(READY)
+	$(BIN)/python -m benchmarks
+
+lock:
+	uv pip compile pyproject.toml --quiet --extra all --group dev --universal \
+		--python-version 3.11 --no-header --no-annotate -o requirements.lock
+
+$(READY): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
