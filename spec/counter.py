@@ -1,0 +1,71 @@
+"""Hellman's two machines for two hypotheses."""
+
+from dataclasses import dataclass
+
+from fewbits.spec.core import MAX_BLOCK, MAX_LEVELS, Decider, bits_for
+from fewbits.spec.errors import require_range
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counter(Decider):
+    """The saturable counter of eq. 13: up on a one, down on a zero, and H0 in the upper half.
+
+    It resets to the lowest state that decides H0. `mirrored` swaps ones and zeros.
+    """
+
+    kind = "counter"
+    headline = ("states",)
+
+    states: int = 16
+    mirrored: bool = False
+
+    def validate(self) -> None:
+        require_range("states", self.states, 2, MAX_LEVELS)
+
+    @property
+    def hypotheses(self) -> int:
+        return 2
+
+    @property
+    def register_bits(self) -> int:
+        return bits_for(self.states)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block(Decider):
+    """The block superstate counter of eqs. 20 to 23, with `up` for N1 and `down` for N2.
+
+    After each block of max(up, down) samples it climbs if the block began with `up` ones, and
+    descends if it began with `down` zeros. It decides H0 in the upper half, and resets to the
+    lowest state there. `mirrored` swaps ones and zeros.
+    """
+
+    kind = "block"
+    headline = ("superstates", "up", "down")
+
+    superstates: int = 16
+    up: int = 7
+    down: int = 1
+    mirrored: bool = False
+
+    def validate(self) -> None:
+        require_range("superstates", self.superstates, 2, MAX_LEVELS)
+        require_range("up", self.up, 1, MAX_BLOCK)
+        require_range("down", self.down, 1, MAX_BLOCK)
+
+    @property
+    def length(self) -> int:
+        """The samples in one block, N."""
+        return max(self.up, self.down)
+
+    @property
+    def substates(self) -> int:
+        return max(3 * (self.length - 1), 1)
+
+    @property
+    def hypotheses(self) -> int:
+        return 2
+
+    @property
+    def register_bits(self) -> int:
+        return bits_for(self.superstates) + bits_for(self.substates)

@@ -1,0 +1,59 @@
+"""Every kind of core, by name, and the way from plain values to a core and back."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from fewbits.spec.core import Core
+from fewbits.spec.counter import Block, Counter
+from fewbits.spec.errors import InputError
+from fewbits.spec.line import Ladder, Steps
+from fewbits.spec.randomized import Randomized
+from fewbits.spec.star import Star
+from fewbits.spec.table import Table
+from fewbits.spec.window import Window
+
+_KINDS: list[type[Core]] = [
+    Counter,
+    Block,
+    Star,
+    Steps,
+    Ladder,
+    Table,
+    Window,
+    Randomized,
+]
+KINDS = {kind.kind: kind for kind in _KINDS}
+
+
+def kind_named(name: object) -> type[Core]:
+    if not isinstance(name, str) or name not in KINDS:
+        raise InputError(f"there is no core called {name!r}; the kinds are {', '.join(KINDS)}")
+    return KINDS[name]
+
+
+def declared_type(kind: type[Core], key: str) -> Any:
+    types = {field.name: field.type for field in fields(kind)}
+    if key not in types:
+        raise InputError(f"{kind.kind} has no key {key!r}; its keys are {', '.join(types)}")
+    return types[key]
+
+
+def from_plain(plain: Mapping[str, Any]) -> Core:
+    """The core with `plain["kind"]` and the other entries as keys. Cores may nest."""
+    kind = kind_named(plain.get("kind"))
+    arguments = {key: value for key, value in plain.items() if key != "kind"}
+    for key, value in arguments.items():
+        declared_type(kind, key)
+        if isinstance(value, Mapping):
+            arguments[key] = from_plain(value)
+    return kind(**arguments)
+
+
+def to_plain(core: Core) -> dict[str, Any]:
+    """Every key is written, so that a change of defaults cannot change a saved core."""
+    plain: dict[str, Any] = {"kind": core.kind}
+    for field in fields(core):
+        value = getattr(core, field.name)
+        plain[field.name] = to_plain(value) if isinstance(value, Core) else value
+    return plain

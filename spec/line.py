@@ -1,0 +1,153 @@
+"""Counters whose steps are chosen for the question."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from typing import NamedTuple
+
+from fewbits.spec.bands import require_decisions
+from fewbits.spec.core import MAX_ALPHABET, MAX_LEVELS, Decider, bits_for
+from fewbits.spec.errors import InputError, require_range
+
+STEP_RESOLUTION = 64
+MAX_SECTIONS = 256
+
+
+class Section(NamedTuple):
+    """The levels `first` to `last`, their mean steps and their decision."""
+
+    first: int
+    last: int
+    up: Fraction
+    down: Fraction
+    decision: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line(Decider):
+    """A level that steps up or down and stops at both ends.
+
+    `votes` says for each symbol whether it moves the level up (1), down (−1) or not at all (0).
+
+    A step need not be whole. It is rounded to 64ths, and a mean step s is a step of
+    ⌊(i + 1)·s⌋ − ⌊i·s⌋ from level i, so the fraction costs no state.
+
+    With `hysteresis` h, a move that would change the decision instead lands h levels past the
+    nearest level that has the neighbouring decision, or on the farthest such level.
+
+    It resets to `start`, by default the lowest level that decides H0.
+    """
+
+    votes: tuple[int, ...] = (-1, 1)
+    hysteresis: int = 0
+    start: int | None = None
+
+    @property
+    @abstractmethod
+    def sections(self) -> tuple[Section, ...]:
+        """From the bottom up."""
+
+    def validate(self) -> None:
+        require_range("the number of votes", len(self.votes), 2, MAX_ALPHABET)
+        if not {-1, 1} <= set(self.votes) <= {-1, 0, 1}:
+            raise InputError("votes must each be -1, 0 or 1, with at least one -1 and one 1")
+        require_range("the number of states", self.levels, 2, MAX_LEVELS)
+        require_range("hysteresis", self.hysteresis, 0, self.levels)
+        require_range("start", self.first_level, 0, self.levels - 1)
+
+    @property
+    def alphabet(self) -> int:
+        return len(self.votes)
+
+    @property
+    def levels(self) -> int:
+        return self.sections[-1].last + 1
+
+    @property
+    def first_level(self) -> int:
+        if self.start is not None:
+            return self.start
+        return next(section.first for section in self.sections if section.decision == 0)
+
+    @property
+    def hypotheses(self) -> int:
+        return max(section.decision for section in self.sections) + 1
+
+    @property
+    def register_bits(self) -> int:
+        return bits_for(self.levels)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steps(Line):
+    """A counter with unequal steps. `decisions` are those below `threshold` and from it up."""
+
+    kind = "steps"
+    headline = ("states", "up", "down")
+
+    states: int = 64
+    up: float = 1
+    down: float = 1
+    threshold: int | None = None
+    decisions: tuple[int, ...] = (1, 0)
+
+    def validate(self) -> None:
+        require_range("states", self.states, 2, MAX_LEVELS)
+        if self.threshold is not None:
+            require_range("threshold", self.threshold, 1, self.states - 1)
+        require_decisions(self.decisions, 2)
+        super().validate()
+
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        lower = self.threshold or self.states // 2
+        sizes = (lower, self.states - lower)
+        return _stack(sizes, (self.up,) * 2, (self.down,) * 2, self.decisions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ladder(Line):
+    """A counter in sections, each with its own size, steps and decision, from the bottom up.
+
+    Steps that balance one pair of hypotheses after another tell any number of them apart. With
+    no arguments it does so for the paper's three coins.
+    """
+
+    kind = "ladder"
+    headline = ("sizes", "up", "down", "decisions")
+
+    sizes: tuple[int, ...] = (64, 64, 64, 64)
+    up: tuple[float, ...] = (2.5, 2.5, 1, 1)
+    down: tuple[float, ...] = (1, 1, 1.375, 1.375)
+    decisions: tuple[int, ...] = (2, 1, 1, 0)
+
+    def validate(self) -> None:
+        require_range("the number of sizes", len(self.sizes), 2, MAX_SECTIONS)
+        require_range("each size", min(self.sizes), 1, MAX_LEVELS)
+        if not len(self.up) == len(self.down) == len(self.sizes):
+            raise InputError(f"up and down must each have {len(self.sizes)} entries, as sizes has")
+        require_decisions(self.decisions, len(self.sizes))
+        super().validate()
+
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        return _stack(self.sizes, self.up, self.down, self.decisions)
+
+
+def _stack(
+    sizes: tuple[int, ...],
+    ups: tuple[float, ...],
+    downs: tuple[float, ...],
+    decisions: tuple[int, ...],
+) -> tuple[Section, ...]:
+    rows = zip(accumulate(sizes), sizes, ups, downs, decisions, strict=True)
+    return tuple(
+        Section(end - size, end - 1, _mean_step("up", up), _mean_step("down", down), decision)
+        for end, size, up, down, decision in rows
+    )
+
+
+def _mean_step(name: str, step: float) -> Fraction:
+    require_range(name, step, 1, MAX_LEVELS)
+    return Fraction(round(step * STEP_RESOLUTION), STEP_RESOLUTION)

@@ -1,0 +1,35 @@
+"""Frozen parameters that check their own types, whether from Python, text or JSON."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import msgspec
+
+from fewbits.spec.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameters:
+    """Converts each field to its declared type, then calls `validate`."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = _convert(field.name, getattr(self, field.name), field.type)
+            object.__setattr__(self, field.name, value)
+        self.validate()
+
+    def validate(self) -> None:
+        """Raise InputError unless the values make sense together."""
+
+
+def _convert(name: str, value: object, declared: Any) -> object:
+    if isinstance(declared, type) and issubclass(declared, Parameters):
+        if not isinstance(value, declared):
+            raise InputError(f"{name} must be a {declared.__name__.lower()}, not {value}")
+        return value
+    try:
+        # Amaranth rejects numpy's integers, so they become Python's here.
+        plain = msgspec.to_builtins(value, enc_hook=lambda array: array.tolist())
+        return msgspec.convert(plain, declared, strict=False)
+    except (msgspec.ValidationError, AttributeError) as error:
+        raise InputError(f"{name} cannot be {value!r:.60}: {error}") from None

@@ -1,0 +1,58 @@
+"""Hellman and Cover's randomized machine, and its faster relatives."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.lfsr import DEFAULT_LENGTH, Lfsr
+from fewbits.spec.line import Steps
+
+
+class Odds(NamedTuple):
+    """A move happens when the random word is below its entry."""
+
+    up: int
+    down: int
+    up_from_bottom: int
+    down_from_top: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Randomized(Steps):
+    """A counter that takes each step only with some probability.
+
+    It climbs with probability `up_chance` and descends with `down_chance`. In the two end states
+    these are multiplied by `leave_bottom` and `leave_top`, Hellman and Cover's δ and κδ. Each
+    probability is rounded to a word of `random_bits`, which comes from an LFSR of `lfsr_bits`.
+    """
+
+    kind = "randomized"
+    headline = ("states",)
+
+    states: int = 16
+    leave_bottom: float = 1 / 16
+    leave_top: float = 1 / 16
+    up_chance: float = 1
+    down_chance: float = 1
+    random_bits: int = 12
+    lfsr_bits: int = DEFAULT_LENGTH
+    seed: int = 1
+
+    def validate(self) -> None:
+        super().validate()
+        for name in ("leave_bottom", "leave_top", "up_chance", "down_chance"):
+            require_range(name, getattr(self, name), 0, 1)
+        if min(self.odds) == 0:
+            raise InputError(
+                f"a probability rounds to 0 in {self.random_bits} bits; raise it or random_bits"
+            )
+
+    @property
+    def lfsr(self) -> Lfsr:
+        return Lfsr(length=self.lfsr_bits, width=self.random_bits, seed=self.seed)
+
+    @property
+    def odds(self) -> Odds:
+        words = 1 << self.lfsr.width
+        up, down = self.up_chance * words, self.down_chance * words
+        return Odds(*map(round, (up, down, up * self.leave_bottom, down * self.leave_top)))

@@ -1,0 +1,54 @@
+"""The one-line form of a core: `kind:key=value,key=value`.
+
+A list is written `a/b/c`. A core inside another is `key=kind`, and its own keys `key.inner=value`.
+"""
+
+from collections import defaultdict
+from typing import Any, get_args, get_origin
+
+from fewbits.spec.core import Core
+from fewbits.spec.errors import InputError
+from fewbits.spec.kinds import declared_type, kind_named
+from fewbits.spec.quantities import parse_number
+
+
+def parse_core(text: str) -> Core:
+    name, _, rest = text.partition(":")
+    settings: dict[str, str] = {}
+    for setting in filter(str.strip, rest.split(",")):
+        key, equals, value = map(str.strip, setting.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"expected key=value, not {setting!r}; lists are written 1/2/3")
+        if key in settings:
+            raise InputError(f"{key} is given twice")
+        settings[key] = value
+    return _build(kind_named(name.strip()), settings)
+
+
+def _build(kind: type[Core], settings: dict[str, str]) -> Core:
+    groups: dict[str, dict[str, str]] = defaultdict(dict)
+    for path, value in settings.items():
+        key, _, inner = path.partition(".")
+        groups[key][inner] = value
+    return kind(**{key: _argument(kind, key, group) for key, group in groups.items()})
+
+
+def _argument(kind: type[Core], key: str, group: dict[str, str]) -> Any:
+    """`group` holds the key's own value under "", and any inner settings under their names."""
+    declared = declared_type(kind, key)
+    value = group.pop("", "")
+    if isinstance(declared, type) and issubclass(declared, Core):
+        return _build(kind_named(value or getattr(kind, key).kind), group)
+    if group:
+        raise InputError(f"{key} has no keys of its own")
+    if any(get_origin(option) is tuple for option in (declared, *get_args(declared))):
+        return [_scalar(item) for item in value.split("/")]
+    return _scalar(value)
+
+
+def _scalar(text: str) -> float | str:
+    """A number where it reads as one. Words stay for the core to judge."""
+    try:
+        return parse_number(text)
+    except InputError:
+        return text

@@ -1,0 +1,47 @@
+"""The usual way to watch a rate, kept for comparison."""
+
+from dataclasses import dataclass
+
+from fewbits.spec.bands import band_decisions
+from fewbits.spec.core import MAX_BLOCK, Decider, bits_for
+from fewbits.spec.errors import require_range
+
+
+@dataclass(frozen=True, kw_only=True)
+class Window(Decider):
+    """Counts the ones in each `length` samples, then holds a decision until the next count is in.
+
+    `decisions` are for counts below the first of `thresholds`, then from each threshold up. By
+    default the threshold is half the window and H0 is the highest band. It resets to H0.
+    `mirrored` counts zeros.
+    """
+
+    kind = "window"
+    headline = ("length",)
+
+    length: int = 64
+    thresholds: tuple[int, ...] | None = None
+    decisions: tuple[int, ...] | None = None
+    mirrored: bool = False
+
+    def validate(self) -> None:
+        require_range("length", self.length, 1, MAX_BLOCK)
+        band_decisions(self.cuts, self.decisions, self.length)
+
+    @property
+    def cuts(self) -> tuple[int, ...]:
+        return ((self.length + 1) // 2,) if self.thresholds is None else self.thresholds
+
+    @property
+    def verdicts(self) -> tuple[int, ...]:
+        """The decision for each band of the count."""
+        return band_decisions(self.cuts, self.decisions, self.length)
+
+    @property
+    def hypotheses(self) -> int:
+        return max(self.verdicts) + 1
+
+    @property
+    def register_bits(self) -> int:
+        count_bits = bits_for(min(self.cuts[-1] + 1, self.length))
+        return bits_for(self.hypotheses) + bits_for(self.length) + count_bits
