@@ -1,0 +1,1 @@
+"""Searches for the smallest machine that meets a requirement."""

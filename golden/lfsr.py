@@ -1,0 +1,47 @@
+"""The LFSR's words."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.spec.lfsr import Lfsr
+
+
+class Words:
+    """An LFSR's words, from reset on."""
+
+    def __init__(self, lfsr: Lfsr) -> None:
+        self._lfsr = lfsr
+        self._register = np.array([lfsr.initial], np.uint64)
+
+    def take(self, count: int) -> NDArray[np.uint32]:
+        words = np.empty(count, np.uint32)
+        taps = tuple(map(np.uint64, self._lfsr.taps))
+        _fill(
+            words, self._register, np.uint64(self._lfsr.length), taps, np.uint64(self._lfsr.width)
+        )
+        return words
+
+
+@numba.njit(cache=True, nogil=True)
+def _fill(
+    words: NDArray[np.uint32],
+    register: NDArray[np.uint64],
+    length: np.uint64,
+    taps: tuple[np.uint64, ...],
+    width: np.uint64,
+) -> None:
+    one = np.uint64(1)
+    bits = register[0]
+    for index in range(len(words)):
+        words[index] = bits & ((one << width) - one)
+        owed = width
+        while owed:
+            # The recurrence gives many bits at once, until it would need one that it has just made.
+            shift = min(owed, length - taps[-1])
+            fresh = bits
+            for tap in taps:
+                fresh ^= bits >> tap
+            bits = bits >> shift | (fresh & ((one << shift) - one)) << (length - shift)
+            owed -= shift
+    register[0] = bits
