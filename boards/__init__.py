@@ -1,0 +1,1 @@
+"""Board tops, bitstreams, the serial link and its host side."""

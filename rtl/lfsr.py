@@ -1,0 +1,45 @@
+"""The source of random words."""
+
+from functools import reduce
+from operator import xor
+
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from fewbits.spec.lfsr import Lfsr
+
+
+class WordSource(wiring.Component):
+    """`word` comes straight from flip-flops. A clock with `advance` high brings the next one.
+
+    The register moves a whole word at a time, or each word would be a shifted copy of the last.
+    """
+
+    def __init__(self, lfsr: Lfsr) -> None:
+        self.lfsr = lfsr
+        super().__init__({"advance": In(1), "word": Out(lfsr.width)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        length, width, taps = self.lfsr.length, self.lfsr.width, self.lfsr.taps
+        register = Signal(length, init=self.lfsr.initial)
+        sequence = register
+        while (known := len(sequence)) < length + width:
+            # Each new bit depends on bits that lie `length` back, and on those at the taps.
+            count = min(length + width - known, length - max(taps))
+            terms = (sequence[known - length + tap :][:count] for tap in (0, *taps))
+            sequence = Cat(sequence, reduce(xor, terms))
+        with m.If(self.advance):
+            m.d.sync += register.eq(sequence[width:])
+        m.d.comb += self.word.eq(register)
+        return m
+
+
+def random_word(m: Module, lfsr: Lfsr | None, advance: Value) -> Value:
+    """Add a word source to `m` and return its word. Without an LFSR the word is empty."""
+    if lfsr is None:
+        return Const(0, 0)
+    m.submodules.lfsr = source = WordSource(lfsr)
+    m.d.comb += source.advance.eq(advance)
+    return source.word
