@@ -1,0 +1,1 @@
+"""Drives hardware with arrays, cycle by cycle, and compares it with the model."""

@@ -1,0 +1,64 @@
+// Clocks a compiled core through arrays. sim/compiled.py defines Input and Output as integer types.
+#include <cstddef>
+#include <cstdint>
+
+#include "design.h"
+
+using Design = cxxrtl_design::p_top;
+
+// One rising edge is one eval() and one commit(), a third of the work of toggling the clock.
+// Between the two, the outputs hold their values from before the edge.
+static inline void approach_edge(Design &top) {
+    top.prev_p_clk.set(false);
+    top.p_clk.set(true);
+    top.eval();
+}
+
+static inline void settle(Design &top) {
+    top.p_clk.set(false);
+    top.step();
+}
+
+extern "C" {
+
+Design *create() { return new Design; }
+
+void destroy(Design *top) { delete top; }
+
+void reset(Design *top) {
+    top->p_rst.set(true);
+    settle(*top);
+    approach_edge(*top);
+    top->commit();
+    top->p_rst.set(false);
+}
+
+// Sends `count` inputs and takes `wanted` outputs, or returns false after `patience` idle clocks.
+// Bit 0 of each clock's `pace` allows a new input, and bit 1 an output.
+bool exchange(Design *design, const Input *inputs, size_t count, Output *outputs, size_t wanted,
+              const uint8_t *pace, size_t period, size_t patience, uint64_t *clocks) {
+    Design &top = *design;
+    top.p_clk.set(false);
+    // A design whose wires seem to form a loop needs several passes to settle.
+    const bool one_pass = top.eval();
+    size_t sent = 0, taken = 0, idle = 0, beat = *clocks % period, elapsed = 0;
+    bool offering = false;
+    for (; (sent < count || taken < wanted) && idle++ < patience; elapsed++) {
+        offering = sent < count && (offering || pace[beat] & 1);
+        const bool accepting = taken < wanted && pace[beat] & 2;
+        if (++beat == period) beat = 0;
+        top.p_in__valid.set(offering);
+        // Noise between inputs exposes a core that ignores `valid`.
+        top.p_in__payload.set<Input>(offering ? inputs[sent] : (elapsed >> 1) & INPUT_MASK);
+        top.p_out__ready.set(accepting);
+        if (!one_pass) settle(top);
+        approach_edge(top);
+        if (offering && top.p_in__ready.get<bool>()) sent++, offering = false, idle = 0;
+        if (accepting && top.p_out__valid.get<bool>())
+            outputs[taken++] = top.p_out__payload.get<Output>(), idle = 0;
+        top.commit();
+    }
+    *clocks += elapsed;
+    return sent == count && taken == wanted;
+}
+}
