@@ -1,0 +1,49 @@
+"""The `fewbits` command. Its modules import the rest only when they run, to keep --help quick."""
+
+import sys
+from typing import NoReturn
+
+import click
+
+from fewbits.cli.report import report
+from fewbits.cli.run import run
+from fewbits.cli.verilog import verilog
+from fewbits.spec.errors import FewbitsError
+
+
+@click.group(
+    commands=[
+        run,
+        report,
+        verilog,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="fewbits")
+def fewbits() -> None:
+    """The smallest FPGA hardware for a question about a bit stream, and its exact error.
+
+    A CORE is written kind:key=value,key=value, or is a JSON file that `design -o` saved.
+    """
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Every failure ends in one line on standard error."""
+    try:
+        sys.exit(fewbits.main(arguments, "fewbits", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), 2)
+    except FewbitsError as error:
+        _fail(str(error), error.exit_status)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+    except click.Abort:
+        _fail("interrupted", 130)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"fewbits: {' '.join(message.split())}", err=True)
+    sys.exit(status)

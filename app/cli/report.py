@@ -1,0 +1,24 @@
+from dataclasses import asdict
+
+import click
+
+from fewbits.cli.progress import progress
+from fewbits.cli.tables import show_json, show_table, style_options
+
+
+@click.command()
+@click.argument("cores", nargs=-1, required=True, metavar="CORE...")
+@click.option("--device", metavar="hx8k|up5k|ecp5", help="Also place and route, for the Fmax.")
+@style_options
+def report(cores: tuple[str, ...], device: str | None, style: str | None) -> None:
+    """Count a core's bits, gates, LUTs and block RAMs with Yosys."""
+    from fewbits.files import load
+    from fewbits.verbs.report import report
+
+    specs = [load(core) for core in cores]
+    with progress():
+        rows = [asdict(report(spec, device)) for spec in specs]
+    if style == "json" and len(rows) == 1:
+        show_json(rows[0])
+    else:
+        show_table(rows, style)

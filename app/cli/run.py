@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+
+from fewbits.cli.progress import progress
+from fewbits.cli.sample_options import sample_options
+from fewbits.cli.tables import json_option, show_fields, show_json
+
+
+@click.command()
+@click.argument("core")
+@click.argument("file")
+@sample_options
+@click.option("-o", "--output", metavar="FILE", help="Save the outputs: .txt, .csv, .bin or .npy.")
+@click.option("--vcd", metavar="FILE", help="Record waveforms, with the slower simulator.")
+@click.option("--port", metavar="DEVICE", help="Use the board on this serial port.")
+@json_option
+def run(core: str, file: str, as_json: bool, **options: Any) -> None:
+    """Simulate a core on a file, and check it against its model.
+
+    FILE may be compressed, or - for standard input.
+    """
+    from fewbits.verbs.run import MismatchError, run
+
+    show = show_json if as_json else show_fields
+    try:
+        with progress():
+            result = run(core, file, **options)
+    except MismatchError as error:
+        show(error.run.as_dict())
+        raise
+    show(result.as_dict())

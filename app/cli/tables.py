@@ -1,0 +1,102 @@
+"""Results on standard output: for people, or as JSON, CSV or Markdown."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import click
+
+Row = Mapping[str, object]
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def style_options(command: Command) -> Command:
+    """--json, --csv and --markdown, which set the parameter `style`."""
+    for style, name in (("markdown", "Markdown"), ("csv", "CSV"), ("json", "JSON")):
+        option = click.option(f"--{style}", "style", flag_value=style, help=f"Print it as {name}.")
+        command = option(command)
+    return command
+
+
+def show_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def show_fields(fields: Row) -> None:
+    """A name and its value on each line. Empty values are left out."""
+    shown = {name: value for name, value in fields.items() if value is not None}
+    width = max(map(len, shown))
+    for name, value in shown.items():
+        click.echo(f"{click.style(name.replace('_', ' ').ljust(width), bold=True)}  {cell(value)}")
+
+
+def show_table(rows: Sequence[Row], style: str | None = None) -> None:
+    """For people, columns that are empty throughout are left out."""
+    if style == "json":
+        return show_json(rows)
+    if style == "csv":
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        return click.echo(text.getvalue(), nl=False)
+    if style == "markdown":
+        return click.echo(markdown(rows))
+    return _show_aligned(_cells(rows))
+
+
+def markdown(rows: Sequence[Row]) -> str:
+    columns = _cells(rows)
+    rule = ["--:" if _is_numeric(cells) else "---" for cells in columns.values()]
+    lines = [list(columns), rule, *zip(*columns.values(), strict=True)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:,.6g}"
+        case list() | tuple():
+            return ", ".join(map(cell, value))
+        case _:
+            return str(value)
+
+
+def _cells(rows: Sequence[Row]) -> dict[str, list[str]]:
+    keys = dict.fromkeys(key for row in rows for key in row)
+    columns = {key.replace("_", " "): [cell(row.get(key)) for row in rows] for key in keys}
+    return {name: cells for name, cells in columns.items() if any(cells)}
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    return all(re.match(r"$|[-+]?\d|∞", text) for text in cells)
+
+
+def _show_aligned(columns: dict[str, list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, cells in columns.items():
+        numeric = _is_numeric(cells)
+        # A narrow terminal folds the words; it never cuts a number.
+        least = max(map(len, cells + name.split())) if numeric else None
+        table.add_column(name, justify="right" if numeric else "left", overflow="fold", width=least)
+    for row in zip(*columns.values(), strict=True):
+        table.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 1000
+    console.print(table)

@@ -1,0 +1,92 @@
+"""Opening cores, and writing files whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fewbits.spec.core import Core
+from fewbits.spec.errors import InputError
+from fewbits.spec.kinds import KINDS
+from fewbits.spec.requirement import Requirement
+from fewbits.spec.saved import Saved
+from fewbits.spec.text import parse_core
+
+PathLike = str | os.PathLike[str]
+CoreLike = Core | PathLike
+"""A core, its one-line form, or the path of a saved one."""
+
+MAX_SAVED_BYTES = 1 << 24
+
+
+def load(core: CoreLike) -> Core:
+    """The core that `core` spells, or that is saved at that path."""
+    return load_saved(core).core
+
+
+def load_saved(core: CoreLike) -> Saved:
+    if isinstance(core, Core):
+        return Saved(core)
+    if isinstance(core, str) and not _names_a_file(core):
+        return Saved(parse_core(core))
+    try:
+        with Path(core).open("rb") as file:
+            return Saved.from_json(file.read(MAX_SAVED_BYTES))
+    except OSError as error:
+        raise InputError(f"{core}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{core}: {error}") from None
+
+
+def save(core: CoreLike, path: PathLike, requirement: Requirement | None = None) -> None:
+    """Write `core` as JSON that every verb takes in its place."""
+    saved = load_saved(core)
+    with replacing(path) as draft:
+        draft.write_text(Saved(saved.core, requirement or saved.requirement).to_json())
+
+
+@contextmanager
+def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` only if the block succeeds.
+
+    `path` may not be any of the `inputs` that are files.
+    """
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder; name a file")
+    if target.exists() and not target.is_file():  # a pipe or a device, which must stay one
+        yield target
+        return
+    if any(_same_file(target, source) for source in inputs):
+        raise InputError(f"{target} is an input, so it is not overwritten")
+    real = target.resolve()
+    draft = real.with_name(f".{secrets.token_hex(4)}.part{target.suffix}")
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror}") from None
+    try:
+        if real.exists():
+            shutil.copymode(real, draft)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(real)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _names_a_file(text: str) -> bool:
+    kind = text.partition(":")[0].strip()
+    return kind not in KINDS and (os.path.exists(text) or "." in kind or os.sep in kind)  # noqa: PTH110
+
+
+def _same_file(target: Path, source: object) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    try:
+        return os.path.samestat(target.stat(), os.stat(0 if source == "-" else source))  # noqa: PTH116
+    except OSError:
+        return False

@@ -1,0 +1,136 @@
+"""`fewbits run`."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fewbits.files import CoreLike, PathLike, load, replacing
+from fewbits.golden.model import Columns, tally
+from fewbits.samples import Samples
+from fewbits.sim.check import Comparison, Mismatch, simulator
+from fewbits.sim.device import Device
+from fewbits.spec.core import Core
+from fewbits.spec.errors import CheckError, InputError
+from fewbits.verbs.outputs import Writer, output_writer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the hardware did. Each of `figures`, such as `score`, is also an attribute.
+
+    `outputs` has an array for each output field, if they were kept.
+    """
+
+    core: Core
+    format: str
+    samples: int
+    ones: int
+    mismatches: int
+    figures: dict[str, Any]
+    outputs: Columns | None = field(repr=False)
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return vars(self)["figures"][name]
+        except KeyError:
+            raise AttributeError(f"this run has no {name}") from None
+
+    def as_dict(self) -> dict[str, Any]:
+        counts = {key: getattr(self, key) for key in ("format", "samples", "ones", "mismatches")}
+        return {"core": str(self.core), **counts, **self.figures}
+
+
+class MismatchError(CheckError):
+    """Hardware and model differ. `run` has the figures all the same."""
+
+    def __init__(self, first: Mismatch, run: Run) -> None:
+        super().__init__(f"{run.mismatches:,} outputs differ from the model; {first}")
+        self.first = first
+        self.run = run
+
+
+def run(
+    core: CoreLike,
+    samples: Any,
+    *,
+    output: PathLike | None = None,
+    keep: bool | None = None,
+    vcd: PathLike | None = None,
+    port: str | None = None,
+    **reading: Any,
+) -> Run:
+    """Run the hardware on `samples`, a path or an array, and check each output against the model.
+
+    The outputs go to the file `output`, and stay in the result with `keep`, which is the default
+    for arrays. `vcd` records waveforms, and `port` names a board's serial port to use instead of
+    a simulator. `reading` has the options of `Samples`, such as `format` and `column`.
+    """
+    spec = load(core)
+    paths = [Path(path).resolve() for path in (output, vcd) if path is not None]
+    if len(set(paths)) < len(paths):
+        raise InputError("each output needs a file of its own")
+    source = Samples(
+        samples, alphabet=spec.alphabet, channels=getattr(spec, "channels", None), **reading
+    )
+    keep = source.format == "array" if keep is None else keep
+    kept: list[Columns] = []
+    writers: list[Writer] = [kept.append] if keep else []
+    figures, ones = tally(spec), 0
+    with ExitStack() as stack:
+
+        def draft(path: PathLike) -> Path:
+            return stack.enter_context(replacing(path, inputs=[core, samples]))
+
+        if output is not None:
+            writers.append(stack.enter_context(output_writer(draft(output), spec.outputs)))
+        device = stack.enter_context(_device(spec, None if vcd is None else draft(vcd), port))
+        comparison = Comparison(spec, device)
+        for inputs, outputs in comparison.feed(_inputs(spec, source)):
+            figures.add(inputs, outputs)
+            ones += int(np.count_nonzero(inputs["sample"] == 1))
+            for write in writers:
+                write(outputs)
+            done = "" if source.progress is None else f" ({source.progress:.0%})"
+            log.info("Checked %s samples%s", f"{comparison.samples:,}", done)
+    result = Run(
+        core=spec,
+        format=source.format,
+        samples=comparison.samples,
+        ones=ones,
+        mismatches=comparison.mismatches,
+        figures=figures.figures(),
+        outputs={key: np.concatenate([part[key] for part in kept]) for key in spec.outputs}
+        if keep
+        else None,
+    )
+    if comparison.first_mismatch:
+        raise MismatchError(comparison.first_mismatch, result)
+    return result
+
+
+def _device(core: Core, vcd: Path | None, port: str | None) -> AbstractContextManager[Device]:
+    if port is None:
+        return simulator(core, vcd)
+    if vcd is not None:
+        raise InputError("a board gives no waveforms; leave out --vcd or --port")
+    from fewbits.boards.host import connect
+
+    return connect(core, port)
+
+
+def _inputs(core: Core, source: Samples) -> Iterator[Columns]:
+    """The samples, with seeded words for a core that takes its randomness from outside."""
+    generator = np.random.default_rng(0)
+    for chunk in source:
+        if width := core.inputs.get("random"):
+            words = generator.integers(1 << width, size=len(chunk["sample"]), dtype=np.uint32)
+            yield {**chunk, "random": words}
+        else:
+            yield chunk
