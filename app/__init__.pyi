@@ -10,6 +10,7 @@ from .spec.errors import InputError as InputError
 from .spec.errors import ToolError as ToolError
 from .spec.line import Ladder as Ladder
 from .spec.line import Steps as Steps
+from .spec.predictor import Predictor as Predictor
 from .spec.randomized import Randomized as Randomized
 from .spec.star import Star as Star
 from .spec.table import Table as Table

@@ -1,6 +1,14 @@
 """Amaranth components. `component(core)` gives the hardware for any core."""
 
-from fewbits.rtl import counter, decider, line, star, table, window  # noqa: F401  (they register)
+from fewbits.rtl import (  # noqa: F401  (they register)
+    counter,
+    decider,
+    line,
+    plain_predictor,
+    star,
+    table,
+    window,
+)
 from fewbits.rtl.ports import component
 
 __all__ = ["component"]

@@ -8,6 +8,7 @@ from fewbits.spec.core import Core
 from fewbits.spec.counter import Block, Counter
 from fewbits.spec.errors import InputError
 from fewbits.spec.line import Ladder, Steps
+from fewbits.spec.predictor import Predictor
 from fewbits.spec.randomized import Randomized
 from fewbits.spec.star import Star
 from fewbits.spec.table import Table
@@ -22,6 +23,7 @@ _KINDS: list[type[Core]] = [
     Table,
     Window,
     Randomized,
+    Predictor,
 ]
 KINDS = {kind.kind: kind for kind in _KINDS}
 

@@ -1,0 +1,143 @@
+"""Runs the predictor on samples: one small game of guessing for each context."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.golden.lfsr import Words
+from fewbits.golden.model import Columns, model
+from fewbits.spec.predictor import Predictor
+
+Counters = NDArray[np.int32]
+BLACKWELL, HANNAN, COUNTER, MAJORITY = range(4)
+
+
+class Game(NamedTuple):
+    """A rule and its sizes, in a form that numba takes."""
+
+    rule: int
+    width: int
+    word_bits: int
+
+    @classmethod
+    def of(cls, core: Predictor) -> "Game":
+        rules = {"blackwell": BLACKWELL, "hannan": HANNAN, "counter": COUNTER, "majority": MAJORITY}
+        return cls(rules[core.rule], core.width, core.word_bits)
+
+
+def fresh_counters(core: Predictor) -> Counters:
+    """The counters of one context after reset."""
+    middle = 1 << (core.width - 1)
+    start = {"counter": middle, "majority": middle - 1}.get(core.rule, 0)
+    return np.full(core.counters, start, np.int32)
+
+
+@numba.njit(cache=True, inline="always")
+def guess_from(game: Game, counters: Counters, word: int) -> int:
+    if game.rule == BLACKWELL:
+        # Each symbol has odds in proportion to its positive regret. With none, the guess is 0.
+        total = 0
+        for symbol in range(len(counters)):
+            total += max(counters[symbol], 0)
+        point = word * total >> game.word_bits
+        guess = share = 0
+        for symbol in range(len(counters) - 1, 0, -1):
+            share += max(counters[symbol], 0)
+            guess += point < share
+        return guess
+    if game.rule == HANNAN:
+        # The symbol in the lead, after uniform noise that grows as the root of the visits.
+        lead, visits, reach = counters[0], counters[1], 1
+        while reach * reach <= visits:
+            reach *= 2
+        return int((word & (2 * reach - 1)) < lead + reach)
+    if game.rule == COUNTER:
+        return int(word < 2 * counters[0] + 1)
+    return int(2 * counters[0] >= 1 << game.width)
+
+
+@numba.njit(cache=True, inline="always")
+def learn(game: Game, counters: Counters, sample: int, guess: int) -> None:
+    half = 1 << (game.width - 1)
+    if game.rule == BLACKWELL:
+        # A symbol's regret is how often it came, less the hits.
+        for symbol in range(len(counters)):
+            regret = counters[symbol] + int(symbol == sample) - int(guess == sample)
+            counters[symbol] = max(-half, min(regret, half - 1))
+    elif game.rule == HANNAN:
+        counters[0] = max(-half, min(counters[0] + 2 * sample - 1, half - 1))
+        counters[1] = min(counters[1] + 1, 2 * half - 1)
+    else:
+        counters[0] = max(0, min(counters[0] + 2 * sample - 1, 2 * half - 1))
+
+
+class Contexts:
+    """Numbers the context after each sample, with the latest sample as the lowest digit."""
+
+    def __init__(self, core: Predictor) -> None:
+        self._alphabet = core.alphabet
+        self._history = np.zeros(core.order, np.uint8)
+        self._owed = core.order
+
+    def follow(self, samples: NDArray[np.uint8]) -> tuple[NDArray[np.uint16], int]:
+        """The context before each sample and after the last, and how many samples lack one.
+
+        Those are the first `order` after reset, and zeros stand in for what they lack.
+        """
+        order, known = len(self._history), np.concatenate([self._history, samples])
+        contexts = np.zeros(len(samples) + 1, np.uint16)
+        for digit in range(order):
+            contexts *= self._alphabet
+            contexts += known[digit : digit + len(contexts)]
+        lacking = min(self._owed, len(samples))
+        self._owed -= lacking
+        self._history = known[len(samples) :].copy()
+        return contexts, lacking
+
+
+@model.register(Predictor)
+class PredictorModel:
+    """`table` has the counters of each context. The guess for the first sample is 0."""
+
+    def __init__(self, core: Predictor) -> None:
+        self.table = np.tile(fresh_counters(core), (core.contexts, 1))
+        self._game = Game.of(core)
+        self._contexts = Contexts(core)
+        self._words = Words(core.lfsr) if core.lfsr else None
+        self._pending = 0
+
+    def feed(self, inputs: Columns) -> Columns:
+        samples = np.ascontiguousarray(inputs["sample"], np.uint8)
+        if self._words:
+            words = self._words.take(len(samples))
+        elif self._game.word_bits:
+            words = np.ascontiguousarray(inputs["random"], np.uint32)
+        else:
+            words = np.zeros(len(samples), np.uint32)
+        contexts, lacking = self._contexts.follow(samples)
+        guesses = np.empty(len(samples), np.uint8)
+        self._pending = _play(
+            self._game, self.table, contexts, lacking, samples, words, self._pending, guesses
+        )
+        return {"guess": guesses}
+
+
+@numba.njit(cache=True, nogil=True)
+def _play(
+    game: Game,
+    table: Counters,
+    contexts: NDArray[np.uint16],
+    lacking: int,
+    samples: NDArray[np.uint8],
+    words: NDArray[np.uint32],
+    pending: int,
+    guesses: NDArray[np.uint8],
+) -> int:
+    for index in range(len(samples)):
+        if index >= lacking:
+            learn(game, table[contexts[index]], np.int64(samples[index]), pending)
+        pending = guess_from(game, table[contexts[index + 1]], np.int64(words[index]))
+        guesses[index] = pending
+    return pending

@@ -1,0 +1,50 @@
+"""A predictor's score (Cover and Shenhar's eq. 13) beside the Bayes envelope (eq. 14)."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.golden.guarantee import guarantee
+from fewbits.golden.model import Columns, tally
+from fewbits.golden.predictor import Contexts
+from fewbits.spec.predictor import Predictor
+
+
+@tally.register(Predictor)
+class ScoreTally:
+    """Until a sample has a whole context before it, score and envelope are both 0."""
+
+    def __init__(self, core: Predictor) -> None:
+        self._core = core
+        self._contexts = Contexts(core)
+        self._followers = np.zeros((core.contexts, core.alphabet), np.int64)
+        self._pending = np.zeros(1, np.uint8)
+        self._samples = 0
+        self._hits = 0
+
+    def add(self, inputs: Columns, outputs: Columns) -> None:
+        samples = np.ascontiguousarray(inputs["sample"], np.uint8)
+        contexts, lacking = self._contexts.follow(samples)
+        guesses = np.concatenate([self._pending, outputs["guess"]])
+        _count(self._followers, contexts[lacking:], samples[lacking:])
+        self._hits += int(np.count_nonzero(guesses[lacking:-1] == samples[lacking:]))
+        self._pending = guesses[-1:].copy()
+        self._samples += len(samples)
+
+    def figures(self) -> dict[str, Any]:
+        best = int(self._followers.max(axis=1).sum())
+        return {
+            "score": self._hits / max(self._samples, 1),
+            "envelope": best / max(self._samples - self._core.order, 1),
+            "guarantee": guarantee(self._core, self._samples),
+        }
+
+
+@numba.njit(cache=True, nogil=True)
+def _count(
+    followers: NDArray[np.int64], contexts: NDArray[np.uint16], samples: NDArray[np.uint8]
+) -> None:
+    for index in range(len(samples)):
+        followers[contexts[index], samples[index]] += 1

@@ -1,0 +1,114 @@
+"""The predictor's rules as combinational logic over the counters of one context."""
+
+from abc import ABC, abstractmethod
+from itertools import accumulate
+
+from amaranth import Cat, Const, Mux, Value, signed, unsigned
+from amaranth.lib import data
+
+from fewbits.spec.predictor import Predictor
+
+
+class Guessing(ABC):
+    """`layout` is one context's counters, and `start` their values after reset."""
+
+    layout: data.ArrayLayout
+    start: list[int]
+
+    @abstractmethod
+    def guess(self, counters: data.View, word: Value) -> Value:
+        """The guess for the random `word`."""
+
+    @abstractmethod
+    def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
+        """The counters once `sample` has answered `guess`."""
+
+
+class Blackwell(Guessing):
+    """Eq. 7 on regrets: how often each symbol came, less the hits."""
+
+    def __init__(self, core: Predictor) -> None:
+        self.layout = data.ArrayLayout(signed(core.width), core.alphabet)
+        self.start = [0] * core.alphabet
+
+    def guess(self, counters: data.View, word: Value) -> Value:
+        """The positive regrets lie end to end, symbol 0 last, and the word points into them."""
+        *ends, total = accumulate(positive_part(regret) for regret in list(counters)[::-1])
+        point = (word * total)[len(word) :]
+        return Value.cast(sum(point < end for end in ends))
+
+    def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
+        return Cat(
+            Mux((sample == symbol) == (sample == guess), regret, step(regret, sample == symbol))
+            for symbol, regret in enumerate(counters)
+        )
+
+
+class Hannan(Guessing):
+    """Follows the lead of ones over zeros, after noise that grows as the root of the visits."""
+
+    def __init__(self, core: Predictor) -> None:
+        self.layout = data.ArrayLayout(unsigned(core.width), 2)
+        self.start = [0, 0]
+
+    def guess(self, counters: data.View, word: Value) -> Value:
+        lead, visits = counters
+        # Every two bits of the visits let in one more bit of the word. The last one in is the
+        # sign, inverted, and it fills all above.
+        noise = ~word[0].as_signed()
+        for bits in range(1, len(word)):
+            wider = Cat(word[:bits], ~word[bits]).as_signed()
+            noise = Mux(visits[2 * bits - 2 :].any(), wider, noise)
+        return noise < lead.as_signed()
+
+    def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
+        lead, visits = counters
+        return Cat(step(lead.as_signed(), sample), step(visits, Const(1)))
+
+
+class Proportional(Guessing):
+    """A saturating counter of K states that guesses 1 with probability (level + ½) / K."""
+
+    def __init__(self, core: Predictor) -> None:
+        self.layout = data.ArrayLayout(unsigned(core.width), 1)
+        self.start = [1 << core.width - 1]
+
+    def guess(self, counters: data.View, word: Value) -> Value:
+        return word < Cat(1, counters[0])
+
+    def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
+        return step(counters[0], sample)
+
+
+class Majority(Proportional):
+    """The same counter as branch predictors use it: the guess is its top bit."""
+
+    def __init__(self, core: Predictor) -> None:
+        super().__init__(core)
+        self.start = [(1 << core.width - 1) - 1]
+
+    def guess(self, counters: data.View, word: Value) -> Value:
+        return counters[0][-1]
+
+
+def guessing(core: Predictor) -> Guessing:
+    rules: dict[str, type[Blackwell | Hannan | Proportional]] = {
+        "blackwell": Blackwell,
+        "hannan": Hannan,
+        "counter": Proportional,
+        "majority": Majority,
+    }
+    return rules[core.rule](core)
+
+
+def positive_part(regret: Value) -> Value:
+    return Mux(regret[-1], 0, regret[:-1])
+
+
+def step(counter: Value, rising: Value) -> Value:
+    """`counter` plus or minus one, unless that would wrap."""
+    bottom = -(1 << len(counter) - 1) if counter.shape().signed else 0
+    top = bottom + (1 << len(counter)) - 1
+    at_end = Mux(rising, counter == top, counter == bottom)
+    moved = Mux(at_end, counter, counter + Cat(1, ~rising).as_signed())[: len(counter)]
+    return moved.as_signed() if counter.shape().signed else moved

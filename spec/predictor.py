@@ -1,0 +1,139 @@
+"""Cover and Shenhar's predictor, and the other rules that fit its table of contexts."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+from fewbits.spec.core import Core, bits_for
+from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.lfsr import MAX_WORD_BITS, Lfsr
+
+DEFAULT_WIDTH = 12
+MAX_WIDTH = 24
+MAX_ORDER = 16
+MAX_CONTEXTS = 1 << MAX_ORDER
+MAX_SYMBOLS = 8
+MAX_HORIZON = 10**14
+
+
+class RuleLimits(NamedTuple):
+    least_width: int
+    keys: tuple[str, ...]
+    """The keys that it heeds beyond `order` and `width`."""
+
+
+RULES = {
+    "blackwell": RuleLimits(2, ("seed", "random", "random_bits", "alphabet")),
+    "hannan": RuleLimits(4, ("seed", "random")),
+    "counter": RuleLimits(1, ("seed", "random", "horizon")),
+    "majority": RuleLimits(1, ()),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictor(Core):
+    """Guesses each sample from what followed the last `order` samples before.
+
+    Each context has its own counters of `width` bits, which `rule` moves and turns into a guess.
+    `width` is 12, or what suits a run of `horizon` samples. Each guess takes one random word,
+    from an LFSR with `seed` or, with `random="port"`, from the input.
+    """
+
+    kind = "predictor"
+    headline = ("order", "width", "rule")
+
+    order: int = 8
+    width: int = cast(int, None)  # noqa: RUF009  (filled in below, so that it is always saved)
+    rule: str = "blackwell"
+    seed: int = 1
+    random: str = "lfsr"
+    random_bits: int | None = None
+    alphabet: int = 2
+    horizon: int | None = None
+
+    def __post_init__(self) -> None:
+        width_given = self.width is not None
+        if not width_given:
+            object.__setattr__(self, "width", DEFAULT_WIDTH)
+        super().__post_init__()
+        if self.horizon is not None:
+            suited = self._width_for(self.horizon)
+            if width_given and self.width != suited:
+                raise InputError(
+                    f"horizon={self.horizon} needs width={suited}; give only one of the two"
+                )
+            object.__setattr__(self, "width", suited)
+
+    def validate(self) -> None:
+        if self.rule not in RULES:
+            raise InputError(f"there is no rule {self.rule!r}; the rules are {', '.join(RULES)}")
+        if self.random not in ("lfsr", "port"):
+            raise InputError(f"random must be lfsr or port, not {self.random!r}")
+        self._refuse_unused_keys()
+        require_range("width", self.width, RULES[self.rule].least_width, MAX_WIDTH)
+        require_range("alphabet", self.alphabet, 2, MAX_SYMBOLS)
+        highest = max(k for k in range(MAX_ORDER + 1) if self.alphabet**k <= MAX_CONTEXTS)
+        name = "order" if self.alphabet == 2 else f"with {self.alphabet} symbols, order"
+        require_range(name, self.order, 0, highest)
+        require_range("seed", self.seed, 1, Lfsr().period)
+        if self.random_bits is not None:
+            require_range("random_bits", self.random_bits, 1, MAX_WORD_BITS)
+        if self.horizon is not None:
+            require_range("horizon", self.horizon, 1, MAX_HORIZON)
+
+    def _refuse_unused_keys(self) -> None:
+        for key in ("seed", "random", "random_bits", "alphabet", "horizon"):
+            if getattr(self, key) != getattr(Predictor, key) and key not in RULES[self.rule].keys:
+                users = ", ".join(name for name, limits in RULES.items() if key in limits.keys)
+                raise InputError(f"rule={self.rule} has no use for {key}, which is for {users}")
+        if self.random == "port" and self.seed != Predictor.seed:
+            raise InputError("random=port has no LFSR, so it has no use for seed")
+
+    def _width_for(self, horizon: int) -> int:
+        """K states cost K/8 misses in each context and 1/2K on each sample. Take the least sum."""
+        return min(
+            range(1, MAX_WIDTH + 1),
+            key=lambda width: self.contexts * 2**width / 8 + horizon / 2 ** (width + 1),
+        )
+
+    @property
+    def contexts(self) -> int:
+        return int(self.alphabet**self.order)
+
+    @property
+    def counters(self) -> int:
+        """How many each context has."""
+        return {"blackwell": self.alphabet, "hannan": 2}.get(self.rule, 1)
+
+    @property
+    def word_bits(self) -> int:
+        """The width of one random word. All rules but Blackwell's get their odds exactly."""
+        return {
+            "blackwell": self.random_bits or self.width,
+            "hannan": (self.width + 1) // 2 + 1,
+            "counter": self.width + 1,
+            "majority": 0,
+        }[self.rule]
+
+    @property
+    def lfsr(self) -> Lfsr | None:
+        if self.random == "port" or not self.word_bits:
+            return None
+        return Lfsr(width=self.word_bits, seed=self.seed)
+
+    @property
+    def inputs(self) -> dict[str, int]:
+        return super().inputs | ({"random": self.word_bits} if self.random == "port" else {})
+
+    @property
+    def outputs(self) -> dict[str, int]:
+        return {"guess": bits_for(self.alphabet)}
+
+    @property
+    def memory_bits(self) -> int:
+        return self.contexts * self.counters * self.width
+
+    @property
+    def state_bits(self) -> int:
+        # One more bit says whether the history has filled since reset.
+        history = self.order * bits_for(self.alphabet) + (self.order > 0)
+        return self.memory_bits + history + (self.lfsr.length if self.lfsr else 0)
