@@ -1,7 +1,11 @@
 """The fast way through a block of a table."""
 
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import csv
 
 from fewbits.samples.cells import value_of
@@ -36,11 +40,20 @@ def read_flawless(
     chunk = {}
     for field, column in columns.items():
         cells = table[str(column)].combine_chunks()
-        values = [value_of(cell, field, limits[field]) for cell in cells.dictionary.to_pylist()]
-        if None in values:
+        values = _interpret(cells.dictionary, field, limits[field])
+        if values is None:
             return None
-        chunk[field] = np.array(values, DTYPES[field]).take(cells.indices.to_numpy())
+        chunk[field] = values.take(cells.indices.to_numpy())
     return chunk
+
+
+def _interpret(spellings: pa.Array, field: str, limit: int) -> NDArray[Any] | None:
+    if field == "channel":  # too many for Python, and nearly always plain integers
+        with suppress(pa.ArrowInvalid):
+            channels: NDArray[np.uint32] = spellings.cast(pa.uint32()).to_numpy()
+            return channels if channels.max(initial=0) < limit else None
+    values = [value_of(cell, field, limit) for cell in spellings.to_pylist()]
+    return None if None in values else np.array(values, DTYPES[field])
 
 
 def _has_whole_rows(block: str, rows: int) -> bool:

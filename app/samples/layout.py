@@ -88,70 +88,82 @@ class _Top:
         self._rows = rows
         self._width = width
         self._delimiter = delimiter
-        self._kinds: dict[int, Kind] = {}  # of the columns that hold values
         body = _bottom(rows.values())
+        self._filled_width = mode([len(row) for row in body] or [1])
+        if not any(kind_of(cell) in _VALUES for row in body for cell in row):
+            body = list(rows.values())  # such as a signal that turned to x and stayed there
+        self._value_kinds: dict[int, Kind] = {}  # by column
+        self._nameless: set[int] = set()  # columns of values, dates, addresses and the like
         for column in range(width):
-            kinds = [kind_of(row[column]) for row in body if column < len(row)]
+            kinds = [kind_of(row[column]) for row in body if column < len(row) and row[column]]
             values = [kind for kind in kinds if kind in _VALUES]
             if values and len(values) >= kinds.count(Kind.NAME):
-                self._kinds[column] = mode(values)
+                self._value_kinds[column] = mode(values)
+            if column in self._value_kinds or (kinds and Kind.NAME not in kinds):
+                self._nameless.add(column)
 
     def find_header(self, names: Collection[str]) -> tuple[Row, int, bool]:
         """The header, the number of lines above the data, and whether that is certain."""
+        if not self._value_kinds:  # nothing here is data
+            return [], max(self._rows, default=0) + 1, True
         top = dict(takewhile(lambda item: not self._is_data(item[1]), self._rows.items()))
         for number, row in top.items():
-            if any(cell.lower() in names for cell in _uncommented(row)):
-                return _uncommented(row), number + 1, True
+            cells = _uncommented(row)
+            if self._is_full(cells) and any(cell.lower() in names for cell in cells):
+                return cells, number + 1, True
         if self._is_pandas_default(list(self._rows.values())[:2]):
             return self._rows[min(self._rows)], min(self._rows) + 1, True
 
-        header: Row = []
-        doubtful_line = None
-        for number, row in top.items():
-            if self._is_header(_uncommented(row)):
-                if header and not self._may_be_title(top.get(number - 1)):
-                    return header, number, True
-                header, doubtful_line = _uncommented(row), None
-            elif not self._is_title(row):
-                if header:
-                    return header, number, True
-                if len(row) == self._width and Kind.NAME not in map(kind_of, row):
-                    return [], number if doubtful_line is None else doubtful_line, False
-                # "Rate,1000" is a note if a header follows, and may be data if none does.
-                doubtful_line = number if doubtful_line is None else doubtful_line
-        if doubtful_line is not None:
-            return [], doubtful_line, False
-        return header, max(top, default=-1) + 1, True
+        headers = [number for number, row in top.items() if self._is_header(_uncommented(row))]
+        if headers:
+            last = headers[-1]
+            while last - 1 in headers and not self._may_be_title(top[last - 1]):
+                last -= 1
+            header = _uncommented(top[last])
+            doubts = [n for n, row in top.items() if n < last and self._is_damaged_data(row)]
+        else:
+            last, header = max(top, default=-1), []
+            doubts = [number for number, row in top.items() if not self._is_title(row)]
+        return ([], doubts[0], False) if doubts else (header, last + 1, True)
 
     def _has_value(self, row: Row) -> bool:
-        return any(self._kinds.get(column) is kind_of(cell) for column, cell in enumerate(row))
+        kinds = enumerate(map(kind_of, row))
+        return any(self._value_kinds.get(column) is kind for column, kind in kinds)
 
     def _has_name(self, row: Row) -> bool:
-        """Whether it has a name where the rows below have values."""
-        return any(kind_of(row[column]) is Kind.NAME for column in self._kinds if column < len(row))
+        """Whether it has a name where the rows below have none."""
+        kinds = enumerate(map(kind_of, row))
+        return any(column in self._nameless and kind is Kind.NAME for column, kind in kinds)
+
+    def _is_full(self, row: Row) -> bool:
+        return self._filled_width <= len(row) <= self._width
 
     def _is_data(self, row: Row) -> bool:
-        return self._has_value(row) and not self._has_name(row) and _uncommented(row) == row
+        return self._has_value(row) and not self._has_name(row) and not _is_remark(row)
+
+    def _is_damaged_data(self, row: Row) -> bool:
+        return any(row) and self._is_full(row) and not self._has_name(row) and not _is_remark(row)
 
     def _is_header(self, row: Row) -> bool:
-        spans_values = max(self._kinds, default=0) < len(row) <= self._width
-        return spans_values and Kind.NAME in map(kind_of, row) and not self._has_value(row)
+        return self._is_full(row) and self._has_name(row) and not self._has_value(row)
 
     def _is_title(self, row: Row) -> bool:
-        is_ruler = re.fullmatch(r"\W{3,}", "".join(row)) is not None
-        is_prose = Kind.NAME in map(kind_of, row) and not self._has_value(row)
-        return is_ruler or is_prose or _uncommented(row) != row
+        return _is_remark(row) or (self._has_name(row) and not self._has_value(row))
 
-    def _may_be_title(self, row: Row | None) -> bool:
-        """For the line above a second header. If it may not, that header is damaged data."""
-        if row is None or _uncommented(row) != row or not self._is_header(row):
-            return True
-        return any(" " in cell for cell in row) or (self._delimiter == " " and len(self._kinds) > 1)
+    def _may_be_title(self, row: Row) -> bool:
+        """For the upper of two headers. If it may not, the lower one is damaged data."""
+        is_phrase = self._delimiter == " " and len(self._value_kinds) > 1
+        return is_phrase or _is_remark(row) or any(" " in cell for cell in row)
 
     def _is_pandas_default(self, rows: list[Row]) -> bool:
         """Unnamed columns are headed 0, 1, ... after an index that has no head and starts at 0."""
         numbered = ["", *map(str, range(self._width - 1))]
         return len(rows) == 2 and self._width > 1 and rows[0] == numbered and rows[1][0] == "0"
+
+
+def _is_remark(row: Row) -> bool:
+    """A comment, a ruler, or Excel's note of the delimiter."""
+    return _uncommented(row) != row or re.fullmatch(r"\W{3,}|sep=.?", "".join(row)) is not None
 
 
 def _uncommented(row: Row) -> Row:

@@ -30,7 +30,7 @@ def read_table(source: Source, request: Request) -> Iterator[Chunk]:
     _check_has_data(layout, request)
     table = _Table(source.text, layout, request)
     while block := source.text.read(_BLOCK_CHARACTERS):
-        yield table.read_block(block + source.text.readline(_BLOCK_CHARACTERS))
+        yield table.read_block(block + source.text.readline())
 
 
 def _check_has_data(layout: Layout, request: Request) -> None:
