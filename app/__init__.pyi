@@ -15,6 +15,7 @@ from .spec.randomized import Randomized as Randomized
 from .spec.star import Star as Star
 from .spec.table import Table as Table
 from .spec.window import Window as Window
+from .verbs.analyze import analyze as analyze
 from .verbs.report import report as report
 from .verbs.run import run as run
 from .verbs.verilog import verilog as verilog

@@ -19,7 +19,7 @@ class DeciderModel:
         self._machine = machine(core)
         self._states = np.full(channels, self._machine.start, np.int32)
         self._words = Words(core.lfsr) if core.lfsr else None
-        self._word_values = 1 << core.lfsr.width if core.lfsr else 1
+        self._word_bits = core.lfsr.width if core.lfsr else 0
 
     def feed(self, inputs: Columns) -> Columns:
         samples = inputs["sample"]
@@ -38,11 +38,7 @@ class DeciderModel:
     def _events(self, count: int) -> NDArray[np.uint8] | None:
         if self._words is None:
             return None
-        words = self._words.take(count)
-        events = np.zeros(count, np.uint8)
-        for share in np.cumsum(self._machine.chances[:-1]):
-            events += words >= round(share * self._word_values)
-        return events
+        return self._machine.events(self._words.take(count), self._word_bits)
 
 
 @numba.njit(cache=True, nogil=True)

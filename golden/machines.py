@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.golden.line import line_machine
-from fewbits.spec.core import Core
+from fewbits.spec.core import Decider
 from fewbits.spec.counter import Block, Counter
-from fewbits.spec.errors import InputError
 from fewbits.spec.line import Line
 from fewbits.spec.machine import Machine, require_tabulable
 from fewbits.spec.randomized import Randomized
@@ -23,9 +22,9 @@ Field = NDArray[Any]
 
 
 @singledispatch
-def machine(core: Core) -> Machine:
+def machine(core: Decider) -> Machine:
     """The machine that takes `core`'s decisions. Some of its states may be out of reach."""
-    raise InputError(f"{core.kind} takes no decisions, so it has no error to analyze")
+    raise NotImplementedError(f"{core.kind} has no machine")
 
 
 machine.register(Line, line_machine)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import Field, dataclass, fields
 from typing import Any, ClassVar
 
+from fewbits.spec.errors import InputError
 from fewbits.spec.lfsr import Lfsr
 from fewbits.spec.parameters import Parameters
 
@@ -48,6 +49,16 @@ class Core(Parameters, ABC):
     def state_bits(self) -> int:
         """All that the algorithm remembers: counters, history, tables and the LFSR."""
 
+    @property
+    def deciding(self) -> "Decider":
+        """The machine that takes this core's decisions."""
+        raise InputError(f"a {self.kind} takes no decisions, so it has no error to analyze")
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """How the figures of that machine apply to the whole core."""
+        return ()
+
     def __str__(self) -> str:
         settings = ",".join(self._settings())
         return f"{self.kind}:{settings}" if settings else self.kind
@@ -79,6 +90,10 @@ class Decider(Core):
     @abstractmethod
     def register_bits(self) -> int:
         """The width of the machine's state, without any LFSR."""
+
+    @property
+    def deciding(self) -> "Decider":
+        return self
 
     @property
     def lfsr(self) -> Lfsr | None:

@@ -57,6 +57,13 @@ class Machine:
         decisions = np.asarray(decide(*fields), np.uint8)
         return cls(moves, decisions, int(np.ravel_multi_index(start, shape)))
 
+    def events(self, words: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
+        """The event that each random word of `width` bits stands for."""
+        events = np.zeros(len(words), np.uint8)
+        for share in np.cumsum(self.chances[:-1]):
+            events += words >= round(share * (1 << width))
+        return events
+
     def reachable(self) -> Self:
         """The same machine without the states that no input reaches. The rest keep their order."""
         from scipy.sparse import csgraph, csr_array  # slow to import, and simulation needs none

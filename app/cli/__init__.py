@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import click
 
+from fewbits.cli.analyze import analyze
 from fewbits.cli.report import report
 from fewbits.cli.run import run
 from fewbits.cli.verilog import verilog
@@ -13,6 +14,7 @@ from fewbits.spec.errors import FewbitsError
 
 @click.group(
     commands=[
+        analyze,
         run,
         report,
         verilog,

@@ -88,15 +88,18 @@ def _show_aligned(columns: dict[str, list[str]]) -> None:
     from rich.console import Console
     from rich.table import Table
 
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 1000
+    crowded = (
+        sum(max(map(len, [name, *cells])) + 2 for name, cells in columns.items()) > console.width
+    )
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, cells in columns.items():
         numeric = _is_numeric(cells)
         # A narrow terminal folds the words; it never cuts a number.
-        least = max(map(len, cells + name.split())) if numeric else None
-        table.add_column(name, justify="right" if numeric else "left", overflow="fold", width=least)
+        width = max(map(len, cells + name.split())) if numeric and crowded else None
+        table.add_column(name, justify="right" if numeric else "left", overflow="fold", width=width)
     for row in zip(*columns.values(), strict=True):
         table.add_row(*row)
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 1000
     console.print(table)

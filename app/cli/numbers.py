@@ -1,0 +1,39 @@
+"""Options whose values are numbers as people type them: 0.01, 1e-2 or 1%."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from fewbits.spec.errors import InputError
+from fewbits.spec.quantities import parse_number, parse_rate
+
+
+class Parsed(click.ParamType):
+    def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _numbers(text: str, separator: str = ",") -> list[float]:
+    return [parse_number(item) for item in text.split(separator)]
+
+
+def _sources(text: str) -> list[float | list[float]]:
+    return [_numbers(item, "/") if "/" in item else parse_number(item) for item in text.split(",")]
+
+
+NUMBER = Parsed("number", parse_number)
+NUMBERS = Parsed("a,b,...", _numbers)
+SOURCES = Parsed("p0,p1,...", _sources)
+RATE = Parsed("rate", parse_rate)
+
+SOURCES_HELP = "P(sample = 1) under each hypothesis, or a distribution a/b/c over the symbols."
+priors_option = click.option("--priors", type=NUMBERS, help="The hypotheses' weights in the error.")
+rate_option = click.option("--rate", type=RATE, help="Samples per second, such as 156.25MHz.")

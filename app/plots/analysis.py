@@ -1,0 +1,122 @@
+"""What a decider does between and beyond its hypotheses, and its state diagram."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import NDArray
+
+from fewbits.golden.figures import behaviour
+from fewbits.plots.picture import picture
+from fewbits.spec.hypotheses import Hypotheses
+from fewbits.spec.machine import Machine
+
+MAX_DRAWN_STATES = 32
+_SWEEP_WORK = 4_000_000
+_SYMBOL_STYLES = ("--", "-", ":", "-.")
+
+
+def plot_analysis(
+    path: Path, machine: Machine, hypotheses: Hypotheses, wrong_after: NDArray[np.float64] | None
+) -> None:
+    drawn = machine.states <= MAX_DRAWN_STATES and machine.alphabet <= len(_SYMBOL_STYLES)
+    panels = ["share", "tails"] + ["settling"] * (wrong_after is not None)
+    mosaic = [panels] + [["diagram"] * len(panels)] * drawn
+    with picture(path, 4.8 * len(panels), 3.6 * len(mosaic)) as figure:
+        _draw(figure, mosaic, machine, hypotheses, wrong_after)
+
+
+def _draw(
+    figure: Figure,
+    mosaic: list[list[str]],
+    machine: Machine,
+    hypotheses: Hypotheses,
+    wrong_after: NDArray[np.float64] | None,
+) -> None:
+    axes = figure.subplot_mosaic(mosaic)  # type: ignore[arg-type]
+    _draw_sweep(axes["share"], axes["tails"], machine, hypotheses)
+    if wrong_after is not None:
+        samples = np.unique(np.linspace(0, len(wrong_after) - 1, 1000).astype(int))
+        axes["settling"].semilogy(samples, wrong_after[samples], color="black")
+        axes["settling"].set(
+            xlabel="samples after a change", ylabel="P(wrong), from the worst state"
+        )
+    if "diagram" in axes:
+        _draw_diagram(axes["diagram"], machine)
+
+
+def _draw_sweep(share: Axes, tails: Axes, machine: Machine, hypotheses: Hypotheses) -> None:
+    """Larger alphabets have no one axis, so they are swept from H0's distribution to the last."""
+    points = int(np.clip(_SWEEP_WORK // machine.states, 9, 241))
+    first, *_, last = np.array(hypotheses.distributions)
+    if hypotheses.alphabet == 2:
+        marks = [one for _, one in hypotheses.distributions]
+        (first, last), label = np.eye(2), "P(sample = 1)"
+    else:
+        marks, label = [0, 1], f"share of H{len(hypotheses) - 1} in a mixture with H0"
+    positions, scale = _positions(marks, points)
+    sweep = (behaviour(machine, first * (1 - x) + last * x, 0) for x in positions)
+    choices = range(len(hypotheses))
+    logs = np.array([[each.log_share(machine.decisions == k) for k in choices] for each in sweep])
+    for k in choices:
+        share.plot(positions, 10 ** logs[:, k], label=f"decides H{k}")
+        tails.plot(positions, logs[:, k])
+    at_marks = logs[np.isin(positions, marks)]
+    floor = min(1.5 * at_marks[np.isfinite(at_marks)].min(), -1)
+    tails.set_ylim(floor, -floor / 20)
+    tails.yaxis.set_major_locator(MaxNLocator(integer=True))
+    tails.yaxis.set_major_formatter(FuncFormatter(lambda log, _: f"$10^{{{log + 0:.0f}}}$"))
+    for axes in (share, tails):
+        axes.set(xlabel=label, ylabel="long-run probability", xscale=scale)
+        for k, mark in zip(
+            choices if hypotheses.alphabet == 2 else (0, choices[-1]), marks, strict=True
+        ):
+            axes.axvline(mark, color=f"C{k}", linestyle=":", linewidth=1)
+    share.legend()
+
+
+def _positions(marks: list[float], points: int) -> tuple[NDArray[np.float64], str]:
+    """Even steps over all p, with more around the hypotheses; even ratios if they are extreme."""
+    edge = min((min(mark, 1 - mark) for mark in marks if 0 < mark < 1), default=1)
+    if edge >= 0.02:
+        spread = [np.linspace(0, 1, points // 2), np.linspace(min(marks), max(marks), points // 2)]
+        return np.unique(np.concatenate([*spread, marks])), "linear"
+    reach = math.log(100 / edge)
+    low, high = (-reach, 3.0) if min(marks) < 1 - max(marks) else (-3.0, reach)
+    inner = [mark for mark in marks if 0 < mark < 1]
+    return np.unique([*1 / (1 + np.exp(-np.linspace(low, high, points))), *inner]), "logit"
+
+
+def _draw_diagram(axes: Axes, machine: Machine) -> None:
+    """States in a row. Moves to the right arc above it, and moves to the left below."""
+    radius, longest = 0.28, 1
+    for state, decision in enumerate(machine.decisions):
+        ring = 2.5 if state == machine.start else 0
+        axes.add_patch(Circle((state, 0), radius, fc=f"C{decision}", ec="black", lw=ring, zorder=2))
+        axes.text(state, 0, str(state), ha="center", va="center", color="white", size=8, zorder=3)
+        for symbol, targets in enumerate(machine.moves[state]):
+            for target in set(targets.tolist()) - {state}:
+                side = radius if target > state else -radius
+                bend = f"arc3,rad={-0.6 / abs(target - state) ** 0.4}"
+                arrow = FancyArrowPatch(
+                    (state, side), (target, side), connectionstyle=bend, arrowstyle="-|>"
+                )
+                arrow.set(mutation_scale=9, linestyle=_SYMBOL_STYLES[symbol], lw=0.8, color="0.3")
+                axes.add_patch(arrow)
+                longest = max(longest, abs(target - state))
+    height = radius + 0.4 * longest**0.6
+    axes.set(xlim=(-0.6, machine.states - 0.4), ylim=(-height, height), aspect="equal")
+    axes.set_axis_off()
+    axes.set_title(
+        "States, coloured by decision. Reset is ringed, and staying is not drawn.", size=10
+    )
+    keys = [
+        Line2D([], [], color="0.3", linestyle=style, label=f"sample {symbol}")
+        for symbol, style in enumerate(_SYMBOL_STYLES[: machine.alphabet])
+    ]
+    axes.legend(handles=keys, ncols=4, loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False)

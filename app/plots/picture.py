@@ -1,0 +1,24 @@
+"""A figure on its way to a file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from fewbits.spec.errors import InputError
+
+FORMATS = (".png", ".svg", ".pdf")
+_STYLE = {"axes.spines.top": False, "axes.spines.right": False, "svg.hashsalt": "fewbits"}
+
+
+@contextmanager
+def picture(path: Path, width: float, height: float) -> Iterator[Figure]:
+    """A figure of that size in inches, which is saved in the format that `path` ends in."""
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"a plot's file name must end in {' or '.join(FORMATS)}")
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure((width, height), dpi=120, layout="constrained")
+        yield figure
+        figure.savefig(path)

@@ -1,0 +1,147 @@
+"""What a machine does while one hypothesis holds. Figures named `log_` are base-10 logarithms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.golden.chain import crossing_chances, gathered, largest, occupancy, products, total
+from fewbits.golden.elimination import Wides, eliminate
+from fewbits.golden.wide import ONE, log10
+
+
+@dataclass(frozen=True, eq=False)
+class Behaviour:
+    """A Markov chain with a decision in each state, of which `truth` is the right one."""
+
+    moves: NDArray[np.int32]
+    chances: NDArray[np.float64]
+    decisions: NDArray[np.uint8]
+    start: int
+    truth: int
+
+    @cached_property
+    def wrong(self) -> NDArray[np.bool_]:
+        return np.not_equal(self.decisions, self.truth)
+
+    @property
+    def shares(self) -> Wides:
+        """The long-run share of time in each state."""
+        return self._long_run[0]
+
+    def log_share(self, states: NDArray[np.bool_]) -> float:
+        return log10(total(self.shares, states))
+
+    @cached_property
+    def log_error(self) -> float:
+        return self.log_share(self.wrong)
+
+    @cached_property
+    def log_reaction(self) -> float:
+        """The mean number of samples until the decision is first right, from the worst state."""
+        chain = eliminate(self.moves, self.chances, self.wrong)
+        waits = gathered(chain, np.full(len(self.moves), ONE))
+        return log10(waits[largest(waits)])
+
+    @cached_property
+    def log_spacing(self) -> float:
+        """The mean number of samples from the start of one wrong spell to that of the next."""
+        lapses = crossing_chances(self.moves, self.chances, self.wrong.view(np.uint8))
+        return -log10(total(products(self.shares, lapses), ~self.wrong))
+
+    def log_toggles_after(self, earlier: "Behaviour") -> float:
+        """The mean number of output changes from `earlier`'s long run until this one is home."""
+        return log10(total(products(earlier.shares, self._toggles), self._everywhere))
+
+    @cached_property
+    def closed_sets(self) -> list[NDArray[np.intp]]:
+        """The states of each set that the chain can enter and never leaves."""
+        names = self._long_run[1]
+        members = np.flatnonzero(names >= 0)
+        members = members[np.argsort(names[members], kind="stable")]
+        return np.split(members, np.flatnonzero(np.diff(names[members])) + 1)
+
+    def home(self, states: NDArray[np.intp]) -> int:
+        """The most occupied of `states`, and among those that decide rightly if any does."""
+        right = states[~self.wrong[states]]
+        choices = right if len(right) else states
+        return int(choices[largest(self.shares[choices])])
+
+    @cached_property
+    def period(self) -> int:
+        """The longest period of a closed set, or 1."""
+        depths = np.full(len(self.moves), -1, np.int32)
+        return max(_period(self.moves, self.chances, each, depths) for each in self.closed_sets)
+
+    def wrong_after(self, steps: int, enough: float = -1) -> NDArray[np.float64]:
+        """For n from 0 to `steps`, the chance of being wrong n samples on from the worst state.
+
+        It never rises, and the array ends early once it is down to `enough`.
+        """
+        return _wrong_after(self.moves, self.chances, self.wrong.astype(float), steps, enough)
+
+    @cached_property
+    def _everywhere(self) -> NDArray[np.bool_]:
+        return np.ones(len(self.moves), bool)
+
+    @cached_property
+    def _long_run(self) -> tuple[Wides, NDArray[np.int32]]:
+        return occupancy(eliminate(self.moves, self.chances, self._everywhere), self.start)
+
+    @cached_property
+    def _toggles(self) -> Wides:
+        away = self._everywhere.copy()
+        away[[self.home(states) for states in self.closed_sets]] = False
+        changes = crossing_chances(self.moves, self.chances, self.decisions)
+        return gathered(eliminate(self.moves, self.chances, away), changes)
+
+
+@numba.njit(cache=True)
+def _period(
+    moves: NDArray[np.int32],
+    chances: NDArray[np.float64],
+    states: NDArray[np.intp],
+    depths: NDArray[np.int32],
+) -> int:
+    """The common divisor of all loops' lengths, from a breadth-first search of a closed set."""
+    queue, found, period = states.copy(), 1, 0
+    depths[queue[0]] = 0
+    for index in range(len(queue)):
+        state = queue[index]
+        for symbol, target in enumerate(moves[state]):
+            if not chances[state % len(chances), symbol]:
+                continue
+            if depths[target] < 0:
+                depths[target], queue[found] = depths[state] + 1, target
+                found += 1
+            period = np.gcd(period, depths[state] + 1 - depths[target])
+    return period
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _wrong_after(
+    moves: NDArray[np.int32],
+    chances: NDArray[np.float64],
+    wrong: NDArray[np.float64],
+    steps: int,
+    enough: float,
+) -> NDArray[np.float64]:
+    worst = np.empty(steps + 1)
+    earlier, worst[0] = np.empty_like(wrong), wrong.max()
+    shared = len(chances) == 1
+    for step in range(steps):
+        if worst[step] <= enough:
+            return worst[: step + 1]
+        wrong, earlier, highest = earlier, wrong, 0.0
+        for state in range(len(moves)):
+            chance = 0.0
+            for symbol in range(moves.shape[1]):
+                target = np.uint32(moves[state, symbol])
+                chance += chances[0 if shared else state, symbol] * earlier[target]
+            # Subnormal floats are many times slower, and this is only compared with 1.
+            wrong[state] = chance if chance > 1e-200 else 0.0
+            highest = max(highest, chance)
+        worst[step + 1] = highest
+    return worst

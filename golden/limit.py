@@ -1,0 +1,29 @@
+"""Hellman and Cover's bound on the error of any machine, randomized or not."""
+
+import math
+
+from fewbits.spec.hypotheses import Hypotheses
+
+
+def log_spread(hypotheses: Hypotheses) -> float:
+    """log10 of γ, the largest likelihood ratio over the smallest."""
+    pairs = [pair for pair in zip(*hypotheses.distributions, strict=True) if any(pair)]
+    if not all(map(all, pairs)):
+        return math.inf
+    ratios = [math.log10(first) - math.log10(second) for first, second in pairs]
+    return max(ratios) - min(ratios)
+
+
+def log_limit(states: int, hypotheses: Hypotheses) -> float | None:
+    """log10 of eq. 7. None beyond two hypotheses, where no such bound is known."""
+    if len(hypotheses) != 2:
+        return None
+    smaller, larger = sorted(hypotheses.weights)
+    log_power = (states - 1) * log_spread(hypotheses) if states > 1 else 0
+    if smaller == 0 or log_power == math.inf:
+        return -math.inf
+    if log_power <= math.log10(larger / smaller):
+        return math.log10(smaller)  # nothing beats always deciding for the likelier one
+    # Eq. 7 with both sides of its fraction divided by γ^(m−1), which no float may hold.
+    root = 10 ** (-log_power / 2)
+    return math.log10((2 * math.sqrt(smaller * larger) - root) / (1 - root**2)) - log_power / 2

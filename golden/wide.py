@@ -1,0 +1,71 @@
+"""Non-negative numbers with a float's precision and no limit on their exponent.
+
+A million-state counter is wrong 1e-88000 of the time. Logarithms would hold that too, but their
+sums are several times slower and lose digits. The number m·2^(512·e) is stored as m + e·i, so
+that numpy and numba treat it as one value.
+"""
+
+import math
+
+import numba
+
+Wide = complex
+
+ZERO = complex(0, -math.inf)
+ONE = complex(1, 0)
+INFINITY = complex(1, math.inf)
+_UNIT = 2.0**512
+_HIGH = 2.0**256
+_LOW = 2.0**-256
+
+
+@numba.njit(cache=True, inline="always")
+def _normal(mantissa: float, exponent: float) -> Wide:
+    if mantissa >= _HIGH:
+        return complex(mantissa / _UNIT, exponent + 1)
+    if mantissa < _LOW:
+        return complex(mantissa * _UNIT, exponent - 1)
+    return complex(mantissa, exponent)
+
+
+@numba.njit(cache=True)
+def widen(value: float) -> Wide:
+    if value == 0:
+        return ZERO
+    once = _normal(value, 0.0)
+    return _normal(once.real, once.imag)
+
+
+@numba.njit(cache=True)
+def log10(value: Wide) -> float:
+    if value.real == 0:
+        return -math.inf
+    return math.log10(value.real) + value.imag * math.log10(_UNIT)
+
+
+@numba.njit(cache=True)
+def plus(a: Wide, b: Wide) -> Wide:
+    if a.imag == b.imag:
+        return _normal(a.real + b.real, a.imag)
+    if a.imag < b.imag:
+        a, b = b, a
+    return _normal(a.real + b.real / _UNIT, a.imag) if a.imag == b.imag + 1 else a
+
+
+@numba.njit(cache=True)
+def times(a: Wide, b: Wide) -> Wide:
+    """Not for zero times infinity."""
+    return _normal(a.real * b.real, a.imag + b.imag)
+
+
+@numba.njit(cache=True, error_model="numpy")
+def over(a: Wide, b: Wide) -> Wide:
+    """0/0 is 0, and anything else over 0 is infinite."""
+    if b.real == 0:
+        return INFINITY if a.real else ZERO
+    return _normal(a.real / b.real, a.imag - b.imag)
+
+
+@numba.njit(cache=True)
+def exceeds(a: Wide, b: Wide) -> bool:
+    return a.imag > b.imag or (a.imag == b.imag and a.real > b.real)
