@@ -16,39 +16,51 @@ from fewbits.golden.wide import ONE, ZERO, exceeds, over, plus, times, widen
 def occupancy(chain: Eliminated, start: int) -> tuple[Wides, NDArray[np.int32]]:
     """The long-run share of time in each state, from `start`, and the closed set that it is in.
 
-    Every state must be eliminated. A closed set is one that the chain never leaves. It is
-    named by one of its states; states that the chain passes through have −1.
+    Every state must be eliminated. A closed set is one that the chain never leaves. It is named
+    by its root, the last of its states to go; states that the chain passes through have −1.
     """
     states = len(chain.order)
-    arrivals = np.full(states, ZERO)
-    arrivals[start] = ONE
-    for state in chain.order:
-        if arrivals[state].real and chain.exits[state].real:
-            stay = over(arrivals[state], chain.exits[state])
-            for link in range(chain.rows[state, 0], chain.rows[state, 0] + chain.rows[state, 1]):
-                target = chain.targets[link]
-                arrivals[target] = plus(arrivals[target], times(stay, chain.outflows[link]))
-
     shares, totals = np.full(states, ZERO), np.full(states, ZERO)
-    closed_sets = np.full(states, -1, np.int32)
+    roots = np.full(states, -1, np.int32)
     for rank in range(states - 1, -1, -1):
         state, inflow = chain.order[rank], ZERO
         for link in range(chain.ends[rank], chain.ends[rank + 1]):
             source = chain.sources[link]
-            if closed_sets[source] >= 0:
+            if roots[source] >= 0:
                 inflow = plus(inflow, times(shares[source], chain.inflows[link]))
-                closed_sets[state] = closed_sets[source]
+                roots[state] = roots[source]
         if chain.exits[state].real:
             shares[state] = over(inflow, chain.exits[state])
         else:
-            shares[state], closed_sets[state] = ONE, state
-        if closed_sets[state] >= 0:
-            totals[closed_sets[state]] = plus(totals[closed_sets[state]], shares[state])
+            shares[state], roots[state] = ONE, state
+        if roots[state] >= 0:
+            totals[roots[state]] = plus(totals[roots[state]], shares[state])
 
-    for state, root in enumerate(closed_sets):
+    several = (roots == np.arange(states)).sum() > 1
+    fates = _arrivals(chain, start) if several else np.full(states, ONE)
+    for state, root in enumerate(roots):
         if root >= 0:
-            shares[state] = times(shares[state], over(arrivals[root], totals[root]))
-    return shares, closed_sets
+            shares[state] = times(shares[state], over(fates[root], totals[root]))
+    return shares, roots
+
+
+@numba.njit(cache=True)
+def _arrivals(chain: Eliminated, start: int) -> Wides:
+    """For each root, the chance that the chain ends up there."""
+    arrivals, visits = np.full(len(chain.order), ZERO), np.full(len(chain.order), ZERO)
+    arrivals[start] = ONE
+    for state in chain.order:
+        for link in range(chain.rows[state, 0], chain.rows[state, 0] + chain.rows[state, 1]):
+            onward = times(over(arrivals[state], chain.exits[state]), chain.outflows[link])
+            arrivals[chain.targets[link]] = plus(arrivals[chain.targets[link]], onward)
+    for rank in range(len(chain.order) - 1, -1, -1):
+        state = chain.order[rank]
+        for link in range(chain.ends[rank], chain.ends[rank + 1]):
+            inflow = times(visits[chain.sources[link]], chain.inflows[link])
+            arrivals[state] = plus(arrivals[state], inflow)
+        if chain.exits[state].real:
+            visits[state] = over(arrivals[state], chain.exits[state])
+    return arrivals
 
 
 @numba.njit(cache=True, nogil=True)
