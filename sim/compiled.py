@@ -59,9 +59,14 @@ def compile_design(verilog: str, driver: str, script: str = _SCRIPT) -> ctypes.C
 
 
 class CompiledSimulator:
-    """Runs tens of millions of clocks a second, after compiling once for each design."""
+    """Runs tens of millions of clocks a second, after compiling once for each design.
 
-    def __init__(self, hardware: wiring.Component, pace: NDArray[np.uint8] = FULL_PACE) -> None:
+    `instances` is the Verilog of any modules that `hardware` instantiates.
+    """
+
+    def __init__(
+        self, hardware: wiring.Component, pace: NDArray[np.uint8] = FULL_PACE, instances: str = ""
+    ) -> None:
         harness = Harness(hardware)
         self._pace = pace
         self._input_type = payload_type(harness.input_bits)
@@ -73,7 +78,7 @@ class CompiledSimulator:
             f"#define INPUT_MASK {(1 << harness.input_bits) - 1}ull\n"
         )
         driver = resources.files(__package__).joinpath("driver.cc").read_text()
-        self._library = compile_design(convert(harness), definitions + driver)
+        self._library = compile_design(convert(harness) + instances, definitions + driver)
         self._library.create.restype = ctypes.c_void_p
         self._library.exchange.restype = ctypes.c_bool
         self._design = ctypes.c_void_p(self._library.create())
