@@ -16,6 +16,8 @@ from .spec.star import Star as Star
 from .spec.table import Table as Table
 from .spec.window import Window as Window
 from .verbs.analyze import analyze as analyze
+from .verbs.build import build as build
 from .verbs.report import report as report
 from .verbs.run import run as run
 from .verbs.verilog import verilog as verilog
+from .verbs.virtual import virtual as virtual

@@ -6,9 +6,11 @@ from typing import NoReturn
 import click
 
 from fewbits.cli.analyze import analyze
+from fewbits.cli.build import build
 from fewbits.cli.report import report
 from fewbits.cli.run import run
 from fewbits.cli.verilog import verilog
+from fewbits.cli.virtual import virtual
 from fewbits.spec.errors import FewbitsError
 
 
@@ -18,6 +20,8 @@ from fewbits.spec.errors import FewbitsError
         run,
         report,
         verilog,
+        build,
+        virtual,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -1,0 +1,100 @@
+"""Places, routes and packs a design, and holds it to the board's size and clock."""
+
+import json
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import ZipFile
+
+from fewbits.boards.netlist import Design, synthesize
+from fewbits.spec.errors import CheckError, ImpossibleError, InputError, ToolError
+from fewbits.synth.cache import cached
+from fewbits.synth.tools import YOSYS, run_logged
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Use:
+    used: int
+    available: int
+
+
+@dataclass(frozen=True)
+class Bitstream:
+    """`log` is nextpnr's, with the critical path."""
+
+    contents: bytes
+    log: str
+    fmax_mhz: float
+    cells: Use
+    brams: Use
+    tools: dict[str, str]
+
+
+def make_bitstream(design: Design) -> Bitstream:
+    flow = design.board.flow
+    tools = {tool.name: tool.version for tool in (YOSYS, flow.nextpnr, flow.packer)}
+    netlist = synthesize(design)
+    # Gowin's constraints do not carry the clock, so it is always given here too.
+    options = f"{design.board.device} {flow.placing} --freq {design.clock / 1e6} --seed 1"
+
+    def make(folder: Path) -> None:
+        (folder / "top.json").write_bytes(netlist.json.read_bytes())
+        (folder / flow.constraints).write_text(netlist.constraints)
+        placement = _place(design, options, folder)
+        log.info("Packing the bitstream")
+        result = flow.packer.run(*flow.packing.split(), folder=folder)
+        if result.returncode:
+            cause = result.stderr.strip().rpartition("\n")[2]
+            raise ToolError(f"{flow.packer.name} failed: {cause}")
+        with ZipFile(folder / "build.zip", "w") as archive:
+            archive.writestr("log", placement)
+            for name in ("bitstream", "report.json"):
+                archive.write(folder / name, name)
+
+    ingredients = [netlist.json.name, netlist.constraints, options, flow.packing, *tools.values()]
+    with ZipFile(cached("build.zip", ingredients, make)) as archive:
+        contents, placement, report = map(archive.read, ("bitstream", "log", "report.json"))
+    fmax = min(clock["achieved"] for clock in json.loads(report)["fmax"].values())
+    if fmax * 1e6 < design.clock:
+        raise CheckError(
+            f"timing fails: {design.core} runs at {fmax:.1f} MHz, "
+            f"and the clock of {design.board.name} is {design.clock / 1e6:g} MHz"
+        )
+    use = _use(placement.decode())
+    return Bitstream(
+        contents, placement.decode(), round(fmax, 1), use[flow.cell], use[flow.bram], tools
+    )
+
+
+def _place(design: Design, options: str, folder: Path) -> str:
+    log.info("Placing and routing")
+    nextpnr = design.board.flow.nextpnr
+    arguments = f"-q {options} --json top.json --report report.json --timing-allow-fail"
+    try:
+        return run_logged(nextpnr, *arguments.split(), folder=folder)
+    except ToolError as error:
+        if design.pin and re.search(rf"(?i)\bpin\b.*\b{design.pin}\b", str(error)):
+            raise InputError(f"the chip on {design.board.name} has no pin {design.pin}") from None
+        if (path := folder / f"{nextpnr.name}.log").exists():
+            _require_fit(design, _use(path.read_text(errors="replace")))
+        raise
+
+
+def _require_fit(design: Design, use: dict[str, Use]) -> None:
+    names = {design.board.flow.cell: "logic cells", design.board.flow.bram: "block RAMs"}
+    short = {names.get(key, key): of for key, of in use.items() if of.used > of.available}
+    if short:
+        needs = " and ".join(f"{of.used:,} {name}" for name, of in short.items())
+        has = " and ".join(f"{of.available:,}" for of in short.values())
+        raise ImpossibleError(
+            f"with its serial link {design.core} needs {needs}, and {design.board.name} has {has}"
+        )
+
+
+def _use(placement: str) -> dict[str, Use]:
+    """From the log, because nextpnr writes no report for a design that does not fit."""
+    rows = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", placement)
+    return {name: Use(int(used), int(available)) for name, used, available in rows}

@@ -1,0 +1,157 @@
+"""The host's side of the serial protocol."""
+
+import secrets
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.boards.protocol import (
+    ARGUMENT_BITS,
+    BAUD,
+    CHECKSUM,
+    IDENTITY,
+    OUTPUT,
+    QUEUE_BYTES,
+    RELEASE,
+    TAKE,
+    Opcode,
+    command,
+    identity,
+    reading,
+)
+from fewbits.sim.device import Device, Payloads, payload_type
+from fewbits.spec.core import Core
+from fewbits.spec.errors import CheckError, InputError
+from fewbits.synth.tools import installed
+
+PATIENCE_SECONDS = 2.0
+"""The longest gap between two answers. Clearing the largest RAM takes a twentieth of it."""
+
+BATCH_BYTES = QUEUE_BYTES - 32
+"""The rest of the queue is for the checksum, and for the greeting of a run that follows at once."""
+_GREETING_BYTES = 8
+_MOST_STALE_BYTES = 16 * QUEUE_BYTES
+
+
+@contextmanager
+def connect(core: Core, port: str) -> Iterator[Device]:
+    """The board on the serial port `port`, which must hold `core`, fresh from reset."""
+    installed("pyserial", "boards")
+    import serial
+
+    try:
+        line = serial.Serial(
+            port, BAUD, timeout=PATIENCE_SECONDS, write_timeout=PATIENCE_SECONDS, exclusive=True
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot open {port} as a serial port: {error.args[-1]}") from None
+    with line:
+        try:
+            session = Session(line)
+            if (loaded := session.ask(reading(IDENTITY))) != identity(core):
+                raise CheckError(
+                    f"the board on {port} holds another core ({loaded.hex()}), "
+                    f"not {core} ({identity(core).hex()}); build and load that one"
+                )
+            yield RemoteCore(core, session)
+        finally:
+            with suppress(OSError):
+                line.write([command(Opcode.RESET, RELEASE)])
+
+
+class Session:
+    """Resets the board on the open pyserial port `line`, and returns only answers that check."""
+
+    def __init__(self, line: Any) -> None:
+        self._line = line
+        self._checksum = 0
+        self._greet()
+
+    def ask(self, commands: bytes) -> bytes:
+        """The answers to at most `BATCH_BYTES` commands."""
+        count = len(commands)
+        self._write(commands + reading(CHECKSUM))
+        answers = bytearray()
+        while missing := count + len(CHECKSUM) - len(answers):
+            answers += self._read(missing) or self._explain_shortfall(missing)
+        pairs = np.column_stack([bytearray(commands), answers[:count]]).astype(np.uint8)
+        self._checksum = zlib.crc32(pairs.tobytes(), self._checksum)
+        if int.from_bytes(answers[count:], "little") != self._checksum:
+            raise self._fault("a byte was damaged: the board's checksum differs from the host's")
+        return bytes(answers[:count])
+
+    def _greet(self) -> None:
+        """Answers to an aborted run may still be coming, so ours are known by a random echo."""
+        greeting = bytes(
+            command(Opcode.LOAD, secrets.randbits(ARGUMENT_BITS)) for _ in range(_GREETING_BYTES)
+        ) + bytes([command(Opcode.RESET, TAKE)])
+        self._write(greeting)
+        heard = b""
+        while not heard.endswith(greeting):
+            more = self._read(1)
+            if not more and len(heard) < len(greeting):
+                self._explain_shortfall(len(greeting) - len(heard))
+            if not more or len(heard) > _MOST_STALE_BYTES:
+                raise self._fault("a byte of the greeting was damaged, or this is no fewbits board")
+            heard += more
+
+    def _explain_shortfall(self, missing: int) -> NoReturn:
+        """A board that still answers has not stopped, so the line is at fault."""
+        self._write(bytes([command(Opcode.LOAD)]))
+        if not self._read(1):
+            raise self._fault("the board is silent; is it powered, and its bitstream loaded?")
+        raise self._fault("a byte was lost" if missing == 1 else f"{missing} bytes were lost")
+
+    def _write(self, commands: bytes) -> None:
+        with self._unplugging():
+            self._line.write(commands)
+
+    def _read(self, most: int) -> bytes:
+        """What has arrived, or else the next byte, or nothing if patience runs out."""
+        with self._unplugging():
+            return bytes(self._line.read(min(max(self._line.in_waiting, 1), most)))
+
+    @contextmanager
+    def _unplugging(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._fault(f"the port failed: {error}") from None
+
+    def _fault(self, cause: str) -> CheckError:
+        return CheckError(f"on {self._line.port}, {cause}")
+
+
+class RemoteCore:
+    """Each input is some LOADs and a STEP, then a READ for each further byte of its output."""
+
+    def __init__(self, core: Core, session: Session) -> None:
+        input_bits, output_bits = sum(core.inputs.values()), sum(core.outputs.values())
+        self._session = session
+        self._shifts = np.arange(0, input_bits, ARGUMENT_BITS, dtype=np.uint64)[::-1]
+        self._output_addresses = OUTPUT[: -(-output_bits // 8)]
+        self._output_type = payload_type(output_bits)
+
+    def exchange(self, inputs: Payloads) -> Payloads:
+        outputs = np.empty(len(inputs), self._output_type)
+        output_bytes = len(self._output_addresses)
+        weights = 256 ** np.arange(output_bytes)
+        batch = BATCH_BYTES // (len(self._shifts) + output_bytes - 1)
+        for start in range(0, len(inputs), batch):
+            commands = self._commands(inputs[start : start + batch])
+            answers = np.frombuffer(self._session.ask(commands.tobytes()), np.uint8)
+            rows = answers.reshape(commands.shape)
+            outputs[start : start + batch] = rows[:, -output_bytes:] @ weights
+        return outputs
+
+    def _commands(self, inputs: Payloads) -> NDArray[np.uint8]:
+        """A row for each input."""
+        arguments = inputs[:, None] >> self._shifts & (1 << ARGUMENT_BITS) - 1
+        opcodes = [command(Opcode.LOAD)] * (len(self._shifts) - 1) + [command(Opcode.STEP)]
+        reads = np.frombuffer(reading(self._output_addresses[1:]), np.uint8)
+        loads = arguments.astype(np.uint8) | np.array(opcodes, np.uint8)
+        return np.hstack([loads, np.tile(reads, (len(inputs), 1))])

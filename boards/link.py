@@ -1,0 +1,84 @@
+"""The board's side of the serial protocol."""
+
+from amaranth import Cat, Const, Module, Mux, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
+from amaranth.lib.wiring import In, Out
+
+from fewbits.boards.protocol import (
+    ARGUMENT_BITS,
+    CHECKSUM,
+    OUTPUT,
+    RELEASE,
+    Opcode,
+    identity,
+)
+from fewbits.spec.core import Core
+
+COMMAND = data.StructLayout({"argument": ARGUMENT_BITS, "opcode": 8 - ARGUMENT_BITS})
+
+
+class Link(wiring.Component):
+    """Obeys `commands` one at a time, each of which stays in its stream until it is answered.
+
+    `inputs` goes to the core, and `output` is the core's latest, new in a clock after `fresh`.
+    `take` and `release` are high for one clock of the RESET that asks for them.
+    """
+
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        super().__init__(
+            {
+                "commands": In(stream.Signature(8)),
+                "answers": Out(stream.Signature(8)),
+                "inputs": Out(stream.Signature(data.StructLayout(core.inputs))),
+                "output": In(8 * len(OUTPUT)),
+                "fresh": In(1),
+                "take": Out(1),
+                "release": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        command = COMMAND(self.commands.payload)
+        word = self.inputs.payload.as_value()
+        summed = (command.opcode != Opcode.READ) | (command.argument >= CHECKSUM.stop)
+        m.d.comb += self.answers.payload.eq(self._answer(command, crc.crc))
+
+        with m.FSM():
+            with m.State("listen"), m.If(self.commands.valid):
+                m.d.comb += [crc.data.eq(command), crc.valid.eq(summed)]
+                m.next = "answer"
+                with m.Switch(command.opcode):
+                    with m.Case(Opcode.LOAD):
+                        m.d.sync += word.eq(Cat(command.argument, word))
+                    with m.Case(Opcode.STEP):
+                        m.d.sync += word.eq(Cat(command.argument, word))
+                        m.next = "offer"
+                    with m.Case(Opcode.RESET):
+                        m.d.comb += self.release.eq(command.argument == RELEASE)
+                        m.d.comb += self.take.eq(~self.release)
+            with m.State("offer"):
+                m.d.comb += self.inputs.valid.eq(1)
+                with m.If(self.inputs.ready):
+                    m.next = "collect"
+            with m.State("collect"), m.If(self.fresh):
+                m.next = "answer"
+            with m.State("answer"):
+                m.d.comb += [self.answers.valid.eq(1), crc.data.eq(self.answers.payload)]
+                with m.If(self.answers.ready):
+                    m.d.comb += [
+                        self.commands.ready.eq(1),
+                        crc.start.eq(command.opcode == Opcode.RESET),
+                        crc.valid.eq(summed & ~crc.start),
+                    ]
+                    m.next = "listen"
+        return m
+
+    def _answer(self, command: data.View, checksum: Value) -> Value:
+        readable = Cat(checksum, self.output, *(Const(byte, 8) for byte in identity(self.core)))
+        echo_or_output = Mux(command.opcode == Opcode.STEP, self.output[:8], command.as_value())
+        read = readable.word_select(command.argument[:4], 8)
+        return Mux(command.opcode == Opcode.READ, read, echo_or_output)

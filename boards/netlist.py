@@ -1,0 +1,119 @@
+"""The top on a board's pins, synthesized. Both the bitstream and the virtual board start here."""
+
+import logging
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from amaranth import Elaboratable, Module
+from amaranth.build import Attrs, Pins, Platform, Resource, ResourceError
+from amaranth.lib import io
+
+from fewbits.boards.catalog import Board
+from fewbits.boards.protocol import BAUD
+from fewbits.boards.top import Top
+from fewbits.spec.core import Core
+from fewbits.spec.errors import ImpossibleError, InputError, require_range
+from fewbits.synth.cache import cached
+from fewbits.synth.tools import YOSYS, yosys
+
+log = logging.getLogger(__name__)
+LEAST_RATE = 0.01
+
+
+@dataclass(frozen=True)
+class Design:
+    """`core` on `board`. It samples the package pin `pin`, if any, about `rate` times a second."""
+
+    core: Core
+    board: Board
+    pin: str | None = None
+    rate: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.pin is None:
+            if self.rate is not None:
+                raise InputError("--rate says how often a pin is sampled, so it needs --pin")
+            return
+        # The name goes into a file of constraints, where it must stay one word.
+        if not re.fullmatch(r"[A-Z]{0,2}[0-9]{1,3}", self.pin):
+            raise InputError(f"{self.pin!r} is not a pin of the chip's package, such as 4 or B11")
+        if self.core.inputs != {"sample": 1}:
+            raise InputError(f"a pin gives one bit at a time, and {self.core} takes more")
+        if self.rate is not None:
+            require_range("the rate in Hz", self.rate, LEAST_RATE, self.clock)
+
+    @property
+    def clock(self) -> int:
+        """In hertz."""
+        return int(self.board.platform().default_clk_frequency)
+
+    @property
+    def divisor(self) -> int:
+        """The clocks in one bit on the serial line."""
+        return round(self.clock / BAUD)
+
+    @property
+    def period(self) -> int | None:
+        """The clocks from one sample of the pin to the next."""
+        return None if self.pin is None else round(self.clock / (self.rate or self.clock))
+
+
+@dataclass(frozen=True)
+class Netlist:
+    json: Path
+    constraints: str
+
+
+def synthesize(design: Design) -> Netlist:
+    core, board = design.core, design.board
+    if core.state_bits > (capacity := 1024 * board.ram_kibits):
+        raise ImpossibleError(
+            f"{core} needs {core.state_bits:,} bits of memory, and {board.name} has {capacity:,}"
+        )
+    # Amaranth would write the debug Verilog with a Yosys of its own choice.
+    files = board.platform().prepare(_Pinned(design), emit_src=False, debug_verilog=False).files
+    script = f"read_rtlil top.il; {board.flow.synthesis} -top top -json top.json"
+
+    def run(folder: Path) -> None:
+        log.info("Synthesizing")
+        (folder / "top.il").write_text(files["top.il"])
+        yosys(script, folder)
+
+    netlist = cached("top.json", [files["top.il"], script, YOSYS.version], run)
+    return Netlist(netlist, files[board.flow.constraints])
+
+
+class _Pinned(Elaboratable):
+    """It leaves `sync` to Amaranth, whose reset waits until iCE40 block RAM has woken."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+
+    def elaborate(self, platform: Platform) -> Module:
+        m = Module()
+        design = self.design
+        m.submodules.top = top = Top(design.core, design.divisor, design.period)
+        uart = platform.request("uart", dir="-")
+        lamps = sorted(key for key in platform.resources if key[0] == "led")
+        leds = [platform.request(*key, dir="-") for key in lamps]
+        for port, level in [(uart.tx, top.tx), *zip(leds, top.leds, strict=False)]:
+            m.submodules += (buffer := io.Buffer("o", port))
+            m.d.comb += buffer.o.eq(level)
+        inputs = [(uart.rx, top.rx)]
+        if design.pin is not None:
+            inputs.append((self._sampled_pin(platform, design.pin), top.pin))
+        for port, level in inputs:
+            m.submodules += (buffer := io.Buffer("i", port))
+            m.d.comb += level.eq(buffer.i)
+        return m
+
+    def _sampled_pin(self, platform: Platform, pin: str) -> io.PortLike:
+        attributes = Attrs(**dict(self.design.board.flow.pin_attributes))
+        platform.add_resources([Resource("sample", 0, Pins(pin, dir="i"), attributes)])
+        (clock_pins,) = platform.lookup(platform.default_clk).ios
+        with suppress(ResourceError):
+            if pin not in clock_pins.names:
+                return platform.request("sample", dir="-")
+        raise InputError(f"pin {pin} is taken by the clock, the serial port or an LED")

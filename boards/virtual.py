@@ -1,0 +1,75 @@
+"""A board without the board: its gates, and a serial bridge that shares no code with them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.boards.catalog import BOARDS, ICESTORM
+from fewbits.boards.gates import OBSERVED, gate_level
+from fewbits.boards.netlist import Design
+from fewbits.sim.device import PATIENCE, unpack
+from fewbits.spec.errors import InputError
+
+Levels = NDArray[np.uint8]
+"""A wire's level at each clock."""
+
+_POWER_ON_CLOCKS = 1000
+_IDLE_CLOCKS = 256
+
+
+class VirtualBoard:
+    """Its clock runs only within `wait` and `exchange`.
+
+    `pin` is the level on the sampled pin, and `leds` has a bit for each LED that is lit. The bridge
+    takes `bit_clocks` for a bit, which need not be the board's own number, or whole.
+    """
+
+    def __init__(self, design: Design) -> None:
+        if design.board.flow is not ICESTORM:
+            names = [name for name, board in BOARDS.items() if board.flow is ICESTORM]
+            raise InputError(f"only iCE40 boards can be virtual: {', '.join(names)}")
+        self.bit_clocks = float(design.divisor)
+        self.pin = 0
+        self.leds = 0
+        self._chip = gate_level(design)
+        self.wait(_POWER_ON_CLOCKS)
+
+    def wait(self, clocks: int) -> Levels:
+        return self._drive(np.ones(clocks, np.uint8))
+
+    def exchange(self, sent: bytes) -> bytes:
+        """Send bytes with no gap between them, and return all that comes back."""
+        received, rest = decode(self._drive(encode(sent, self.bit_clocks)), self.bit_clocks)
+        for _ in range(PATIENCE // _IDLE_CLOCKS):
+            if len(received) >= len(sent):
+                break
+            more, rest = decode(np.concatenate([rest, self.wait(_IDLE_CLOCKS)]), self.bit_clocks)
+            received += more
+        return received
+
+    def _drive(self, rx: Levels) -> Levels:
+        observed = unpack(self._chip.exchange(rx | np.uint8(self.pin << 1)), OBSERVED)
+        self.leds = int(observed["leds"][-1])
+        return observed["tx"]
+
+
+def encode(sent: bytes, bit_clocks: float) -> Levels:
+    """Each byte as a low start bit, its bits from the lowest, and a high stop bit."""
+    bits = np.unpackbits(np.frombuffer(sent, np.uint8)[:, None], axis=1, bitorder="little")
+    frames = np.pad(bits, [(0, 0), (1, 1)], constant_values=[(0, 0), (0, 1)]).ravel()
+    clocks = np.arange(int(len(frames) * bit_clocks))
+    levels: Levels = frames[(clocks / bit_clocks).astype(int)]
+    return levels
+
+
+def decode(line: Levels, bit_clocks: float) -> tuple[bytes, Levels]:
+    """The whole frames on `line`, and the levels of one that has only begun."""
+    middles = ((np.arange(10) + 0.5) * bit_clocks).astype(int)
+    levels, received, start = line.tobytes(), bytearray(), 0
+    while (start := levels.find(0, start)) >= 0:
+        if start + middles[-1] >= len(line):
+            return bytes(received), line[start:]
+        _, *bits, stop = line[start + middles]
+        if stop:
+            received += np.packbits(bits, bitorder="little").tobytes()
+        start += middles[-1]
+    return bytes(received), line[:0]
