@@ -12,6 +12,7 @@ from fewbits.golden.model import Columns, model, tally
 from fewbits.spec.core import Decider
 
 
+@model.register(Decider)
 class DeciderModel:
     """One copy of a decider for each channel. All draw from one LFSR, a word per sample."""
 
@@ -59,37 +60,33 @@ def _walk(
         decisions[index] = verdicts[state]
 
 
+@tally.register(Decider)
 class DecisionTally:
-    """The last decision, the share of samples for each, and how often it changed."""
+    """The last decision, the share of samples for each, and how often and when it changed."""
 
-    def __init__(self, hypotheses: int, initial: int) -> None:
-        self._counts = np.zeros(hypotheses, np.int64)
-        self._last = initial
+    def __init__(self, core: Decider) -> None:
+        moore = machine(core)
+        self.last = int(moore.decisions[moore.start])
+        self._counts = np.zeros(core.hypotheses, np.int64)
         self._changes = 0
         self._first_change: int | None = None
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
         decisions = outputs["decision"]
-        changed = np.diff(decisions, prepend=np.uint8(self._last)) != 0
+        changed = self.changed(inputs, decisions)
         if self._first_change is None and changed.any():
             self._first_change = int(self._counts.sum() + changed.argmax()) + 1
         self._changes += int(np.count_nonzero(changed))
-        self._last = int(decisions[-1])
+        self.last = int(decisions[-1])
         self._counts += [np.count_nonzero(decisions == k) for k in range(len(self._counts))]
+
+    def changed(self, inputs: Columns, decisions: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        return np.not_equal(np.diff(decisions, prepend=np.uint8(self.last)), 0)
 
     def figures(self) -> dict[str, Any]:
         return {
-            "decision": self._last,
+            "decision": self.last,
             "occupancy": (self._counts / self._counts.sum()).tolist(),
             "changes": self._changes,
             "first_change": self._first_change,
         }
-
-
-def initial_decision(core: Decider) -> int:
-    moore = machine(core)
-    return int(moore.decisions[moore.start])
-
-
-model.register(Decider, DeciderModel)
-tally.register(Decider, lambda core: DecisionTally(core.hypotheses, initial_decision(core)))

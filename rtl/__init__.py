@@ -1,10 +1,12 @@
 """Amaranth components. `component(core)` gives the hardware for any core."""
 
 from fewbits.rtl import (  # noqa: F401  (they register)
+    bank,
     counter,
     decider,
     line,
-    plain_predictor,
+    monitor,
+    predictor,
     star,
     table,
     window,

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from fewbits.spec.bank import Bank
 from fewbits.spec.core import Core
 from fewbits.spec.counter import Block, Counter
 from fewbits.spec.errors import InputError
 from fewbits.spec.line import Ladder, Steps
+from fewbits.spec.monitor import Monitor
 from fewbits.spec.predictor import Predictor
 from fewbits.spec.randomized import Randomized
 from fewbits.spec.star import Star
@@ -24,6 +26,8 @@ _KINDS: list[type[Core]] = [
     Window,
     Randomized,
     Predictor,
+    Monitor,
+    Bank,
 ]
 KINDS = {kind.kind: kind for kind in _KINDS}
 

@@ -42,7 +42,7 @@ class Predictor(Core):
     headline = ("order", "width", "rule")
 
     order: int = 8
-    width: int = cast(int, None)  # noqa: RUF009  (filled in below, so that it is always saved)
+    width: int = cast(int, None)  # Filled in below, so that it is always saved.
     rule: str = "blackwell"
     seed: int = 1
     random: str = "lfsr"
@@ -52,6 +52,7 @@ class Predictor(Core):
 
     def __post_init__(self) -> None:
         width_given = self.width is not None
+        object.__setattr__(self, "_width_chosen", width_given or self.horizon is not None)
         if not width_given:
             object.__setattr__(self, "width", DEFAULT_WIDTH)
         super().__post_init__()
@@ -94,6 +95,11 @@ class Predictor(Core):
             range(1, MAX_WIDTH + 1),
             key=lambda width: self.contexts * 2**width / 8 + horizon / 2 ** (width + 1),
         )
+
+    @property
+    def width_chosen(self) -> bool:
+        """Whether the width was asked for. A monitor has a default of its own."""
+        return bool(vars(self)["_width_chosen"])
 
     @property
     def contexts(self) -> int:

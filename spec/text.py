@@ -1,9 +1,11 @@
 """The one-line form of a core: `kind:key=value,key=value`.
 
 A list is written `a/b/c`. A core inside another is `key=kind`, and its own keys `key.inner=value`.
+Without `key=kind`, those keys change the inner core that is there by default.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any, get_args, get_origin
 
 from fewbits.spec.core import Core
@@ -22,15 +24,16 @@ def parse_core(text: str) -> Core:
         if key in settings:
             raise InputError(f"{key} is given twice")
         settings[key] = value
-    return _build(kind_named(name.strip()), settings)
+    kind = kind_named(name.strip())
+    return kind(**_arguments(kind, settings))
 
 
-def _build(kind: type[Core], settings: dict[str, str]) -> Core:
+def _arguments(kind: type[Core], settings: dict[str, str]) -> dict[str, Any]:
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for path, value in settings.items():
         key, _, inner = path.partition(".")
         groups[key][inner] = value
-    return kind(**{key: _argument(kind, key, group) for key, group in groups.items()})
+    return {key: _argument(kind, key, group) for key, group in groups.items()}
 
 
 def _argument(kind: type[Core], key: str, group: dict[str, str]) -> Any:
@@ -38,7 +41,11 @@ def _argument(kind: type[Core], key: str, group: dict[str, str]) -> Any:
     declared = declared_type(kind, key)
     value = group.pop("", "")
     if isinstance(declared, type) and issubclass(declared, Core):
-        return _build(kind_named(value or getattr(kind, key).kind), group)
+        if value:
+            inner = kind_named(value)
+            return inner(**_arguments(inner, group))
+        default = getattr(kind, key)
+        return replace(default, **_arguments(type(default), group))
     if group:
         raise InputError(f"{key} has no keys of its own")
     if any(get_origin(option) is tuple for option in (declared, *get_args(declared))):

@@ -1,0 +1,41 @@
+"""The bank: a decider's model with a state for each channel."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.golden.decider import DeciderModel, DecisionTally
+from fewbits.golden.model import Columns, model, tally
+from fewbits.spec.bank import Bank
+
+
+@model.register(Bank)
+class BankModel:
+    def __init__(self, core: Bank) -> None:
+        self._deciders = DeciderModel(core.decider, core.channels)
+
+    def feed(self, inputs: Columns) -> Columns:
+        return {"channel": inputs["channel"], **self._deciders.feed(inputs)}
+
+
+@tally.register(Bank)
+class BankTally(DecisionTally):
+    """A change is a decision that differs from the same channel's last."""
+
+    def __init__(self, core: Bank) -> None:
+        super().__init__(core.decider)
+        self._latest = np.full(core.channels, self.last, np.uint8)
+
+    def changed(self, inputs: Columns, decisions: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        return _changed(self._latest, inputs["channel"], decisions)
+
+
+@numba.njit(cache=True, nogil=True)
+def _changed(
+    latest: NDArray[np.uint8], channels: NDArray[np.uint32], decisions: NDArray[np.uint8]
+) -> NDArray[np.bool_]:
+    changed = np.empty(len(decisions), np.bool_)
+    for index, channel in enumerate(channels):
+        changed[index] = latest[channel] != decisions[index]
+        latest[channel] = decisions[index]
+    return changed

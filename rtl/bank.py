@@ -1,0 +1,42 @@
+"""The bank: a decider's transition logic around a block RAM."""
+
+from amaranth import Cat, Module, Value
+from amaranth.lib import data
+
+from fewbits.rtl.lfsr import random_word
+from fewbits.rtl.logic import at_least
+from fewbits.rtl.pipeline import Datapath, StreamPipeline, stages
+from fewbits.rtl.ports import component
+from fewbits.rtl.ram_pipeline import RamPipeline
+from fewbits.rtl.rule import rule
+from fewbits.spec.bank import Bank
+
+
+@component.register(Bank)
+class DeciderBank(StreamPipeline):
+    """Takes a channel's sample on every clock, even the same channel's, and yields its decision.
+
+    After reset it clears one channel per clock before it takes any. A channel number past the
+    last changes nothing, and its decision means nothing.
+    """
+
+    def __init__(self, core: Bank) -> None:
+        self.core = core
+        super().__init__(core)
+
+    def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
+        core, logic = self.core, rule(self.core.decider)
+        m.submodules.table = table = RamPipeline(
+            logic.layout, depth=core.channels, start=logic.start
+        )
+        modify = take & ~at_least(payload.channel, core.channels)
+        *_, updating = stages(m, modify, table.latency, "updating", reset=True)
+        *_, sample = stages(m, payload.sample, table.latency, "sample")
+        *_, channel = stages(m, payload.channel, table.latency + 1, "channel")
+        word = random_word(m, core.decider.lfsr, updating)
+        m.d.comb += [
+            table.address.eq(payload.channel),
+            table.modify.eq(modify),
+            table.updated.eq(logic.successor(m, table.entry, sample, word)),
+        ]
+        return Datapath(Cat(channel, logic.decide(table.written)), table.latency + 1, table.ready)

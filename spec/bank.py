@@ -1,0 +1,51 @@
+"""Many deciders that take turns."""
+
+from dataclasses import dataclass
+
+from fewbits.spec.core import Core, Decider, bits_for
+from fewbits.spec.counter import Counter
+from fewbits.spec.errors import require_range
+
+MAX_CHANNELS = 1 << 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bank(Core):
+    """One copy of `decider` for each channel, with their states in block RAM.
+
+    Each input names a channel and brings its sample. Each output repeats the channel, with its
+    decision after that sample. A randomized decider's one LFSR serves all channels.
+    """
+
+    kind = "bank"
+    headline = ("channels",)
+
+    channels: int = 256
+    decider: Decider = Counter()
+
+    def validate(self) -> None:
+        require_range("channels", self.channels, 2, MAX_CHANNELS)
+
+    @property
+    def alphabet(self) -> int:
+        return self.decider.alphabet
+
+    @property
+    def inputs(self) -> dict[str, int]:
+        return self.decider.inputs | {"channel": bits_for(self.channels)}
+
+    @property
+    def outputs(self) -> dict[str, int]:
+        return {"channel": bits_for(self.channels)} | self.decider.outputs
+
+    @property
+    def state_bits(self) -> int:
+        return self.decider.state_bits + (self.channels - 1) * self.decider.register_bits
+
+    @property
+    def deciding(self) -> Decider:
+        return self.decider
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        return (f"The figures are for each of the {self.channels:,} channels, in its own samples.",)
