@@ -1,6 +1,7 @@
 from .files import load as load
 from .files import save as save
 from .rtl import component as component
+from .spec.bank import Bank as Bank
 from .spec.counter import Block as Block
 from .spec.counter import Counter as Counter
 from .spec.errors import CheckError as CheckError
@@ -10,6 +11,7 @@ from .spec.errors import InputError as InputError
 from .spec.errors import ToolError as ToolError
 from .spec.line import Ladder as Ladder
 from .spec.line import Steps as Steps
+from .spec.monitor import Monitor as Monitor
 from .spec.predictor import Predictor as Predictor
 from .spec.randomized import Randomized as Randomized
 from .spec.star import Star as Star
@@ -17,6 +19,8 @@ from .spec.table import Table as Table
 from .spec.window import Window as Window
 from .verbs.analyze import analyze as analyze
 from .verbs.build import build as build
+from .verbs.bundle import bundle as bundle
+from .verbs.design import design_core as design_core
 from .verbs.report import report as report
 from .verbs.run import run as run
 from .verbs.verilog import verilog as verilog

@@ -15,8 +15,8 @@ from fewbits.spec.saved import Saved
 from fewbits.spec.text import parse_core
 
 PathLike = str | os.PathLike[str]
-CoreLike = Core | PathLike
-"""A core, its one-line form, or the path of a saved one."""
+CoreLike = Core | Saved | PathLike
+"""A core, a design, a core's one-line form, or the path of a saved one."""
 
 MAX_SAVED_BYTES = 1 << 24
 
@@ -27,10 +27,12 @@ def load(core: CoreLike) -> Core:
 
 
 def load_saved(core: CoreLike) -> Saved:
+    if isinstance(core, Saved):
+        return core
     if isinstance(core, Core):
-        return Saved(core)
+        return Saved(core, None)
     if isinstance(core, str) and not _names_a_file(core):
-        return Saved(parse_core(core))
+        return Saved(parse_core(core), None)
     try:
         with Path(core).open("rb") as file:
             return Saved.from_json(file.read(MAX_SAVED_BYTES))

@@ -27,3 +27,12 @@ def log_limit(states: int, hypotheses: Hypotheses) -> float | None:
     # Eq. 7 with both sides of its fraction divided by γ^(m−1), which no float may hold.
     root = 10 ** (-log_power / 2)
     return math.log10((2 * math.sqrt(smaller * larger) - root) / (1 - root**2)) - log_power / 2
+
+
+def least_bits(log_error: float, hypotheses: Hypotheses) -> int | None:
+    """The fewest bits for which the limit allows an error of 10^log_error."""
+    for bits in range(1, 64):
+        limit = log_limit(1 << bits, hypotheses)
+        if limit is None or limit <= log_error + 1e-12:
+            return None if limit is None else bits
+    return None

@@ -1,10 +1,11 @@
 """Counters whose steps are chosen for the question."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from fewbits.spec.bands import require_decisions
 from fewbits.spec.core import MAX_ALPHABET, MAX_LEVELS, Decider, bits_for
@@ -47,6 +48,10 @@ class Line(Decider):
     @abstractmethod
     def sections(self) -> tuple[Section, ...]:
         """From the bottom up."""
+
+    @abstractmethod
+    def reshaped(self, sizes: Sequence[int], up: Sequence[float], down: Sequence[float]) -> Self:
+        """The same kind of counter, with these values for its sections."""
 
     def validate(self) -> None:
         require_range("the number of votes", len(self.votes), 2, MAX_ALPHABET)
@@ -105,6 +110,9 @@ class Steps(Line):
         sizes = (lower, self.states - lower)
         return _stack(sizes, (self.up,) * 2, (self.down,) * 2, self.decisions)
 
+    def reshaped(self, sizes: Sequence[int], up: Sequence[float], down: Sequence[float]) -> Self:
+        return replace(self, states=sum(sizes), threshold=sizes[0], up=up[0], down=down[0])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Ladder(Line):
@@ -133,6 +141,9 @@ class Ladder(Line):
     @property
     def sections(self) -> tuple[Section, ...]:
         return _stack(self.sizes, self.up, self.down, self.decisions)
+
+    def reshaped(self, sizes: Sequence[int], up: Sequence[float], down: Sequence[float]) -> Self:
+        return replace(self, sizes=tuple(sizes), up=tuple(up), down=tuple(down))
 
 
 def _stack(

@@ -8,7 +8,7 @@ from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.hypotheses import Hypotheses
 
 MAX_DESIGN_HYPOTHESES = 8
-MAX_DESIGN_BITS = 22
+MAX_DESIGN_BITS = 20
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ class Saved:
     """A core, and the requirement that it was designed for, if any."""
 
     core: Core
-    requirement: Requirement | None = None
+    requirement: Requirement | None
 
     def to_json(self) -> str:
         requirement = self.requirement and asdict(self.requirement)

@@ -7,6 +7,7 @@ import click
 
 from fewbits.cli.analyze import analyze
 from fewbits.cli.build import build
+from fewbits.cli.design import design
 from fewbits.cli.report import report
 from fewbits.cli.run import run
 from fewbits.cli.verilog import verilog
@@ -16,6 +17,7 @@ from fewbits.spec.errors import FewbitsError
 
 @click.group(
     commands=[
+        design,
         analyze,
         run,
         report,

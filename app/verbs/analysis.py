@@ -100,9 +100,9 @@ class Analysis:
             for key in ("reaction", "false_alarm_every"):
                 logs[f"{key}_seconds"] = np.subtract(logs[key], math.log10(self.rate)).tolist()
         entries: dict[str, Any] = {"p": self.log.hypotheses.p, "states": self.states}
-        entries |= {key: _for_json(log, as_log=False) for key, log in logs.items()}
+        entries |= {key: for_json(log) for key, log in logs.items()}
         for key in ("error", "errors", "reaction", "false_alarm_every", "limit"):
-            entries[f"log10_{key}"] = _for_json(logs[key], as_log=True)
+            entries[f"log10_{key}"] = for_json(logs[key], as_log=True)
         if self.wrong_after is not None:
             entries["right_after_steps"] = 1 - float(self.wrong_after[-1])
             entries |= {"within_99": self.within(0.99), "within_99.9": self.within(0.999)}
@@ -121,8 +121,9 @@ def number(log10: float) -> Number:
     return Decimal(format_power(log10, 9))
 
 
-def _for_json(log10: Any, as_log: bool) -> Any:
+def for_json(log10: Any, as_log: bool = False) -> Any:
+    """A figure or a list of them, from their logarithms."""
     if isinstance(log10, list):
-        return [_for_json(each, as_log) for each in log10]
+        return [for_json(each, as_log) for each in log10]
     value = log10 if as_log or log10 is None else number(log10)
     return value if isinstance(value, float) and math.isfinite(value) else None

@@ -1,0 +1,77 @@
+"""Frees a small machine from being a counter, by annealing its table of moves."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.design.goal import Goal, Trial
+from fewbits.golden.machines import machine
+from fewbits.spec.machine import Machine
+from fewbits.spec.table import Table
+
+MAX_ANNEALED_STATES = 256
+_TRIALS_PER_STATE = 300
+_MOST_TRIALS = 40_000
+_HOT, _COLD = 1e-3, 3e-5
+_LEVEL_MOVES = 0.15
+
+Symbols = NDArray[np.intp]
+
+
+def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
+    """The first table that meets the goal, or the best. Symbols with one vote keep moving alike."""
+    generator = np.random.default_rng(1)
+    moore = best_moore = machine(start.core)
+    current = best = start
+    trials = min(_TRIALS_PER_STATE * moore.states, _MOST_TRIALS)
+    # With a bit budget the score is in decades, not in shares of a bound.
+    unit = max(1, -start.score)
+    columns = [np.flatnonzero(np.equal(votes, vote)) for vote in (-1, 1)]
+    for temperature in np.geomspace(_HOT, _COLD, trials) * unit:
+        if best.met and not goal.requirement.bits:
+            break
+        if generator.random() < _LEVEL_MOVES:
+            changed = _level_moved(moore, generator)
+        else:
+            changed = _retargeted(moore, columns, generator)
+        trial = goal.judge(start.core, changed)
+        if trial.rank < best.rank:
+            trial = goal.confirm(trial)
+        if trial.rank < best.rank:
+            best, best_moore = trial, changed
+        if trial.score - current.score <= -temperature * math.log(1 - generator.random()):
+            current, moore = trial, changed
+    moves = tuple(map(tuple, best_moore.moves[:, :, 0].tolist()))
+    decisions = tuple(best_moore.decisions.tolist())
+    return replace(best, core=Table(moves=moves, decisions=decisions, start=best_moore.start))
+
+
+def _retargeted(moore: Machine, columns: list[Symbols], generator: np.random.Generator) -> Machine:
+    """Shifts where a few neighbouring states go. Long steps are tried more often, and further."""
+    first = generator.integers(moore.states)
+    lengths = [1 + abs(int(moore.moves[first, symbols[0], 0]) - first) for symbols in columns]
+    choice = int(generator.random() * sum(lengths) < lengths[1])
+    shift = generator.geometric(6 / (5 + lengths[choice])) * (-1, 1)[generator.integers(2)]
+    entries = slice(first, first + generator.geometric(0.4)), columns[choice]
+    moves = moore.moves.copy()
+    moves[entries] = np.clip(moves[entries] + shift, 0, moore.states - 1)
+    return Machine(moves, moore.decisions, moore.start)
+
+
+def _level_moved(moore: Machine, generator: np.random.Generator) -> Machine:
+    """Drops one state and doubles another. Long steps keep their targets, and short ones their size."""
+    dropped, doubled = generator.integers(moore.states, size=2)
+    levels = np.arange(moore.states)
+    origins = np.sort(np.where(levels == dropped, doubled, levels))
+    if len(set(moore.decisions[origins].tolist())) <= moore.decisions.max():
+        return moore
+    steps = moore.moves[origins] - origins.reshape(-1, 1, 1)
+    targets = np.where(
+        abs(steps) <= 1,
+        levels.reshape(-1, 1, 1) + steps,
+        origins.searchsorted(moore.moves[origins]),
+    )
+    moves = targets.clip(0, moore.states - 1).astype(np.int32)
+    return Machine(moves, moore.decisions[origins], moore.start)

@@ -1,0 +1,121 @@
+"""From a requirement to one machine, and the others that it was chosen over."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fewbits.design import baselines
+from fewbits.design.goal import Goal, Trial
+from fewbits.design.refusal import refusal
+from fewbits.design.search import PATIENCE, Search
+from fewbits.golden.figures import log_weighted
+from fewbits.spec.core import Decider
+from fewbits.spec.errors import InputError
+from fewbits.spec.requirement import Requirement
+
+Role = Literal["chosen", "candidate", "no hysteresis", "paper", "window"]
+_MOST_BASELINE_BITS = 19
+
+
+class Candidate(NamedTuple):
+    """Figures are base-10 logarithms. One that is None would take too many states to compute."""
+
+    role: Role
+    core: Decider
+    meets: bool | None
+    log_error: float
+    log_reaction: float | None
+    log_toggles: float | None = None
+
+
+def choose(
+    requirement: Requirement, channels: int = 1, luts: Callable[[Decider], int] | None = None
+) -> list[Candidate]:
+    """The chosen machine, then the rest. `luts` prices a machine, if LUTs are to be minimized.
+
+    With several `channels`, each has a register and all share any LFSR.
+    """
+    search = Search(requirement, randomized=channels > 1)
+    goal, found = search.goal, list({trial.core: trial for trial in search.found}.values())
+    if not found:
+        raise refusal(search)
+
+    def bits(core: Decider) -> int:
+        return core.state_bits + (channels - 1) * core.register_bits
+
+    others, rivals = [], []
+    for role, baseline in _baselines(goal, found).items():
+        trial = _verdict(goal, baseline)
+        others.append(_candidate(role, trial) if trial else _estimated(role, baseline, goal))
+        rivals += [trial] if trial and trial.met and not requirement.bits else []
+
+    eligible = found + rivals
+    if not goal.is_timed and not requirement.bits:
+        fastest = min(trial.figures.log_reaction for trial in eligible)
+        eligible = [t for t in eligible if t.figures.log_reaction <= fastest + math.log10(PATIENCE)]
+    if requirement.bits:
+        best = min(eligible, key=lambda trial: round(trial.figures.log_error, 6))
+    else:
+        best = min(eligible, key=lambda trial: (luts(trial.core) if luts else 0, bits(trial.core)))
+
+    chosen = _candidate("chosen", best, requirement.hysteresis)
+    runners_up = [
+        _candidate("candidate", t, requirement.hysteresis) for t in found if t is not best
+    ]
+    if requirement.hysteresis:
+        free = choose(replace(requirement, hysteresis=False), channels, luts)[0]
+        others.insert(0, _candidate("no hysteresis", goal.verdict(free.core), toggles=True))
+    return [chosen, *sorted(runners_up, key=lambda each: bits(each.core)), *others]
+
+
+def _baselines(goal: Goal, found: list[Trial]) -> dict[Role, baselines.Baseline]:
+    """Sized for the bound on error, or for the least error found where there is none."""
+    requirement = goal.requirement
+    error = requirement.error
+    if requirement.alphabet > 2:
+        return {}
+    if error is None:
+        best = min(found, key=lambda trial: trial.figures.log_error).figures
+        error = 10**best.log_error if requirement.bits else tuple(np.power(10, best.log_errors))
+    if np.min(error) < 1e-300:
+        return {}
+
+    def accurate(errors: baselines.Vector) -> np.ndarray:
+        if isinstance(error, tuple):
+            return np.asarray((errors <= error).all(axis=-1))
+        return np.asarray(errors @ requirement.weights <= error)
+
+    paper = baselines.paper_counter if len(requirement) == 2 else baselines.paper_star
+    sized: dict[Role, baselines.Baseline | None] = {
+        "paper": paper(requirement, accurate),
+        "window": baselines.window(requirement, accurate),
+    }
+    return {role: baseline for role, baseline in sized.items() if baseline}
+
+
+def _verdict(goal: Goal, baseline: baselines.Baseline) -> Trial | None:
+    if baseline.core.state_bits > _MOST_BASELINE_BITS:
+        return None
+    try:
+        return goal.verdict(baseline.core)
+    except InputError:  # too large for the engine after all; the closed forms remain
+        return None
+
+
+def _candidate(role: Role, trial: Trial, toggles: bool = False) -> Candidate:
+    figures = trial.figures
+    log_toggles = max(figures.log_toggles.values()) if toggles else None
+    return Candidate(
+        role, trial.core, trial.met, figures.log_error, figures.log_reaction, log_toggles
+    )
+
+
+def _estimated(role: Role, baseline: baselines.Baseline, goal: Goal) -> Candidate:
+    log_errors = [math.log10(error) if error else -math.inf for error in baseline.errors]
+    log_reaction = baseline.reaction and math.log10(baseline.reaction)
+    log_error = log_weighted(log_errors, goal.requirement.weights)
+    meets = False if (baseline.reaction or 0) > goal.reaction else None
+    return Candidate(role, baseline.core, meets, log_error, log_reaction)

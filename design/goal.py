@@ -1,0 +1,149 @@
+"""How far a machine is from meeting a requirement, as one number to minimize."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.golden.figures import Figures, deadline
+from fewbits.golden.machines import machine
+from fewbits.spec.core import Decider
+from fewbits.spec.machine import Machine
+from fewbits.spec.requirement import Requirement
+
+USEFUL_ERROR = 0.1
+"""Where only false alarms are bounded, this keeps the alarm on while its cause lasts."""
+
+CHATTER = 0.05
+"""With hysteresis, the mean number of needless toggles that one real change may cause."""
+
+_LATENESS_WEIGHT = 4
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A machine and its misses, as shares of their bounds. Negative values are room to spare."""
+
+    core: Decider = field(repr=False)
+    figures: Figures = field(repr=False)
+    inaccuracy: float
+    lateness: float
+
+    @property
+    def met(self) -> bool:
+        return self.inaccuracy <= 0 and self.lateness <= 0
+
+    @property
+    def score(self) -> float:
+        return min(self.inaccuracy + _LATENESS_WEIGHT * max(self.lateness, 0), 1e6)
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """Lower is better."""
+        return not self.met, self.score
+
+
+class Goal:
+    """Judges machines. `reaction` is the bound on the mean, which a search may tighten."""
+
+    def __init__(self, requirement: Requirement) -> None:
+        self.requirement = requirement
+        self.reaction = requirement.reaction or math.inf
+        self.stretch = 1.0
+        """The deadline over the mean reaction, for the last machine that had both computed."""
+
+        error, count = requirement.error, len(requirement)
+        ceiling = USEFUL_ERROR if error is requirement.bits is None else 1
+        if requirement.within:
+            ceiling = min(ceiling, 1 - requirement.confidence)
+        each = error if isinstance(error, tuple) else (1,) * count
+        self._log_ceilings = [math.log10(min(bound, ceiling)) for bound in each]
+        self._log_error = math.log10(error) if isinstance(error, float) else 0
+        self._log_spacing = math.log10(requirement.false_alarm_every or 1)
+        self._scale = max(-self._log_error, -min(self._log_ceilings), self._log_spacing, 1)
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.requirement.reaction or self.requirement.within)
+
+    @property
+    def log_shares(self) -> list[float]:
+        """For each hypothesis, an error that would do its part to meet the bounds on error."""
+        weights = self.requirement.weights
+        parts = [self._log_error - math.log10(len(weights) * w) if w else 0 for w in weights]
+        return [min(*bounds, -0.5) for bounds in zip(parts, self._log_ceilings, strict=True)]
+
+    @property
+    def decades(self) -> NDArray[np.float64]:
+        """For each hypothesis, roughly how many decades of certainty the bounds ask for."""
+        decades = np.negative(self.log_shares)
+        decades[0] = max(decades[0], self._log_spacing - 2)
+        return decades
+
+    def excess(self, figures: Figures) -> NDArray[np.float64]:
+        """For each hypothesis, the decades by which `figures` fall short of its part."""
+        excess = np.subtract(figures.log_errors, self.log_shares)
+        excess[0] = max(excess[0], self._false_alarm_excess(figures))
+        return excess
+
+    def judge(self, core: Decider, moore: Machine | None = None) -> Trial:
+        """A quick verdict, in which a deadline is only estimated. `confirm` makes it exact."""
+        figures = Figures.independent(moore or machine(core), self.requirement)
+        inaccuracy, lateness = self._inaccuracy(figures), self._lateness(figures)
+        return Trial(core, figures, inaccuracy, max(lateness, self._deadline_lateness(figures)))
+
+    def confirm(self, trial: Trial) -> Trial:
+        within, figures = self.requirement.within, trial.figures
+        if not (within and trial.met):
+            return trial
+        steps = min(2 * int(within), figures.most_steps)
+        confidence = self.requirement.confidence
+        exact = deadline(figures.wrong_after(steps, 1 - confidence), confidence)
+        samples = 2 * steps if exact is None else max(exact, 1)
+        self.stretch = samples / 10**figures.log_reaction
+        lateness = math.log(samples / min(within, figures.most_steps))
+        return replace(trial, lateness=max(lateness, self._lateness(figures)))
+
+    def verdict(self, core: Decider) -> Trial:
+        """The exact verdict, on just the states that `core` can reach."""
+        self.stretch = 1.0
+        return self.confirm(self.judge(core, machine(core).reachable()))
+
+    def _inaccuracy(self, figures: Figures) -> float:
+        misses = [self._false_alarm_excess(figures)] + [
+            error - ceiling
+            for error, ceiling in zip(figures.log_errors, self._log_ceilings, strict=True)
+            if ceiling
+        ]
+        overall = max(figures.log_error - self._log_error, -1e6)
+        if self.requirement.bits and max(misses) <= 0 and not self._log_error:
+            return overall / self._scale
+        return max(*misses, overall if self._log_error else -1e6) / self._scale
+
+    def _false_alarm_excess(self, figures: Figures) -> float:
+        if self.requirement.false_alarm_every is None:
+            return -math.inf
+        return self._log_spacing - figures.behaviours[0].log_spacing
+
+    def _lateness(self, figures: Figures) -> float:
+        if figures.log_reaction == math.inf:
+            return math.inf
+        lateness = math.log(10) * figures.log_reaction - math.log(self.reaction)
+        if self.requirement.hysteresis:
+            return max(lateness, math.log(max(needless_toggles(figures), 1e-9) / CHATTER) / 10)
+        return lateness
+
+    def _deadline_lateness(self, figures: Figures) -> float:
+        if not self.requirement.within:
+            return -math.inf
+        bound = min(self.requirement.within, figures.most_steps)
+        return math.log(10) * figures.log_reaction + math.log(self.stretch / bound)
+
+
+def needless_toggles(figures: Figures) -> float:
+    """The worst change's toggles, less one for each hypothesis that it must pass on its way."""
+    sources = figures.hypotheses.distributions
+    place = [sorted(sources, key=lambda each: each[::-1]).index(source) for source in sources]
+    changes = figures.log_toggles.items()
+    return max(10 ** min(log, 9) - abs(place[old] - place[new]) for (old, new), log in changes)

@@ -1,0 +1,43 @@
+"""Fits a counter's proportions to a goal, by a seeded evolution strategy.
+
+Effort is counted in machines tried, never in seconds, so a request always has the same answer.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from cmaes import CMA
+
+from fewbits.design.goal import Goal, Trial
+from fewbits.design.shape import Shape
+
+_STATES_TRIED = 2_000_000
+_TRIALS_PER_DIMENSION = 150
+_MOST_TRIALS = 2500
+
+
+class Tuned(NamedTuple):
+    shape: Shape
+    trial: Trial
+
+
+def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
+    """The first machine that meets the goal, or the best; with a bit budget, always the best."""
+    goal.stretch = 1.0
+    best = Tuned(shape, goal.confirm(goal.judge(shape.core(states))))
+    trials = min(_TRIALS_PER_DIMENSION * shape.dimensions, _MOST_TRIALS, _STATES_TRIED // states)
+    strategy = CMA(np.zeros(shape.dimensions), sigma=0.4, seed=1)
+    for _ in range(trials // strategy.population_size):
+        scores = []
+        for _ in range(strategy.population_size):
+            if best.trial.met and not goal.requirement.bits:
+                return best
+            offsets = strategy.ask()
+            moved = shape.moved(offsets.clip(-40, 40))
+            trial = goal.judge(moved.core(states))
+            if trial.rank < best.trial.rank:
+                trial = goal.confirm(trial)
+                best = min(best, Tuned(moved, trial), key=lambda tuned: tuned.trial.rank)
+            scores.append((offsets, trial.score))
+        strategy.tell(scores)
+    return best
