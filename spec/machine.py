@@ -64,8 +64,8 @@ class Machine:
             events += words >= round(share * (1 << width))
         return events
 
-    def reachable(self) -> Self:
-        """The same machine without the states that no input reaches. The rest keep their order."""
+    def reached(self) -> NDArray[np.bool_]:
+        """Whether some input leads to each state."""
         from scipy.sparse import csgraph, csr_array  # slow to import, and simulation needs none
 
         targets = self.moves.ravel()
@@ -73,6 +73,11 @@ class Machine:
         graph = csr_array((np.ones(len(targets)), targets, rows), shape=(self.states,) * 2)
         kept = np.zeros(self.states, bool)
         kept[csgraph.breadth_first_order(graph, self.start, return_predecessors=False)] = True
+        return kept
+
+    def reachable(self) -> Self:
+        """The same machine without the states that no input reaches. The rest keep their order."""
+        kept = self.reached()
         renumbered = np.cumsum(kept, dtype=np.int32) - 1
         return replace(
             self,
