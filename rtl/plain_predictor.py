@@ -5,11 +5,11 @@ from amaranth.lib import memory, wiring
 
 from fewbits.rtl.guessing import guessing
 from fewbits.rtl.history import History
-from fewbits.rtl.ports import component, stream_ports
+from fewbits.rtl.ports import stream_ports
+from fewbits.rtl.ram_pipeline import BLOCK_RAM
 from fewbits.spec.predictor import Predictor
 
 
-@component.register(Predictor)
 class PlainPredictor(wiring.Component):
     """One sample per clock, and its output on the next. Reset takes a clock for each context."""
 
@@ -22,7 +22,7 @@ class PlainPredictor(wiring.Component):
         rule, contexts = guessing(self.core), self.core.contexts
         m.submodules.history = history = History(self.core)
         m.submodules.table = table = memory.Memory(
-            shape=rule.layout, depth=contexts, init=[], attrs={"ram_style": "block"}
+            shape=rule.layout, depth=contexts, init=[], attrs=BLOCK_RAM
         )
         write = table.write_port()
         read = table.read_port(transparent_for=[write])

@@ -1,0 +1,64 @@
+"""Pipelines that never think about stalls, and the shell that puts one between two streams."""
+
+from typing import NamedTuple
+
+from amaranth import EnableInserter, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+
+from fewbits.rtl.ports import stream_ports
+from fewbits.spec.core import Core
+
+
+def stages(m: Module, value: Value, clocks: int, name: str, *, reset: bool = False) -> list[Value]:
+    """`value` now, and as it was 1 to `clocks` clocks ago. Only flags need a `reset`."""
+    copies = [value]
+    for age in range(1, clocks + 1):
+        copies.append(registered(m, copies[-1], f"{name}_{age}", reset=reset))
+    return copies
+
+
+def registered(m: Module, value: Value, name: str, *, reset: bool = False) -> Value:
+    """`value` as it was a clock ago."""
+    register = Signal(value.shape(), name=name, reset_less=not reset)
+    m.d.sync += register.eq(value)
+    return register
+
+
+class Datapath(NamedTuple):
+    result: Value
+    """The output for the input that was taken `latency` clocks ago, best from a register."""
+    latency: int
+    ready: Value
+    """Whether it can take inputs yet. Once high it stays high, until reset."""
+
+
+class StreamPipeline(wiring.Component):
+    """A subclass's `datapath` between `stream_ports`, at one input per clock.
+
+    Clocks without an input pass through as bubbles, so every output comes without more input.
+    An output that is not taken moves to a spare register, and the whole datapath stands still
+    from the next clock on. So no port depends on another within a clock.
+    """
+
+    def __init__(self, core: Core, **more_ports: wiring.Member) -> None:
+        super().__init__(stream_ports(core) | more_ports)
+
+    def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
+        """Build the logic in `m`, whose clock skips the stalls. Unless `take`, ignore `payload`."""
+        raise NotImplementedError
+
+    def elaborate(self, platform: object) -> Module:
+        m, inner = Module(), Module()
+        take, moving = Signal(), Signal(init=1)
+        result, latency, ready = self.datapath(inner, take, self.i.payload)
+        *_, finished = stages(inner, take, latency, "valid", reset=True)
+        spare = registered(inner, result, "spare")
+        m.submodules.datapath = EnableInserter(moving)(inner)
+        m.d.comb += [
+            take.eq(self.i.valid & ready),
+            self.i.ready.eq(moving & ready),
+            self.o.valid.eq(finished | ~moving),
+            self.o.payload.eq(Mux(moving, result, spare)),
+        ]
+        m.d.sync += moving.eq(self.o.ready | ~self.o.valid)
+        return m

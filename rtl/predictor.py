@@ -1,0 +1,50 @@
+"""The predictor: a rule, a history and a table of contexts, as one pipeline."""
+
+from amaranth import Module, Value
+from amaranth.lib import data
+
+from fewbits.rtl.guessing import guessing
+from fewbits.rtl.history import History
+from fewbits.rtl.lookahead import guess_ahead, lookahead_clocks
+from fewbits.rtl.pipeline import Datapath, StreamPipeline, registered, stages
+from fewbits.rtl.ports import component
+from fewbits.rtl.ram_pipeline import LEAST_LATENCY, RamPipeline
+from fewbits.spec.predictor import Predictor
+
+
+@component.register(Predictor)
+class PipelinedPredictor(StreamPipeline):
+    """Takes a sample on every clock, and offers the guess for the next `latency` clocks later.
+
+    Every clock looks up the present context and guesses from it. If it also takes a sample, that
+    answers the guess, and the counters learn. If not, the next clock comes to the same guess. So
+    a sample's output is simply the guess of the clock after it, and no guess needs to be kept.
+    """
+
+    def __init__(self, core: Predictor) -> None:
+        self.core = core
+        self._looks_ahead = core.rule == "blackwell" and core.alphabet == 2
+        self._lookup = lookahead_clocks(core.word_bits) if self._looks_ahead else LEAST_LATENCY
+        self.latency = self._lookup + 2
+        super().__init__(core)
+
+    def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
+        rule = guessing(self.core)
+        m.submodules.history = history = History(self.core)
+        m.submodules.table = table = RamPipeline(
+            rule.layout, depth=self.core.contexts, start=rule.start, latency=self._lookup
+        )
+        words = stages(m, history.word, table.latency, "word")
+        samples = stages(m, history.symbol, table.latency, "sample")
+        if self._looks_ahead:
+            guess = guess_ahead(m, table, words, samples)
+        else:
+            guess = rule.guess(table.entry, words[-1])
+        m.d.comb += [
+            history.take.eq(take),
+            history.payload.eq(payload),
+            table.address.eq(history.context),
+            table.modify.eq(take & history.whole),
+            table.updated.eq(rule.learn(table.entry, samples[-1], guess)),
+        ]
+        return Datapath(registered(m, guess, "guess"), self.latency, table.ready)

@@ -1,0 +1,110 @@
+"""A table in block RAM that reads, changes and writes one entry on every clock."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.hdl import ShapeLike
+from amaranth.lib import memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from fewbits.rtl.pipeline import registered, stages
+
+# Small tables would silently become flip-flops, a single entry as early as in Yosys's parser.
+BLOCK_RAM = {"ram_style": "block", "nomem2reg": 1}
+LEAST_LATENCY = 3
+
+
+class RamPipeline(wiring.Component):
+    """`depth` entries of any `shape`, which all hold `start` once `ready` is high.
+
+    Each clock begins an access: give its `address`, and `modify` if it will write. `latency`
+    clocks later, `entry` is what all earlier accesses have left there, and `updated` must be its
+    new value. A clock after that, `written` is that value. For instance, a table of counts:
+
+        m.submodules.table = table = RamPipeline(8, depth=1000, start=0)
+        m.d.comb += [table.address.eq(key), table.modify.eq(take)]
+        m.d.comb += table.updated.eq(table.entry + 1)
+
+    Keep `modify` low until `ready`, which comes `depth` clocks after reset, and for addresses
+    past `depth`. To stall, stop the clock with `EnableInserter`, as `StreamPipeline` does.
+
+    Logic that needs a head start may ask for a longer `latency`. For each `age` from 2 on,
+    `early[age]` is the entry of the access that began so many clocks ago, without the updates of
+    the previous clock and later. From age 1 on, `shares[age]` says that it is the very entry
+    which this clock updates.
+    """
+
+    def __init__(
+        self, shape: ShapeLike, *, depth: int, start: Any, latency: int = LEAST_LATENCY
+    ) -> None:
+        self.shape, self.depth, self.start, self.latency = shape, depth, start, latency
+        super().__init__(
+            {
+                "ready": Out(1),
+                "address": In(range(depth)),
+                "modify": In(1),
+                "entry": Out(shape),
+                "updated": In(shape),
+                "written": Out(shape),
+                "early": Out(shape).array(latency),
+                "shares": Out(latency),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        # What a read returns while its address is written is never used, and tools differ on it.
+        m.submodules.ram = ram = memory.Memory(
+            shape=self.shape, depth=self.depth, init=[], attrs={**BLOCK_RAM, "no_rw_check": 1}
+        )
+        read, write = ram.read_port(), ram.write_port()
+        last = self.latency
+        addresses = stages(m, self.address, last, "address")
+        modifies = stages(m, self.modify, last, "modify", reset=True)
+        m.d.comb += read.addr.eq(self.address)
+        self._write_back(m, write, addresses[last], modifies[last])
+        addresses.append(write.addr)
+        modifies.append(write.en)
+
+        def clash(age: int, older: int) -> Value:
+            """Whether the access at `older` writes the entry of the one at `age`, a clock later."""
+            same = modifies[older] & (addresses[age] == addresses[older])
+            return registered(m, same, f"clash_{age + 1}_{older + 1}")
+
+        # Each access carries its own copy of the entry, and takes over every write that passes it.
+        missed = registered(m, self.written, "missed")
+        copy = Mux(clash(0, last + 1), missed, read.data)
+        behind = clash(0, last)
+        for age in range(1, last):
+            m.d.comb += self.shares[age].eq(clash(age - 1, last - 1))
+            copy = Mux(behind, self.written, copy)
+            if age + 1 < last:
+                copy = registered(m, copy, f"copy_{age + 1}")
+                behind = registered(m, self.shares[age], f"behind_{age + 1}")
+                m.d.comb += self.early[age + 1].eq(copy)
+        # The access just ahead has no time to reach `written`.
+        copy = Mux(self.shares[last - 1], self.updated, copy)
+        m.d.comb += self.entry.eq(registered(m, copy, "entry"))
+        return m
+
+    def _write_back(
+        self, m: Module, write: memory.WritePort, address: Value, modify: Value
+    ) -> None:
+        """Write from registers, which after reset sweep the table from the top down."""
+        target = Signal.like(self.address, init=self.depth - 1)
+        written = Signal(self.shape, init=self.start)
+        writing = Signal(init=1)
+        with m.If(self.ready):
+            m.d.sync += [target.eq(address), written.eq(self.updated), writing.eq(modify)]
+        with m.Else():
+            m.d.sync += [
+                target.eq(target - 1),
+                writing.eq(target != 0),
+                self.ready.eq(target == 0),
+            ]
+        m.d.comb += [
+            write.addr.eq(target),
+            write.data.eq(written),
+            write.en.eq(writing),
+            self.written.eq(written),
+        ]
