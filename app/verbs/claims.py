@@ -1,0 +1,63 @@
+"""How well a core does its job, in sentences for a header or a datasheet."""
+
+import math
+from collections.abc import Iterator
+
+from fewbits.files import CoreLike, load_saved
+from fewbits.spec.hypotheses import Chances
+from fewbits.spec.predictor import Predictor
+from fewbits.spec.quantities import format_power
+
+_HORIZONS = (10**4, 10**6, 10**8)
+
+
+def claims(core: CoreLike, p: Chances | None) -> list[str]:
+    """Empty for a decider whose sources are not known."""
+    saved = load_saved(core)
+    if p is not None or saved.requirement:
+        return list(_exact_figures(core, p))
+    return list(_guarantee(saved.core)) if isinstance(saved.core, Predictor) else []
+
+
+def _exact_figures(core: CoreLike, p: Chances | None) -> Iterator[str]:
+    from fewbits.verbs.analyze import analyze  # It loads numba, which a bare export can spare.
+
+    analysis = analyze(core, p)
+    figures = analysis.log
+    hypotheses = figures.hypotheses
+    yield (
+        f"Error: {_figure(figures.log_error)}, the long-run share of wrong decisions on "
+        f"independent samples, with priors {_listed(hypotheses.weights)}."
+    )
+    yield f"Mean reaction, from the worst state: {_samples(figures.log_reaction)}."
+    for each, source in zip(figures.behaviours, hypotheses.p, strict=True):
+        chances = _listed(source) if isinstance(source, tuple) else source
+        yield (
+            f"Decision {each.truth} stands for p = {chances}: error {_figure(each.log_error)}; "
+            f"mean time between wrong spells: {_samples(each.log_spacing)}."
+        )
+    yield from analysis.notes
+
+
+def _guarantee(core: Predictor) -> Iterator[str]:
+    from fewbits.golden.guarantee import guarantee
+
+    bounds = ", ".join(f"{guarantee(core, count):.3g} after {count:,}" for count in _HORIZONS)
+    yield (
+        f"Guarantee: on any sequence, the expected share of right guesses is below that of the "
+        f"best table of order {core.order} in hindsight by at most {bounds} samples."
+    )
+    if core.word_bits:
+        yield "The guarantee takes the random words to be ideal."
+
+
+def _figure(log10: float) -> str:
+    return format_power(log10, 4)
+
+
+def _samples(log10: float) -> str:
+    return "infinite" if log10 == math.inf else f"{format_power(log10)} samples"
+
+
+def _listed(chances: tuple[float, ...]) -> str:
+    return "/".join(f"{chance:.6g}" for chance in chances)

@@ -1,0 +1,37 @@
+"""A core's timing in clocks, as a simulation finds it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewbits.rtl.ports import streamed
+from fewbits.sim.interpreted import InterpretedSimulator
+from fewbits.spec.core import Core
+
+_BURST = 64
+
+
+@dataclass(frozen=True)
+class Clocks:
+    """Counts of rising edges, with a receiver that is always ready.
+
+    `clearing` pass after reset before one takes an input. `latency` lie between the edge that takes
+    an input and the one that can take its output. Each input of a burst costs `interval`.
+    """
+
+    clearing: int
+    latency: int
+    interval: float
+
+
+def measure_clocks(core: Core) -> Clocks:
+    simulator = InterpretedSimulator(streamed(core))
+    simulator.reset()
+
+    def clocks_for(count: int) -> int:
+        before = simulator.clocks
+        simulator.exchange(np.zeros(count, np.uint8))
+        return simulator.clocks - before
+
+    first, single, burst = clocks_for(1), clocks_for(1), clocks_for(1 + _BURST)
+    return Clocks(clearing=first - single, latency=single - 1, interval=(burst - single) / _BURST)
