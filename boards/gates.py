@@ -19,7 +19,8 @@ DRIVEN = {"rx": 1, "pin": 1}
 OBSERVED = {"tx": 1, "leds": 8}
 
 # The netlist holds the cells as black boxes. Writing it out drops those, so Yosys's own models of
-# the cells can take their place.
+# the cells can take their place. Amaranth makes every pin an inout, which Verilog cannot
+# declare as a register, so the pins get their true directions.
 _SCRIPT = """
 read_json top.json
 write_verilog -noattr cells.v
@@ -27,7 +28,7 @@ design -reset
 read_verilog cells.v
 read_verilog -defer -DICE40_HX -DNO_ICE40_DEFAULT_ASSIGNMENTS +/ice40/cells_sim.v
 hierarchy -top top
-proc; flatten -noscopeinfo; opt -purge; rename top chip
+proc; flatten -noscopeinfo; opt -purge; deminout; rename top chip
 write_verilog -noattr chip.v
 """
 

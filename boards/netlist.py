@@ -72,8 +72,10 @@ def synthesize(design: Design) -> Netlist:
         raise ImpossibleError(
             f"{core} needs {core.state_bits:,} bits of memory, and {board.name} has {capacity:,}"
         )
+    platform = board.platform()
+    pinned = _Pinned(design, _Ports(design, platform))
     # Amaranth would write the debug Verilog with a Yosys of its own choice.
-    files = board.platform().prepare(_Pinned(design), emit_src=False, debug_verilog=False).files
+    files = platform.prepare(pinned, emit_src=False, debug_verilog=False).files
     script = f"read_rtlil top.il; {board.flow.synthesis} -top top -json top.json"
 
     def run(folder: Path) -> None:
@@ -85,35 +87,41 @@ def synthesize(design: Design) -> Netlist:
     return Netlist(netlist, files[board.flow.constraints])
 
 
+class _Ports:
+    """The pins that `design` takes from `platform`."""
+
+    def __init__(self, design: Design, platform: Platform) -> None:
+        uart = platform.request("uart", dir="-")
+        self.rx, self.tx = uart.rx, uart.tx
+        leds = sorted(key for key in platform.resources if key[0] == "led")
+        self.leds = [platform.request(*key, dir="-") for key in leds]
+        self.sampled = None
+        if design.pin is not None:
+            attributes = Attrs(**dict(design.board.flow.pin_attributes))
+            platform.add_resources([Resource("sample", 0, Pins(design.pin, dir="i"), attributes)])
+            (clock,) = platform.lookup(platform.default_clk).ios
+            with suppress(ResourceError):
+                self.sampled = platform.request("sample", dir="-")
+            if self.sampled is None or design.pin in clock.names:
+                raise InputError(f"pin {design.pin} is taken by the clock, the UART or an LED")
+
+
 class _Pinned(Elaboratable):
     """It leaves `sync` to Amaranth, whose reset waits until iCE40 block RAM has woken."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, ports: _Ports) -> None:
         self.design = design
+        self.ports = ports
 
     def elaborate(self, platform: Platform) -> Module:
         m = Module()
-        design = self.design
+        design, ports = self.design, self.ports
         m.submodules.top = top = Top(design.core, design.divisor, design.period)
-        uart = platform.request("uart", dir="-")
-        lamps = sorted(key for key in platform.resources if key[0] == "led")
-        leds = [platform.request(*key, dir="-") for key in lamps]
-        for port, level in [(uart.tx, top.tx), *zip(leds, top.leds, strict=False)]:
+        for port, level in [(ports.tx, top.tx), *zip(ports.leds, top.leds, strict=False)]:
             m.submodules += (buffer := io.Buffer("o", port))
             m.d.comb += buffer.o.eq(level)
-        inputs = [(uart.rx, top.rx)]
-        if design.pin is not None:
-            inputs.append((self._sampled_pin(platform, design.pin), top.pin))
-        for port, level in inputs:
-            m.submodules += (buffer := io.Buffer("i", port))
-            m.d.comb += level.eq(buffer.i)
+        for port, level in [(ports.rx, top.rx), (ports.sampled, top.pin)]:
+            if port is not None:
+                m.submodules += (buffer := io.Buffer("i", port))
+                m.d.comb += level.eq(buffer.i)
         return m
-
-    def _sampled_pin(self, platform: Platform, pin: str) -> io.PortLike:
-        attributes = Attrs(**dict(self.design.board.flow.pin_attributes))
-        platform.add_resources([Resource("sample", 0, Pins(pin, dir="i"), attributes)])
-        (clock_pins,) = platform.lookup(platform.default_clk).ios
-        with suppress(ResourceError):
-            if pin not in clock_pins.names:
-                return platform.request("sample", dir="-")
-        raise InputError(f"pin {pin} is taken by the clock, the serial port or an LED")

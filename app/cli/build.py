@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from fewbits.cli.numbers import RATE
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import json_option, show_fields, show_json
 
@@ -20,14 +21,13 @@ from fewbits.cli.tables import json_option, show_fields, show_json
     "-o", "--output", default="build", show_default=True, metavar="DIR", help="Write here."
 )
 @click.option("--pin", metavar="PIN", help="Sample this package pin while no host is connected.")
-@click.option("--rate", metavar="RATE", help="How often to sample it, such as 100Hz.")
+@click.option("--rate", type=RATE, help="How often to sample it, such as 100Hz.")
 @click.option("--program", is_flag=True, help="Load the board, with iceprog or openFPGALoader.")
 @json_option
-def build(core: str, rate: str | None, as_json: bool, **options: Any) -> None:
+def build(core: str, as_json: bool, **options: Any) -> None:
     """Make a bitstream with a core, a serial link and LEDs."""
-    from fewbits.spec.quantities import parse_rate
     from fewbits.verbs.build import build
 
     with progress():
-        result = build(core, rate=None if rate is None else parse_rate(rate), **options)
+        result = build(core, **options)
     (show_json if as_json else show_fields)(asdict(result))
