@@ -10,7 +10,8 @@ from amaranth.lib.wiring import In, Out
 from fewbits.rtl.pipeline import registered, stages
 
 # Small tables would silently become flip-flops, a single entry as early as in Yosys's parser.
-BLOCK_RAM = {"ram_style": "block", "nomem2reg": 1}
+# A swept table needs no initial values in its Verilog.
+BLOCK_RAM = {"ram_style": "block", "nomem2reg": 1, "swept": 1}
 LEAST_LATENCY = 3
 
 

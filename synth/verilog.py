@@ -24,13 +24,16 @@ TOP = "top"
 _STREAM_PREFIXES = {"i": "in", "o": "out"}
 
 # A full `proc` leaves only continuous assignments and clocked blocks. With less, Icarus never
-# wakes some combinational blocks under -g2012, and they stay X.
+# wakes some combinational blocks under -g2012, and they stay X. A `swept` memory clears itself,
+# so it loses its initial values: Yosys takes over ten minutes to read 65,536 of them back.
 _SCRIPT = """
 read_rtlil design.il
 hierarchy -top top
 proc -norom
 flatten -noscopeinfo
 memory_collect
+setparam -set INIT 1'bx a:swept
+setattr -unset swept
 opt -nodffe -nosdff -keepdc
 wreduce -keepdc
 opt_clean -purge
