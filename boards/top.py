@@ -17,7 +17,7 @@ class Top(wiring.Component):
     """A bit on `rx` and `tx` lasts `divisor` clocks.
 
     With a `period`, the core samples `pin` once in that many clocks, except while a host has
-    taken it. `leds` shows the first field of the latest output, then any alarm.
+    taken it. `leds` shows the latest decision or guess, then any alarm.
     """
 
     rx: In(1, init=1)
@@ -47,6 +47,7 @@ class Top(wiring.Component):
             self._share_with_pin(m, link, hardware, Sampler(self.period))
             m.d.sync += restart.eq(link.take | link.release)
 
+        *_, verdict = self.core.outputs
         latest = Signal.like(hardware.o.payload)
         with m.If(restart):
             m.d.sync += latest.eq(0)
@@ -55,7 +56,7 @@ class Top(wiring.Component):
         m.d.comb += [
             hardware.o.ready.eq(1),
             link.output.eq(latest),
-            self.leds.eq(Cat(latest[next(iter(self.core.outputs))], *self._alarms(hardware))),
+            self.leds.eq(Cat(latest[verdict], *self._alarms(hardware))),
         ]
         return m
 
@@ -96,9 +97,10 @@ class Top(wiring.Component):
                 ]
 
     def _alarms(self, hardware: wiring.Component) -> list[Value]:
-        """The core's outputs beside its streams."""
+        """The core's outputs that say more than its stream does."""
+        streamed_names = {*stream_ports(self.core), *self.core.outputs}
         return [
             getattr(hardware, name)
             for name, member in hardware.signature.members.items()
-            if member.flow == Out and name not in stream_ports(self.core)
+            if member.flow == Out and name not in streamed_names
         ]

@@ -6,7 +6,6 @@ from fewbits.spec.core import Core
 from fewbits.synth.verilog import Port
 
 _SPARE_CLOCKS = 1000
-_SHARED = ("clk", "rst", "in_valid", "in_ready", "out_valid", "out_ready")
 
 _BENCH = """\
 // Checks every output of the core against vectors from fewbits' numpy model.
@@ -33,7 +32,7 @@ module {name}_tb;
   wire [OUT-1:0] outputs;
   wire [OUT-1:0] expected = vectors[checked][OUT+IN-1:IN];
 
-{handshake}
+{handshake}{alarm}
 
   {name} core (
 {connections}
@@ -96,12 +95,23 @@ _NO_STREAMS = """\
   reg out_valid = 0;
   always @(posedge clk) out_valid <= in_valid && !rst;"""
 
+_ALARM = """
+
+  // The alarm holds any decision but 0 until it is cleared.
+  wire [OUT-1:0] decision;
+  wire alarm;
+  wire clear = &noise[59:56];
+  reg held = 0;
+  always @(posedge clk) begin
+    held <= !rst && (|decision || held && !clear);
+    if (!rst && alarm !== held) fail("wrong alarm");
+    if (!rst && !stalling && out_valid && decision !== expected) fail("wrong level of decision");
+  end"""
+
 
 def bench(core: Core, name: str, ports: dict[str, Port], count: int, clearing: int) -> str:
     """For the module `name`, which may be deaf for `clearing` clocks after reset."""
-    # Ports beside the streams are held low, or left open.
-    nets = {port: f"{bits}'d0" if way == "input" else "" for port, (way, bits) in ports.items()}
-    nets |= {"valid": "in_valid"} | {port: port for port in _SHARED}
+    nets = {port: port for port in ports} | {"valid": "in_valid"}
     for prefix, bus, fields in (("in_", "inputs", core.inputs), ("out_", "outputs", core.outputs)):
         low = 0
         for field, width in fields.items():
@@ -115,6 +125,7 @@ def bench(core: Core, name: str, ports: dict[str, Port], count: int, clearing: i
         output_bits=sum(core.outputs.values()),
         vector_file=vector_file(name),
         handshake=_STREAMS if "in_valid" in ports else _NO_STREAMS,
+        alarm=_ALARM if "alarm" in ports else "",
         connections=",\n".join(f"    .{port}({nets[port]})" for port in ports),
     )
 

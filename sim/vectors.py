@@ -26,8 +26,9 @@ class Vectors:
 
     @property
     def changes(self) -> int:
-        """How often the first output field, the decision or the guess, differs from the last."""
-        return int(np.count_nonzero(np.diff(next(iter(self.outputs.values())))))
+        """How often an output's last field, the decision or the guess, changes."""
+        *_, verdicts = self.outputs.values()
+        return int(np.count_nonzero(np.diff(verdicts)))
 
 
 def vectors_for(core: Core) -> Vectors:

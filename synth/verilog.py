@@ -49,11 +49,14 @@ _WAIVED = """\
 /* verilator lint_off UNUSED */  // and keeps the top bits of sums that nothing reads
 {module}/* verilator lint_restore */
 """
-# Only a RAM's read register has no initial value. Its X can circle in a pipeline for ever, in logic
-# that ignores it, while a real initial value would cost a multiplexer behind the block RAM.
-_KNOWN_IN_SIMULATION = r"""\g<0>`ifndef SYNTHESIS
-  initial \1 = 0;  // any value will do, but an X would spread
+_UNKNOWNS = """\
+`ifndef SYNTHESIS
+  initial begin : unknowns  // Any values will do, but an X would spread.
+    integer entry;
+    {lines}
+  end
 `endif
+endmodule
 """
 _LONGEST_PARAMETERS = 2000
 
@@ -75,8 +78,26 @@ def export(core: Core, name: str | None = None, notes: Iterable[str] = ()) -> st
     )
     # The name goes in only here, so that it never reaches a tool's script.
     module = convert(component(core)).replace(f"module {TOP}(", f"module {name}(", 1)
-    module = re.sub(r"(?m)^  reg (?:\[\d+:0\] )?(\w+);\n", _KNOWN_IN_SIMULATION, module)
-    return header + "\n" + _WAIVED.format(module=module)
+    return header + "\n" + _WAIVED.format(module=_known_in_simulation(module))
+
+
+def _known_in_simulation(module: str) -> str:
+    """Give values to what has none: a RAM that clears itself, and a RAM's read register.
+
+    Their X can circle in a pipeline for ever, through logic that ignores it. In synthesis, a read
+    register's initial value would cost a multiplexer behind the block RAM.
+    """
+    unset = re.findall(r"(?m)^  reg (?:\[\d+:0\] )?([\w$]+)(?: \[(\d+):0\])?;$", module)
+    lines = [
+        f"for (entry = 0; entry <= {last}; entry = entry + 1) {name}[entry] = 0;"
+        if last
+        else f"{name} = 0;"
+        for name, last in unset
+        if f"{name}[0] = " not in module
+    ]
+    if not lines:
+        return module
+    return module.removesuffix("endmodule\n") + _UNKNOWNS.format(lines="\n    ".join(lines))
 
 
 def module_name(core: Core, name: str | None) -> str:

@@ -70,8 +70,10 @@ def test_the_module_is_clean_with_two_waivers(folder):
 @every_kind
 def test_reset_works_from_any_initial_values(folder):
     bits = random.Random(1).getrandbits
-    initial = r"(?m)^(  (?:reg .*|  \w+\[\d+\]) = )(\d+)'h\w+;"
-    rewrite(folder / "dut.v", initial, lambda at: f"{at[1]}{at[2]}'d{bits(int(at[2]))};")
+    initial = r"(?m)^(  (?:output )?reg .* = )(\d+)'h\w+"
+    rewrite(folder / "dut.v", initial, lambda at: f"{at[1]}{at[2]}'d{bits(int(at[2]))}")
+    module = folder / "dut.v"
+    module.write_text(module.read_text().replace(" = 0;\n", " = $random;\n"))  # the RAM
     assert passed(icarus(folder))
 
 
@@ -86,6 +88,7 @@ def test_reset_works_from_any_initial_values(folder):
         (SMALL_PREDICTOR, r"(?m)(assign .*)\bout_ready\b", r"\g<1>1'b1", "FAIL"),
         (SMALL_PREDICTOR, r"assign out_valid = .*", "assign out_valid = 0;", "no output comes"),
         (SMALL_PREDICTOR, r"assign out_valid = .*", "assign out_valid = 1;", "without an input"),
+        ("monitor", r"(?m)(assign .*)\bclear\b", r"\g<1>1'b0", "wrong alarm"),
         (SMALL_PREDICTOR, r"assign in_ready = .*", "", "handshake is unknown"),
     ],
 )

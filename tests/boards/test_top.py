@@ -34,7 +34,7 @@ class SimulatedLine:
     async def _wire(self, context):
         while True:
             context.set(self.top.rx, self._rx.pop() if self._rx else 1)
-            *_, tx = await context.tick().sample(self.top.tx)
+            *_, tx, self.leds = await context.tick().sample(self.top.tx, self.top.leds)
             self._tx.append(tx)
 
     def write(self, commands):
@@ -60,6 +60,14 @@ def test_every_kind_answers_as_its_model_does(text):
     vectors = vectors_for(core)
     inputs = {name: column[-40:] for name, column in vectors.inputs.items()}
     assert first_mismatch(core, RemoteCore(core, session), inputs) is None
+
+
+def test_a_monitors_alarm_stays_lit_beside_its_decision():
+    core = fewbits.load("monitor:decider=counter,decider.states=2,decider.mirrored=true")
+    line = SimulatedLine(core)
+    remote = RemoteCore(core, Session(line))
+    lit = [(remote.exchange(np.uint8([sample]))[0], line.leds) for sample in (1, 0, 1)]
+    assert lit == [(0, 0b00), (1, 0b11), (0, 0b10)]
 
 
 def test_the_identity_covers_what_the_text_form_leaves_out():
