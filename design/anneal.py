@@ -15,6 +15,7 @@ MAX_ANNEALED_STATES = 256
 _TRIALS_PER_STATE = 300
 _MOST_TRIALS = 40_000
 _HOT, _COLD = 1e-3, 3e-5
+_WORTH_REHEATING = 0.004
 _LEVEL_MOVES = 0.15
 
 Symbols = NDArray[np.intp]
@@ -26,11 +27,11 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
     moore = best_moore = machine(start.core)
     current = best = start
     trials = min(_TRIALS_PER_STATE * moore.states, _MOST_TRIALS)
-    # With a bit budget the score is in decades, not in shares of a bound.
-    unit = max(1, -start.score)
     columns = [np.flatnonzero(np.equal(votes, vote)) for vote in (-1, 1)]
-    for temperature in np.geomspace(_HOT, _COLD, trials) * unit:
-        if best.met and not goal.requirement.bits:
+    schedule = np.geomspace(_HOT, _COLD, trials)
+    for step, temperature in enumerate([*schedule, *schedule[trials // 3 :]]):
+        done = best.met and not goal.requirement.bits
+        if done or (step == trials and not 0 < best.score < _WORTH_REHEATING):
             break
         if generator.random() < _LEVEL_MOVES:
             changed = _level_moved(moore, generator)

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc, expit
+from scipy.special import betainc, expit, log_expit
 
 from fewbits.golden.figures import Figures
 from fewbits.golden.machines import machine
@@ -33,7 +33,7 @@ _DEEPEST_LEG = 64
 @dataclass(frozen=True)
 class Baseline:
     core: Decider
-    errors: Vector
+    log_errors: Vector
     reaction: float | None = None
 
 
@@ -41,11 +41,11 @@ def paper_counter(hypotheses: Hypotheses, accurate: Accurate) -> Baseline | None
     """The counter or block counter with the fewest bits, by eqs. 21 and 22, however slow."""
     ones = _ones(hypotheses)
     mirrored = bool(ones[0] < ones[1])
-    heads = 1 - ones if mirrored else ones
     longest_for_their_bits = (1 << np.arange(2, 25)) // 3 + 1
     lengths = np.union1d(np.geomspace(1, 1 << 22, 250).round(), longest_for_their_bits)
     up, down = (grid.reshape(-1, 1) for grid in np.meshgrid(lengths, lengths))
-    drift = (up * np.log(heads) - down * np.log1p(-heads)) * (1, -1)
+    log_heads, log_tails = (np.log(ones), np.log1p(-ones))[:: -1 if mirrored else 1]
+    drift = (up * log_heads - down * log_tails) * (1, -1)
     usable = np.flatnonzero((drift > 0).all(axis=1))
     drift, block = drift[usable], np.maximum(up, down)[usable, 0]
     substate_bits = np.ceil(np.log2(np.maximum(3 * (block - 1), 1)))
@@ -65,7 +65,7 @@ def paper_counter(hypotheses: Hypotheses, accurate: Accurate) -> Baseline | None
         if block[best] == 1
         else Block(superstates=2 * least, up=rise, down=fall, mirrored=mirrored)
     )
-    return Baseline(core, expit(-drift[best] * least))
+    return Baseline(core, log_expit(-drift[best] * least) / math.log(10))
 
 
 def paper_star(hypotheses: Hypotheses, accurate: Accurate) -> Baseline | None:
@@ -80,10 +80,10 @@ def paper_star(hypotheses: Hypotheses, accurate: Accurate) -> Baseline | None:
         bands = Hypotheses(p=tuple(map(tuple, _band_chances(ones, length, cuts))))
         for depth in (1 << n for n in range(_DEEPEST_LEG.bit_length())):
             on_bands = machine(Star(depth=depth, alphabet=len(ones), decisions=order))
-            errors = np.power(10, Figures.independent(on_bands, bands).log_errors)
-            if accurate(errors):
+            log_errors = np.array(Figures.independent(on_bands, bands).log_errors)
+            if accurate(10**log_errors):
                 core = Star(depth=depth, block=length, thresholds=cuts, decisions=order)
-                stars.append(Baseline(core, errors))
+                stars.append(Baseline(core, log_errors))
                 break
     return min(stars, key=lambda star: star.core.state_bits, default=None)
 
@@ -105,13 +105,14 @@ def window(hypotheses: Hypotheses, accurate: Accurate) -> Baseline | None:
 
     length = 1 + bisect_left(range(1, MAX_BLOCK + 1), True, key=lambda n: bool(thresholds(n)))
     # Whole thresholds make the error ragged, so a somewhat shorter window may do as well.
-    shorter = np.unique(np.linspace(0.8 * length, length, 200).astype(int).clip(1, MAX_BLOCK))
+    shorter = np.unique(np.linspace(0.8 * length, length, 200).astype(np.int64).clip(1, MAX_BLOCK))
     for length in shorter.tolist():
         if cuts := thresholds(length):
             order = tuple(np.argsort(counted).tolist())
             core = Window(length=length, thresholds=cuts, decisions=order, mirrored=mirrored)
             errors = _window_errors(counted, length, np.array(cuts))
-            return Baseline(core, errors, _window_reaction(core, counted, errors))
+            log_errors = np.log10(np.maximum(errors, np.finfo(float).tiny))
+            return Baseline(core, log_errors, _window_reaction(core, counted, errors))
     return None
 
 

@@ -49,7 +49,9 @@ def choose(
     others, rivals = [], []
     for role, baseline in _baselines(goal, found).items():
         trial = _verdict(goal, baseline)
-        others.append(_candidate(role, trial) if trial else _estimated(role, baseline, goal))
+        other = _candidate(role, trial) if trial else _estimated(role, baseline, goal)
+        too_wide = baseline.core.state_bits > (requirement.bits or math.inf)
+        others.append(other._replace(meets=False) if too_wide else other)
         rivals += [trial] if trial and trial.met and not requirement.bits else []
 
     eligible = found + rivals
@@ -114,8 +116,7 @@ def _candidate(role: Role, trial: Trial, toggles: bool = False) -> Candidate:
 
 
 def _estimated(role: Role, baseline: baselines.Baseline, goal: Goal) -> Candidate:
-    log_errors = [math.log10(error) if error else -math.inf for error in baseline.errors]
     log_reaction = baseline.reaction and math.log10(baseline.reaction)
-    log_error = log_weighted(log_errors, goal.requirement.weights)
+    log_error = log_weighted(baseline.log_errors.tolist(), goal.requirement.weights)
     meets = False if (baseline.reaction or 0) > goal.reaction else None
     return Candidate(role, baseline.core, meets, log_error, log_reaction)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammainccinv
 
 from fewbits.golden.figures import Figures, deadline
 from fewbits.golden.machines import machine
@@ -51,7 +52,7 @@ class Goal:
         self.requirement = requirement
         self.reaction = requirement.reaction or math.inf
         self.stretch = 1.0
-        """The deadline over the mean reaction, for the last machine that had both computed."""
+        """The exact deadline over its estimate, for the last machine that had both."""
 
         error, count = requirement.error, len(requirement)
         ceiling = USEFUL_ERROR if error is requirement.bits is None else 1
@@ -94,21 +95,29 @@ class Goal:
         return Trial(core, figures, inaccuracy, max(lateness, self._deadline_lateness(figures)))
 
     def confirm(self, trial: Trial) -> Trial:
-        within, figures = self.requirement.within, trial.figures
-        if not (within and trial.met):
+        """The same verdict with the exact deadline, if the estimate would let it pass."""
+        return self.timed(trial) if trial.met else trial
+
+    def timed(self, trial: Trial) -> Trial:
+        within, confidence = self.requirement.within, self.requirement.confidence
+        if not within:
             return trial
+        figures = trial.figures
         steps = min(2 * int(within), figures.most_steps)
-        confidence = self.requirement.confidence
         exact = deadline(figures.wrong_after(steps, 1 - confidence), confidence)
-        samples = 2 * steps if exact is None else max(exact, 1)
-        self.stretch = samples / 10**figures.log_reaction
-        lateness = math.log(samples / min(within, figures.most_steps))
+        if exact:
+            self.stretch = min(exact / self._estimated_deadline(figures), 1.5)
+        lateness = math.log(2 if exact is None else max(exact, 1) / min(within, steps))
         return replace(trial, lateness=max(lateness, self._lateness(figures)))
+
+    def rescale(self, figures: Figures) -> None:
+        """With a bit budget there is no bound to measure errors by, so `figures` stand in."""
+        self._scale = min(max(-figures.log_error, self._scale), 1e9)
 
     def verdict(self, core: Decider) -> Trial:
         """The exact verdict, on just the states that `core` can reach."""
-        self.stretch = 1.0
-        return self.confirm(self.judge(core, machine(core).reachable()))
+        trial = self.judge(core, machine(core).reachable())
+        return self.timed(trial) if trial.inaccuracy <= 0 and trial.lateness < 0.5 else trial
 
     def _inaccuracy(self, figures: Figures) -> float:
         misses = [self._false_alarm_excess(figures)] + [
@@ -138,7 +147,19 @@ class Goal:
         if not self.requirement.within:
             return -math.inf
         bound = min(self.requirement.within, figures.most_steps)
-        return math.log(10) * figures.log_reaction + math.log(self.stretch / bound)
+        return math.log(self.stretch * self._estimated_deadline(figures) / bound)
+
+    def _estimated_deadline(self, figures: Figures) -> float:
+        """As if each reaction had a gamma distribution. The exact one can take seconds."""
+        allowed, longest = 1 - self.requirement.confidence, 1.0
+        for each in figures.behaviours:
+            if abs(each.log_reaction) > 100:
+                return math.inf
+            variation = max(each.reaction_variation, 1e-6)
+            late = max(allowed - 10**each.log_error, allowed / 100)
+            quantile = gammainccinv(1 / variation, late) * variation
+            longest = max(longest, quantile * 10**each.log_reaction)
+        return longest
 
 
 def needless_toggles(figures: Figures) -> float:

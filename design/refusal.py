@@ -33,9 +33,9 @@ def _diagnose(requirement: Requirement, missed: list[Trial]) -> tuple[str, list[
     fastest = min(counters, key=lambda trial: trial.figures.log_reaction)
     options = [f"that accuracy can be had in {fastest.core.state_bits} bits, with "]
     options[0] += _speed(requirement, fastest)
-    in_time = [trial for trial in missed if trial.lateness <= 0]
-    if in_time:
-        best = min(in_time, key=lambda trial: trial.inaccuracy)
+    timing = Goal(requirement)
+    in_time = sorted((trial for trial in missed if trial.lateness <= 0), key=lambda t: t.inaccuracy)
+    if best := next((trial for trial in in_time if timing.timed(trial).lateness <= 0), None):
         options.append(f"within the other bounds, the best has {_accuracy(requirement, best)}")
     fast_enough = (
         Goal(replace(requirement, bits=None, error=untimed.error)).verdict(fastest.core).met

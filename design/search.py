@@ -15,6 +15,7 @@ from fewbits.design.shape import Shape
 from fewbits.design.simplify import simplify
 from fewbits.design.tune import Tuned, tune
 from fewbits.golden.limit import log_limit
+from fewbits.spec.lfsr import MAX_WORD_BITS
 from fewbits.spec.requirement import MAX_DESIGN_BITS, Requirement
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ PATIENCE = 3
 _WITHIN_REACH_OF_SECTIONS = 0.15
 _WITHIN_REACH_OF_ANNEALING = 0.05
 _MOST_SECTIONS = 8
-_SPARE_BITS = 3
+_SPARE_BITS = 2
 _MOST_RANDOMIZED_BITS = 12
 
 
@@ -40,53 +41,62 @@ class Search:
         lines = axes(requirement)
         if requirement.bits:
             for axis in lines:
-                self._fill(axis, requirement.bits, randomized)
+                self._fill(axis, 1 << requirement.bits, randomized)
             return
         starts = [(axis, shallowest(self.goal, axis)) for axis in lines]
-        if not self.goal.is_timed:
-            reactions = [10**start.trial.figures.log_reaction for _, start in starts if start]
-            self.goal.reaction = PATIENCE * min(reactions, default=math.inf)
+        for _, start in starts:
+            if start:
+                self._be_patient(start.trial)
         for axis, start in starts:
             if start:
-                self._shrink(axis, start)
+                self._shrink(start)
             if len(requirement) == 2 and (randomized or not start):
                 self._randomize(start.shape if start else estimate(self.goal, axis))
 
-    def _shrink(self, axis: Axis, start: Tuned) -> None:
+    def _shrink(self, start: Tuned) -> None:
         """From the likelihood counter's width, go up until one meets the goal, or else down."""
         shape, bits = start.shape, start.trial.core.register_bits
-        if not self._keep(start.trial):
-            widths = range(bits, min(bits + _SPARE_BITS, MAX_DESIGN_BITS) + 1)
-            finer = (replace(shape, scale=math.log((1 << b) / shape.levels)) for b in widths)
-            met = (self._try(each, 1 << b) for each, b in zip(finer, widths, strict=True))
-            if next((b for b, success in zip(widths, met, strict=True) if success), None) != bits:
-                return
+        if self._keep(start.trial):
+            self._keep(start.trial, rounded=False)
+            if self.goal.requirement.minimize == "luts":  # a spare bit allows rounder numbers
+                self._keep(self.goal.judge(shape.core(2 << bits)))
+        elif not self._try(shape.stretched(1 << bits), 1 << bits):
+            # More levels make finer steps, which are a little faster.
+            wider = range(bits + 1, min(bits + _SPARE_BITS, MAX_DESIGN_BITS) + 1)
+            any(self._try(shape.stretched(1 << each), 1 << each) for each in wider)
+            return
         while bits > 1 and self._could_fit(bits - 1) and self._try(shape, 1 << bits - 1):
             bits -= 1
 
     def _randomize(self, shape: Shape) -> None:
-        smallest = min((trial.core.register_bits for trial in self.found), default=math.inf)
-        for bits in range(1, int(min(smallest, _MOST_RANDOMIZED_BITS + 1))):
+        """The narrowest randomized machine, if it is narrower than all that were found."""
+        widest = 1 << _MOST_RANDOMIZED_BITS
+        if shape.levels > 16 << MAX_WORD_BITS:  # no word is fine enough for the chance of a step
+            return
+        if not self.found:
+            self._be_patient(self.goal.judge(shape.randomized(widest).core(widest)))
+        for bits in range(1, _MOST_RANDOMIZED_BITS + 1):
+            if any(trial.core.register_bits <= bits for trial in self.found):
+                return
             if self._could_fit(bits):
-                seed = shape.randomized(1 << bits)
-                if math.isinf(self.goal.reaction) and not self.goal.is_timed:
-                    self._set_patience(shape.randomized(1 << _MOST_RANDOMIZED_BITS), None)
-                if self._keep(tune(self.goal, seed, 1 << bits).trial):
-                    return
+                self._keep(tune(self.goal, shape.randomized(1 << bits), 1 << bits).trial)
 
-    def _fill(self, axis: Axis, bits: int, randomized: bool) -> None:
-        """The least error in `bits`."""
-        shape, states = estimate(self.goal, axis), 1 << bits
-        if not self.goal.is_timed:
-            self._set_patience(shape, states)
+    def _fill(self, axis: Axis, states: int, randomized: bool) -> None:
+        """The least error in `states`."""
+        shape = estimate(self.goal, axis)
+        if states < len(shape.sizes):
+            return
+        plain = self.goal.judge(shape.core(states))
+        self._be_patient(plain)
+        shape = replace(shape, scale=min(max(plain.lateness, 0), math.log(states)))
+        self.goal.rescale(self.goal.judge(shape.core(states)).figures)
         self._try(shape, states)
         if randomized and len(axis.order) == 2:
-            self._keep(tune(self.goal, replace(shape, exits=(0, 0)), states).trial)
+            self._keep(tune(self.goal, shape.randomized(states), states).trial)
 
-    def _set_patience(self, shape: Shape, states: int | None) -> None:
-        states = max(states or 1 << _MOST_RANDOMIZED_BITS, len(shape.sizes))
-        reaction = 10 ** self.goal.judge(shape.core(states)).figures.log_reaction
-        self.goal.reaction = min(self.goal.reaction, PATIENCE * reaction)
+    def _be_patient(self, fast: Trial) -> None:
+        if not self.goal.is_timed:
+            self.goal.reaction = min(self.goal.reaction, PATIENCE * 10**fast.figures.log_reaction)
 
     def _try(self, shape: Shape, states: int) -> bool:
         """Whether some family meets the goal in `states`. A bit budget gets them all."""
@@ -117,10 +127,11 @@ class Search:
             return True
         return limit < math.log10(requirement.error)
 
-    def _keep(self, trial: Trial) -> bool:
+    def _keep(self, trial: Trial, rounded: bool = True) -> bool:
         """Round `trial` off, start it at home under H0, and check the result from scratch."""
+        trial = self.goal.confirm(trial)
         if trial.met:
-            trial = simplify(self.goal, self.goal.confirm(trial))
+            trial = simplify(self.goal, trial) if rounded else trial
             normal = trial.figures.behaviours[0]
             home = normal.home(np.arange(len(normal.moves)))
             trial = self.goal.verdict(replace(trial.core, start=home))  # type: ignore[call-arg]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fewbits.design.axis import Axis
 from fewbits.spec.lfsr import MAX_WORD_BITS
-from fewbits.spec.line import STEP_RESOLUTION, Ladder, Line, Steps
+from fewbits.spec.line import Ladder, Line, Steps
 from fewbits.spec.randomized import Randomized
 
 Vector = NDArray[np.float64]
@@ -85,6 +85,10 @@ class Shape:
         decisions = tuple(np.repeat(self.decisions, 2).tolist())
         return replace(finer, sizes=np.repeat(self.sizes, 2) - math.log(2), decisions=decisions)
 
+    def stretched(self, states: int) -> Self:
+        """The same counter spread over `states`, with steps that are longer to match."""
+        return replace(self, scale=math.log(states / self.levels))
+
     def randomized(self, states: int) -> Self:
         """The same counter squeezed into `states`, by taking its smaller step only sometimes."""
         scale = max(math.log(states / self.levels), -abs(self.ratios[0]))
@@ -98,22 +102,25 @@ class Shape:
         scale = self.scale if self.exits else max(self.scale, 0)
         ratios = np.repeat(self.ratios, len(sizes) // len(self.ratios))
         up, down = np.exp(np.minimum(scale + np.maximum([ratios, -ratios], 0), math.log(states)))
+        span = self.spans.min()
         keys: dict[str, Any] = {"votes": self.votes, "decisions": self.decisions}
         if self.hysteresis is not None:
             keys["hysteresis"] = math.ceil(states * math.exp(min(self.hysteresis, 0)))
         if len(self.ratios) > 1:
-            return Ladder(sizes=tuple(sizes), up=_rounded(up), down=_rounded(down), **keys)
+            return Ladder(
+                sizes=tuple(sizes), up=_rounded(up, span), down=_rounded(down, span), **keys
+            )
         keys |= {"states": states, "threshold": sizes[0]}
-        keys["up"], keys["down"] = _rounded(np.maximum([up[0], down[0]], 1))
+        keys["up"], keys["down"] = _rounded(np.maximum([up[0], down[0]], 1), span)
         if not self.exits:
             return Steps(**keys)
         return Randomized(**keys, **_chances(up[0], down[0], *np.exp(self.exits)))
 
 
-def _rounded(steps: Vector) -> tuple[float, ...]:
-    """A long step needs no fraction."""
-    parts = np.where(steps < STEP_RESOLUTION, STEP_RESOLUTION, 1)
-    return tuple((np.round(steps * parts) / parts).tolist())
+def _rounded(steps: Vector, span: float) -> tuple[float, ...]:
+    """To just enough binary places for steps to take some tens of values within `span`."""
+    units = np.minimum(2 ** np.floor(np.log2(steps * span / 12)), np.where(steps < 8, 1 / 32, 1))
+    return tuple((np.round(steps / units) * units).tolist())
 
 
 def _chances(up: float, down: float, bottom: float, top: float) -> dict[str, Any]:

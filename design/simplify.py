@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from fewbits.design.goal import Goal, Trial
-from fewbits.spec.line import STEP_RESOLUTION, Line
+from fewbits.spec.line import Line
 
 _STATES_TRIED = 1_000_000
 
@@ -36,7 +36,7 @@ def _full_sizes(core: Line) -> Iterator[Line]:
 def _round_steps(core: Line) -> Iterator[Line]:
     """Steps that are powers of two, then with more and more binary digits."""
     ends, up, down = _layout(core)
-    for digits in range(1, core.register_bits + STEP_RESOLUTION.bit_length()):
+    for digits in range(1, core.register_bits + 6):
         yield core.reshaped(_sizes(ends), _shortened(up, digits), _shortened(down, digits))
 
 
@@ -60,5 +60,5 @@ def _sizes(ends: list[int]) -> list[int]:
 
 
 def _shortened(steps: list[float], digits: int) -> list[float]:
-    units = [max(2.0 ** (int(step).bit_length() - digits), 1 / STEP_RESOLUTION) for step in steps]
+    units = [2.0 ** (int(step).bit_length() - digits) for step in steps]
     return [round(step / unit) * unit for step, unit in zip(steps, units, strict=True)]

@@ -46,6 +46,16 @@ class Behaviour:
         return log10(waits[largest(waits)])
 
     @cached_property
+    def reaction_variation(self) -> float:
+        """The variance of that number of samples, over its squared mean."""
+        chain = eliminate(self.moves, self.chances, self.wrong)
+        waits = gathered(chain, np.full(len(self.moves), ONE))
+        worst = largest(waits)
+        # The waits, gathered along the way, come to the mean of T(T + 1)/2.
+        log_mean, log_triangle = log10(waits[worst]), log10(gathered(chain, waits)[worst])
+        return float(2 * 10 ** (log_triangle - 2 * log_mean) - 10**-log_mean - 1)
+
+    @cached_property
     def log_spacing(self) -> float:
         """The mean number of samples from the start of one wrong spell to that of the next."""
         lapses = crossing_chances(self.moves, self.chances, self.wrong.view(np.uint8))

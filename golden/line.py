@@ -31,8 +31,8 @@ def line_machine(core: Line) -> Machine:
 
 
 def _steps(levels: NDArray[np.int64], mean: Fraction) -> NDArray[np.int64]:
-    distance = np.arange(levels[0], levels[-1] + 2) * mean.numerator // mean.denominator
-    return np.diff(distance)
+    whole, part = divmod(mean.numerator, mean.denominator)
+    return whole + np.diff(np.arange(levels[0], levels[-1] + 2) * part // mean.denominator)
 
 
 def _jump_between(targets: NDArray[np.int64], bands: list[tuple[int, int]], depth: int) -> None:

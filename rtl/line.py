@@ -13,6 +13,9 @@ from fewbits.spec.core import bits_for
 from fewbits.spec.line import Line
 from fewbits.spec.randomized import Randomized
 
+_LOOKUP_BITS = 7
+"""Up to here a truth table is smaller than a multiplier."""
+
 
 @rule.register(Line)
 class LineRule(Rule):
@@ -54,9 +57,15 @@ class LineRule(Rule):
         short = floor(mean)
         if mean == short:
             return Const(sign * short)
-        longer = [(phase * mean) % 1 + mean % 1 >= 1 for phase in range(mean.denominator)]
-        phase = level[: bits_for(mean.denominator)]
-        return Mux(lookup(phase, longer), sign * (short + 1), sign * short)
+        places, part = bits_for(mean.denominator), mean.numerator % mean.denominator
+        phase, carry = level[:places], mean.denominator - part
+        if places <= _LOOKUP_BITS:
+            longer = lookup(
+                phase, [i * part % mean.denominator >= carry for i in range(1 << places)]
+            )
+        else:
+            longer = at_least((phase * part)[:places], carry)
+        return Mux(longer, sign * (short + 1), sign * short)
 
     def _landing(self, level: Value, target: Value) -> Value:
         """`target`, unless it leaves the line or, with hysteresis, the present decision."""

@@ -12,7 +12,7 @@ from fewbits.spec.parameters import Parameters
 MAX_ALPHABET = 256
 MAX_HYPOTHESES = 256
 MAX_LEVELS = 1 << 24
-MAX_BLOCK = 1 << 24
+MAX_BLOCK = 1 << 32
 LONGEST_SHOWN_LIST = 32
 
 

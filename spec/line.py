@@ -11,7 +11,6 @@ from fewbits.spec.bands import require_decisions
 from fewbits.spec.core import MAX_ALPHABET, MAX_LEVELS, Decider, bits_for
 from fewbits.spec.errors import InputError, require_range
 
-STEP_RESOLUTION = 64
 MAX_SECTIONS = 256
 
 
@@ -31,8 +30,9 @@ class Line(Decider):
 
     `votes` says for each symbol whether it moves the level up (1), down (−1) or not at all (0).
 
-    A step need not be whole. It is rounded to 64ths, and a mean step s is a step of
-    ⌊(i + 1)·s⌋ − ⌊i·s⌋ from level i, so the fraction costs no state.
+    A step need not be whole. A mean step s is a step of ⌊(i + 1)·s⌋ − ⌊i·s⌋ from level i, so
+    the fraction costs no state. It is rounded to as many binary places as the level has bits, and
+    to at least six.
 
     With `hysteresis` h, a move that would change the decision instead lands h levels past the
     nearest level that has the neighbouring decision, or on the farthest such level.
@@ -152,13 +152,14 @@ def _stack(
     downs: tuple[float, ...],
     decisions: tuple[int, ...],
 ) -> tuple[Section, ...]:
+    parts = 1 << max(bits_for(sum(sizes)), 6)
+
+    def mean(name: str, step: float) -> Fraction:
+        require_range(name, step, 1, MAX_LEVELS)
+        return Fraction(round(step * parts), parts)
+
     rows = zip(accumulate(sizes), sizes, ups, downs, decisions, strict=True)
     return tuple(
-        Section(end - size, end - 1, _mean_step("up", up), _mean_step("down", down), decision)
+        Section(end - size, end - 1, mean("up", up), mean("down", down), decision)
         for end, size, up, down, decision in rows
     )
-
-
-def _mean_step(name: str, step: float) -> Fraction:
-    require_range(name, step, 1, MAX_LEVELS)
-    return Fraction(round(step * STEP_RESOLUTION), STEP_RESOLUTION)
