@@ -1,0 +1,75 @@
+"""A user's files, copied to where Yosys can see them, under names that are safe in a script."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from fewbits.spec.errors import InputError
+
+MAX_SOURCE_BYTES = 1 << 25
+_REFERENCE = re.compile(r'((?:`include|\$readmem[bh]\s*\()\s*")([^"\n]+)(?=")')
+_COPY = re.compile(r"\bsource-\d+\.sv\b")
+
+
+class Sources:
+    """The texts of `files` and of all that they include or load, by the names of their copies.
+
+    A file is looked for beside the one that names it, then in `folders`, then in the working one.
+    """
+
+    def __init__(self, files: Sequence[Path] = (), folders: Sequence[Path] = ()) -> None:
+        for folder in folders:
+            if not folder.is_dir():
+                raise InputError(f"{folder} is not a folder, so nothing can be included from it")
+        self.texts: dict[str, str] = {}
+        self.paths: dict[str, Path] = {}
+        self._folders = [*folders, Path()]
+        self._copies: dict[Path, str] = {}
+        self.units = list(dict.fromkeys(map(self._copy, files)))
+
+    @classmethod
+    def of_text(cls, verilog: str) -> "Sources":
+        sources = cls()
+        sources.units = [sources._name_copy(Path("the generated Verilog"))]
+        sources.texts[sources.units[0]] = verilog
+        return sources
+
+    def write(self, folder: Path) -> None:
+        for name, text in self.texts.items():
+            (folder / name).write_text(text, "utf-8")
+
+    def restore_names(self, message: str) -> str:
+        """`message` with the user's names in place of the copies'."""
+        return _COPY.sub(lambda copy: str(self.paths.get(copy[0], copy[0])), message)
+
+    def _name_copy(self, path: Path) -> str:
+        name = self._copies[path.resolve()] = f"source-{len(self.paths)}.sv"
+        self.paths[name] = path
+        return name
+
+    def _copy(self, path: Path) -> str:
+        if known := self._copies.get(path.resolve()):
+            return known
+        name = self._name_copy(path)
+
+        def redirect(reference: re.Match[str]) -> str:
+            # A name that leads nowhere may be in a comment. If it is not, Yosys gives its line.
+            places = (folder / reference[2] for folder in (path.parent, *self._folders))
+            found = next(filter(Path.is_file, places), None)
+            return reference[0] if found is None else reference[1] + self._copy(found)
+
+        self.texts[name] = _REFERENCE.sub(redirect, _read(path))
+        return name
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_SOURCE_BYTES:
+        raise InputError(f"{path} is larger than {MAX_SOURCE_BYTES >> 20} MiB")
+    # A byte that does not decode is harmless in a comment, and a syntax error anywhere else.
+    return re.sub("\r\n?", "\n", content.decode(json.detect_encoding(content), "replace"))
