@@ -1,0 +1,50 @@
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import click
+
+from fewbits.cli.progress import progress
+from fewbits.cli.tables import json_option, show_json, show_table
+from fewbits.spec.errors import CheckError
+
+if TYPE_CHECKING:
+    from fewbits.synth.proofs.claim import Claim
+    from fewbits.verbs.prove import Proof
+
+
+@click.command()
+@click.argument("core")
+@json_option
+def prove(core: str, as_json: bool) -> None:
+    """Prove that a core's exported Verilog does what was analyzed.
+
+    A decider is proved as it is. A predictor, a monitor or a bank is proved at a small size.
+    """
+    from fewbits.verbs.prove import prove
+
+    with progress():
+        proof = prove(core)
+    if as_json:
+        show_json(proof.as_dict())
+    else:
+        _show(proof)
+    for claim in proof.claims:
+        if not claim.proved:
+            raise CheckError(f"the claim {claim.name!r} is not proved: {claim.failure}")
+
+
+def _show(proof: "Proof") -> None:
+    for subject, claims in groupby(proof.claims, lambda claim: claim.subject):
+        click.secho(f"{subject}\n", bold=True)
+        show_table([{"claim": c.statement, "for": c.scope, "proved": _extent(c)} for c in claims])
+        click.echo()
+    if proof.scaled_to:
+        click.echo(f"The stream claims are for that scaled-down core, not for {proof.core} itself.")
+    if proof.proved:
+        click.echo("Proved, for all time." if proof.unbounded else "Proved, to the depths shown.")
+
+
+def _extent(claim: "Claim") -> str:
+    if not claim.proved:
+        return f"NO: {claim.failure}"
+    return "unbounded" if claim.depth is None else f"for {claim.depth} clocks from power-up"

@@ -1,0 +1,76 @@
+"""`fewbits prove`."""
+
+import logging
+from dataclasses import asdict, dataclass
+from functools import singledispatch
+from typing import Any
+
+from fewbits.files import CoreLike, load
+from fewbits.golden.machines import machine
+from fewbits.sim.latency import measure_clocks
+from fewbits.spec.bank import Bank
+from fewbits.spec.core import Core, Decider
+from fewbits.spec.monitor import Monitor
+from fewbits.synth.proofs.claim import Claim
+from fewbits.synth.proofs.decider import prove_decider, require_provable
+from fewbits.synth.proofs.references import scaled
+from fewbits.synth.proofs.stream import prove_stream
+from fewbits.synth.verilog import export
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Proof:
+    """`proved` is about `claims`, each of which names the core and the depth that it holds for."""
+
+    core: Core
+    claims: list[Claim]
+
+    @property
+    def proved(self) -> bool:
+        return all(claim.proved for claim in self.claims)
+
+    @property
+    def unbounded(self) -> bool:
+        """Whether every claim holds for all time."""
+        return self.proved and all(claim.depth is None for claim in self.claims)
+
+    @property
+    def scaled_to(self) -> Core | None:
+        """The smaller core that stood in for this one, if any did."""
+        small = scaled(self.core)
+        return None if small == self.core else small
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "core": str(self.core),
+            "proved": self.proved,
+            "unbounded": self.unbounded,
+            "scaled_to": self.scaled_to and str(self.scaled_to),
+            "claims": [asdict(claim) | {"proved": claim.proved} for claim in self.claims],
+        }
+
+
+def prove(core: CoreLike) -> Proof:
+    """Prove the exported Verilog: a decider's as it is, and a stream core's at a small size."""
+    spec = load(core)
+    return Proof(spec, _claims(spec))
+
+
+@singledispatch
+def _claims(core: Core) -> list[Claim]:
+    small = scaled(core)
+    return prove_stream(small, export(small), measure_clocks(small).latency)
+
+
+@_claims.register
+def _decider(core: Decider) -> list[Claim]:
+    require_provable(core)
+    log.info("Proving all %s register values", f"{1 << core.register_bits:,}")
+    return prove_decider(core, export(core), machine(core))
+
+
+@_claims.register
+def _around_a_decider(core: Bank | Monitor) -> list[Claim]:
+    return _decider(core.decider) + _claims.dispatch(Core)(core)

@@ -1,0 +1,107 @@
+"""Model checking with the ABC inside Yosys.
+
+A harness is a module `proof` with two `goals` for each claim: bit 1 rises if it is broken, and
+bit 0 once it is put to the test. A claim that is never put to the test is not proved.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from fewbits.synth.cache import workspace
+from fewbits.synth.tools import yosys
+
+MAX_CONFLICTS = 500_000
+"""Bounds each question to the solver, and unlike a time limit does so alike on every machine."""
+MAX_SECONDS = 120
+
+_GATES = "memory_collect; memory_map; opt_clean; techmap; dffunmap; aigmap; opt_clean"
+# The subject loses its initial values, and each x is chosen anew on every clock.
+_ANY_START = (
+    f"setattr -unset init w:subject.*; delete t:$meminit_v2; {_GATES}; setundef -undriven -anyseq"
+)
+_SAME_START = f"{_GATES}; setundef -undriven -zero -init"
+# Yosys runs ABC only on a design of its own, and wants that back afterwards.
+_DUMMY = "module dummy(input a, b, output y); assign y = a & b; endmodule"
+
+
+class Verdict(NamedTuple):
+    failure: str | None = None
+    depth: int | None = None
+    """The clocks that were covered, unless that is all of them."""
+
+
+class _Status(NamedTuple):
+    answer: str
+    """SAT if the goal can rise, UNSAT if it never can, and else UNK."""
+    clocks: int
+    """Until it rises, or that were searched."""
+
+
+def by_reachability(harness: str, claims: int) -> list[Verdict]:
+    """For control logic, whose invariants the solver can find for itself."""
+    with _compiled(harness, claims, _ANY_START) as ask:
+        return _verdicts(ask(f"pdr -T {MAX_SECONDS}", range(2 * claims)))
+
+
+def by_correspondence(harness: str) -> Verdict:
+    """For two copies of one design, whose registers pair off."""
+    with _compiled(harness, 1, _SAME_START) as ask:
+        return _verdicts(ask(f"dprove -T {MAX_SECONDS}", range(2)))[0]
+
+
+def by_induction(harness: str, clocks: int) -> Verdict:
+    """The base case is a search from power-up. If the step fails, that search is the result."""
+    limits = f"-F {clocks} -C {MAX_CONFLICTS}"
+    with _compiled(harness, 1, _ANY_START) as ask:
+        (base,) = _verdicts(ask(f"bmc3 {limits}", range(2)))
+        if (base.depth or 0) >= clocks and ask(f"ind {limits}", [1])[0].answer == "UNSAT":
+            return Verdict()
+        return base
+
+
+@contextmanager
+def _compiled(
+    harness: str, claims: int, start: str
+) -> Iterator[Callable[[str, Sequence[int]], list[_Status]]]:
+    with workspace() as folder:
+        (folder / "proof.sv").write_text(harness)
+        yosys(f"read_slang -j 1 --top proof proof.sv; {start}; write_aiger -zinit p.aig", folder)
+        yield partial(_abc, folder, 2 * claims)
+
+
+def _verdicts(statuses: list[_Status]) -> list[Verdict]:
+    return list(map(_verdict, statuses[::2], statuses[1::2]))
+
+
+def _verdict(tested: _Status, broken: _Status) -> Verdict:
+    if broken.answer == "SAT":
+        return Verdict(f"it can fail on clock {broken.clocks}")
+    if tested.answer != "SAT":
+        return Verdict("no input was found that puts it to the test")
+    if broken.answer == "UNSAT":
+        return Verdict()
+    if broken.clocks < tested.clocks:
+        return Verdict("the solver gave up")
+    return Verdict(depth=broken.clocks)
+
+
+def _abc(folder: Path, goals: int, engine: str, asked: Sequence[int]) -> list[_Status]:
+    """What `engine` says about each of the goals `asked`."""
+    script = ["write_blif dummy.blif"]
+    for goal in asked:
+        others = [f"zeropo -N {other}" for other in range(goals) if other != goal]
+        script += ["read_aiger p.aig", *others, "orpos", "dc2", engine, f"write_status {goal}.txt"]
+        (folder / f"{goal}.txt").unlink(missing_ok=True)
+    (folder / "abc.script").write_text("\n".join([*script, "read_blif dummy.blif"]))
+    (folder / "dummy.v").write_text(_DUMMY)
+    yosys("read_verilog dummy.v; simplemap; abc -script abc.script", folder)
+    return [_status((folder / f"{goal}.txt").read_text()) for goal in asked]
+
+
+def _status(text: str) -> _Status:
+    """From `snl_UNK frame unknown`, or `snl_SAT frames unknown output frame`."""
+    answer, searched, _, *trace = text.splitlines()[0].split()
+    return _Status(answer.removeprefix("snl_"), int(trace[-1] if trace else searched) + 1)

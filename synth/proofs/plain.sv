@@ -1,0 +1,54 @@
+// Without stalls, the subject equals the plain version clock for clock, once that one's inputs
+// are delayed to match. The subject powers up in any state, and is then reset.
+module proof (
+    input clk, reset, in_valid, clear,
+    input [`IN-1:0] in_data,
+    output [1:0] goals
+);
+  logic started = 0;
+  wire rst = reset || !started;
+  wire in_ready, out_valid, late_valid, plain_ready, plain_valid;
+  wire [`IN-1:0] late_data;
+  wire [`OUT-1:0] out_data, plain_data;
+  wire [`LEVEL_BITS-1:0] levels, plain_levels;
+  subject_core subject (.clk, .rst, .in_valid, .in_ready, .out_valid, .out_ready(1'b1),
+                        `PAYLOADS(in_data, out_data) `LEVELS(levels));
+  delay #(`LEAD, `IN + 1) inputs (clk, rst, {in_valid && in_ready, in_data}, {late_valid, late_data});
+  plain_core plain (.clk, .rst, .in_valid(late_valid), .in_ready(plain_ready),
+                    .out_valid(plain_valid), .out_ready(1'b1),
+                    `PAYLOADS(late_data, plain_data) `LEVELS(plain_levels));
+
+  // Outputs alone are too weak for induction: a wrong counter can stay unseen for ever. So the
+  // lemmas, which are proved along with them, tie the two versions' registers together.
+  wire [`LEMMA_COUNT-1:0] lemmas;
+  `LEMMAS
+
+  logic [1:0] compared = 0;
+  always_ff @(posedge clk) begin
+    started <= 1;
+    compared <= {compared[0], started && out_valid && (`MEANINGFUL)};
+  end
+
+  wire alike = out_valid == plain_valid && (!out_valid || !(`MEANINGFUL) || out_data == plain_data)
+      && (`NO_LEVELS || levels == plain_levels) && (plain_ready || !in_ready);
+  assign goals = {started && !(alike && &lemmas), &compared};
+endmodule
+
+module delay #(CLOCKS = 1, WIDTH = 1) (
+    input clk, rst, input [WIDTH-1:0] now, output [WIDTH-1:0] past
+);
+  logic [CLOCKS:0][WIDTH-1:0] earlier = 0;
+  wire [CLOCKS+1:0][WIDTH-1:0] line = {earlier, now};
+  always_ff @(posedge clk) earlier <= rst ? 0 : line[CLOCKS:0];
+  assign past = line[CLOCKS];
+endmodule
+
+// Once the tables have been clear for long enough, `late` is what `early` was CLOCKS ago.
+module follows #(CLOCKS = 0, WIDTH = 1) (
+    input clk, rst, ready, input [WIDTH-1:0] early, late, output holds
+);
+  wire was_ready;
+  wire [WIDTH-1:0] was;
+  delay #(CLOCKS, WIDTH + 1) memory (clk, rst, {ready, early}, {was_ready, was});
+  assign holds = !was_ready || late == was;
+endmodule

@@ -1,0 +1,33 @@
+// The stream rules, for any inputs. The subject powers up in any state, and is then reset.
+module proof (
+    input clk, reset, in_valid, out_ready, clear,
+    input [`IN-1:0] in_data,
+    output [5:0] goals
+);
+  logic started = 0;
+  wire rst = reset || !started;
+  wire in_ready, out_valid;
+  wire [`OUT-1:0] out_data;
+  wire [`LEVEL_BITS-1:0] levels;
+  subject_core subject (.clk, .rst, .in_valid, .in_ready, .out_valid, .out_ready,
+                        `PAYLOADS(in_data, out_data) `LEVELS(levels));
+
+  logic stalled = 0;
+  logic [`OUT-1:0] offered = 0;
+  logic [`LATENCY:1] taken = 0;  // by age, not counting stalls
+  logic [$clog2(`CLEARING+1)-1:0] age = 0;
+  always_ff @(posedge clk) begin
+    started <= 1;
+    offered <= out_data;
+    stalled <= !rst && out_valid && !out_ready;
+    taken <= rst ? 0 : stalled ? taken : {taken, in_valid && in_ready};
+    age <= rst ? 0 : age + (age != `CLEARING);
+  end
+
+  // For each rule: whether it is broken, and whether it is being put to the test.
+  wire cleared = age == `CLEARING, due = taken[`LATENCY];
+  wire [1:0] steady = {stalled && !(out_valid && out_data == offered), stalled && due};
+  wire [1:0] latency = {stalled ? in_ready : out_valid != due, !stalled && taken == 1 << `LATENCY - 1};
+  wire [1:0] rate = {cleared && !stalled && !in_ready, cleared && !stalled && &taken};
+  assign goals = started ? {rate, latency, steady} : 0;
+endmodule
