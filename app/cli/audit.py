@@ -1,0 +1,147 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fewbits.cli.analyze import analysis_options, duration, show_analysis
+from fewbits.cli.progress import progress
+from fewbits.cli.tables import json_option, show_fields, show_json, show_table
+from fewbits.spec.quantities import format_power
+
+if TYPE_CHECKING:
+    from fewbits.golden.structure import Structure, Stuck
+    from fewbits.verbs.audit import Audit
+
+
+def _assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    assignments = {}
+    for text in texts:
+        name, _equals, value = map(str.strip, text.partition("="))
+        if not (name and value):
+            raise click.BadParameter(f"expected NAME=VALUE, not {text!r}")
+        if name in assignments:
+            raise click.BadParameter(f"{name} is given twice")
+        assignments[name] = value
+    return assignments
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--top", metavar="NAME", help="The module, if the files have several at the top.")
+@analysis_options
+@click.option("--clock", metavar="PORT", help="[default: clk]")
+@click.option("--reset", metavar="PORT", help="[default: rst, if there is one]")
+@click.option("--valid", metavar="PORT", help="The enable.  [default: valid, if there is one]")
+@click.option("--sample", metavar="PORT", help="[default: sample]")
+@click.option("--decision", metavar="PORT", help="Its value is a hypothesis.  [default: decision]")
+@click.option("--values", metavar="A,B", help="What a wider sample port carries for 0 and for 1.")
+@click.option(
+    "--set", metavar="PORT=VALUE", multiple=True, callback=_assignments, help="Hold another input."
+)
+@click.option(
+    "--param", metavar="NAME=VALUE", multiple=True, callback=_assignments, help="Set a parameter."
+)
+@click.option("-I", "--include", metavar="DIR", multiple=True, help="Look here for included files.")
+@click.option("--no-design", is_flag=True, help="Do not look for a smaller machine.")
+@click.option("-o", "--output", metavar="FILE", help="Save the designed machine as JSON.")
+@json_option
+def audit(
+    files: tuple[str, ...],
+    values: str | None,
+    no_design: bool,
+    output: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Say exactly how often your own Verilog is wrong, and where it gets stuck.
+
+    A PORT may be one bit, as in status[2], and takes a leading ! if it is active low.
+    """
+    from fewbits.verbs.audit import audit
+
+    if options["p"] is None:
+        raise click.UsageError("give --p, the chance of a one under each hypothesis: 0.01,0.4")
+    if no_design and output is not None:
+        raise click.UsageError("-o saves the designed machine, so leave out --no-design")
+    with progress():
+        result = audit(files, values=values.split(",") if values else None, **options)
+        figures = result.as_dict()
+    if not as_json:
+        _show_audit(result)
+    if not no_design:
+        with progress():
+            if output is not None:
+                result.save_rival(output)
+            figures |= result.rival.as_dict()
+        if not as_json:
+            _show_rival(result)
+    if as_json:
+        show_json(figures)
+
+
+def _show_audit(audit: "Audit") -> None:
+    idle = audit.flip_flops - audit.deciding_flip_flops
+    others = f", of which {idle:,} cannot affect the decision" if idle > 0 else ""
+    click.secho(f"{audit.top}: {audit.flip_flops:,} flip-flops{others}\n", bold=True)
+    show_analysis(audit.analysis)
+    click.echo()
+    show_fields(dict(_findings(audit.structure)))
+
+
+def _findings(structure: "Structure") -> Iterator[tuple[str, str]]:
+    from fewbits.spec.paths import spell_runs
+
+    if not structure.traps:
+        yield "traps", "none"
+    for trap in structure.traps:
+        way = f"after {_samples(len(trap.inputs))} from reset: {spell_runs(trap.inputs)}"
+        yield f"never {trap.decision} again", way if trap.inputs else "from reset on"
+    for stuck in structure.stuck:
+        yield f"stuck at {stuck.sample}", _outcome(stuck)
+    flips = structure.fewest_to_flip
+    if flips.from_reset:
+        again = f", and {_samples(flips.after_a_flip)} after a flip" if flips.after_a_flip else ""
+        yield "fewest to flip", f"{_samples(flips.from_reset)} from reset{again}"
+
+
+def _outcome(stuck: "Stuck") -> str:
+    if stuck.settles_within is None:
+        return f"the output can keep changing, with a period of {_samples(stuck.period or 0)}"
+    either = ", depending on the state," * (len(stuck.decisions) > 1)
+    ending = " or ".join(map(str, stuck.decisions)) + either
+    flip = f"{_samples(stuck.fewest_to_flip)} can" if stuck.fewest_to_flip else "nothing can"
+    return f"settles at {ending} within {_samples(stuck.settles_within)}; then {flip} flip it"
+
+
+def _samples(count: int) -> str:
+    return f"{count:,} sample{'s' * (count != 1)}"
+
+
+def _show_rival(audit: "Audit") -> None:
+    design = audit.rival.design
+    if design is None:
+        click.echo(f"\nFound no designed machine that is as good: {audit.rival.obstacle}")
+        return
+    smaller = design.core.state_bits < audit.deciding_flip_flops
+    click.secho(f"\nSmallest found that is as good{'' if smaller else ' (no smaller)'}:", bold=True)
+    click.echo(f"{design.core}\n")
+    machines = (
+        (audit.top, audit.deciding_flip_flops, audit.analysis),
+        ("designed", design.core.state_bits, design.analysis),
+    )
+    show_table(
+        [
+            {
+                "machine": name,
+                "bits": bits,
+                "error": format_power(analysis.log.log_error, 3),
+                "mean reaction": duration(analysis.log.log_reaction, analysis.rate),
+                "toggles": format_power(max(analysis.log.log_toggles.values()), 3),
+            }
+            for name, bits, analysis in machines
+        ]
+    )
+    if audit.structure.traps:
+        click.echo(
+            "\nA module with a trap is easy to beat. For a latched alarm, audit what sets it."
+        )

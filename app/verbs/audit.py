@@ -1,0 +1,178 @@
+"""`fewbits audit`."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from amaranth.lib import wiring
+
+from fewbits.files import PathLike, replacing
+from fewbits.golden.limit import log_limit
+from fewbits.golden.minimal import minimized
+from fewbits.golden.power_up import representative_start
+from fewbits.golden.structure import Structure, structure
+from fewbits.spec.errors import ImpossibleError, InputError
+from fewbits.spec.hypotheses import Chances, Hypotheses
+from fewbits.spec.machine import Machine
+from fewbits.spec.paths import spell_runs
+from fewbits.synth.extract.elaboration import elaborate
+from fewbits.synth.extract.machine import Extraction, extract
+from fewbits.synth.extract.roles import Roles, connect
+from fewbits.synth.extract.sources import Sources
+from fewbits.synth.verilog import convert
+from fewbits.verbs.analysis import Analysis
+from fewbits.verbs.analyze import analyze_machine
+from fewbits.verbs.rival import Rival, find_rival
+
+log = logging.getLogger(__name__)
+
+WORTH_MERGING = 4
+"""The least factor by which merging must shrink a machine for the analysis to take that one."""
+MAX_LISTED_INPUTS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """Each figure of `analysis`, such as `error` and `reaction`, is also an attribute.
+
+    Of the module's `flip_flops`, `deciding_flip_flops` can affect the decision.
+    """
+
+    top: str
+    flip_flops: int
+    deciding_flip_flops: int
+    analysis: Analysis
+    structure: Structure
+    inputs: tuple[Path, ...]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("analysis"), name)
+
+    @cached_property
+    def rival(self) -> Rival:
+        """The smallest design found that is as good. It is searched for when first asked for."""
+        return find_rival(self.analysis)
+
+    def save_rival(self, path: PathLike) -> None:
+        with replacing(path, self.inputs) as draft:
+            if self.rival.design is None:
+                raise ImpossibleError(f"nothing was saved to {path}: {self.rival.obstacle}")
+            draft.write_text(self.rival.design.to_json())
+
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON, without the rival."""
+        traps = [
+            {
+                "decision": trap.decision,
+                "states": trap.states,
+                "samples": len(trap.inputs),
+                "inputs": trap.inputs if len(trap.inputs) <= MAX_LISTED_INPUTS else None,
+                "runs": spell_runs(trap.inputs, MAX_LISTED_INPUTS),
+            }
+            for trap in self.structure.traps
+        ]
+        sizes = {key: getattr(self, key) for key in ("top", "flip_flops", "deciding_flip_flops")}
+        found = asdict(replace(self.structure, traps=())) | {"traps": traps}
+        return sizes | self.analysis.as_dict() | found
+
+
+def audit(
+    module: PathLike | Iterable[PathLike] | wiring.Component,
+    p: Chances,
+    *,
+    top: str | None = None,
+    include: Iterable[PathLike] = (),
+    param: Mapping[str, object] | None = None,
+    clock: str | None = None,
+    reset: str | None = None,
+    valid: str | None = None,
+    sample: str | None = None,
+    decision: str | None = None,
+    set: Mapping[str, int | str] | None = None,
+    values: Sequence[int | str] | None = None,
+    priors: Iterable[float] | None = None,
+    **options: Any,
+) -> Audit:
+    """The exact figures of `module`: Verilog or SystemVerilog files, or an Amaranth component.
+
+    `include` has folders to include from, and `param` values for the parameters of `top`. From
+    `clock` to `values` the arguments are those of `Roles`, and the rest those of `analyze_machine`.
+    """
+    hypotheses = Hypotheses(p=p, priors=priors)  # type: ignore[arg-type]
+    sources = _sources(module, include)
+    log.info("Reading the module")
+    netlist = elaborate(sources, top, param)
+    roles = Roles(
+        clock=clock, reset=reset, valid=valid, sample=sample, decision=decision,
+        set=set or {}, values=values,
+    )  # fmt: skip
+    log.info("Finding its states")
+    found = extract(netlist, connect(netlist, roles, hypotheses.alphabet))
+    machine = _started(found)
+    inputs = tuple(sources.paths.values())
+    analysis = _analyze(machine, hypotheses, remarks=_remarks(found), inputs=inputs, **options)
+    return Audit(
+        top=netlist.top,
+        flip_flops=netlist.count_flip_flops(),
+        deciding_flip_flops=found.registers,
+        analysis=analysis,
+        structure=structure(machine, len(hypotheses)),
+        inputs=inputs,
+    )
+
+
+def _sources(
+    module: PathLike | Iterable[PathLike] | wiring.Component, include: Iterable[PathLike]
+) -> Sources:
+    if isinstance(module, wiring.Component):
+        return Sources.of_text(convert(module))
+    return Sources(_paths(module), _paths(include))
+
+
+def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
+    try:
+        return list(map(Path, [given] if isinstance(given, str | os.PathLike) else given))
+    except TypeError:
+        raise InputError(f"expected paths or a wiring.Component, not {given!r:.60}") from None
+
+
+def _started(found: Extraction) -> Machine:
+    if found.starts == 1:
+        return found.machine
+    start = representative_start(found.machine, found.starts)
+    if start is None:
+        raise InputError(
+            f"there is no reset or initial value for {', '.join(found.unset)}, "
+            "and the figures depend on what is there at power-up"
+        )
+    return replace(found.machine, start=start).reachable()
+
+
+def _analyze(machine: Machine, hypotheses: Hypotheses, **options: Any) -> Analysis:
+    """A shift register has few states that differ, and all of its own are too tangled to solve."""
+    least, _ = minimized(machine)
+    if least.states * WORTH_MERGING > machine.states:
+        least = machine
+    analysis = analyze_machine(least, hypotheses.p, priors=hypotheses.priors, **options)
+    return replace(
+        analysis,
+        states=machine.states,
+        log_limit=log_limit(machine.states, hypotheses),
+        burst=analysis.burst and replace(analysis.burst, states=machine.states),
+    )
+
+
+def _remarks(found: Extraction) -> Iterator[str]:
+    if found.unset:
+        yield (
+            f"There is no reset or initial value for {', '.join(found.unset)}. From every value "
+            "the module ends up in the same states, and the figures are for those."
+        )
+    if found.mealy:
+        yield "The output depends on the present sample, and is read just before the clock edge."
+    if found.moves_when_idle:
+        yield "The state also moves while valid is low; the figures take a sample every clock."
