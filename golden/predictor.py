@@ -36,6 +36,7 @@ def fresh_counters(core: Predictor) -> Counters:
 
 @numba.njit(cache=True, inline="always")
 def guess_from(game: Game, counters: Counters, word: int) -> int:
+    """The guess, which never rises with the word."""
     if game.rule == BLACKWELL:
         # Each symbol has odds in proportion to its positive regret. With none, the guess is 0.
         total = 0
@@ -52,7 +53,8 @@ def guess_from(game: Game, counters: Counters, word: int) -> int:
         lead, visits, reach = counters[0], counters[1], 1
         while reach * reach <= visits:
             reach *= 2
-        return int((word & (2 * reach - 1)) < lead + reach)
+        noise = (2 * reach * word >> game.word_bits) - reach
+        return int(noise < lead)
     if game.rule == COUNTER:
         return int(word < 2 * counters[0] + 1)
     return int(2 * counters[0] >= 1 << game.width)
@@ -124,7 +126,8 @@ class PredictorModel:
         return {"guess": guesses}
 
 
-@numba.njit(cache=True, nogil=True)
+# Without numba's reference counts, a row of the table costs nothing to take.
+@numba.njit(cache=True, nogil=True, _nrt=False)
 def _play(
     game: Game,
     table: Counters,

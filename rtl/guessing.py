@@ -53,11 +53,11 @@ class Hannan(Guessing):
 
     def guess(self, counters: data.View, word: Value) -> Value:
         lead, visits = counters
-        # Every two bits of the visits let in one more bit of the word. The last one in is the
-        # sign, inverted, and it fills all above.
-        noise = ~word[0].as_signed()
+        # The noise is the top of the centred word: one more bit for every two of the visits.
+        centred = Cat(word[:-1], ~word[-1]).as_signed()
+        noise = centred.shift_right(len(word) - 1)
         for bits in range(1, len(word)):
-            wider = Cat(word[:bits], ~word[bits]).as_signed()
+            wider = centred.shift_right(len(word) - 1 - bits)
             noise = Mux(visits[2 * bits - 2 :].any(), wider, noise)
         return noise < lead.as_signed()
 

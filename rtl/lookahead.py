@@ -6,78 +6,85 @@ With P0 and P1 the positive parts of the regrets and u the w-bit word, the guess
 
 is negative. The product takes several clocks, in which earlier samples in the same context may
 still move the regrets. But each moves only one of them, and by one, which changes the test by
-±u or ±(u − 2^w). So the multiplier starts from stale regrets, and a correction beside it adds up
-the moves as they become known. The last two come too late for an adder: the guess is worked out
-for every place that they can lead to, and they only choose.
+the slope u − 2^w·symbol, up or down. So the multiplier starts from stale regrets, and a
+correction beside it adds up the moves as they become known. The very last move comes too late
+for an adder: the guess is worked out for up, down and neither, and the move only chooses.
 """
 
-from itertools import product
+from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import data
 
 from fewbits.rtl.guessing import positive_part
-from fewbits.rtl.logic import lookup
 from fewbits.rtl.pipeline import registered
-from fewbits.rtl.product import product_clocks, product_less
+from fewbits.rtl.product import masked, product_clocks, product_less
 from fewbits.rtl.ram_pipeline import RamPipeline
 
 SNAPSHOT = 2
 """The age at which an access has its first copy of the regrets."""
 
+# ABC counts little for routing, so it would trade these signals' few levels of LUTs for area.
+_SHALLOW = {"keep": 1}
 
-class Move(data.Struct):
-    """What one sample does to the positive part of one `symbol`'s regret."""
 
-    up: 1
-    down: 1
-    symbol: 1
+class Move(NamedTuple):
+    """If `real`, the positive part of one `symbol`'s regret went up by one, or `down`."""
+
+    real: Value
+    down: Value
+    symbol: Value
 
 
 def lookahead_clocks(word_bits: int) -> int:
+    """The latency that `guess_ahead` needs of its table."""
     return SNAPSHOT + product_clocks(word_bits) + 2
 
 
 def guess_ahead(m: Module, table: RamPipeline, words: list[Value], samples: list[Value]) -> Value:
     """The guess from `table.entry`. `words` and `samples` have those of each access, by age."""
-    last = table.latency
-    guess = Signal()
-    moves = _moves(m, table, samples[last], guess)
+    last, sample = table.latency, samples[-1]
+    guess = Signal(attrs=_SHALLOW)
+    moves = _moves(m, table, sample, guess)
     stale = _stale_test(m, table.early[SNAPSHOT], words[SNAPSHOT + 1])
     correction: Value = Const(0, signed(1))
     for age in range(SNAPSHOT, last - 1):
         corrected = Signal(_reach(words[age], age), name=f"correction_{age + 1}", reset_less=True)
-        m.d.sync += corrected.eq(_plus(correction, _change(words[age], moves[age])))
+        m.d.sync += corrected.eq(_plus(correction, _one_move(words[age], moves[age])))
         correction = corrected
 
     # Unless the stale test is near zero, no moves can change its sign. So the adders are short.
-    bits = _reach(words[last], last).width
+    word, move = words[last - 1], moves[last - 1]
+    bits = _reach(word, last).width
     near = stale[bits - 1 :].all() | ~stale[bits - 1 :].any()
-    test = (stale + correction)[: bits + 1].as_signed()
-
-    def guess_after(name: str, step: int, symbol: Value) -> Value:
-        change = _change(words[last - 1], moves[last - 1], step, symbol)
-        return registered(m, Mux(near, _plus(test, change)[bits], stale[-1]), name)
-
-    if_up = guess_after("if_up", +1, samples[last])
-    if_down = guess_after("if_down", -1, ~samples[last])
-    if_still = guess_after("if_still", 0, Const(0))
-    m.d.comb += guess.eq(Mux(moves[last].up, if_up, Mux(moves[last].down, if_down, if_still)))
+    test = Signal(signed(bits + 1))
+    m.d.comb += test.eq(stale + correction)
+    if_up, if_down, if_still = (
+        Mux(near, _is_negative(test, change), stale[-1])
+        for change in (
+            _two_moves(word, move, down=False, symbol=sample),
+            _two_moves(word, move, down=True, symbol=~sample),
+            _one_move(word, move),
+        )
+    )
+    # A miss can only move up and a hit only down. Knowing which leaves one LUT for the choice.
+    if_moved = registered(
+        m, Cat(if_up & (guess != sample), if_down & (guess == sample)), "if_moved"
+    )
+    m.d.comb += guess.eq(Mux(moves[last].real, if_moved.any(), registered(m, if_still, "if_still")))
     return guess
 
 
 def _moves(m: Module, table: RamPipeline, sample: Value, guess: Value) -> dict[int, Move]:
     """For each age, what the previous clock did to the regrets of that access."""
+    free = Signal(2, attrs=_SHALLOW)
+    for symbol, regret in enumerate(table.entry):
+        at_end = Mux(sample == symbol, regret[:-1].all(), ~regret[:-1].any())
+        m.d.comb += free[symbol].eq(~regret[-1] & ~at_end)
     # The regret of the symbol that was not guessed rises on a miss and falls on a hit.
-    can_rise = [~regret[-1] & ~regret[:-1].all() for regret in table.entry]
-    can_fall = [~regret[-1] & regret[:-1].any() for regret in table.entry]
-    up = Mux(guess, ~sample & can_rise[0], sample & can_rise[1])
-    down = Mux(guess, sample & can_fall[0], ~sample & can_fall[1])
-    return {
-        age + 1: Move(registered(m, Cat(up & shares, down & shares, ~guess), f"move_{age + 1}"))
-        for age, shares in enumerate(table.shares)
-        if age + 1 >= SNAPSHOT
-    }
+    real = registered(m, masked(table.shares, Mux(guess, free[0], free[1])), "real")
+    down, symbol = registered(m, Cat(sample == guess, ~guess), "move")
+    return {age + 1: Move(felt, down, symbol) for age, felt in enumerate(real)}
 
 
 def _stale_test(m: Module, regrets: data.View, word: Value) -> Value:
@@ -91,24 +98,30 @@ def _reach(word: Value, age: int) -> Shape:
     return Shape.cast(range(-bound, bound + 1))
 
 
-def _change(word: Value, move: Move, step: int = 0, symbol: Value | int = 0) -> Value:
-    """What `move` adds to the test, followed by a `step` of `symbol`, in the form for `_plus`."""
+# A change to the test has a carry in bit 0, below its value. So its complement is its negative,
+# and none of these needs an adder of its own.
 
-    def after(first: int) -> Value:
-        # A negative multiple is its complement and a carry, so that none of this needs an adder.
-        negative = first + step < 0
-        multiple = [Const(0, len(word) + 1), Cat(word, 0), Cat(0, word)][abs(first + step)]
-        low, top = (~multiple[:-1], -1) if negative else (multiple[:-1], 1)
-        highs = [
-            (top * carry - negative - first * moved - step * stepped) % 8
-            for stepped, moved, carry in product((0, 1), repeat=3)
-        ]
-        high = lookup(Cat(multiple[-1], move.symbol, symbol), highs)
-        return Cat(Const(negative, 1), low, high, Const(0, 3 - len(high)))
 
-    return Mux(move.up, after(+1), Mux(move.down, after(-1), after(0))).as_signed()
+def _one_move(word: Value, move: Move) -> Value:
+    slope = Cat(0, word, move.symbol)
+    return masked(slope ^ move.down.replicate(len(slope)), move.real).as_signed()
+
+
+def _two_moves(word: Value, first: Move, *, down: bool, symbol: Value) -> Value:
+    differ = first.symbol ^ symbol
+    alone = Cat(word, symbol, symbol)
+    slopes_added = Cat(0, word[:-1], word[-1] ^ differ, Mux(differ, ~word[-1], symbol))
+    slopes_opposed = Cat(Const(0, len(word)), differ, differ & symbol)
+    rise = Cat(0, Mux(first.real, Mux(first.down == down, slopes_added, slopes_opposed), alone))
+    return (~rise if down else rise).as_signed()
 
 
 def _plus(value: Value, change: Value) -> Value:
-    """Bit 0 of `change` is a carry into the rest."""
     return (Cat(1, value).as_signed() + change)[1:].as_signed()
+
+
+def _is_negative(value: Value, change: Value) -> Value:
+    """Whether `_plus` is below zero. In offset binary, that is the adder's carry and no more."""
+    bits = len(value)
+    change = Cat(change, change[-1].replicate(bits))
+    return ~(Cat(1, value[:-1], ~value[-1]) + Cat(change[:bits], ~change[bits]))[-1]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from amaranth import EnableInserter, Module, Mux, Signal, Value
+from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 
 from fewbits.rtl.ports import stream_ports
@@ -11,6 +11,10 @@ from fewbits.spec.core import Core
 
 def stages(m: Module, value: Value, clocks: int, name: str, *, reset: bool = False) -> list[Value]:
     """`value` now, and as it was 1 to `clocks` clocks ago. Only flags need a `reset`."""
+    if len(value) == 1:  # One shift register simulates faster than its bits would apart.
+        past = Signal(clocks, name=name, reset_less=not reset)
+        m.d.sync += past.eq(Cat(value, past))
+        return [value, *past]
     copies = [value]
     for age in range(1, clocks + 1):
         copies.append(registered(m, copies[-1], f"{name}_{age}", reset=reset))

@@ -42,8 +42,7 @@ def _two_rows(word: Value, factor: Value, shift: int) -> Term:
         return row
     # Choosing after the adder fits in the adder's own LUTs.
     both, chosen = _add(row, Term(factor, shift + 1)).value, word[shift + 1]
-    lower = Mux(chosen, both[: len(factor)], row.value)
-    return Term(Cat(lower, masked(both[len(factor) :], chosen)), shift)
+    return Term(masked(both, chosen) | masked(row.value, ~chosen), shift)
 
 
 def _add(low: Term, high: Term | None = None) -> Term:

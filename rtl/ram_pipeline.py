@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
@@ -68,21 +68,21 @@ class RamPipeline(wiring.Component):
         modifies.append(write.en)
 
         def clash(age: int, older: int) -> Value:
-            """Whether the access at `older` writes the entry of the one at `age`, a clock later."""
-            same = modifies[older] & (addresses[age] == addresses[older])
-            return registered(m, same, f"clash_{age + 1}_{older + 1}")
+            return modifies[older] & (addresses[age] == addresses[older])
+
+        # Addresses are compared a clock before the answer is needed.
+        shares = Cat(0, *(clash(age, last - 1) for age in range(last - 1)))
+        m.d.comb += self.shares.eq(registered(m, shares, "shares"))
+        behind = registered(m, Cat(0, clash(0, last), self.shares[1:-1]), "behind")
+        collided = registered(m, clash(0, last + 1), "collided")
 
         # Each access carries its own copy of the entry, and takes over every write that passes it.
-        missed = registered(m, self.written, "missed")
-        copy = Mux(clash(0, last + 1), missed, read.data)
-        behind = clash(0, last)
+        copy = Mux(collided, registered(m, self.written, "missed"), read.data)
         for age in range(1, last):
-            m.d.comb += self.shares[age].eq(clash(age - 1, last - 1))
-            copy = Mux(behind, self.written, copy)
-            if age + 1 < last:
-                copy = registered(m, copy, f"copy_{age + 1}")
-                behind = registered(m, self.shares[age], f"behind_{age + 1}")
-                m.d.comb += self.early[age + 1].eq(copy)
+            if age > 1:
+                copy = registered(m, copy, f"copy_{age}")
+                m.d.comb += self.early[age].eq(copy)
+            copy = Mux(behind[age], self.written, copy)
         # The access just ahead has no time to reach `written`.
         copy = Mux(self.shares[last - 1], self.updated, copy)
         m.d.comb += self.entry.eq(registered(m, copy, "entry"))
