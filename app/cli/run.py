@@ -13,6 +13,7 @@ from fewbits.cli.tables import json_option, show_fields, show_json
 @sample_options
 @click.option("-o", "--output", metavar="FILE", help="Save the outputs: .txt, .csv, .bin or .npy.")
 @click.option("--vcd", metavar="FILE", help="Record waveforms, with the slower simulator.")
+@click.option("--plot", metavar="FILE", help="Draw the score or decision: .png, .svg or .pdf.")
 @click.option("--port", metavar="DEVICE", help="Use the board on this serial port.")
 @json_option
 def run(core: str, file: str, as_json: bool, **options: Any) -> None:

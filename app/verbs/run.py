@@ -1,7 +1,7 @@
 """`fewbits run`."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,17 +63,19 @@ def run(
     output: PathLike | None = None,
     keep: bool | None = None,
     vcd: PathLike | None = None,
+    plot: PathLike | None = None,
     port: str | None = None,
     **reading: Any,
 ) -> Run:
     """Run the hardware on `samples`, a path or an array, and check each output against the model.
 
     The outputs go to the file `output`, and stay in the result with `keep`, which is the default
-    for arrays. `vcd` records waveforms, and `port` names a board's serial port to use instead of
-    a simulator. `reading` has the options of `Samples`, such as `format` and `column`.
+    for arrays. `vcd` records waveforms, and `plot` draws the score or the decision over time.
+    `port` names a board's serial port to use instead of a simulator. `reading` has the options
+    of `Samples`, such as `format` and `column`.
     """
     spec = load(core)
-    paths = [Path(path).resolve() for path in (output, vcd) if path is not None]
+    paths = [Path(path).resolve() for path in (output, vcd, plot) if path is not None]
     if len(set(paths)) < len(paths):
         raise InputError("each output needs a file of its own")
     source = Samples(
@@ -83,6 +85,7 @@ def run(
     kept: list[Columns] = []
     writers: list[Writer] = [kept.append] if keep else []
     figures, ones = tally(spec), 0
+    watchers: list[Callable[[Columns, Columns], None]] = [figures.add]
     with ExitStack() as stack:
 
         def draft(path: PathLike) -> Path:
@@ -90,10 +93,15 @@ def run(
 
         if output is not None:
             writers.append(stack.enter_context(output_writer(draft(output), spec.outputs)))
+        if plot is not None:
+            from fewbits.plots.run import plot_run  # matplotlib is slow to load
+
+            watchers.append(stack.enter_context(plot_run(draft(plot), spec)))
         device = stack.enter_context(_device(spec, None if vcd is None else draft(vcd), port))
         comparison = Comparison(spec, device)
-        for inputs, outputs in comparison.feed(_inputs(spec, source)):
-            figures.add(inputs, outputs)
+        for inputs, outputs in comparison.feed(with_random_words(spec, source)):
+            for watch in watchers:
+                watch(inputs, outputs)
             ones += int(np.count_nonzero(inputs["sample"] == 1))
             for write in writers:
                 write(outputs)
@@ -125,7 +133,7 @@ def _device(core: Core, vcd: Path | None, port: str | None) -> AbstractContextMa
     return connect(core, port)
 
 
-def _inputs(core: Core, source: Samples) -> Iterator[Columns]:
+def with_random_words(core: Core, source: Iterable[Columns]) -> Iterator[Columns]:
     """The samples, with seeded words for a core that takes its randomness from outside."""
     generator = np.random.default_rng(0)
     for chunk in source:

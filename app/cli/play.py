@@ -1,0 +1,86 @@
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from fewbits.cli.progress import progress
+from fewbits.cli.tables import show_fields
+from fewbits.spec.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from fewbits.verbs.play import Round
+
+SHOWN_ROUNDS = 32
+
+
+@click.command()
+@click.argument("core", default="predictor:order=3,width=6")
+def play(core: str) -> None:
+    """Try to be random, against a predictor's simulated hardware.
+
+    It fixes each guess before you type, and shows it afterwards. Against a coin it hits half.
+    """
+    from rich.live import Live
+
+    from fewbits.verbs.play import load_predictor, play
+
+    spec = load_predictor(core)
+    symbols = [str(symbol) for symbol in range(spec.alphabet)]
+    recent: deque[Round] = deque(maxlen=SHOWN_ROUNDS)
+    played = hits = 0
+    with ExitStack() as screen:
+        screen.enter_context(progress())
+        board = Live(auto_refresh=False)
+
+        def turns() -> Iterator[int]:
+            screen.close()  # The first turn is asked for once the simulator is ready.
+            click.echo(f"Type {' or '.join(symbols)}, as randomly as you can. Type q to stop.\n")
+            screen.enter_context(board).update(_board(recent, 0, 0), refresh=True)
+            yield from _keys(symbols) if sys.stdin.isatty() else _piped(symbols)
+
+        for played, turn in enumerate(play(spec, turns()), 1):
+            recent.append(turn)
+            hits += turn.guess == turn.sample
+            board.update(_board(recent, hits, max(0, played - spec.order)), refresh=True)
+    if recent:
+        figures = {name: getattr(recent[-1], name) for name in ("score", "envelope", "guarantee")}
+        click.echo()
+        show_fields({"core": str(spec), "samples": played, **figures})
+
+
+def _keys(symbols: list[str]) -> Iterator[int]:
+    """Other keys are slips of the finger. Fast typing can bring several at once."""
+    with suppress(EOFError):
+        while True:
+            for key in "" if (keys := click.getchar()).startswith("\x1b") else keys:
+                if key in "qQ":
+                    return
+                if key in symbols:
+                    yield int(key)
+
+
+def _piped(symbols: list[str]) -> Iterator[int]:
+    while (key := sys.stdin.buffer.read(1).decode("latin-1")) not in ("", "q", "Q"):
+        if key in symbols:
+            yield int(key)
+        elif not key.isspace():
+            raise InputError(f"standard input has {key!r}, which is not {' or '.join(symbols)}")
+
+
+def _board(rounds: Iterable["Round"], hits: int, guesses: int) -> "Text":
+    from rich.text import Text
+
+    yours, its, marks = Text("you      "), Text("machine  "), Text("hit      ")
+    for turn in rounds:
+        hit = turn.guess == turn.sample
+        yours.append(f"{turn.sample} ")
+        its.append(f"{'-' if turn.guess is None else turn.guess} ", "bold red" if hit else "dim")
+        marks.append("* " if hit else "  ", "bold red")
+    share = f" ({hits / guesses:.0%})" if guesses else ""
+    total = Text(f"\nThe machine has guessed {hits} of {guesses}{share}.")
+    return Text("\n").join([yours.append("_"), its.append("?"), marks, total])

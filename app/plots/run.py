@@ -1,0 +1,102 @@
+"""A run over time, gathered in constant memory: a predictor's score, or else the decision."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from fewbits.golden.model import Columns, tally
+from fewbits.plots.picture import picture
+from fewbits.spec.core import Core
+
+_SPACING = 1.03
+_MAX_BINS = 2048
+
+
+@contextmanager
+def plot_run(path: Path, core: Core) -> Iterator[Callable[[Columns, Columns], None]]:
+    """Yields the function that takes each chunk's inputs and outputs, and draws at the end."""
+    trace = ScoreTrace(core) if "guess" in core.outputs else DecisionTrace()
+    with picture(path, 8, 4) as figure:
+        yield trace.add
+        axes = figure.subplots()
+        axes.set_title(str(core), wrap=True)
+        axes.set_xlabel("samples")
+        trace.draw(axes)
+
+
+class ScoreTrace:
+    """The tally's figures at sample counts that lie evenly on a logarithmic axis."""
+
+    def __init__(self, core: Core) -> None:
+        self._tally = tally(core)
+        self._points: dict[int, dict[str, float]] = {}
+        self._samples = 0
+        self._due = 1
+
+    def add(self, inputs: Columns, outputs: Columns) -> None:
+        samples, guesses = inputs["sample"], outputs["guess"]
+        while count := min(len(samples), self._due - self._samples):
+            self._tally.add({"sample": samples[:count]}, {"guess": guesses[:count]})
+            samples, guesses = samples[count:], guesses[count:]
+            self._samples += count
+            if self._samples == self._due:
+                self._points[self._samples] = self._tally.figures()
+                self._due = int(self._due * _SPACING) + 1
+
+    def points(self) -> dict[int, dict[str, float]]:
+        return self._points | {self._samples: self._tally.figures()}
+
+    def draw(self, axes: Axes) -> None:
+        points = self.points()
+        score, envelope, guarantee = (
+            np.array([figures[name] for figures in points.values()])
+            for name in ("score", "envelope", "guarantee")
+        )
+        samples, floor = list(points), np.maximum(envelope - guarantee, 0)
+        promise = "guarantee: the expected score is above its lower edge"
+        axes.plot(samples, score, color="tab:red", label=f"score {score[-1]:.4f}", zorder=3)
+        axes.plot(samples, envelope, color="black", label=f"envelope {envelope[-1]:.4f}")
+        axes.fill_between(samples, floor, envelope, alpha=0.2, linewidth=0, label=promise)
+        axes.set(xscale="log", ylim=(0, 1.02), ylabel="share of right guesses", xmargin=0)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False)
+
+
+class DecisionTrace:
+    """The lowest and highest decision in equal bins, which double as the run grows.
+
+    So one sample's glitch still shows in a run of any length.
+    """
+
+    def __init__(self) -> None:
+        self.samples = 0
+        self.bin_size = 1
+        self.lowest = np.full(_MAX_BINS, np.inf)
+        self.highest = np.full(_MAX_BINS, -np.inf)
+
+    def add(self, inputs: Columns, outputs: Columns) -> None:
+        decisions = outputs["decision"]
+        while self.samples + len(decisions) > _MAX_BINS * self.bin_size:
+            empty = np.full(_MAX_BINS // 2, np.inf)
+            self.lowest = np.append(self.lowest.reshape(-1, 2).min(axis=1), empty)
+            self.highest = np.append(self.highest.reshape(-1, 2).max(axis=1), -empty)
+            self.bin_size *= 2
+        first, filled = divmod(self.samples, self.bin_size)
+        starts = np.maximum(np.arange(-filled, len(decisions), self.bin_size), 0)
+        for bins, extreme in ((self.lowest, np.minimum), (self.highest, np.maximum)):
+            touched = bins[first : first + len(starts)]
+            extreme(touched, extreme.reduceat(decisions, starts), out=touched)
+        self.samples += len(decisions)
+
+    def draw(self, axes: Axes) -> None:
+        edges = np.append(np.arange(0, self.samples, self.bin_size), self.samples)
+        lowest, highest = self.lowest[: len(edges) - 1], self.highest[: len(edges) - 1]
+        axes.stairs(highest, edges, baseline=lowest, fill=True, color="tab:blue", alpha=0.5)
+        for extreme in (lowest, highest):
+            axes.stairs(extreme, edges, baseline=None, color="tab:blue")
+        axes.set(ylabel="decision", ylim=(-0.2, max(highest.max(), 1) + 0.2), xmargin=0)
+        axes.xaxis.set_major_formatter(EngFormatter())
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
