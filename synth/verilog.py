@@ -1,6 +1,7 @@
 """From Amaranth to one flat, self-contained Verilog module."""
 
 import json
+import logging
 import re
 import textwrap
 from collections.abc import Iterable
@@ -19,6 +20,8 @@ from fewbits.spec.kinds import to_plain
 from fewbits.synth.cache import cached
 from fewbits.synth.keywords import KEYWORDS
 from fewbits.synth.tools import YOSYS, yosys
+
+log = logging.getLogger(__name__)
 
 TOP = "top"
 _STREAM_PREFIXES = {"i": "in", "o": "out"}
@@ -78,7 +81,16 @@ def export(core: Core, name: str | None = None, notes: Iterable[str] = ()) -> st
     )
     # The name goes in only here, so that it never reaches a tool's script.
     module = convert(component(core)).replace(f"module {TOP}(", f"module {name}(", 1)
+    if name in declared_ports(module):
+        log.warning("%s is also a port's name, which Verilator refuses in a top module.", name)
+    module = re.sub(r"(?s)  function .*?endfunction", _with_named_arguments, module)
     return header + "\n" + _WAIVED.format(module=_known_in_simulation(module))
+
+
+def _with_named_arguments(function: re.Match[str]) -> str:
+    """Yosys calls a multiplexer's inputs a, b and s, which would hide a module of that name."""
+    names = {"a": "otherwise", "b": "choices", "s": "selected"}
+    return re.sub(r"(?<![\w'])[abs]\b", lambda letter: names[letter[0]], function[0])
 
 
 def _known_in_simulation(module: str) -> str:

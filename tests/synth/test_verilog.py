@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -42,6 +43,18 @@ def test_a_name_is_refused_or_changes_nothing_but_itself(name):
 @pytest.mark.parametrize("name", ["module", "a; shell ls", "a\n", "1a", ""])
 def test_keywords_and_commands_cannot_be_names(cli, name):
     assert cli("verilog", "counter", "--name", name).refused("cannot name a module")
+
+
+def test_a_ports_name_draws_a_warning(cli):
+    outcome = cli("verilog", "counter", "--name", "decision")
+    assert "module decision(" in outcome.out
+    assert "also a port's name" in outcome.err
+
+
+def test_no_signal_hides_a_module_with_a_short_name():
+    text = fewbits.verilog("bank:channels=2,decider=star", "a")
+    assert "endfunction" in text
+    assert re.findall(r".*(?<!')\b[abs]\b.*", text[text.index("module a(") :]) == ["module a("]
 
 
 def test_another_process_with_an_empty_cache_exports_the_same_text(tmp_path):
