@@ -18,9 +18,14 @@ from .spec.star import Star as Star
 from .spec.table import Table as Table
 from .spec.window import Window as Window
 from .verbs.analyze import analyze as analyze
+from .verbs.audit import audit as audit
 from .verbs.build import build as build
 from .verbs.bundle import bundle as bundle
+from .verbs.compare import compare as compare
+from .verbs.demo import demo as demo
 from .verbs.design import design_core as design_core
+from .verbs.play import play as play
+from .verbs.prove import prove as prove
 from .verbs.report import report as report
 from .verbs.run import run as run
 from .verbs.verilog import verilog as verilog

@@ -6,8 +6,13 @@ from typing import NoReturn
 import click
 
 from fewbits.cli.analyze import analyze
+from fewbits.cli.audit import audit
 from fewbits.cli.build import build
+from fewbits.cli.compare import compare
+from fewbits.cli.demo import demo
 from fewbits.cli.design import design
+from fewbits.cli.play import play
+from fewbits.cli.prove import prove
 from fewbits.cli.report import report
 from fewbits.cli.run import run
 from fewbits.cli.verilog import verilog
@@ -17,11 +22,16 @@ from fewbits.spec.errors import FewbitsError
 
 @click.group(
     commands=[
+        demo,
         design,
         analyze,
+        audit,
         run,
+        compare,
+        play,
         report,
         verilog,
+        prove,
         build,
         virtual,
     ],

@@ -1,0 +1,54 @@
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fewbits.cli.progress import progress
+from fewbits.cli.sample_options import sample_options
+from fewbits.cli.tables import json_option, show_json, show_table
+
+if TYPE_CHECKING:
+    from fewbits.verbs.demo import Showing
+
+
+@click.command()
+@click.argument("file", required=False)
+@sample_options
+@json_option
+def demo(file: str | None, as_json: bool, **reading: Any) -> None:
+    """Simulate, check and synthesize the machines of both papers."""
+    from fewbits.verbs.demo import demo
+
+    with progress():
+        showings = demo(file, **reading)
+    if as_json:
+        show_json([{"input": s.source, **s.run.as_dict(), **asdict(s.report)} for s in showings])
+        return
+    show_table([_row(showing, named=file is None) for showing in showings])
+    if file:
+        click.echo(f"\nRead {file} as {showings[0].run.format}.")
+    click.echo(
+        "\nEach core ran clock by clock, and every output was compared with its numpy model."
+        "\nYosys counted the flip-flops and memory bits in the exported Verilog."
+    )
+
+
+def _row(showing: "Showing", named: bool) -> dict[str, object]:
+    run, report = showing.run, showing.report
+    if "score" in run.figures:
+        envelope = "" if run.envelope is None else f" of {run.envelope:.3f}"
+        result = f"score {run.score:.3f}{envelope}"
+    else:
+        share = max(run.occupancy)
+        result = f"H{run.occupancy.index(share)} for {share:.2%}"
+    order = f", order {run.core.order}" if hasattr(run.core, "order") else ""
+    return {
+        "core": run.core.kind + order,
+        "input": showing.source if named else None,
+        "samples": run.samples,
+        "mismatches": run.mismatches,
+        "result": result,
+        "state bits": report.state_bits,
+        "flip-flops": report.flip_flops,
+        "memory bits": report.memory_bits,
+    }

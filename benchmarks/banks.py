@@ -1,0 +1,39 @@
+"""Bits for each channel of a bank, with and without a shared LFSR."""
+
+from benchmarks.problems import LINK_ALARM
+from fewbits import design_core, report
+
+PROBLEMS = [
+    ([0.35, 0.7], 1e-8, 240),
+    ([0.05, 0.3], 1e-6, 174),
+    ([1e-4, 0.01], 1e-9, 3908),
+    LINK_ALARM,
+    ([1e-6, 1e-3], 1e-9, 30805),
+]
+
+
+def banks():
+    rows = []
+    for p, error, reaction in PROBLEMS:
+        found = design_core(p, error=error, reaction=reaction, channels=4096)
+        ours = [each.core for each in found.candidates if each.role in ("chosen", "candidate")]
+        window = next(each.core for each in found.candidates if each.role == "window")
+        counts = report(found, "hx8k")
+        rows.append(
+            {
+                "p": p,
+                "error": error,
+                "reaction": reaction,
+                "window, shared timer": window.register_bits - (window.length - 1).bit_length(),
+                "deterministic": min(core.register_bits for core in ours if not core.lfsr),
+                "chosen": counts.memory_bits // 4096,
+                "kind": found.core.decider.kind,
+                "block RAMs": counts.brams,
+                "cells": counts.cells,
+                "MHz on HX8K": round(counts.fmax_mhz),
+            }
+        )
+    return rows
+
+
+FIGURES = {"banks": banks}

@@ -1,0 +1,164 @@
+"""`design`: each result is checked by a fresh analysis, and the suite's by their exported gates."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.problems import LINK_ALARM, SUITE, THREE_COINS
+from fewbits import ImpossibleError, analyze, design_core, load, prove, report, run
+from fewbits.design import baselines
+from fewbits.spec.hypotheses import Hypotheses
+
+BITS = [5, 6, 6, 7, 7, 6, 8, 8, 8, 12, 15, 6, 7, 14]
+PROBLEMS = [*SUITE, THREE_COINS, LINK_ALARM]
+
+
+@pytest.mark.parametrize(("problem", "bits"), [*zip(PROBLEMS, BITS, strict=True)], ids=str)
+def test_the_suite_is_met_by_the_exported_gates(problem, bits):
+    p, error, reaction = problem
+    core = design_core(p, error=error, reaction=reaction).core
+    analysis = analyze(core, p)
+    assert analysis.error <= error
+    assert analysis.reaction <= reaction
+    assert report(core).flip_flops <= core.state_bits <= bits
+    assert prove(core).proved
+
+
+@settings(max_examples=6)
+@given(st.lists(st.sampled_from([0, 0.1, 0.35, 0.6, 0.9, 1]), min_size=2, max_size=3, unique=True))
+def test_any_hypotheses_in_any_order_are_met_patiently_and_start_quietly(p):
+    found = design_core(p, error=1e-3)
+    fastest = min(each.log_reaction for each in found.candidates if each.meets)
+    assert found.analysis.error <= 1e-3
+    assert found.analysis.reaction <= 3 * 10**fastest * (1 + 1e-9)
+    assert found.analysis.log.behaviours[0].decisions[found.analysis.log.behaviours[0].start] == 0
+
+
+def test_it_resets_to_the_state_most_occupied_under_h0():
+    normal = design_core([0.5, 0.2, 0.8], error=1e-4).analysis.log.behaviours[0]
+    shares = [normal.log_share(np.arange(len(normal.moves)) == s) for s in range(len(normal.moves))]
+    assert normal.start == np.argmax(shares)
+
+
+def test_each_hypothesis_can_have_its_own_error():
+    errors = design_core([0.4, 0.75], error=[1e-12, 1e-3]).analysis.errors
+    assert errors[0] <= 1e-12 < 1e-6 < errors[1] <= 1e-3
+
+
+def test_a_deadline_and_false_alarms_in_units_of_time():
+    times = {"within": "1.5ms", "false_alarm_every": "10 years", "rate": "100kHz"}
+    analysis = analyze(design_core([0.1, 0.5], confidence=0.999, **times), steps=200)
+    assert analysis.within(0.999) <= 150
+    assert analysis.false_alarm_every[0] >= 10 * 365.25 * 86400 * 1e5
+
+
+def test_a_bit_budget_gives_far_less_error_than_the_papers_counter():
+    found = design_core([0.75, 0.4], bits=4, reaction=31)
+    assert (found.core.state_bits, found.analysis.reaction <= 31) == (4, True)
+    assert found.analysis.error < analyze("counter:states=16", [0.75, 0.4]).error / 10
+
+
+def test_hysteresis_stops_the_chatter_and_shows_its_cost():
+    found = design_core([0.6, 0.4], error=1e-6, hysteresis=True)
+    free = next(each for each in found.candidates if each.role == "no hysteresis")
+    assert found.analysis.toggles <= 1.05 < 3 < 10**free.log_toggles
+    assert found.analysis.error <= 1e-6
+
+
+def test_luts_can_be_minimized_instead():
+    by_bits, by_luts = (design_core([0.3, 0.05], error=1e-6, minimize=m) for m in ("bits", "luts"))
+    assert by_luts.luts[0] < by_bits.luts[0]
+    assert by_luts.core.state_bits > by_bits.core.state_bits
+
+
+def test_a_larger_alphabet_is_quantized_to_three_levels():
+    p = [(0.3, 0.4, 0.1, 0.2), (0.1, 0.4, 0.3, 0.2)]
+    found = design_core(p, error=1e-6)
+    assert found.core.votes == (1, 0, -1, 0)
+    assert found.analysis.error <= 1e-6
+    assert run(found, np.random.default_rng(0).choice(4, 2000, p=p[1])).decision == 1
+
+
+def test_hypotheses_that_differ_by_a_thousandth():
+    assert design_core([0.5, 0.501], error=0.01).analysis.error <= 0.01
+
+
+def test_a_bank_takes_a_randomized_machine_for_rare_events():
+    request = {"p": [1e-4, 1e-2], "error": 1e-6, "reaction": 2500}
+    bank, single = design_core(**request, channels=256), design_core(**request)
+    assert (bank.core.decider.kind, single.core.lfsr) == ("randomized", None)
+    assert bank.core.decider.register_bits <= single.core.state_bits - 5
+    assert bank.analysis.error <= 1e-6
+    assert bank.analysis.reaction <= 2500
+
+
+def test_the_command_is_repeatable_and_its_file_serves_other_verbs(cli, tmp_path):
+    request = "design", "--p", "75%,0.4", "--error", "1e-9"
+    designed = cli(*request, "-o", "a.json", "--json").json
+    shown = cli(*request, "-o", "b.json").out
+    assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
+    assert all(word in shown for word in ("Smallest found", "paper", "window", "limit", "LUTs"))
+    assert cli("analyze", "a.json", "--json").json["error"] == designed["error"]
+    assert cli("report", "a.json", "--json").json["flip_flops"] == designed["state_bits"]
+    assert load(designed["core"]) == load("a.json")
+
+
+@pytest.mark.parametrize(
+    ("bounds", "words"),
+    [
+        ({"error": 1e-9, "reaction": 8}, "--reaction binds.* mean reaction of 1.* error of"),
+        ({"error": 1e-9, "bits": 3}, "--bits binds.* in 5 bits.* error of"),
+        ({"error": 1e-9, "within": 12}, "--within binds.* deadline of"),
+        ({"bits": 2, "reaction": 1}, "--reaction binds"),
+    ],
+)
+def test_an_impossible_request_says_what_binds_and_what_can_be_had(bounds, words):
+    with pytest.raises(ImpossibleError, match=words):
+        design_core([0.9, 0.1], **bounds)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause", "status"),
+    [
+        ("--p 0.5,0.5000001 --error 1e-9", "size binds", 1),
+        ("--p 0.5,0.5 --error 1e-9", "the same", 2),
+        ("--p 0.5,0.6", "--error", 2),
+        ("--p 0.5,0.6 --error 0", "between 0 and 1", 2),
+        ("--p 0.5,0.6 --error 1e-3,1e-3,1e-3", "one for each", 2),
+        ("--p 0.5,0.6 --error 1e-3 --reaction 25us", "--rate", 2),
+        ("--p 0.5,0.6 --bits 99", "bits", 2),
+        ("--p 0.5,0.6 --error 1e-3 --channels 1e6", "channels", 2),
+        ("--p 0.5,0.6 --error 1e-3 --predictor counter", "predictor", 2),
+        ("--p 0.6,0.5 --error 1e-3 --predictor predictor", "good source", 2),
+        ("--p .1,.2,.3,.4,.5,.6,.7,.8,.9 --error 1e-3", "from 2 to 8", 2),
+    ],
+)
+def test_refusals_are_one_line_and_leave_no_file(cli, tmp_path, arguments, cause, status):
+    assert cli("design", *arguments.split(), "-o", "core.json").refused(cause, status=status)
+    assert not list(tmp_path.iterdir())
+
+
+def below(bound):
+    return lambda errors: errors.mean(axis=-1) <= bound
+
+
+@pytest.mark.parametrize("p", [(0.3, 0.05), (0.7, 0.95), (0.2, 0.8, 0.5)])
+def test_the_baselines_closed_forms_match_the_engine(p):
+    hypotheses = Hypotheses(p=p)
+    paper = baselines.paper_counter if len(p) == 2 else baselines.paper_star
+    window = baselines.window(hypotheses, below(1e-3))
+    for baseline in (window, paper(hypotheses, below(1e-3))):
+        assert analyze(baseline.core, p).errors == pytest.approx(10**baseline.log_errors)
+    assert analyze(window.core, p).reaction == pytest.approx(window.reaction)
+
+
+@pytest.mark.parametrize(("p", "length", "bits"), [((0.9, 0.1), 35, 12), ((0.99, 0.9), 707, 16)])
+def test_known_windows(p, length, bits):
+    window = baselines.window(Hypotheses(p=p), below(1e-9)).core
+    assert (window.length, window.state_bits) == (length, bits)
+
+
+def test_the_papers_block_obeys_equation_21():
+    block = baselines.paper_counter(Hypotheses(p=(0.9, 0.7)), below(1e-12)).core
+    assert 0.9**block.up / 0.1**block.down > 1 > 0.7**block.up / 0.3**block.down

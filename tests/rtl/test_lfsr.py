@@ -1,0 +1,78 @@
+"""The LFSR's polynomials, model and hardware, each against the bit-by-bit recurrence."""
+
+from math import gcd
+
+import numpy as np
+import pytest
+from amaranth.sim import Simulator
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sympy import ZZ, primefactors
+from sympy.polys.galoistools import gf_pow_mod
+
+from fewbits import InputError
+from fewbits.golden.lfsr import Words
+from fewbits.rtl.lfsr import WordSource
+from fewbits.spec.lfsr import TAPS, Lfsr
+
+
+@st.composite
+def lfsrs(draw):
+    length = draw(st.integers(2, 64))
+    width = draw(st.integers(1, min(length, 32)))
+    assume(gcd(width, 2**length - 1) == 1)
+    return Lfsr(length=length, width=width, seed=draw(st.integers(1, 2**length - 1)))
+
+
+def literal_words(lfsr, count):
+    bits = [lfsr.initial >> position & 1 for position in range(lfsr.length)]
+    while len(bits) < count * lfsr.width:
+        bits.append(sum(bits[tap - lfsr.length] for tap in (0, *lfsr.taps)) % 2)
+    return [sum(bits[n * lfsr.width + k] << k for k in range(lfsr.width)) for n in range(count)]
+
+
+@pytest.mark.parametrize("length", TAPS)
+def test_each_polynomial_is_primitive(length):
+    polynomial = [int(power in (0, *TAPS[length], length)) for power in range(length, -1, -1)]
+    period = 2**length - 1
+    assert gf_pow_mod([1, 0], period, polynomial, 2, ZZ) == [1]
+    for prime in primefactors(period):
+        assert gf_pow_mod([1, 0], period // prime, polynomial, 2, ZZ) != [1]
+
+
+@pytest.mark.parametrize("length", [2, 5, 8, 13, 16])
+def test_whole_words_take_every_value_but_zero_once_in_a_period(length):
+    lfsr = Lfsr(length=length, width=length, seed=3)
+    words = Words(lfsr).take(2 * lfsr.period).reshape(2, -1)
+    assert sorted(words[0]) == list(range(1, 2**length))
+    assert (words[0] == words[1]).all()
+
+
+@given(lfsrs())
+def test_model_and_hardware_follow_the_recurrence(lfsr):
+    expected, words, source = literal_words(lfsr, 70), Words(lfsr), WordSource(lfsr)
+    assert [*words.take(30), *words.take(40)] == expected
+
+    async def bench(context):
+        for word in expected:
+            for advance in (0, 1):
+                assert context.get(source.word) == word
+                context.set(source.advance, advance)
+                await context.tick()
+
+    simulator = Simulator(source)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+
+
+def test_the_smallest_seed_is_balanced_from_the_start():
+    assert np.mean(Words(Lfsr(seed=1)).take(1000)) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"seed": 0}, {"length": 4, "seed": 16}, {"length": 8, "width": 3}]
+)
+def test_a_dead_seed_or_a_shortened_period_is_refused(keys):
+    with pytest.raises(InputError):
+        Lfsr(**keys)

@@ -1,0 +1,124 @@
+"""Cores as text and as JSON."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from fewbits import Bank, Counter, InputError, Steps, analyze, load, save
+from fewbits.golden.model import model
+from fewbits.spec.kinds import KINDS
+from fewbits.spec.quantities import format_power, format_time, parse_number, parse_samples
+from fewbits.spec.saved import Saved
+from strategies import deciders
+
+STORED = Path(__file__).with_name("saved")
+
+
+@given(deciders)
+def test_both_forms_read_back(decider):
+    for core in (decider, Bank(decider=decider)):
+        assert Saved.from_json(Saved(core, None).to_json()).core == core
+        if "<" not in str(core):
+            assert load(str(core)) == core
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_key_has_a_default(kind, tmp_path):
+    save(kind, tmp_path / "core.json")
+    assert load(tmp_path / "core.json") == load(str(load(kind))) == KINDS[kind]()
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.json")), ids=lambda path: path.stem)
+def test_stored_cores_open_whole_and_behave_as_when_they_were_saved(path):
+    """These files stand for users' own. Add a folder for each version, and never change one."""
+    stored = json.loads(path.read_text())
+    reopened = json.loads(Saved.from_json(path.read_text()).to_json())
+    for section in ("core", "requirement"):
+        assert (reopened[section] or {}).items() >= (stored[section] or {}).items()
+    core = load(path)
+    trace = np.loadtxt(path.with_suffix(".csv"), np.uint8, delimiter=",", ndmin=2)
+    inputs = dict(zip(core.inputs, np.ascontiguousarray(trace[: len(core.inputs)]), strict=True))
+    assert np.array_equal([*model(core).feed(inputs).values()], trace[len(core.inputs) :])
+
+
+def test_every_kind_has_a_stored_core():
+    assert {path.stem for path in STORED.glob("*/*.json")} >= set(KINDS)
+
+
+def test_text_as_people_type_it():
+    assert load(" counter : states = 1e2 , mirrored=TRUE, ") == Counter(states=100, mirrored=True)
+    assert load("randomized:leave_top=25%").leave_top == 0.25
+    assert load("bank:decider.states=8").decider == Counter(states=8)
+    assert type(Steps(states=np.int64(8), decisions=np.array([0, 1])).states) is int
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("countre", "kinds are counter"),
+        ("counter:size=3", "keys are states"),
+        ("counter:16", "key=value"),
+        ("counter:states=1", "from 2"),
+        ("counter:states=2.5", "states cannot be 2.5"),
+        ("counter:states=many", "many"),
+        ("counter:states=4,states=8", "twice"),
+        ("counter:states.x=4", "no keys of its own"),
+        ("block:up=0", "up must"),
+        ("star:thresholds=60/31", "must rise"),
+        ("star:alphabet=3,block=4", "block=1"),
+        ("steps:up=0.5", "up must"),
+        ("steps:up=nan", "up must"),
+        ("steps:votes=1/1", "votes"),
+        ("ladder:sizes=4/4", "2 entries"),
+        ("window:decisions=0/2", "each of 0 to 1"),
+        ("randomized:leave_top=1e-9", "rounds to 0"),
+        ("bank:decider=predictor", "must be a decider"),
+        ("missing.json", "No such file"),
+    ],
+)
+def test_bad_text_names_its_fault(text, cause):
+    with pytest.raises(InputError, match=cause):
+        load(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_star_with_its_own_sets_comes_from_a_file(tmp_path, encoding):
+    star = {"kind": "star", "alphabet": 3, "outward": [[0], [2]], "inward": [[2], [0]]}
+    path = tmp_path / "my star"
+    path.write_text(json.dumps({"version": 1, "core": star}), encoding)
+    assert analyze(str(path), [(0.6, 0.2, 0.2), (0.2, 0.2, 0.6)]).error == pytest.approx(1 / 82)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "not valid JSON"),
+        ("[1]", "looks like"),
+        ('{"version": 2, "core": {}}', "later release"),
+        ('{"version": 1, "core": {"kind": "counter", "state": 4}}', "no key 'state'"),
+        ('{"version": 1, "core": {"kind": "counter", "states": 4, "states": 8}}', "twice"),
+        ('{"version": 1, "core": {"kind": "table", "moves": [[0, 1], [0, 7]]}}', "from state 1"),
+        ('{"version": 1, "core": {"kind": "star"}, "requirement": {"q": 1}}', "requirement has p"),
+    ],
+)
+def test_bad_files_name_their_fault(tmp_path, text, cause):
+    (tmp_path / "core.json").write_text(text)
+    with pytest.raises(InputError, match=f"core.json: .*{cause}"):
+        load(tmp_path / "core.json")
+
+
+def test_quantities():
+    assert parse_number("0.01") == parse_number("1e-2") == parse_number(" 1%") == 0.01
+    assert (
+        parse_samples("25 µs", 156.25e6)
+        == parse_samples("25us", 156.25e6)
+        == pytest.approx(3906.25)
+    )
+    assert parse_samples("1e3", None) == 1000
+    assert format_power(-4000.5) == "3.16228e-4001"
+    assert format_time(9) == "31.7 years"
+    with pytest.raises(InputError, match="range of a float"):
+        parse_number("1e-400")
