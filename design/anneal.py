@@ -14,9 +14,8 @@ from fewbits.spec.table import Table
 MAX_ANNEALED_STATES = 256
 _TRIALS_PER_STATE = 300
 _MOST_TRIALS = 40_000
-_HOT, _COLD = 1e-3, 3e-5
-_WORTH_REHEATING = 0.004
-_LEVEL_MOVES = 0.15
+_HOT, _COLD = 5e-4, 3e-5
+_LEVEL_MOVES = 0.35
 
 Symbols = NDArray[np.intp]
 
@@ -28,10 +27,8 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
     current = best = start
     trials = min(_TRIALS_PER_STATE * moore.states, _MOST_TRIALS)
     columns = [np.flatnonzero(np.equal(votes, vote)) for vote in (-1, 1)]
-    schedule = np.geomspace(_HOT, _COLD, trials)
-    for step, temperature in enumerate([*schedule, *schedule[trials // 3 :]]):
-        done = best.met and not goal.requirement.bits
-        if done or (step == trials and not 0 < best.score < _WORTH_REHEATING):
+    for temperature in np.geomspace(_HOT, _COLD, trials):
+        if best.met and not goal.requirement.bits:
             break
         if generator.random() < _LEVEL_MOVES:
             changed = _level_moved(moore, generator)
@@ -42,11 +39,16 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
             trial = goal.confirm(trial)
         if trial.rank < best.rank:
             best, best_moore = trial, changed
-        if trial.score - current.score <= -temperature * math.log(1 - generator.random()):
+        if _energy(trial) - _energy(current) <= -temperature * math.log(1 - generator.random()):
             current, moore = trial, changed
     moves = tuple(map(tuple, best_moore.moves[:, :, 0].tolist()))
     decisions = tuple(best_moore.decisions.tolist())
     return replace(best, core=Table(moves=moves, decisions=decisions, start=best_moore.start))
+
+
+def _energy(trial: Trial) -> float:
+    """Milder on lateness than the score, so that the walk can cross the bound and come back."""
+    return trial.inaccuracy + max(trial.lateness, 0)
 
 
 def _retargeted(moore: Machine, columns: list[Symbols], generator: np.random.Generator) -> Machine:
@@ -62,7 +64,7 @@ def _retargeted(moore: Machine, columns: list[Symbols], generator: np.random.Gen
 
 
 def _level_moved(moore: Machine, generator: np.random.Generator) -> Machine:
-    """Drops one state and doubles another. Long steps keep their targets, and short ones their size."""
+    """Drops a state and doubles another. Long steps keep their targets, short ones their size."""
     dropped, doubled = generator.integers(moore.states, size=2)
     levels = np.arange(moore.states)
     origins = np.sort(np.where(levels == dropped, doubled, levels))

@@ -25,7 +25,7 @@ class Axis:
 
 
 def axes(hypotheses: Hypotheses) -> list[Axis]:
-    """Bits have one axis. A larger alphabet is quantized by likelihood ratio, in up to three ways."""
+    """Bits have one axis. Other alphabets are quantized by likelihood, in up to three ways."""
     ways = [(-1, 1)] if hypotheses.alphabet == 2 else _quantizations(hypotheses)
     return [_axis(hypotheses, votes) for votes in dict.fromkeys(ways)]
 

@@ -73,7 +73,9 @@ class Goal:
         """For each hypothesis, an error that would do its part to meet the bounds on error."""
         weights = self.requirement.weights
         parts = [self._log_error - math.log10(len(weights) * w) if w else 0 for w in weights]
-        return [min(*bounds, -0.5) for bounds in zip(parts, self._log_ceilings, strict=True)]
+        # An error close to what a deadline allows would leave no room for being late.
+        most = math.log10((1 - self.requirement.confidence) / 4) if self.requirement.within else 0
+        return [min(*bounds, most, -0.5) for bounds in zip(parts, self._log_ceilings, strict=True)]
 
     @property
     def decades(self) -> NDArray[np.float64]:

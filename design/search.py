@@ -63,7 +63,7 @@ class Search:
         elif not self._try(shape.stretched(1 << bits), 1 << bits):
             # More levels make finer steps, which are a little faster.
             wider = range(bits + 1, min(bits + _SPARE_BITS, MAX_DESIGN_BITS) + 1)
-            any(self._try(shape.stretched(1 << each), 1 << each) for each in wider)
+            any(self._keep(tune(self.goal, shape.stretched(1 << b), 1 << b).trial) for b in wider)
             return
         while bits > 1 and self._could_fit(bits - 1) and self._try(shape, 1 << bits - 1):
             bits -= 1

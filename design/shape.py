@@ -39,6 +39,9 @@ class Shape:
     def likelihood(cls, axis: Axis, depths: Vector, hysteresis: bool) -> Self:
         """Steps by likelihood, with room for `depths[k]` nats of evidence for hypothesis k."""
         up, down = np.transpose(axis.evidence)
+        if len(axis.order) > 2:  # one sample must not carry the level past a middle hypothesis
+            room = depths[list(axis.order)]
+            up, down = np.minimum(up, room[1:]), np.minimum(down, room[:-1])
         decisions = np.repeat(axis.order, 2)[1:-1]
         nats_per_level = np.repeat(np.minimum(up, down), 2)
         sizes = np.maximum(depths[decisions] / nats_per_level, 1)

@@ -43,7 +43,7 @@ class Design(Saved):
 
     @property
     def least_bits(self) -> int | None:
-        """Hellman and Cover's bound on the bits for this error, with randomness and time for free."""
+        """Hellman and Cover's bound on the bits for this error, given randomness and time."""
         error = self.requirement.error
         log_error = math.log10(error) if isinstance(error, float) else self.analysis.log.log_error
         return least_bits(log_error, self.requirement)
