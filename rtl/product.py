@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from amaranth import Cat, Module, Mux, Value
+from amaranth import Cat, Module, Value
 
 from fewbits.rtl.pipeline import registered
 

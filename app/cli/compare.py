@@ -3,28 +3,22 @@ from typing import Any
 
 import click
 
+from fewbits.cli.numbers import NUMBERS, Parsed
 from fewbits.cli.progress import progress
 from fewbits.cli.sample_options import sample_options
 from fewbits.cli.tables import show_table, style_options
 
-
-def _words(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
-    return None if text is None else [word.strip() for word in text.split(",")]
-
-
-def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
-    words = _words(context, option, text)
-    return None if words is None else [click.INT.convert(word, option, context) for word in words]
+_WORDS = Parsed("words", lambda text: [word.strip() for word in text.split(",")])
 
 
 @click.command()
 @click.argument("file")
-@click.option("--orders", callback=_numbers, metavar="K,...", help="[default: 0,1,2,4,8,12]")
+@click.option("--orders", type=NUMBERS, metavar="K,...", help="[default: 0,1,2,4,8,12]")
 @click.option(
-    "--rules", callback=_words, metavar="RULE,...", help="Of blackwell, hannan, counter, majority."
+    "--rules", type=_WORDS, metavar="RULE,...", help="Of blackwell, hannan, counter, majority."
 )
 @click.option(
-    "--widths", callback=_numbers, metavar="BITS,...", help="[default: a usual one for each rule]"
+    "--widths", type=NUMBERS, metavar="BITS,...", help="[default: a usual one for each rule]"
 )
 @click.option("--alphabet", default=2, metavar="Q", help="The samples are the symbols 0 to Q−1.")
 @sample_options

@@ -1,7 +1,8 @@
+import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from fewbits.verbs.play import Round
 
 SHOWN_ROUNDS = 32
+_SPECIAL_KEY = re.compile(r"\x1b\[[\d;]*.")  # such as F5, whose code has digits
 
 
 @click.command()
@@ -41,7 +43,8 @@ def play(core: str) -> None:
             screen.close()  # The first turn is asked for once the simulator is ready.
             click.echo(f"Type {' or '.join(symbols)}, as randomly as you can. Type q to stop.\n")
             screen.enter_context(board).update(_board(recent, 0, 0), refresh=True)
-            yield from _keys(symbols) if sys.stdin.isatty() else _piped(symbols)
+            screen.enter_context(_keys_at_once())
+            yield from _typed(symbols)
 
         for played, turn in enumerate(play(spec, turns()), 1):
             recent.append(turn)
@@ -53,23 +56,33 @@ def play(core: str) -> None:
         show_fields({"core": str(spec), "samples": played, **figures})
 
 
-def _keys(symbols: list[str]) -> Iterator[int]:
-    """Other keys are slips of the finger. Fast typing can bring several at once."""
-    with suppress(EOFError):
-        while True:
-            for key in "" if (keys := click.getchar()).startswith("\x1b") else keys:
-                if key in "qQ":
-                    return
-                if key in symbols:
-                    yield int(key)
+@contextmanager
+def _keys_at_once() -> Iterator[None]:
+    """For the whole game: `click.getchar` would drop whatever is typed between its calls."""
+    if sys.platform == "win32" or not sys.stdin.isatty():
+        yield
+        return
+    import termios
+    import tty
+
+    settings = termios.tcgetattr(sys.stdin)
+    try:
+        tty.setcbreak(sys.stdin)
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, settings)
 
 
-def _piped(symbols: list[str]) -> Iterator[int]:
-    while (key := sys.stdin.buffer.read(1).decode("latin-1")) not in ("", "q", "Q"):
-        if key in symbols:
-            yield int(key)
-        elif not key.isspace():
-            raise InputError(f"standard input has {key!r}, which is not {' or '.join(symbols)}")
+def _typed(symbols: list[str]) -> Iterator[int]:
+    """At a terminal, any other key is a slip of the finger. In a file it is a fault."""
+    while keys := sys.stdin.buffer.read1().decode("latin-1"):  # type: ignore[attr-defined]
+        for key in _SPECIAL_KEY.sub("", keys):
+            if key in "qQ\x04":
+                return
+            if key in symbols:
+                yield int(key)
+            elif not (key.isspace() or sys.stdin.isatty()):
+                raise InputError(f"standard input has {key!r}, which is not {' or '.join(symbols)}")
 
 
 def _board(rounds: Iterable["Round"], hits: int, guesses: int) -> "Text":

@@ -1,0 +1,125 @@
+"""The predictor's hardware against its model."""
+
+import numpy as np
+import pytest
+from amaranth import Mux
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fewbits import Predictor, component, load
+from fewbits.golden.model import model
+from fewbits.rtl import guessing, lookahead
+from fewbits.rtl.plain_predictor import PlainPredictor
+from fewbits.sim.compiled import CompiledSimulator
+from fewbits.sim.device import FULL_PACE, pack, random_pace
+from fewbits.sim.interpreted import InterpretedSimulator
+from support import coin, drifting, first_mismatch
+
+
+def inputs_for(core, count, seed=0, stretch=300):
+    words = np.random.default_rng(seed).integers(1 << core.word_bits, size=count)
+    samples = drifting(count, core.alphabet, seed, stretch)
+    return {"sample": samples, "random": words.astype(np.uint32)}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "order=8",
+        "order=0,width=6,seed=77",
+        "order=1,width=3,random_bits=1",
+        "order=3,width=24,random_bits=32",
+        "order=16,width=2",
+        "order=2,width=5,alphabet=3",
+        "order=1,width=4,alphabet=8,random=port",
+        "order=2,rule=hannan,width=7",
+        "order=3,rule=counter,horizon=1000",
+        "order=2,rule=majority,width=2",
+    ],
+)
+def test_it_matches_at_full_rate_under_stalls_and_after_a_reset_in_mid_stream(keys):
+    core, count = load(f"predictor:{keys}"), 200_000
+    hardware = component(core)
+    steady = CompiledSimulator(hardware)
+    assert first_mismatch(core, steady, inputs_for(core, count)) is None
+    assert steady.clocks == core.contexts + count + hardware.latency
+    for seed, (offer, accept) in enumerate([(0.7, 0.7), (1, 0.4), (0.2, 1)]):
+        stalled = CompiledSimulator(component(core), random_pace(seed, offer, accept))
+        stalled.exchange(pack(inputs_for(core, 500), core.inputs), wanted=499)
+        stalled.reset()
+        chunks = [inputs_for(core, size, seed) for size in (1, 2, count // 4)]
+        assert first_mismatch(core, stalled, *chunks) is None
+
+
+@st.composite
+def small_predictors(draw):
+    rule = draw(st.sampled_from(["blackwell", "blackwell", "hannan", "counter", "majority"]))
+    keys = {"order": draw(st.integers(0, 3)), "width": draw(st.integers(2, 5)), "rule": rule}
+    if rule == "hannan":
+        keys["width"] += 2
+    if rule == "blackwell":
+        keys["random_bits"] = draw(st.integers(1, 9))
+        keys["alphabet"] = draw(st.sampled_from([2, 2, 2, 3, 4]))
+    if rule != "majority":
+        keys["random"] = draw(st.sampled_from(["lfsr", "port"]))
+    return Predictor(**keys)
+
+
+@settings(max_examples=20)
+@given(small_predictors(), st.sampled_from([component, PlainPredictor]), st.integers(0, 99))
+def test_random_small_cores_match(core, build, seed):
+    device = InterpretedSimulator(build(core), random_pace(seed, 0.9, 0.9))
+    device.exchange(pack(inputs_for(core, 20, seed), core.inputs), wanted=19)
+    device.reset()
+    assert first_mismatch(core, device, inputs_for(core, 200, seed, stretch=25)) is None
+
+
+@pytest.mark.parametrize("build", [component, PlainPredictor])
+def test_full_width_regrets_saturate_at_both_ends(build):
+    """A source that chooses the words as well can force misses, and so reach the top."""
+    core = Predictor(order=0, random="port")
+    device, witness = CompiledSimulator(build(core)), model(core)
+    words = np.random.default_rng(0).integers(4096, size=20_000, dtype=np.uint32)
+
+    def regrets_after(samples, words):
+        inputs = {"sample": samples, "random": words}
+        guesses = device.exchange(pack(inputs, core.inputs))
+        assert (guesses == witness.feed(inputs)["guess"]).all()
+        return witness.table[0].tolist()
+
+    alternating = np.resize(np.uint8([1, 0]), 6000)
+    assert regrets_after(alternating, np.uint32(4095) * (1 - alternating)) == [2047, 2047]
+    assert min(regrets_after(coin(0.5, 20_000), words)) > 1500
+    assert regrets_after(np.ones(20_000, np.uint8), words) == [-2048, 2047]
+    assert regrets_after(np.zeros(20_000, np.uint8), words)[1] == -2048
+
+
+def test_a_reset_empties_a_pipeline_that_is_full_and_stalled():
+    core = Predictor(order=0, width=4)
+    hardware = component(core)
+    device = InterpretedSimulator(hardware)
+    device.exchange(np.ones(hardware.latency + 1, np.uint8), wanted=0)
+    device.reset()
+    assert first_mismatch(core, device, coin(0.3, 100)) is None
+
+
+def test_a_code_past_the_alphabet_counts_as_its_last_symbol():
+    core, codes = Predictor(order=2, width=5, alphabet=3), drifting(5000, alphabet=4)
+    expected = model(core).feed({"sample": np.minimum(codes, 2)})["guess"]
+    assert (CompiledSimulator(component(core)).exchange(codes) == expected).all()
+
+
+def wrapping(counter, rising):
+    return (counter + Mux(rising, 1, -1))[: len(counter)]
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "bug"),
+    [(guessing, "step", wrapping), (lookahead, "_plus", lambda value, change: value)],
+)
+def test_a_planted_bug_is_found(monkeypatch, module, name, bug):
+    core, samples = Predictor(order=0, width=4), drifting(300, stretch=40, seed=1)
+    assert first_mismatch(core, InterpretedSimulator(component(core), FULL_PACE), samples) is None
+    monkeypatch.setattr(module, name, bug)
+    mismatch = first_mismatch(core, InterpretedSimulator(component(core), FULL_PACE), samples)
+    assert (mismatch.field, mismatch.hardware + mismatch.model) == ("guess", 1)
