@@ -6,6 +6,7 @@ Nothing is optimized on the way, because Yosys's optimizations choose a value fo
 import json
 import re
 from collections.abc import Mapping
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -25,19 +26,9 @@ _READ = (
 _GATES = f"""
 {_READ}
 memory_collect; memory_map; dffunmap
-techmap -map shiftx.v
+wreduce -keepdc t:$shr; techmap -map shifts.v
 techmap -dont_map $dff -dont_map $aldff -dont_map $dlatch -dont_map $tribuf -dont_map $buf
 write_json netlist.json
-"""
-# Yosys's own rule makes up the bits that a part-select reads past the end of a vector.
-_SHIFTX = r"""
-module \$shiftx #(parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1)
-  (input [A_WIDTH-1:0] A, input [B_WIDTH-1:0] B, output [Y_WIDTH-1:0] Y);
-  wire [Y_WIDTH-1:0] bits, in_range;
-  \$shift #(.A_SIGNED(0), .B_SIGNED(B_SIGNED), .A_WIDTH(A_WIDTH), .B_WIDTH(B_WIDTH),
-    .Y_WIDTH(Y_WIDTH)) data(.A(A), .B(B), .Y(bits)), mask(.A({A_WIDTH{1'b1}}), .B(B), .Y(in_range));
-  assign Y = bits | ~in_range & {Y_WIDTH{1'bx}};
-endmodule
 """
 _NAME = r"[A-Za-z_][\w$]*"
 _NUMBER = r"-?(\d[\d_]*(\.\d+)?([eE][-+]?\d+)?|\d*'[sS]?[bodhBODH][\da-fA-F_]+)"
@@ -54,12 +45,14 @@ def elaborate(
         options += ["-G", f"{_require_name(name, 'parameter')}={value}"]
     with workspace() as folder:
         sources.write(folder)
-        (folder / "shiftx.v").write_text(_SHIFTX)
+        (folder / "shifts.v").write_text((resources.files(__package__) / "shifts.v").read_text())
         _read(_GATES, [*options, *sources.units], sources, folder)
         modules = json.loads((folder / "netlist.json").read_bytes())["modules"]
         tops = {name: each for name, each in modules.items() if "top" in each["attributes"]}
-        if len(tops) != 1:
-            raise InputError(f"name the module with --top; found {', '.join(tops) or 'none'}")
+        if not tops:
+            raise InputError(sources.restore_names(f"no module is in {', '.join(sources.units)}"))
+        if len(tops) > 1:
+            raise InputError(f"name the module with --top; found {', '.join(tops)}")
         ((top, module),) = tops.items()
         if overrides:
             _require_parameters(top, overrides, sources, folder)

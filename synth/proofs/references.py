@@ -18,7 +18,7 @@ from fewbits.spec.monitor import Monitor
 from fewbits.spec.predictor import Predictor
 from fewbits.synth.verilog import convert
 
-_HISTORY = ("history__register", "history__word", "history__lfsr__register")
+_HISTORY = ("history__register", "history__whole", "history__word", "history__lfsr__register")
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,24 @@ def _scaled_predictor(core: Predictor) -> Predictor:
     if core.rule != "blackwell":
         return replace(core, order=min(core.order, 2), width=min(core.width, 4), horizon=None)
     bits = 2 if core.word_bits > 2 or core.width > 3 else core.random_bits
-    return replace(core, order=min(core.order, 1), width=min(core.width, 3), random_bits=bits)
+    symbols = _few(core.alphabet)
+    width = min(core.width, 3 if symbols < 4 else 2)
+    return replace(core, order=min(core.order, 1), width=width, random_bits=bits, alphabet=symbols)
 
 
 @scaled.register
 def _scaled_bank(core: Bank) -> Bank:
-    has_spare_numbers = core.channels.bit_count() > 1
-    return replace(core, channels=min(core.channels, 3 if has_spare_numbers else 4))
+    return replace(core, channels=_few(core.channels))
 
 
 @scaled.register
 def _scaled_monitor(core: Monitor) -> Monitor:
     return replace(core, predictor=_scaled_predictor(core.predictor))
+
+
+def _few(values: int) -> int:
+    """At most four, with a spare code if `values` has any."""
+    return min(values, 4 if values.bit_count() == 1 else 3)
 
 
 @reference.register
