@@ -92,7 +92,7 @@ def window(hypotheses: Hypotheses, accurate: Accurate) -> Baseline | None:
     """The shortest window that is accurate enough, counting whichever symbol is rarer."""
     ones = _ones(hypotheses)
     mirrored = bool(ones.mean() > 0.5)
-    counted = 1 - ones if mirrored else ones
+    counted = np.minimum(1 - ones, 1 - 1e-16) if mirrored else ones
 
     def thresholds(length: int) -> tuple[int, ...] | None:
         cuts = _crossings(counted, length)

@@ -41,7 +41,7 @@ def choose(
     search = Search(requirement, randomized=channels > 1)
     goal, found = search.goal, list({trial.core: trial for trial in search.found}.values())
     if not found:
-        raise refusal(search)
+        raise refusal(requirement, search.missed)
 
     def bits(core: Decider) -> int:
         return core.state_bits + (channels - 1) * core.register_bits

@@ -6,12 +6,11 @@ import numpy as np
 
 from fewbits.design.axis import Axis
 from fewbits.design.goal import Goal
-from fewbits.design.shape import Shape, Vector
+from fewbits.design.shape import HYSTERESIS_NATS, Shape, Vector
 from fewbits.design.tune import Tuned
 from fewbits.spec.requirement import MAX_DESIGN_BITS
 
 _ROUNDS = 12
-_LEAST_DEPTH = 0.5
 
 
 def estimate(goal: Goal, axis: Axis) -> Shape:
@@ -33,9 +32,13 @@ def shallowest(goal: Goal, axis: Axis) -> Tuned | None:
         if trial.inaccuracy <= 0 and (excess.min() > -0.5 or attempt > 3):
             break
         # Steps are rounded, so each round aims a little further past the bound.
-        depths = np.maximum(depths + excess + 0.02 * attempt**2, _LEAST_DEPTH)
+        depths = np.maximum(depths + excess + 0.02 * attempt**2, _least_depth(goal))
     return min(attempts, key=lambda t: (max(t.trial.inaccuracy, 0), t.shape.levels), default=None)
 
 
 def _first_depths(goal: Goal) -> Vector:
-    return np.maximum(goal.decades * math.log(10), _LEAST_DEPTH)
+    return np.maximum(goal.decades * math.log(10), _least_depth(goal))
+
+
+def _least_depth(goal: Goal) -> float:
+    return HYSTERESIS_NATS + 1 if goal.requirement.hysteresis else 0.5

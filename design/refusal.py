@@ -6,7 +6,6 @@ from dataclasses import replace
 from fewbits.design.axis import axes
 from fewbits.design.goal import USEFUL_ERROR, Goal, Trial
 from fewbits.design.likelihood import estimate, shallowest
-from fewbits.design.search import Search
 from fewbits.golden.figures import deadline
 from fewbits.spec.core import bits_for
 from fewbits.spec.errors import ImpossibleError
@@ -14,53 +13,46 @@ from fewbits.spec.quantities import format_power, format_time
 from fewbits.spec.requirement import MAX_DESIGN_BITS, Requirement
 
 
-def refusal(search: Search) -> ImpossibleError:
-    requirement = search.goal.requirement
-    binds, options = _diagnose(requirement, search.missed)
-    return ImpossibleError(f"no machine was found, because {binds}: {'; '.join(options)}")
+def refusal(requirement: Requirement, missed: list[Trial]) -> ImpossibleError:
+    """`missed` are the best machines that the search came to."""
+    binds, options = _diagnose(requirement, missed)
+    return ImpossibleError(f"no machine was found, because {binds} binds: {'; '.join(options)}")
 
 
 def _diagnose(requirement: Requirement, missed: list[Trial]) -> tuple[str, list[str]]:
-    if not any((requirement.error, requirement.false_alarm_every)):
-        return _binding_time(requirement), [_fastest_miss(requirement, missed)]
-    untimed = replace(requirement, reaction=None, within=None, bits=None, error=_error(requirement))
-    goal = Goal(untimed)
-    counters = [tuned.trial for axis in axes(untimed) if (tuned := shallowest(goal, axis))]
+    if requirement.bits and not missed:
+        needed = bits_for(2 * len(requirement) - 2)
+        return "--bits", [f"a ladder for {len(requirement)} hypotheses needs {needed}"]
+    if not (requirement.error or requirement.false_alarm_every):
+        closest = min(missed, key=lambda trial: trial.lateness)
+        return _tightest(requirement), [f"the closest has {_speed(requirement, closest)}"]
+
+    error = requirement.error or (USEFUL_ERROR,) * len(requirement)
+    roomy = replace(requirement, bits=None, error=error)
+    goal = Goal(roomy)
+    counters = [tuned.trial for axis in axes(roomy) if (tuned := shallowest(goal, axis))]
     if not counters:
-        levels = min(estimate(goal, axis).levels for axis in axes(untimed))
-        needed = f"a counter would need about {math.ceil(math.log2(levels))} bits"
-        return "the size binds", [f"{needed}, and design goes up to {MAX_DESIGN_BITS}"]
-    fastest = min(counters, key=lambda trial: trial.figures.log_reaction)
-    options = [f"that accuracy can be had in {fastest.core.state_bits} bits, with "]
-    options[0] += _speed(requirement, fastest)
-    timing = Goal(requirement)
+        needed = math.ceil(math.log2(min(estimate(goal, axis).levels for axis in axes(roomy))))
+        return "the size", [f"a counter needs about {needed} bits; the limit is {MAX_DESIGN_BITS}"]
+
+    binds, options = _tightest(requirement), []
+    if accurate := [trial for trial in counters if trial.inaccuracy <= 0]:
+        fastest = min(accurate, key=lambda trial: trial.figures.log_reaction)
+        size, speed = fastest.core.state_bits, _speed(requirement, fastest)
+        options.append(f"that accuracy can be had in {size} bits, with {speed}")
+        if requirement.bits and goal.verdict(fastest.core).met:
+            binds = "--bits"
     in_time = sorted((trial for trial in missed if trial.lateness <= 0), key=lambda t: t.inaccuracy)
-    if best := next((trial for trial in in_time if timing.timed(trial).lateness <= 0), None):
+    if best := next((trial for trial in in_time if goal.timed(trial).lateness <= 0), None):
         options.append(f"within the other bounds, the best has {_accuracy(requirement, best)}")
-    fast_enough = (
-        Goal(replace(requirement, bits=None, error=untimed.error)).verdict(fastest.core).met
-    )
-    return (
-        "--bits binds" if requirement.bits and fast_enough else _binding_time(requirement)
-    ), options
+    return binds, options or [f"the closest has {_accuracy(requirement, counters[0])}"]
 
 
-def _error(requirement: Requirement) -> float | tuple[float, ...]:
-    return requirement.error or (USEFUL_ERROR,) * len(requirement)
-
-
-def _binding_time(requirement: Requirement) -> str:
+def _tightest(requirement: Requirement) -> str:
+    """The options that can have been too much, together with the accuracy asked for."""
     bounds = [f"--{key}" for key in ("reaction", "within") if getattr(requirement, key)]
     bounds = bounds or ["--bits" if requirement.bits else "--error"]
-    return f"{' or '.join(bounds + ['--hysteresis'] * requirement.hysteresis)} binds"
-
-
-def _fastest_miss(requirement: Requirement, missed: list[Trial]) -> str:
-    if not missed:
-        return (
-            f"{len(requirement)} hypotheses need at least {bits_for(2 * len(requirement) - 2)} bits"
-        )
-    return f"the closest has {_speed(requirement, min(missed, key=lambda trial: trial.lateness))}"
+    return " or ".join(bounds + ["--hysteresis"] * requirement.hysteresis)
 
 
 def _speed(requirement: Requirement, trial: Trial) -> str:

@@ -13,7 +13,7 @@ from fewbits.spec.line import Ladder, Line, Steps
 from fewbits.spec.randomized import Randomized
 
 Vector = NDArray[np.float64]
-_HYSTERESIS_NATS = 4
+HYSTERESIS_NATS = 4
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ class Shape:
         decisions = np.repeat(axis.order, 2)[1:-1]
         nats_per_level = np.repeat(np.minimum(up, down), 2)
         sizes = np.maximum(depths[decisions] / nats_per_level, 1)
-        jump = _HYSTERESIS_NATS / nats_per_level.min() / sizes.sum()
+        # A long step from a neighbouring pair's section must not use up this pair's depth.
+        steps_up, steps_down = (step / np.minimum(up, down) for step in (up, down))
+        sizes[2::2] += np.maximum(-np.diff(steps_up), 0)
+        sizes[1:-1:2] += np.maximum(np.diff(steps_down), 0)
+        jump = HYSTERESIS_NATS / nats_per_level.min() / sizes.sum()
         return cls(
             votes=axis.votes,
             decisions=tuple(decisions.tolist()),

@@ -53,7 +53,7 @@ class Analysis:
 
     @property
     def toggles(self) -> Number:
-        """The mean number of output changes for the worst real change, until the machine settles."""
+        """The mean number of output changes for the worst real change, until it has settled."""
         return number(max(self.log.log_toggles.values()))
 
     @property

@@ -118,7 +118,7 @@ def _surroundings(
 ) -> Monitor | Bank | None:
     """The core that the decider will be part of, made first so that mistakes show at once."""
     if predictor is None:
-        return None if channels in (None, 1) else Bank(channels=channels)  # type: ignore[arg-type]
+        return None if channels in (None, 1) else Bank(channels=channels)
     if channels is not None:
         raise InputError("a monitor has one channel; leave out --channels or --predictor")
     monitor = Monitor(predictor=load(predictor))  # type: ignore[arg-type]
