@@ -5,7 +5,7 @@ of its predecessors to each of its successors. Its chance of being left is the s
 never one minus its chance of staying, so every result keeps its digits however small it is.
 """
 
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -20,7 +20,6 @@ _TOO_TANGLED = "this machine's states are too densely connected for an exact ana
 _START, _SIZE, _ROOM = range(3)
 
 Wides = NDArray[np.complex128]
-Item = TypeVar("Item", bound=np.generic)
 
 
 class Eliminated(NamedTuple):
@@ -215,7 +214,7 @@ def _repack(
 
 
 @numba.njit(cache=True)
-def _grown(pool: NDArray[Item], least: int) -> NDArray[Item]:
+def _grown(pool: NDArray[Any], least: int) -> NDArray[Any]:
     if least > MAX_LINKS:
         raise InputError(_TOO_TANGLED)
     larger = np.empty(2 * least, pool.dtype)

@@ -32,7 +32,7 @@ def line_machine(core: Line) -> Machine:
 
 def _steps(levels: NDArray[np.int64], mean: Fraction) -> NDArray[np.int64]:
     whole, part = divmod(mean.numerator, mean.denominator)
-    return whole + np.diff(np.arange(levels[0], levels[-1] + 2) * part // mean.denominator)
+    return whole + (levels + 1) * part // mean.denominator - levels * part // mean.denominator
 
 
 def _jump_between(targets: NDArray[np.int64], bands: list[tuple[int, int]], depth: int) -> None:

@@ -83,7 +83,7 @@ def unpack(payloads: Payloads, widths: dict[str, int]) -> Columns:
     columns = {}
     for name, width in widths.items():
         columns[name] = (payloads & (1 << width) - 1).astype(payload_type(width), copy=False)
-        payloads = payloads >> width
+        payloads = np.right_shift(payloads, width)
     return columns
 
 

@@ -22,7 +22,7 @@ class InterpretedSimulator:
     def __init__(self, hardware: wiring.Component, pace: NDArray[np.uint8] = FULL_PACE) -> None:
         self.clocks = 0
         self._pace = pace.tolist()
-        self._job: Job | None = None
+        self._jobs: list[Job] = []
         top = Module()
         top.domains.sync = self._sync = ClockDomain()
         top.submodules.harness = self._harness = Harness(hardware)
@@ -74,14 +74,14 @@ class InterpretedSimulator:
         return np.array(outputs, payload_type(self._harness.output_bits))
 
     def _run(self, job: Job) -> None:
-        self._job = job
-        while self._job:
+        self._jobs.append(job)
+        while self._jobs:
             self._simulator.advance()
 
     async def _serve(self, context: SimulatorContext) -> None:
         """A test bench cannot be added once time runs, so this one takes jobs for ever."""
         while True:
-            if self._job:
-                await self._job(context)
-                self._job = None
+            if self._jobs:
+                await self._jobs[0](context)
+                self._jobs.pop()
             await context.delay(1e-9)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from fewbits.spec.bands import require_decisions
 from fewbits.spec.core import MAX_ALPHABET, MAX_LEVELS, Decider, bits_for
@@ -89,7 +89,7 @@ class Steps(Line):
     """A counter with unequal steps. `decisions` are those below `threshold` and from it up."""
 
     kind = "steps"
-    headline = ("states", "up", "down")
+    headline: ClassVar[tuple[str, ...]] = ("states", "up", "down")
 
     states: int = 64
     up: float = 1

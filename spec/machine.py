@@ -69,7 +69,7 @@ class Machine:
         from scipy.sparse import csgraph, csr_array  # slow to import, and simulation needs none
 
         targets = self.moves.ravel()
-        rows = np.arange(0, len(targets) + 1, self.moves[0].size, np.int32)
+        rows = np.arange(0, len(targets) + 1, self.moves[0].size, dtype=np.int32)
         graph = csr_array((np.ones(len(targets)), targets, rows), shape=(self.states,) * 2)
         kept = np.zeros(self.states, bool)
         kept[csgraph.breadth_first_order(graph, self.start, return_predecessors=False)] = True

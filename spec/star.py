@@ -91,7 +91,7 @@ class Star(Decider):
             thresholds = (3 * self.length // 10 + 1, -(-6 * self.length // 10))
         legs = np.array(band_decisions(thresholds, decisions, self._highest_observation))
         bands = np.digitize(np.arange(self._highest_observation + 1), thresholds)
-        return np.equal.outer(np.arange(legs.max() + 1), legs[bands]).astype(bool)
+        return np.eye(legs.max() + 1, dtype=bool)[:, legs[bands]]
 
     def _members(self, sets: Sets) -> NDArray[np.bool_]:
         members = np.zeros((len(sets), self._highest_observation + 1), bool)

@@ -9,7 +9,7 @@ from fewbits.spec.errors import InputError
 from fewbits.spec.quantities import parse_number, parse_rate
 
 
-class Parsed(click.ParamType):
+class Parsed(click.ParamType[Any]):
     def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
         self.name = name
         self._parse = parse

@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +19,7 @@ from fewbits.spec.machine import Machine
 
 MAX_DRAWN_STATES = 32
 _SWEEP_WORK = 4_000_000
-_SYMBOL_STYLES = ("--", "-", ":", "-.")
+_SYMBOL_STYLES: Final = ("--", "-", ":", "-.")
 
 
 def plot_analysis(
@@ -116,7 +117,7 @@ def _draw_diagram(axes: Axes, machine: Machine) -> None:
         "States, coloured by decision. Reset is ringed, and staying is not drawn.", size=10
     )
     keys = [
-        Line2D([], [], color="0.3", linestyle=style, label=f"sample {symbol}")
-        for symbol, style in enumerate(_SYMBOL_STYLES[: machine.alphabet])
+        Line2D([], [], color="0.3", linestyle=_SYMBOL_STYLES[symbol], label=f"sample {symbol}")
+        for symbol in range(machine.alphabet)
     ]
     axes.legend(handles=keys, ncols=4, loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False)

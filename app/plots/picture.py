@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -10,7 +11,11 @@ from matplotlib.figure import Figure
 from fewbits.spec.errors import InputError
 
 FORMATS = (".png", ".svg", ".pdf")
-_STYLE = {"axes.spines.top": False, "axes.spines.right": False, "svg.hashsalt": "fewbits"}
+_STYLE: dict[Any, Any] = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "svg.hashsalt": "fewbits",
+}
 
 
 @contextmanager
