@@ -1,4 +1,4 @@
-"""How fast `Samples` reads each format. Run alone with `python -m benchmarks.reading`."""
+"""How fast `Samples` reads each format."""
 
 import gzip
 import io
@@ -76,33 +76,29 @@ def _seconds_to_read(path: Path, options: dict[str, Any], bits: Bits) -> float:
     return seconds
 
 
-def measure() -> list[dict[str, Any]]:
-    """One row for each case and size: the best of a few reads, in megabytes as stored."""
+def formats() -> list[dict[str, Any]]:
+    """The best of a few reads of each case, in megabytes as stored."""
     random = np.random.default_rng(0)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "samples")
         for case in CASES:
+            times = []
             for samples in (SMALL, case.large):
                 bits = random.integers(0, 2, samples, np.uint8)
                 megabytes = path.write_bytes(case.encode(bits)) / 1e6
-                seconds = min(_seconds_to_read(path, case.options, bits) for _ in range(REPEATS))
-                rows.append(
-                    {
-                        "input": case.name,
-                        "samples": samples,
-                        "megabytes": megabytes,
-                        "seconds": seconds,
-                        "megabytes_per_second": megabytes / seconds,
-                        "samples_per_second": samples / seconds,
-                    }
+                times.append(
+                    min(_seconds_to_read(path, case.options, bits) for _ in range(REPEATS))
                 )
+            rows.append(
+                {
+                    "input": case.name,
+                    f"ms for {SMALL:,} samples": round(times[0] * 1000, 1),
+                    "MB/s": round(megabytes / times[1]),
+                    "million samples/s": round(case.large / times[1] / 1e6, 1),
+                }
+            )
     return rows
 
 
-if __name__ == "__main__":
-    for row in measure():
-        print(
-            "{input:24} {samples:11,} samples {seconds:7.3f} s {megabytes_per_second:8.1f} MB/s "
-            "{samples_per_second:15,.0f} samples/s".format(**row)
-        )
+FIGURES = {"formats": formats}

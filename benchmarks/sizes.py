@@ -1,0 +1,65 @@
+"""Sizes and clocks of the cores."""
+
+from amaranth import Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from fewbits import component, load, report
+from fewbits.spec.core import Decider
+from fewbits.spec.kinds import KINDS
+from fewbits.synth.timing import DEVICES, timing
+
+
+class PlainCounter(wiring.Component):
+    """A saturating counter as one would first write it."""
+
+    valid: In(1)
+    sample: In(1)
+    decision: Out(1)
+
+    def __init__(self, states):
+        self.states = states
+        super().__init__()
+
+    def elaborate(self, platform):
+        m = Module()
+        level = Signal(range(self.states), init=self.states // 2)
+        with m.If(self.valid & self.sample & (level < self.states - 1)):
+            m.d.sync += level.eq(level + 1)
+        with m.Elif(self.valid & ~self.sample & (level > 0)):
+            m.d.sync += level.eq(level - 1)
+        m.d.comb += self.decision.eq(level < self.states // 2)
+        return m
+
+
+def clocks(hardware):
+    return {f"MHz, {name}": round(timing(hardware(), DEVICES[name]).fmax_mhz) for name in DEVICES}
+
+
+def deciders():
+    cores = [name for name, kind in KINDS.items() if issubclass(kind, Decider)]
+    rows = []
+    for text in [*cores, "counter:states=64"]:
+        counts = report(text)
+        size = {"flip-flops": counts.flip_flops, "gates": counts.gates, "LUTs": counts.luts}
+        rows.append({"core": f"`{text}`", **size, **clocks(lambda t=text: component(load(t)))})
+    return [*rows, {"core": "the last, plainly written", **clocks(lambda: PlainCounter(64))}]
+
+
+def headline():
+    rows = []
+    for text in ("counter", "block", "star", "predictor", "monitor", "bank:channels=4096"):
+        counts = report(text, "hx8k")
+        rows.append(
+            {
+                "core": f"`{text}`",
+                "flip-flops": counts.flip_flops,
+                "RAM bits": counts.memory_bits,
+                "LUTs": counts.luts,
+                "MHz on iCE40 HX8K": round(counts.fmax_mhz),
+            }
+        )
+    return rows
+
+
+FIGURES = {"deciders": deciders, "headline": headline}
