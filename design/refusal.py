@@ -25,7 +25,8 @@ def _diagnose(requirement: Requirement, missed: list[Trial]) -> tuple[str, list[
         return "--bits", [f"a ladder for {len(requirement)} hypotheses needs {needed}"]
     if not (requirement.error or requirement.false_alarm_every):
         closest = min(missed, key=lambda trial: trial.lateness)
-        return _tightest(requirement), [f"the closest has {_speed(requirement, closest)}"]
+        speed, accuracy = _speed(requirement, closest), _accuracy(requirement, closest)
+        return _tightest(requirement), [f"the closest has {speed}, and {accuracy}"]
 
     error = requirement.error or (USEFUL_ERROR,) * len(requirement)
     roomy = replace(requirement, bits=None, error=error)
@@ -50,9 +51,8 @@ def _diagnose(requirement: Requirement, missed: list[Trial]) -> tuple[str, list[
 
 def _tightest(requirement: Requirement) -> str:
     """The options that can have been too much, together with the accuracy asked for."""
-    bounds = [f"--{key}" for key in ("reaction", "within") if getattr(requirement, key)]
-    bounds = bounds or ["--bits" if requirement.bits else "--error"]
-    return " or ".join(bounds + ["--hysteresis"] * requirement.hysteresis)
+    keys = ("reaction", "within", "hysteresis", "bits")
+    return " or ".join(f"--{key}" for key in keys if getattr(requirement, key)) or "--error"
 
 
 def _speed(requirement: Requirement, trial: Trial) -> str:

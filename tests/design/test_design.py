@@ -110,7 +110,7 @@ def test_the_command_is_repeatable_and_its_file_serves_other_verbs(cli, tmp_path
         ({"error": 1e-9, "reaction": 8}, "--reaction binds.* mean reaction of 1.* error of"),
         ({"error": 1e-9, "bits": 3}, "--bits binds.* in 5 bits.* error of"),
         ({"error": 1e-9, "within": 12}, "--within binds.* deadline of"),
-        ({"bits": 2, "reaction": 1}, "--reaction binds"),
+        ({"bits": 2, "reaction": 1}, "--reaction or --bits binds"),
     ],
 )
 def test_an_impossible_request_says_what_binds_and_what_can_be_had(bounds, words):
