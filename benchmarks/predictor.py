@@ -55,12 +55,13 @@ def sizes():
     alphabets = [Predictor(order=4, alphabet=4), Predictor(order=2, alphabet=8)]
     rows = []
     for core in [*usual(8), narrow, *alphabets]:
-        placed = timing(component(core), DEVICES["hx8k"])
+        hardware = component(core)
+        placed = timing(hardware, DEVICES["hx8k"])
         rows.append(
             {
                 "core": f"`{core}`",
                 "memory bits": core.memory_bits,
-                "latency": component(core).latency,
+                "latency": hardware.latency,
                 "cells": placed.cells,
                 "MHz": placed.fmax_mhz,
             }

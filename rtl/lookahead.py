@@ -19,13 +19,10 @@ from amaranth.lib import data
 from fewbits.rtl.guessing import positive_part
 from fewbits.rtl.pipeline import registered
 from fewbits.rtl.product import masked, product_clocks, product_less
-from fewbits.rtl.ram_pipeline import RamPipeline
+from fewbits.rtl.ram_pipeline import LEAST_LATENCY, RamPipeline
 
-SNAPSHOT = 2
+SNAPSHOT = LEAST_LATENCY
 """The age at which an access has its first copy of the regrets."""
-
-# ABC counts little for routing, so it would trade these signals' few levels of LUTs for area.
-_SHALLOW = {"keep": 1}
 
 
 class Move(NamedTuple):
@@ -44,7 +41,7 @@ def lookahead_clocks(word_bits: int) -> int:
 def guess_ahead(m: Module, table: RamPipeline, words: list[Value], samples: list[Value]) -> Value:
     """The guess from `table.entry`. `words` and `samples` have those of each access, by age."""
     last, sample = table.latency, samples[-1]
-    guess = Signal(attrs=_SHALLOW)
+    guess = Signal()
     moves = _moves(m, table, sample, guess)
     stale = _stale_test(m, table.early[SNAPSHOT], words[SNAPSHOT + 1])
     correction: Value = Const(0, signed(1))
@@ -77,7 +74,7 @@ def guess_ahead(m: Module, table: RamPipeline, words: list[Value], samples: list
 
 def _moves(m: Module, table: RamPipeline, sample: Value, guess: Value) -> dict[int, Move]:
     """For each age, what the previous clock did to the regrets of that access."""
-    free = Signal(2, attrs=_SHALLOW)
+    free = Signal(2)
     for symbol, regret in enumerate(table.entry):
         at_end = Mux(sample == symbol, regret[:-1].all(), ~regret[:-1].any())
         m.d.comb += free[symbol].eq(~regret[-1] & ~at_end)

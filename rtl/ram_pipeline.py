@@ -29,7 +29,7 @@ class RamPipeline(wiring.Component):
     Keep `modify` low until `ready`, which comes `depth` clocks after reset, and for addresses
     past `depth`. To stall, stop the clock with `EnableInserter`, as `StreamPipeline` does.
 
-    Logic that needs a head start may ask for a longer `latency`. For each `age` from 2 on,
+    Logic that needs a head start may ask for a longer `latency`. For each `age` from 3 on,
     `early[age]` is the entry of the access that began so many clocks ago, without the updates of
     the previous clock and later. From age 1 on, `shares[age]` says that it is the very entry
     which this clock updates.
@@ -74,19 +74,26 @@ class RamPipeline(wiring.Component):
         shares = Cat(0, *(clash(age, last - 1) for age in range(last - 1)))
         m.d.comb += self.shares.eq(registered(m, shares, "shares"))
         behind = registered(m, Cat(0, clash(0, last), self.shares[1:-1]), "behind")
-        collided = registered(m, clash(0, last + 1), "collided")
 
         # Each access carries its own copy of the entry, and takes over every write that passes it.
-        copy = Mux(collided, registered(m, self.written, "missed"), read.data)
-        for age in range(1, last):
-            if age > 1:
-                copy = registered(m, copy, f"copy_{age}")
-                m.d.comb += self.early[age].eq(copy)
-            copy = Mux(behind[age], self.written, copy)
+        copy = self._fetched(m, read.data, collides=clash(0, last + 1), passed=behind[1])
+        for age in range(LEAST_LATENCY, last):
+            copy = registered(m, Mux(behind[age - 1], self.written, copy), f"copy_{age}")
+            m.d.comb += self.early[age].eq(copy)
+        copy = Mux(behind[last - 1], self.written, copy)
         # The access just ahead has no time to reach `written`.
         copy = Mux(self.shares[last - 1], self.updated, copy)
         m.d.comb += self.entry.eq(registered(m, copy, "entry"))
         return m
+
+    def _fetched(self, m: Module, data: Value, *, collides: Value, passed: Value) -> Value:
+        """The entry at age 2. Block RAM is slow to answer, so `data` goes straight to a register.
+
+        It lacks a write that `collides` with the read, and one that has `passed` a clock later.
+        """
+        missed = Mux(passed, self.written, registered(m, self.written, "overwritten"))
+        outdated = registered(m, registered(m, collides, "collided") | passed, "outdated")
+        return Mux(outdated, registered(m, missed, "missed"), registered(m, data, "fetched"))
 
     def _write_back(
         self, m: Module, write: memory.WritePort, address: Value, modify: Value
