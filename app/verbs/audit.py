@@ -112,7 +112,7 @@ def audit(
     )  # fmt: skip
     log.info("Finding its states")
     found = extract(netlist, connect(netlist, roles, hypotheses.alphabet))
-    machine = _started(found)
+    machine = _started(found, hypotheses)
     inputs = tuple(sources.paths.values())
     analysis = _analyze(machine, hypotheses, remarks=_remarks(found), inputs=inputs, **options)
     return Audit(
@@ -140,10 +140,10 @@ def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
         raise InputError(f"expected paths or a wiring.Component, not {given!r:.60}") from None
 
 
-def _started(found: Extraction) -> Machine:
+def _started(found: Extraction, hypotheses: Hypotheses) -> Machine:
     if found.starts == 1:
         return found.machine
-    start = representative_start(found.machine, found.starts)
+    start = representative_start(found.machine, found.starts, hypotheses)
     if start is None:
         raise InputError(
             f"there is no reset or initial value for {', '.join(found.unset)}, "

@@ -8,7 +8,9 @@ from pathlib import Path
 from fewbits.spec.errors import InputError
 
 MAX_SOURCE_BYTES = 1 << 25
-_REFERENCE = re.compile(r'((?:`include|\$readmem[bh]\s*\()\s*")([^"\n]+)(?=")')
+# A macro or a parameter may hold the name of a file too, if it has a suffix.
+_HELD = r'(?:`define\s+\w+|(?:parameter|localparam)[^;"\n]*=)(?=\s*"[^"\n]*\.)'
+_REFERENCE = re.compile(rf'((?:`include|\$readmem[bh]\s*\(|{_HELD})\s*")([^"\n]+)(?=")')
 _COPY = re.compile(r"\bsource-\d+\.sv\b")
 
 

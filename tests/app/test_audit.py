@@ -126,6 +126,18 @@ def test_a_window_whose_count_wraps(cli):
     assert found["stuck"][1]["decisions"] == [0]
 
 
+def test_a_window_of_625_000_states():
+    audit = fewbits.audit(ROOT / "benchmarks" / "ber_monitor.v", [1e-4, 2e-3])
+    assert (audit.flip_flops, audit.states) == (20, 624_784)
+    # The flag is up if the last window ended with it up, or this one has had 16 errors already.
+    for truth, p in enumerate([1e-4, 2e-3]):
+        early = binom.sf(15, range(19532), p)
+        rises, stays = binom.sf(15, 19532, p), binom.sf(14, 19531, p)
+        carried = rises / (1 - stays + rises)
+        up = carried + (1 - carried) * early.mean()
+        assert audit.errors[truth] == pytest.approx(1 - up if truth else up, rel=1e-6, abs=0)
+
+
 def test_an_amaranth_component():
     class Filter(wiring.Component):
         noisy: In(1)

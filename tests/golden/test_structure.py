@@ -10,6 +10,7 @@ from fewbits.golden.minimal import minimized
 from fewbits.golden.power_up import representative_start
 from fewbits.golden.structure import Flips, Stuck, Trap, structure
 from fewbits.spec.counter import Counter
+from fewbits.spec.hypotheses import Hypotheses
 from fewbits.spec.machine import Machine
 from fewbits.spec.paths import spell_runs
 from fewbits.synth.proofs.equivalence import telling_input
@@ -113,13 +114,17 @@ def test_a_telling_input_exists_just_when_machines_differ(first, second):
 
 
 def test_a_start_stands_for_others_only_if_they_share_its_fate():
+    coins = Hypotheses(p=(0.1, 0.9))
     flushing = moore([[2, 2], [3, 3], [2, 3], [2, 3]], [1, 0, 0, 1])
-    assert representative_start(flushing, 2) == 2
+    assert representative_start(flushing, 2, coins) == 2
     two_fates = moore([[0, 0], [1, 1]], [0, 1])
-    assert representative_start(two_fates, 2) is None
-    assert representative_start(replace(two_fates, decisions=np.zeros(2, np.uint8)), 2) == 0
+    assert representative_start(two_fates, 2, coins) is None
+    assert representative_start(replace(two_fates, decisions=np.zeros(2, np.uint8)), 2, coins) == 0
+    toggling = moore([[0, 1], [1, 0]], [0, 1])
+    assert representative_start(toggling, 2, coins) == 0
+    assert representative_start(toggling, 2, Hypotheses(p=(0, 0.9))) is None
     head_start = moore([[0, 2], [2, 2], [2, 2]], [0, 0, 1])
-    assert representative_start(head_start, 2) is None
+    assert representative_start(head_start, 2, coins) is None
 
 
 def test_runs_are_spelled_briefly():

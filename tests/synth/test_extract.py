@@ -84,7 +84,8 @@ def test_an_output_that_only_seems_to_depend_on_the_sample_gains_no_delay():
 def test_memories_and_their_contents():
     Path("next state.hex").write_text("0 1 0 2 0 3 3 3")
     found = module("""
-        reg [1:0] rom [0:7]; initial $readmemh("next state.hex", rom);
+        parameter FILE = "next state.hex";
+        reg [1:0] rom [0:7]; initial $readmemh(FILE, rom);
         reg [1:0] state; reg seen [0:1];
         always @(posedge clk) begin state <= rst ? 0 : rom[{state, sample}]; seen[0] <= &state; end
         assign decision = seen[0];""")
@@ -157,6 +158,7 @@ def test_an_error_in_an_included_file_names_that_file():
     [
         ("wire w\nassign decision = w;", "mine.v:2: expected ';'"),
         ("\nmissing part(.y(decision));", "mine.v:3: unknown module 'missing'"),
+        ('reg m [0:1]; initial $readmemb("gone.txt", m);', "mine.v:2: .*gone.txt"),
         ('`include "gone.vh"', "mine.v:2: .*gone.vh"),
         ("reg l;\nalways @* if (rst) l = sample; assign decision = l;", "mine.v:3: l is a latch"),
         ("assign decision = sample; assign decision = rst;", "mine.v:1: decision has more than"),
