@@ -2,6 +2,21 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <cxxrtl/cxxrtl.h>
+
+// CXXRTL asks of each register whether it changed, which costs a branch that random data defeats.
+// The design finds this wire in place of CXXRTL's, and at a clock edge it just copies.
+namespace cxxrtl_design {
+struct Edge : cxxrtl::observer {};
+
+template <size_t Bits>
+struct wire : cxxrtl::wire<Bits> {
+    using cxxrtl::wire<Bits>::wire;
+    using cxxrtl::wire<Bits>::commit;
+    bool commit(Edge &) { return this->curr = this->next, false; }
+};
+}
+
 #include "design.h"
 
 using Design = cxxrtl_design::p_top;
@@ -43,6 +58,7 @@ bool exchange(Design *design, const Input *inputs, size_t count, Output *outputs
     const bool one_pass = top.eval();
     size_t sent = 0, taken = 0, idle = 0, beat = *clocks % period, elapsed = 0;
     bool offering = false;
+    cxxrtl_design::Edge edge;
     for (; (sent < count || taken < wanted) && idle++ < patience; elapsed++) {
         offering = sent < count && (offering || pace[beat] & 1);
         const bool accepting = taken < wanted && pace[beat] & 2;
@@ -56,7 +72,7 @@ bool exchange(Design *design, const Input *inputs, size_t count, Output *outputs
         if (offering && top.p_in__ready.get<bool>()) sent++, offering = false, idle = 0;
         if (accepting && top.p_out__valid.get<bool>())
             outputs[taken++] = top.p_out__payload.get<Output>(), idle = 0;
-        top.commit();
+        top.commit(edge);
     }
     *clocks += elapsed;
     return sent == count && taken == wanted;
