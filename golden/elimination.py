@@ -17,7 +17,7 @@ from fewbits.spec.errors import InputError
 MAX_UPDATES = 4_000_000_000
 MAX_LINKS = 80_000_000
 _TOO_TANGLED = "this machine's states are too densely connected for an exact analysis"
-_SHORT_ROW = 256
+_SHORT_ROW, _ROLLING_PAIRS = 256, 16
 _START, _SIZE, _ROOM = range(3)
 
 Wides = NDArray[np.complex128]
@@ -49,9 +49,9 @@ def eliminate(
     """Remove the states that are `inside`. State s goes to `moves[s, x]` with `chances[s, x]`.
 
     Cheap states go first: each sweep takes those with few pairs of neighbours, and no two that
-    are neighbours, or one state would gather links to all the rest. The exception is a state whose
-    removal adds no links, while its predecessors' rows are short: that rolls up a window from its
-    start, where taking every other position would tangle it.
+    are neighbours, or one state would gather links to all the rest. Only the first sweep takes
+    neighbours, while their predecessors' rows are short. That rolls up a window from its start,
+    where taking every other position would tangle it.
     """
     rows, targets, outflows, leaks, indegrees = _successor_lists(moves, chances, inside)
     columns, origins = _predecessor_lists(rows, targets, indegrees)
@@ -62,7 +62,7 @@ def eliminate(
     exits, alive = np.full(len(moves), ZERO), inside.copy()
     slots = np.full(len(moves), -1, np.int32)
     touched = np.zeros(len(moves), np.int32)
-    crowded = np.zeros(len(moves), np.int32)
+    crowded = np.zeros(len(moves), np.bool_)
     removed = links = updates = sweep = 0
     affordable = 4
     while len(remaining):
@@ -70,8 +70,8 @@ def eliminate(
         for pivot in remaining:
             first, width = rows[pivot, _START], rows[pivot, _SIZE]
             pairs = width * np.int64(indegrees[pivot])
-            free = pairs <= width + indegrees[pivot] and crowded[pivot] != sweep
-            if pairs > affordable or (touched[pivot] == sweep and not free):
+            rolling = sweep == 1 and pairs <= _ROLLING_PAIRS and not crowded[pivot]
+            if not rolling and (pairs > affordable or touched[pivot] == sweep):
                 continue
             alive[pivot] = False
             leaving = leaks[pivot]
@@ -136,9 +136,9 @@ def eliminate(
                         columns[target, _SIZE] += 1
                 rows[source, _SIZE] = end - start
                 updates += size + width
-                if end - start > _SHORT_ROW:
+                if sweep == 1 and end - start > _SHORT_ROW:
                     for link in range(start, end):
-                        crowded[targets[link]] = sweep
+                        crowded[targets[link]] = True
 
             if updates > MAX_UPDATES:
                 raise InputError(_TOO_TANGLED)
