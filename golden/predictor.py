@@ -127,7 +127,7 @@ class PredictorModel:
 
 
 # Without numba's reference counts, a row of the table costs nothing to take.
-@numba.njit(cache=True, nogil=True, _nrt=False)
+@numba.njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload, untyped-decorator]
 def _play(
     game: Game,
     table: Counters,
@@ -140,7 +140,7 @@ def _play(
 ) -> int:
     for index in range(len(samples)):
         if index >= lacking:
-            learn(game, table[contexts[index]], np.int64(samples[index]), pending)
-        pending = guess_from(game, table[contexts[index + 1]], np.int64(words[index]))
+            learn(game, table[contexts[index]], int(samples[index]), pending)
+        pending = guess_from(game, table[contexts[index + 1]], int(words[index]))
         guesses[index] = pending
     return pending

@@ -75,7 +75,7 @@ def _keys_at_once() -> Iterator[None]:
 
 def _typed(symbols: list[str]) -> Iterator[int]:
     """At a terminal, any other key is a slip of the finger. In a file it is a fault."""
-    while keys := sys.stdin.buffer.read1().decode("latin-1"):  # type: ignore[attr-defined]
+    while keys := sys.stdin.buffer.read1().decode("latin-1"):  # type: ignore[union-attr]
         for key in _SPECIAL_KEY.sub("", keys):
             if key in "qQ\x04":
                 return
