@@ -17,7 +17,7 @@ from fewbits.spec.errors import InputError
 MAX_UPDATES = 4_000_000_000
 MAX_LINKS = 80_000_000
 _TOO_TANGLED = "this machine's states are too densely connected for an exact analysis"
-_SHORT_ROW, _ROLLING_PAIRS = 256, 16
+_SHORT_ROW, _ROLLING_PAIRS = 256, 32
 _START, _SIZE, _ROOM = range(3)
 
 Wides = NDArray[np.complex128]
@@ -50,8 +50,8 @@ def eliminate(
 
     Cheap states go first: each sweep takes those with few pairs of neighbours, and no two that
     are neighbours, or one state would gather links to all the rest. Only the first sweep takes
-    neighbours, while their predecessors' rows are short. That rolls up a window from its start,
-    where taking every other position would tangle it.
+    neighbours, if their predecessors come before them and have short rows. That rolls up a window
+    from its start, where taking every other position would tangle it.
     """
     rows, targets, outflows, leaks, indegrees = _successor_lists(moves, chances, inside)
     columns, origins = _predecessor_lists(rows, targets, indegrees)
@@ -71,6 +71,8 @@ def eliminate(
             first, width = rows[pivot, _START], rows[pivot, _SIZE]
             pairs = width * np.int64(indegrees[pivot])
             rolling = sweep == 1 and pairs <= _ROLLING_PAIRS and not crowded[pivot]
+            for entry in range(columns[pivot, _SIZE] if rolling else 0):
+                rolling &= origins[columns[pivot, _START] + entry] < pivot
             if not rolling and (pairs > affordable or touched[pivot] == sweep):
                 continue
             alive[pivot] = False
