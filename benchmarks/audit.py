@@ -13,6 +13,13 @@ from benchmarks import ROOT
 
 MODULES = ROOT / "tests" / "verilog"
 PROVED = ("counter", "star", "randomized", "counter:states=1000000", "bank", "predictor", "monitor")
+SYNCHRONIZED = """
+module synchronized(input clk, rst, sample, output decision);
+  reg [1:0] stages;
+  always @(posedge clk) stages <= {stages, sample};
+  ber_monitor monitor(clk, rst, stages[1], decision);
+endmodule
+"""
 
 
 def _command(*arguments, expected=0):
@@ -34,11 +41,14 @@ def audits():
         counter = Path(folder, "counter.v")
         fewbits.verilog("counter:states=1000000", output=counter)
         window = ROOT / "benchmarks" / "ber_monitor.v"
+        synchronized = Path(folder, "synchronized.v")
+        synchronized.write_text(SYNCHRONIZED)
         cases = {
             "Run filter": (MODULES / "run_filter.v", "--p=0.1,0.9"),
             "One-hot counter": (MODULES / "one_hot.v", "--p=0.4,0.6"),
             "20-bit shift register": (MODULES / "shift_filter.v", "--p=0.1,0.9", "--param=N=20"),
             "16 errors in 19,532": (window, "--p=1e-4,2e-3"),
+            "The same behind a synchronizer": (synchronized, window, "--p=1e-4,2e-3"),
             "Saturating counter": (counter, "--p=0.5001,0.4999"),
             "16 in 2^30, refused": (window, "--p=1e-4,2e-3", f"--param=WINDOW={2**30}"),
         }

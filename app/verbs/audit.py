@@ -13,6 +13,7 @@ from amaranth.lib import wiring
 from fewbits.files import PathLike, replacing
 from fewbits.golden.limit import log_limit
 from fewbits.golden.minimal import minimized
+from fewbits.golden.phases import in_order_of_phase
 from fewbits.golden.power_up import representative_start
 from fewbits.golden.structure import Structure, structure
 from fewbits.spec.errors import ImpossibleError, InputError
@@ -157,7 +158,8 @@ def _analyze(machine: Machine, hypotheses: Hypotheses, **options: Any) -> Analys
     least, _ = minimized(machine)
     if least.states * WORTH_MERGING > machine.states:
         least = machine
-    analysis = analyze_machine(least, hypotheses.p, priors=hypotheses.priors, **options)
+    ordered = in_order_of_phase(least)
+    analysis = analyze_machine(ordered, hypotheses.p, priors=hypotheses.priors, **options)
     return replace(
         analysis,
         states=machine.states,

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from fewbits.golden.machines import machine
 from fewbits.golden.minimal import minimized
+from fewbits.golden.phases import in_order_of_phase
 from fewbits.golden.power_up import representative_start
 from fewbits.golden.structure import Flips, Stuck, Trap, structure
 from fewbits.spec.counter import Counter
@@ -125,6 +126,13 @@ def test_a_start_stands_for_others_only_if_they_share_its_fate():
     assert representative_start(toggling, 2, Hypotheses(p=(0, 0.9))) is None
     head_start = moore([[0, 2], [2, 2], [2, 2]], [0, 0, 1])
     assert representative_start(head_start, 2, coins) is None
+
+
+def test_states_are_put_in_order_of_phase():
+    shuffled = moore([[2, 4], [0, 0], [1, 3], [0, 0], [3, 3]], [0, 1, 2, 3, 4])
+    ordered = in_order_of_phase(shuffled)
+    assert ordered.decisions.tolist() == [0, 2, 4, 1, 3]
+    assert telling_input(shuffled, ordered) is None
 
 
 def test_runs_are_spelled_briefly():
