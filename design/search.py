@@ -17,6 +17,7 @@ from fewbits.design.tune import Tuned, tune
 from fewbits.golden.limit import log_limit
 from fewbits.spec.lfsr import MAX_WORD_BITS
 from fewbits.spec.requirement import MAX_DESIGN_BITS, Requirement
+from fewbits.spec.table import MAX_TABLE_MOVES
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +118,8 @@ class Search:
                 break
             if len(shape.sizes) > first_sections and best.score > _WITHIN_REACH_OF_SECTIONS:
                 return
-        if states <= MAX_ANNEALED_STATES and best.score < _WITHIN_REACH_OF_ANNEALING:
+        small = states <= min(MAX_ANNEALED_STATES, MAX_TABLE_MOVES // len(shape.votes))
+        if small and best.score < _WITHIN_REACH_OF_ANNEALING:
             yield anneal(self.goal, best, shape.votes)
 
     def _could_fit(self, bits: int) -> bool:

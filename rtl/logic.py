@@ -39,7 +39,7 @@ def lookup(index: Value, entries: Sequence[int]) -> Value:
         Const(sum((entry >> bit & 1) << row for row, entry in enumerate(entries)), len(entries))
         for bit in range(max(entries).bit_length())
     )
-    return Cat((column >> index)[0] for column in columns)
+    return Cat(column.bit_select(index, 1) for column in columns)
 
 
 def nudge(level: Value, *, rising: Value, top: int) -> Value:

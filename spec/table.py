@@ -6,7 +6,7 @@ from fewbits.spec.bands import require_decisions
 from fewbits.spec.core import MAX_ALPHABET, Decider, bits_for
 from fewbits.spec.errors import InputError, require_range
 
-MAX_TABLE_MOVES = 1 << 13
+MAX_TABLE_MOVES = 1 << 12
 
 
 @dataclass(frozen=True, kw_only=True)
