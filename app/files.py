@@ -61,8 +61,11 @@ def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
     if target.exists() and not target.is_file():  # a pipe or a device, which must stay one
         yield target
         return
-    if any(_same_file(target, source) for source in inputs):
+    paths = [source for source in inputs if isinstance(source, str | os.PathLike)]
+    if any(_same_file(target, 0 if source == "-" else source) for source in paths):
         raise InputError(f"{target} is an input, so it is not overwritten")
+    if any(_same_file(target, stream) for stream in (1, 2)):
+        raise InputError(f"{target} is where this command's own output goes; name another file")
     real = target.resolve()
     draft = real.with_name(f".{secrets.token_hex(4)}.part{target.suffix}")
     try:
@@ -80,15 +83,20 @@ def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def require_distinct(*outputs: PathLike | None) -> None:
+    paths = [Path(path).resolve() for path in outputs if path is not None]
+    if len(set(paths)) < len(paths):
+        raise InputError("each output needs a file of its own")
+
+
 def _names_a_file(text: str) -> bool:
     kind = text.partition(":")[0].strip()
     return kind not in KINDS and (os.path.exists(text) or "." in kind or os.sep in kind)  # noqa: PTH110
 
 
-def _same_file(target: Path, source: object) -> bool:
-    if not isinstance(source, str | os.PathLike):
-        return False
+def _same_file(target: Path, other: str | os.PathLike[str] | int) -> bool:
+    """`other` is a path or a file descriptor."""
     try:
-        return os.path.samestat(target.stat(), os.stat(0 if source == "-" else source))  # noqa: PTH116
-    except OSError:
+        return os.path.samestat(target.stat(), os.stat(other))  # noqa: PTH116
+    except (OSError, ValueError):
         return False

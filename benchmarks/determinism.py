@@ -34,14 +34,15 @@ class SeededGoal(Goal):
     def __init__(self, wanted, length):
         super().__init__(wanted)
         self.length = length
+        self.width = length - (math.gcd(length, 2**length - 1) > 1)
 
     def judge(self, core, moore=None):
-        least = 2 ** (1 - self.length)  # a whole word is never 0, so this is one word in a period
+        least = 2 ** (1 - self.length)  # one step in a period: a whole word is never 0
         up, down = max(core.up_chance, least), max(core.down_chance, least)
         core = replace(
             core,
             lfsr_bits=self.length,
-            random_bits=self.length,
+            random_bits=self.width,
             up_chance=up,
             down_chance=down,
             leave_bottom=max(core.leave_bottom, least / up),

@@ -15,7 +15,7 @@ FILES = {
     "truerand_1bit.bin": "bytes",
     "data.e": "text",
 }
-TRIALS, GOOD_BITS, WATCHED = 5, 10**7, 100_000
+TRIALS, GOOD_BITS, WATCHED = 11, 10**7, 100_000
 # The standard's cutoffs for full entropy and a false-alarm chance of 2^-20.
 REPEATS, WINDOW, IN_WINDOW = 21, 1024, 589
 

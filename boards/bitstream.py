@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from fewbits.boards.netlist import Design, synthesize
 from fewbits.spec.errors import CheckError, ImpossibleError, InputError, ToolError
-from fewbits.synth.cache import cached
+from fewbits.synth.cache import cached, whole
 from fewbits.synth.tools import YOSYS, run_logged
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def make_bitstream(design: Design) -> Bitstream:
         with ZipFile(folder / "build.zip", "w") as archive:
             archive.writestr("log", placement)
             for name in ("bitstream", "report.json"):
-                archive.write(folder / name, name)
+                archive.write(whole(folder / name), name)
 
     ingredients = [netlist.json.name, netlist.constraints, options, flow.packing, *tools.values()]
     with ZipFile(cached("build.zip", ingredients, make)) as archive:

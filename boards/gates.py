@@ -1,8 +1,6 @@
 """An iCE40 netlist as something to simulate: pin levels in and out, one pair for each clock."""
 
 import json
-import logging
-from pathlib import Path
 
 from amaranth import ClockSignal, Instance, Module, Signal
 from amaranth.lib import data, stream, wiring
@@ -10,10 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from fewbits.boards.netlist import Design, synthesize
 from fewbits.sim.compiled import CompiledSimulator
-from fewbits.synth.cache import cached
-from fewbits.synth.tools import YOSYS, yosys
-
-log = logging.getLogger(__name__)
+from fewbits.synth.tools import yosys_product
 
 DRIVEN = {"rx": 1, "pin": 1}
 OBSERVED = {"tx": 1, "leds": 8}
@@ -35,15 +30,9 @@ write_verilog -noattr chip.v
 
 def gate_level(design: Design) -> CompiledSimulator:
     """The very netlist that nextpnr is given, with its I/O cells and its power-on reset."""
-    netlist = synthesize(design).json
-
-    def expand(folder: Path) -> None:
-        log.info("Expanding the cells")
-        (folder / "top.json").write_bytes(netlist.read_bytes())
-        yosys(_SCRIPT, folder)
-
-    chip = cached("chip.v", [netlist.name, _SCRIPT, YOSYS.version], expand).read_text()
-    ports = json.loads(netlist.read_bytes())["modules"]["top"]["ports"]
+    netlist = synthesize(design).json.read_text()
+    chip = yosys_product("chip.v", _SCRIPT, {"top.json": netlist}).read_text()
+    ports = json.loads(netlist)["modules"]["top"]["ports"]
     return CompiledSimulator(_Socket(design, set(ports)), instances=chip)
 
 

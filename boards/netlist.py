@@ -1,6 +1,5 @@
 """The top on a board's pins, synthesized. Both the bitstream and the virtual board start here."""
 
-import logging
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,10 +14,8 @@ from fewbits.boards.protocol import BAUD
 from fewbits.boards.top import Top
 from fewbits.spec.core import Core
 from fewbits.spec.errors import ImpossibleError, InputError, require_range
-from fewbits.synth.cache import cached
-from fewbits.synth.tools import YOSYS, yosys
+from fewbits.synth.tools import yosys_product
 
-log = logging.getLogger(__name__)
 LEAST_RATE = 0.01
 
 
@@ -77,13 +74,7 @@ def synthesize(design: Design) -> Netlist:
     # Amaranth would write the debug Verilog with a Yosys of its own choice.
     files = platform.prepare(pinned, emit_src=False, debug_verilog=False).files
     script = f"read_rtlil top.il; {board.flow.synthesis} -top top -json top.json"
-
-    def run(folder: Path) -> None:
-        log.info("Synthesizing")
-        (folder / "top.il").write_text(files["top.il"])
-        yosys(script, folder)
-
-    netlist = cached("top.json", [files["top.il"], script, YOSYS.version], run)
+    netlist = yosys_product("top.json", script, {"top.il": files["top.il"]})
     return Netlist(netlist, files[board.flow.constraints])
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -46,18 +47,13 @@ def choose(
     def bits(core: Decider) -> int:
         return core.state_bits + (channels - 1) * core.register_bits
 
-    others, rivals = [], []
-    for role, baseline in _baselines(goal, found).items():
-        trial = _verdict(goal, baseline)
-        other = _candidate(role, trial) if trial else _estimated(role, baseline, goal)
-        too_wide = baseline.core.state_bits > (requirement.bits or math.inf)
-        others.append(other._replace(meets=False) if too_wide else other)
-        rivals += [trial] if trial and trial.met and not requirement.bits else []
-
-    eligible = found + rivals
+    others = [_compared(role, each, requirement) for role, each in _baselines(goal, found).items()]
+    eligible = found
     if not goal.is_timed and not requirement.bits:
-        fastest = min(trial.figures.log_reaction for trial in eligible)
-        eligible = [t for t in eligible if t.figures.log_reaction <= fastest + math.log10(PATIENCE)]
+        own = min(trial.figures.log_reaction for trial in found)
+        fastest = min([own, *(each.log_reaction or own for each in others if each.meets)])
+        slowest = max(fastest + math.log10(PATIENCE), own)
+        eligible = [trial for trial in found if trial.figures.log_reaction <= slowest]
     if requirement.bits:
         best = min(eligible, key=lambda trial: round(trial.figures.log_error, 6))
     else:
@@ -98,13 +94,19 @@ def _baselines(goal: Goal, found: list[Trial]) -> dict[Role, baselines.Baseline]
     return {role: baseline for role, baseline in sized.items() if baseline}
 
 
-def _verdict(goal: Goal, baseline: baselines.Baseline) -> Trial | None:
-    if baseline.core.state_bits > _MOST_BASELINE_BITS:
-        return None
-    try:
-        return goal.verdict(baseline.core)
-    except InputError:  # too large for the engine after all; the closed forms remain
-        return None
+def _compared(role: Role, baseline: baselines.Baseline, requirement: Requirement) -> Candidate:
+    """Judged by the user's own bounds. It is never chosen, as it does not reset deep in H0."""
+    goal, core = Goal(requirement), baseline.core
+    log_error = log_weighted(baseline.log_errors.tolist(), requirement.weights)
+    meets = None if (baseline.reaction or 0) <= goal.reaction else False
+    compared = Candidate(
+        role, core, meets, log_error, baseline.reaction and math.log10(baseline.reaction)
+    )
+    if core.state_bits <= _MOST_BASELINE_BITS:
+        with suppress(InputError):  # too large for the engine after all; the closed forms remain
+            compared = _candidate(role, goal.verdict(core))
+    too_wide = core.state_bits > (requirement.bits or math.inf)
+    return compared._replace(meets=False) if too_wide else compared
 
 
 def _candidate(role: Role, trial: Trial, toggles: bool = False) -> Candidate:
@@ -113,10 +115,3 @@ def _candidate(role: Role, trial: Trial, toggles: bool = False) -> Candidate:
     return Candidate(
         role, trial.core, trial.met, figures.log_error, figures.log_reaction, log_toggles
     )
-
-
-def _estimated(role: Role, baseline: baselines.Baseline, goal: Goal) -> Candidate:
-    log_reaction = baseline.reaction and math.log10(baseline.reaction)
-    log_error = log_weighted(baseline.log_errors.tolist(), goal.requirement.weights)
-    meets = False if (baseline.reaction or 0) > goal.reaction else None
-    return Candidate(role, baseline.core, meets, log_error, log_reaction)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from scipy.special import gammainccinv
 from fewbits.golden.figures import Figures, deadline
 from fewbits.golden.machines import machine
 from fewbits.spec.core import Decider
+from fewbits.spec.hypotheses import Hypotheses
+from fewbits.spec.line import Line
 from fewbits.spec.machine import Machine
 from fewbits.spec.requirement import Requirement
 
@@ -20,6 +23,7 @@ CHATTER = 0.05
 """With hysteresis, the mean number of needless toggles that one real change may cause."""
 
 _LATENESS_WEIGHT = 4
+_VOTES = (-1, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Goal:
         """The exact deadline over its estimate, for the last machine that had both."""
 
         error, count = requirement.error, len(requirement)
-        ceiling = USEFUL_ERROR if error is requirement.bits is None else 1
+        ceiling = USEFUL_ERROR if requirement.false_alarm_every and error is None else 1
         if requirement.within:
             ceiling = min(ceiling, 1 - requirement.confidence)
         each = error if isinstance(error, tuple) else (1,) * count
@@ -92,13 +96,20 @@ class Goal:
 
     def judge(self, core: Decider, moore: Machine | None = None) -> Trial:
         """A quick verdict, in which a deadline is only estimated. `confirm` makes it exact."""
-        figures = Figures.independent(moore or machine(core), self.requirement)
+        sources: Hypotheses = self.requirement
+        if moore is None and isinstance(core, Line) and core.alphabet > len(_VOTES):
+            moore, sources = machine(replace(core, votes=_VOTES)), _pooled(sources, core.votes)
+        figures = Figures.independent(moore or machine(core), sources)
         inaccuracy, lateness = self._inaccuracy(figures), self._lateness(figures)
         return Trial(core, figures, inaccuracy, max(lateness, self._deadline_lateness(figures)))
 
     def confirm(self, trial: Trial) -> Trial:
         """The same verdict with the exact deadline, if the estimate would let it pass."""
         return self.timed(trial) if trial.met else trial
+
+    def settle(self, trial: Trial) -> Trial:
+        """Like `confirm`, but a machine that the estimate only just fails gets its chance too."""
+        return self.timed(trial) if trial.inaccuracy <= 0 and trial.lateness < 0.5 else trial
 
     def timed(self, trial: Trial) -> Trial:
         within, confidence = self.requirement.within, self.requirement.confidence
@@ -118,8 +129,7 @@ class Goal:
 
     def verdict(self, core: Decider) -> Trial:
         """The exact verdict, on just the states that `core` can reach."""
-        trial = self.judge(core, machine(core).reachable())
-        return self.timed(trial) if trial.inaccuracy <= 0 and trial.lateness < 0.5 else trial
+        return self.settle(self.judge(core, machine(core).reachable()))
 
     def _inaccuracy(self, figures: Figures) -> float:
         misses = [self._false_alarm_excess(figures)] + [
@@ -162,6 +172,13 @@ class Goal:
             quantile = gammainccinv(1 / variation, late) * variation
             longest = max(longest, quantile * 10**each.log_reaction)
         return longest
+
+
+@lru_cache(8)
+def _pooled(hypotheses: Hypotheses, votes: tuple[int, ...]) -> Hypotheses:
+    """The same sources with one symbol for each vote, which is all that a counter sees."""
+    p = np.minimum(hypotheses.distributions @ np.equal.outer(votes, _VOTES), 1)
+    return Hypotheses(p=p.tolist(), priors=hypotheses.priors)
 
 
 def needless_toggles(figures: Figures) -> float:

@@ -131,7 +131,7 @@ class Search:
 
     def _keep(self, trial: Trial, rounded: bool = True) -> bool:
         """Round `trial` off, start it at home under H0, and check the result from scratch."""
-        trial = self.goal.confirm(trial)
+        trial = self.goal.settle(trial)
         if trial.met:
             trial = simplify(self.goal, trial) if rounded else trial
             normal = trial.figures.behaviours[0]

@@ -42,14 +42,14 @@ class Behaviour:
     def log_reaction(self) -> float:
         """The mean number of samples until the decision is first right, from the worst state."""
         chain = eliminate(self.moves, self.chances, self.wrong)
-        waits = gathered(chain, np.full(len(self.moves), ONE))
+        waits = gathered(chain, self._ones)
         return log10(waits[largest(waits)])
 
     @cached_property
     def reaction_variation(self) -> float:
         """The variance of that number of samples, over its squared mean."""
         chain = eliminate(self.moves, self.chances, self.wrong)
-        waits = gathered(chain, np.full(len(self.moves), ONE))
+        waits = gathered(chain, self._ones)
         worst = largest(waits)
         # The waits, gathered along the way, come to the mean of T(T + 1)/2.
         log_mean, log_triangle = log10(waits[worst]), log10(gathered(chain, waits)[worst])
@@ -57,9 +57,28 @@ class Behaviour:
 
     @cached_property
     def log_spacing(self) -> float:
-        """The mean number of samples from the start of one wrong spell to that of the next."""
+        """The mean number of samples from the start of one wrong spell to that of the next.
+
+        If it `latches` there is no next, and this is the mean time from reset to the first.
+        """
+        if not self.latches:
+            return -self._log_lapses
+        waits = gathered(eliminate(self.moves, self.chances, ~self.wrong), self._ones)
+        return log10(waits[self.start])
+
+    @property
+    def latches(self) -> bool:
+        """Whether it can end up wrong for good, and has no wrong spells that come and go."""
+        return self._log_lapses == -np.inf < self.log_error
+
+    @cached_property
+    def _log_lapses(self) -> float:
         lapses = crossing_chances(self.moves, self.chances, self.wrong.view(np.uint8))
-        return -log10(total(products(self.shares, lapses), ~self.wrong))
+        return log10(total(products(self.shares, lapses), ~self.wrong))
+
+    @property
+    def _ones(self) -> Wides:
+        return np.full(len(self.moves), ONE)
 
     def log_toggles_after(self, earlier: "Behaviour") -> float:
         """The mean number of output changes from `earlier`'s long run until this one is home."""

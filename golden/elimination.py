@@ -160,9 +160,8 @@ def _successor_lists(
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], Wides, Wides, NDArray[np.int32]]:
     """Each state's links to other states inside, and its leak to those outside."""
     states, inputs = moves.shape
-    room = inputs + 1
     rows = np.zeros((states, 3), np.int32)
-    targets = np.empty(2 * room * inside.sum(), np.int32)
+    targets = np.empty(2 * (inputs + 2) * inside.sum(), np.int32)
     outflows = np.empty(len(targets), np.complex128)
     leaks, indegrees = np.full(states, ZERO), np.zeros(states, np.int32)
     start = 0
@@ -183,6 +182,7 @@ def _successor_lists(
                 indegrees[target] += 1
                 end += 1
             outflows[link] = plus(outflows[link], chance)
+        room = max(end - start, 2) + 1
         rows[state, _START], rows[state, _SIZE], rows[state, _ROOM] = start, end - start, room
         start += room
     return rows, targets, outflows, leaks, indegrees

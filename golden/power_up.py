@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewbits.golden.minimal import minimized
-from fewbits.golden.structure import closed_sets
+from fewbits.golden.structure import closed_set_names
 from fewbits.spec.hypotheses import Hypotheses
 from fewbits.spec.machine import Machine
 
@@ -21,11 +21,11 @@ def representative_start(machine: Machine, starts: int, hypotheses: Hypotheses) 
         return 0
     moves = least.moves[:, :, 0]
     for source in hypotheses.distributions:
-        sets = closed_sets(moves[:, np.flatnonzero(source)])
+        sets = closed_set_names(moves[:, np.flatnonzero(source)])
         if len(np.unique(sets[sets >= 0])) > 1:
             return None
     if replace(least, start=0).reachable().states == least.states:
         return 0
-    if set(least.decisions[closed_sets(moves) >= 0]) == set(least.decisions):
-        return int((closed_sets(machine.moves[:, :, 0]) >= 0).argmax())
+    if set(least.decisions[closed_set_names(moves) >= 0]) == set(least.decisions):
+        return int((closed_set_names(machine.moves[:, :, 0]) >= 0).argmax())
     return None

@@ -78,7 +78,7 @@ def traps(machine: Machine, hypotheses: int) -> tuple[Trap, ...]:
     )
 
 
-def closed_sets(moves: NDArray[np.int32]) -> NDArray[np.int32]:
+def closed_set_names(moves: NDArray[np.int32]) -> NDArray[np.int32]:
     """For each state, a name for the least set around it that no letter leaves, or else −1."""
     rows = np.arange(0, moves.size + 1, moves.shape[1], dtype=np.int32)
     graph = csr_array((np.ones(moves.size), moves.flatten(), rows), shape=(len(moves),) * 2)
@@ -91,7 +91,7 @@ def closed_sets(moves: NDArray[np.int32]) -> NDArray[np.int32]:
 
 def _stuck(machine: Machine, sample: int, before_flip: NDArray[np.int32]) -> Stuck:
     moves, decisions = machine.moves[:, sample], machine.decisions
-    loops = closed_sets(moves)
+    loops = closed_set_names(moves)
     changes = decisions[moves[:, 0]] != decisions
     restless = loops[changes & (loops >= 0)]
     settled = distances_to(moves, changes) == NEVER

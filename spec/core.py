@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import Field, dataclass, fields
-from typing import Any, ClassVar
+from dataclasses import Field, dataclass, fields, replace
+from typing import Any, ClassVar, Self
 
 from fewbits.spec.errors import InputError
 from fewbits.spec.lfsr import Lfsr
@@ -58,6 +58,10 @@ class Core(Parameters, ABC):
     def remarks(self) -> tuple[str, ...]:
         """How the figures of that machine apply to the whole core."""
         return ()
+
+    def changed(self, **keys: Any) -> Self:
+        """The same core with other values for `keys`."""
+        return replace(self, **keys)
 
     def __str__(self) -> str:
         settings = ",".join(self._settings())

@@ -1,7 +1,7 @@
 """Cover and Shenhar's predictor, and the other rules that fit its table of contexts."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 from fewbits.spec.core import Core, bits_for
 from fewbits.spec.errors import InputError, require_range
@@ -95,6 +95,10 @@ class Predictor(Core):
             range(1, MAX_WIDTH + 1),
             key=lambda width: self.contexts * 2**width / 8 + horizon / 2 ** (width + 1),
         )
+
+    def changed(self, **keys: Any) -> Self:
+        """A new horizon brings its own width."""
+        return super().changed(**({"width": None} if "horizon" in keys else {}) | keys)
 
     @property
     def width_chosen(self) -> bool:

@@ -40,6 +40,15 @@ def parse_rate(text: str) -> float:
     return number * _HERTZ[unit]
 
 
+def samples_per_second(rate: float | str | None) -> float | None:
+    """A rate that a caller gave as a number or as text, if any."""
+    if isinstance(rate, str):
+        return parse_rate(rate)
+    if rate is not None and not 0 < rate < math.inf:
+        raise InputError(f"rate must be positive, not {rate:g}")
+    return rate
+
+
 def parse_samples(text: str, rate: float | None) -> float:
     """A number of samples, from a bare number or from a time such as `25us` and a rate."""
     number, unit = _split_unit(text)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.hypotheses import Hypotheses
+from fewbits.spec.quantities import samples_per_second
 
 MAX_DESIGN_HYPOTHESES = 8
 MAX_DESIGN_BITS = 20
@@ -52,7 +53,10 @@ class Requirement(Hypotheses):
             samples = getattr(self, name)
             if samples is not None and not 1 <= samples <= sys.float_info.max:
                 raise InputError(f"{name} must be at least one sample, not {samples:g}")
+        if self.bits is not None and self.minimize == "luts":
+            raise InputError(
+                "--bits asks for the least error, so it cannot go with --minimize luts"
+            )
         if self.bits is not None:
             require_range("bits", self.bits, 1, MAX_DESIGN_BITS)
-        if self.rate is not None and not 0 < self.rate <= sys.float_info.max:
-            raise InputError(f"rate must be positive, not {self.rate:g}")
+        samples_per_second(self.rate)

@@ -5,7 +5,6 @@ Without `key=kind`, those keys change the inner core that is there by default.
 """
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any, get_args, get_origin
 
 from fewbits.spec.core import Core
@@ -45,7 +44,7 @@ def _argument(kind: type[Core], key: str, group: dict[str, str]) -> Any:
             inner = kind_named(value)
             return inner(**_arguments(inner, group))
         default = getattr(kind, key)
-        return replace(default, **_arguments(type(default), group))
+        return default.changed(**_arguments(type(default), group))
     if group:
         raise InputError(f"{key} has no keys of its own")
     if any(get_origin(option) is tuple for option in (declared, *get_args(declared))):

@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
 import platformdirs
+
+from fewbits.spec.errors import ToolError
 
 
 def cache_folder() -> Path:
@@ -33,5 +36,29 @@ def cached(name: str, ingredients: list[str], make: Callable[[Path], object]) ->
     if not entry.exists():
         with workspace() as folder:
             make(folder)
+            with whole(folder / name).open("rb+") as file:
+                os.fsync(file.fileno())
             (folder / name).replace(entry)
     return entry
+
+
+def whole(path: Path) -> Path:
+    """`path`, unless it was cut short. On a full disk, Yosys and nextpnr still report success."""
+    content = path.read_bytes() if path.exists() else b""
+    if not _IS_WHOLE.get(path.suffix, bool)(content):
+        raise ToolError(f"{path.name} was cut short; is the disk of {cache_folder()} full?")
+    return path
+
+
+def _is_json(content: bytes) -> bool:
+    try:
+        msgspec.json.decode(content, type=msgspec.Raw)
+    except msgspec.DecodeError:
+        return False
+    return True
+
+
+_IS_WHOLE: dict[str, Callable[[bytes], bool]] = {
+    ".json": _is_json,
+    ".v": lambda content: content.rstrip().endswith(b"endmodule"),
+}

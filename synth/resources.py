@@ -1,14 +1,10 @@
 """What Yosys finds in exported Verilog."""
 
 import json
-import logging
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
-from fewbits.synth.cache import cached
-from fewbits.synth.tools import YOSYS, yosys
-
-log = logging.getLogger(__name__)
+from fewbits.synth.tools import yosys_product
 
 # Memories stay whole, and no flip-flop is folded into their ports.
 _GENERIC = "flatten; opt; memory_collect; alumacc; techmap; opt; abc -g gates,MUX; opt_clean"
@@ -43,37 +39,25 @@ class Mapped:
 
 
 def generic(verilog: str) -> Generic:
-    cells, memory_bits = _count(verilog, _GENERIC)
+    cells = _statistics(verilog, _GENERIC)["num_cells_by_type"]
     flip_flops = sum(count for cell, count in cells.items() if "DFF" in cell)
     gates = sum(count for cell, count in cells.items() if cell.startswith("$_")) - flip_flops
+    # Once memories are collected into cells, their bits read 0.
+    has_memory = any(cell.startswith("$mem") for cell in cells)
+    memory_bits = _statistics(verilog, "")["num_memory_bits"] if has_memory else 0
     return Generic(flip_flops, memory_bits, gates)
 
 
 def mapped(verilog: str, family: Family = ICE40) -> Mapped:
-    cells, _ = _count(verilog, family.synthesis)
+    cells = _statistics(verilog, family.synthesis)["num_cells_by_type"]
     return Mapped(luts=cells.get(family.lut, 0), brams=cells.get(family.bram, 0))
 
 
-def _count(verilog: str, passes: str) -> tuple[dict[str, int], int]:
-    """The cells after `passes`, and the memory bits before them: later they read 0."""
+def _statistics(verilog: str, passes: str) -> Any:
     script = f"""
         read_verilog design.v; hierarchy -auto-top; proc -norom; opt_clean
-        tee -q -o before.json stat -json
         {passes}
-        tee -q -o after.json stat -json
+        tee -q -o statistics.json stat -json
     """
-
-    def count(folder: Path) -> None:
-        log.info("Synthesizing")
-        (folder / "design.v").write_text(verilog)
-        yosys(script, folder)
-        before, after = (
-            json.loads((folder / name).read_text())["design"]
-            for name in ("before.json", "after.json")
-        )
-        counts = after["num_cells_by_type"], before["num_memory_bits"]
-        (folder / "counts.json").write_text(json.dumps(counts))
-
-    entry = cached("counts.json", [verilog, script, YOSYS.version], count)
-    cells, memory_bits = json.loads(entry.read_text())
-    return cells, memory_bits
+    product = yosys_product("statistics.json", script, {"design.v": verilog})
+    return json.loads(product.read_text())["design"]

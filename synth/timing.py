@@ -15,7 +15,7 @@ from amaranth.lib.wiring import In
 from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.synth.cache import cached
 from fewbits.synth.resources import ECP5, ICE40, Family, mapped
-from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, YOSYS, Tool, run_logged, yosys
+from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, Tool, run_logged, yosys_product
 from fewbits.synth.verilog import convert
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,6 @@ class Timing:
 
     fmax_mhz: float
     cells: int
-    critical_path: tuple[str, ...]
 
 
 class Registered(wiring.Component):
@@ -81,13 +80,7 @@ def timing(hardware: wiring.Component, device: Device) -> Timing:
     """The median of three placements, with the ports registered."""
     verilog = convert(Registered(hardware))
     script = f"read_verilog design.v; {device.family.synthesis} -json netlist.json"
-
-    def synthesize(folder: Path) -> None:
-        log.info("Synthesizing")
-        (folder / "design.v").write_text(verilog)
-        yosys(script, folder)
-
-    netlist = cached("netlist.json", [verilog, script, YOSYS.version], synthesize)
+    netlist = yosys_product("netlist.json", script, {"design.v": verilog})
     with ThreadPoolExecutor(cpu_count()) as pool:
         placements = list(pool.map(partial(_place, netlist, device), SEEDS))
     return sorted(placements, key=lambda placement: placement.fmax_mhz)[len(SEEDS) // 2]
@@ -111,13 +104,5 @@ def _place(netlist: Path, device: Device, seed: int) -> Timing:
     entry = cached("report.json", [netlist.name, options, device.nextpnr.version], place)
     report = json.loads(entry.read_text())
     (clock,) = report["fmax"].values()
-    steps = next(
-        path["path"] for path in report["critical_paths"] if path["from"] == path["to"] != "<async>"
-    )
-    return Timing(
-        fmax_mhz=round(clock["achieved"], 1),
-        cells=report["utilization"][device.logic_cell]["used"],
-        critical_path=tuple(
-            f"{step['delay']:.2f} ns {step['type']} {step.get('net', '')}" for step in steps
-        ),
-    )
+    cells = report["utilization"][device.logic_cell]["used"]
+    return Timing(fmax_mhz=round(clock["achieved"], 1), cells=cells)

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from fewbits.spec.errors import ToolError
-from fewbits.synth.cache import cache_folder
+from fewbits.synth.cache import cache_folder, cached
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +82,18 @@ def yosys(script: str, folder: Path) -> str:
     (folder / "script.ys").write_text(script)
     # Once ABC has run, nothing more reaches stdout or stderr, so errors are read from the log.
     return run_logged(YOSYS, "-q", "-s", "script.ys", folder=folder)
+
+
+def yosys_product(name: str, script: str, sources: dict[str, str]) -> Path:
+    """The cached file `name` that `script` makes of `sources`, which are texts by file name."""
+
+    def make(folder: Path) -> None:
+        log.info("Running Yosys")
+        for source, text in sources.items():
+            (folder / source).write_text(text)
+        yosys(script, folder)
+
+    return cached(name, [*sources.values(), script, YOSYS.version], make)
 
 
 def run_logged(tool: Tool, *arguments: str, folder: Path) -> str:

@@ -6,7 +6,6 @@ import re
 import textwrap
 from collections.abc import Iterable
 from importlib import metadata
-from pathlib import Path
 from typing import NamedTuple
 
 from amaranth import ClockDomain, Module, Signal, Value
@@ -17,9 +16,8 @@ from fewbits.rtl import component
 from fewbits.spec.core import Core
 from fewbits.spec.errors import InputError, ToolError
 from fewbits.spec.kinds import to_plain
-from fewbits.synth.cache import cached
 from fewbits.synth.keywords import KEYWORDS
-from fewbits.synth.tools import YOSYS, yosys
+from fewbits.synth.tools import yosys_product
 
 log = logging.getLogger(__name__)
 
@@ -135,13 +133,7 @@ def declared_ports(verilog: str) -> dict[str, Port]:
 
 def convert(hardware: wiring.Component) -> str:
     """The module `top`, with `clk`, `rst` and the ports that `flat_ports` names."""
-    design = to_rtlil(hardware)
-
-    def write(folder: Path) -> None:
-        (folder / "design.il").write_text(design)
-        yosys(_SCRIPT, folder)
-
-    text = cached("design.v", [design, _SCRIPT, YOSYS.version], write).read_text()
+    text = yosys_product("design.v", _SCRIPT, {"design.il": to_rtlil(hardware)}).read_text()
     # Flattening makes escaped names such as `\core.state `, which are hard to read and to probe.
     text = re.sub(r"\\([\w.$]+\.[\w$]+) ", lambda name: name[1].replace(".", "__"), text)
     body = text[text.index(");\n", text.index(f"module {TOP}(")) + len(");\n") :]

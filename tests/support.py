@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks import DATA
 from fewbits.sim.check import Comparison
 
 ROOT = Path(__file__).parent.parent
@@ -12,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 
 def real_data(name):
     """One of other people's recordings, which are not part of the repository."""
-    path = ROOT.parent / "shared" / "data" / name
+    path = DATA / name
     if not path.exists():
         pytest.skip(f"{name} is not at hand")
     return path

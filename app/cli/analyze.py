@@ -9,6 +9,7 @@ from fewbits.cli.tables import Command, json_option, show_fields, show_json, sho
 from fewbits.spec.quantities import format_power, format_time
 
 if TYPE_CHECKING:
+    from fewbits.golden.behaviour import Behaviour
     from fewbits.verbs.analysis import Analysis
 
 
@@ -63,6 +64,13 @@ def duration(log10_samples: float, rate: float | None, unit: str = "") -> str:
     return f"{samples} ({format_time(log10_samples - math.log10(rate))})"
 
 
+def _spacing(behaviour: "Behaviour", rate: float | None) -> str:
+    time = duration(behaviour.log_spacing, rate)
+    if not behaviour.latches:
+        return time
+    return "can stay wrong" if time == "never" else f"stays wrong; first after {time}"
+
+
 def _show_figures(analysis: "Analysis") -> None:
     figures, rate, limit = analysis.log, analysis.rate, analysis.log_limit
     fields = {
@@ -91,7 +99,7 @@ def _show_figures(analysis: "Analysis") -> None:
                 "p": p,
                 "error": format_power(each.log_error),
                 "mean reaction": duration(each.log_reaction, rate),
-                "a wrong spell every": duration(each.log_spacing, rate),
+                "a wrong spell every": _spacing(each, rate),
             }
             for each, p in zip(figures.behaviours, figures.hypotheses.p, strict=True)
         ]

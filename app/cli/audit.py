@@ -57,12 +57,14 @@ def audit(
 
     A PORT may be one bit, as in status[2], and takes a leading ! if it is active low.
     """
+    from fewbits.files import require_distinct
     from fewbits.verbs.audit import audit
 
     if options["p"] is None:
         raise click.UsageError("give --p, the chance of a one under each hypothesis: 0.01,0.4")
     if no_design and output is not None:
         raise click.UsageError("-o saves the designed machine, so leave out --no-design")
+    require_distinct(output, options["plot"])
     with progress():
         result = audit(files, values=values.split(",") if values else None, **options)
         figures = result.as_dict()

@@ -73,6 +73,11 @@ class Analysis:
             k = each.truth
             if each.log_reaction == math.inf:
                 notes.append(f"Under H{k} there is a trap: from some states it never decides {k}.")
+            if each.latches:
+                notes.append(
+                    f"Under H{k} it can end up wrong for good, so the time between wrong spells "
+                    "is instead the mean time from reset to the first."
+                )
             if (count := len(each.closed_sets)) > 1:
                 notes.append(
                     f"Under H{k} there are {count:,} sets of states that trap the machine for "

@@ -1,7 +1,6 @@
 """`fewbits analyze`."""
 
 import logging
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,7 +12,7 @@ from fewbits.golden.periodic import is_short, with_lfsr
 from fewbits.spec.errors import InputError
 from fewbits.spec.hypotheses import Chances, Hypotheses
 from fewbits.spec.machine import Machine
-from fewbits.spec.quantities import parse_rate
+from fewbits.spec.quantities import samples_per_second
 from fewbits.verbs.analysis import Analysis
 
 log = logging.getLogger(__name__)
@@ -29,9 +28,9 @@ def analyze(core: CoreLike, p: Chances | None = None, **options: Any) -> Analysi
     saved = load_saved(core)
     decider = saved.core.deciding
     if requirement := saved.requirement:
-        options["rate"] = options.get("rate") or requirement.rate
-        if p is None:
-            p, options["priors"] = requirement.p, options.get("priors") or requirement.priors
+        stored = {"rate": requirement.rate} | ({"priors": requirement.priors} if p is None else {})
+        options |= {key: value for key, value in stored.items() if options.get(key) is None}
+        p = requirement.p if p is None else p
     if p is None:
         raise InputError("give --p, the chance of a one under each hypothesis, such as 0.75,0.4")
     moore, remarks = machine(decider), list(saved.core.remarks)
@@ -62,9 +61,7 @@ def analyze_machine(
     to draw, which may not be one of the files `inputs`. `remarks` join the notes.
     """
     hypotheses = Hypotheses(p=p, priors=priors)  # type: ignore[arg-type]
-    per_second = parse_rate(rate) if isinstance(rate, str) else rate
-    if per_second is not None and not 0 < per_second < math.inf:
-        raise InputError(f"rate must be positive, not {per_second:g}")
+    per_second = samples_per_second(rate)
     if steps is not None and steps % 1:
         raise InputError(f"steps must be a whole number, not {steps}")
     _require_match(moore, hypotheses)

@@ -174,6 +174,8 @@ def _remarks(found: Extraction) -> Iterator[str]:
             f"There is no reset or initial value for {', '.join(found.unset)}. From every value "
             "the module ends up in the same states, and the figures are for those."
         )
+    if found.reset_needs_valid:
+        yield "Some registers are reset only while valid is high, so it was high during reset."
     if found.mealy:
         yield "The output depends on the present sample, and is read just before the clock edge."
     if found.moves_when_idle:

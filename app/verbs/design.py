@@ -17,7 +17,7 @@ from fewbits.spec.core import Core, Decider
 from fewbits.spec.errors import InputError
 from fewbits.spec.hypotheses import Chances
 from fewbits.spec.monitor import Monitor
-from fewbits.spec.quantities import parse_rate, parse_samples
+from fewbits.spec.quantities import parse_samples, samples_per_second
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 from fewbits.verbs.analysis import Analysis, for_json
@@ -96,7 +96,7 @@ def design_core(
     of `Requirement`. With a `predictor` the core is a monitor, and with `channels` a bank. It is
     saved to `output`, if that is given.
     """
-    per_second = parse_rate(rate) if isinstance(rate, str) else rate
+    per_second = samples_per_second(rate)
     times = {"reaction": reaction, "within": within, "false_alarm_every": false_alarm_every}
     for name, time in times.items():
         others[name] = parse_samples(time, per_second) if isinstance(time, str) else time

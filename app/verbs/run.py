@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.files import CoreLike, PathLike, load, replacing
+from fewbits.files import CoreLike, PathLike, load, replacing, require_distinct
 from fewbits.golden.model import Columns, tally
 from fewbits.samples import Samples
 from fewbits.sim.check import Comparison, Mismatch, simulator
@@ -75,9 +75,7 @@ def run(
     of `Samples`, such as `format` and `column`.
     """
     spec = load(core)
-    paths = [Path(path).resolve() for path in (output, vcd, plot) if path is not None]
-    if len(set(paths)) < len(paths):
-        raise InputError("each output needs a file of its own")
+    require_distinct(output, vcd, plot)
     source = Samples(
         samples, alphabet=spec.alphabet, channels=getattr(spec, "channels", None), **reading
     )

@@ -28,6 +28,7 @@ class Extraction:
     registers: int
     """The flip-flops that can affect the decision."""
     mealy: bool
+    reset_needs_valid: bool
     """Whether the output depends on the present sample."""
     moves_when_idle: bool
 
@@ -63,6 +64,7 @@ class _Extractor:
             unset=self._unknown_in(self._start) if starts > 1 else [],
             registers=len(self._circuit.registers),
             mealy=mealy,
+            reset_needs_valid=self._reset_needs_valid,
             moves_when_idle=bool(self._pins.valid.bits) and self._moves_when_idle(graph.states),
         )
 
@@ -80,11 +82,26 @@ class _Extractor:
     @cached_property
     def _start(self) -> Trits:
         """Power up, and hold reset with idle inputs for long enough to flush any pipeline."""
-        state = self._circuit.initial
-        if self._pins.reset.bits:
-            resetting = self._letters(reset=True, valid=False)[0]
-            for _ in range(len(state) + 1):
-                (state,), _ = self._circuit.step(state, resetting)
+        if not self._pins.reset.bits:
+            return self._circuit.initial
+        return self._held(self._circuit.initial, reset=True, valid=self._reset_needs_valid)
+
+    @cached_property
+    def _reset_needs_valid(self) -> bool:
+        """Whether some register is set by reset and the enable together, and by neither alone."""
+        if not (self._pins.reset.bits and self._pins.valid.bits):
+            return False
+        anything = np.full_like(self._circuit.initial, UNKNOWN)
+        both, reset_alone, valid_alone = (
+            self._held(anything, reset=reset, valid=valid) != UNKNOWN
+            for reset, valid in ((True, True), (True, False), (False, True))
+        )
+        return bool((both & ~reset_alone & ~valid_alone).any())
+
+    def _held(self, state: Trits, *, reset: bool, valid: bool) -> Trits:
+        inputs = self._letters(reset=reset, valid=valid)[0]
+        for _ in range(len(state) + 1):
+            (state,), _ = self._circuit.step(state, inputs)
         return state
 
     def _explore(self) -> tuple[int, Graph]:

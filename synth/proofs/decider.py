@@ -96,6 +96,9 @@ class _Proof:
         self._require((after == self._codes).all(axis=1), "the state can move")
 
     def _machine(self) -> None:
+        (clock,), flip_flops = self._pins.clock.bits, self._netlist.flip_flops.values()
+        if not all(each.rising and each.clock == clock for each in flip_flops):
+            raise _RefutedError("a flip-flop is not on the rising edge of clk")
         samples = telling_input(self._hardware, self._model)
         if samples is not None:
             when = f"after the samples {spell_runs(samples)}" if samples else "at reset"

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewbits import Counter, InputError, Steps, Table, analyze, load, run
+from fewbits import Counter, InputError, Steps, Table, analyze, load, run, save
 from fewbits.golden.model import model
 from strategies import DECIDERS
 from support import coin
@@ -92,10 +92,14 @@ def test_an_error_below_a_float_is_never_zero(cli):
 
 
 def test_a_trap_is_named_and_never_reacts(cli):
-    sticky = analyze(Table(moves=[(0, 1), (1, 1)], decisions=[0, 1]), [0.1, 0.9])
+    sticky_core = Table(moves=[(0, 1), (1, 1)], decisions=[0, 1])
+    sticky = analyze(sticky_core, [0.1, 0.9])
     assert (sticky.errors, sticky.reaction) == ([1, 0], math.inf)
     assert "trap" in sticky.notes[0]
     assert sticky.as_dict()["reaction"] is None
+    assert sticky.false_alarm_every == pytest.approx([10, math.inf])
+    save(sticky_core, "sticky.json")
+    assert "stays wrong; first after 10" in cli("analyze", "sticky.json", "--p", "0.1,0.9").out
 
 
 def test_times_at_a_rate(cli):

@@ -205,3 +205,18 @@ def test_no_output_replaces_a_source(cli, tmp_path):
 )
 def test_bad_usage(cli, arguments, words):
     assert cli("audit", *arguments).refused(words)
+
+
+def test_a_reset_under_the_enable_is_applied_and_noted(tmp_path):
+    (tmp_path / "gated.v").write_text("""
+        module gated(input clk, rst, valid, sample, output decision);
+          reg [2:0] n = 0;
+          always @(posedge clk) if (valid)
+            if (rst) n <= 1;
+            else if (n != 0) n <= sample ? n + (n != 7) : n - (n != 1);
+          assign decision = n >= 4;
+        endmodule
+    """)
+    result = fewbits.audit(tmp_path / "gated.v", [0.2, 0.8])
+    assert figures(result) == same_figures("steps:states=7,decisions=0/1", [0.2, 0.8])
+    assert any("only while valid is high" in note for note in result.notes)

@@ -43,7 +43,15 @@ def test_a_randomized_decider(keys):
     assert proved_claims(fewbits.prove(f"randomized:{keys}")) == [*DECIDER_CLAIMS, "lfsr"]
 
 
-@pytest.mark.parametrize("keys", ["order=1,width=2", "order=0,width=4,rule=hannan,random=port"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "order=1,width=2",
+        "order=0,width=4,rule=hannan,random=port",
+        "order=1,width=2,rule=counter",
+        "order=0,width=2,alphabet=3",
+    ],
+)
 def test_a_small_predictor_is_proved_as_it_is(keys):
     proof = fewbits.prove(f"predictor:{keys}")
     assert (proved_claims(proof), proof.scaled_to) == (STREAM_CLAIMS, None)

@@ -143,3 +143,12 @@ def test_the_demo_takes_a_file(cli, bits):
 def test_imports_stay_lazy(module, unwanted):
     check = f"import sys, fewbits.{module}; sys.exit('{unwanted}' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_the_file_behind_standard_output_is_not_replaced(bits, tmp_path):
+    log = tmp_path / "log.txt"
+    log.write_text("precious")
+    with log.open("a") as appended:
+        command = [sys.executable, "-m", "fewbits", "run", "counter", bits, "-o", log]
+        result = subprocess.run(command, stdout=appended, stderr=subprocess.PIPE, check=False)
+    assert (result.returncode, log.read_text()) == (2, "precious")

@@ -72,6 +72,20 @@ def test_luts_can_be_minimized_instead():
     assert by_luts.core.state_bits > by_bits.core.state_bits
 
 
+def test_the_fewest_luts_also_start_deep_in_h0():
+    normal = design_core([0.75, 0.25], error=1e-6, minimize="luts").analysis.log.behaviours[0]
+    assert normal.start == len(normal.moves) - 1
+
+
+def test_an_alarm_stays_on_within_a_bit_budget_too():
+    with pytest.raises(ImpossibleError, match="--bits"):
+        design_core([0.3, 0.5], bits=4, false_alarm_every=1e6, reaction=1e5)
+
+
+def test_a_deadline_that_is_only_just_met():
+    assert analyze(design_core([0.999, 0.001], error=1e-6, within=3), steps=3).within(0.99) == 3
+
+
 def test_a_larger_alphabet_is_quantized_to_three_levels():
     p = [(0.3, 0.4, 0.1, 0.2), (0.1, 0.4, 0.3, 0.2)]
     found = design_core(p, error=1e-6)

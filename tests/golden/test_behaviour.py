@@ -51,7 +51,8 @@ def test_error_and_wrong_spells_match_the_dense_long_run(machine, p):
     exact = behaviour(machine, (1 - p, p), 0)
     assert 10**exact.log_error == pytest.approx(shares[wrong].sum(), abs=1e-12)
     lapses = shares[~wrong] @ dense[~wrong][:, wrong].sum(axis=1)
-    assert 10**-exact.log_spacing == pytest.approx(lapses, abs=1e-12)
+    assert exact.latches == (lapses < 1e-15 < shares[wrong].sum())
+    assert exact.latches or 10**-exact.log_spacing == pytest.approx(lapses, abs=1e-12)
 
 
 @settings(max_examples=300)

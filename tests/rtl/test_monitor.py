@@ -65,6 +65,7 @@ def test_the_alarm_sticks_until_it_is_cleared_on_a_good_source():
 def test_counters_are_narrow_unless_a_width_is_given(monitor):
     assert monitor.predictor.width == Monitor(predictor=Predictor(order=2)).predictor.width == 5
     assert load("monitor:predictor.order=2").predictor.width == 5
+    assert load("monitor:predictor.rule=counter,predictor.horizon=1e5").predictor.width == 8
     assert Monitor(predictor=Predictor(width=12)).predictor.width == 12
 
 

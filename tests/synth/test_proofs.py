@@ -50,6 +50,7 @@ def driven(verilog, register, value):
         ("valid && !sample", "!sample", {"hold": "from register value 0x1 the state can move"}),
         ("level < 5", "level < 6", {"machine": "the decision differs after the samples 1×3 0×3"}),
         ("level < 3", "level < 3 && valid", {"machine": "depends on an input", "recovery": ""}),
+        ("posedge", "negedge", {"machine": "not on the rising edge"}),
         ("level > 0", "level > 0 && level < 7", {"recovery": "value 0x7 it never comes back"}),
     ],
 )

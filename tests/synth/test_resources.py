@@ -6,6 +6,7 @@ import math
 import pytest
 
 from fewbits import ToolError, load, report
+from fewbits.synth import tools
 from fewbits.synth.cache import cached
 from fewbits.synth.tools import Tool, yosys
 
@@ -71,3 +72,18 @@ def test_an_interrupted_build_leaves_nothing_in_the_cache(tmp_path, monkeypatch)
             "result", ["a"], lambda folder, text=text: (folder / "result").write_text(text)
         )
         assert entry.read_text() == "whole"
+
+
+@pytest.mark.parametrize("verb", ["verilog", "report"])
+def test_a_product_that_a_full_disk_cut_short_is_never_cached(cli, tmp_path, monkeypatch, verb):
+    def on_a_full_disk(script, folder):
+        yosys(script, folder)
+        for path in folder.glob("design.v" if verb == "verilog" else "*.json"):
+            path.write_bytes(path.read_bytes()[:-40])
+
+    monkeypatch.setenv("FEWBITS_CACHE", str(tmp_path / "cache"))
+    with monkeypatch.context() as patch:
+        patch.setattr(tools, "yosys", on_a_full_disk)
+        outcome = cli(verb, "counter")
+    assert (outcome.status, outcome.out, "cut short" in outcome.err) == (1, "", True)
+    assert cli(verb, "counter").status == 0
