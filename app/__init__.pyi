@@ -1,6 +1,5 @@
 from .files import load as load
 from .files import save as save
-from .rtl import component as component
 from .spec.bank import Bank as Bank
 from .spec.counter import Block as Block
 from .spec.counter import Counter as Counter
@@ -22,6 +21,7 @@ from .verbs.audit import audit as audit
 from .verbs.build import build as build
 from .verbs.bundle import bundle as bundle
 from .verbs.compare import compare as compare
+from .verbs.component import component as component
 from .verbs.demo import demo as demo
 from .verbs.design import design_core as design_core
 from .verbs.play import play as play

@@ -55,6 +55,8 @@ def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
 
     `path` may not be any of the `inputs` that are files.
     """
+    if path == "-":
+        raise InputError("this output cannot go to standard output; name a file")
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{target} is a folder; name a file")

@@ -90,9 +90,9 @@ def draw():
         panels = figure.subplots(2, 2, sharex=True).ravel()
         for axes_, p in zip(panels, SOURCES, strict=True):
             curves = {
-                "the limit: randomness for free": [limit(p, bits) for bits in BITS],
-                "best deterministic machine found": [deterministic(p, bits) for bits in BITS],
-                "best found with an LFSR, its bits counted": [with_own_lfsr(p, b)[0] for b in BITS],
+                "limit: free randomness": [limit(p, bits) for bits in BITS],
+                "deterministic, best found": [deterministic(p, bits) for bits in BITS],
+                "with an LFSR, bits counted": [with_own_lfsr(p, b)[0] for b in BITS],
             }
             for (label, logs), style in zip(curves.items(), ("k--", "C0o-", "C1s-"), strict=True):
                 axes_.semilogy(BITS, np.negative(logs), style, label=label, markersize=4)

@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fewbits.design import baselines
-from fewbits.design.goal import Goal, Trial
+from fewbits.design.goal import CHATTER, Goal, Trial, needless_toggles
 from fewbits.design.refusal import refusal
 from fewbits.design.search import PATIENCE, Search
+from fewbits.golden.deadline import Deadline
 from fewbits.golden.figures import log_weighted
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import InputError
@@ -30,6 +31,9 @@ class Candidate(NamedTuple):
     log_error: float
     log_reaction: float | None
     log_toggles: float | None = None
+    deadline: Deadline | None = None
+    miss: str | None = None
+    """What it misses, if it does not meet the requirement."""
 
 
 def choose(
@@ -96,22 +100,40 @@ def _baselines(goal: Goal, found: list[Trial]) -> dict[Role, baselines.Baseline]
 
 def _compared(role: Role, baseline: baselines.Baseline, requirement: Requirement) -> Candidate:
     """Judged by the user's own bounds. It is never chosen, as it does not reset deep in H0."""
-    goal, core = Goal(requirement), baseline.core
-    log_error = log_weighted(baseline.log_errors.tolist(), requirement.weights)
-    meets = None if (baseline.reaction or 0) <= goal.reaction else False
-    compared = Candidate(
-        role, core, meets, log_error, baseline.reaction and math.log10(baseline.reaction)
-    )
-    if core.state_bits <= _MOST_BASELINE_BITS:
+    compared = _from_closed_forms(role, baseline, requirement)
+    if baseline.core.state_bits <= _MOST_BASELINE_BITS:
         with suppress(InputError):  # too large for the engine after all; the closed forms remain
-            compared = _candidate(role, goal.verdict(core))
-    too_wide = core.state_bits > (requirement.bits or math.inf)
-    return compared._replace(meets=False) if too_wide else compared
+            compared = _candidate(
+                role, Goal(requirement).verdict(baseline.core), requirement.hysteresis
+            )
+    too_wide = baseline.core.state_bits > (requirement.bits or math.inf)
+    return compared._replace(meets=False, miss="size") if too_wide else compared
+
+
+def _from_closed_forms(
+    role: Role, baseline: baselines.Baseline, requirement: Requirement
+) -> Candidate:
+    log_error = log_weighted(baseline.log_errors.tolist(), requirement.weights)
+    reaction = baseline.reaction
+    unchecked = Candidate(role, baseline.core, None, log_error, reaction and math.log10(reaction))
+    if (reaction or 0) > (requirement.reaction or math.inf):
+        return unchecked._replace(meets=False, miss="time")
+    others = requirement.within or requirement.false_alarm_every or requirement.hysteresis
+    known = not others and (reaction or not requirement.reaction)
+    return unchecked._replace(meets=True) if known else unchecked
 
 
 def _candidate(role: Role, trial: Trial, toggles: bool = False) -> Candidate:
     figures = trial.figures
-    log_toggles = max(figures.log_toggles.values()) if toggles else None
+    chatters = toggles and needless_toggles(figures) > CHATTER
+    miss = "error" if trial.inaccuracy > 0 else "chatter" if chatters else "time"
     return Candidate(
-        role, trial.core, trial.met, figures.log_error, figures.log_reaction, log_toggles
+        role=role,
+        core=trial.core,
+        meets=trial.met,
+        log_error=figures.log_error,
+        log_reaction=figures.log_reaction,
+        log_toggles=max(figures.log_toggles.values()) if toggles else None,
+        deadline=trial.deadline,
+        miss=None if trial.met else miss,
     )

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammainccinv
 
-from fewbits.golden.figures import Figures, deadline
+from fewbits.golden.deadline import SETTLED_SHARE, Deadline, deadline, log_settled_error
+from fewbits.golden.figures import MAX_STEP_WORK, Figures
 from fewbits.golden.machines import machine
 from fewbits.spec.core import Decider
 from fewbits.spec.hypotheses import Hypotheses
@@ -34,6 +35,7 @@ class Trial:
     figures: Figures = field(repr=False)
     inaccuracy: float
     lateness: float
+    deadline: Deadline | None = None
 
     @property
     def met(self) -> bool:
@@ -92,14 +94,14 @@ class Goal:
         """For each hypothesis, the decades by which `figures` fall short of its part."""
         excess = np.subtract(figures.log_errors, self.log_shares)
         excess[0] = max(excess[0], self._false_alarm_excess(figures))
-        return excess
+        return np.maximum(excess, self._unprovable(figures))
 
     def judge(self, core: Decider, moore: Machine | None = None) -> Trial:
         """A quick verdict, in which a deadline is only estimated. `confirm` makes it exact."""
         sources: Hypotheses = self.requirement
         if moore is None and isinstance(core, Line) and core.alphabet > len(_VOTES):
             moore, sources = machine(replace(core, votes=_VOTES)), _pooled(sources, core.votes)
-        figures = Figures.independent(moore or machine(core), sources)
+        figures = Figures.independent(moore or machine(core), sources).solve()
         inaccuracy, lateness = self._inaccuracy(figures), self._lateness(figures)
         return Trial(core, figures, inaccuracy, max(lateness, self._deadline_lateness(figures)))
 
@@ -116,12 +118,11 @@ class Goal:
         if not within:
             return trial
         figures = trial.figures
-        steps = min(2 * int(within), figures.most_steps)
-        exact = deadline(figures.wrong_after(steps, 1 - confidence), confidence)
-        if exact:
-            self.stretch = min(exact / self._estimated_deadline(figures), 1.5)
-        lateness = math.log(2 if exact is None else max(exact, 1) / min(within, steps))
-        return replace(trial, lateness=max(lateness, self._lateness(figures)))
+        found = trial.deadline or deadline(figures, confidence, within)
+        if found:
+            self.stretch = min(max(found.samples, 1) / self._estimated_deadline(figures), 2)
+        lateness = math.log(max(found.samples, 1) / within if found else 2)
+        return replace(trial, lateness=max(lateness, self._lateness(figures)), deadline=found)
 
     def rescale(self, figures: Figures) -> None:
         """With a bit budget there is no bound to measure errors by, so `figures` stand in."""
@@ -132,7 +133,7 @@ class Goal:
         return self.settle(self.judge(core, machine(core).reachable()))
 
     def _inaccuracy(self, figures: Figures) -> float:
-        misses = [self._false_alarm_excess(figures)] + [
+        misses = [self._false_alarm_excess(figures), *self._unprovable(figures)] + [
             error - ceiling
             for error, ceiling in zip(figures.log_errors, self._log_ceilings, strict=True)
             if ceiling
@@ -141,6 +142,15 @@ class Goal:
         if self.requirement.bits and max(misses) <= 0 and not self._log_error:
             return overall / self._scale
         return max(*misses, overall if self._log_error else -1e6) / self._scale
+
+    def _unprovable(self, figures: Figures) -> list[float]:
+        """A deadline too far off to step through is bounded instead, which needs a lower error."""
+        within, allowed = self.requirement.within, 1 - self.requirement.confidence
+        reaction = 10 ** min(figures.log_reaction, 99)
+        if not within or min(within, 8 * reaction) * figures.work_per_step <= MAX_STEP_WORK:
+            return [-math.inf] * len(figures.behaviours)
+        log_allowed = math.log10(allowed * SETTLED_SHARE)
+        return [log_settled_error(each) - log_allowed for each in figures.behaviours]
 
     def _false_alarm_excess(self, figures: Figures) -> float:
         if self.requirement.false_alarm_every is None:
@@ -158,8 +168,7 @@ class Goal:
     def _deadline_lateness(self, figures: Figures) -> float:
         if not self.requirement.within:
             return -math.inf
-        bound = min(self.requirement.within, figures.most_steps)
-        return math.log(self.stretch * self._estimated_deadline(figures) / bound)
+        return math.log(self.stretch * self._estimated_deadline(figures) / self.requirement.within)
 
     def _estimated_deadline(self, figures: Figures) -> float:
         """As if each reaction had a gamma distribution. The exact one can take seconds."""

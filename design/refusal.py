@@ -6,7 +6,7 @@ from dataclasses import replace
 from fewbits.design.axis import axes
 from fewbits.design.goal import USEFUL_ERROR, Goal, Trial
 from fewbits.design.likelihood import estimate, shallowest
-from fewbits.golden.figures import deadline
+from fewbits.golden.deadline import deadline
 from fewbits.spec.core import bits_for
 from fewbits.spec.errors import ImpossibleError
 from fewbits.spec.quantities import format_power, format_time
@@ -63,10 +63,8 @@ def _speed(requirement: Requirement, trial: Trial) -> str:
 
     figures, confidence = trial.figures, requirement.confidence
     speed = f"a mean reaction of {samples(figures.log_reaction)}"
-    if requirement.within:
-        steps = int(min(figures.most_steps, 20 * 10 ** min(figures.log_reaction, 9)))
-        if within := deadline(figures.wrong_after(steps, 1 - confidence), confidence):
-            speed += f" and a deadline of {samples(math.log10(within))}"
+    if requirement.within and (within := deadline(figures, confidence)):
+        speed += f" and a deadline of {samples(math.log10(max(within.samples, 1)))}"
     return speed
 
 

@@ -5,8 +5,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from fewbits.design.anneal import MAX_ANNEALED_STATES, anneal
 from fewbits.design.axis import Axis, axes
 from fewbits.design.goal import Goal, Trial
@@ -28,6 +26,7 @@ PATIENCE = 3
 _WITHIN_REACH_OF_SECTIONS = 0.15
 _WITHIN_REACH_OF_ANNEALING = 0.05
 _MOST_SECTIONS = 8
+_MOST_SHOWN_TWICE = 16
 _SPARE_BITS = 2
 _MOST_RANDOMIZED_BITS = 12
 
@@ -58,7 +57,8 @@ class Search:
         """From the likelihood counter's width, go up until one meets the goal, or else down."""
         shape, bits = start.shape, start.trial.core.register_bits
         if self._keep(start.trial):
-            self._keep(start.trial, rounded=False)
+            if bits <= _MOST_SHOWN_TWICE:
+                self._keep(start.trial, rounded=False)
             if self.goal.requirement.minimize == "luts":  # a spare bit allows rounder numbers
                 self._keep(self.goal.judge(shape.core(2 << bits)))
         elif not self._try(shape.stretched(1 << bits), 1 << bits):
@@ -134,8 +134,6 @@ class Search:
         trial = self.goal.settle(trial)
         if trial.met:
             trial = simplify(self.goal, trial) if rounded else trial
-            normal = trial.figures.behaviours[0]
-            home = normal.home(np.arange(len(normal.moves)))
-            trial = self.goal.verdict(replace(trial.core, start=home))  # type: ignore[call-arg]
+            trial = self.goal.verdict(trial.core.changed(start=trial.figures.behaviours[0].home()))
         (self.found if trial.met else self.missed).append(trial)
         return trial.met

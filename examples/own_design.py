@@ -18,7 +18,7 @@ class PatternLock(wiring.Component):
     def elaborate(self, platform):
         m = Module()
         # Noise breaks the pattern's rule half the time, and a working link 3% of the time.
-        detector = fewbits.design_core([0.5, 0.03], error=1e-9).core
+        detector = fewbits.design_core([0.5, 0.03], error=1e-9)
         m.submodules.detector = decider = fewbits.component(detector)
         history = Signal(7)
         m.d.sync += history.eq(history << 1 | self.data)

@@ -1,5 +1,7 @@
 """The bank: a decider's model with a state for each channel."""
 
+from typing import Any
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +9,7 @@ from numpy.typing import NDArray
 from fewbits.golden.decider import DeciderModel, DecisionTally
 from fewbits.golden.model import Columns, model, tally
 from fewbits.spec.bank import Bank
+from fewbits.spec.interrupts import uninterrupted
 
 
 @model.register(Bank)
@@ -29,7 +32,11 @@ class BankTally(DecisionTally):
     def changed(self, inputs: Columns, decisions: NDArray[np.uint8]) -> NDArray[np.bool_]:
         return _changed(self._latest, inputs["channel"], decisions)
 
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | {"channels_not_at_0": np.flatnonzero(self._latest).tolist()}
 
+
+@uninterrupted
 @numba.njit(cache=True, nogil=True)
 def _changed(
     latest: NDArray[np.uint8], channels: NDArray[np.uint32], decisions: NDArray[np.uint8]

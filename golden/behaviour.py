@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fewbits.golden.chain import crossing_chances, gathered, largest, occupancy, products, total
 from fewbits.golden.elimination import Wides, eliminate
 from fewbits.golden.wide import ONE, log10
+from fewbits.spec.interrupts import uninterrupted
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +93,9 @@ class Behaviour:
         members = members[np.argsort(names[members], kind="stable")]
         return np.split(members, np.flatnonzero(np.diff(names[members])) + 1)
 
-    def home(self, states: NDArray[np.intp]) -> int:
-        """The most occupied of `states`, and among those that decide rightly if any does."""
+    def home(self, states: NDArray[np.intp] | None = None) -> int:
+        """The most occupied of `states` or of all, and among those that are right if any is."""
+        states = np.arange(len(self.moves)) if states is None else states
         right = states[~self.wrong[states]]
         choices = right if len(right) else states
         return int(choices[largest(self.shares[choices])])
@@ -149,6 +151,7 @@ def _period(
     return period
 
 
+@uninterrupted
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _wrong_after(
     moves: NDArray[np.int32],

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from fewbits.golden.elimination import Eliminated, Wides
 from fewbits.golden.wide import ONE, ZERO, exceeds, over, plus, times, widen
+from fewbits.spec.interrupts import uninterrupted
 
 
+@uninterrupted
 @numba.njit(cache=True, nogil=True)
 def occupancy(chain: Eliminated, start: int) -> tuple[Wides, NDArray[np.int32]]:
     """The long-run share of time in each state, from `start`, and the closed set that it is in.
@@ -63,6 +65,7 @@ def _arrivals(chain: Eliminated, start: int) -> Wides:
     return arrivals
 
 
+@uninterrupted
 @numba.njit(cache=True, nogil=True)
 def gathered(chain: Eliminated, rewards: Wides) -> Wides:
     """From each state, the mean sum of `rewards` until the chain leaves the eliminated states."""
@@ -81,6 +84,7 @@ def gathered(chain: Eliminated, rewards: Wides) -> Wides:
     return totals
 
 
+@uninterrupted
 @numba.njit(cache=True)
 def crossing_chances(
     moves: NDArray[np.int32], chances: NDArray[np.float64], labels: NDArray[np.uint8]
@@ -105,6 +109,7 @@ def total(values: Wides, where: NDArray[np.bool_]) -> complex:
     return result
 
 
+@uninterrupted
 @numba.njit(cache=True)
 def products(first: Wides, second: Wides) -> Wides:
     result = np.full(len(first), ZERO)
@@ -122,3 +127,9 @@ def largest(values: Wides) -> int:
         if exceeds(value, values[best]):
             best = index
     return best
+
+
+@uninterrupted
+@numba.njit(cache=True)
+def at_most(values: Wides, bound: float) -> NDArray[np.bool_]:
+    return np.array([not exceeds(value, widen(bound)) for value in values])

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fewbits.golden.wide import ONE, ZERO, over, plus, times, widen
 from fewbits.spec.errors import InputError
+from fewbits.spec.interrupts import uninterrupted
 
 MAX_UPDATES = 4_000_000_000
 MAX_LINKS = 80_000_000
@@ -42,6 +43,7 @@ class Eliminated(NamedTuple):
     inflows: Wides
 
 
+@uninterrupted
 @numba.njit(cache=True, nogil=True)
 def eliminate(
     moves: NDArray[np.int32], chances: NDArray[np.float64], inside: NDArray[np.bool_]

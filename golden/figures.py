@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import permutations
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -16,6 +18,9 @@ from fewbits.spec.machine import Machine
 MAX_STEPS = 10**8
 MAX_STEP_WORK = 2 * 10**10
 """The most steps times moves that the chance of being right is followed for."""
+
+_WORTH_THREADS = range(2_000, 600_000)
+"""With fewer states a thread costs more than it saves, and with more the memory would double."""
 
 
 class Figures:
@@ -50,6 +55,14 @@ class Figures:
             behaviours.append(behaviour(joint, after[last], truth))
         return cls(behaviours, hypotheses)
 
+    def solve(self) -> Self:
+        """Compute the errors and reactions now, and side by side where that pays."""
+        if len(self.behaviours[0].moves) in _WORTH_THREADS:
+            with ThreadPoolExecutor(2) as pool:
+                list(pool.map(attrgetter("log_error", "log_reaction"), self.behaviours))
+        _ = self.log_error, self.log_reaction
+        return self
+
     @property
     def log_errors(self) -> list[float]:
         return [each.log_error for each in self.behaviours]
@@ -69,8 +82,12 @@ class Figures:
         return {(old.truth, new.truth): new.log_toggles_after(old) for old, new in pairs}
 
     @property
+    def work_per_step(self) -> int:
+        return sum(each.moves.size for each in self.behaviours)
+
+    @property
     def most_steps(self) -> int:
-        return min(MAX_STEPS, MAX_STEP_WORK // sum(each.moves.size for each in self.behaviours))
+        return min(MAX_STEPS, MAX_STEP_WORK // self.work_per_step)
 
     def wrong_after(self, steps: int, enough: float = -1) -> np.ndarray:
         """`Behaviour.wrong_after` under the worst hypothesis."""
@@ -99,12 +116,6 @@ def log_weighted(logs: Iterable[float], weights: Iterable[float]) -> float:
     terms = [log + math.log10(weight) for log, weight in zip(logs, weights, strict=True) if weight]
     peak = max(terms)
     return peak if math.isinf(peak) else peak + math.log10(sum(10 ** (t - peak) for t in terms))
-
-
-def deadline(wrong_after: np.ndarray, confidence: float) -> int | None:
-    """The samples after which the decision is right with `confidence`, if the curve gets there."""
-    met = wrong_after <= 1 - confidence
-    return int(met.argmax()) if met.any() else None
 
 
 def _remembering(machine: Machine) -> tuple[Machine, np.ndarray]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fewbits.golden.predictor import Counters, Game, fresh_counters, guess_from, learn
 from fewbits.spec.errors import InputError
+from fewbits.spec.interrupts import uninterrupted
 from fewbits.spec.predictor import Predictor
 
 MAX_POSITIONS = 1_000_000
@@ -28,6 +29,7 @@ def worst_regret(core: Predictor, plays: int) -> float:
     return max(_solve(core, plays, behind) for behind in ((0, inf), (inf, 0)))
 
 
+@uninterrupted
 @numba.njit(cache=True)
 def odds(game: Game, counters: Counters, alphabet: int) -> NDArray[np.float64]:
     """The share of all words that gives each guess."""

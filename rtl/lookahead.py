@@ -57,7 +57,7 @@ def guess_ahead(m: Module, table: RamPipeline, words: list[Value], samples: list
     test = Signal(signed(bits + 1))
     m.d.comb += test.eq(stale + correction)
     if_up, if_down, if_still = (
-        Mux(near, _is_negative(m, test, change), stale[-1])
+        Mux(near, _is_negative(test, change), stale[-1])
         for change in (
             _two_moves(word, move, down=False, symbol=sample),
             _two_moves(word, move, down=True, symbol=~sample),
@@ -117,8 +117,7 @@ def _plus(value: Value, change: Value) -> Value:
     return (Cat(1, value).as_signed() + change)[1:].as_signed()
 
 
-def _is_negative(m: Module, value: Value, change: Value) -> Value:
+def _is_negative(value: Value, change: Value) -> Value:
     """Whether `_plus` is below zero. In offset binary, that is the adder's carry and no more."""
-    addend = Signal(signed(len(value) + 1))
-    m.d.comb += addend.eq(change)
+    addend = Cat(change, change[-1].replicate(len(value) + 1 - len(change)))
     return ~(Cat(1, value[:-1], ~value[-1]) + Cat(addend[:-1], ~addend[-1]))[-1]

@@ -55,5 +55,5 @@ class Hypotheses(Parameters):
 def _require_distribution(name: str, chances: Distribution) -> None:
     for chance in chances:
         require_range(f"the entries of {name}", chance, 0, 1)
-    if not isclose(fsum(chances), 1, abs_tol=1e-9):
+    if not isclose(fsum(chances), 1, abs_tol=1e-7):
         raise InputError(f"{name} must add up to 1, not {fsum(chances):.10g}")

@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.spec.interrupts import uninterrupted
+
 NEVER = np.iinfo(np.int32).max
 
 
@@ -38,6 +40,7 @@ def spell_runs(symbols: Iterable[int], most: int = 12) -> str:
     return " ".join(words[:most] + ["…"] * (len(words) > most))
 
 
+@uninterrupted
 @numba.njit(cache=True, nogil=True)
 def _search_back(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[np.int32]:
     states, letters = moves.shape

@@ -17,7 +17,11 @@ _SECONDS = _SHOWN_UNITS | {
     "second": 1, "sec": 1, "us": 1e-6, "μs": 1e-6,
 }  # fmt: skip
 _PREFIXES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
-_HERTZ = {prefix + unit: _PREFIXES[prefix] for prefix in _PREFIXES for unit in ("", "Hz", "hz")}
+_HERTZ = {
+    prefix + unit: size
+    for prefix, size in _PREFIXES.items()
+    for unit in ("", "Hz", "hz", "bps", "baud")
+} | {"mhz": 1e6, "ghz": 1e9}
 
 
 def parse_number(text: str) -> float:
@@ -51,7 +55,8 @@ def samples_per_second(rate: float | str | None) -> float | None:
 
 def parse_samples(text: str, rate: float | None) -> float:
     """A number of samples, from a bare number or from a time such as `25us` and a rate."""
-    number, unit = _split_unit(text)
+    grouped = re.match(r"\s*[1-9]\d{0,2}(,\d{3})+(\.\d*)?\s*(samples)?\s*$", text)
+    number, unit = _split_unit(text.replace(",", "") if grouped else text)
     if unit in ("", "samples"):
         return number
     if unit not in _SECONDS:

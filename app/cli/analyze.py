@@ -45,11 +45,11 @@ def analyze(core: str, as_json: bool, **options: Any) -> None:
         show_analysis(analysis)
 
 
-def show_analysis(analysis: "Analysis") -> None:
-    _show_figures(analysis)
+def show_analysis(analysis: "Analysis", more: dict[str, str] | None = None) -> None:
+    _show_figures(analysis, more or {})
     if analysis.burst:
         click.echo("\nWith the ones in bursts:\n")
-        _show_figures(analysis.burst)
+        _show_figures(analysis.burst, {})
     if analysis.notes:
         click.echo("\n" + "\n".join(analysis.notes))
 
@@ -71,7 +71,7 @@ def _spacing(behaviour: "Behaviour", rate: float | None) -> str:
     return "can stay wrong" if time == "never" else f"stays wrong; first after {time}"
 
 
-def _show_figures(analysis: "Analysis") -> None:
+def _show_figures(analysis: "Analysis", more: dict[str, str]) -> None:
     figures, rate, limit = analysis.log, analysis.rate, analysis.log_limit
     fields = {
         "states": analysis.states,
@@ -90,7 +90,7 @@ def _show_figures(analysis: "Analysis") -> None:
                 if within is None
                 else duration(math.log10(max(within, 1)), rate, " samples")
             )
-    show_fields(fields)
+    show_fields(fields | more)
     click.echo()
     show_table(
         [

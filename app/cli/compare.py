@@ -33,3 +33,5 @@ def compare(file: str, style: str | None, **options: Any) -> None:
     with progress():
         entries = compare(file, **options)
     show_table([asdict(entry) for entry in entries], style)
+    if style is None:
+        click.echo("\nA row is best if no other scores as much with as little memory.")

@@ -1,3 +1,6 @@
+import math
+from collections.abc import Iterator
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +12,7 @@ from fewbits.cli.tables import json_option, show_json, show_table
 from fewbits.spec.quantities import format_power
 
 if TYPE_CHECKING:
+    from fewbits.design.choose import Candidate
     from fewbits.verbs.design import Design
 
 
@@ -17,7 +21,7 @@ if TYPE_CHECKING:
 @click.option("--error", type=NUMBERS, help="The most error: overall, or one for each hypothesis.")
 @click.option("--reaction", metavar="TIME", help="The longest mean time to a right decision.")
 @click.option("--within", metavar="TIME", help="A deadline for it, from the worst state.")
-@click.option("--confidence", type=NUMBER, default="99%", help="For --within.  [default: 99%]")
+@click.option("--confidence", type=NUMBER, help="For --within.  [default: 99%]")
 @click.option(
     "--false-alarm-every", metavar="TIME", help="The least mean time between them, in H0."
 )
@@ -37,41 +41,66 @@ def design(error: list[float] | None, as_json: bool, **options: Any) -> None:
     """
     from fewbits.verbs.design import design_core
 
+    if options["confidence"] is None:
+        del options["confidence"]
+    elif options["within"] is None:
+        raise click.UsageError("--confidence is for a deadline, so it needs --within")
     with progress():
         found = design_core(error=error[0] if error and len(error) == 1 else error, **options)
         figures = found.as_dict()
     if as_json:
         return show_json(figures)
-    requirement = found.requirement
+    requirement, bits = found.requirement, found.core.state_bits
     best = "Least error" if requirement.bits else "Fewest LUTs" * (requirement.minimize == "luts")
-    click.secho(f"{best or 'Smallest'} found, in {found.core.state_bits:,} bits:", bold=True)
+    click.secho(f"{best or 'Smallest'} found, in {bits:,} bit{'s' * (bits > 1)}:", bold=True)
     click.echo(f"{found.core}\n")
-    show_analysis(found.analysis)
+    show_analysis(found.analysis, _deadline(found))
     click.echo()
-    return show_table(trade_off(found))
+    show_table([*map(_row, found.candidates, found.luts, repeat(requirement.rate)), *_limit(found)])
+    for note in _notes(found, saved=options["output"] is not None):
+        click.echo(f"\n{note}")
+    return None
 
 
-def trade_off(design: "Design") -> list[dict[str, object]]:
+def _deadline(design: "Design") -> dict[str, str]:
+    deadline, requirement = design.candidates[0].deadline, design.requirement
+    if deadline is None:
+        return {}
+    time = duration(math.log10(max(deadline.samples, 1)), requirement.rate, " samples")
+    return {
+        f"{requirement.confidence * 100:.12g}% right after": "at most " * (not deadline.exact)
+        + time
+    }
+
+
+def _row(candidate: "Candidate", luts: int, rate: float | None) -> dict[str, object]:
     """The bits are the register's, which a bank has once for each channel."""
-    rows: list[dict[str, object]] = []
-    for (role, core, meets, error, reaction, toggles), luts in zip(
-        design.candidates, design.luts, strict=True
-    ):
-        rows.append(
-            {
-                "machine": f"{role} ({core.kind})" if role != core.kind else role,
-                "bits": f"{core.register_bits}+{core.lfsr.length}"
-                if core.lfsr
-                else core.state_bits,
-                "LUTs": luts,
-                "error": format_power(error, 3),
-                "mean reaction": None
-                if reaction is None
-                else duration(reaction, design.requirement.rate),
-                "toggles": None if toggles is None else format_power(toggles, 3),
-                "meets all": meets,
-            }
-        )
-    if design.least_bits is not None:
-        rows.append({"machine": "limit (any machine)", "bits": design.least_bits})
-    return rows
+    role, core = candidate.role, candidate.core
+    reaction, toggles = candidate.log_reaction, candidate.log_toggles
+    return {
+        "machine": f"{role} ({core.kind})" if role != core.kind else role,
+        "bits": f"{core.register_bits}+{core.lfsr.length}" if core.lfsr else core.state_bits,
+        "LUTs": luts,
+        "error": format_power(candidate.log_error, 3),
+        "mean reaction": None if reaction is None else duration(reaction, rate),
+        "toggles": None if toggles is None else format_power(toggles, 3),
+        "meets all": {True: "yes", False: f"no: {candidate.miss}", None: "unknown"}[
+            candidate.meets
+        ],
+    }
+
+
+def _limit(design: "Design") -> list[dict[str, object]]:
+    bits = design.least_bits
+    return [] if bits is None else [{"machine": "limit (any machine)", "bits": bits}]
+
+
+def _notes(design: "Design", saved: bool) -> Iterator[str]:
+    chosen, *others = design.candidates
+    if chosen.core.kind == "table" and not saved:
+        yield "A table does not fit on one line; save it with -o."
+    if chosen.core.lfsr and design.core is chosen.core:
+        yield "A deterministic machine for events this rare has too many states to analyze."
+        for other in others:
+            if other.role == "window" and other.meets is not False:
+                yield f"The window can be exported all the same: fewbits verilog {other.core}"

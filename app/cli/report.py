@@ -18,6 +18,8 @@ def report(cores: tuple[str, ...], device: str | None, style: str | None) -> Non
     specs = [load(core) for core in cores]
     with progress():
         rows = [asdict(report(spec, device)) for spec in specs]
+    if style is None:  # people know a saved core by its file, and its keys can fill a screen
+        rows = [row | {"core": given} for row, given in zip(rows, cores, strict=True)]
     if style == "json" and len(rows) == 1:
         show_json(rows[0])
     else:

@@ -11,6 +11,7 @@ import click
 
 Row = Mapping[str, object]
 Command = TypeVar("Command", bound=Callable[..., Any])
+_LONGEST_LIST = 16
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -67,6 +68,8 @@ def cell(value: object) -> str:
             return f"{value:,}"
         case float():
             return f"{value:,.6g}"
+        case list() | tuple() if len(value) > _LONGEST_LIST:
+            return f"{cell(value[:_LONGEST_LIST])} and {len(value) - _LONGEST_LIST:,} more"
         case list() | tuple():
             return ", ".join(map(cell, value))
         case _:

@@ -20,6 +20,7 @@ from fewbits.cli.progress import progress
 def verilog(core: str, output: str | None, folder: str | None, **options: Any) -> None:
     """Export a core as one self-contained Verilog module."""
     if folder is None:
+        output = None if output == "-" else output
         from fewbits.verbs.verilog import verilog
 
         with progress():

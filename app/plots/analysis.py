@@ -87,9 +87,9 @@ def _positions(marks: list[float], points: int) -> tuple[NDArray[np.float64], st
     if edge >= 0.02:
         spread = [np.linspace(0, 1, points // 2), np.linspace(min(marks), max(marks), points // 2)]
         return np.unique(np.concatenate([*spread, marks])), "linear"
-    reach = math.log(100 / edge)
-    low, high = (-reach, 3.0) if min(marks) < 1 - max(marks) else (-3.0, reach)
     inner = [mark for mark in marks if 0 < mark < 1]
+    log_odds = [math.log(mark / (1 - mark)) for mark in inner]
+    low, high = min(log_odds) - 3, max(log_odds) + 3
     return np.unique([*1 / (1 + np.exp(-np.linspace(low, high, points))), *inner]), "logit"
 
 

@@ -13,6 +13,7 @@ from fewbits.plots.picture import picture
 from fewbits.spec.core import Core
 
 _SPACING = 1.03
+_LONGEST_TITLE = 70
 _MAX_BINS = 2048
 
 
@@ -23,7 +24,7 @@ def plot_run(path: Path, core: Core) -> Iterator[Callable[[Columns, Columns], No
     with picture(path, 8, 4) as figure:
         yield trace.add
         axes = figure.subplots()
-        axes.set_title(str(core), wrap=True)
+        axes.set_title(str(core) if len(str(core)) <= _LONGEST_TITLE else core.kind)
         axes.set_xlabel("samples")
         trace.draw(axes)
 

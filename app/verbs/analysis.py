@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.golden.figures import Figures, deadline
+from fewbits.golden.deadline import deadline, first_within
+from fewbits.golden.figures import Figures
+from fewbits.spec.errors import InputError
 from fewbits.spec.quantities import format_power
 
 Number = float | Decimal
@@ -62,8 +64,17 @@ class Analysis:
         return None if self.log_limit is None else number(self.log_limit)
 
     def within(self, confidence: float) -> int | None:
-        """The time from which the decision is right with `confidence`, if the steps reach it."""
-        return None if self.wrong_after is None else deadline(self.wrong_after, confidence)
+        """The time from which the decision is right with `confidence`, from the worst state.
+
+        With `wrong_after` it is read from there. Without, a machine that is too large to step
+        through gets an upper bound. None means that no such time was found.
+        """
+        if not 0 < confidence < 1:
+            raise InputError(f"confidence must lie between 0 and 1, not {confidence:g}")
+        if self.wrong_after is not None:
+            return first_within(self.wrong_after, confidence)
+        found = deadline(self.log, confidence)
+        return found.samples if found else None
 
     @cached_property
     def notes(self) -> list[str]:
@@ -83,6 +94,8 @@ class Analysis:
                     f"Under H{k} there are {count:,} sets of states that trap the machine for "
                     "good; the error weighs each by its chance from reset."
                 )
+        if min(self.log.log_errors) > math.log10(0.5):
+            notes.append("It is wrong more often than right: are the entries of p in its order?")
         if (period := max(each.period for each in self.log.behaviours)) > 1:
             notes.append(
                 f"The machine has a period of {period:,} samples; figures average over it."

@@ -72,8 +72,7 @@ def analyze_machine(
 
     def solved(figures: Figures, **extras: Any) -> Analysis:
         curve = None if steps is None else figures.wrong_after(int(steps))
-        _ = figures.log_error, figures.log_reaction  # so that a refusal comes from this call
-        return Analysis(figures, moore.states, rate=per_second, wrong_after=curve, **extras)
+        return Analysis(figures.solve(), moore.states, rate=per_second, wrong_after=curve, **extras)
 
     analysis = solved(
         burst=None if burst is None else solved(Figures.bursty(moore, hypotheses, burst)),

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from amaranth.lib import wiring
 
 from fewbits.files import PathLike, replacing
@@ -174,6 +175,8 @@ def _remarks(found: Extraction) -> Iterator[str]:
             f"There is no reset or initial value for {', '.join(found.unset)}. From every value "
             "the module ends up in the same states, and the figures are for those."
         )
+    if len(np.unique(found.machine.decisions)) == 1:
+        yield "The output never changes. An active-low reset or enable takes a leading !."
     if found.reset_needs_valid:
         yield "Some registers are reset only while valid is high, so it was high during reset."
     if found.mealy:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fewbits.files import CoreLike, load_saved
 from fewbits.spec.hypotheses import Chances
 from fewbits.spec.predictor import Predictor
-from fewbits.spec.quantities import format_power
+from fewbits.spec.quantities import format_power, format_time
 
 _HORIZONS = (10**4, 10**6, 10**8)
 
@@ -29,12 +29,12 @@ def _exact_figures(core: CoreLike, p: Chances | None) -> Iterator[str]:
         f"Error: {_figure(figures.log_error)}, the long-run share of wrong decisions on "
         f"independent samples, with priors {_listed(hypotheses.weights)}."
     )
-    yield f"Mean reaction, from the worst state: {_samples(figures.log_reaction)}."
+    yield f"Mean reaction, from the worst state: {_samples(figures.log_reaction, analysis.rate)}."
     for each, source in zip(figures.behaviours, hypotheses.p, strict=True):
         chances = _listed(source) if isinstance(source, tuple) else source
         yield (
             f"Decision {each.truth} stands for p = {chances}: error {_figure(each.log_error)}; "
-            f"mean time between wrong spells: {_samples(each.log_spacing)}."
+            f"mean time between wrong spells: {_samples(each.log_spacing, analysis.rate)}."
         )
     yield from analysis.notes
 
@@ -55,8 +55,11 @@ def _figure(log10: float) -> str:
     return format_power(log10, 4)
 
 
-def _samples(log10: float) -> str:
-    return "infinite" if log10 == math.inf else f"{format_power(log10)} samples"
+def _samples(log10: float, rate: float | None) -> str:
+    if log10 == math.inf:
+        return "infinite"
+    time = f" ({format_time(log10 - math.log10(rate))} at {rate:,.10g} Hz)" if rate else ""
+    return f"{format_power(log10)} samples{time.replace('µ', 'u')}"  # Verilog stays ASCII
 
 
 def _listed(chances: tuple[float, ...]) -> str:

@@ -70,6 +70,8 @@ class Design(Saved):
             for candidate, luts in zip(self.candidates, self.luts, strict=True)
         ]
         summary = {"core": str(self.core), "state_bits": self.core.state_bits}
+        if deadline := self.candidates[0].deadline:
+            summary |= {"deadline": deadline.samples, "deadline_is_exact": deadline.exact}
         comparison = {"least_bits": self.least_bits, "candidates": candidates}
         return summary | self.analysis.as_dict() | comparison
 
@@ -126,6 +128,11 @@ def _surroundings(
     if requirement.alphabet > 2 or any(source[1] < good[1] for source in bad):
         raise InputError(
             "for a monitor, --p lists hit rates with the good source's, the lowest, first"
+        )
+    if good[1] < 1 / monitor.alphabet - 1e-3:
+        chance = f"{1 / monitor.alphabet:.3g}"
+        raise InputError(
+            f"on a fair source any predictor hits {chance} of the time, not {good[1]:g}"
         )
     return monitor
 

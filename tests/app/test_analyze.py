@@ -1,6 +1,8 @@
 """`analyze` against outside answers and against simulated hardware."""
 
 import math
+import subprocess
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -203,3 +205,24 @@ def test_bad_requests_get_one_line(cli, arguments, cause):
 def test_python_errors_are_value_errors():
     with pytest.raises(InputError, match="p cannot be"):
         analyze("counter", "fair")
+
+
+def test_swapped_hypotheses_get_a_hint():
+    assert "order" in analyze("counter", [0.4, 0.75]).notes[0]
+
+
+def test_ctrl_c_inside_a_compiled_loop_is_an_ordinary_interrupt():
+    program = """
+import fewbits, signal, threading
+fewbits.analyze("counter", [0.6, 0.4])
+from fewbits.golden.behaviour import eliminate
+chain = fewbits.analyze("counter:states=400000", [0.6, 0.4]).log.behaviours[0]
+threading.Timer(0.005, signal.raise_signal, [signal.SIGINT]).start()
+try:
+    while True:
+        eliminate(chain.moves, chain.chances, chain.wrong)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (result.returncode, result.stdout) == (0, b"interrupted\n")

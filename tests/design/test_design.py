@@ -145,6 +145,9 @@ def test_an_impossible_request_says_what_binds_and_what_can_be_had(bounds, words
         ("--p 0.5,0.6 --error 1e-3 --channels 1e6", "channels", 2),
         ("--p 0.5,0.6 --error 1e-3 --predictor counter", "predictor", 2),
         ("--p 0.6,0.5 --error 1e-3 --predictor predictor", "good source", 2),
+        ("--p 0.3,0.6 --error 1e-3 --predictor predictor", "hits 0.5", 2),
+        ("--p 0.5,0.6 --error 1e-3 --confidence 0.9", "--within", 2),
+        ("--p 0.5,0.6 --bits 4 --minimize luts", "least error", 2),
         ("--p .1,.2,.3,.4,.5,.6,.7,.8,.9 --error 1e-3", "from 2 to 8", 2),
     ],
 )

@@ -125,3 +125,19 @@ def test_the_command_line_offers_the_keywords_of_the_reader():
     keywords = set(inspect.signature(Samples).parameters) - {"source", "alphabet", "channels"}
     assert {option.name for option in command.params} == keywords
     assert tuple(command.params[0].type.choices) == FORMATS
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (np.random.default_rng(0).integers(2, size=200).astype("<i4").tobytes(), "4 bytes"),
+        (np.random.default_rng(0).integers(2, size=200).astype(">u2").tobytes(), "2 bytes"),
+        (b"00\n01\n01\n" * 10, "line 1: '00'"),
+        (b"0\n1\n0\n10\n0\n11\n1\n", "line 4: '10'"),
+    ],
+    ids=["int32", "uint16", "hex", "counts"],
+)
+def test_numbers_are_not_taken_for_several_samples(tmp_path, content, cause):
+    (tmp_path / "samples").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        Samples(tmp_path / "samples")
