@@ -1,6 +1,7 @@
 """From a requirement to one machine, and the others that it was chosen over."""
 
 import math
+import operator
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -65,12 +66,23 @@ def choose(
 
     chosen = _candidate("chosen", best, requirement.hysteresis)
     runners_up = [
-        _candidate("candidate", t, requirement.hysteresis) for t in found if t is not best
+        _candidate("candidate", t, requirement.hysteresis)
+        for t in found
+        if t is not best and not _beats(best, t)
     ]
     if requirement.hysteresis:
         free = choose(replace(requirement, hysteresis=False), channels, luts)[0]
         others.insert(0, _candidate("no hysteresis", goal.verdict(free.core), toggles=True))
     return [chosen, *sorted(runners_up, key=lambda each: bits(each.core)), *others]
+
+
+def _beats(one: Trial, other: Trial) -> bool:
+    """In size, error and reaction alike, so that `other` shows no trade-off."""
+    ours, theirs = (
+        (trial.core.state_bits, trial.figures.log_error, trial.figures.log_reaction)
+        for trial in (one, other)
+    )
+    return all(map(operator.le, ours, theirs))
 
 
 def _baselines(goal: Goal, found: list[Trial]) -> dict[Role, baselines.Baseline]:

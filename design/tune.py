@@ -14,6 +14,7 @@ from fewbits.design.shape import Shape
 _STATES_TRIED = 2_000_000
 _TRIALS_PER_DIMENSION = 150
 _MOST_TRIALS = 2500
+_DEAR_STATES, _HOPELESS = 1024, 0.25
 
 
 class Tuned(NamedTuple):
@@ -27,7 +28,10 @@ def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
     best = Tuned(shape, goal.confirm(goal.judge(shape.core(states))))
     trials = min(_TRIALS_PER_DIMENSION * shape.dimensions, _MOST_TRIALS, _STATES_TRIED // states)
     strategy = CMA(np.zeros(shape.dimensions), sigma=0.4, seed=1)
-    for _ in range(trials // strategy.population_size):
+    generations = trials // strategy.population_size
+    for generation in range(generations):
+        if states >= _DEAR_STATES and generation > generations / 3 and best.trial.score > _HOPELESS:
+            break
         scores = []
         for _ in range(strategy.population_size):
             if best.trial.met and not goal.requirement.bits:

@@ -68,7 +68,7 @@ def eliminate(
     removed = links = updates = sweep = 0
     affordable = 4
     while len(remaining):
-        sweep += 1
+        sweep, waiting = sweep + 1, 0
         for pivot in remaining:
             first, width = rows[pivot, _START], rows[pivot, _SIZE]
             pairs = width * np.int64(indegrees[pivot])
@@ -76,6 +76,7 @@ def eliminate(
             for entry in range(columns[pivot, _SIZE] if rolling else 0):
                 rolling &= origins[columns[pivot, _START] + entry] < pivot
             if not rolling and (pairs > affordable or touched[pivot] == sweep):
+                waiting += pairs <= affordable
                 continue
             alive[pivot] = False
             leaving = leaks[pivot]
@@ -150,7 +151,8 @@ def eliminate(
             removed += 1
             ends[removed] = links
         left = remaining[alive[remaining]]
-        if len(left) > 0.95 * len(remaining):
+        # Dearer states are taken only once progress is slow, and not for lack of a turn.
+        if len(left) > 0.95 * len(remaining) and 2 * waiting < len(left):
             affordable = min(affordable * 3 // 2, 1 << 60)
         remaining = left
     return Eliminated(order, exits, rows, targets, outflows, ends, sources, inflows)

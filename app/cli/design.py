@@ -52,7 +52,8 @@ def design(error: list[float] | None, as_json: bool, **options: Any) -> None:
         return show_json(figures)
     requirement, bits = found.requirement, found.core.state_bits
     best = "Least error" if requirement.bits else "Fewest LUTs" * (requirement.minimize == "luts")
-    click.secho(f"{best or 'Smallest'} found, in {bits:,} bit{'s' * (bits > 1)}:", bold=True)
+    scope = " that can be analyzed" * _fell_back(found)
+    click.secho(f"{best or 'Smallest'} found{scope}, in {bits:,} bit{'s' * (bits > 1)}:", bold=True)
     click.echo(f"{found.core}\n")
     show_analysis(found.analysis, _deadline(found))
     click.echo()
@@ -95,11 +96,16 @@ def _limit(design: "Design") -> list[dict[str, object]]:
     return [] if bits is None else [{"machine": "limit (any machine)", "bits": bits}]
 
 
+def _fell_back(design: "Design") -> bool:
+    """A lone decider is randomized only where a deterministic one is past the limit."""
+    return design.core.kind == "randomized"
+
+
 def _notes(design: "Design", saved: bool) -> Iterator[str]:
     chosen, *others = design.candidates
     if chosen.core.kind == "table" and not saved:
         yield "A table does not fit on one line; save it with -o."
-    if chosen.core.lfsr and design.core is chosen.core:
+    if _fell_back(design):
         yield "A deterministic machine for events this rare has too many states to analyze."
         for other in others:
             if other.role == "window" and other.meets is not False:
