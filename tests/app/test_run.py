@@ -105,7 +105,7 @@ def test_a_full_disk_or_ctrl_c_leaves_the_old_output(
 
 
 def test_a_bad_sample_late_in_a_file_leaves_no_output(cli, tmp_path):
-    (tmp_path / "long.txt").write_text("01\n" * 2_000_000 + "2\n")
+    (tmp_path / "long.txt").write_text("10\n" * 2_000_000 + "2\n")
     assert cli("run", "counter", "long.txt", "-o", "out.npy").refused("line 2000001")
     assert [path.name for path in tmp_path.iterdir()] == ["long.txt"]
 

@@ -67,7 +67,7 @@ def test_faults_give_their_line(files, content, start):
 
 
 def test_faults_beyond_the_first_chunk(files):
-    assert files.refusal("01\r\n" * 700_000 + "0z").startswith("line 700001: 'z'")
+    assert files.refusal("10\r\n" * 700_000 + "0z").startswith("line 700001: 'z'")
     assert "a cell is empty" in files.refusal("0," * (CHUNK_SAMPLES // 2) + ",1")
 
 
