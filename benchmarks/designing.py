@@ -1,7 +1,10 @@
 """How small `design` gets, and how long it takes."""
 
+import os
 import statistics
 import time
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 
@@ -12,6 +15,12 @@ from fewbits.spec.hypotheses import Hypotheses
 
 
 def compared(problems):
+    """With an empty cache, as each of a user's requests is new."""
+    with TemporaryDirectory() as folder, patch.dict(os.environ, FEWBITS_CACHE=folder):
+        return timed(problems)
+
+
+def timed(problems):
     design_core([0.8, 0.3], error=1e-3).as_dict()  # loads the compiled loops and Yosys
     rows = []
     for p, error, reaction in problems:

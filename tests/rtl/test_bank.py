@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from fewbits import Bank, Counter, component, design_core, load, report, run
+from fewbits import Bank, Counter, analyze, component, design_core, load, report, run
 from fewbits.golden.model import model
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.sim.device import pack, random_pace, unpack
-from support import drifting, first_mismatch
+from support import coin, drifting, first_mismatch
 
 
 def traffic(channels, count, seed=0):
@@ -74,3 +74,16 @@ def test_run_takes_a_channel_column(cli, tmp_path):
     options = "--channel-column", "lane", "--column", "error", "-o", "out.csv", "--json"
     assert cli("run", core, "lanes.csv", *options).json["changes"] == 2
     assert (tmp_path / "out.csv").read_text() == "channel,decision\n3,1\n1,0\n3,0\n"
+
+
+@pytest.mark.parametrize("channels", [2, 64])
+def test_channels_that_share_an_lfsr_each_have_the_analyzed_error(channels):
+    decider = load("randomized:states=8,down_chance=0.02,leave_bottom=1,leave_top=1,decisions=0/1")
+    core, p, count = Bank(channels=channels, decider=decider), [0.01, 0.04], 20_000_000
+    channel = (np.arange(count) % channels).astype(np.uint32)
+    for truth, exact in enumerate(analyze(core, p).errors):
+        outputs = model(core).feed({"sample": coin(p[truth], count), "channel": channel})
+        batches = (outputs["decision"] != truth).reshape(40, -1).mean(axis=1)[1:]
+        margin = 4 * batches.std(ddof=1) / len(batches) ** 0.5
+        assert batches.mean() == pytest.approx(exact, abs=margin)
+        assert margin < exact / 5

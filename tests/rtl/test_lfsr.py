@@ -1,6 +1,8 @@
 """The LFSR's polynomials, model and hardware, each against the bit-by-bit recurrence."""
 
+from functools import reduce
 from math import gcd
+from operator import xor
 
 import numpy as np
 import pytest
@@ -76,3 +78,23 @@ def test_the_smallest_seed_is_balanced_from_the_start():
 def test_a_dead_seed_or_a_shortened_period_is_refused(keys):
     with pytest.raises(InputError):
         Lfsr(**keys)
+
+
+def rank(vectors):
+    basis = []
+    for vector in vectors:
+        for known in basis:
+            vector = min(vector, vector ^ known)
+        basis += [vector] * bool(vector)
+    return len(basis)
+
+
+@pytest.mark.parametrize("width", range(1, 17))
+def test_any_two_nearby_words_are_independent(width):
+    """Each bit is a sum of the seed's bits, so two words are independent if their sums are."""
+    lfsr = Lfsr(width=width)
+    sums = [1 << bit for bit in range(lfsr.length)]
+    while len(sums) < 201 * width:
+        sums.append(reduce(xor, (sums[tap - lfsr.length] for tap in (0, *lfsr.taps))))
+    for lag in range(1, 201):
+        assert rank(sums[:width] + sums[lag * width :][:width]) == 2 * width
