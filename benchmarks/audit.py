@@ -1,15 +1,11 @@
 """How long audits and proofs take, each in a process of its own with its start-up."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import fewbits
-from benchmarks import ROOT
+from benchmarks import ROOT, command
 
 MODULES = ROOT / "tests" / "verilog"
 PROVED = ("counter", "star", "randomized", "counter:states=1000000", "bank", "predictor", "monitor")
@@ -24,15 +20,8 @@ endmodule
 
 def _command(*arguments, expected=0):
     """Its JSON, and its seconds and peak megabytes."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "fewbits", *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    cost = {"seconds": round(time.perf_counter() - start, 1), "MB": usage.ru_maxrss // 1024}
-    if os.waitstatus_to_exitcode(status) != expected:
-        raise RuntimeError(f"{' '.join(command)} did not end with status {expected}")
-    return json.loads(output or "{}"), cost
+    cost = command(*arguments, "--json", status=expected)
+    return json.loads(cost.output or "{}"), cost.shown
 
 
 def audits():

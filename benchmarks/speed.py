@@ -106,9 +106,7 @@ def verbs():
         "verilog monitor --bundle ip": lambda: f.bundle("monitor", "ip"),
         "compare small.bin": lambda: f.compare("small.bin"),
         "compare large.bin": lambda: f.compare("large.bin"),
-        "audit star.v --p 0.75,0.4,0.2 --no-design": lambda: f.audit(
-            "star.v", p=[0.75, 0.4, 0.2], design=False
-        ),
+        "audit star.v --p 0.75,0.4,0.2 --no-design": lambda: f.audit("star.v", p=[0.75, 0.4, 0.2]),
         "prove star": lambda: f.prove("star"),
         "prove predictor": lambda: f.prove("predictor"),
         "build star --board icebreaker -o out": lambda: f.build("star", "icebreaker", "out"),
