@@ -32,6 +32,9 @@ def compare(file: str, style: str | None, **options: Any) -> None:
 
     with progress():
         entries = compare(file, **options)
-    show_table([asdict(entry) for entry in entries], style)
-    if style is None:
+    rows = [asdict(entry) for entry in entries]
+    if style:
+        show_table(rows, style)
+    else:
+        show_table([row | {"core": row["core"].removeprefix("predictor:")} for row in rows])
         click.echo("\nA row is best if no other scores as much with as little memory.")

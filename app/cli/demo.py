@@ -28,7 +28,8 @@ def demo(file: str | None, as_json: bool, **reading: Any) -> None:
     if file:
         click.echo(f"\nRead {file} as {showings[0].run.format}.")
     click.echo(
-        "\nEach core ran clock by clock, and every output was compared with its numpy model."
+        "\nEach core ran clock by clock, and each output was checked against its model."
+        "\nA result is the commonest decision, or a predictor's score over its envelope."
         "\nYosys counted the flip-flops and memory bits in the exported Verilog."
     )
 
@@ -36,12 +37,11 @@ def demo(file: str | None, as_json: bool, **reading: Any) -> None:
 def _row(showing: "Showing", named: bool) -> dict[str, object]:
     run, report = showing.run, showing.report
     if "score" in run.figures:
-        envelope = "" if run.envelope is None else f" of {run.envelope:.3f}"
-        result = f"score {run.score:.3f}{envelope}"
+        result = f"{run.score:.3f}/{run.envelope:.3f}"
     else:
         share = max(run.occupancy)
-        result = f"H{run.occupancy.index(share)} for {share:.2%}"
-    order = f", order {run.core.order}" if hasattr(run.core, "order") else ""
+        result = f"H{run.occupancy.index(share)} {share:.2%}"
+    order = f" k={run.core.order}" if hasattr(run.core, "order") else ""
     return {
         "core": run.core.kind + order,
         "input": showing.source if named else None,
@@ -49,6 +49,6 @@ def _row(showing: "Showing", named: bool) -> dict[str, object]:
         "mismatches": run.mismatches,
         "result": result,
         "state bits": report.state_bits,
-        "flip-flops": report.flip_flops,
+        "flip flops": report.flip_flops,
         "memory bits": report.memory_bits,
     }

@@ -54,11 +54,11 @@ def demo(samples: Any = None, **reading: Any) -> list[Showing]:
 def _built_in() -> list[tuple[Core, str, Any]]:
     text = resources.files("fewbits").joinpath("passage.txt").read_bytes()
     return [
-        (Counter(), "coin, p = 0.75", _flips(0.75)),
-        (Block(), "coin, p = 0.7", _flips(0.7)),
-        (Star(), "coin, p = 0.2", _flips(0.2)),
-        (Predictor(order=2), "paper's example", [int(bit) for bit in PAPER_EXAMPLE]),
-        (Predictor(), "English text", np.unpackbits(np.frombuffer(text, np.uint8))),
+        (Counter(), "p = 0.75", _flips(0.75)),
+        (Block(), "p = 0.7", _flips(0.7)),
+        (Star(), "p = 0.2", _flips(0.2)),
+        (Predictor(order=2), "example", [int(bit) for bit in PAPER_EXAMPLE]),
+        (Predictor(), "English", np.unpackbits(np.frombuffer(text, np.uint8))),
     ]
 
 
