@@ -18,6 +18,7 @@ from fewbits.spec.hypotheses import Hypotheses
 from fewbits.spec.machine import Machine
 
 MAX_DRAWN_STATES = 32
+_ORDINARY = 0.02
 _SWEEP_WORK = 4_000_000
 _SYMBOL_STYLES: Final = ("--", "-", ":", "-.")
 
@@ -84,13 +85,15 @@ def _draw_sweep(share: Axes, tails: Axes, machine: Machine, hypotheses: Hypothes
 def _positions(marks: list[float], points: int) -> tuple[NDArray[np.float64], str]:
     """Even steps over all p, with more around the hypotheses; even ratios if they are extreme."""
     edge = min((min(mark, 1 - mark) for mark in marks if 0 < mark < 1), default=1)
-    if edge >= 0.02:
+    if edge >= _ORDINARY:
         spread = [np.linspace(0, 1, points // 2), np.linspace(min(marks), max(marks), points // 2)]
         return np.unique(np.concatenate([*spread, marks])), "linear"
     inner = [mark for mark in marks if 0 < mark < 1]
+    if 1 - max(inner) >= _ORDINARY:
+        return np.unique([*np.geomspace(min(inner) / 20, 1, points), *inner]), "log"
     log_odds = [math.log(mark / (1 - mark)) for mark in inner]
-    low, high = min(log_odds) - 3, max(log_odds) + 3
-    return np.unique([*1 / (1 + np.exp(-np.linspace(low, high, points))), *inner]), "logit"
+    odds = np.exp(np.linspace(min(*log_odds, 0) - 3, max(log_odds) + 3, points))
+    return np.unique([*odds / (1 + odds), *inner]), "logit"
 
 
 def _draw_diagram(axes: Axes, machine: Machine) -> None:
