@@ -52,7 +52,9 @@ def choose(
     def bits(core: Decider) -> int:
         return core.state_bits + (channels - 1) * core.register_bits
 
-    others = [_compared(role, each, requirement) for role, each in _baselines(goal, found).items()]
+    others = [
+        _compared(role, each, requirement) for role, each in _baselines(requirement, found).items()
+    ]
     eligible = found
     if not goal.is_timed and not requirement.bits:
         own = min(trial.figures.log_reaction for trial in found)
@@ -85,9 +87,8 @@ def _beats(one: Trial, other: Trial) -> bool:
     return all(map(operator.le, ours, theirs))
 
 
-def _baselines(goal: Goal, found: list[Trial]) -> dict[Role, baselines.Baseline]:
+def _baselines(requirement: Requirement, found: list[Trial]) -> dict[Role, baselines.Baseline]:
     """Sized for the bound on error, or for the least error found where there is none."""
-    requirement = goal.requirement
     error = requirement.error
     if requirement.alphabet > 2:
         return {}

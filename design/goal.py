@@ -80,7 +80,8 @@ class Goal:
         weights = self.requirement.weights
         parts = [self._log_error - math.log10(len(weights) * w) if w else 0 for w in weights]
         # An error close to what a deadline allows would leave no room for being late.
-        most = math.log10((1 - self.requirement.confidence) / 4) if self.requirement.within else 0
+        allowed = (1 - self.requirement.confidence) * SETTLED_SHARE
+        most = math.log10(allowed) if self.requirement.within else 0
         return [min(*bounds, most, -0.5) for bounds in zip(parts, self._log_ceilings, strict=True)]
 
     @property

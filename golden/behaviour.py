@@ -1,7 +1,9 @@
 """What a machine does while one hypothesis holds. Figures named `log_` are base-10 logarithms."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numba
 import numpy as np
@@ -42,18 +44,15 @@ class Behaviour:
     @cached_property
     def log_reaction(self) -> float:
         """The mean number of samples until the decision is first right, from the worst state."""
-        chain = eliminate(self.moves, self.chances, self.wrong)
-        waits = gathered(chain, self._ones)
+        waits = next(self.stay_moments(self.wrong))
         return log10(waits[largest(waits)])
 
     @cached_property
     def reaction_variation(self) -> float:
         """The variance of that number of samples, over its squared mean."""
-        chain = eliminate(self.moves, self.chances, self.wrong)
-        waits = gathered(chain, self._ones)
+        waits, triangles = islice(self.stay_moments(self.wrong), 2)
         worst = largest(waits)
-        # The waits, gathered along the way, come to the mean of T(T + 1)/2.
-        log_mean, log_triangle = log10(waits[worst]), log10(gathered(chain, waits)[worst])
+        log_mean, log_triangle = log10(waits[worst]), log10(triangles[worst])
         return float(2 * 10 ** (log_triangle - 2 * log_mean) - 10**-log_mean - 1)
 
     @cached_property
@@ -64,8 +63,7 @@ class Behaviour:
         """
         if not self.latches:
             return -self._log_lapses
-        waits = gathered(eliminate(self.moves, self.chances, ~self.wrong), self._ones)
-        return log10(waits[self.start])
+        return log10(next(self.stay_moments(~self.wrong))[self.start])
 
     @property
     def latches(self) -> bool:
@@ -74,12 +72,21 @@ class Behaviour:
 
     @cached_property
     def _log_lapses(self) -> float:
-        lapses = crossing_chances(self.moves, self.chances, self.wrong.view(np.uint8))
-        return log10(total(products(self.shares, lapses), ~self.wrong))
+        return log10(total(products(self.shares, self.crossings()), ~self.wrong))
 
-    @property
-    def _ones(self) -> Wides:
-        return np.full(len(self.moves), ONE)
+    def crossings(self) -> Wides:
+        """For each state, the chance that the next sample turns right to wrong, or back."""
+        return crossing_chances(self.moves, self.chances, self.wrong.view(np.uint8))
+
+    def stay_moments(self, inside: NDArray[np.bool_]) -> Iterator[Wides]:
+        """From each state, the mean of C(T + k − 1, k) for k = 1, 2 and so on.
+
+        T is the time until the chain leaves `inside`, so these are the means of T, of T(T + 1)/2...
+        """
+        chain, moment = eliminate(self.moves, self.chances, inside), np.full(len(self.moves), ONE)
+        while True:
+            moment = gathered(chain, moment)
+            yield moment
 
     def log_toggles_after(self, earlier: "Behaviour") -> float:
         """The mean number of output changes from `earlier`'s long run until this one is home."""

@@ -1,15 +1,16 @@
 """The time from which a decision is right with a given confidence, from the worst state."""
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from fewbits.golden.behaviour import Behaviour
-from fewbits.golden.chain import at_most, crossing_chances, gathered, largest
+from fewbits.golden.chain import at_most, gathered, largest
 from fewbits.golden.elimination import eliminate
 from fewbits.golden.figures import Figures
-from fewbits.golden.wide import ONE, log10
+from fewbits.golden.wide import log10
 
 QUICK_STEP_WORK = 10**9
 SETTLED_SHARE = 1 / 4
@@ -68,7 +69,7 @@ def _bound(behaviour: Behaviour, allowed: float) -> float:
 
     To be wrong at time n, the chain must not have reached a safe state yet, or have relapsed on
     its way home, or be wrong after home. The first is bounded by Markov's inequality, applied to
-    the moments of the time T that it takes: gathering k times gives the mean of C(T + k − 1, k).
+    the moments of the time that it takes.
     """
     moves, chances, wrong = behaviour.moves, behaviour.chances, behaviour.wrong
     late = allowed * (1 - _RELAPSE_SHARE) - 10 ** min(log_settled_error(behaviour), 0)
@@ -76,12 +77,10 @@ def _bound(behaviour: Behaviour, allowed: float) -> float:
         return math.inf
     between = ~wrong
     between[behaviour.home()] = False
-    lapses = crossing_chances(moves, chances, wrong.view(np.uint8))
-    relapses = gathered(eliminate(moves, chances, between), lapses)
+    relapses = gathered(eliminate(moves, chances, between), behaviour.crossings())
     safe = ~wrong & at_most(relapses, allowed * _RELAPSE_SHARE)
-    chain, moment, log_bounds = eliminate(moves, chances, ~safe), np.full(len(moves), ONE), []
-    for k in range(1, _MOMENTS + 1):
-        moment = gathered(chain, moment)
+    log_bounds = []
+    for k, moment in enumerate(islice(behaviour.stay_moments(~safe), _MOMENTS), 1):
         log_moment = log10(moment[largest(moment)]) + math.log10(math.factorial(k))
         log_bounds.append((log_moment - math.log10(late)) / k)
     return 10 ** min(log_bounds) if min(log_bounds) < 300 else math.inf
