@@ -16,6 +16,7 @@ from benchmarks.__main__ import all_figures
 from support import ROOT, real_data
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FOR_LOOK_UP = ("reference", "deciders", "exports", "health-and-monitors", "modules", "sample-files")
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
@@ -24,10 +25,10 @@ def blocks(text):
 
 
 def readings():
-    """A walk is read whole, and the reference a section at a time."""
+    """A walk is read whole, and a page for look-up a section at a time."""
     for page in PAGES:
         text = page.read_text()
-        for part in text.split("\n## ") if page.stem == "reference" else [text]:
+        for part in text.split("\n## ") if page.stem in FOR_LOOK_UP else [text]:
             if any(language in ("sh", "python") for language, _ in blocks(part)):
                 yield pytest.param(part, id=part.lstrip("# ").partition("\n")[0])
 

@@ -1,4 +1,4 @@
-"""Reads samples from files, pipes and arrays. `docs/reference.md` describes the formats."""
+"""Reads samples from files, pipes and arrays. `docs/sample-files.md` describes the formats."""
 
 from fewbits.samples.reader import Samples
 from fewbits.samples.request import Chunk
