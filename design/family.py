@@ -38,7 +38,6 @@ def timed_keys(goal: Goal, clocks: float) -> dict[str, Any]:
     """The keys that the requirement sets for a machine that heeds a tick about every `clocks`."""
     asked = goal.requirement
     keys = {"word": asked.word, "input": asked.input, "stages": asked.stages, "latch": asked.latch}
-    if asked.tick:
-        divider = max(round(clocks / asked.tick), 1)
-        return keys | {"timer": "port", "period": asked.tick, "divider": divider}
+    if tick := asked.whole_tick:
+        return keys | {"timer": "port", "period": tick, "divider": max(round(clocks / tick), 1)}
     return keys | {"period": round(clocks) if clocks >= 1.5 else None}

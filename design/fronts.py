@@ -48,7 +48,7 @@ class Front:
     def bucket(self, steps: tuple[int, int], leak: float, jump: bool) -> Bucket:
         """With too few clocks to a tick to set the leak by, the steps set it."""
         goal, (up, down) = self.goal, steps
-        unit, clocks = goal.requirement.tick or 1, (1 if self.once else down / up) / leak
+        unit, clocks = goal.requirement.whole_tick or 1, (1 if self.once else down / up) / leak
         if clocks < 4 * unit and not self.once:
             ratio = Fraction(leak * unit).limit_denominator(8 * up)
             up, down, clocks = ratio.denominator, max(ratio.numerator, 1), unit

@@ -59,7 +59,7 @@ class Windows(Baseline):
         yield trial
 
     def _shortest(self, margin: float) -> tuple[int, tuple[int, ...]] | None:
-        unit = self.goal.requirement.tick or 1
+        unit = self.goal.requirement.whole_tick or 1
         doubled = (unit << n for n in range((MAX_PERIOD // unit).bit_length()))
         enough = next((clocks for clocks in doubled if self._thresholds(clocks, margin)), None)
         if enough is None:

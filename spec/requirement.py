@@ -20,8 +20,11 @@ class Requirement(Parameters):
     """Cases to tell apart, and bounds on how well. `decisions` are their names.
 
     `rate` is in samples per second. `word`, `input`, `stages` and `latch` are the core's keys of
-    those names, and `tick` is the period, in clocks, of a strobe that it may use. It resets to
+    those names, and `tick` is the period, in words, of a strobe that it may use. It resets to
     the decision `reset`.
+
+    `clock_rate` is the frequency of the clock, if words come more slowly than that. With
+    `synchronize`, a designed core gets two flip-flops in front of its sample.
     """
 
     decisions: tuple[str, ...]
@@ -35,6 +38,8 @@ class Requirement(Parameters):
     latch: bool = False
     reset: int = 0
     minimize: Literal["cells", "luts", "bits"] = "cells"
+    clock_rate: float | None = None
+    synchronize: bool = False
 
     def validate(self) -> None:
         require_range("the number of cases", len(self.cases), 1, MAX_CASES)
@@ -61,6 +66,11 @@ class Requirement(Parameters):
                 )
         if cases[0].alphabet > 2 and (len(cases) > 2 or self.word > 1 or self.stages):
             raise InputError("with more than two symbols, give two cases and one sample a clock")
+
+    @property
+    def whole_tick(self) -> int | None:
+        """The whole number of words that is nearest to `tick`."""
+        return None if self.tick is None else round(self.tick)
 
     def find(self, kind: type[Kind]) -> Kind | None:
         """Its first bound of that kind."""
