@@ -17,7 +17,6 @@ from fewbits.design.family import Family, takes_single_samples
 from fewbits.design.goal import Goal, Trial
 from fewbits.exact.blocks import blockwise
 from fewbits.exact.figures import Figures
-from fewbits.exact.glitch import shortest_glitch
 from fewbits.exact.tables import machine
 from fewbits.spec.bounds import AverageError, Bound, Errors, Spell
 from fewbits.spec.core import Decider
@@ -59,12 +58,10 @@ class Baseline(Family):
 
 
 def judged_blockwise(goal: Goal, core: Decider) -> Trial:
-    def glitch(stuck: int) -> float:
-        return shortest_glitch(machine(core), stuck)
-
     behave: Any = partial(blockwise, core)
     return goal.judge(
-        core, Figures(behave, glitch, goal.cases, core.register_bits, probes=goal.probes)
+        core,
+        Figures(behave, partial(machine, core), goal.cases, core.register_bits, probes=goal.probes),
     )
 
 

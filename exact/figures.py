@@ -12,7 +12,8 @@ from typing import Any, Self
 import numpy as np
 
 from fewbits.exact.behaviour import Behaviour
-from fewbits.exact.glitch import shortest_glitch
+from fewbits.exact.bounce import Edge
+from fewbits.exact.glitch import shortest_glitch, without_chance
 from fewbits.exact.machine import Machine
 from fewbits.exact.ranges import worst_within
 from fewbits.exact.structure import settling_time
@@ -20,7 +21,7 @@ from fewbits.exact.timers.restarted import RestartedBehaviour
 from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.timers.timed import TimedBehaviour
 from fewbits.exact.words import per_clock
-from fewbits.spec.cases import Case, bands
+from fewbits.spec.cases import Case, bands, faces_no_noise
 from fewbits.spec.sources import Source
 
 _WORTH_THREADS = range(2_000, 600_000)
@@ -35,13 +36,13 @@ _SUSPICION = 0.1
 class Figures:
     """Each figure is computed when it is first asked for, and is the worst within any range.
 
-    `behave` takes a source and the right decision, and `glitch` the stuck symbol. A range is
+    `behave` takes a source and the right decision, and `machine` gives the machine. A range is
     scanned at so many `points`, unless `probes` lists the only sources to try in each case.
     With a `latch`, the first decision's cases have no say in the reaction.
     """
 
     behave: Callable[[Source, int], Behaviour]
-    glitch: Callable[[int], float]
+    machine: Callable[[], Machine]
     cases: Sequence[Case]
     bits: int = 0
     latch: bool = False
@@ -54,8 +55,7 @@ class Figures:
         """Every state of `machine` must be reachable."""
         size = machine.states**3 // 8 if machine.period else machine.states
         points = min(max(_SCANNED_STATES // max(size, 1), 6), cls.points)
-        behave, glitch = partial(behaviour, machine), partial(shortest_glitch, machine)
-        figures = cls(behave, glitch, cases, points=points, **options)
+        figures = cls(partial(behaviour, machine), lambda: machine, cases, points=points, **options)
         if machine.states in _WORTH_THREADS:
             firsts = [figures.under(figures._tried(k)[0], k) for k in range(len(cases))]
             with ThreadPoolExecutor(2) as pool:
@@ -83,7 +83,17 @@ class Figures:
         ]
 
     def shortest_glitch(self, case: int) -> float:
-        return self.glitch(self.cases[case].likelier)
+        """Find the shortest pulse that gets through: in a train, unless noise must win."""
+        own = self.cases[case]
+        kept = own.decision if faces_no_noise(own, self.cases) else None
+        return shortest_glitch(self.machine(), own.likelier, kept)
+
+    def longest_bounce(self, case: int, after: float | None) -> float:
+        """Find the longest bouncing into the case's level, `after` so long at the other one."""
+        own = self.cases[case]
+        return Edge(
+            without_chance(self.machine()), own.likelier, own.decision, after
+        ).longest_bounce
 
     @cached_property
     def behaviours(self) -> list[Behaviour]:

@@ -1,14 +1,21 @@
-"""The shortest pulse that gets through a machine whose input is otherwise stuck."""
+"""The shortest pulses that get through a machine whose input is otherwise stuck.
+
+One pulse from a settled state is a question of distances. For a train of pulses, a search labels
+each state with the least that the present pulse can have lasted, and bisection finds the length.
+"""
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.exact.interrupts import uninterrupted
 from fewbits.exact.machine import Machine
-from fewbits.exact.paths import NEVER, closed_set_names, distances_to
+from fewbits.exact.paths import NEVER, Runs, closed_set_names, distances_to
 from fewbits.exact.timers.shortened import Shortened, shortened
+from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
 
 
@@ -22,21 +29,92 @@ class Pulse(NamedTuple):
     starts: NDArray[np.intp] | None = None
 
 
-def shortest_glitch(machine: Machine, stuck: int) -> float:
-    """The fewest samples in a run of another symbol that change the decision, then or later.
+def shortest_glitch(machine: Machine, stuck: int, decision: int | None = None) -> float:
+    """Find the fewest samples in a run of another symbol that change the decision, then or later.
 
     The run may start in any state that endless `stuck` samples keep visiting, at any phase of a
     timer and anywhere in a word. If none does it, this is infinite.
+
+    With a `decision`, the run may come again and again, from any of `train_starts`.
     """
+    short = without_chance(machine)
+    if decision is None:
+        return shortest_pulse(short, stuck).samples
+    return shortest_in_a_train(short, stuck, decision)
+
+
+def without_chance(machine: Machine) -> Shortened:
+    """Shorten `machine` for a search of its inputs, or refuse it if chance has a say too."""
     if len(machine.chances) > 1:
         raise InputError(
-            "a machine with random draws or other random inputs has no shortest glitch"
+            "a machine with random draws or other random inputs has no shortest glitch or bounce"
         )
-    return shortest_pulse(shortened(machine), stuck).samples
+    return shortened(machine)
+
+
+def shortest_in_a_train(short: Shortened, stuck: int, decision: int) -> float:
+    """Find the least length of pulses, one sample apart or more, that can change `decision`."""
+    starts = train_starts(short, stuck, decision)
+
+    def gets_through(length: float) -> bool:
+        return len(_train(short, stuck, decision, starts, length)[1]) > 0
+
+    # Mostly a train does no more than one pulse does, so that length is tried first.
+    single = shortest_pulse(short, stuck).samples
+    if single < math.inf and gets_through(single) and not gets_through(single - 1):
+        return single
+    if not gets_through(math.inf):
+        return math.inf
+    enough = 1
+    while not gets_through(enough):
+        enough *= 2
+    return (
+        bisect_left(range(enough), True, lo=enough // 2 + 1, key=gets_through) if enough > 1 else 1
+    )
+
+
+def train_starts(short: Shortened, stuck: int, decision: int) -> NDArray[np.bool_]:
+    """Tell which states a reset or a `stuck` sample enters, and more of them keep at `decision`."""
+    column, entered = short.column(stuck), np.zeros(short.whole.states, bool)
+    entered[short.whole.starts] = entered[short.moves[:, column]] = True
+    return entered & short.stays_at(decision, column)
+
+
+def train_from(
+    short: Shortened, stuck: int, decision: int, starts: NDArray[np.bool_], length: float
+) -> tuple[int, Runs] | None:
+    """Find one of `starts`, and pulses of at most `length` that change `decision` from there."""
+    columns, states = (each.tolist() for each in _train(short, stuck, decision, starts, length))
+    runs = states and short.runs_along(columns, states)
+    return (states[0], runs) if runs else None
+
+
+def _train(
+    short: Shortened, stuck: int, decision: int, starts: NDArray[np.bool_], length: float
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Give the columns of a shortest such train and the states on its way, which may be none."""
+    machine = short.machine
+    if machine.letters is None:
+        letters = np.arange(machine.alphabet)
+        in_pulse = (letters != stuck).astype(np.int64)
+    else:
+        # Of the words that the machine cannot tell apart, the one with the least of a pulse serves.
+        letters, in_pulse = np.unique(machine.letters[:: -1 if stuck else 1], return_index=True)
+    columns = letters.astype(np.int64) * len(machine.chances)
+    trail = _search_trains(
+        np.ascontiguousarray(short.moves[:, columns], np.int32),
+        in_pulse,
+        machine.word,
+        short.clocks,
+        starts,
+        short.whole.decisions != decision,
+        min(float(length), 1e30),
+    )
+    return columns[trail[3::2]], trail[::2]
 
 
 def shortest_pulse(short: Shortened, stuck: int) -> Pulse:
-    """The same with the first random event on every clock."""
+    """Find the shortest single pulse, with the first random event on every clock."""
     machine = short.machine
     if machine.letters is not None:
         return _shortest(short, machine.letters[:: -1 if stuck else 1], 1 - stuck)
@@ -69,3 +147,42 @@ def _shortest(short: Shortened, letters: NDArray[np.integer], symbol: int) -> Pu
             if (least := float(totals.min())) < shortest.samples:
                 shortest = Pulse(least, symbol, first, starts[totals == least])
     return shortest
+
+
+@uninterrupted
+@compiled()
+def _search_trains(
+    moves: NDArray[np.int32],
+    in_pulse: NDArray[np.int64],
+    word: int,
+    clocks: NDArray[np.float64],
+    starts: NDArray[np.bool_],
+    wrong: NDArray[np.bool_],
+    longest: float,
+) -> NDArray[np.int64]:
+    """Search breadth first for a `wrong` state, and list each state on the way, then its letter.
+
+    Each letter is a `word` of samples, of which `in_pulse` belong to pulses. A state is visited
+    again whenever it is reached earlier in a pulse, since more can then follow.
+    """
+    lasted = np.where(starts, 0.0, np.inf)
+    visits = [(state, 0, -1, 0.0) for state in np.flatnonzero(starts)]
+    done = 0
+    while done < len(visits) and not wrong[visits[done][0]]:
+        state, _, _, so_far = visits[done]
+        for letter, samples in enumerate(in_pulse):
+            target = np.int64(moves[state, letter])
+            if samples == word:
+                lasts = so_far + word * clocks[target]
+            else:
+                # What does not fit between the word's other samples is left for its end.
+                lasts = max(samples - ((word - samples) * longest - so_far), 0.0)
+            if lasts <= longest and lasts < lasted[target]:
+                lasted[target] = lasts
+                visits.append((target, letter, done, lasts))
+        done += 1
+    trail = []
+    while 0 <= done < len(visits):
+        state, letter, done, _ = visits[done]
+        trail.extend([letter, state])
+    return np.array(trail[::-1], np.int64)

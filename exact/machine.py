@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fewbits.exact.paths import reached_from
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
 
@@ -31,6 +32,9 @@ class Machine:
     for the sample. It reaches the machine `delay` clocks later.
 
     `chances_under` takes the place of `chances` where they depend on which decision is right.
+
+    A reset that does not clear everything can also leave it in any of `other_starts`. If it lets
+    the timer run on, they begin at `any_phase`.
     """
 
     moves: NDArray[np.int32]
@@ -44,6 +48,13 @@ class Machine:
     lengths: NDArray[np.int64] | None = None
     restarts: NDArray[np.bool_] | None = None
     chances_under: tuple[tuple[float, ...], ...] = ()
+    other_starts: tuple[int, ...] = ()
+    any_phase: bool = False
+
+    @property
+    def starts(self) -> list[int]:
+        """Every state in which it can begin."""
+        return [self.start, *self.other_starts]
 
     @property
     def word(self) -> int:
@@ -81,7 +92,10 @@ class Machine:
     def phases(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each state, the timer's first and last phase at which some input reaches it."""
         earliest, latest = self.periods.copy(), np.full(self.states, -1)
-        earliest[self.start] = latest[self.start] = self.phase
+        earliest[self.starts] = latest[self.starts] = self.phase
+        if self.any_phase:
+            others = list(self.other_starts)
+            earliest[others], latest[others] = 0, self.periods[others] - 1
         clock, tick = (x.reshape(self.states, -1).copy() for x in (self.on_clock, self.on_tick))
         restarts = self.restarting.reshape(clock.shape).copy()
         _spread(earliest, latest, clock, tick, restarts, self.periods)
@@ -116,8 +130,15 @@ class Machine:
         following = np.arange(1, self.period + 1, dtype=np.int32).reshape(-1, 1, 1, 1)
         onward = self.on_clock + following * np.int32(self.states) * ~self.restarting
         moves = np.where(following >= self.periods.reshape(-1, 1, 1), self.on_tick, onward)
+        others = (
+            phase * self.states + state
+            for state in self.other_starts
+            for phase in (range(self.periods[state]) if self.any_phase else [self.phase])
+        )
         return replace(
             self,
+            other_starts=tuple(others),
+            any_phase=False,
             moves=moves.reshape(-1, *self.on_clock.shape[1:]),
             decisions=np.tile(self.decisions, self.period),
             start=self.phase * self.states + self.start,
@@ -142,14 +163,7 @@ class Machine:
 
     def reached(self) -> NDArray[np.bool_]:
         """Whether some input leads to each state."""
-        from scipy.sparse import csgraph, csr_array  # slow to import, and simulation needs none
-
-        targets = self.moves.ravel()
-        rows = np.arange(0, len(targets) + 1, self.moves[0].size, dtype=np.int32)
-        graph = csr_array((np.ones(len(targets)), targets, rows), shape=(self.states,) * 2)
-        kept = np.zeros(self.states, bool)
-        kept[csgraph.breadth_first_order(graph, self.start, return_predecessors=False)] = True
-        return kept
+        return reached_from(self.moves.reshape(self.states, -1), self.starts)
 
     def reachable(self) -> Self:
         """The same machine without the states that no input reaches. The rest keep their order."""
@@ -163,6 +177,7 @@ class Machine:
             moves=places[self.moves[kept]],
             decisions=self.decisions[kept],
             start=int(places[self.start]),
+            other_starts=tuple(np.unique(places[list(self.other_starts)]).tolist()),
             lengths=None if self.lengths is None else self.lengths[kept],
             restarts=None if self.restarts is None else self.restarts[kept],
         )

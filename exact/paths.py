@@ -35,6 +35,14 @@ def times_to(
     return np.asarray(csgraph.dijkstra(graph.T, indices=np.flatnonzero(goals), min_only=True))
 
 
+def reached_from(moves: NDArray[np.int32], starts: Sequence[int]) -> NDArray[np.bool_]:
+    """Tell for each state whether some letters lead to it from one of `starts`."""
+    reached = np.zeros(len(moves), bool)
+    reached[starts] = True
+    _search_on(np.ascontiguousarray(moves, np.int32), reached)
+    return reached
+
+
 def shortest_path(moves: NDArray[np.int32], start: int, goals: NDArray[np.bool_]) -> list[int]:
     """The letters from `start` to the nearest of `goals`, which it must be able to reach."""
     return quickest_path(moves, start, times_to(moves, goals), np.ones(len(moves)))[0]
@@ -121,3 +129,13 @@ def _search_back(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[
             edge = earlier[edge]
         done += 1
     return distances
+
+
+@compiled()
+def _search_on(moves: NDArray[np.int32], reached: NDArray[np.bool_]) -> None:
+    pending = list(np.flatnonzero(reached))
+    while pending:
+        for target in moves[pending.pop()]:
+            if not reached[target]:
+                reached[target] = True
+                pending.append(target)

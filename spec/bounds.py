@@ -49,6 +49,7 @@ class Judged(Protocol):
     def needless_toggles(self) -> float: ...
     def suspects(self, case: int, badness: Callable[[Conduct], float]) -> Sequence[Conduct]: ...
     def shortest_glitch(self, case: int) -> float: ...
+    def longest_bounce(self, case: int, after: float | None) -> float: ...
 
 
 class Reading(NamedTuple):
@@ -224,11 +225,20 @@ class _Room(ErrorShare):
 
 @dataclass(frozen=True, kw_only=True)
 class Glitch(CaseBound):
-    key, meaning, unit = "glitch", "the longest opposite run that changes nothing", "samples"
+    """No train of pulses this short changes the decision.
+
+    Where noise must win in the end, as another decision's case, it is one pulse that does not.
+    """
+
+    key, meaning, unit = "glitch", "the longest opposite runs that change nothing", "samples"
     sign = -1
 
+    def longest(self, figures: Judged) -> float:
+        """Find the most samples that the machine tolerates."""
+        return figures.shortest_glitch(self.case) - 1
+
     def check(self, figures: Judged) -> Reading:
-        longest = figures.shortest_glitch(self.case) - 1
+        longest = self.longest(figures)
         return Reading(self, math.log10(longest) if longest else -math.inf)
 
     def estimate(self, figures: Judged) -> Reading:
@@ -238,6 +248,21 @@ class Glitch(CaseBound):
         """An endless run leads to the decision at one end, whose depth is what tells."""
         end = bands(cases)[-1 if cases[self.case].likelier else 0]
         return (self if self.case in end or cases[0].alphabet > 2 else replace(self, case=end[0]),)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bounce(Glitch):
+    """On its way to this case's level the input may do anything for so long, for just one change.
+
+    The other level has lasted `after` samples, which is its deadline, or else for ever.
+    """
+
+    key, meaning = "bounce", "the longest bouncing that gives just one change"
+
+    after: float | None = None
+
+    def longest(self, figures: Judged) -> float:
+        return figures.longest_bounce(self.case, self.after)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -283,5 +308,5 @@ class Bits(Bound):
         return Reading(self, math.log10(figures.bits))
 
 
-_BOUNDS = (ErrorShare, WrongEvery, Reaction, Within, Glitch, AverageError, Chatter, Bits)
+_BOUNDS = (ErrorShare, WrongEvery, Reaction, Within, Glitch, Bounce, AverageError, Chatter, Bits)
 BOUNDS: dict[str, type[Bound]] = {kind.key: kind for kind in _BOUNDS}

@@ -28,6 +28,23 @@ class Case(Parameters):
         shares = corners[0].distribution + corners[-1].distribution
         return int(len(shares) - 1 - shares[::-1].argmax())
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether every sample is the same symbol, as at p = 0 or p = 1."""
+        return all(corner.distribution[self.likelier] == 1 for corner in self.source.corners)
+
+
+def faces_no_noise(case: Case, cases: Sequence[Case]) -> bool:
+    """Tell whether all `cases` of other decisions are steady, so that no noise need ever win."""
+    return all(other.is_steady for other in cases if other.decision != case.decision)
+
+
+def are_two_levels(cases: Sequence[Case]) -> bool:
+    """Tell whether `cases` are those of a debouncer: two decisions, at p = 0 and at p = 1."""
+    levels = {case.likelier: case.decision for case in cases if case.is_steady}
+    decisions = {case.decision for case in cases}
+    return cases[0].alphabet == len(decisions) == len(set(levels.values())) == 2
+
 
 def cases_of(
     sources: Sequence[Source],

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, TypeVar
 
-from fewbits.spec.bounds import Bound, CaseBound
-from fewbits.spec.cases import Case
+from fewbits.spec.bounds import Bounce, Bound, CaseBound
+from fewbits.spec.cases import Case, are_two_levels
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.parameters import Parameters
 from fewbits.spec.timed import MAX_PERIOD, MAX_STAGES, MAX_WORD
@@ -64,6 +64,9 @@ class Requirement(Parameters):
                     f"case {i} ({one.source}) and case {j} ({other.source}) overlap, and nothing "
                     "can decide both ways on the same source; leave a gap between them"
                 )
+        for bounce in (bound for bound in self.bounds if isinstance(bound, Bounce)):
+            if not (are_two_levels(cases) and cases[bounce.case].is_steady and self.word == 1):
+                raise InputError("bounce needs two decisions, at p = 0 and p = 1, and no word")
         if cases[0].alphabet > 2 and (len(cases) > 2 or self.word > 1 or self.stages):
             raise InputError("with more than two symbols, give two cases and one sample a clock")
 

@@ -12,6 +12,7 @@ from fewbits.units import has_grouped_digits
 _CASE_KEYS = {
     "error": "error", "reaction": "reaction", "within": "within", "confidence": "confidence",
     "false_alarm_every": WrongEvery.key, "glitch": "glitch", "burst": "burst", "priors": "prior",
+    "bounce": "bounce",
 }  # fmt: skip
 _FLAGS = {key: name for name, key in _CASE_KEYS.items()} | {AverageError.key: "error"}
 

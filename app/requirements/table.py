@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import combinations
@@ -15,6 +15,7 @@ from fewbits.requirements.values import chance, clocks_per_tick, number, value
 from fewbits.spec.bounds import (
     BOUNDS,
     AverageError,
+    Bounce,
     Bound,
     CaseBound,
     Chatter,
@@ -23,7 +24,7 @@ from fewbits.spec.bounds import (
     Within,
     WrongEvery,
 )
-from fewbits.spec.cases import cases_of
+from fewbits.spec.cases import Case, cases_of
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import Bursts, Independent, Regime, Regimes, Source
@@ -84,6 +85,7 @@ class TableReader:
             for case, entry in enumerate(entries)
             for bound in self._case_bounds(case, entry, cases[case].decision)
         ]
+        bounds = [_after_the_other_level(bound, bounds, cases) for bound in bounds]
         settings = {key: self.table[key] for key in _SETTINGS if key in self.table}
         return Requirement(
             decisions=decisions,
@@ -237,6 +239,18 @@ class TableReader:
             raise
         except InputError as error:
             raise _PlacedError(f"{self.place(case, key)}: {error}") from None
+
+
+def _after_the_other_level(bound: Bound, bounds: Sequence[Bound], cases: Sequence[Case]) -> Bound:
+    """Tell a bounce how long the other level has lasted, which is that level's deadline."""
+    if not isinstance(bound, Bounce):
+        return bound
+    deadlines = (
+        each.needed
+        for each in bounds
+        if isinstance(each, Within) and cases[each.case].decision != cases[bound.case].decision
+    )
+    return replace(bound, after=min(deadlines, default=None))
 
 
 class _PlacedError(InputError):

@@ -109,5 +109,5 @@ def _balance(moore: Machine, truth: int, low: float, high: float) -> float:
     return low
 
 
-def _no_glitch(symbol: int) -> NoReturn:
+def _no_glitch() -> NoReturn:
     raise InputError("a monitor judges hits and not symbols, so it takes no bound on a glitch")

@@ -6,7 +6,7 @@ can stand for very many, if they are a whole number of each loop.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -50,20 +50,37 @@ class Shortened:
         """From each state, the fewest clocks to one of `goals`, by any input or by one alone."""
         return times_to(self.moves if column is None else self.steady(column), goals, self.clocks)
 
+    def stays_at(self, decision: int, column: int) -> NDArray[np.bool_]:
+        """Tell for each state whether one steady input keeps the output at `decision` for ever."""
+        return np.isinf(self.times_to(self.whole.decisions != decision, column))
+
+    def settled(self, column: int) -> NDArray[np.bool_]:
+        """Tell for each state whether an endless run of one input keeps visiting it."""
+        return closed_set_names(self.steady(column)) >= 0
+
     def path(self, start: int, goals: NDArray[np.bool_]) -> tuple[Runs | None, int]:
-        """A shortest input to one of `goals`, and that state. There is none in runs if only an
-        input that keeps changing can outlast a period."""
-        columns, states = quickest_path(self.moves, start, self.times_to(goals), self.clocks)
+        """Find a shortest input to one of `goals`, as `runs_along` gives it, and that state."""
+        times = self.times_to(goals)
+        if times[start] == np.inf:
+            return None, start
+        columns, states = quickest_path(self.moves, start, times, self.clocks)
+        return self.runs_along(columns, states), states[-1]
+
+    def runs_along(self, columns: list[int], states: list[int]) -> Runs | None:
+        """Give the real machine's input for the `columns` that lead through `states` here.
+
+        There is none in runs if only an input that keeps changing can outlast a period.
+        """
         steps = [[(column, 1)] for column in columns]
         for place in np.flatnonzero(self.clocks[states[1:]] > 1).tolist():
             extra = int(self.clocks[states[place + 1]]) - 1
             choices = dict.fromkeys([columns[place], *range(self.moves.shape[1])])
             waits = (each for each in choices if self._returns(states[place], each, extra))
             if (column := next(waits, None)) is None:
-                return None, states[-1]
+                return None
             steps[place].insert(0, (column, extra))
         runs = groupby((run for step in steps for run in step), key=lambda run: run[0])
-        return tuple((column, sum(n for _, n in run)) for column, run in runs), states[-1]
+        return tuple((column, sum(n for _, n in run)) for column, run in runs)
 
     def _returns(self, state: int, column: int, clocks: int) -> bool:
         """Whether so many `clocks` of one input leave the state as it was, within a period."""
@@ -80,7 +97,9 @@ class Shortened:
         return False
 
 
+@lru_cache(2)
 def shortened(machine: Machine) -> Shortened:
+    """Cut the periods of `machine` short. Several figures in a row ask for the same one."""
     if machine.period is None:
         states = machine.states
         return Shortened(

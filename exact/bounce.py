@@ -1,0 +1,62 @@
+"""How long an input may bounce on its way from one level to the other, for one clean change.
+
+It is a shortest path, from the states that the old level leaves to one that spoils the change.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.exact.timers.shortened import Shortened
+
+
+@dataclass(frozen=True)
+class Edge:
+    """The input's change to the steady `level`, which should change the output to `decision`.
+
+    The other level has lasted at least `after` samples, or for ever if that is None.
+    """
+
+    short: Shortened
+    level: int
+    decision: int
+    after: float | None = None
+
+    @property
+    def longest_bounce(self) -> float:
+        """The most samples that can be anything, with the output still changing just once."""
+        to_spoil = np.minimum(
+            self.short.times_to(self.spoilt), self.short.times_to(self.can_fall_back) + 1
+        )
+        return max(float(to_spoil[self.starts].min(initial=np.inf)) - 1, 0)
+
+    @cached_property
+    def starts(self) -> NDArray[np.bool_]:
+        """The states with the old decision in which the other level can leave the machine."""
+        short, column = self.short, self.short.column(1 - self.level)
+        # The longest run of that level that ends in each state, by doubling.
+        onward, longest = short.moves[:, column], np.zeros(short.whole.states)
+        lengths = short.clocks[onward]
+        for _ in range(short.whole.states.bit_length() if self.after else 0):
+            np.maximum.at(longest, onward, longest + lengths)
+            onward, lengths = onward[onward], lengths + lengths[onward]
+        return (short.settled(column) | (longest >= (self.after or np.inf))) & ~self._has_changed
+
+    @cached_property
+    def spoilt(self) -> NDArray[np.bool_]:
+        """The states from which the new level gives no change, or one that does not last."""
+        short, column = self.short, self.short.column(self.level)
+        relapses = self._has_changed & ~short.stays_at(self.decision, column)
+        never_changes = np.isinf(short.times_to(self._has_changed, column))
+        return never_changes | np.isfinite(short.times_to(relapses, column))
+
+    @cached_property
+    def can_fall_back(self) -> NDArray[np.bool_]:
+        """The states with the new decision, from which one sample brings back the old one."""
+        return np.asarray(self._has_changed & ~self._has_changed[self.short.moves].all(axis=1))
+
+    @cached_property
+    def _has_changed(self) -> NDArray[np.bool_]:
+        return np.equal(self.short.whole.decisions, self.decision)
