@@ -134,7 +134,7 @@ class Goal:
         """The same goal, which also tries the sources under which `verdict` missed a bound."""
         lessons = [
             (bound.case, conduct.source)
-            for bound, _, conduct in verdict.misses
+            for bound, _, conduct, *_ in verdict.misses
             if conduct and isinstance(bound, CaseBound)
         ]
         worst = ((k, each.source) for k, each in enumerate(verdict.figures.behaviours))

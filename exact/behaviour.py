@@ -1,17 +1,18 @@
 """What a machine does under one source. Figures named `log_` are base-10 logarithms."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact import deadline
 from fewbits.exact.chain import (
+    at_most,
     crossing_chances,
     gathered,
     largest,
@@ -29,15 +30,25 @@ from fewbits.spec.sources import Source
 
 Clocks = TypeVar("Clocks", int, float)
 
+LOG_RANGE = 120
+"""Beside a timer or a word, an error below 10^−this or a time above 10^this is only a bound."""
+
+_LOG_TWO = math.log10(2)
+_MOST_CLOCKS = 1 << 62
+
 
 @dataclass(frozen=True, eq=False)
 class Behaviour:
     """A Markov chain with a decision in each state, of which `truth` is the right one.
 
     The source's state is the lowest digit of the chain's, and picks the row of `chances`. The chain
-    starts in the states from `start` on, as often as the source is in each.
+    starts in the states from `start` on, as often as the source is in each. Figures from reset are
+    the worst of that and the `other_starts`.
 
     Each step is a clock that brings `word` samples, `delay` clocks late. Figures are in samples.
+
+    `settles` takes a column of `moves` and a decision. It gives the clocks of that input alone
+    that lead to that decision for good from any state, or None.
     """
 
     moves: NDArray[np.int32]
@@ -46,8 +57,10 @@ class Behaviour:
     start: int
     truth: int
     source: Source
+    settles: Callable[[int, int], int | None]
     word: int = 1
     delay: int = 0
+    other_starts: tuple[int, ...] = ()
     _deadlines: dict[tuple[float, float], Deadline | None] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -85,9 +98,14 @@ class Behaviour:
 
         If it `latches` there is no next, and this is the mean time from reset to the first.
         """
-        if not self.latches:
-            return math.log10(self.word) - self._log_lapses
-        return self._log_time_from_reset(~self.wrong)
+        if self.latches or (self.other_starts and self._log_lapses == -np.inf):
+            return self._log_time_from_reset(~self.wrong)
+        return math.log10(self.word) - self._log_lapses
+
+    @property
+    def log_least_spacing(self) -> float:
+        """A bound on `log_spacing` that never falls as the error does: a spell lasts a clock."""
+        return self.log_spacing if self.latches else math.log10(self.word) - self.log_error
 
     @cached_property
     def log_first_change(self) -> float:
@@ -96,11 +114,45 @@ class Behaviour:
 
     @cached_property
     def log_false_start(self) -> float | None:
-        """The chance of a wrong spell between reset and home, if it resets to the right one."""
-        if self.wrong[self.start] or self.latches:
+        """The chance of a wrong spell between reset and home, if it resets to the right one.
+
+        There is none either if the way home leads through a spell that is in no hurry to come.
+        """
+        if self.wrong[self.start] or self.latches or self.settles_by_a_spell:
             return None
+        return self._log_spell_before_home
+
+    @property
+    def settles_by_a_spell(self) -> bool:
+        """Whether home comes only after a first wrong spell, which is no sooner than later ones.
+
+        That is so of a machine that remembers having raised an alarm.
+        """
+        is_likely = not self.wrong[self.start] and self._log_spell_before_home > -_LOG_TWO
+        return (
+            is_likely and self.log_first_change > self.log_spacing - _LOG_TWO and not self.latches
+        )
+
+    @cached_property
+    def _log_spell_before_home(self) -> float:
         on_its_way = self._away_from_home & ~self.wrong
-        return self._log_at_reset(self.changes(on_its_way, self.wrong.view(np.uint8)))
+        return max(self._logs_at_reset(self.changes(on_its_way, self.wrong.view(np.uint8))))
+
+    @cached_property
+    def other_fates(self) -> list[Self]:
+        """The same chain, begun in each closed set that has wrong states, if there are several.
+
+        Reset may lead to one of them only, but another source can lead to any.
+        """
+        if len(self.closed_sets) == 1 or self.log_reaction == math.inf:
+            return []
+        goes_wrong = at_most(self.waits(~self.wrong), 1e150)
+        firsts = (int(states[0]) for states in self.closed_sets if goes_wrong[states[0]])
+        return [self._begun_at(state - state % len(self.chances)) for state in firsts]
+
+    def is_exact(self, log_figure: float) -> bool:
+        """Tell whether a figure is within the range that the analysis can resolve."""
+        return self.word == 1 or not LOG_RANGE <= abs(log_figure) < math.inf
 
     @property
     def latches(self) -> bool:
@@ -145,13 +197,38 @@ class Behaviour:
         return log10(total(changes, np.ones(len(changes), bool)))
 
     def deadline(self, confidence: float, wanted: float = math.inf) -> Deadline | None:
-        """From then on the decision is right with `confidence`, from the worst state."""
+        """Find the time from which the decision is right with `confidence`, from the worst state.
+
+        It does not depend on `wanted`, unless it is only a bound that is later than that. It is
+        then refined, as far as that can show the time to be enough.
+        """
         if (confidence, wanted) not in self._deadlines:
-            found = self._find_deadline(1 - confidence, wanted / self.word - self.delay)
-            self._deadlines[confidence, wanted] = found and found._replace(
-                samples=self.samples(found.samples)
-            )
+            allowed = 1 - confidence
+            if self.never_settles(confidence):
+                found = None
+            elif wanted == math.inf:
+                found = self._in_samples(
+                    self._steady_deadline(allowed) or self._find_deadline(allowed)
+                )
+            else:
+                found = self.deadline(confidence)
+                is_told = found and (found.exact or found.samples <= wanted)
+                if not is_told and 0 <= self._clocks(wanted) < _MOST_CLOCKS:
+                    found = self._in_samples(self._refined(allowed, self._clocks(wanted))) or found
+            self._deadlines[confidence, wanted] = found
         return self._deadlines[confidence, wanted]
+
+    def never_settles(self, confidence: float) -> bool:
+        """Tell whether a trap, or the long-run error, rules out any deadline."""
+        return self.log_longest_wait == math.inf or self.log_error > math.log10(1 - confidence)
+
+    def is_late(self, confidence: float, wanted: float) -> bool:
+        """Tell whether a time that `deadline` cannot show to be enough is surely too short."""
+        clocks = self._clocks(wanted)
+        # If it were enough from every state, the mean time would be at most clocks / confidence.
+        if clocks <= 0 or math.log10(clocks / confidence) < self.log_longest_wait:
+            return True
+        return clocks < _MOST_CLOCKS and self._is_late(1 - confidence, clocks)
 
     def log_deadline(self, confidence: float, wanted: float) -> float:
         return deadline.log_samples(self.deadline(confidence, wanted))
@@ -202,8 +279,39 @@ class Behaviour:
         waits = self.waits(self.wrong)
         return log10(waits[largest(waits)])
 
-    def _find_deadline(self, allowed: float, wanted: float) -> Deadline | None:
-        return deadline.find(self, allowed, wanted)
+    def _steady_deadline(self, allowed: float) -> Deadline | None:
+        """If the input will most likely not change in that time, it is the time to settle."""
+        chances = self.chances[0]
+        others = np.sort(chances)[:-1].sum()
+        if len(self.chances) > 1 or others * 10 ** min(self.log_longest_wait, 300) > allowed:
+            return None
+        clocks = self.settles(int(chances.argmax()), self.truth)
+        if clocks is None or -math.expm1(clocks * math.log1p(-others)) > allowed or allowed >= 0.5:
+            return None
+        return Deadline(clocks, exact=True)
+
+    def _find_deadline(self, allowed: float) -> Deadline | None:
+        return deadline.find(self, allowed)
+
+    def _refined(self, allowed: float, clocks: int) -> Deadline | None:
+        """Look harder for a deadline of at most so many `clocks`."""
+        is_in_reach = self.log_longest_wait < math.log10(max(deadline.most_steps(self), 1))
+        is_worth_it = is_in_reach or clocks <= deadline.most_steps(self)
+        return deadline.stepped(self, allowed, clocks) if is_worth_it else None
+
+    def _is_late(self, allowed: float, clocks: int) -> bool:
+        """`_refined` has followed the chance that far, if that could be done."""
+        return clocks <= deadline.most_steps(self)
+
+    def _clocks(self, samples: float) -> int:
+        """Count the clocks whose effect shows within so many `samples`."""
+        return int(min(samples, 1e300) // self.word) - self.delay
+
+    def _in_samples(self, found: Deadline | None) -> Deadline | None:
+        return found and found._replace(samples=self.samples(found.samples))
+
+    def _begun_at(self, start: int) -> Self:
+        return replace(self, start=start, other_starts=())
 
     def _log_samples(self, log_clocks: float) -> float:
         if self.delay and log_clocks < 20:
@@ -211,10 +319,17 @@ class Behaviour:
         return log_clocks + math.log10(self.word)
 
     def _log_time_from_reset(self, inside: NDArray[np.bool_]) -> float:
-        return self._log_samples(self._log_at_reset(self.waits(inside)))
+        """The worst start leaves a wrong decision the latest, and a right one the soonest."""
+        worst = max if self.wrong[self.start] else min
+        return self._log_samples(worst(self._log_waits_at_reset(inside)))
 
-    def _log_at_reset(self, values: Wides) -> float:
-        return log10(pooled(values[self.start :][: len(self.chances)], self.source.settled)[0])
+    def _log_waits_at_reset(self, inside: NDArray[np.bool_]) -> list[float]:
+        return self._logs_at_reset(self.waits(inside))
+
+    def _logs_at_reset(self, values: Wides) -> list[float]:
+        """Give the mean of `values` at each start."""
+        starts = np.array([self.start, *self.other_starts]) // len(self.chances)
+        return list(map(log10, pooled(values, self.source.settled)[starts]))
 
     @cached_property
     def _everywhere(self) -> NDArray[np.bool_]:

@@ -4,6 +4,7 @@ Each moves once a block, so it is a small machine that reads the blocks' outcome
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
 
@@ -61,6 +62,23 @@ class Blockwise:
         """The block under way may be lost."""
         found = self.blocks.deadline(confidence)
         return found and Deadline((found.samples + 1) * self.length - 1, exact=self.length == 1)
+
+    def is_exact(self, log_figure: float) -> bool:
+        return True
+
+    def never_settles(self, confidence: float) -> bool:
+        return self.blocks.never_settles(confidence)
+
+    def is_late(self, confidence: float, wanted: float) -> bool:
+        return self.blocks.is_late(confidence, wanted // self.length + 1)
+
+    @property
+    def log_least_spacing(self) -> float:
+        return self.blocks.log_least_spacing + math.log10(self.length)
+
+    @property
+    def other_fates(self) -> Sequence["Blockwise"]:
+        return ()
 
     def log_deadline(self, confidence: float, wanted: float) -> float:
         return log_samples(self.deadline(confidence))

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 MAX_STEPS = 10**8
 MAX_STEP_WORK = 10**10
 """The most steps times moves that the chance of being right is followed for, under one source."""
-QUICK_STEP_WORK = 5 * 10**8
+QUICK_STEP_WORK = 10**9
+"""About a second's work, within which a deadline is always found exactly."""
 
 _RELAPSE_SHARE = 1 / 4
 _MOMENTS = 24
@@ -43,19 +44,14 @@ def first_within(wrong_after: np.ndarray, allowed: float) -> int | None:
     return int(met.argmax()) if met.any() else None
 
 
-def find(behaviour: "Behaviour", allowed: float, wanted: float) -> Deadline | None:
-    """Exact where that is quick, or where only that can show it to be within `wanted`."""
-    if behaviour.log_longest_wait == math.inf or behaviour.log_error > math.log10(allowed):
-        return None
+def find(behaviour: "Behaviour", allowed: float) -> Deadline | None:
+    """Follow the chance of being wrong down to `allowed` if that is quick, and else bound it."""
     quick = QUICK_STEP_WORK // behaviour.moves.size
-    is_near = 10 ** min(behaviour.log_longest_wait, 99) < quick / 4
-    if is_near and (exact := _stepped(behaviour, allowed, quick)):
+    is_near = 10 ** min(log_rough(behaviour, allowed), 99) < quick
+    if is_near and (exact := stepped(behaviour, allowed, quick)):
         return exact
     bound = _bound(behaviour, allowed)
-    proved = Deadline(math.ceil(bound), exact=False) if bound < math.inf else None
-    if bound <= wanted or wanted > most_steps(behaviour) or (is_near and wanted <= quick):
-        return proved
-    return _stepped(behaviour, allowed, wanted) or proved
+    return Deadline(math.ceil(bound), exact=False) if bound < math.inf else None
 
 
 def log_rough(behaviour: "Behaviour", allowed: float) -> float:
@@ -86,7 +82,8 @@ def _log_settled_error(behaviour: "Behaviour") -> float:
     return behaviour.log_error - log10(behaviour.shares[behaviour.home()])
 
 
-def _stepped(behaviour: "Behaviour", allowed: float, steps: float) -> Deadline | None:
+def stepped(behaviour: "Behaviour", allowed: float, steps: float) -> Deadline | None:
+    """Find the exact deadline, if it comes within `steps` and those can be followed."""
     curve = behaviour.wrong_after(int(min(steps, most_steps(behaviour))), enough=allowed)
     samples = first_within(curve, allowed)
     return None if samples is None else Deadline(samples, exact=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 from itertools import permutations
@@ -15,21 +16,22 @@ from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.bounce import Edge
 from fewbits.exact.glitch import shortest_glitch, without_chance
 from fewbits.exact.machine import Machine
-from fewbits.exact.ranges import worst_within
+from fewbits.exact.monotone import helpful_direction
+from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
 from fewbits.exact.structure import settling_time
 from fewbits.exact.timers.restarted import RestartedBehaviour
 from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.timers.timed import TimedBehaviour
 from fewbits.exact.words import per_clock
 from fewbits.spec.cases import Case, bands, faces_no_noise
-from fewbits.spec.sources import Source
+from fewbits.spec.errors import InputError
+from fewbits.spec.sources import Range, Source
+
+Badness = Callable[[Behaviour], float]
 
 _WORTH_THREADS = range(2_000, 600_000)
 """With fewer states a thread costs more than it saves, and with more the memory would double."""
-_SCANNED_STATES = 1 << 21
-_MOST_SUSPECTS = 3
-_SUSPICION = 0.1
-"""The decades by which a rough figure can be off."""
+_KEPT_BYTES = 1 << 29
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +39,8 @@ class Figures:
     """Each figure is computed when it is first asked for, and is the worst within any range.
 
     `behave` takes a source and the right decision, and `machine` gives the machine. A range is
-    scanned at so many `points`, unless `probes` lists the only sources to try in each case.
-    With a `latch`, the first decision's cases have no say in the reaction.
+    searched whole, unless `probes` lists the only sources to try in each case. With a `latch`, the
+    first decision's cases have no say in the reaction. So many behaviours are `kept` for reuse.
     """
 
     behave: Callable[[Source, int], Behaviour]
@@ -47,15 +49,15 @@ class Figures:
     bits: int = 0
     latch: bool = False
     probes: Sequence[Sequence[Source]] | None = None
-    points: int = 24
+    kept: int = 1024
     _known: dict[tuple[Source, int], Behaviour] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, machine: Machine, cases: Sequence[Case], **options: Any) -> Self:
         """Every state of `machine` must be reachable."""
-        size = machine.states**3 // 8 if machine.period else machine.states
-        points = min(max(_SCANNED_STATES // max(size, 1), 6), cls.points)
-        figures = cls(partial(behaviour, machine), lambda: machine, cases, points=points, **options)
+        bytes_each = 256 * machine.states ** (2 if machine.period else 1)
+        kept = max(_KEPT_BYTES // bytes_each, 4 * len(cases))
+        figures = cls(partial(behaviour, machine), lambda: machine, cases, kept=kept, **options)
         if machine.states in _WORTH_THREADS:
             firsts = [figures.under(figures._tried(k)[0], k) for k in range(len(cases))]
             with ThreadPoolExecutor(2) as pool:
@@ -65,52 +67,85 @@ class Figures:
     def under(self, source: Source, case: int) -> Behaviour:
         """With the decision of that case as the right one."""
         key = source, self.cases[case].decision
-        if key not in self._known:
-            self._known[key] = self.behave(*key)
+        self._known[key] = self._known.pop(key, None) or self.behave(*key)
+        if len(self._known) > self.kept:
+            del self._known[next(iter(self._known))]
         return self._known[key]
 
-    def suspects(self, case: int, badness: Callable[[Behaviour], float]) -> list[Behaviour]:
-        """The behaviours in `case` that are the worst by a rough `badness`, or nearly so."""
+    def suspects(
+        self, case: int, badness: Badness, ceiling: Badness | None = None
+    ) -> list[Behaviour]:
+        """Find the behaviours in `case` that are the worst by a rough `badness`, or nearly so.
+
+        Where more ones always help, or always harm, most figures are worst at an end of a range.
+        One that need not be has a `ceiling`, which bounds it from there to the easier end.
+        """
         sources, stated = list(self._tried(case)), self.cases[case].source
         if len(sources) == 1:
             return [self.under(sources[0], case)]
         rated = cache(lambda source: badness(self.under(source, case)))
         if self.probes is None:
-            sources.append(worst_within(stated, rated, self.points))
-        worst = sorted(dict.fromkeys(sources), key=rated, reverse=True)[:_MOST_SUSPECTS]
-        return [
-            self.under(each, case) for each in worst if rated(each) >= rated(worst[0]) - _SUSPICION
-        ]
+            is_plain = not stated.has_memory
+            direction = is_plain and helpful_direction(self._machine, self.cases[case].decision)
+            if not direction:
+                sources = peaks_within(stated, rated, self._resolution)
+            elif ceiling and isinstance(span := stated.values[0], Range):
+                scan = Scan(stated, 0, span, self._resolution)
+                sources += scan.peaks_from_end(
+                    direction, rated, lambda source: ceiling(self.under(source, case))
+                )
+        return [self.under(each, case) for each in nearly_worst(sources, rated)]
+
+    def other_fates(self, case: int) -> list[Behaviour]:
+        """Give the behaviours in `case` that reset need not lead to, though earlier input can."""
+        if self.probes is not None or not self._recovers(case):
+            return []
+        corners = self.cases[case].source.corners
+        return [fate for corner in corners for fate in self.under(corner, case).other_fates]
+
+    @cached_property
+    def trapped(self) -> dict[int, Source]:
+        """For each case in which some state never leads to the right decision, such a source.
+
+        Within a range every symbol comes, so only its ends can have a trap that the rest has not.
+        """
+        return {
+            case: source
+            for case in filter(self._recovers, range(len(self.cases)))
+            for source in self._tried(case)
+            if self.under(source, case).log_reaction == math.inf
+        }
 
     def shortest_glitch(self, case: int) -> float:
         """Find the shortest pulse that gets through: in a train, unless noise must win."""
         own = self.cases[case]
         kept = own.decision if faces_no_noise(own, self.cases) else None
-        return shortest_glitch(self.machine(), own.likelier, kept)
+        return shortest_glitch(self._machine, own.likelier, kept)
 
     def longest_bounce(self, case: int, after: float | None) -> float:
         """Find the longest bouncing into the case's level, `after` so long at the other one."""
         own = self.cases[case]
-        return Edge(
-            without_chance(self.machine()), own.likelier, own.decision, after
-        ).longest_bounce
+        return Edge(without_chance(self._machine), own.likelier, own.decision, after).longest_bounce
 
     @cached_property
     def behaviours(self) -> list[Behaviour]:
         """For each case, the one with the most error."""
-        return self.worst(attrgetter("log_spacing" if self.latch else "log_error"), self.latch)
+        return self._most_lapsing if self.latch else self._most_wrong
 
-    def worst(self, figure: Callable[[Behaviour], float], lowest: bool = False) -> list[Behaviour]:
+    def worst(
+        self, figure: Badness, lowest: bool = False, ceiling: Badness | None = None
+    ) -> list[Behaviour]:
         """For each case, the behaviour with the highest `figure`, or the `lowest`."""
 
         def badness(each: Behaviour) -> float:
             return -figure(each) if lowest else figure(each)
 
-        return [max(self.suspects(k, badness), key=badness) for k in range(len(self.cases))]
+        cases = range(len(self.cases))
+        return [max(self.suspects(k, badness, ceiling), key=badness) for k in cases]
 
     @cached_property
     def log_errors(self) -> list[float]:
-        return [each.log_error for each in self.worst(attrgetter("log_error"))]
+        return [each.log_error for each in self._most_wrong]
 
     @cached_property
     def log_reactions(self) -> list[float]:
@@ -118,7 +153,7 @@ class Figures:
 
     @cached_property
     def log_spacings(self) -> list[float]:
-        return [each.log_spacing for each in self.worst(attrgetter("log_spacing"), lowest=True)]
+        return [each.log_spacing for each in self._most_lapsing]
 
     @cached_property
     def log_error(self) -> float:
@@ -126,12 +161,11 @@ class Figures:
 
     @property
     def log_reaction(self) -> float:
-        pairs = zip(self.log_reactions, self.cases, strict=True)
-        return max(log for log, case in pairs if case.decision or not self.latch)
+        return max(log for case, log in enumerate(self.log_reactions) if self._recovers(case))
 
     @cached_property
     def log_toggles(self) -> dict[tuple[int, int], float]:
-        """For each change from one case to another."""
+        """For each change from one case to another, between their sources with the most error."""
         pairs = permutations(enumerate(self.behaviours), 2)
         return {(i, j): new.log_toggles_after(old) for (i, old), (j, new) in pairs}
 
@@ -140,8 +174,39 @@ class Figures:
         """The worst change's toggles, less one for each decision that it must pass on its way."""
         place = {case: n for n, band in enumerate(bands(self.cases)) for case in band}
         changes = self.log_toggles.items()
+        if self.probes is None:
+            changes = {change: self._log_most_toggles(*change) for change, _ in changes}.items()
         extra = (10 ** min(log, 9) - abs(place[i] - place[j]) for (i, j), log in changes)
         return max(extra, default=0)
+
+    def _log_most_toggles(self, before: int, after: int) -> float:
+        """Search the range after the change, and then the one before it."""
+
+        def worst(case: int, toggles: Badness) -> Behaviour:
+            return max(self.suspects(case, toggles, ceiling=lambda _: math.inf), key=toggles)
+
+        new = worst(after, lambda each: each.log_toggles_after(self.behaviours[before]))
+        return new.log_toggles_after(worst(before, new.log_toggles_after))
+
+    @cached_property
+    def _most_wrong(self) -> list[Behaviour]:
+        return self.worst(attrgetter("log_error"))
+
+    @cached_property
+    def _most_lapsing(self) -> list[Behaviour]:
+        return self.worst(attrgetter("log_spacing"), True, lambda each: -each.log_least_spacing)
+
+    @cached_property
+    def _machine(self) -> Machine:
+        return self.machine()
+
+    @cached_property
+    def _resolution(self) -> Resolution:
+        return Resolution.of(self._machine)
+
+    def _recovers(self, case: int) -> bool:
+        """Tell whether a wrong decision should end, as it should in all cases but a latch's first."""
+        return bool(self.cases[case].decision or not self.latch)
 
     def _tried(self, case: int) -> Sequence[Source]:
         return self.cases[case].source.corners if self.probes is None else self.probes[case]
@@ -171,26 +236,29 @@ def behaviour(machine: Machine, source: Source, truth: int) -> Behaviour:
         "source": source,
         "word": machine.word,
         "delay": machine.delay,
+        "other_starts": tuple(state * memory for state in machine.other_starts),
+        "settles": partial(_settling, machine),
     }
     if machine.period is None:
         return Behaviour(moves=joint(machine.moves), **chain)
     earliest, latest = (each.repeat(memory) for each in machine.phases)
     chain |= {"moves": joint(machine.on_clock), "tick_moves": joint(machine.on_tick)}
-    chain |= {"earliest": earliest, "latest": latest}
+    chain |= {"earliest": earliest, "latest": latest, "any_phase": machine.any_phase}
     if machine.lengths is None:
         return TimedBehaviour(timer=machine.period, phase=machine.phase, **chain)
     restarts = np.tile(machine.restarting.reshape(machine.states, -1), memory)[:, used]
     return RestartedBehaviour(
         lengths=machine.lengths.repeat(memory),
         restarts=restarts.repeat(memory, axis=0),
-        settles=partial(_settling, machine),
         **chain,
     )
 
 
 @lru_cache(8)
 def _settling(machine: Machine, column: int, decision: int) -> int | None:
-    return settling_time(shortened(machine), column, decision)
+    with suppress(InputError):  # too large to walk, so the deadline is bounded instead
+        return settling_time(shortened(machine), column, decision)
+    return None
 
 
 def log_weighted(logs: Iterable[float], weights: Iterable[float]) -> float:

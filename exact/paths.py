@@ -35,12 +35,17 @@ def times_to(
     return np.asarray(csgraph.dijkstra(graph.T, indices=np.flatnonzero(goals), min_only=True))
 
 
+def distances_from(moves: NDArray[np.int32], starts: Sequence[int]) -> NDArray[np.int32]:
+    """Count the fewest letters that lead to each state from one of `starts`, or give NEVER."""
+    distances = np.full(len(moves), NEVER, np.int32)
+    distances[starts] = 0
+    _search_on(np.ascontiguousarray(moves, np.int32), distances)
+    return distances
+
+
 def reached_from(moves: NDArray[np.int32], starts: Sequence[int]) -> NDArray[np.bool_]:
     """Tell for each state whether some letters lead to it from one of `starts`."""
-    reached = np.zeros(len(moves), bool)
-    reached[starts] = True
-    _search_on(np.ascontiguousarray(moves, np.int32), reached)
-    return reached
+    return distances_from(moves, starts) < NEVER
 
 
 def shortest_path(moves: NDArray[np.int32], start: int, goals: NDArray[np.bool_]) -> list[int]:
@@ -132,10 +137,11 @@ def _search_back(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[
 
 
 @compiled()
-def _search_on(moves: NDArray[np.int32], reached: NDArray[np.bool_]) -> None:
-    pending = list(np.flatnonzero(reached))
-    while pending:
-        for target in moves[pending.pop()]:
-            if not reached[target]:
-                reached[target] = True
-                pending.append(target)
+def _search_on(moves: NDArray[np.int32], distances: NDArray[np.int32]) -> None:
+    queue, done = list(np.flatnonzero(distances == 0)), 0
+    while done < len(queue):
+        for target in moves[queue[done]]:
+            if distances[target] == NEVER:
+                distances[target] = distances[queue[done]] + 1
+                queue.append(target)
+        done += 1

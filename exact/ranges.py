@@ -1,65 +1,174 @@
-"""Finds the worst source within a range, which need not be at an end."""
+"""Finds the worst source within a range, which need not be at an end.
+
+A machine that counts over N samples cannot respond to a change in p that is much smaller than the
+count's own standard deviation. So no peak fits between the points of a grid that is even in
+arcsin √p, with a step of 1/(2√N).
+"""
 
 import math
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from fewbits.exact.machine import Machine
+from fewbits.exact.paths import NEVER, distances_from, reached_from
 from fewbits.spec.sources import Range, Source, ends
+
+Rating = Callable[[Source], float]
 
 _NEAR_AN_END = 1e-6
 """A range that reaches 0 or 1 is followed to within this share of it, and then taken at it."""
+_WIDEST_STEP = 0.15
+"""In arcsin √p, where the counts are too large for the machine to tell apart."""
+_POINTS_A_DECADE = 1.5
 _CLOSING_IN = 16
+_PEAKS = 3
+_SUSPICION = 0.1
+"""In decades. A peak is at most 12% above its nearest point, and a rough figure about as far off."""
 
 
-def worst_within(source: Source, badness: Callable[[Source], float], points: int) -> Source:
-    """From the worst corner, each range in turn is scanned at its share of `points`."""
-    worst = max(source.corners, key=badness)
-    ranges = {n: value for n, value in enumerate(source.values) if isinstance(value, Range)}
-    for index, span in ranges.items():
-        if span.low < span.high:
-            worst = _along(worst, index, span, badness, max(points // len(ranges), 3))
-    return worst
+class Resolution(NamedTuple):
+    """A machine counts over `shortest` to `longest` samples, and tells so many `counts` apart."""
+
+    shortest: float = 1
+    longest: float = 1
+    counts: int = 1
+
+    @classmethod
+    def of(cls, machine: Machine) -> "Resolution":
+        """Measure how far the states lie from reset, and how many lie equally far."""
+        if machine.period is None:
+            distances = distances_from(machine.moves.reshape(machine.states, -1), machine.starts)
+            widths = np.bincount(distances[distances < NEVER])
+            return cls(machine.word, machine.word * len(widths), 2 * int(widths.max()))
+        on_clock = machine.on_clock.reshape(machine.states, -1)
+        lengths, seen, clocks = machine.periods, np.zeros(machine.states, bool), 0
+        begins = np.array(machine.starts)
+        while (new := reached_from(on_clock, begins.tolist()) & ~seen).any():
+            seen, clocks = seen | new, clocks + int(lengths[new].max())
+            begins = machine.on_tick[new].ravel()
+        shortest = int(lengths[lengths > 1].min(initial=machine.period))
+        return cls(machine.word * shortest, machine.word * clocks, machine.states)
+
+    def step(self, p: float) -> float:
+        """Give the step in arcsin √p at which no peak near `p` can hide."""
+        # Over more samples than this, the count's deviation is more than the machine can hold.
+        samples = min(self.longest, self.counts**2 / max(p * (1 - p), 1e-300))
+        return _WIDEST_STEP if samples < self.shortest else min(0.5 / samples**0.5, _WIDEST_STEP)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The sources like `start` whose value number `index` lies anywhere in `span`."""
+
+    start: Source
+    index: int
+    span: Range
+    resolution: Resolution
+
+    def at(self, value: float) -> Source:
+        values = [ends(each)[0] for each in self.start.values]
+        return self.start.at([*values[: self.index], value, *values[self.index + 1 :]])
+
+    def peaks(self, badness: Rating) -> Iterator[Source]:
+        """Give the worst points of the whole grid, and the tops of the peaks that they lie on."""
+        # From coarse to fine, since nothing can be worse than a figure that is infinite.
+        for place in sorted(range(len(self.grid)), key=lambda place: -(place & -place)):
+            if badness(source := self.at(self.grid[place])) == math.inf:
+                return iter([source])
+        return self._tops(self.grid, badness)
+
+    def peaks_from_end(self, direction: int, badness: Rating, ceiling: Rating) -> Iterator[Source]:
+        """Do the same in one `direction`, until the `ceiling` of all further points is too low."""
+        scanned, worst = [], -math.inf
+        for value in self.grid[::direction]:
+            scanned.append(value)
+            worst = max(worst, badness(self.at(value)))
+            if ceiling(self.at(value)) <= worst:
+                break
+        return self._tops(sorted(scanned), badness)
+
+    @cached_property
+    def grid(self) -> list[float]:
+        """Even ratios find what happens at rare rates, and the angles a count that wraps."""
+        low, high = self.span.low, self.span.high
+        first, last = _as_ratios(low, high)
+        points = 3 + int(_POINTS_A_DECADE * math.log10(last / first))
+        values = {between(low, high, share) for share in np.linspace(0, 1, points)}
+        # Each half is stepped from its own end, where the counts are small and the steps fine.
+        for rare, common, origin in ((low, high, 0), (1 - high, 1 - low, 1)) if high <= 1 else ():
+            angle = math.asin(rare**0.5)
+            while (p := math.sin(angle) ** 2) < min(common, 0.5):
+                values.add(min(max(abs(origin - p), low), high))
+                angle += self.resolution.step(p)
+        if low < 0.5 < high <= 1:
+            values.add(0.5)
+        # Rounding may have put a point right beside an end.
+        return [low, *sorted(p for p in values if low * (1 + 1e-12) < p < high * (1 - 1e-15)), high]
+
+    def _tops(self, grid: list[float], badness: Rating) -> Iterator[Source]:
+        heights = np.array([badness(self.at(value)) for value in grid])
+        around = np.pad(heights, 1, constant_values=-np.inf)
+        is_top = (heights >= around[:-2]) & (heights >= around[2:])
+        tops = np.flatnonzero(is_top & (heights >= heights.max() - _SUSPICION))
+        for top in tops[np.argsort(-heights[tops], kind="stable")][:_PEAKS]:
+            yield self.at(grid[top])
+            low, high = grid[max(top - 1, 0)], grid[min(top + 1, len(grid) - 1)]
+            is_flat = heights[top] - heights[max(top - 1, 0) : top + 2].min() < 1e-9
+            if math.isinf(heights[top]) or is_flat:
+                continue
+            if top in (0, len(grid) - 1):
+                just_inside = self.at(between(low, high, 0.999 if top else 0.001))
+                if badness(just_inside) <= heights[top] + 1e-12:
+                    continue
+            yield self._closing_in(low, high, badness)
+
+    def _closing_in(self, low: float, high: float, badness: Rating) -> Source:
+        from scipy.optimize import minimize_scalar  # slow to import, and seldom needed
+
+        peak = minimize_scalar(
+            lambda share: -np.clip(badness(self.at(between(low, high, share))), -1e9, 1e9),
+            bounds=(0, 1),
+            options={"xatol": 1e-4, "maxiter": _CLOSING_IN},
+        )
+        return self.at(between(low, high, peak.x))
+
+
+def peaks_within(source: Source, badness: Rating, resolution: Resolution) -> list[Source]:
+    """Scan each range of `source`, with any others at each of their ends and at the worst so far."""
+    found = list(source.corners)
+    for index, span in enumerate(source.values):
+        if isinstance(span, Range):
+            starts = [max(found, key=badness), *(source.corners if span.high <= 1 else ())]
+            scans = (Scan(start, index, span, resolution) for start in starts)
+            for scan in {each.at(span.low): each for each in scans}.values():
+                found += scan.peaks(badness)
+    return found
+
+
+def nearly_worst(sources: list[Source], badness: Rating) -> list[Source]:
+    """Keep the few of `sources` that may be the worst, if `badness` is only rough."""
+    worst = sorted(dict.fromkeys(sources), key=badness, reverse=True)[:_PEAKS]
+    return [each for each in worst if badness(each) >= badness(worst[0]) - _SUSPICION]
 
 
 def between(low: float, high: float, share: float) -> float:
     """So far from `low` to `high`: in ratios for lengths, and in the odds' ratios for chances."""
     if share in (0, 1) or low == high:
         return high if share else low
+    first, last = _as_ratios(low, high)
+    middle = first * (last / first) ** share
     if max(low, high) > 1:
-        return float(low * (high / low) ** share)
-    nearest = min(abs(high - low), 0.5) * _NEAR_AN_END
-    first, last = (max(end, 0) or nearest for end in (low, high))
-    odds = [p / (1 - p or nearest) for p in (first, last)]
-    middle = odds[0] * (odds[1] / odds[0]) ** share
+        return float(middle)
     return float(np.clip(middle / (1 + middle), min(low, high), max(low, high)))
 
 
-def _along(
-    start: Source, index: int, span: Range, badness: Callable[[Source], float], points: int
-) -> Source:
-    def at(value: float) -> Source:
-        values = [ends(each)[0] for each in start.values]
-        return start.at([*values[:index], value, *values[index + 1 :]])
-
-    # Even ratios find what happens at rare rates, and even steps a counter that wraps.
-    by_ratio = (between(span.low, span.high, share) for share in np.linspace(0, 1, points))
-    grid = sorted(set(chain(by_ratio, np.linspace(span.low, span.high, points // 2 + 2).tolist())))
-    best = grid.index(ends(max([start, *map(at, grid)], key=badness).values[index])[0])
-    low, high = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-    worst = at(grid[best])
-    if best in (0, len(grid) - 1):
-        just_inside = at(between(low, high, 0.999 if best else 0.001))
-        if badness(just_inside) <= badness(worst) + 1e-12:
-            return worst
-    if math.isinf(badness(worst)):
-        return worst
-    from scipy.optimize import minimize_scalar  # slow to import, and seldom needed
-
-    peak = minimize_scalar(
-        lambda share: -max(badness(at(between(low, high, share))), -1e9),
-        bounds=(0, 1),
-        options={"xatol": 1e-4, "maxiter": _CLOSING_IN},
-    )
-    return max(worst, at(between(low, high, peak.x)), key=badness)
+def _as_ratios(low: float, high: float) -> tuple[float, ...]:
+    """Give lengths as they are, and chances as odds that are neither 0 nor infinite."""
+    if max(low, high) > 1 or low == high:
+        return (low or 1, high or 1)
+    nearest = min(abs(high - low), 0.5) * _NEAR_AN_END
+    return tuple(p / (1 - p or nearest) for p in (max(low, 0) or nearest, max(high, 0) or nearest))

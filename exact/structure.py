@@ -112,7 +112,9 @@ def settling_time(short: Shortened, column: int, decision: int | None = None) ->
 
 def _trap(short: Shortened, decision: int, states: NDArray[np.bool_]) -> Trap:
     machine, start = short.machine, short.whole.start
-    (runs, _), clocks = short.path(start, states), int(short.times_to(states)[start])
+    # A trap that only follows a second reset has no path, and is timed from that reset.
+    (runs, _), clocks = short.path(start, states), short.times_to(states)[short.whole.starts].min()
+    clocks = int(clocks if runs is None else sum(n for _, n in runs))
     inputs = None
     if runs is not None and clocks <= _MOST_INPUTS and machine.letters is None:
         inputs = tuple(column // len(machine.chances) for column, n in runs for _ in range(n))
@@ -141,8 +143,9 @@ def _samples(clocks: float, machine: Machine) -> int | None:
 
 def only_pulses(machine: Machine) -> bool:
     """Whether no input can keep the output at 1 for ever, though some input raises it."""
-    up = np.flatnonzero(machine.decisions)
-    moves = machine.moves.reshape(machine.states, -1)
-    if machine.decisions.max() != 1 or (moves[up] == up[:, np.newaxis]).any():
+    if machine.decisions.max() != 1:
         return False
-    return bool((component_sizes(moves, up) == 1).all())
+    short = shortened(machine)
+    up = np.flatnonzero(short.whole.decisions)
+    stays_up = (short.moves[up] == up[:, np.newaxis]).any() or (short.clocks[up] > 1).any()
+    return not stays_up and bool((component_sizes(short.moves, up) == 1).all())

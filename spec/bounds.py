@@ -20,6 +20,7 @@ Errors = NDArray[np.float64]
 Spell = Any
 """A number of samples, or an array of them."""
 
+_COUNT_TOLERANCE = 4e-15
 _SETTLED_SHARE = 1 / 4
 """The part of a deadline's allowed chance of being wrong that is best spent on the error."""
 
@@ -33,6 +34,9 @@ class Conduct(Protocol):
     def log_reaction(self) -> float: ...
     @property
     def log_spacing(self) -> float: ...
+    @property
+    def log_least_spacing(self) -> float: ...
+    def is_exact(self, log_figure: float) -> bool: ...
     def log_deadline(self, confidence: float, wanted: float) -> float: ...
     def log_rough_deadline(self, confidence: float) -> float: ...
     def log_deadline_error(self, wanted: float) -> float: ...
@@ -47,17 +51,29 @@ class Judged(Protocol):
     def log_error(self) -> float: ...
     @property
     def needless_toggles(self) -> float: ...
-    def suspects(self, case: int, badness: Callable[[Conduct], float]) -> Sequence[Conduct]: ...
+    def suspects(
+        self,
+        case: int,
+        badness: Callable[[Conduct], float],
+        ceiling: Callable[[Conduct], float] | None = None,
+    ) -> Sequence[Conduct]: ...
+    def other_fates(self, case: int) -> Sequence[Conduct]: ...
     def shortest_glitch(self, case: int) -> float: ...
     def longest_bounce(self, case: int, after: float | None) -> float: ...
 
 
 class Reading(NamedTuple):
-    """The figure that a machine has for `bound`, and the conduct in which it does."""
+    """The figure that a machine has for `bound`, and the conduct in which it does.
+
+    If it is not `exact`, the true figure is that or better. A miss can then be `doubtful`: neither
+    it nor the opposite was shown. `Bound.qualified` finds both, which a search has no use for.
+    """
 
     bound: "Bound"
     log: float
     conduct: Any = None
+    exact: bool = True
+    doubtful: bool = False
 
     @property
     def excess(self) -> float:
@@ -66,7 +82,12 @@ class Reading(NamedTuple):
 
     @property
     def met(self) -> bool:
-        return self.excess <= 0
+        return self.excess <= self.bound.tolerance
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether the true figure is shown to miss the bound."""
+        return not (self.met or self.doubtful)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +100,8 @@ class Bound(Parameters, ABC):
     sign: ClassVar[int] = 1
     lateness: ClassVar[float] = 0
     """What a decade of excess counts for in time. It is 0 for what more levels always mend."""
+    tolerance: ClassVar[float] = 1e-11
+    """The decades that rounding can add to a computed figure. A count of samples has far less."""
 
     needed: float
 
@@ -97,6 +120,10 @@ class Bound(Parameters, ABC):
     def estimate(self, figures: Judged) -> Reading:
         """A figure that is quick to find, for a search to steer by."""
         return self.check(figures)
+
+    def qualified(self, reading: Reading) -> Reading:
+        """Add to one of `check`'s readings whether it is exact, and whether a miss is certain."""
+        return reading
 
     def aims(self, cases: Sequence[Case]) -> Sequence["CaseBound"]:
         """Bounds on the accuracy of single cases that do this one's part, to size a machine by."""
@@ -135,15 +162,24 @@ class SourceBound(CaseBound):
     def rough_figure(self, conduct: Conduct) -> float:
         return self.figure(conduct)
 
+    def suspects(self, figures: Judged) -> Sequence[Conduct]:
+        """Find the conducts in which the figure may be at its worst."""
+        return figures.suspects(self.case, lambda each: self.sign * self.rough_figure(each))
+
     def check(self, figures: Judged) -> Reading:
-        return self._worst(figures, self.figure)
+        return self._worst([*self.suspects(figures), *figures.other_fates(self.case)], self.figure)
 
     def estimate(self, figures: Judged) -> Reading:
-        return self._worst(figures, self.rough_figure)
+        return self._worst(SourceBound.suspects(self, figures), self.rough_figure)
 
-    def _worst(self, figures: Judged, figure: Callable[[Conduct], float]) -> Reading:
-        suspects = figures.suspects(self.case, lambda each: self.sign * self.rough_figure(each))
-        readings = (Reading(self, figure(each), each) for each in suspects)
+    def qualified(self, reading: Reading) -> Reading:
+        if reading.conduct.is_exact(reading.log):
+            return reading
+        is_past_the_range = reading.log * self.sign < -100
+        return reading._replace(exact=False, doubtful=is_past_the_range and not reading.met)
+
+    def _worst(self, conducts: Sequence[Conduct], figure: Callable[[Conduct], float]) -> Reading:
+        readings = (Reading(self, figure(each), each) for each in conducts)
         return max(readings, key=lambda reading: reading.excess)
 
 
@@ -166,6 +202,12 @@ class WrongEvery(SourceBound):
     def figure(self, conduct: Conduct) -> float:
         return conduct.log_spacing
 
+    def suspects(self, figures: Judged) -> Sequence[Conduct]:
+        """A two-state counter lapses most at p = 0.5, so an end of a range need not be worst."""
+        return figures.suspects(
+            self.case, lambda each: -each.log_spacing, lambda each: -each.log_least_spacing
+        )
+
     def most_error(self, spell: Spell) -> Spell:
         return spell / self.needed
 
@@ -184,7 +226,7 @@ class Within(SourceBound):
     """From then on the decision is right with `confidence`."""
 
     key, meaning, unit = "within", "the deadline from the worst state", "samples"
-    lateness = 1
+    lateness, tolerance = 1, _COUNT_TOLERANCE
 
     confidence: float = 0.99
 
@@ -195,6 +237,20 @@ class Within(SourceBound):
 
     def figure(self, conduct: Conduct) -> float:
         return conduct.log_deadline(self.confidence, self.needed)
+
+    def suspects(self, figures: Judged) -> Sequence[Conduct]:
+        """The rough figure does not see relapses, so the source with the most error is tried too."""
+        slowest = super().suspects(figures)
+        if self.rough_figure(slowest[0]) == math.inf:
+            return slowest[:1]
+        return [*slowest, figures.suspects(self.case, lambda each: each.log_error)[0]]
+
+    def qualified(self, reading: Reading) -> Reading:
+        conduct = reading.conduct
+        found = conduct.deadline(self.confidence, self.needed)
+        exact = found.exact if found else conduct.never_settles(self.confidence)
+        is_told = exact or reading.met or conduct.is_late(self.confidence, self.needed)
+        return reading._replace(exact=exact, doubtful=not is_told)
 
     def rough_figure(self, conduct: Conduct) -> float:
         """Too high an error has no deadline at all. This is late by as much, to lead a search."""
@@ -231,7 +287,7 @@ class Glitch(CaseBound):
     """
 
     key, meaning, unit = "glitch", "the longest opposite runs that change nothing", "samples"
-    sign = -1
+    sign, tolerance = -1, _COUNT_TOLERANCE
 
     def longest(self, figures: Judged) -> float:
         """Find the most samples that the machine tolerates."""

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from fewbits.design.monitors.learning import monitor_figures
+from fewbits.exact.behaviour import LOG_RANGE
 from fewbits.exact.figures import Figures
 from fewbits.exact.machine import Machine
 from fewbits.exact.powers import on_one_thread
-from fewbits.exact.timers.timed import LOG_RANGE
 from fewbits.files import HDL_SUFFIXES, load_saved
 from fewbits.requirements.file import RequirementLike, load_requirement, load_with_module_keys
 from fewbits.requirements.module import overridden

@@ -148,7 +148,7 @@ def deadline_of(readings: Sequence[Reading]) -> Deadline | None:
     """The longest among them, unless one has none."""
     found = [
         conduct.deadline(bound.confidence, bound.needed)
-        for bound, _, conduct in readings
+        for bound, _, conduct, *_ in readings
         if isinstance(bound, Within)
     ]
     return max(found) if found and all(found) else None

@@ -52,6 +52,13 @@ class Learning(Behaviour):
             return None
         return Deadline(int(samples), exact=False)
 
+    def is_exact(self, log_figure: float) -> bool:
+        return False
+
+    def is_late(self, confidence: float, wanted: float) -> bool:
+        """The simulation has the last word."""
+        return True
+
     def log_rough_deadline(self, confidence: float) -> float:
         return math.log10(self.rehearsal.within(confidence))
 

@@ -1,6 +1,6 @@
 """What the analyses of a free timer and of one that samples restart have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,17 +11,22 @@ from fewbits.exact.powers import Floats
 
 _ZOOMED_PHASES = 32
 
+PhasedWaits = tuple[Callable[[NDArray[np.int64]], Floats], int, NDArray[np.intp]]
+"""A function from the ordinary clocks to go to each state's log wait, the period, the states."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AgingBehaviour(Behaviour):
     """`tick_moves` take the place of `moves` on the last clock of a period.
 
-    Each state is met only from its `earliest` phase of a period to its `latest`.
+    Each state is met only from its `earliest` phase of a period to its `latest`. The
+    `other_starts` may begin at `any_phase`.
     """
 
     tick_moves: NDArray[np.int32]
     earliest: NDArray[np.int64]
     latest: NDArray[np.int64]
+    any_phase: bool = False
 
     def log_deadline_error(self, wanted: float) -> float:
         return self.log_error
@@ -41,14 +46,34 @@ class AgingBehaviour(Behaviour):
         moved = labels[np.array([self.moves, self.tick_moves])] != labels[:, np.newaxis]
         return np.asarray((moved * self._chances).sum(axis=2))
 
+    def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
+        """Give the mean times to leave `inside`, for the states of each length of period."""
+        raise NotImplementedError
+
+    def _log_waits_at_reset(self, inside: NDArray[np.bool_]) -> list[float]:
+        if not self.any_phase:
+            return super()._log_waits_at_reset(inside)
+        states = np.arange(len(inside))
+        begins = np.isin(states - states % len(self.chances), self.other_starts)
+        by_phase = list(self._waits_by_phase(inside))
+        extremes = [sign * self._log_longest(by_phase, begins, sign) for sign in (1, -1)]
+        return [*super()._log_waits_at_reset(inside), *extremes]
+
     def _log_longest(
+        self, by_phase: Iterable[PhasedWaits], among: NDArray[np.bool_], sign: int = 1
+    ) -> float:
+        """Find the most of `sign` times a wait's logarithm, at any phase of the states `among`."""
+        return max(self._closing_in(*each, among, sign) for each in by_phase)
+
+    def _closing_in(
         self,
         log_waits: Callable[[NDArray[np.int64]], Floats],
         period: int,
-        states: NDArray[np.intp] | slice = slice(None),
+        states: NDArray[np.intp],
+        among: NDArray[np.bool_],
+        sign: int,
     ) -> float:
-        """The most of `log_waits`, which has a value for each of `states` with so many ordinary
-        clocks to go. It is smooth in those, so a grid that closes in on the most finds it."""
+        """A wait is smooth in the phase, so a grid that closes in on the most finds it."""
         last = period - 1
         most, least = last - self.earliest[states], last - self.latest[states]
         near_an_end = np.geomspace(1, period, 2 * period.bit_length()).astype(int) - 1
@@ -58,7 +83,7 @@ class AgingBehaviour(Behaviour):
         while True:
             to_go = np.unique(to_go.astype(int))
             is_met = (least <= to_go[:, np.newaxis]) & (to_go[:, np.newaxis] <= most)
-            worst = np.where(is_met, log_waits(to_go), -np.inf).max(axis=1)
+            worst = np.where(is_met & among[states], sign * log_waits(to_go), -np.inf).max(axis=1)
             longest, best = max(longest, worst.max()), int(worst.argmax())
             low, high = to_go[max(best - 1, 0)], to_go[min(best + 1, len(to_go) - 1)]
             if high - low <= max(2, 10 ** min(longest - 9, 18)):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
+from fewbits.exact.paths import reached_from
 
 _MOST_COPIES = 8
 
@@ -49,7 +50,10 @@ def _met_on_ticks(machine: Machine) -> NDArray[np.bool_]:
         for each in (machine.on_clock, machine.on_tick, machine.restarting)
     )
     ending, begun = set[int](), set[int]()
-    pending = {(lengths[machine.start], machine.phase): {machine.start}}
+    pending: dict[tuple[int, int], set[int]] = {}
+    for start in machine.starts:
+        pending.setdefault((lengths[start], machine.phase), set()).add(start)
+    at_any_phase = machine.other_starts if machine.any_phase else ()
     while pending:
         (length, phase), first = pending.popitem()
         # The sets of states on successive clocks soon repeat.
@@ -63,6 +67,7 @@ def _met_on_ticks(machine: Machine) -> NDArray[np.bool_]:
             }
             entered |= {target for target, restarted in moves if restarted}
             following = frozenset(target for target, restarted in moves if not restarted)
+            following |= {start for start in at_any_phase if lengths[start] == length}
             if (again := clocks_of.setdefault(following, len(sets))) < len(sets):
                 sets.append(sets[again + (length - phase - 1 - again) % (len(sets) - again)])
                 break
@@ -84,6 +89,8 @@ def with_one_period(machine: Machine) -> Machine | None:
     is_long = lengths > 1
     if (machine.restarting.any(axis=(1, 2)) & (machine.phases[0] < lengths - 1)).any():
         return None
+    if not reached_from(machine.moves.reshape(machine.states, -1), [machine.start]).all():
+        return None  # nothing tells when the periods of the other starts begin
     begins, period = _beginnings(machine)
     ends = (begins + lengths)[is_long]
     period = math.gcd(period, *(ends - ends[0]).tolist())

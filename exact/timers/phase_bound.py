@@ -1,7 +1,7 @@
 """The chance of being wrong some clocks after a change, from every phase of a timer."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from fewbits.exact.words import kept, stochastic
 _Clocks = int | NDArray[np.int64]
 _MOST_PERIODS = 1 << 60
 _ROUGH_STEPS = 8
+_FINENESSES = (1, 8, 128)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class PhaseBound:
     """From k clocks before a tick, n clocks are k ordinary ones, the tick, m whole periods and j
     clocks more. The phases go in blocks, and an envelope covers every k and j of a block, so the
     result is an upper bound. It is late by at most two blocks, and exact for a short timer.
+
+    `fineness` multiplies the number of blocks. If the phases are only `sampled`, one from each
+    block, the result is a lower bound.
     """
 
     clocks: Powers
@@ -29,6 +33,8 @@ class PhaseBound:
     wrong: Floats
     earliest: NDArray[np.int64]
     latest: NDArray[np.int64]
+    fineness: int = 1
+    sampled: bool = False
 
     @property
     def is_exact(self) -> bool:
@@ -48,7 +54,16 @@ class PhaseBound:
             worst = max(worst, self._across(later, periods - 1, rest + self.timer))
         return float(worst)
 
-    def deadline(self, allowed: float, wanted: float) -> int | None:
+    def is_enough(self, clocks: int, allowed: float) -> bool | None:
+        """Tell whether the chance is down to `allowed` by then, or None if no blocks can tell."""
+        for finer in (replace(self, fineness=each) for each in _FINENESSES):
+            if replace(finer, sampled=True).wrong_at(clocks) > allowed:
+                return False
+            if finer.wrong_at(clocks) <= allowed:
+                return True
+        return None
+
+    def deadline(self, allowed: float) -> int | None:
         """The fewest clocks, to a fraction of a block, that are shown to be enough."""
         rough = self.rough_deadline(allowed)
         if rough == math.inf:
@@ -63,9 +78,7 @@ class PhaseBound:
         while high - low > 1 + (not self.is_exact) * min(high, self.timer) // (8 * self._blocks):
             middle = (low + high) // 2
             low, high = (middle, high) if self.wrong_at(middle) > allowed else (low, middle)
-        return (
-            int(wanted) if low < wanted < high and self.wrong_at(int(wanted)) <= allowed else high
-        )
+        return high
 
     def rough_deadline(self, allowed: float) -> float:
         """From a few phases, and interpolated between a few more, for a search to steer by."""
@@ -106,6 +119,8 @@ class PhaseBound:
         doublings = max((len(to_go) // self._blocks).bit_length() - 1, 0)
         block = 1 << doublings
         firsts = np.minimum(np.arange(to_go.start, to_go.stop, block), to_go.stop - block)
+        if self.sampled:
+            firsts, doublings, block = np.r_[firsts, to_go.stop - 1], 0, 1
         chances = self.clocks.envelope(doublings, self.wrong)
         chances = self.clocks.expected(total - (firsts + block - 1), chances)
         chances = chances @ stochastic(self.tick @ self.periods.power(periods)).T
@@ -121,7 +136,7 @@ class PhaseBound:
     @cached_property
     def _blocks(self) -> int:
         """Fewer for a large machine, whose products are dear."""
-        return min(max((1 << 21) // len(self.wrong) ** 2, 64), 256)
+        return min(max((1 << 21) // len(self.wrong) ** 2, 64), 256) * self.fineness
 
 
 def _crossing(times: Floats, chances: Floats, allowed: float) -> float:

@@ -21,7 +21,6 @@ _WORK = 2e7
 """The blocks times the entries of a matrix."""
 _TAIL = 6
 """In mean reactions: how far a deadline lies, if the reaction is exponentially distributed."""
-_ASKS_NOTHING = 1e100
 
 
 @dataclass(frozen=True)
@@ -41,16 +40,9 @@ class RestartBound:
         blocks = self._blocks(int(clocks[-1]), self._fine_blocks)
         return np.minimum.accumulate([blocks.bounds(n // blocks.clocks).max() for n in clocks])
 
-    def deadline(self, allowed: float, wanted: float) -> Deadline | None:
-        """The fewest clocks that are shown to be enough. One past `wanted` is shown to be so."""
-        found = self._search(allowed, self._fine_blocks)
-        is_in_doubt = not found or (found.samples > wanted and not found.exact)
-        if is_in_doubt and 0 < wanted < _ASKS_NOTHING and not self._is_late(wanted, allowed):
-            most = f"at most {found.samples:,} clocks" if found else "not known"
-            raise InputError(
-                f"cannot tell if a deadline of {wanted:,.0f} clocks is met: it is {most}"
-            )
-        return found
+    def deadline(self, allowed: float) -> Deadline | None:
+        """Find the fewest clocks that are shown to be enough."""
+        return self._search(allowed, self._fine_blocks)
 
     def log_rough_deadline(self, allowed: float) -> float:
         """A reaction of many periods is close to exponentially distributed."""
@@ -63,8 +55,8 @@ class RestartBound:
         is_one_period = abs(self.log_reaction - math.log10(longest)) < 0.3
         return self.log_reaction + (0 if is_one_period else math.log10(-math.log(allowed)))
 
-    def _is_late(self, clocks: float, allowed: float) -> bool:
-        """For certain: by the same method, with the best place for each period's end."""
+    def is_late(self, clocks: float, allowed: float) -> bool:
+        """Tell whether `clocks` are surely too few, by the best place for each period's end."""
         if clocks > self._reach:
             return False
         blocks = self._blocks(math.ceil(clocks), self._fine_blocks, sign=-1)

@@ -5,9 +5,9 @@ within a period comes by doubling, in logarithms, since outlasting one can be al
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,10 @@ from fewbits.exact.chain import gathered, occupancy
 from fewbits.exact.deadline import Deadline, log_samples
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
 from fewbits.exact.powers import Floats
-from fewbits.exact.timers.aging import AgingBehaviour
+from fewbits.exact.timers.aging import AgingBehaviour, PhasedWaits
 from fewbits.exact.timers.logs import Doubling, as_log10, as_wides, logs, of_wides, product
 from fewbits.exact.timers.restart_blocks import RestartChain
 from fewbits.exact.timers.restart_bound import RestartBound
-from fewbits.spec.errors import InputError
 
 MAX_RESTARTED_STATES = 256
 """Of one period's length."""
@@ -46,6 +45,10 @@ class _Stretch:
     def gathered(self, on_clock: Floats, on_tick: Floats) -> Floats:
         """The mean sum over one period, of rows or numbers for its states."""
         return np.logaddexp(product(self.before, on_clock), product(self.until, on_tick))
+
+    def log_waits(self, on_clock: Floats, on_tick: Floats, to_go: NDArray[np.int64]) -> Floats:
+        """The same with so many ordinary clocks `to_go`, as base-10 logarithms."""
+        return as_log10(self.clocks.expected(to_go, on_tick, on_clock))
 
 
 class _Periods:
@@ -90,15 +93,10 @@ class _Periods:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RestartedBehaviour(AgingBehaviour):
-    """Each state's period is so many `lengths`, unless one of `moves` that `restarts` comes first.
-
-    `settles` takes a column of `moves` and a decision. It gives the clocks of that input alone
-    that lead to that decision for good from any state, or None.
-    """
+    """Each state's period is so many `lengths`, unless one of `moves` that `restarts` comes first."""
 
     lengths: NDArray[np.int64]
     restarts: NDArray[np.bool_]
-    settles: Callable[[int, int], int | None]
 
     @property
     def period(self) -> int:
@@ -112,15 +110,12 @@ class RestartedBehaviour(AgingBehaviour):
 
     @cached_property
     def log_longest_wait(self) -> float:
-        def longest(stretch: _Stretch, on_clock: Floats, on_tick: Floats) -> float:
-            def log_waits(to_go: NDArray[np.int64]) -> Floats:
-                waits = as_log10(stretch.clocks.expected(to_go, on_tick, on_clock))
-                return np.where(self.wrong[stretch.states], waits, -np.inf)
+        return self._log_longest(self._waits_by_phase(self.wrong), self.wrong)
 
-            return self._log_longest(log_waits, stretch.length, stretch.states)
-
-        closing = _Periods(self, self.wrong).closing(logs([self.wrong, self.wrong]))
-        return max(longest(*each) for each in closing)
+    def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
+        for stretch, on_clock, on_tick in _Periods(self, inside).closing(logs([inside, inside])):
+            log_waits = partial(stretch.log_waits, on_clock, on_tick)
+            yield log_waits, stretch.length, stretch.states
 
     def log_toggles_after(self, earlier: Behaviour) -> float:
         assert isinstance(earlier, RestartedBehaviour)
@@ -133,50 +128,21 @@ class RestartedBehaviour(AgingBehaviour):
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
         return self._bound.wrong_at(clocks)
 
-    def log_deadline(self, confidence: float, wanted: float) -> float:
-        """A deadline that is too far off to follow is estimated, if it is missed for certain."""
-        allowed = 1 - confidence
-        if (
-            self._bound.is_within_reach
-            or self._never_settles(allowed)
-            or self._steady_deadline(allowed)
-        ):
-            return super().log_deadline(confidence, wanted)
-        if math.log10(wanted / confidence) < self.log_reaction:
-            return self.log_rough_deadline(confidence)
-        raise InputError(
-            f"cannot tell the deadline under {self.source}: it is too many times the shortest "
-            "period of the counter; a bound on the mean, reaction, can be told"
-        )
-
     def log_rough_deadline(self, confidence: float) -> float:
-        if self._never_settles(1 - confidence):
+        if self.never_settles(confidence):
             return math.inf
         if steady := self._steady_deadline(1 - confidence):
             return self._log_samples(log_samples(steady))
         return self._log_samples(self._bound.log_rough_deadline(1 - confidence))
 
-    def _find_deadline(self, allowed: float, wanted: float) -> Deadline | None:
-        if self._never_settles(allowed):
-            return None
-        steady = self._steady_deadline(allowed)
-        if steady or not self._bound.is_within_reach:
-            return steady
-        return self._bound.deadline(allowed, wanted)
+    def _find_deadline(self, allowed: float) -> Deadline | None:
+        return self._bound.deadline(allowed) if self._bound.is_within_reach else None
 
-    def _never_settles(self, allowed: float) -> bool:
-        return self.log_longest_wait == math.inf or self.log_error > math.log10(allowed)
+    def _refined(self, allowed: float, clocks: int) -> Deadline | None:
+        return None
 
-    def _steady_deadline(self, allowed: float) -> Deadline | None:
-        """If the input will most likely not change in that time, it is the time to settle."""
-        chances = self.chances[0]
-        others = np.sort(chances)[:-1].sum()
-        if len(self.chances) > 1 or others * 10 ** min(self.log_longest_wait, 300) > allowed:
-            return None
-        clocks = self.settles(int(chances.argmax()), self.truth)
-        if clocks is None or -math.expm1(clocks * math.log1p(-others)) > allowed:
-            return None
-        return Deadline(clocks, exact=allowed < 0.5)
+    def _is_late(self, allowed: float, clocks: int) -> bool:
+        return self._bound.is_late(clocks, allowed)
 
     @cached_property
     def _bound(self) -> RestartBound:

@@ -5,27 +5,26 @@ other, and each figure adds to its answer what happens within a period.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.behaviour import Behaviour
+from fewbits.exact.behaviour import LOG_RANGE, Behaviour
 from fewbits.exact.chain import floats, gathered, largest, occupancy, wides
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
 from fewbits.exact.powers import Floats, Powers
-from fewbits.exact.timers.aging import AgingBehaviour
+from fewbits.exact.timers.aging import AgingBehaviour, PhasedWaits
+from fewbits.exact.timers.logs import as_log10, logs
 from fewbits.exact.timers.phase_bound import PhaseBound
 from fewbits.exact.wide import INFINITY, log10
 from fewbits.exact.words import stochastic
 
 MAX_TIMED_STATES = 1024
-LOG_RANGE = 120
-"""Errors below 10^−this and times above 10^this are given as those bounds."""
-
 _PHASES = 256
 _ENDLESS = 1e160
 """A mean time that only an infinite one, held to a float's range, adds up to."""
@@ -76,6 +75,9 @@ class TimedBehaviour(AgingBehaviour):
         log_spacing = super().log_spacing
         return log_spacing if math.isinf(log_spacing) else min(log_spacing, LOG_RANGE)
 
+    def is_exact(self, log_figure: float) -> bool:
+        return not LOG_RANGE <= abs(log_figure) < math.inf
+
     @property
     def period(self) -> int:
         return self.timer
@@ -108,12 +110,28 @@ class TimedBehaviour(AgingBehaviour):
         waits = self._waits(self.wrong)
         if abs(log_fresh := log10(waits.fresh[largest(waits.fresh)])) > LOG_RANGE:
             return log_fresh
-        with np.errstate(divide="ignore"):
-            return self._log_longest(lambda to_go: np.log10(waits.later(to_go)), self.timer)
+        return self._log_longest([self._phased(waits)], self.wrong)
 
-    def _find_deadline(self, allowed: float, wanted: float) -> Deadline | None:
-        clocks = None if 10**self.log_error > allowed else self._bound.deadline(allowed, wanted)
+    def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
+        yield self._phased(self._waits(inside))
+
+    def _phased(self, waits: _Gathered) -> PhasedWaits:
+        states = np.arange(len(self.moves))
+        return lambda to_go: as_log10(logs(waits.later(to_go))), self.timer, states
+
+    def _find_deadline(self, allowed: float) -> Deadline | None:
+        clocks = self._bound.deadline(allowed)
         return None if clocks is None else Deadline(clocks, self._bound.is_exact)
+
+    def _refined(self, allowed: float, clocks: int) -> Deadline | None:
+        is_enough = self._bound.is_enough(clocks, allowed)
+        return Deadline(clocks, exact=False) if is_enough else None
+
+    def _is_late(self, allowed: float, clocks: int) -> bool:
+        return self._bound.is_enough(clocks, allowed) is False
+
+    def _begun_at(self, start: int) -> Self:
+        return replace(super()._begun_at(start), phase=0, any_phase=False)
 
     @cached_property
     def _bound(self) -> PhaseBound:

@@ -1,0 +1,44 @@
+"""Proves that more ones never push a machine's decision the other way.
+
+Two copies of the machine get the same input, but for one clock on which the first gets a one more.
+If the second can never be right while the first is wrong, no figure of that decision gets worse
+as p rises, since any two streams differ by a series of such changes.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from fewbits.exact.machine import Machine
+
+_MOST_PAIRS, _MOST_CLOCKS = 1 << 21, 1 << 14
+"""Each takes a second or two, beyond which a scan of the range is no slower."""
+
+
+@lru_cache(8)
+def helpful_direction(machine: Machine, decision: int) -> int:
+    """Give 1 if more ones never lose `decision`, −1 if fewer never do, and 0 if neither is shown."""
+    if machine.lengths is not None:  # the copies' counters would not keep step
+        return 0
+    letters = np.arange(2) if machine.letters is None else machine.letters
+    fewer, more = np.unique([letters[:-1], letters[1:]], axis=1)
+    firsts, seconds = (machine.moves[:, each].ravel() for each in (more, fewer))
+    moves, is_right = machine.moves.reshape(machine.states, -1), machine.decisions == decision
+    # A state that is only met on a period's last clock takes no ordinary clock, nor does its twin.
+    is_due = machine.phases[0] >= machine.period - 1 if machine.period else None
+    seen, directions = set[int](), {1, -1}
+    for _ in range(_MOST_CLOCKS):
+        keys = (firsts.astype(np.int64) * machine.states + seconds)[firsts != seconds]
+        if not (new := set(keys.tolist()) - seen):
+            return max(directions)
+        seen |= new
+        firsts, seconds = np.divmod(np.fromiter(new, np.int64), machine.states)
+        gains = is_right[firsts].astype(int) - is_right[seconds]
+        directions -= set(np.unique(-gains).tolist())
+        if not directions or len(seen) > _MOST_PAIRS:
+            break
+        taken = np.ones((len(firsts), moves.shape[1]), bool)
+        if is_due is not None:
+            taken[is_due[firsts] | is_due[seconds], ::2] = False
+        firsts, seconds = moves[firsts][taken], moves[seconds][taken]
+    return 0
