@@ -1,7 +1,6 @@
 """Results of slow tools, kept under a hash of all that went into them."""
 
 import hashlib
-import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,17 +24,31 @@ def workspace() -> Iterator[Path]:
 def cached(name: str, ingredients: list[str], make: Callable[[Path], object]) -> Path:
     """The file `name` that `make` leaves in the folder that it is given, made once.
 
-    It enters the cache by a rename, so an interrupted or concurrent run cannot leave half of one.
+    It enters the cache by a rename, so a concurrent run never reads half of one. Its checksum lies
+    beside it, and an entry that does not match is made again.
     """
     digest = hashlib.sha256("\0".join(ingredients).encode()).hexdigest()
     entry = cache_folder() / f"{digest[:32]}-{name}"
-    if not entry.exists():
+    record = entry.with_name(f"{entry.name}.sha256")
+    if not is_intact(record, entry):
         with workspace() as folder:
             make(folder)
-            with whole(folder / name).open("rb+") as file:
-                os.fsync(file.fileno())
+            record.write_bytes(checksum(whole(folder / name)))
             (folder / name).replace(entry)
     return entry
+
+
+def checksum(*paths: Path) -> bytes:
+    """Return the SHA-256 of each file, in hexadecimal."""
+    return "".join(f"{hashlib.sha256(path.read_bytes()).hexdigest()}\n" for path in paths).encode()
+
+
+def is_intact(record: Path, *paths: Path) -> bool:
+    """Say whether the files can be read, and have the checksums that `record` holds."""
+    try:
+        return record.read_bytes() == checksum(*paths)
+    except OSError:
+        return False
 
 
 @cache
