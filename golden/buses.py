@@ -19,8 +19,8 @@ class Slave(Protocol):
     data_pin: str
     """It shows the word that was read last."""
 
-    def handshake(self) -> dict[str, int]:
-        """The other outputs on this clock."""
+    def handshake(self, pins: Levels) -> dict[str, int]:
+        """Return the other outputs, on a clock with these inputs."""
 
     def clock(self, pins: Levels) -> Transfer: ...
 
@@ -28,7 +28,7 @@ class Slave(Protocol):
 class Plain:
     data_pin = "host_read_data"
 
-    def handshake(self) -> dict[str, int]:
+    def handshake(self, pins: Levels) -> dict[str, int]:
         return {}
 
     def clock(self, pins: Levels) -> Transfer:
@@ -43,8 +43,8 @@ class Wishbone:
         self._clocks = 0
         """Of the present cycle, so far."""
 
-    def handshake(self) -> dict[str, int]:
-        return {"wb_ack_o": self._clocks}
+    def handshake(self, pins: Levels) -> dict[str, int]:
+        return {"wb_ack_o": self._clocks if pins["wb_cyc_i"] and pins["wb_stb_i"] else 0}
 
     def clock(self, pins: Levels) -> Transfer:
         self._clocks = (self._clocks + 1) % 2 if pins["wb_cyc_i"] and pins["wb_stb_i"] else 0
@@ -58,7 +58,7 @@ class Axi4Lite:
     def __init__(self) -> None:
         self._writing, self._reading, self._partial = "idle", "idle", True
 
-    def handshake(self) -> dict[str, int]:
+    def handshake(self, pins: Levels) -> dict[str, int]:
         return {
             "s_axi_awready": self._writing == "transfer",
             "s_axi_wready": self._writing == "transfer",

@@ -128,12 +128,12 @@ class HostedBankModel:
         self._refused = self._delayed = self._enabled = self._irq = False
         self._events = _Events(core.events, self.counts)
 
-    def outputs(self) -> dict[str, Expected]:
-        """During this clock, whatever its inputs."""
-        offer = self._offer()
+    def outputs(self, pins: Levels) -> dict[str, Expected]:
+        """Return the outputs during a clock on which the inputs are `pins`."""
+        offer, handshake = self._offer(), self._bus.handshake(pins)
         levels = {"in_ready": self._is_ready(), "out_valid": offer is not None, "irq": self._irq}
         return (
-            {name: Expected(int(level)) for name, level in (levels | self._bus.handshake()).items()}
+            {name: Expected(int(level)) for name, level in (levels | handshake).items()}
             | (offer or {"out_channel": _UNKNOWN, "out_decision": _UNKNOWN})
             | {self._bus.data_pin: self._answer}
         )

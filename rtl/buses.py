@@ -1,4 +1,7 @@
-"""Thin wrappers that put a file of registers on a bus. No output depends on an input."""
+"""Thin wrappers that put a file of registers on a bus.
+
+Only Wishbone's ACK depends on an input within a clock.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -28,11 +31,15 @@ def plain(m: Module, pins: Any, answer: Value) -> Access:
 
 
 def wishbone(m: Module, pins: Any, answer: Value) -> Access:
-    """Classic cycles, each acknowledged on its second clock."""
-    acknowledging = Signal()
-    request = named("request", pins.wb_cyc_i & pins.wb_stb_i & ~acknowledging, "a cycle begins")
+    """Serve classic cycles, and acknowledge each on its second clock.
+
+    ACK falls with CYC or STB, or the master of the next cycle could take it for its own.
+    """
+    acknowledging = described(Signal(name="acknowledging"), "a cycle began on the last clock")
+    selected = named("selected", pins.wb_cyc_i & pins.wb_stb_i, "a cycle is under way")
+    request = named("request", selected & ~acknowledging, "a cycle begins")
     m.d.sync += acknowledging.eq(request)
-    m.d.comb += [pins.wb_ack_o.eq(acknowledging), pins.wb_dat_o.eq(answer)]
+    m.d.comb += [pins.wb_ack_o.eq(selected & acknowledging), pins.wb_dat_o.eq(answer)]
     return Access(request & pins.wb_we_i, pins.wb_adr_i, pins.wb_dat_i, Const(1), pins.wb_adr_i)
 
 

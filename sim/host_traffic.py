@@ -63,10 +63,11 @@ class Traffic:
             stream |= {"in_valid": 0, **self._sample(packed)}
             taken = False
             while not taken:
-                outputs, calm = model.outputs(), leading or asleep > 0
+                calm = leading or asleep > 0
                 stream["in_valid"] |= calm or self._chance(self._mood.valid)
                 stream["out_ready"] = calm or self._chance(self._mood.ready)
                 pins = {"rst": 0} | stream | (self._quiet if calm else bus)
+                outputs = model.outputs(pins)
                 self._record(pins, outputs)
                 model.clock(pins)
                 taken, asleep = bool(stream["in_valid"] and outputs["in_ready"].value), asleep - 1
@@ -132,6 +133,8 @@ class Traffic:
 
     def _wishbone(self, address: int, data: int | None = None) -> Cycle:
         if self._chance(0.3):
+            if self._chance(0.3):  # a read that the master aborts before its ACK
+                yield self._noise() | {"wb_cyc_i": 1, "wb_stb_i": 1, "wb_we_i": 0}
             yield self._noise() | {("wb_cyc_i", "wb_stb_i")[self._below(2)]: 0}
         request = {"wb_cyc_i": 1, "wb_stb_i": 1, "wb_we_i": data is not None, "wb_adr_i": address}
         request = self._noise() | request | ({} if data is None else {"wb_dat_i": data})

@@ -47,7 +47,7 @@ class Board:
 
     def access(self, offset, write, word):
         self.clock(offset // 4, write, word)
-        answer = self.bank.outputs()["host_read_data"].value
+        answer = self.bank.outputs({})["host_read_data"].value
         self.clock()
         return answer
 
@@ -55,7 +55,7 @@ class Board:
         channel, sample = self.samples[0] if self.samples else (0, 0)
         pins = {"in_valid": bool(self.samples), "in_channel": channel, "in_sample": sample}
         pins |= {"host_address": address, "host_write": write, "host_write_data": word}
-        if self.samples and self.bank.outputs()["in_ready"].value:
+        if self.samples and self.bank.outputs({})["in_ready"].value:
             self.samples.popleft()
         self.bank.clock(pins | {"out_ready": 1})
 

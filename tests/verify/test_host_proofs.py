@@ -24,6 +24,8 @@ def test_a_large_one_is_proved_at_a_small_size():
         ("queue_overflowed <= (changed", "queue_overflowed <= (1'b0", {"plain"}),
         ("insisting <= waiting", "insisting <= 1'b0 && waiting", {"plain", "served"}),
         ("insisting <= waiting", "insisting <= turn || waiting", {"plain", "rate"}),
+        # ACK outlives an aborted cycle.
+        ("wb_ack_o = selected && ", "wb_ack_o = ", {"plain"}),
     ],
 )
 def test_a_planted_bug(sound, bug, broken):

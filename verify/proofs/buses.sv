@@ -13,7 +13,7 @@ module plain_bus (
   assign bus_right = 1;
 endmodule
 
-// Each cycle is acknowledged once, on its second clock.
+// Each cycle is acknowledged once, on its second clock, unless the master has aborted it by then.
 module wishbone_bus (
     input clk, rst, wb_cyc_i, wb_stb_i, wb_we_i, wb_ack_o, input [`ADDRESS-1:0] wb_adr_i,
     input [31:0] wb_dat_i, wb_dat_o, `ACCESS
@@ -23,7 +23,7 @@ module wishbone_bus (
   always_ff @(posedge clk) due <= !rst && begins;
   assign {write, write_address, write_data} = {begins && wb_we_i, wb_adr_i, wb_dat_i};
   assign {read, read_address, read_data} = {1'b1, wb_adr_i, wb_dat_o};
-  assign bus_right = wb_ack_o == due;
+  assign bus_right = wb_ack_o == (due && wb_cyc_i && wb_stb_i);
 endmodule
 
 // Each request gets one response, which stays as it is until it is taken.

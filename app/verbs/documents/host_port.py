@@ -30,7 +30,9 @@ _BUSES = {
     "wishbone": (
         "A Wishbone B4 slave with classic cycles, a port of 32 bits and a granularity of 32 bits, "
         "so it has no `SEL`. `wb_adr_i` counts words. Each cycle is acknowledged on its second "
-        "clock, and there is no `ERR`, `RTY` or `STALL`."
+        "clock, and there is no `ERR`, `RTY` or `STALL`. `wb_ack_o` falls at once with `wb_cyc_i` "
+        "or `wb_stb_i`, so an aborted cycle gets none. A write acts on its first clock, even if it "
+        "is then aborted."
     ),
     "axi4-lite": (
         "An AXI4-Lite slave of 32 bits, without `AWPROT` and `ARPROT`. Addresses count bytes. A "
@@ -88,7 +90,7 @@ iverilog -o {name}_host.vvp {name}_host_tb.v {name}.v && vvp {name}_host.vvp
 {ghdl}```
 """
 _GHDL = """\
-ghdl -a --std=08 {name}.vhd {name}_host_tb.vhd && ghdl --elab-run --std=08 {name}_host_tb
+ghdl -a {name}.vhd {name}_host_tb.vhd && ghdl --elab-run {name}_host_tb
 """
 
 
