@@ -9,6 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 from fewbits.exact.health.smallest import (
+    highest_passing_share,
     least_detection,
     least_mean_time,
     longest_stuck,
@@ -48,7 +49,7 @@ def smallest(claim: SmallHealth) -> SmallHealth:
 
     for core in sorted(delays, key=cost):
         has_a_chance = delays[core] <= WEAK_SAMPLES / WEAK_CHANCE
-        if has_a_chance and least_detection(walk_of(core), claim) >= WEAK_CHANCE:
+        if has_a_chance and _catches_weakened(core):
             return core
     raise ImpossibleError(
         f"no test of one candidate was found that meets section 4.5 at entropy {claim.entropy:g} "
@@ -56,9 +57,19 @@ def smallest(claim: SmallHealth) -> SmallHealth:
     )
 
 
+def _catches_weakened(core: SmallHealth) -> bool:
+    """Say whether criterion (b) is met: for bits, by every sequence with the weakened share."""
+    walk = walk_of(core)
+    if core.width == 1 and highest_passing_share(walk) >= core.weakened:
+        return False
+    return least_detection(walk, core) >= WEAK_CHANCE
+
+
 def _shapes() -> Iterator[_Shape]:
     yield from (_Shape(*steps) for steps in product(_STEPS, _STEPS) if math.gcd(*steps) == 1)
     yield from (_Shape(1, down) for down in _LONG_DOWNS)
+    # For bits at a tiny alpha, where a step down of 3 misses criterion (b) and one of 2 misses (a).
+    yield _Shape(1, 2, 32)
     for patience in _PATIENCES:
         yield _Shape(1, 0, patience)
         yield from (_Shape(up, 1, patience) for up in _STEPS)

@@ -147,8 +147,8 @@ class SmallHealth(HealthTest):
     headline = (*HealthTest.headline, "up", "down", "top")
 
     up: int = 1
-    down: int = 4
-    top: int = 31
+    down: int = 2
+    top: int = 40
     patience: int | None = None
 
     def validate(self) -> None:

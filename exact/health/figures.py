@@ -26,6 +26,8 @@ class HealthFigures:
     """The mean on the independent source that is `weakened`."""
     weakened_chance: float | None = None
     """Section 4.5 (b)'s, from any state and at its worst. The approved tests need none."""
+    passing_share: float | None = None
+    """For a small test of bits, the highest share of a value in 50,000 without an alarm."""
 
 
 @cache
@@ -46,6 +48,7 @@ def health_figures(core: HealthTest) -> HealthFigures:
         stuck_within=smallest.longest_stuck(walk),
         weakened_after=smallest.mean_time(walk, weakened(core)),
         weakened_chance=smallest.least_detection(walk, core),
+        passing_share=smallest.highest_passing_share(walk) if core.width == 1 else None,
     )
 
 

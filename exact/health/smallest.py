@@ -100,6 +100,31 @@ def _steps_out(moves: NDArray[np.int64]) -> NDArray[np.float64]:
     return np.where(inside, math.inf, steps)
 
 
+def highest_passing_share(walk: Walk) -> float:
+    """Return the highest share of one value in 50,000 bits that raise no alarm, from any state.
+
+    No chances enter this, so it covers correlated sources and fixed patterns alike.
+    """
+    return _most_ones(*walk, WEAK_SAMPLES) / WEAK_SAMPLES
+
+
+@compiled()
+def _most_ones(matched: NDArray[np.int64], missed: NDArray[np.int64], samples: int) -> float:
+    """Return the most ones in so many bits without an alarm, by dynamic programming.
+
+    Entry [c, n] of `most` is that number for the bits that remain, from candidate c and state n.
+    """
+    most, before = np.zeros((2, len(matched))), np.zeros((2, len(matched)))
+    for _ in range(samples):
+        before, most = most, before
+        for bit in range(2):
+            for state, (higher, lower) in enumerate(zip(matched, missed)):  # noqa: B905
+                by_match = -np.inf if higher == ALARM else bit + before[bit, higher]
+                by_miss = 1 - bit + (before[1 - bit, 0] if lower == TAKE else before[bit, lower])
+                most[bit, state] = max(by_match, by_miss)
+    return float(most.max())
+
+
 def least_detection(walk: Walk, claim: HealthTest) -> float:
     """A lower bound on the chance of an alarm in section 4.5's 50,000 samples, from any state.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fewbits import Health, load, verilog
+from fewbits import Health, load, prove, verilog
 from support import ROOT
 
 
@@ -27,6 +27,19 @@ def test_people_are_told_the_source_of_each_figure(cli):
 def test_a_header_owns_up_to_a_miss():
     assert "MISSED" not in verilog("small_health")
     assert verilog("small_health:down=1,top=60").count("MISSED") == 2
+
+
+def test_a_saved_test_that_passes_the_weakened_share_says_so(cli):
+    """It was the smallest at H = 1, and never fires on 1110 repeated."""
+    old = "small_health:down=4,top=31"
+    assert "(b) is MISSED" in verilog(old)
+    assert [claim.name for claim in prove(old).claims if not claim.proved] == ["weakened"]
+
+
+def test_wider_samples_are_told_for_which_sources_the_criterion_is_shown(cli):
+    said = " ".join(cli("health", "--entropy", 2, "--width", 4, "--smallest").out.split())
+    for words in ("(b) is met for independent samples", "not shown for correlated", "(item 8)"):
+        assert words in said
 
 
 def test_a_file_with_a_sample_in_each_byte(cli):

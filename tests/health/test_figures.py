@@ -13,6 +13,7 @@ from fewbits.exact.health import approved, smallest
 from fewbits.exact.health.figures import health_figures
 from fewbits.exact.health.sources import Values
 from fewbits.golden.health import ApprovedRule
+from fewbits.golden.model import model
 from fewbits.golden.registers import registers
 from fewbits.verbs.documents.health_argument import argument
 
@@ -122,6 +123,57 @@ def test_no_distribution_of_the_other_values_is_caught_less_surely(keys):
     assert min(caught) - 0.05 < health_figures(core).weakened_chance <= min(caught) < 0.9
 
 
+@given(small_tests())
+def test_the_passing_share_is_that_of_the_best_sequence(core):
+    core = core.changed(width=1, entropy=1, up=1)
+    moves = small_chain(core)
+    most = np.zeros(len(moves))
+    for _ in range(300):
+        most = (np.append(most, -np.inf)[moves] + [0, 1]).max(axis=1)
+    # The figure also covers states that reset never leads to.
+    assert 0 <= smallest._most_ones(*smallest.walk_of(core), 300) - most.max() <= 1
+
+
+def alarms(core, bits):
+    return model(core).feed({"sample": np.asarray(bits, np.uint8)})["decision"][-1]
+
+
+@settings(max_examples=12)
+@given(st.sampled_from([1, 0.8, 0.5]), st.integers(1, 2000), st.integers(0, 1), st.integers(0, 99))
+def test_the_smallest_catches_any_bits_with_the_weakened_share(entropy, block, value, seed):
+    """The common value is spread as evenly as it can be, and then shuffled within blocks."""
+    core = health(entropy, smallest=True).core
+    common = np.diff(np.ceil(core.weakened * np.arange(50_001)))
+    assert alarms(core, common == value)
+    order = np.argsort(np.arange(50_000) // block + np.random.default_rng(seed).random(50_000))
+    assert alarms(core, common[order] == value)
+
+
+def test_bits_that_alternate_more_than_independent_ones_are_caught():
+    """A Markov source with the weakened share of ones, and a lag-1 correlation of −0.2."""
+
+    def caught(core):
+        rule, share = small_chain(core), core.weakened
+        ones = share - 0.2 * (np.array([0, 1]) - share)  # after a zero, and after a one
+        moves = np.minimum(2 * rule.repeat(2, axis=0) + [0, 1], 2 * len(rule))
+        steps = matrix(moves, np.tile(np.c_[1 - ones, ones], (len(rule), 1)))
+        return 1 - np.linalg.matrix_power(steps, 50_000)[0].sum()
+
+    assert caught(SmallHealth(down=4, top=31)) == pytest.approx(0.33, abs=0.03)
+    assert caught(health(1, smallest=True).core) > 1 - 1e-9
+
+
+def test_the_default_is_the_smallest_for_its_claim():
+    assert health(1, smallest=True).core == SmallHealth()
+
+
+def test_the_datasheets_own_script_gives_the_passing_share(capsys):
+    core = SmallHealth(down=4, top=31)
+    exec(re.search(r"```python\n(.*)```", argument(core), re.DOTALL)[1], {})
+    share = float(capsys.readouterr().out.split()[-1])
+    assert share == health_figures(core).passing_share == pytest.approx(4 / 5, abs=1e-3)
+
+
 def test_the_datasheets_own_script_gives_the_figures(capsys):
     core = SmallHealth(entropy=4, width=8, up=2, down=1, top=15, patience=2)
     exec(re.search(r"```python\n(.*)```", argument(core), re.DOTALL)[1], {})
@@ -135,9 +187,10 @@ def test_the_datasheets_own_script_gives_the_figures(capsys):
 @pytest.mark.parametrize(
     ("width", "entropy", "power", "bits"),
     [
-        (1, 1, 30, 6),
+        (1, 1, 30, 7),
         (1, 0.8, 40, 7),
-        (1, 0.5, 30, 7),
+        (1, 0.84, 40, 13),
+        (1, 0.5, 30, 8),
         (4, 2, 30, 8),
         (8, 4, 30, 12),
         (8, 8, 30, 14),
@@ -155,6 +208,7 @@ def test_the_smallest_meets_all_in_half_the_bits(width, share, power):
     assert found.figures.false_alarm_at_least >= 2**power
     assert found.figures.stuck_within <= np.ceil(100 / claim[0]) + 1
     assert found.figures.weakened_chance >= 0.5
+    assert width > 1 or found.figures.passing_share < found.test.weakened
     assert 2 * found.core.state_bits <= Health(entropy=claim[0], width=width).state_bits
 
 

@@ -130,7 +130,7 @@ def refuted(core, verilog):
     return {claim.name for claim in claims if not claim.proved}
 
 
-@pytest.mark.parametrize(("down", "missed"), [(2, "quiet"), (9, "weakened")])
+@pytest.mark.parametrize(("down", "missed"), [(1, "quiet"), (9, "weakened")])
 def test_the_criteria_are_those_of_the_gates_and_not_of_the_keys(down, missed):
     assert refuted(SmallHealth(), export(SmallHealth(down=down))) == {"machine", missed}
 

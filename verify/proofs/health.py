@@ -133,7 +133,8 @@ class _Small(_Step):
             f"Section 4.5 (b): a value of chance {core.weakened:.4g} is caught in "
             f"{WEAK_SAMPLES:,} samples, with a chance of {WEAK_CHANCE:.0%} or more"
         )
-        yield "weakened", statement, f"{unlatched}; any fixed chances of the rest", self._weakened
+        sources = "any sequence with that share" if core.width == 1 else "fixed chances of the rest"
+        yield "weakened", statement, f"{unlatched}; {sources}", self._weakened
         statement = f"A false alarm takes a mean of at least {1 / core.alpha:.6g} samples"
         scope = f"no chance above {core.likeliest:.4g}, given the past"
         yield "quiet", statement, scope, self._quiet
@@ -169,6 +170,9 @@ class _Small(_Step):
         chance = smallest.least_detection(self._walk, self._core)
         if chance < WEAK_CHANCE:
             raise RefutedError(f"only a chance of {chance:.3g} can be shown")
+        share = smallest.highest_passing_share(self._walk) if self._core.width == 1 else 0
+        if share >= self._core.weakened:
+            raise RefutedError(f"a sequence in which one value has a share of {share:.4g} passes")
 
     def _quiet(self) -> None:
         if not smallest.matches_only_hasten(self._walk):

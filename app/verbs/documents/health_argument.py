@@ -24,19 +24,21 @@ candidate's mean life over its chance of ending in the alarm.
 **Criterion (a).** A stuck value that is not the candidate misses until it becomes one, and then
 matches until the alarm. Nothing is left to chance.
 
-**Criterion (b).** One value has a chance of at least P* at each sample, whatever the past. A wrong
-candidate delays the alarm most if it is common enough to stay, and too rare to raise it. So let an
-opponent give each new one a range of chances, and then choose within it at each sample. One range
-is 0 to P, and narrow ones cover the rest, so any fixed chances of the other values are included.
-Working back from the last sample gives the opponent's best chance of no alarm, where the criterion
-allows a half.
+**Criterion (b)** speaks of the chance of observing a value, and does not assume independence.
+For bits, working back from the last sample gives the highest share of a value that any sequence can
+have without an alarm. It must be below P*. For wider samples, (b) is shown only for the sources of
+the next paragraph, which include all independent ones. It is not shown for correlated samples or a
+fixed pattern with that share, nor where a second value breaks the claim with a chance that swings.
 
-**Not covered by (b).** A source with more than two values, in which a second one breaks the claim
-with a chance that swings with the past: that can hold the candidate's place. And a fixed pattern,
-in which a value may have a share above P* although its chance given the past is at times 0.
+**The chance of detection.** Let one value have a chance of at least P* at each sample, whatever the
+past. A wrong candidate delays the alarm most if it is common enough to stay, and too rare to raise
+it. So let an opponent give each new one a range of chances, and then choose within it at each
+sample. One range is 0 to P, and narrow ones cover the rest, so any fixed chances of the other
+values are included. Working back from the last sample gives the opponent's best chance of no alarm,
+where the criterion allows a half.
 
-This recomputes the three figures with numpy alone. `fewbits prove` computes them from the gates of
-the exported Verilog. Check the criteria's wording against your copy of the standard.
+This recomputes the figures with numpy alone. `fewbits prove` computes them from the gates of
+the exported Verilog. The criteria are those of the standard of January 2018.
 
 ```python
 import numpy as np
@@ -74,6 +76,13 @@ for _ in range({samples}):
     padded = np.c_[silent, np.zeros(len(edges))]
     silent = (ends * padded[:, hit] + (1 - ends) * padded[:, miss] + replaced * (miss == n)).max(0)
 print("(b) chance of detection, at least:", 1 - silent.max())
+
+if width == 1:  # Row c has the most ones that can pass from each state, with the candidate c.
+    ones, most = np.array([[0], [1]]), np.zeros((2, n))
+    for _ in range({samples}):
+        by_match = ones + np.c_[most, [-np.inf] * 2][:, hit]
+        most = np.maximum(by_match, 1 - ones + np.c_[most, most[::-1, 0]][:, miss])
+    print("(b) highest share that passes:", most.max() / {samples})
 ```
 
 """

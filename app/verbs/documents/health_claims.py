@@ -37,6 +37,8 @@ def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None)
         sentences.append("The standard recommends an alpha of 2^-20 or less.")
     return [
         *sentences,
+        "Section 4.3 also requires tests on demand (item 5), and tests of your own for the "
+        "source's known failure modes, such as periodic output (item 8).",
         "This is no certificate: only an accredited laboratory can certify a source.",
     ]
 
@@ -87,12 +89,22 @@ def _criteria(core: SmallHealth) -> Iterator[str]:
         f"Section 4.5 (a) {verdict(found.stuck_within <= core.stuck_limit)}: it asks that a run of "
         f"{core.stuck_limit:,} be caught."
     )
-    yield (
-        f"Section 4.5 (b) {verdict(chance >= WEAK_CHANCE)}: from any state, a value whose chance "
-        f"given the past is {core.weakened:.4g} or more is caught in {WEAK_SAMPLES:,} samples with "
-        f"a chance of at least {math.floor(1000 * chance) / 10:g}%"
-        + (", whatever fixed chances the other values have." if core.width > 1 else ".")
+    surely = (
+        f"a value whose chance given the past is always {core.weakened:.4g} or more is caught in "
+        f"{WEAK_SAMPLES:,} samples with a chance of at least {math.floor(1000 * chance) / 10:g}%"
     )
+    if (share := found.passing_share) is not None:
+        yield (
+            f"Section 4.5 (b) {verdict(chance >= WEAK_CHANCE and share < core.weakened)}: it asks "
+            f"that a value with a share of {core.weakened:.4g} be caught. From any state, the "
+            f"highest share that can pass for {WEAK_SAMPLES:,} samples is {share:.5g}, however "
+            f"they are correlated. Also, {surely}."
+        )
+    else:
+        yield (
+            f"Section 4.5 (b) {verdict(chance >= WEAK_CHANCE)} for independent samples: from any "
+            f"state, {surely}, whatever fixed chances the other values have. It is not shown for "
+            "correlated samples or a fixed pattern in which a value only has that share."
+        )
     if found.false_alarm_at_least < 1 / core.alpha:
         yield "The mean of 1/alpha samples to a false alarm is MISSED."
-    yield "Unlike the proportion test, it may pass a fixed pattern in which a value is too common."
