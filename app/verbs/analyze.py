@@ -25,7 +25,7 @@ from fewbits.spec.monitor import Monitor
 from fewbits.spec.sources import Bursts, Independent, Range
 from fewbits.units import parse_samples, samples_per_second
 from fewbits.verbs.analysis import Analysis, Settling
-from fewbits.verbs.monitoring import cautions, provenance
+from fewbits.verbs.monitoring import provenance
 
 log = logging.getLogger(__name__)
 
@@ -57,9 +57,7 @@ def analyze(
         cases, options["names"] = _reweighted(requirement.cases, priors), requirement.decisions
     else:
         raise InputError("give --p, the chance of a one under each hypothesis, such as 0.75,0.4")
-    if isinstance(saved.core, Monitor) and saved.core.p_is_hit_rate:
-        remarks += tuple(cautions(saved.core, cases))
-    elif isinstance(saved.core, Monitor):
+    if isinstance(saved.core, Monitor):
         if options.get("burst") is not None:
             raise InputError("a monitor judges hits, so --burst does not apply to it")
         require_match(moore, cases)
