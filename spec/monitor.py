@@ -91,17 +91,6 @@ class Monitor(Core):
     def deciding(self) -> Decider:
         return self.decider
 
-    @property
-    def p_is_hit_rate(self) -> bool:
-        """Otherwise, in an analysis, p says how predictable the source is."""
-        return "_from_version_1" in vars(self)
-
-    def from_version_1(self) -> "Monitor":
-        """The same core, which `analyze` reads as release 0.1.0 did."""
-        marked = replace(self)
-        object.__setattr__(marked, "_from_version_1", True)
-        return marked
-
 
 class _Backwards(Monitor):
     """A saved monitor whose decider leans the wrong way."""

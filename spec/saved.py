@@ -11,13 +11,12 @@ from fewbits.spec.cases import Case
 from fewbits.spec.core import Core
 from fewbits.spec.errors import InputError
 from fewbits.spec.kinds import from_plain, to_plain
-from fewbits.spec.monitor import Monitor
 from fewbits.spec.programmable import Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import SOURCES
 from fewbits.spec.version_1 import Version1
 
-VERSION = 2
+VERSION = 3
 
 
 class Setting(NamedTuple):
@@ -62,14 +61,23 @@ class Saved:
         match sections:
             case {"version": int(version)} if version > VERSION:
                 raise InputError(f"its version, {version}, needs a later release of fewbits")
-            case {"version": 2, "core": dict(core), "requirements": dict(by_name)}:
+            case {"version": 2 | 3, "core": dict(core), "requirements": dict(by_name)}:
                 return _with_settings(from_plain(core), by_name)
-            case {"version": 1 | 2, "core": dict(core), **rest} if set(rest) <= {"requirement"}:
-                version, made = sections["version"], from_plain(core)
-                if version == 1 and isinstance(made, Monitor):
-                    made = made.from_version_1()
+            case {"version": 1 | 2 | 3 as version, "core": dict(core), **rest} if set(rest) <= {
+                "requirement"
+            }:
+                made = from_plain(core if version > 2 else _with_former_defaults(core))
                 return cls(made, _requirement(version, rest.get("requirement")))
-        raise InputError('a saved core looks like {"version": 2, "core": {"kind": ...}}')
+        raise InputError('a saved core looks like {"version": 3, "core": {"kind": ...}}')
+
+
+def _with_former_defaults(core: dict[str, Any]) -> dict[str, Any]:
+    """Fill in the defaults that version 3 changed, which a file written by hand may rely on."""
+    former = {"down": 4, "top": 31} if core.get("kind") == "small_health" else {}
+    return former | {
+        key: _with_former_defaults(value) if isinstance(value, dict) else value
+        for key, value in core.items()
+    }
 
 
 def _with_settings(core: Core, named: dict[str, Any]) -> Saved:

@@ -21,7 +21,11 @@ from fewbits.spec.sources import Distribution, Independent
 
 @dataclass(frozen=True, kw_only=True)
 class Version1(Parameters):
-    """`false_alarm_every` binds H0 alone, and without `error` it holds each error to 10%."""
+    """`false_alarm_every` binds H0 alone, and without `error` it holds each error to 10%.
+
+    A monitor's `p` were the hit rates at which its decider was designed. They open as every later
+    monitor's do, as the predictability of the source, so all its figures include learning.
+    """
 
     p: tuple[float | Distribution, ...]
     priors: Distribution | None = None

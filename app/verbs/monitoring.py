@@ -1,14 +1,11 @@
 """Says which of a monitor's figures are exact, and which are simulated."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 
-from fewbits.design.monitors.learning import Learning, predictabilities
-from fewbits.design.monitors.rehearsal import HORIZON, Rehearsal, mean_hit_rate, rehearse
+from fewbits.design.monitors.learning import Learning
+from fewbits.design.monitors.rehearsal import HORIZON, Rehearsal
 from fewbits.exact.figures import Figures
-from fewbits.spec.cases import Case
-from fewbits.spec.errors import InputError
 from fewbits.spec.monitor import Monitor
 from fewbits.units import format_duration
 
@@ -32,22 +29,6 @@ def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
             )
     if core.predictor.rule == "majority" and not core.predictor.draw_bits:
         yield "On a repeating pattern, the majority rule can miss twice as often as p says."
-
-
-def cautions(core: Monitor, cases: Sequence[Case]) -> Iterator[str]:
-    """For a monitor whose p are hit rates: what it does on sources that are so predictable."""
-    yield (
-        "This monitor was saved in version 1, so p is the predictor's hit rate, and the figures "
-        "are the decider's alone."
-    )
-    with suppress(InputError):  # no source has such hit rates
-        good, *bad = predictabilities(cases, core.alphabet)
-        for truth, p in enumerate(bad, 1):
-            yield (
-                f"Simulated: on a source that is {p:g}-predictable, it hits "
-                f"{mean_hit_rate(core.predictor, p):.4g} of the time. "
-                f"{_outcome(rehearse(core, good, p, truth))}"
-            )
 
 
 def _outcome(rehearsal: Rehearsal) -> str:

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fewbits import ImpossibleError, analyze, check, design_core, load, report
+from fewbits import ImpossibleError, analyze, check, design_core, load, report, verilog
+from fewbits.files import load_saved
 from fewbits.golden.model import model
-from support import coin
+from support import ROOT, coin
 
 
 def decisions(core, samples):
@@ -123,15 +124,18 @@ def test_check_counts_what_the_predictor_gives_away():
     assert check(requirement("0.6..1", within=6000), "monitor").passed
 
 
-def test_a_monitor_of_version_1_keeps_its_error_and_is_told_what_it_really_does(tmp_path):
-    decider = {"kind": "steps", "states": 2048, "down": 1.02, "decisions": [0, 1], "start": 0}
-    saved = {"core": {"kind": "monitor", "decider": decider}, "version": 1}
-    saved["requirement"] = {"p": [0.5, 0.51], "error": 1e-6}
-    (path := tmp_path / "old.json").write_text(json.dumps(saved))
-    before = analyze(load(path).decider, [0.5, 0.51]).error
-    assert analyze(path).error == analyze(load(path), [0.5, 0.51]).error == before < 1e-6
-    assert re.search(r"it hits 0\.50[0-5]", analyze(path).notes[-1])
-    assert not check(path).passed
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_monitor_of_0_1_0_has_one_error_however_often_it_was_saved(tmp_path, version):
+    """Its decider alone has 2.43e-16 at those hit rates, which the predictor does not reach."""
+    path = ROOT / "benchmarks" / "monitor_0.1.0.json"
+    if version > 1:
+        again = json.loads(load_saved(path).to_json()) | {"version": version}
+        (path := tmp_path / "again.json").write_text(json.dumps(again))
+    (bound,) = check(path).bounds
+    assert not bound["met"]
+    assert analyze(path).error == pytest.approx(bound["got"]) == pytest.approx(1.53e-6, rel=0.01)
+    assert analyze(load(path), [0.5, 0.6]).error == analyze(path).error
+    assert re.search(r"MISSED, with[^.]* 1\.53e-0?6", verilog(path))
 
 
 @pytest.mark.parametrize(

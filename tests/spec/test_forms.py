@@ -51,7 +51,8 @@ def test_stored_cores_open_whole_and_behave_as_when_they_were_saved(path):
     reopened = json.loads(Saved.from_json(path.read_text()).to_json())
     assert reopened["core"].items() >= stored["core"].items()
     assert Saved.from_json(json.dumps(reopened)) == load_saved(path)
-    if stored["version"] == VERSION:
+    assert reopened["version"] == VERSION
+    if stored["version"] > 1:
         assert (reopened["requirement"] or {}).items() >= (stored["requirement"] or {}).items()
     core = load(path)
     trace = np.loadtxt(path.with_suffix(".csv"), np.uint8, delimiter=",", ndmin=2)
@@ -79,6 +80,18 @@ def test_in_version_1_false_alarms_bind_h0_alone():
         Bits(needed=5),
         Chatter(),
     }
+
+
+@pytest.mark.parametrize(("version", "steps"), [(2, (4, 31)), (3, (2, 40))])
+def test_a_key_that_is_left_out_has_the_default_of_its_version(version, steps):
+    core = {"kind": "monitored_health", "test": {"kind": "small_health"}}
+    test = Saved.from_json(json.dumps({"version": version, "core": core})).core.test
+    assert (test.down, test.top) == steps
+
+
+def test_a_requirement_of_version_3_opens_whole():
+    asked = load_saved(STORED / "3" / "clocked.json").requirement
+    assert (asked.rate, asked.clock_rate, asked.synchronize) == (1e6, 5e7, True)
 
 
 def test_every_kind_has_a_stored_core():

@@ -101,7 +101,8 @@ def test_a_saved_monitor_that_leans_the_wrong_way_opens_whole_with_a_warning(cli
     (tmp_path / "dead.txt").write_text("0" * 100)
     outcome = cli("run", "old.json", "dead.txt", "--json")
     assert (outcome.json["occupancy"], BACKWARDS in outcome.err) == ([1, 0], True)
-    assert analyze("old.json", [0.6, 0.5]).error == analyze("counter", [0.6, 0.5]).error
-    assert BACKWARDS in analyze("old.json", [0.6, 0.5]).notes[0]
+    analysis = analyze("old.json", [0.5, 0.6])
+    assert analysis.error > 0.5
+    assert any(BACKWARDS in note for note in analysis.notes)
     save("old.json", "copy.json")
     assert load("copy.json").decider == Counter()
