@@ -90,13 +90,13 @@ def compare(operator: str, left: Expression, right: Expression) -> Expression:
 
 
 def reduction(operator: str, value: Expression) -> Expression:
-    """`any`, `all` or `parity` of the bits of `value`."""
+    """`any` or `all` of the bits of `value`."""
     if isinstance(value, Number):
         ones = value.value.bit_count()
-        return number({"any": ones > 0, "all": ones == value.width, "parity": ones}[operator], 1)
+        return number(ones > 0 if operator == "any" else ones == value.width, 1)
     parts = operands_of(value, "join")
     if len(parts) == value.width:
-        return gate({"any": "or", "all": "and", "parity": "xor"}[operator], *parts)
+        return gate("or" if operator == "any" else "and", *parts)
     return value if value.width == 1 else Operation(operator, (value,), 1)
 
 

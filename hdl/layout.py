@@ -21,6 +21,8 @@ _BREAKS = [
         r"(?<==) | (?=[-+] )",
     )
 ]
+# What could end a comment or open another, and the directive that scripts look for anywhere.
+_ACTIVE = re.compile(r"[^ -~]|(?<=/)[/*]|(?<=\*)/|(?<=translate)[_ ](?=o(n|ff))", re.IGNORECASE)
 
 
 def indented(lines: Iterable[str]) -> list[str]:
@@ -57,6 +59,15 @@ def header(lines: Iterable[str], marker: str) -> str:
     first, later = f"{marker} ", f"{marker}   "
     wrapper = textwrap.TextWrapper(COLUMNS, first, later, break_on_hyphens=False)
     return "".join(f"{wrapper.fill(line) or marker}\n" for line in lines)
+
+
+def quoted(lines: Iterable[str], marker: str) -> str:
+    """Return a `header` for lines that may hold a user's text, which no tool takes for a directive.
+
+    Tools know a directive by a comment's first word, and each has its own words. So a bar comes
+    first on every line, wherever the text wraps.
+    """
+    return header((_ACTIVE.sub("?", line) for line in lines), f"{marker} |")
 
 
 def text(lines: Iterable[str]) -> str:

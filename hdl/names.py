@@ -43,11 +43,11 @@ private view
 # An entity of such a name would hide what its own text needs.
 _VHDL_LIBRARIES = """
 ieee std work std_logic std_logic_vector signed unsigned integer natural string resize rising_edge
-to_integer to_unsigned
+to_integer to_unsigned to_signed boolean
 """
 _PRINTED = """
 clk rst rst_n unused unknowns word at_least compared bound place rtl
-choose chooser chosen if_high if_low
+choose chooser chosen if_high if_low to_std_logic
 """
 
 VERILOG_KEYWORDS = frozenset(_VERILOG.split())

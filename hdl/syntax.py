@@ -51,14 +51,17 @@ class Syntax(ABC):
     def assignment(self, statement: Assign) -> str:
         """In a clocked process."""
 
-    @abstractmethod
+    def condition(self, value: Expression) -> str:
+        """Print one bit as the test of an if statement."""
+        return self.expression(value)
+
     def brief(self, statement: If) -> list[str] | None:
         """A line for each branch, if the language has such a form for `statement`."""
+        return None
 
     def operand(self, value: Expression, of: str) -> str:
         """In brackets wherever a reader might have to think about precedence."""
-        operator = _family(value.operator) if isinstance(value, Operation) else ""
-        plain = self.bare_within.get(operator)
+        plain = self.bare_within.get(family(value))
         text = self.expression(value)
         return text if plain is None or _family(of) in plain else f"({text})"
 
@@ -73,7 +76,7 @@ class Syntax(ABC):
         first, later, otherwise, end = self.keywords
         for index, (condition, body) in enumerate(statement.branches):
             opening = later if index else first
-            yield otherwise if condition is None else opening.format(self.expression(condition))
+            yield otherwise if condition is None else opening.format(self.condition(condition))
             yield from indented(self.statements(body))
         yield end
 
@@ -92,11 +95,9 @@ class Syntax(ABC):
         return [each for each in every if isinstance(each, Operation) and each.operator == operator]
 
 
-def lone_assignments(statement: If) -> list[tuple[Expression | None, Assign]]:
-    """Each branch's condition and assignment, or none unless that is all that each has."""
-    firsts = [(condition, body[0]) for condition, body in statement.branches if len(body) == 1]
-    lone = [(condition, first) for condition, first in firsts if isinstance(first, Assign)]
-    return lone if len(lone) == len(statement.branches) else []
+def family(value: Expression) -> str:
+    """Return the operator of `value`, with one name for all comparisons, or "" if it has none."""
+    return _family(value.operator) if isinstance(value, Operation) else ""
 
 
 def _family(operator: str) -> str:

@@ -41,7 +41,7 @@ class Operation:
     | `not and or xor + - * negate` | |
     | `== != < <= > >=`, also after `signed` | Two of one width, for a result of one bit |
     | `at_least` | The same: `>=` a constant, which should not become a carry chain |
-    | `any all parity` | One of any width, for a result of one bit |
+    | `any all` | One of any width, for a result of one bit |
     | `choose` | A condition and its result, any number of times, and then the default |
     | `join` | Any, with the lowest first |
     | `repeat` | One bit |

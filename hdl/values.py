@@ -16,7 +16,7 @@ from fewbits.rtl.labels import Label, Threshold, is_adjustable, label_of
 from fewbits.rtl.logic import LUT_INPUTS
 
 _GATES = {"&": "and", "|": "or", "^": "xor"}
-_REDUCTIONS = {"b": "any", "r|": "any", "r&": "all", "r^": "parity"}
+_REDUCTIONS = {"b": "any", "r|": "any", "r&": "all"}
 
 
 class Translator(ABC):
@@ -109,6 +109,8 @@ class Translator(ABC):
             case ast.Operator(operator=operator) if operator in _GATES:
                 operands = (self.bits(operand, low, high) for operand in value.operands)
                 return build.gate(_GATES[operator], *operands)
+            case ast.Operator(operator="r^", operands=(word,)):  # VHDL-93 has no such operator.
+                return build.gate("xor", build.LOW, *map(self.whole, word))
             case ast.Operator(operator=operator) if operator in _REDUCTIONS:
                 return build.reduction(_REDUCTIONS[operator], self.whole(value.operands[0]))
             case ast.Operator(operator=operator) if operator in build.COMPARISONS:

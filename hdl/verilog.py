@@ -8,12 +8,12 @@ from functools import cached_property
 from fewbits.hdl import build, layout
 from fewbits.hdl.layout import indented, paragraphs, separated
 from fewbits.hdl.names import require_verilog_name
-from fewbits.hdl.syntax import Syntax, lone_assignments
+from fewbits.hdl.syntax import Syntax
 from fewbits.hdl.tree import Assign, Bits, Expression, If, Net, Number, Operation, Process
 
 _BITWISE = {"not": "~", "and": "&", "or": "|", "xor": "^", "negate": "-"}
 _LOGICAL = _BITWISE | {"not": "!", "and": "&&", "or": "||"}
-_REDUCTIONS = {"any": "|", "all": "&", "parity": "^"}
+_REDUCTIONS = {"any": "|", "all": "&"}
 _WIDEST_BINARY = 32
 _WIDEST_DECIMAL = 64
 _WIDEST_LITERAL = 256
@@ -79,7 +79,7 @@ class Verilog(Syntax):
 
     def brief(self, statement: If) -> list[str] | None:
         lines: list[str] = []
-        for condition, assign in lone_assignments(statement):
+        for condition, assign in _lone_assignments(statement):
             test = "" if condition is None else f"if ({self.expression(condition)}) "
             lines.append(("else " if lines else "") + test + self.assignment(assign))
         return lines if all(len(line) <= layout.BRIEF for line in lines) else None
@@ -88,9 +88,9 @@ class Verilog(Syntax):
         operator, operands = value.operator, value.operands
         symbol = (_LOGICAL if value.width == 1 else _BITWISE).get(operator, operator)
         match operator:
-            case "not" | "negate" | "any" | "all" | "parity":
+            case "not" | "negate" | "any" | "all":
                 operand = self.operand(operands[0], operator)
-                operand = f"({operand})" if operand[0] in "~!&|^-" else operand
+                operand = f"({operand})" if operand[0] in "~!&|-" else operand
                 return _REDUCTIONS.get(operator, symbol) + operand
             case "choose":
                 *cases, default = (self.operand(each, operator) for each in operands)
@@ -189,6 +189,13 @@ class Verilog(Syntax):
             return []
         listed = ", ".join(map(self.expression, unread))
         return ["// Nothing needs these bits.", f"wire unused = &{{1'b0, {listed}}};"]
+
+
+def _lone_assignments(statement: If) -> list[tuple[Expression | None, Assign]]:
+    """Each branch's condition and assignment, or none unless that is all that each has."""
+    firsts = [(condition, body[0]) for condition, body in statement.branches if len(body) == 1]
+    lone = [(condition, first) for condition, first in firsts if isinstance(first, Assign)]
+    return lone if len(lone) == len(statement.branches) else []
 
 
 def bit_range(width: int) -> str:

@@ -1,29 +1,55 @@
-"""Prints a module in VHDL-2008.
+"""Prints a module in VHDL that is valid as both VHDL-93 and VHDL-2008.
 
-One bit is a `std_logic`, and more are `unsigned`, or `std_logic_vector` on a port. Comparisons are
-the matching ones, such as `?=`, which give a `std_logic` too.
+One bit is a `std_logic`, and more are `unsigned`, or `std_logic_vector` on a port. VHDL-93 keeps
+those apart from a `boolean`, so an `expression` is printed in one way and a `condition` in another.
 """
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 
 from fewbits.hdl import build, layout
 from fewbits.hdl.layout import indented, paragraphs, separated
 from fewbits.hdl.names import require_vhdl_name
 from fewbits.hdl.style import Style
-from fewbits.hdl.syntax import Syntax, lone_assignments
-from fewbits.hdl.tree import Assign, Bits, Expression, If, Module, Net, Number, Operation, Process
+from fewbits.hdl.syntax import Syntax, family
+from fewbits.hdl.tree import (
+    Assign,
+    Bits,
+    Expression,
+    If,
+    Module,
+    Net,
+    Number,
+    Operation,
+    Process,
+    Statement,
+)
 
-_MATCHING = {"==": "?=", "!=": "?/=", "<": "?<", "<=": "?<=", ">": "?>", ">=": "?>="}
-_REDUCTIONS = {"any": "or", "all": "and", "parity": "xor"}
+_RELATIONS = {"==": "=", "!=": "/=", "at_least": ">="}
+_GATES = ("and", "or", "xor")
 _INTEGER_BITS = 31
-_WIDEST_LITERAL = 256
+_DIGITS_IN_A_STRING = 64
 
 _CHOOSE = """\
-function choose(chooser : std_logic; if_high, if_low : {type}) return {type} is
-  variable chosen : {type}{range};
+function choose(chooser : boolean; if_high, if_low : {0}) return {0} is
+  variable chosen : {0}{1};
 begin
-  chosen := if_high when chooser else if_low;
+  chosen := if_low;
+  if chooser then
+    chosen := if_high;
+  end if;
   return chosen;
+end function;"""
+_CHOOSE_BIT = _CHOOSE.format("std_logic", "")
+_CHOOSE_VECTOR = _CHOOSE.format("unsigned", "(if_low'range)")
+
+_TO_STD_LOGIC = """\
+function to_std_logic(chooser : boolean) return std_logic is
+begin
+  if chooser then
+    return '1';
+  end if;
+  return '0';
 end function;"""
 
 
@@ -31,14 +57,17 @@ class Vhdl(Syntax):
     suffix = ".vhd"
     comment = "--"
     keywords = ("if {} then", "elsif {} then", "else", "end if;")
-    bare_within = Syntax.bare_within | {"not": ("and", "or", "xor"), "at_least": ("and", "or")}
-    del bare_within["negate"]
+    bare_within = Syntax.bare_within | {"not": _GATES}
+    del bare_within["negate"], bare_within["comparison"]  # These are printed as calls.
     require_name = staticmethod(require_vhdl_name)
 
     def __init__(self, module: Module, style: Style) -> None:
         super().__init__(module, style)
-        self._chosen_types: set[str] = set()
-        """Those for which printing has so far called the function `choose`."""
+        self._functions: set[str] = set()
+        """The text of each function that has been called so far."""
+        read = module.bits_read()
+        self._inner = {net: f"{net.name}_inner" for net in module.of_kind("output") if read[net]}
+        """VHDL-93 cannot read an output port, so a signal stands behind each one that is read."""
 
     def text(self) -> str:
         module = self.module
@@ -46,14 +75,15 @@ class Vhdl(Syntax):
             self._assignments(module.of_kind("wire")),
             *map(self._process, module.processes),
             self._assignments(module.of_kind("output")),
+            [f"{net.name} <= {name};" for net, name in self._inner.items()],
         )
         declarations = paragraphs(
             self._declarations(module.of_kind("constant")),
             self._declarations(module.of_kind("register")),
             *map(self._memory, module.of_kind("memory")),
             self._attributes(),
-            [f"signal {net.name} : {data_type(net)};" for net in module.of_kind("wire")],
-            *(_choose(each) for each in sorted(self._chosen_types)),
+            map(self._wire, [*module.of_kind("wire"), *self._inner]),
+            *map(str.splitlines, sorted(self._functions)),
         )
         architecture = [f"architecture rtl of {module.name} is", *indented(declarations), "begin"]
         return layout.text(
@@ -69,35 +99,51 @@ class Vhdl(Syntax):
             case Number():
                 return literal(value)
             case Bits(net) if net.kind in ("input", "output") and value.width > 1:
-                return f"unsigned({_selection(value)})"
+                return f"unsigned({self._selection(value)})"
             case Bits():
-                return _selection(value)
+                return self._selection(value)
         return self._operation(value)
 
-    def assignment(self, statement: Assign) -> str:
-        return f"{self.expression(statement.target)} <= {self._waveform(statement.value)};"
+    def condition(self, value: Expression) -> str:
+        match value:
+            case Operation("not", (Bits() as bit,)):
+                return f"{self.expression(bit)} = '0'"
+            case Operation("not", (operand,)):
+                return f"not ({self.condition(operand)})"
+            case Operation(operator, operands) if operator in _GATES:
+                terms = (
+                    f"({self.condition(each)})" if family(each) in _GATES else self.condition(each)
+                    for each in operands
+                )
+                return f" {operator} ".join(terms)
+            case Operation("any", (operand,)):
+                return f"{self.operand(operand, 'comparison')} /= 0"
+            case Operation("all", (operand,)):
+                return f"{self.operand(build.invert(operand), 'comparison')} = 0"
+            case Operation(operator, operands) if operator.startswith("signed"):
+                left, right = (f"signed({self._typed(each)})" for each in operands)
+                return f"{left} {operator.removeprefix('signed')} {right}"
+            case Operation(operator, operands) if family(value) in ("comparison", "at_least"):
+                if operator not in ("==", "!="):  # Only vectors are ordered as numbers.
+                    operands = tuple(map(_vector, operands))
+                return self._numeric(operator, *operands)
+        return f"{self.expression(value)} = '1'"
 
-    def brief(self, statement: If) -> list[str] | None:
-        """One register that gets one of several values."""
-        cases = lone_assignments(statement)
-        if not cases or cases[-1][0] or any(it.target != cases[0][1].target for _, it in cases):
-            return None
-        opening, lines = f"{self.expression(cases[0][1].target)} <= ", list[str]()
-        for condition, assign in cases:
-            ending = ";" if condition is None else f" when {self.expression(condition)} else"
-            margin = " " * len(opening) if lines else opening
-            lines.append(margin + self.expression(assign.value) + ending)
-        return lines if all(len(line) <= layout.BRIEF for line in lines) else None
+    def assignment(self, statement: Assign) -> str:
+        return f"{self.expression(statement.target)} <= {self.expression(statement.value)};"
+
+    def statements(self, statements: Iterable[Statement]) -> Iterator[str]:
+        return super().statements(map(_as_branches, statements))
 
     def _waveform(self, value: Expression, conversion: str = "") -> str:
-        """The right side of an assignment, the one place that takes `when` and `else`."""
+        """Print the right side of a concurrent assignment, the one place for `when` and `else`."""
         *cases, default = build.operands_of(value, "choose") or (value,)
 
         def result(each: Expression) -> str:
             return conversion.format(self._typed(each)) if conversion else self.expression(each)
 
         pairs = zip(cases[::2], cases[1::2], strict=True)
-        chosen = (f"{result(each)} when {self.expression(test)} else " for test, each in pairs)
+        chosen = (f"{result(each)} when {self.condition(test)} else " for test, each in pairs)
         return "".join(chosen) + result(default)
 
     def _operation(self, value: Operation) -> str:
@@ -107,8 +153,6 @@ class Vhdl(Syntax):
                 return f"not {self.operand(operands[0], operator)}"
             case "negate":
                 return f"unsigned(-signed({self._typed(operands[0])}))"
-            case "any" | "all" | "parity":
-                return f"({_REDUCTIONS[operator]} {self.operand(operands[0], operator)})"
             case "and" | "or" | "xor":
                 return f" {operator} ".join(self.operand(each, operator) for each in operands)
             case "choose":
@@ -121,27 +165,27 @@ class Vhdl(Syntax):
                 return f"{self.expression(operands[0])}({self._integer(operands[1])})"
             case "*":
                 return f"resize({self._numeric('*', *operands)}, {value.width})"
-            case _ if operator.startswith("signed"):
-                left, right = (f"signed({self._typed(each)})" for each in operands)
-                return f"{left} {_MATCHING[operator.removeprefix('signed')]} {right}"
-        return self._numeric(">=" if operator == "at_least" else operator, *operands)
+            case "+" | "-":
+                return self._numeric(operator, *operands)
+        self._functions.add(_TO_STD_LOGIC)
+        return f"to_std_logic({self.condition(value)})"
 
     def _numeric(self, operator: str, left: Expression, right: Expression) -> str:
         """`numeric_std` extends the narrower operand, and takes an integer as one."""
         match right:
             case Number(value, width) if width > 1 and not value >> _INTEGER_BITS:
                 second = str(value)
-            case Operation("join", (narrow, Number(0))) if narrow.width > 1 or operator in "+-":
+            case Operation("join", (narrow, Number(0))) if narrow.width > 1:
                 second = self.operand(narrow, operator)
             case _:
                 second = self.operand(right, operator)
-        return f"{self.operand(left, operator)} {_MATCHING.get(operator, operator)} {second}"
+        return f"{self.operand(left, operator)} {_RELATIONS.get(operator, operator)} {second}"
 
     def _choice(self, operands: tuple[Expression, ...]) -> str:
         *cases, default = operands
-        self._chosen_types.add("unsigned" if default.width > 1 else "std_logic")
+        self._functions.add(_CHOOSE_VECTOR if default.width > 1 else _CHOOSE_BIT)
         pairs = zip(cases[::2], cases[1::2], strict=True)
-        calls = [f"choose({self.expression(test)}, {self.expression(it)}, " for test, it in pairs]
+        calls = [f"choose({self.condition(test)}, {self.expression(it)}, " for test, it in pairs]
         return "".join(calls) + self.expression(default) + ")" * len(calls)
 
     def _joined(self, value: Operation) -> str:
@@ -154,13 +198,19 @@ class Vhdl(Syntax):
     def _typed(self, value: Expression) -> str:
         """For a place that does not tell a literal its type."""
         text = self.expression(value)
-        return f"unsigned'({text})" if isinstance(value, Number) else text
+        return f"unsigned'({text})" if text.startswith('"') else text
 
     def _integer(self, index: Expression) -> str:
         if isinstance(index, Number):
             return str(index.value)
-        vector = index if index.width > 1 else build.join([index, build.LOW])
-        return f"to_integer({self.expression(vector)})"
+        return f"to_integer({self.expression(_vector(index))})"
+
+    def _name(self, net: Net) -> str:
+        return self._inner.get(net, net.name)
+
+    def _selection(self, bits: Bits) -> str:
+        places = f"{bits.low + bits.width - 1} downto {bits.low}" if bits.width > 1 else bits.low
+        return self._name(bits.net) + ("" if bits.whole else f"({places})")
 
     def _interface(self) -> Iterator[str]:
         widest = max(len(net.name) for net in self.ports)
@@ -183,6 +233,11 @@ class Vhdl(Syntax):
         return (
             f"{net.name} : {data_type(net)} := {self.expression(net.value or Number(0, net.width))}"
         )
+
+    def _wire(self, net: Net) -> str:
+        """Without an initial value, `numeric_std` would warn of a vector as a simulation starts."""
+        start = " := (others => '0')" if net.width > 1 else ""
+        return f"signal {self._name(net)} : {data_type(net)}{start};"
 
     def _memory(self, net: Net) -> list[str]:
         zero = literal(Number(0, net.width))
@@ -210,14 +265,15 @@ class Vhdl(Syntax):
         for net in nets:
             assert net.value is not None
             conversion = "std_logic_vector({})" if net.kind == "output" and net.width > 1 else ""
-            rows.append((f"{net.name} <= {self._waveform(net.value, conversion)};", net.meaning))
+            waveform = self._waveform(net.value, conversion)
+            rows.append((f"{self._name(net)} <= {waveform};", net.meaning))
         return layout.commented(rows, self.comment)
 
     def _process(self, process: Process) -> list[str]:
         if process.resets and self.style.asynchronous:
             active, resets = self.resetting(process)
             events, statements = f"clk, {self.reset.name}", list(process.body)
-            opening = [f"if {self.expression(active)} then", *indented(self.statements(resets))]
+            opening = [f"if {self.condition(active)} then", *indented(self.statements(resets))]
             opening.append("elsif rising_edge(clk) then")
         else:
             events, statements = "clk", self.with_reset(process)
@@ -226,11 +282,17 @@ class Vhdl(Syntax):
         return [f"process ({events})", "begin", *indented(body), "end process;"]
 
 
-def _choose(kind: str) -> list[str]:
-    """VHDL-2008 has `when` and `else` only at the top of an expression."""
-    return _CHOOSE.format(
-        type=kind, range="(if_low'range)" if kind == "unsigned" else ""
-    ).splitlines()
+def _as_branches(statement: Statement) -> Statement:
+    """Turn a register's choice among values into an if statement, as a process must have it."""
+    match statement:
+        case Assign(Bits() as target, Operation("choose", (*cases, default))):
+            pairs = zip([*cases[::2], None], [*cases[1::2], default], strict=True)
+            return If(tuple((test, (Assign(target, value),)) for test, value in pairs))
+    return statement
+
+
+def _vector(value: Expression) -> Expression:
+    return value if value.width > 1 else build.join([value, build.LOW])
 
 
 def data_type(net: Net) -> str:
@@ -240,19 +302,13 @@ def data_type(net: Net) -> str:
 
 def literal(number: Number) -> str:
     value, width = number.value, number.width
-    if width > _WIDEST_LITERAL:
-        lows = reversed(range(0, width, _WIDEST_LITERAL))
-        parts = (build.number(value >> low, min(_WIDEST_LITERAL, width - low)) for low in lows)
-        return " & ".join(map(literal, parts))
     if number.reading == "negative" and width <= _INTEGER_BITS:
         return f"unsigned(to_signed({value - (1 << width)}, {width}))"
     if number.reading == "pattern" and 1 < width <= _INTEGER_BITS:
         return f'"{value:0{width}b}"'
     if width == 1:
         return f"'{value}'"
-    return f'{width}x"{value:x}"' if value >> _INTEGER_BITS else f'{width}d"{value}"'
-
-
-def _selection(bits: Bits) -> str:
-    places = f"{bits.low + bits.width - 1} downto {bits.low}" if bits.width > 1 else bits.low
-    return bits.net.name if bits.whole else f"{bits.net.name}({places})"
+    if not value >> _INTEGER_BITS:
+        return f"to_unsigned({value}, {width})"
+    strings = (f'x"{digits}"' for digits in textwrap.wrap(f"{value:x}", _DIGITS_IN_A_STRING))
+    return f"resize(unsigned'({' & '.join(strings)}), {width})"

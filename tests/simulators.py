@@ -22,9 +22,9 @@ def icarus(folder, generation="2005"):
     return call(folder, "vvp -n bench")
 
 
-def ghdl(folder):
-    assert call(folder, "ghdl -a --std=08 dut.vhd dut_tb.vhd") == (0, "")
-    return call(folder, "ghdl --elab-run --std=08 dut_tb --ieee-asserts=disable-at-0")
+def ghdl(folder, standard="93"):
+    assert call(folder, f"ghdl -a --std={standard} dut.vhd dut_tb.vhd") == (0, "")
+    return call(folder, f"ghdl --elab-run --std={standard} dut_tb --ieee-asserts=disable-at-0")
 
 
 def lint(folder):

@@ -58,10 +58,10 @@ targets:
 {vhdl_targets}"""
 _VHDL_FILESETS = """\
   vhdl:
-    file_type: vhdlSource-2008
+    file_type: vhdlSource
     files: ["{name}.vhd"]
   vhdl_bench:
-    file_type: vhdlSource-2008
+    file_type: vhdlSource
     files:
       - "{name}_tb.vhd"
       - "{vector_file}": {{file_type: user, copyto: "{vector_file}"}}

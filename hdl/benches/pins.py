@@ -94,6 +94,8 @@ begin
     alias repeats is vector(vector'high downto 2 * OUTS + INS);
     alias known is vector(2 * OUTS + INS - 1 downto OUTS + INS);
     alias expected is vector(OUTS + INS - 1 downto INS);
+
+{read_hex}
   begin
     file_open(status, source, "{vector_file}", read_mode);
     assert status = open_ok report "FAIL: the vectors were not read" severity failure;
@@ -101,19 +103,21 @@ begin
     for row in 1 to ROWS loop
       assert not endfile(source) report "FAIL: the vectors were not read" severity failure;
       readline(source, said);
-      hread(said, vector);
+      read_hex(said, vector);
       inputs <= vector(INS - 1 downto 0);
       for clock in 1 to to_integer(unsigned(repeats)) loop
         wait for 5 ns;
         assert (outputs and known) = expected
-          report "FAIL: wrong output, in row " & to_string(row) severity failure;
+          report "FAIL: wrong output, in row " & integer'image(row) severity failure;
         clk <= '1';
         wait for 5 ns;
         clk <= '0';
       end loop;
     end loop;
-    write(output, "PASS: {clocks} clocks" & LF);
-    std.env.finish;
+    deallocate(said);
+    write(said, string'("PASS: {clocks} clocks"));
+    writeline(output, said);
+    wait;
   end process;
 end architecture;
 """
@@ -174,6 +178,7 @@ class PinBench:
             repeat_bits=_REPEAT_BITS,
             vector_file=self.vector_file,
             stop=verilog_bench.STOP,
+            read_hex=vhdl_bench.READ_HEX,
             parameters=parameters,
             connections=",\n".join(ports),
         )

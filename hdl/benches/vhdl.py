@@ -1,4 +1,4 @@
-"""A self-checking test bench in VHDL-2008, which makes the same checks as the Verilog one."""
+"""A self-checking test bench in VHDL-93 and 2008, with the same checks as the Verilog one."""
 
 from fewbits.hdl import layout
 from fewbits.hdl.benches.bench import ABOUT, Bench, Connection
@@ -35,13 +35,13 @@ architecture bench of {name}_tb is
   signal noise : std_logic_vector(INS + 31 downto 0) := (0 => '1', others => '0');
   signal offered, inputs, ticks : std_logic_vector(INS - 1 downto 0) := (others => '0');
   signal outputs, decision : std_logic_vector(OUTS - 1 downto 0);
-  signal stalling : boolean;
+  signal stalling, finished : boolean;
 begin
-  clk <= not clk after 5 ns;
+  clk <= '0' when finished else not clk after 5 ns;
   stalling <= round mod 2 = 0;
   rst_n <= not rst;
-  inputs <= offered when in_valid else noise(INS + 31 downto 32);
-  ticks <= inputs and in_valid;  -- a tick would act without a sample
+  inputs <= offered when in_valid = '1' else noise(INS + 31 downto 32);
+  ticks <= inputs when in_valid = '1' else (others => '0');  -- a tick would act without a sample
 
 {parts}
 
@@ -57,15 +57,15 @@ begin
     variable vectors : access_rows;
     variable sent, checked : cursor;
     variable idle : natural;
-    variable random : unsigned(31 downto 0) := 32d"1";
+    variable random : unsigned(31 downto 0) := x"00000001";
     variable expected : std_logic_vector(OUTS - 1 downto 0);
     variable held : std_logic;
 
     procedure require(holds : boolean; reason : string) is
     begin
       assert holds
-        report "FAIL: " & reason & ", at vector " & to_string(checked.inputs + 1)
-          & " of round " & to_string(round)
+        report "FAIL: " & reason & ", at vector " & integer'image(checked.inputs + 1)
+          & " of round " & integer'image(round)
         severity failure;
     end procedure;
 
@@ -75,9 +75,14 @@ begin
       place.repeats := place.repeats + 1;
       if place.repeats = to_integer(unsigned(vectors(place.row)(row_type'high downto OUTS + INS)))
       then
-        place := (place.inputs, minimum(place.row + 1, ROWS - 1), 0);
+        place.repeats := 0;
+        if place.row < ROWS - 1 then
+          place.row := place.row + 1;
+        end if;
       end if;
     end procedure;
+
+{read_hex}
   begin
     vectors := new rows_type;
     file_open(status, source, "{vector_file}", read_mode);
@@ -86,7 +91,7 @@ begin
     for row in rows_type'range loop
       require(not endfile(source), "the vectors were not read");
       readline(source, said);
-      hread(said, vectors(row));
+      read_hex(said, vectors(row));
     end loop;
 
     for this_round in 1 to ROUNDS loop
@@ -109,15 +114,18 @@ begin
         expected := vectors(checked.row)(OUTS + INS - 1 downto INS);
         require(not is_x(in_ready xor out_valid), "the handshake is unknown");
         require(idle <= PATIENCE, "no output comes");{alarm}
-        if in_valid and in_ready then
+        if in_valid = '1' and in_ready = '1' then
           advance(sent);
         end if;
-        if in_ready or not in_valid then
+        if in_ready = '1' or in_valid = '0' then
           offered <= vectors(sent.row)(INS - 1 downto 0);
-          in_valid <= '1' when sent.inputs < COUNT and (not stalling or noise(31 downto 30) /= "00")
-            else '0';
+          if sent.inputs < COUNT and (not stalling or noise(31 downto 30) /= "00") then
+            in_valid <= '1';
+          else
+            in_valid <= '0';
+          end if;
         end if;
-        if out_valid and out_ready then
+        if out_valid = '1' and out_ready = '1' then
           require(checked.inputs < sent.inputs, "an output came without an input");
           require(outputs = expected, "wrong output");
           advance(checked);
@@ -125,18 +133,37 @@ begin
         end if;
       end loop;
     end loop;
-    write(output, "PASS: " & to_string(COUNT) & " vectors" & LF);
-    std.env.finish;
+    deallocate(said);
+    write(said, "PASS: " & integer'image(COUNT) & " vectors");
+    writeline(output, said);
+    finished <= true;
+    wait;
   end process;
 end architecture;
 """
+
+READ_HEX = """\
+    -- VHDL-93 has no hread.
+    procedure read_hex(digits : inout line; value : out std_logic_vector) is
+      constant HEX : string := "0123456789abcdef";
+      variable bits : unsigned(value'length + 3 downto 0) := (others => '0');
+    begin
+      for place in digits'range loop
+        for digit in HEX'range loop
+          if digits(place) = HEX(digit) then
+            bits := bits(bits'high - 4 downto 0) & to_unsigned(digit - 1, 4);
+          end if;
+        end loop;
+      end loop;
+      value := std_logic_vector(bits(value'length - 1 downto 0));
+    end procedure;"""
 
 _RESET = "  rst <= restart;"
 _LATCH = """\
   -- One round begins with clear in place of a reset.
   clear <= restart when round = ROUNDS else '0';
   rst <= restart when round /= ROUNDS else '0';"""
-_CLEARED_AT_RANDOM = "  clear <= and noise(27 downto 24);"
+_CLEARED_AT_RANDOM = """  clear <= '1' when noise(27 downto 24) = "1111" else '0';"""
 _STREAMS = "  out_ready <= noise(29) or noise(28) when stalling else '1';"
 _NO_STREAMS = """\
   -- The core is always ready, and shows the decision a clock after its sample.
@@ -148,7 +175,10 @@ _ALARM = """
         -- The alarm holds any decision but 0 until it is cleared.
         require(alarm = held, "wrong alarm");
         require(stalling or out_valid = '0' or decision = expected, "wrong level of decision");
-        held := (or decision) or (held and not clear);"""
+        held := held and not clear;
+        if unsigned(decision) /= 0 then
+          held := '1';
+        end if;"""
 
 
 def vhdl_bench(bench: Bench) -> str:
@@ -160,6 +190,7 @@ def vhdl_bench(bench: Bench) -> str:
     return layout.header(ABOUT.splitlines(), "--") + _BENCH.format(
         parts="\n".join(part for part, wanted in parts.items() if wanted),
         alarm=_ALARM if bench.has("alarm") else "",
+        read_hex=READ_HEX,
         generics=generic_map(bench),
         connections=",\n".join(map(association, bench.connections())),
         **bench.figures(),

@@ -40,8 +40,9 @@ def test_the_bench_passes(folder, generation):
 
 @needs_ghdl
 @every_kind
-def test_the_vhdl_bench_passes(folder):
-    assert passed(ghdl(folder))
+@pytest.mark.parametrize("standard", ["93", "08"])
+def test_the_vhdl_bench_passes(folder, standard):
+    assert passed(ghdl(folder, standard))
 
 
 @needs("verilator")
@@ -111,8 +112,8 @@ def test_a_planted_bug_fails_the_bench(folder, right, wrong, complaint):
 @pytest.mark.parametrize(
     ("core", "right", "wrong", "complaint"),
     [
-        ("counter", "elsif valid and", "elsif", "wrong output"),
-        ("counter", "if rst then", "if false then", "of round 2"),
+        ("counter", "elsif valid = '1' and", "elsif", "wrong output"),
+        ("counter", "if rst = '1' then", "if false then", "of round 2"),
         (SMALL_PREDICTOR, "out_valid <= .*", "out_valid <= '0';", "no output comes"),
         (SMALL_PREDICTOR, "out_valid <= .*", "out_valid <= '1';", "without an input"),
         (SMALL_PREDICTOR, "in_ready <= .*", "", "handshake is unknown"),

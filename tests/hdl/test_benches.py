@@ -41,7 +41,7 @@ def test_any_decider_in_any_style_is_clean_and_right(tmp_path_factory, core, sty
     assert lint(folder) is None
     assert passed(icarus(folder))
     assert passed(ghdl(folder))
-    assert call(folder, "ghdl --synth --std=08 --out=none dut")[0] == 0
+    assert call(folder, "ghdl --synth --std=93 --out=none dut")[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_however_slow_the_core_a_constant_output_fails(tmp_path, core):
     assert passed(icarus(folder))
     assert passed(ghdl(folder))
     for level in "01":
-        bits = f'2d"{level}"' if load(core).outputs["decision"] > 1 else f"'{level}'"
+        bits = f'"0{level}"' if load(core).outputs["decision"] > 1 else f"'{level}'"
         rewrite(folder / "dut.v", r"(assign \w*decision =)[^;]*", rf"\1 {level}")
         rewrite(folder / "dut.vhd", r"(\w*decision <=)[^;]*", rf"\1 {bits}")
         for status, said in (icarus(folder), ghdl(folder)):
@@ -108,6 +108,6 @@ def test_a_core_that_never_changes_its_mind_gets_no_bench():
 def test_a_latch_that_ignores_clear_fails(tmp_path):
     folder = written(tmp_path, load("counter:latch=true"))
     rewrite(folder / "dut.v", r"if \(clear\)", "if (0)")
-    rewrite(folder / "dut.vhd", "if clear", "if false")
+    rewrite(folder / "dut.vhd", "if clear = '1'", "if false")
     for _, said in (icarus(folder), ghdl(folder)):
         assert "wrong output, at vector 1 of round 4" in said

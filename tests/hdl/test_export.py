@@ -1,4 +1,5 @@
 import gc
+import json
 import os
 import re
 import subprocess
@@ -15,9 +16,13 @@ from fewbits.hdl.drivers import drivers_of
 from fewbits.hdl.export import export, printer
 from fewbits.hdl.names import VERILOG_KEYWORDS
 from fewbits.hdl.style import Style
+from fewbits.hdl.verilog import Verilog
+from fewbits.hdl.vhdl import Vhdl
 from fewbits.spec.core import Decider
 from fewbits.spec.kinds import KINDS
-from simulators import lint, needs
+from fewbits.synth.tools import yosys
+from simulators import call, lint, needs
+from support import ROOT
 
 COUNTER = fewbits.load("counter")
 PREDICTOR = "predictor:order=2,width=3,random=port"
@@ -65,7 +70,9 @@ def test_no_signal_hides_the_module(tmp_path):
     assert lint(tmp_path) is None
 
 
-@pytest.mark.parametrize("name", ["_a", "a_", "a__b", "Signal", "UNSIGNED", "work", "1a", "é"])
+@pytest.mark.parametrize(
+    "name", ["_a", "a_", "a__b", "Signal", "UNSIGNED", "work", "boolean", "1a", "é"]
+)
 def test_vhdl_has_its_own_rules_for_names(cli, name):
     assert cli("vhdl", "counter", "--name", name).refused("cannot name an entity")
     assert cli("vhdl", "counter", "--name", name, "--bundle", "ip").refused("cannot name an entity")
@@ -154,3 +161,55 @@ def test_every_driven_signal_outlives_the_printing():
     assert set(drivers.scopes) <= {
         id(each) for each in gc.get_objects() if isinstance(each, Signal)
     }
+
+
+@needs("ghdl")
+@pytest.mark.parametrize("style", [Style(), Style("async-low", registered=True)], ids=str)
+@pytest.mark.parametrize("core", [*KINDS, "hosted_bank:bus=wishbone", "hosted_bank:bus=axi4-lite"])
+def test_the_vhdl_is_valid_as_93_and_as_2008(tmp_path, core, style):
+    spec = fewbits.load(core)
+    if spec.kind == "monitored_health":  # It has no registered form.
+        style = Style(style.reset)
+    text = export(spec, "dut", style=style, language=Vhdl)
+    (tmp_path / "dut.vhd").write_text(text)
+    for standard in ("93", "08"):
+        assert call(tmp_path, f"ghdl -a --std={standard} dut.vhd") == (0, "")
+    for process in re.findall(r"process \(.*?end process", text, re.DOTALL):
+        assert " when " not in process
+
+
+DIRECTIVES = [
+    "synthesis translate_off",
+    "synopsys translate_off",
+    "pragma translate_off",
+    "verilator lint_off nothing",
+    "psl assert never true;",
+    "*/ /* synthesis translate_off */",
+    "\n\f\x00`error",
+]
+
+
+@given(st.lists(st.text() | st.sampled_from(DIRECTIVES)), st.sampled_from([Verilog, Vhdl]))
+def test_no_line_of_a_header_begins_with_a_note(words, language):
+    plain = export(COUNTER, language=language).split("\n")
+    for line in export(COUNTER, notes=[" ".join(words)], language=language).split("\n"):
+        if line not in plain:
+            assert re.fullmatch(rf"{language.comment} \|( [ -~]*)?", line)
+            assert not re.search(r"translate[_ ]off|/[*/]|\*/", line[2:])
+
+
+@needs("ghdl", "verilator")
+def test_the_tools_find_no_directive_wherever_a_note_wraps(tmp_path):
+    notes = [f"{'x' * length} {each}" for each in DIRECTIVES for length in range(0, 100, 3)]
+    (tmp_path / "dut.v").write_text(export(COUNTER, "dut", notes))
+    (tmp_path / "dut.vhd").write_text(export(COUNTER, "dut", notes, language=Vhdl))
+    assert "translate_off" not in yosys("read_verilog dut.v; hierarchy -top dut", tmp_path)
+    assert lint(tmp_path) is None
+    assert call(tmp_path, "ghdl --synth --std=08 -fpsl --out=none dut.vhd -e dut") == (0, "")
+
+
+def test_a_decisions_name_is_no_directive(tmp_path):
+    saved = json.loads((ROOT / "tests/spec/saved/3/clocked.json").read_text())
+    saved["requirement"]["decisions"][0] = "x" * 70 + " synthesis translate_off"
+    (tmp_path / "core.json").write_text(json.dumps(saved))
+    assert "// |   synthesis translate?off)" in fewbits.verilog(tmp_path / "core.json")

@@ -78,3 +78,4 @@ def test_any_expression_keeps_its_value_and_has_exact_widths(tmp_path_factory, s
     assert "%Warning-WIDTH" not in (lint(folder) or "")
     assert passed(icarus(folder))
     assert passed(ghdl(folder))
+    assert passed(ghdl(folder, "08"))

@@ -51,7 +51,19 @@ def test_each_bus_matches_under_reads_clears_stalls_and_overflows(tmp_path, bus,
     written(tmp_path, traffic, style)
     assert passed(icarus(tmp_path))
     assert passed(ghdl(tmp_path))
+    assert passed(ghdl(tmp_path, "08"))
     assert lint(tmp_path) is None
+
+
+@needs("iverilog")
+def test_wishbone_acknowledges_no_cycle_that_was_aborted(tmp_path):
+    traffic = random_traffic(HostedBank(channels=5, decider=QUICK, bus="wishbone"))
+    for _, pins, outputs in traffic.clocks:
+        if outputs and not (pins["wb_cyc_i"] and pins["wb_stb_i"]):
+            assert outputs["wb_ack_o"].value == 0
+    assert passed(icarus(written(tmp_path, traffic)))
+    rewrite(tmp_path / "dut.v", "wb_ack_o = selected && ", "wb_ack_o = ")
+    assert "wrong output" in icarus(tmp_path)[1]
 
 
 @needs("iverilog")

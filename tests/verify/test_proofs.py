@@ -146,12 +146,24 @@ def test_a_reset_of_the_wrong_kind(printed, claimed):
 @pytest.mark.parametrize(
     ("core", "reset", "sound", "bug", "failure"),
     [
-        ("counter:states=11", "sync", "decision <= ", "decision <= (and level) or ", "can differ"),
-        ("counter", "sync", ":= MIDDLE", ':= 4d"7"', "start differently"),
+        (
+            "counter:states=11",
+            "sync",
+            "decision <= ",
+            "decision <= (level(0) and level(1) and level(2) and level(3)) or ",
+            "can differ",
+        ),
+        ("counter", "sync", ":= MIDDLE", ':= "0111"', "start differently"),
         ("counter", "sync", "rising_edge", "falling_edge", "do not pair off"),
-        ("counter", "async-low", "<= MIDDLE", '<= 4d"7"', "can differ"),
+        ("counter", "async-low", "<= MIDDLE", '<= "0111"', "can differ"),
         ("bucket:period=100000000000", "sync", "(timer and LAST)", "timer", "can differ"),
-        ("bank:channels=3", "async", "moving and table_writing", "table_writing", "can differ"),
+        (
+            "bank:channels=3",
+            "async",
+            "moving = '1' and table_writing",
+            "table_writing",
+            "can differ",
+        ),
     ],
 )
 def test_a_bug_in_the_vhdl_alone(core, reset, sound, bug, failure):

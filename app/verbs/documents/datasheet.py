@@ -59,7 +59,7 @@ These are for shortening a simulation. The figures on this page hold for the def
 _SHORTENED = """
 The real core is too slow to simulate, so the bench sets {settings}.
 That leaves the defaults of its parameters untested."""
-_GHDL = "ghdl -a --std=08 {name}.vhd {name}_tb.vhd && ghdl --elab-run --std=08 {name}_tb\n"
+_GHDL = "ghdl -a {name}.vhd {name}_tb.vhd && ghdl --elab-run {name}_tb\n"
 
 _PAGE = """\
 # `{name}`

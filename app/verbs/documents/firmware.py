@@ -51,7 +51,7 @@ class Tables:
             lines = [f"{case}: {bound} {needed}; got {got}" for case, bound, needed, got in figures]
             stem = f"{prefix}_{name.upper()}"
             macros = ((f"{stem}_{port.upper()}", f"{value}u") for port, value in values.items())
-            blocks.append(c_block([name, *lines], macros))
+            blocks.append(c_block([f"Setting {name}", *lines], macros))
         lists = [(f"{prefix}_SETTINGS", str(len(self._values)))]
         for port in self._ports:
             column = ", ".join(f"{values[port]}u" for values in self._values)

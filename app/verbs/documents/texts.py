@@ -14,7 +14,10 @@ def c_block(about: Iterable[str], macros: Iterable[tuple[str, object]]) -> str:
 
 
 def c_comment(lines: Iterable[str]) -> str:
-    """In ASCII, and without what could end it or join its lines."""
+    """Return a comment in ASCII, without what could end it or join its lines.
+
+    The first line must not begin with a user's text, which a tool could take for a directive.
+    """
     first, *rest = (re.sub(r"[^ -~]|[*?\\]", "_", line.replace("µ", "u")) for line in lines)
     return "\n * ".join([f"/* {first}", *rest]) + ("\n */" if rest else " */")
 
