@@ -61,7 +61,7 @@ class Audit:
         with replacing(path, self.module.files) as draft:
             if self.rival.design is None:
                 raise ImpossibleError(f"nothing was saved to {path}: {self.rival.obstacle}")
-            draft.write_text(self.rival.design.to_json())
+            draft.write_text(self.rival.design.to_json(), newline="\n")
 
     def way_into(self, trap: Trap, most: int = 12) -> str | None:
         """Such as `1×15 0`. A word is its number of ones, and a random input is named where it

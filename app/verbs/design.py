@@ -96,7 +96,7 @@ def design_core(
             raise _refusal(requirement, nearest(failure, count), as_flags=not is_whole) from None
         design = replace(design, replays=replays(design.candidates[0].core, requirement, captures))
         if draft:
-            draft.write_text(design.to_json())
+            draft.write_text(design.to_json(), newline="\n")
     return design
 
 
@@ -131,7 +131,7 @@ def _for_several(
             refusal = _refusal(asked[unmet.name], nearest(unmet.failure, 1), as_flags=False)
             raise ImpossibleError(f"among buckets for {unmet.name}, {refusal}") from None
         if draft:
-            draft.write_text(design.to_json())
+            draft.write_text(design.to_json(), newline="\n")
     return design
 
 
