@@ -46,8 +46,13 @@ def load_saved(core: CoreLike) -> Saved:
 def save(core: CoreLike, path: PathLike, requirement: Requirement | None = None) -> None:
     """Write `core` as JSON that every verb takes in its place."""
     saved = load_saved(core)
-    with replacing(path) as draft:
-        draft.write_text((Saved(saved.core, requirement) if requirement else saved).to_json())
+    write_text(path, (Saved(saved.core, requirement) if requirement else saved).to_json())
+
+
+def write_text(path: PathLike, text: str, inputs: Iterable[object] = ()) -> None:
+    """Write `text` as `replacing` does, in UTF-8 and with LF line ends on every platform."""
+    with replacing(path, inputs) as draft:
+        draft.write_bytes(text.encode())
 
 
 @contextmanager

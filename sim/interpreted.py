@@ -33,7 +33,7 @@ class InterpretedSimulator:
 
     @contextmanager
     def recording(self, vcd: Path) -> Iterator[None]:
-        with vcd.open("w") as file, self._simulator.write_vcd(file):
+        with vcd.open("w", newline="\n") as file, self._simulator.write_vcd(file):
             yield
 
     def reset(self) -> None:

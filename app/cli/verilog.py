@@ -27,7 +27,7 @@ def _exporting(language: str, unit: str, summary: str) -> click.Command:
             with progress():
                 text = getattr(verbs, language)(core, output=output, **options)
             if output is None:
-                click.echo(text, nl=False)
+                click.echo(text.encode(), nl=False)  # As text, it would get CRLF on Windows.
         elif output is None:
             from fewbits.hdl.names import require_vhdl_name
             from fewbits.verbs.bundle import bundle
@@ -44,4 +44,4 @@ def _exporting(language: str, unit: str, summary: str) -> click.Command:
 
 
 verilog = _exporting("verilog", "module", "Export a core as one self-contained Verilog module.")
-vhdl = _exporting("vhdl", "entity", "Export a core as one self-contained VHDL-2008 entity.")
+vhdl = _exporting("vhdl", "entity", "Export a core as one self-contained VHDL entity.")

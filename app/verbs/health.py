@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from fewbits.design.health import smallest as smallest_test
 from fewbits.exact.health.figures import HealthFigures, health_figures, log_monitor_false_alarm
-from fewbits.files import CoreLike, PathLike, load, replacing, require_json_name
+from fewbits.files import CoreLike, PathLike, load, require_json_name, write_text
 from fewbits.requirements.values import number
 from fewbits.spec.core import Core
 from fewbits.spec.errors import ImpossibleError
@@ -73,8 +73,7 @@ def health(
     core = test if monitor is None else _beside(test, load(monitor))
     found = HealthDesign(core, None, test, health_figures(test), per_second)
     if output is not None:
-        with replacing(output, inputs=[monitor]) as draft:
-            draft.write_text(found.to_json())
+        write_text(output, found.to_json(), inputs=[monitor])
     return found
 
 

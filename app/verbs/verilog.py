@@ -1,6 +1,6 @@
 """`fewbits verilog` and `fewbits vhdl`."""
 
-from fewbits.files import CoreLike, PathLike, load, replacing
+from fewbits.files import CoreLike, PathLike, load, write_text
 from fewbits.hdl.export import printer, with_header
 from fewbits.hdl.style import Style
 from fewbits.hdl.syntax import Syntax
@@ -37,7 +37,7 @@ def vhdl(
     reset: str = "sync",
     registered: bool = False,
 ) -> str:
-    """The same as `verilog`, as an entity in VHDL-2008."""
+    """The same as `verilog`, as an entity that is valid as both VHDL-93 and VHDL-2008."""
     return _written(Vhdl, core, name, output, p, Style(reset, registered))
 
 
@@ -52,6 +52,5 @@ def _written(
     spec = load(core)
     text = with_header(printer(spec, name, style, language), spec, claims(core, p))
     if output is not None:
-        with replacing(output, inputs=[core]) as draft:
-            draft.write_text(text, encoding="utf-8")
+        write_text(output, text, inputs=[core])
     return text
