@@ -13,6 +13,7 @@ from fewbits.golden.model import model
 from fewbits.spec.bounds import (
     AverageError,
     Bits,
+    Bounce,
     Chatter,
     ErrorShare,
     Reaction,
@@ -92,6 +93,8 @@ def test_a_key_that_is_left_out_has_the_default_of_its_version(version, steps):
 def test_a_requirement_of_version_3_opens_whole():
     asked = load_saved(STORED / "3" / "clocked.json").requirement
     assert (asked.rate, asked.clock_rate, asked.synchronize) == (1e6, 5e7, True)
+    bounce = load_saved(STORED / "3" / "bouncing.json").requirement.find(Bounce)
+    assert (bounce.needed, bounce.after) == (15, 45)
 
 
 def test_every_kind_has_a_stored_core():
