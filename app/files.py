@@ -19,7 +19,7 @@ CoreLike = Core | Saved | PathLike
 """A core, a design, a core's one-line form, or the path of a saved one."""
 
 MAX_SAVED_BYTES = 1 << 24
-HDL_SUFFIXES = (".v", ".sv", ".vh", ".svh", ".vhd", ".vhdl")
+HDL_SUFFIXES = (".v", ".sv", ".vh", ".svh", ".vhd", ".vhdl", ".vho")
 
 
 def load(core: CoreLike) -> Core:

@@ -2,7 +2,7 @@
 
 import math
 
-from fewbits.spec.bounds import Bound, CaseBound, Reading, Within
+from fewbits.spec.bounds import LOG_RANGE, Bound, CaseBound, Reading, Within
 from fewbits.spec.requirement import Requirement
 from fewbits.units import format_duration, format_power, format_time
 
@@ -14,6 +14,11 @@ def decision_of(bound: Bound, requirement: Requirement) -> str | None:
     return None
 
 
+def named(bound: Bound, requirement: Requirement) -> str:
+    """Such as `within for good`."""
+    return f"{bound.key} for {decision_of(bound, requirement) or 'all'}"
+
+
 def needed(bound: Bound, rate: float | None, brief: bool = False) -> str:
     """Such as `at most 2.8 s, at 99%`."""
     side = "at most" if bound.sign > 0 else "at least"
@@ -22,9 +27,16 @@ def needed(bound: Bound, rate: float | None, brief: bool = False) -> str:
 
 
 def got(reading: Reading, rate: float | None, brief: bool = False) -> str:
+    """Such as `2.6 s`, or `at most 2.6 s` for a figure that is only a bound."""
     if reading.log == math.inf and reading.bound.sign < 0:
         return "no limit"
-    return amount(reading.bound, reading.log, rate, brief)
+    figure = amount(reading.bound, reading.log, rate, brief)
+    if reading.exact:
+        return figure
+    if reading.log == math.inf:
+        return "not known"
+    is_upper = reading.bound.sign > 0 and reading.log < LOG_RANGE
+    return f"{'at most' if is_upper else 'at least'} {figure}"
 
 
 def amount(bound: Bound, log10: float, rate: float | None, brief: bool = False) -> str:

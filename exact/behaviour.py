@@ -25,13 +25,11 @@ from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Wides, eliminate
 from fewbits.exact.stepping import period_of, worst_chances
 from fewbits.exact.wide import ONE, log10
+from fewbits.spec.bounds import LOG_RANGE
 from fewbits.spec.errors import require_range
 from fewbits.spec.sources import Source
 
 Clocks = TypeVar("Clocks", int, float)
-
-LOG_RANGE = 120
-"""Beside a timer or a word, an error below 10^−this or a time above 10^this is only a bound."""
 
 _LOG_TWO = math.log10(2)
 _MOST_CLOCKS = 1 << 62
@@ -98,7 +96,9 @@ class Behaviour:
 
         If it `latches` there is no next, and this is the mean time from reset to the first.
         """
-        if self.latches or (self.other_starts and self._log_lapses == -np.inf):
+        never_lapses_again = self._log_lapses == -np.inf and not self.wrong[self.start]
+        may_latch = self.other_starts and never_lapses_again and self.log_reaction == math.inf
+        if self.latches or may_latch:
             return self._log_time_from_reset(~self.wrong)
         return math.log10(self.word) - self._log_lapses
 

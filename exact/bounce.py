@@ -27,10 +27,13 @@ class Edge:
     @property
     def longest_bounce(self) -> float:
         """The most samples that can be anything, with the output still changing just once."""
-        to_spoil = np.minimum(
-            self.short.times_to(self.spoilt), self.short.times_to(self.can_fall_back) + 1
-        )
-        return max(float(to_spoil[self.starts].min(initial=np.inf)) - 1, 0)
+        return max(float(self.times_to_spoil[self.starts].min(initial=np.inf)) - 1, 0)
+
+    @cached_property
+    def times_to_spoil(self) -> NDArray[np.float64]:
+        """From each state, the fewest samples that rule out one clean change."""
+        times_to = self.short.times_to
+        return np.minimum(times_to(self.spoilt), times_to(self.can_fall_back) + 1)
 
     @cached_property
     def starts(self) -> NDArray[np.bool_]:

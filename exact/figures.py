@@ -84,6 +84,7 @@ class Figures:
         if len(sources) == 1:
             return [self.under(sources[0], case)]
         rated = cache(lambda source: badness(self.under(source, case)))
+        hardest = []
         if self.probes is None:
             is_plain = not stated.has_memory
             direction = is_plain and helpful_direction(self._machine, self.cases[case].decision)
@@ -94,7 +95,10 @@ class Figures:
                 sources += scan.peaks_from_end(
                     direction, rated, lambda source: ceiling(self.under(source, case))
                 )
-        return [self.under(each, case) for each in nearly_worst(sources, rated)]
+            if direction:
+                hardest = [stated.corners[0 if direction > 0 else -1]]
+        worst = dict.fromkeys([*nearly_worst(sources, rated), *hardest])
+        return [self.under(each, case) for each in worst]
 
     def other_fates(self, case: int) -> list[Behaviour]:
         """Give the behaviours in `case` that reset need not lead to, though earlier input can."""
@@ -105,15 +109,14 @@ class Figures:
 
     @cached_property
     def trapped(self) -> dict[int, Source]:
-        """For each case in which some state never leads to the right decision, such a source.
+        """For each case in which some state never leads to the right decision, its source.
 
         Within a range every symbol comes, so only its ends can have a trap that the rest has not.
         """
         return {
-            case: source
+            case: self.cases[case].source
             for case in filter(self._recovers, range(len(self.cases)))
-            for source in self._tried(case)
-            if self.under(source, case).log_reaction == math.inf
+            if any(self.under(each, case).log_reaction == math.inf for each in self._tried(case))
         }
 
     def shortest_glitch(self, case: int) -> float:

@@ -1,6 +1,6 @@
 """The one form of every decider: a finite Moore machine."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -154,12 +154,37 @@ class Machine:
         alarmed = self.decisions.reshape(own.shape) > 0
         return replace(self, moves=np.where(alarmed, own, self.moves))
 
+    def showing(self, outputs: NDArray[np.uint8]) -> tuple[Self, NDArray[np.int64]]:
+        """Make the machine whose decision is the entry of `outputs` for its last move.
+
+        Each of its states is one of these with such an output, and which one is returned too.
+        """
+        arrivals = self.moves.astype(np.int64) << 8 | outputs
+        beginnings = np.array(self.starts) << 8 | self.decisions[self.starts]
+        pairs = np.union1d(arrivals, beginnings)
+        origins, (start, *others) = pairs >> 8, np.searchsorted(pairs, beginnings).tolist()
+        shown = replace(
+            self.merged(origins, np.zeros(self.states, np.int32)),
+            moves=np.searchsorted(pairs, arrivals[origins]).astype(np.int32),
+            decisions=pairs.astype(np.uint8),
+            start=start,
+            other_starts=tuple(others),
+        )
+        return shown, origins
+
     def events(self, draws: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
         """The event that each random draw of `width` bits stands for."""
         events = np.zeros(len(draws), np.uint8)
         for share in np.cumsum(self.chances[:-1]):
             events += draws >= round(share * (1 << width))
         return events
+
+    def fingerprint(self) -> tuple[object, ...]:
+        """Give a key that two machines share only if they are the same, state for state."""
+        return tuple(
+            (value.shape, value.tobytes()) if isinstance(value, np.ndarray) else value
+            for value in (getattr(self, each.name) for each in fields(self))
+        )
 
     def reached(self) -> NDArray[np.bool_]:
         """Whether some input leads to each state."""

@@ -12,15 +12,15 @@ from fewbits.exact.words import per_clock
 from fewbits.spec.cases import Case
 
 
-def representative_start(machine: Machine, starts: int, cases: Sequence[Case]) -> int | None:
-    """A state whose figures hold from each of the first `starts` states, or None.
+def representative_start(machine: Machine, cases: Sequence[Case]) -> int | None:
+    """A state whose figures hold from each of the machine's starts, or None.
 
     That is so if they all decide alike. Otherwise each hypothesis must take them all into one
     closed set, and either the first start can reach the rest, or no decision is lost on the way.
     """
     least, merged = minimized(machine)
-    if not merged[:starts].any():
-        return 0
+    if len(set(merged[machine.starts].tolist())) == 1:
+        return machine.start
     moves = least.moves.reshape(least.states, -1)
     for case in cases:
         ends = (per_clock(case.source.corners[k], least.letters).sum(axis=(0, 2)) for k in (0, -1))
@@ -28,8 +28,8 @@ def representative_start(machine: Machine, starts: int, cases: Sequence[Case]) -
         sets = closed_set_names(least.moves[:, possible].reshape(least.states, -1))
         if len(np.unique(sets[sets >= 0])) > 1:
             return None
-    if replace(least, start=0).reachable().states == least.states:
-        return 0
+    if replace(least, other_starts=()).reached().all():
+        return machine.start
     if machine.period:  # no other state is known to begin a period
         return None
     if set(least.decisions[closed_set_names(moves) >= 0]) == set(least.decisions):

@@ -117,7 +117,7 @@ class Scan:
         for top in tops[np.argsort(-heights[tops], kind="stable")][:_PEAKS]:
             yield self.at(grid[top])
             low, high = grid[max(top - 1, 0)], grid[min(top + 1, len(grid) - 1)]
-            is_flat = heights[top] - heights[max(top - 1, 0) : top + 2].min() < 1e-9
+            is_flat = heights[max(top - 1, 0) : top + 2].min() >= heights[top] - 1e-9
             if math.isinf(heights[top]) or is_flat:
                 continue
             if top in (0, len(grid) - 1):

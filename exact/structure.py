@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.glitch import shortest_pulse
+from fewbits.exact.bounce import Edge
+from fewbits.exact.glitch import shortest_in_a_train, shortest_pulse
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import Runs, closed_set_names, component_sizes
 from fewbits.exact.timers.shortened import Shortened, shortened
@@ -54,16 +55,30 @@ class Flips:
 
 
 @dataclass(frozen=True)
+class Level:
+    """What a machine that follows its input tolerates at the steady `sample`, or None for no limit.
+
+    Trains of pulses up to `glitch` long change nothing. A `bounce` so long, on the way to this
+    level after an endless run of the other, gives just one change.
+    """
+
+    sample: int
+    glitch: int | None
+    bounce: int | None
+
+
+@dataclass(frozen=True)
 class Structure:
     traps: tuple[Trap, ...]
     stuck: tuple[Stuck, ...]
     fewest_to_flip: Flips
+    levels: tuple[Level, ...]
 
     @property
     def is_debouncer(self) -> bool:
         """Whether the output follows a steady input, about as soon as a glitch can pass."""
         glitch, *others = {each.fewest_to_flip for each in self.stuck}
-        follows = sorted(each.decisions for each in self.stuck) == [(0,), (1,)]
+        follows = _follows(self.stuck)
         delays = [each.settles_within for each in self.stuck]
         return follows and not others and all(n and glitch and n <= 2 * glitch + 4 for n in delays)
 
@@ -75,9 +90,12 @@ def structure(machine: Machine, hypotheses: int) -> Structure:
     flips = decisions[moves] != decisions[:, np.newaxis]
     before_flip = short.times_to(flips.any(axis=1))
     symbols = machine.alphabet if machine.letters is None else 2
+    stuck = tuple(_stuck(short, sample) for sample in range(symbols))
+    has_levels = _follows(stuck) and machine.word == len(machine.chances) == 1
     return Structure(
         traps=traps(short, hypotheses),
-        stuck=tuple(_stuck(short, sample) for sample in range(symbols)),
+        stuck=stuck,
+        levels=tuple(_level(short, each.sample, *each.decisions) for each in stuck if has_levels),
         fewest_to_flip=Flips(
             from_reset=_samples(before_flip[short.whole.start] + 1 + machine.delay, machine),
             after_a_flip=_samples(before_flip[moves[flips]].min(initial=np.inf) + 1, machine),
@@ -135,6 +153,17 @@ def _stuck(short: Shortened, sample: int) -> Stuck:
         period=_samples(periods.max(), machine) if len(restless) else None,
         fewest_to_flip=None if glitch == np.inf else int(glitch),
     )
+
+
+def _follows(stuck: tuple[Stuck, ...]) -> bool:
+    """Tell whether each of two steady inputs leads to a decision of its own."""
+    return sorted(each.decisions for each in stuck) == [(0,), (1,)]
+
+
+def _level(short: Shortened, sample: int, decision: int) -> Level:
+    glitch = shortest_in_a_train(short, sample, decision) - 1
+    bounce = Edge(short, sample, decision).longest_bounce
+    return Level(sample, _samples(glitch, short.machine), _samples(bounce, short.machine))
 
 
 def _samples(clocks: float, machine: Machine) -> int | None:

@@ -1,67 +1,102 @@
-"""The shortest inputs from reset that show a trap, a wrap or a glitch."""
+"""The shortest inputs from reset that show a trap, a wrap, a glitch or a bounce."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.glitch import shortest_pulse
+from fewbits.exact.bounce import Edge
+from fewbits.exact.glitch import shortest_in_a_train, shortest_pulse, train_from, train_starts
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import closed_set_names
-from fewbits.exact.structure import only_pulses, trapped_states
+from fewbits.exact.structure import only_pulses, settling_time, trapped_states
 from fewbits.exact.timers.shortened import Shortened, shortened
-from fewbits.spec.cases import Case, bands
+from fewbits.spec.bounds import Glitch
+from fewbits.spec.cases import Case, are_two_levels, bands, faces_no_noise
 
 _LEAST_SHOWN, _MOST_WAITED = 16, 10**6
 """The clocks for which a lasting fault is shown."""
 _MOST_ALLOWED = 10**7
 """The clocks of a deadline that a simulator can be asked to sit through."""
+_MOST_RUNS = 2000
+"""The pulses and gaps of a train, each of which is a line of a bench."""
+_MOST_CLOCKS = 1e18
 
 
 class Step(NamedTuple):
-    """So many `clocks` of one random `event` and one `symbol`, or words with so many ones."""
+    """So many `clocks` of one random `event` and one `symbol`, or words with so many ones.
+
+    `controls` has the levels of reset, clear or valid, where they are not the usual ones.
+    """
 
     symbol: int
     clocks: int
     event: int = 0
+    controls: tuple[tuple[str, bool], ...] = ()
 
 
 @dataclass(frozen=True)
 class Witness:
-    """After `lead` and then `fault`, the output is not `wanted`.
+    """After `lead` and then `fault`, the output is not `wanted`, or for a bounce changed twice.
 
-    A trap's `subject` is the decision that is lost, and another's the sample that is stuck.
+    The `subject` is the sample that is stuck, or for a trap, a reset or a clear the wanted decision.
     """
 
-    kind: Literal["trap", "wrap", "glitch"]
+    kind: Literal["trap", "wrap", "glitch", "bounce", "reset", "clear"]
     subject: int
     lead: tuple[Step, ...]
     fault: tuple[Step, ...]
     wanted: int
     pulse: int | None = None
+    is_train: bool = False
 
 
-def witnesses(machine: Machine, cases: Sequence[Case], deadline: float = 0) -> Iterator[Witness]:
-    """With a `deadline` in samples, each also leaves a mended module that long to decide."""
-    short, allowed = shortened(machine), min(np.ceil(deadline / machine.word), _MOST_ALLOWED)
+class Demands(NamedTuple):
+    """What a requirement asks: its longest `deadline` in samples, and the bounds that are `missed`.
+
+    Those are `glitch` and `bounce`, by their key and steady sample. With None, each is shown at the
+    least length that gets through.
+    """
+
+    deadline: float = 0
+    missed: Mapping[tuple[str, int], Glitch] | None = None
+
+
+def witnesses(
+    machine: Machine, cases: Sequence[Case], demands: Demands = Demands()
+) -> Iterator[Witness]:
+    """Find the input for each fault. It also leaves a mended module the deadline to decide."""
+    short = shortened(machine)
+    allowed = min(np.ceil(demands.deadline / machine.word), _MOST_ALLOWED)
     calls_for = {}
     if len(order := bands(cases)) > 1 and cases[0].alphabet == 2:
         calls_for = {0: cases[order[0][0]].decision, 1: cases[order[-1][0]].decision}
     for decision in range(max(len({case.decision for case in cases}), 2)):
         stuck = [sample for sample, called in calls_for.items() if called == decision]
         yield from _trap(short, decision, stuck[0] if stuck else 0, allowed)
-    if len(machine.chances) == 1:
-        for sample, decision in () if only_pulses(machine) else calls_for.items():
-            yield from _wrap(short, sample, decision, allowed)
-        for sample in range(cases[0].alphabet):
-            yield from _glitch(short, sample, allowed)
+    if len(machine.chances) > 1:
+        return
+    for sample, decision in () if only_pulses(machine) else calls_for.items():
+        yield from _wrap(short, sample, decision, allowed)
+    missed, shows_all = demands.missed or {}, demands.missed is None
+    for sample in range(cases[0].alphabet):
+        if (glitch := missed.get(("glitch", sample))) or shows_all:
+            own = [cases[glitch.case]] if glitch else [c for c in cases if c.likelier == sample]
+            if own and faces_no_noise(own[0], cases) and calls_for:
+                yield from _train(short, sample, own[0].decision, glitch and glitch.needed, allowed)
+            else:
+                yield from _glitch(short, sample, allowed)
+        bounce = missed.get(("bounce", sample))
+        if bounce or (shows_all and are_two_levels(cases) and machine.word == 1):
+            edge = Edge(short, sample, calls_for[sample], getattr(bounce, "after", None))
+            yield from _bounce(edge, bounce.needed if bounce else edge.longest_bounce + 1, allowed)
 
 
 def _trap(short: Shortened, decision: int, sample: int, allowed: float) -> Iterator[Witness]:
     """It goes on with the input that calls for the decision."""
-    for lead, _ in _leads(short, trapped_states(short, decision)):
+    for lead, _ in leads(short, trapped_states(short, decision)):
         yield Witness("trap", decision, lead, (_in_vain(short, sample, allowed),), decision)
 
 
@@ -71,7 +106,7 @@ def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Itera
     loops = closed_set_names(short.steady(column))
     falls = (loops >= 0) & is_right & ~is_right[short.moves[:, column]]
     never = (loops >= 0) & ~is_right & ~trapped_states(short, decision)
-    for lead, state in _leads(short, falls if falls.any() else never):
+    for lead, state in leads(short, falls if falls.any() else never):
         if falls.any():
             fault = (*_laps(short, state, sample, allowed), _steady(short, sample, 1))
         else:
@@ -108,7 +143,7 @@ def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
     starts[pulse.starts] = True
     # The clock that stands for many is no place for a pulse to begin, if there is another.
     exact = starts & (short.clocks[short.moves[:, _letter(machine, steps[0])]] == 1)
-    for lead, state in _leads(short, exact if exact.any() else starts):
+    for lead, state in leads(short, exact if exact.any() else starts):
         lead += tuple(_laps(short, state, stuck, allowed)) if lead else ()
         decision, elapsed = int(short.whole.decisions[state]), 0.0
         for step in steps:
@@ -121,7 +156,52 @@ def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
         yield Witness("glitch", stuck, lead, fault, decision, int(pulse.samples))
 
 
-def _leads(short: Shortened, goals: NDArray[np.bool_]) -> Iterator[tuple[tuple[Step, ...], int]]:
+def _train(
+    short: Shortened, stuck: int, decision: int, length: float | None, allowed: float
+) -> Iterator[Witness]:
+    """One pulse is the plainest, and a train from rest the next: a mended module passes both."""
+    length = length or shortest_in_a_train(short, stuck, decision)
+    if shortest_pulse(short, stuck).samples <= length:
+        yield from _glitch(short, stuck, allowed)
+        return
+    starts, settled = train_starts(short, stuck, decision), short.settled(short.column(stuck))
+    for among in (starts & settled, starts):
+        found = train_from(short, stuck, decision, among, length)
+        if found and len(found[1]) <= _MOST_RUNS:
+            fault = (*(step_of(short.machine, *run) for run in found[1]), _steady(short, stuck, 0))
+            for lead in _to_rest_in(short, found[0], stuck, allowed):
+                yield Witness("glitch", stuck, lead, fault, decision, int(length), is_train=True)
+            return
+
+
+def _bounce(edge: Edge, length: float, allowed: float) -> Iterator[Witness]:
+    """It begins at rest if it can, and ends when the new level has had all the time it needs."""
+    short, times = edge.short, edge.times_to_spoil
+    soon_enough = edge.starts & (times <= min(length, _MOST_CLOCKS))
+    at_rest = soon_enough & short.settled(short.column(1 - edge.level))
+    for start in np.flatnonzero(at_rest if at_rest.any() else soon_enough)[:1].tolist():
+        is_direct = short.times_to(edge.spoilt)[start] == times[start]
+        runs, state = short.path(start, edge.spoilt if is_direct else edge.can_fall_back)
+        steps = [step_of(short.machine, *run) for run in runs or ()]
+        if not is_direct:
+            falls = short.whole.decisions[short.moves[state]] != edge.decision
+            steps.append(Step(int(falls.argmax()), 1))
+        settling = settling_time(short, short.column(edge.level)) or 0
+        fault = (*steps, _in_vain(short, edge.level, max(allowed, settling)))
+        for lead in () if runs is None else _to_rest_in(short, start, 1 - edge.level, allowed):
+            yield Witness("bounce", edge.level, lead, fault, edge.decision, int(times[start]))
+
+
+def _to_rest_in(
+    short: Shortened, state: int, stuck: int, allowed: float
+) -> Iterator[tuple[Step, ...]]:
+    """Give the way from reset to `state`, and if it is settled, the time allowed to get there."""
+    is_settled = short.settled(short.column(stuck))[state]
+    for lead, _ in leads(short, np.arange(short.whole.states) == state):
+        yield lead + (tuple(_laps(short, state, stuck, allowed)) if lead and is_settled else ())
+
+
+def leads(short: Shortened, goals: NDArray[np.bool_]) -> Iterator[tuple[tuple[Step, ...], int]]:
     """The way from reset to the nearest of `goals`, and that state, if there is one."""
     runs, state = short.path(short.whole.start, goals) if goals.any() else (None, 0)
     if runs is not None:

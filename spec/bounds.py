@@ -15,6 +15,8 @@ from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.parameters import Parameters
 
 MAX_DESIGN_BITS = 20
+LOG_RANGE = 120
+"""Beside a timer or a word, an error below 10^−this or a time above 10^this is only a bound."""
 Errors = NDArray[np.float64]
 """With the cases along the last axis."""
 Spell = Any
@@ -175,7 +177,7 @@ class SourceBound(CaseBound):
     def qualified(self, reading: Reading) -> Reading:
         if reading.conduct.is_exact(reading.log):
             return reading
-        is_past_the_range = reading.log * self.sign < -100
+        is_past_the_range = reading.log * self.sign <= -LOG_RANGE
         return reading._replace(exact=False, doubtful=is_past_the_range and not reading.met)
 
     def _worst(self, conducts: Sequence[Conduct], figure: Callable[[Conduct], float]) -> Reading:

@@ -9,7 +9,8 @@ from fewbits.spec.bounds import Bounce, Bound, CaseBound
 from fewbits.spec.cases import Case, are_two_levels
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.parameters import Parameters
-from fewbits.spec.timed import MAX_PERIOD, MAX_STAGES, MAX_WORD
+from fewbits.spec.timed import MAX_STAGES, MAX_WORD
+from fewbits.spec.timing import Timing
 
 MAX_CASES = 8
 Kind = TypeVar("Kind", bound=Bound)
@@ -34,7 +35,7 @@ class Requirement(Parameters):
     word: int = 1
     input: Literal["flags", "count"] = "flags"
     stages: int = 0
-    tick: int | None = None
+    tick: float | None = None
     latch: bool = False
     reset: int = 0
     minimize: Literal["cells", "luts", "bits"] = "cells"
@@ -45,9 +46,9 @@ class Requirement(Parameters):
         require_range("the number of cases", len(self.cases), 1, MAX_CASES)
         require_range("word", self.word, 1, MAX_WORD)
         require_range("stages", self.stages, 0, MAX_STAGES)
-        require_range("tick, in clocks,", 1 if self.tick is None else self.tick, 1, MAX_PERIOD)
         if self.rate is not None and not 0 < self.rate < math.inf:
             raise InputError(f"rate must be positive, not {self.rate:g}")
+        Timing.of(self.word, self.rate, self.clock_rate, self.tick)
         self._validate_cases()
         if self.latch and len(self.decisions) != 2:
             raise InputError("a latch holds one alarm, so it needs exactly two decisions")
@@ -71,9 +72,15 @@ class Requirement(Parameters):
             raise InputError("with more than two symbols, give two cases and one sample a clock")
 
     @property
+    def timing(self) -> Timing:
+        return Timing.of(self.word, self.rate, self.clock_rate, self.tick)
+
+    @property
     def whole_tick(self) -> int | None:
-        """The whole number of words that is nearest to `tick`."""
-        return None if self.tick is None else round(self.tick)
+        """The whole number of words that is nearest to `tick`, for a core that counts in those."""
+        if self.tick is not None and self.tick < 1:
+            raise InputError("a core's ticks must be at least a sample apart")
+        return self.timing.ticks(1)[0]
 
     def find(self, kind: type[Kind]) -> Kind | None:
         """Its first bound of that kind."""

@@ -106,6 +106,9 @@ def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
             "after reset",
             f"a wrong spell before it settles, with a chance of {format_power(chance, 3)}",
         )
+    elif late := [each for each in figures.behaviours if each.settles_by_a_spell]:
+        first = format_duration(min(each.log_first_change for each in late), rate)
+        yield "after reset", f"the first false alarm comes after {first}, no sooner than later ones"
     if analysis.log_limit is not None:
         yield "limit", f"{format_power(analysis.log_limit)} for any machine of this size"
     yield "mean reaction", format_duration(figures.log_reaction, rate)

@@ -78,7 +78,17 @@ def _show_audit(audit: "Audit") -> None:
 def _as_a_debouncer(audit: "Audit") -> Iterator[tuple[str, str]]:
     stuck, rate = audit.structure.stuck, audit.analysis.rate
     glitch, delay = stuck[0].fewest_to_flip or 1, max(each.settles_within or 1 for each in stuck)
-    yield "glitch", f"the shortest that passes is {format_duration(math.log10(glitch), rate)}"
+    in_a_train = min(
+        [glitch, *(each.glitch + 1 for each in audit.structure.levels if each.glitch is not None)]
+    )
+    yield (
+        "glitch",
+        f"the shortest that passes is {format_duration(math.log10(in_a_train), rate)}"
+        + (
+            f" in a train, and {format_duration(math.log10(glitch), rate)} alone"
+            * (in_a_train < glitch)
+        ),
+    )
     yield (
         "delay",
         f"the output follows a steady input within {format_duration(math.log10(delay), rate)}",
@@ -95,6 +105,14 @@ def _findings(audit: "Audit") -> Iterator[tuple[str, str]]:
         yield f"never {trap.decision} again", way if trap.clocks else "from reset on"
     for stuck in structure.stuck:
         yield f"stuck at {stuck.sample}", _outcome(stuck)
+    for level in structure.levels:
+        glitch, bounce = (_duration(audit, each) for each in (level.glitch, level.bounce))
+        yield (
+            f"tolerates at {level.sample}",
+            f"glitches of {glitch}, and a bounce of {bounce} on the way there",
+        )
+    if audit.wrong_reset is not None:
+        yield "reset", f"can leave a running module's output at {audit.wrong_reset}"
     flips = structure.fewest_to_flip
     if flips.from_reset:
         again = f", and {_samples(flips.after_a_flip)} after a flip" if flips.after_a_flip else ""
@@ -110,6 +128,12 @@ def _outcome(stuck: "Stuck") -> str:
     ending = " or ".join(map(str, stuck.decisions)) + either
     flip = f"{_samples(stuck.fewest_to_flip)} can" if stuck.fewest_to_flip else "nothing can"
     return f"settles at {ending} within {_samples(stuck.settles_within)}; then {flip} flip it"
+
+
+def _duration(audit: "Audit", samples: int | None) -> str:
+    if samples is None:
+        return "any length"
+    return format_duration(math.log10(samples), audit.analysis.rate) if samples else "0 samples"
 
 
 def _samples(count: int) -> str:

@@ -1,3 +1,4 @@
+import traceback
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -6,11 +7,11 @@ from fewbits.cli.loading import loading
 from fewbits.cli.module_options import assignments, module_options
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import json_option, show_json, show_table
-from fewbits.spec.errors import CheckError, ImpossibleError, InputError, ToolError
+from fewbits.spec.errors import CheckError, FewbitsError, InputError
 
 if TYPE_CHECKING:
     from fewbits.spec.bounds import Reading
-    from fewbits.verbs.check import Check, Search
+    from fewbits.verbs.verdict import Check, Search
 
 
 @click.command()
@@ -28,8 +29,9 @@ if TYPE_CHECKING:
 def check(requirement: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Hold a core, or your own Verilog or VHDL, to a requirement.
 
-    The status is 1 if a bound is missed, and 2 if that could not be told. A core that `design`
-    saved can stand alone, and is then held to its own requirement.
+    The status is 0 if it is shown to meet all of it, 1 if it is shown to miss something, and
+    otherwise 2. A core that `design` saved can stand alone, and is then held to its own
+    requirement.
     """
     with loading():
         from fewbits.verbs.check import check
@@ -37,8 +39,13 @@ def check(requirement: str, files: tuple[str, ...], as_json: bool, **options: An
     try:
         with progress():
             result = check(requirement, files[0] if len(files) == 1 else files or None, **options)
-    except (ToolError, ImpossibleError, MemoryError) as error:
+    except (InputError, OSError):
+        raise
+    except (FewbitsError, MemoryError) as error:
         raise InputError(str(error) or "out of memory") from None
+    except Exception as error:  # Python's own status would be 1, which CI takes for a miss
+        traceback.print_exc()
+        raise InputError(f"cannot tell, because of a fault in fewbits itself: {error!r}") from None
     if as_json:
         show_json(result.as_dict())
     else:
@@ -65,11 +72,13 @@ def _failure(result: "Check") -> str:
     def named(entries: list[dict[str, Any]]) -> list[str]:
         return list(dict.fromkeys(f"{e['bound']} for {e['decision'] or 'all'}" for e in entries))
 
-    missed, search = [entry for entry in result.bounds if not entry["met"]], result.search
-    if not missed:
-        return f"it resets to {result.wrong_reset}, and not to the first decision"
-    if search is None:
-        return f"it misses {len(missed)} of {len(result.bounds)} bounds: {', '.join(named(missed))}"
+    missed, search = [entry for entry in result.bounds if entry["met"] is False], result.search
+    if search is None or not missed:
+        count = (
+            f"it misses {len(missed)} of {len(result.bounds)} bounds: {', '.join(named(missed))}"
+        )
+        nearest = f"with {_spelled(search)}, " if search else ""
+        return nearest + "; ".join([count] * bool(missed) + list(result.faults))
     judged = search.tried - search.refused
     among = f"the {judged:,} choices"
     if judged < search.choices:
@@ -93,7 +102,7 @@ def show_check(result: "Check") -> None:
                 "bound": entry["bound"],
                 "needed": wording.needed(reading.bound, rate, brief=not _is_close(reading)),
                 "got": wording.got(reading, rate, brief=not _is_close(reading)),
-                "met": "yes" if reading.met else "NO",
+                "met": "yes" if reading.met else "NO" if reading.is_missed else "not shown",
                 "worst at": entry["worst_at"],
             }
             for reading, entry in zip(result.readings, result.bounds, strict=True)

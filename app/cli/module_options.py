@@ -2,6 +2,7 @@
 
 import click
 
+from fewbits.cli.numbers import RATE
 from fewbits.cli.tables import Command
 
 
@@ -18,7 +19,7 @@ def assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -
 
 
 def module_options(command: Command) -> Command:
-    """The options of `ModuleOptions`, with --include and --witness."""
+    """The options of `ModuleOptions`, with --clock-rate, --include and --witness."""
     ports = {
         "--clock": "[default: clk]",
         "--reset": "[default: rst or !rst_n, if there is one]",
@@ -45,8 +46,9 @@ def module_options(command: Command) -> Command:
             click.option(name, metavar=form, multiple=True, callback=assignments, help=text)
             for name, (form, text) in tables.items()
         ),
+        click.option("--clock-rate", type=RATE, help="The clock, if samples come more slowly."),
         click.option("-I", "--include", metavar="DIR", multiple=True, help="For included files."),
-        click.option("--witness", metavar="DIR", help="Write each trap, wrap and glitch here."),
+        click.option("--witness", metavar="DIR", help="Write the input for each fault here."),
     ]
     for option in reversed(options):
         command = option(command)

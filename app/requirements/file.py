@@ -84,6 +84,8 @@ def names_a_requirement(given: object) -> bool:
 def _parsed(text: str) -> Table:
     try:
         return tomllib.loads(text)
+    except RecursionError:
+        raise InputError("its lists or tables are nested too deeply for a requirement") from None
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.splitlines()[int(place[1]) - 1 if place else -1].strip()

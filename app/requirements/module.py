@@ -29,7 +29,7 @@ class ModuleOptions(Parameters):
 
     def validate(self) -> None:
         if self.clock and re.match(r"\d", self.clock):
-            raise InputError("clock names a module's port; did you mean rate?")
+            raise InputError("clock names a module's port; did you mean rate or clock_rate?")
 
     def chances(self, decisions: int) -> dict[str, list[float]]:
         """For each random input: one chance, or one under each of the `decisions`."""

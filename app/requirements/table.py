@@ -11,7 +11,7 @@ from typing import Any
 
 from fewbits.requirements.captures import READING_KEYS, Captures
 from fewbits.requirements.module import MODULE_KEYS, module_key
-from fewbits.requirements.values import chance, clocks_per_tick, number, value
+from fewbits.requirements.values import chance, number, value
 from fewbits.spec.bounds import (
     BOUNDS,
     AverageError,
@@ -28,6 +28,7 @@ from fewbits.spec.cases import Case, cases_of
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import Bursts, Independent, Regime, Regimes, Source
+from fewbits.spec.timing import Timing
 from fewbits.units import parse_samples, samples_per_second
 
 Table = Mapping[str, Any]
@@ -37,7 +38,7 @@ USEFUL_ERROR = 0.1
 _CASE_BOUNDS = [key for key, kind in BOUNDS.items() if issubclass(kind, CaseBound)]
 _WHOLE_BOUNDS = [key for key in BOUNDS if key not in _CASE_BOUNDS]
 _SETTINGS = ("word", "input", "stages", "latch", "minimize", "synchronize")
-TOP_KEYS = ("case", "rate", "tick", *_SETTINGS, *_WHOLE_BOUNDS, *MODULE_KEYS)
+TOP_KEYS = ("case", "rate", "clock_rate", "tick", *_SETTINGS, *_WHOLE_BOUNDS, *MODULE_KEYS)
 _SOURCE_KEYS = ("p", "burst", "regimes", "capture", *READING_KEYS)
 CASE_KEYS = ("decision", *_SOURCE_KEYS, "prior", "confidence", *_CASE_BOUNDS)
 _OTHER_NAMES = {
@@ -92,6 +93,7 @@ class TableReader:
             cases=cases,
             bounds=(*self._whole_bounds(), *bounds),
             rate=self._rate,
+            clock_rate=self._clock_rate,
             tick=self._tick(),
             **settings,
         )
@@ -200,11 +202,12 @@ class TableReader:
             needed=self._samples(given) if kind.unit == "samples" else number(given), **more
         )
 
-    def _tick(self) -> int | None:
+    def _tick(self) -> float | None:
         if "tick" not in self.table:
             return None
         with self._at(None, "tick"):
-            return clocks_per_tick(self._samples(self.table["tick"]), self._word)
+            tick = self._samples(self.table["tick"]) / self._word
+            return Timing.of(self._word, self._rate, self._clock_rate, tick).tick
 
     def _samples(self, given: Any) -> float:
         if isinstance(given, str):
@@ -213,11 +216,20 @@ class TableReader:
 
     @cached_property
     def _rate(self) -> float | None:
-        with self._at(None, "rate"):
-            rate = self.table.get("rate")
-            return samples_per_second(
-                rate if rate is None or isinstance(rate, str) else number(rate)
-            )
+        return self._frequency("rate")
+
+    @cached_property
+    def _clock_rate(self) -> float | None:
+        clock_rate = self._frequency("clock_rate")
+        with self._at(None, "clock_rate"):
+            Timing.of(self._word, self._rate, clock_rate, None)
+        return clock_rate
+
+    def _frequency(self, key: str) -> float | None:
+        with self._at(None, key):
+            given = self.table.get(key)
+            is_ready = given is None or isinstance(given, str)
+            return samples_per_second(given if is_ready else number(given))
 
     @cached_property
     def _latch(self) -> bool:

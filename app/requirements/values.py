@@ -1,6 +1,5 @@
 """Numbers, ranges, lists and sources, as numbers or as text."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
@@ -53,12 +52,6 @@ def chance(given: Any) -> Value | Distribution:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return tuple(float(number(each)) for each in given)
     return value(given)
-
-
-def clocks_per_tick(samples: float, word: int) -> int:
-    if not 1 <= samples / word < math.inf:
-        raise InputError(f"ticks must be at least a clock apart, not {samples / word:g}")
-    return round(samples / word)
 
 
 def hypotheses(p: Hypotheses, priors: Numbers | None = None, fewest: int = 2) -> tuple[Case, ...]:

@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.behaviour import LOG_RANGE
 from fewbits.exact.deadline import first_within
 from fewbits.exact.figures import Figures
 from fewbits.exact.powers import on_one_thread
 from fewbits.exact.timers.timed import TimedBehaviour
-from fewbits.spec.bounds import Within
+from fewbits.spec.bounds import LOG_RANGE, Within
 from fewbits.spec.sources import Range, Source
 from fewbits.units import format_power
 

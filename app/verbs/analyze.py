@@ -153,8 +153,6 @@ def _settling(figures: Figures, moore: Machine, steps: float) -> Settling:
     """At every sample, where a clock is a sample and there is no timer."""
     is_plain = moore.period is None and moore.letters is None
     require_range("steps", steps, 1, MAX_STEPS if is_plain else 1e18)
-    if is_plain and steps % 1:
-        raise InputError(f"steps must be a whole number, not {steps}")
     samples = np.arange(int(steps) + 1) if is_plain else np.linspace(0, steps, _TIMES_FOLLOWED + 1)
     clocks = np.maximum(samples // moore.word - moore.delay, 0).astype(int)
     worst = {*figures.behaviours, *figures.worst(lambda each: each.log_rough_deadline(0.99))}

@@ -1,126 +1,58 @@
 """`fewbits check`."""
 
 import logging
-import math
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fewbits.design.monitors.learning import monitor_figures
-from fewbits.exact.behaviour import LOG_RANGE
 from fewbits.exact.figures import Figures
-from fewbits.exact.machine import Machine
 from fewbits.exact.powers import on_one_thread
 from fewbits.files import HDL_SUFFIXES, load_saved
 from fewbits.requirements.file import RequirementLike, load_requirement, load_with_module_keys
 from fewbits.requirements.module import overridden
-from fewbits.spec.bounds import CaseBound, Reading
 from fewbits.spec.core import Core
 from fewbits.spec.errors import InputError
 from fewbits.spec.monitor import Monitor
 from fewbits.spec.programmable import Programmable
 from fewbits.spec.requirement import Requirement
-from fewbits.verbs.analysis import for_json
+from fewbits.units import samples_per_second
 from fewbits.verbs.analyze import machine_of, require_match
 from fewbits.verbs.monitoring import provenance
-from fewbits.wording import decision_of
+from fewbits.verbs.verdict import ROUNDED_TIMING, Check, checked, common_to, decided
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Search:
-    """The `parameters` that meet a requirement or came nearest, after so many were `tried` of all
-    the `choices`. Of those, so many were `refused`, since they could not be judged.
-
-    If none passed, `conflict` has the fewest bounds that none met together, by their indices.
-    """
-
-    parameters: dict[str, int]
-    tried: int
-    choices: int
-    refused: int
-    conflict: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Check:
-    """Each bound of `requirement` with the figure that a core has. It is true if all are met.
-
-    `wrong_reset` names the decision after reset, if that is not the one that was asked for. For a
-    module, `search` is that for its constants, and `witnesses` are the files that were written.
-    """
-
-    requirement: Requirement
-    readings: tuple[Reading, ...]
-    notes: tuple[str, ...] = ()
-    wrong_reset: str | None = None
-    search: Search | None = None
-    witnesses: tuple[Path, ...] = ()
-
-    @property
-    def passed(self) -> bool:
-        return self.wrong_reset is None and all(reading.met for reading in self.readings)
-
-    @property
-    def parts(self) -> tuple["Check", ...]:
-        """Those that each have one requirement."""
-        return (self,)
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    @property
-    def bounds(self) -> list[dict[str, Any]]:
-        """Times are in samples. A figure that is infinite or past a float's range is None."""
-        return [self._entry(reading) for reading in self.readings]
-
-    def as_dict(self) -> dict[str, Any]:
-        verdict = {"passed": self.passed, "bounds": self.bounds, "wrong_reset": self.wrong_reset}
-        search = self.search and asdict(self.search)
-        witnesses = list(map(str, self.witnesses))
-        return verdict | {"search": search, "witnesses": witnesses, "notes": list(self.notes)}
-
-    def _entry(self, reading: Reading) -> dict[str, Any]:
-        bound, rate = reading.bound, self.requirement.rate
-        entry = {
-            "decision": decision_of(bound, self.requirement),
-            "bound": bound.key,
-            "needed": bound.needed,
-            "got": for_json(reading.log),
-            "met": reading.met,
-            "case": bound.case if isinstance(bound, CaseBound) else None,
-            "worst_at": reading.conduct and str(reading.conduct.source),
-        }
-        if rate and bound.unit == "samples":
-            got = for_json(reading.log - math.log10(rate))
-            entry |= {"needed_seconds": bound.needed / rate, "got_seconds": got}
-        return entry
-
-    def __repr__(self) -> str:
-        missed = [
-            f"{each['bound']} for {each['decision']}" for each in self.bounds if not each["met"]
-        ]
-        return (
-            "<Check that passes>" if self else f"<Check that misses {', '.join(missed) or 'reset'}>"
-        )
-
-
 @on_one_thread
-def check(requirement: RequirementLike, core: Any = None, **options: Any) -> Check:
+def check(
+    requirement: RequirementLike,
+    core: Any = None,
+    *,
+    clock_rate: float | str | None = None,
+    **options: Any,
+) -> Check:
     """Hold `core` to every bound of `requirement`. A design alone is held to its own.
 
     In place of a core it takes a module, with `audit`'s options for it. Then `find` has ranges of
     its parameters to search, and `witness` is a folder for the inputs that show its faults.
+    `clock_rate` takes the place of the requirement's.
+
+    If it can show neither a pass nor a miss, it raises InputError with what is lacking.
     """
     requirement, keys = load_with_module_keys(requirement)
+
+    def asked() -> Requirement:
+        stated = load_requirement(requirement)
+        return replace(stated, clock_rate=samples_per_second(clock_rate) or stated.clock_rate)
+
     given = overridden(keys, options)
     named = given.pop("module", None)
     if _is_a_module(module := named if core is None else core):
         from fewbits.verbs.check_module import check_module
 
-        return check_module(load_requirement(requirement), module, **given)
+        return check_module(asked(), module, **given)
     if stray := [name for name, each in overridden({}, options).items() if each]:
         raise InputError(f"{stray[0]} is for a module in {', '.join(HDL_SUFFIXES)} files")
     if core is None and isinstance(requirement, Requirement):
@@ -129,35 +61,38 @@ def check(requirement: RequirementLike, core: Any = None, **options: Any) -> Che
     if isinstance(saved.core, Programmable):
         from fewbits.verbs.settings import check_all, check_one
 
-        is_alone = core is None and saved.settings
-        return check_all(saved) if is_alone else check_one(saved, load_requirement(requirement))
-    asked = load_requirement(requirement)
-    _require_fit(saved.core, asked)
-    moore, remarks = machine_of(saved.core)
+        return decided(
+            check_all(saved) if core is None and saved.settings else check_one(saved, asked())
+        )
+    return decided(check_core(asked(), saved.core))
+
+
+def check_core(asked: Requirement, core: Core) -> Check:
+    """Judge `core` at each whole period that stands for the requirement's tick."""
+    _require_fit(core, asked)
+    if "tick" not in core.deciding.inputs:
+        return _check_as_it_is(asked, core)
+    if (asked.timing.clocks or 1) > 1:
+        # A tick also acts between samples, where only the gates say what happens.
+        from fewbits.verbs.check_module import check_export
+
+        return check_export(asked, core.deciding)
+    checks = [
+        (f"a tick every {period:,} clocks", _check_as_it_is(asked, core.changed(period=period)))
+        for period in asked.timing.ticks(1)
+    ]
+    return common_to(checks, ROUNDED_TIMING, are_rounded=True)
+
+
+def _check_as_it_is(asked: Requirement, core: Core) -> Check:
+    moore, remarks = machine_of(core)
     require_match(moore, asked.cases)
     log.info("Checking %s states", f"{moore.states:,}")
-    if isinstance(saved.core, Monitor):
-        figures = monitor_figures(saved.core, asked.cases)
-        return checked(asked, figures, (*remarks, *provenance(saved.core, figures)))
-    bits = saved.core.deciding.register_bits
-    figures = Figures.of(moore, asked.cases, bits=bits, latch=asked.latch)
-    return checked(asked, figures, remarks, moore)
-
-
-def checked(
-    asked: Requirement, figures: Figures, notes: tuple[str, ...] = (), moore: Machine | None = None
-) -> Check:
-    """With the machine `moore`, its decision after reset is checked too."""
-    readings = tuple(bound.check(figures) for bound in asked.bounds)
-    if any(abs(each.log) == LOG_RANGE for each in readings):
-        notes += (
-            f"An error of 1e-{LOG_RANGE} or a time of 1e{LOG_RANGE} samples means that or better.",
-        )
-    result = Check(asked, readings, notes)
-    reset = asked.reset if moore is None else int(moore.decisions[moore.start])
-    if reset == asked.reset or len(asked.decisions) == 1:
-        return result
-    return replace(result, wrong_reset=asked.decisions[reset])
+    if isinstance(core, Monitor):
+        figures = monitor_figures(core, asked.cases)
+        return checked(asked, figures, (*remarks, *provenance(core, figures)))
+    figures = Figures.of(moore, asked.cases, bits=core.deciding.register_bits, latch=asked.latch)
+    return checked(asked, figures, remarks).reset_to(int(moore.decisions[moore.start]))
 
 
 def _is_a_module(given: object) -> bool:
@@ -178,8 +113,14 @@ def _require_fit(core: Core, asked: Requirement) -> None:
     if decider.latch != asked.latch:
         has, lacks = ("core", "requirement") if decider.latch else ("requirement", "core")
         raise InputError(f"the {has} has latch = true, and the {lacks} does not")
-    period = getattr(decider, "period", None)
-    if asked.tick and "tick" in decider.inputs and period != asked.tick:
-        raise InputError(
-            f"the requirement has a tick every {asked.tick:,} clocks, and the core every {period:,}"
-        )
+    if "tick" in decider.inputs and (period := getattr(decider, "period", 0)):
+        if asked.tick is None:
+            raise InputError(
+                "the core has a tick port, and the requirement has no tick; "
+                f'say how often it comes, as in tick = "{period} clocks"'
+            )
+        if period not in asked.timing.ticks(1):
+            raise InputError(
+                f"the requirement has a tick every {asked.tick:,.10g} clocks, "
+                f"and the core every {period:,}"
+            )

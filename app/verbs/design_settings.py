@@ -15,9 +15,9 @@ from fewbits.spec.programmable import MAX_SETTINGS, Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved, Setting
 from fewbits.spec.timed import Bucket
-from fewbits.verbs.check import checked
 from fewbits.verbs.documents.firmware import Tables
 from fewbits.verbs.settings import SettingsCheck
+from fewbits.verbs.verdict import checked
 
 
 @dataclass(frozen=True, eq=False)

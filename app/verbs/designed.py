@@ -25,7 +25,7 @@ from fewbits.verbs.analysis import Analysis, for_json
 from fewbits.verbs.analyze import analyze
 from fewbits.verbs.between import Between, in_the_gaps
 from fewbits.verbs.captured import Replay
-from fewbits.verbs.check import Check, checked
+from fewbits.verbs.verdict import Check, checked
 
 if TYPE_CHECKING:
     from fewbits.synth.resources import Packed

@@ -9,6 +9,8 @@ from fewbits.files import replacing
 from fewbits.spec.errors import InputError
 
 _RECORD_HEADING = b"# fewbits wrote these files, and replaces only those that are still the same.\n"
+_NAME_AT = 66
+"""In a line of the record, the name follows 64 digits and two spaces."""
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Iterable[object]) -> None:
@@ -30,12 +32,15 @@ def update_folder(
 
     The file `record` has the checksums that tell, as `sha256sum` writes them.
     """
-    lines = (_checksum(name, contents) for name, contents in files.items())
-    wanted = {record: _RECORD_HEADING + b"".join(lines), **files}
-    present = {name: _text(folder / name) for name in wanted if (folder / name).is_file()}
+    present = {name: _text(folder / name) for name in (record, *files) if (folder / name).is_file()}
     recorded = present.get(record, b"").splitlines(keepends=True)
     if recorded[:1] != [_RECORD_HEADING]:
         recorded = []
+    # Files that are not written this time stay known, for a later call that writes them again.
+    earlier = {line[_NAME_AT:].strip().decode(errors="replace"): line for line in recorded[1:]}
+    lines = {name: line for name, line in earlier.items() if (folder / name).is_file()}
+    lines |= {name: _checksum(name, contents) for name, contents in files.items()}
+    wanted = {record: _RECORD_HEADING + b"".join(lines.values()), **files}
     changed = {name: contents for name, contents in wanted.items() if present.get(name) != contents}
     theirs = [
         str(folder / name)

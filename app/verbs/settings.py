@@ -8,7 +8,8 @@ from fewbits.spec.programmable import Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 from fewbits.spec.timed import Bucket
-from fewbits.verbs.check import Check, check
+from fewbits.verbs.check import check_core
+from fewbits.verbs.verdict import Check
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -29,7 +30,13 @@ class SettingsCheck(Check):
     @classmethod
     def of(cls, parts: list[Check]) -> "SettingsCheck":
         readings = tuple(reading for part in parts for reading in part.readings)
-        return cls(parts[0].requirement, readings, settings=tuple(parts))
+        return cls(
+            parts[0].requirement,
+            readings,
+            faults=tuple(fault for part in parts for fault in part.faults),
+            doubt=next(filter(None, (part.doubt for part in parts)), None),
+            settings=tuple(parts),
+        )
 
 
 def check_all(saved: Saved) -> SettingsCheck:
@@ -48,7 +55,9 @@ def check_one(saved: Saved, asked: Requirement) -> Check:
         checks.append(_check(saved, index, asked))
         if checks[-1].passed:
             break
-    return min(checks, key=lambda each: max(reading.excess for reading in each.readings))
+    return min(
+        checks, key=lambda each: (not each, each.failed, max(r.excess for r in each.readings))
+    )
 
 
 def described(saved: Saved, index: int) -> str:
@@ -67,4 +76,4 @@ def _check(saved: Saved, index: int, asked: Requirement) -> Check:
 @lru_cache(64)
 def _check_bucket(bucket: Bucket, asked: Requirement) -> Check:
     """A bundle states the same figures in several files."""
-    return check(asked, bucket)
+    return check_core(asked, bucket)

@@ -120,11 +120,24 @@ def shortened(machine: Machine) -> Shortened:
 def _rhythm(machine: Machine) -> tuple[int, int]:
     """The clocks in which any steady input brings the state into a loop, within a period, and a
     common multiple of those loops' lengths."""
+    moves, loops, sizes = _steady_loops(machine)
+    settling = int(times_to(moves, loops >= 0).max())
+    return max(settling, min(machine.states, _LEAST_SETTLING)), math.lcm(*sizes)
+
+
+def clocks_in_step(machine: Machine) -> int:
+    """Give the length of a small count that goes round beside the timer whatever the input, or 0.
+
+    The analysis takes each state to be met at every phase, so its times can be that much too long.
+    """
+    common = math.gcd(*_steady_loops(machine)[2]) if machine.period else 1
+    return common if common > 1 else 0
+
+
+def _steady_loops(machine: Machine) -> tuple[NDArray[np.int32], NDArray[np.int32], set[int]]:
+    """Set all steady inputs side by side, as one machine, and find its loops and their lengths."""
     own = np.arange(machine.states, dtype=np.int32).reshape(-1, 1, 1)
     moves = np.where(machine.restarting, own, machine.on_clock).reshape(machine.states, -1)
-    # Side by side, as one machine with a single input.
     moves = (moves + machine.states * np.arange(moves.shape[1], dtype=np.int32)).T.reshape(-1, 1)
     loops = closed_set_names(moves)
-    settling = int(times_to(moves, loops >= 0).max())
-    sizes = np.unique(loops[loops >= 0], return_counts=True)[1]
-    return max(settling, min(machine.states, _LEAST_SETTLING)), math.lcm(*set(sizes.tolist()))
+    return moves, loops, set(np.unique(loops[loops >= 0], return_counts=True)[1].tolist())

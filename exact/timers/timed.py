@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.behaviour import LOG_RANGE, Behaviour
+from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.chain import floats, gathered, largest, occupancy, wides
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
@@ -23,6 +23,7 @@ from fewbits.exact.timers.logs import as_log10, logs
 from fewbits.exact.timers.phase_bound import PhaseBound
 from fewbits.exact.wide import INFINITY, log10
 from fewbits.exact.words import stochastic
+from fewbits.spec.bounds import LOG_RANGE
 
 MAX_TIMED_STATES = 1024
 _PHASES = 256

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 from vcd import VCDWriter
@@ -12,11 +13,15 @@ _HALF_PERIOD_NS = 5
 
 
 class Run(NamedTuple):
-    """So many `clocks` with each input port at its entry of `values`."""
+    """So many `clocks` with each input port at its entry of `values`.
+
+    If it `counts_changes`, the output may change only once from its start to the end of all runs.
+    """
 
     values: Mapping[str, int]
     clocks: int
     comment: str = ""
+    counts_changes: bool = False
 
 
 class Line(NamedTuple):
@@ -27,20 +32,27 @@ class Line(NamedTuple):
     number: int
 
 
+class Strobe(NamedTuple):
+    """A `line` that is inverted once in every `period` clocks after reset, on that of its `place`."""
+
+    line: Line
+    period: int
+    place: int
+
+
 @dataclass(frozen=True)
 class Replay:
     """After the `reset` run and the other `runs`, the signal `decision` is not `wanted`.
 
-    `inputs` has each input port's width. `tick` is inverted on the last of every `period` clocks
-    after reset. If `reads_early`, the decision is read before each clock's edge.
+    `inputs` has each input port's width. If `reads_early`, the decision is read before each
+    clock's edge.
     """
 
     top: str
     parameters: Mapping[str, object]
     inputs: Mapping[str, int]
     clock: Line | None
-    tick: Line | None
-    period: int
+    strobes: tuple[Strobe, ...]
     decision: str
     wanted: int
     reads_early: bool
@@ -62,13 +74,12 @@ class Replay:
 
 
 def replay_vcd(replay: Replay) -> str:
-    """The inputs alone. A clock or tick that would make the file very long is left out."""
+    """The inputs alone. A clock or strobe that would make the file very long is left out."""
     text = io.StringIO()
     clock = replay.clock if replay.clocks <= MOST_DRAWN_CLOCKS else None
-    tick = replay.tick if replay.clocks <= MOST_DRAWN_CLOCKS * replay.period else None
-    left_out = [
-        line.port for line in (replay.clock, replay.tick) if line not in (clock, tick, None)
-    ]
+    drawn = [each for each in replay.strobes if replay.clocks <= MOST_DRAWN_CLOCKS * each.period]
+    lines = [replay.clock, *(each.line for each in replay.strobes if each not in drawn)]
+    left_out = [line.port for line in lines if line and line != clock]
     comment = f"{replay.story} A clock is {2 * _HALF_PERIOD_NS} ns." + "".join(
         f" {port} changes too often to draw." for port in left_out
     )
@@ -77,7 +88,7 @@ def replay_vcd(replay: Replay) -> str:
             name: writer.register_var(replay.top, name, "wire", size=width)
             for name, width in replay.inputs.items()
         }
-        for half_periods, values in _changes(replay, clock, tick):
+        for half_periods, values in _changes(replay, clock, drawn):
             for name, value in values.items():
                 writer.change(signals[name], half_periods * _HALF_PERIOD_NS, value)
         writer.close(2 * _HALF_PERIOD_NS * (replay.reset.clocks + replay.clocks))
@@ -85,19 +96,21 @@ def replay_vcd(replay: Replay) -> str:
 
 
 def _changes(
-    replay: Replay, clock: Line | None, tick: Line | None
+    replay: Replay, clock: Line | None, strobes: list[Strobe]
 ) -> Iterator[tuple[int, Mapping[str, int]]]:
     now = -replay.reset.clocks
     for run in (replay.reset, *replay.runs):
         end = now + run.clocks
         while now < end:
-            to_tick = (-now - 1) % replay.period if tick and now >= 0 else end - now
-            values = _flipped(run.values, None if to_tick else tick)
+            waits = {each.line: (each.place - now) % each.period for each in strobes if now >= 0}
+            values = reduce(
+                _flipped, (line for line, wait in waits.items() if not wait), run.values
+            )
             time = 2 * (now + replay.reset.clocks)
             yield time, values
             if clock:
                 yield time + 1, _flipped(values, clock)
-            now = min(now + (1 if clock else max(to_tick, 1)), end)
+            now = min(now + (1 if clock else max(min(waits.values(), default=end - now), 1)), end)
 
 
 def _flipped(values: Mapping[str, int], line: Line | None) -> Mapping[str, int]:

@@ -26,24 +26,34 @@ def replay_verilog(replay: Replay, name: str) -> str:
 
     def driven(run: Run) -> str:
         words = [f"{ports[port]} = {replay.inputs[port]}'h{n:x};" for port, n in run.values.items()]
+        words += ["tb_changes = 0;"] * run.counts_changes
         return _commented([*words, f"tb_clocks({_long(run.clocks)});"], "//", run)
 
-    is_due = f"if (tb_now >= 0 && tb_now % {_long(replay.period)} == {_long(replay.period - 1)}) "
-    read = f"      tb_seen = tb_module.{replay.decision} === {replay.wanted};"
+    strobes = [
+        statement
+        for line, period, place in replay.strobes
+        for statement in flip(
+            line, f"if (tb_now >= 0 && tb_now % {_long(period)} == {_long(place)}) "
+        )
+    ]
+    is_wanted = f"(tb_module.{replay.decision} === {replay.wanted})"
+    read = f"      tb_changes = tb_changes + (tb_seen !== {is_wanted}); tb_seen = {is_wanted};"
+    shows = "!tb_seen" + " || tb_changes > 1" * any(run.counts_changes for run in replay.runs)
     lines = [
         f"// {replay.story}",
         "`timescale 1ns/1ps",
         f"module {name};",
         *(f"  reg {f'[{n - 1}:0] ' * (n > 1)}{ports[port]};" for port, n in replay.inputs.items()),
         f"  reg signed [63:0] tb_now = -{replay.reset.clocks};  // clocks since reset",
-        "  reg tb_seen;",
+        "  reg tb_seen = 0;",
+        "  integer tb_changes = 0;",
         "",
         f"  {_identifier(replay.top)} {f'#({settings}) ' * bool(settings)}tb_module({wiring});",
         "",
         "  task tb_clocks(input signed [63:0] count);",
         "    reg signed [63:0] left;",
         "    for (left = count; left > 0; left = left - 1) begin",
-        *flip(replay.tick, is_due),
+        *strobes,
         "      #4;",
         *([read] if replay.reads_early else []),
         *flip(replay.clock),
@@ -51,14 +61,14 @@ def replay_verilog(replay: Replay, name: str) -> str:
         *flip(replay.clock),
         "      #2;",
         *([] if replay.reads_early else [read]),
-        *flip(replay.tick, is_due),
+        *strobes,
         "      tb_now = tb_now + 1;",
         "    end",
         "  endtask",
         "",
         "  initial begin",
         *map(driven, replay.changes()),
-        f'    if (!tb_seen) $fatal(1, "{_shows(replay)}");',
+        f'    if ({shows}) $fatal(1, "{_shows(replay)}");',
         f'    $display("{_GONE}");',
         "    $finish;",
         "  end",
@@ -104,16 +114,26 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
 
     def driven(run: Run) -> str:
         words = [f"{port} <= {ports.literal(port, value)};" for port, value in run.values.items()]
+        words += ["tb_changes := 0;"] * run.counts_changes
         return _commented([*words, f"tb_clocks({run.clocks}.0);"], "--", run)
 
     def mapped(keyword: str, names: Mapping[str, str]) -> list[str]:
         pairs = ", ".join(f"{each} => {each}" for each in names)
         return [f"    {keyword} map ({pairs})"] if names else []
 
-    is_due = f"tb_phase = {replay.period - 1}.0"
-    read = [f"        tb_seen := {ports.test};"] if ports.test else []
+    phases = {f"tb_phase_{index}": each for index, each in enumerate(replay.strobes)}
+    strobes = [
+        statement
+        for phase, (line, _, place) in phases.items()
+        for statement in flip(line, f"{phase} = {place}.0")
+    ]
+    read = [
+        f"        if tb_seen /= ({ports.test}) then tb_changes := tb_changes + 1; end if;",
+        f"        tb_seen := {ports.test};",
+    ] * bool(ports.test)
+    is_sound = "tb_seen" + " and tb_changes < 2" * any(run.counts_changes for run in replay.runs)
     verdict = [
-        f'    assert tb_seen report "{_shows(replay)}" severity failure;',
+        f'    assert {is_sound} report "{_shows(replay)}" severity failure;',
         f'    report "{_GONE}";',
     ]
     lines = [
@@ -132,7 +152,8 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
         "\n".join([*mapped("generic", ports.generics), *mapped("port", ports.subtypes)]) + ";",
         "",
         "  process",
-        f"    variable tb_phase : real := -{replay.reset.clocks}.0;  -- since reset or a tick",
+        *(f"    variable {phase} : real := -{replay.reset.clocks}.0;" for phase in phases),
+        "    variable tb_changes : natural := 0;",
         "    variable tb_seen : boolean;",
         "",
         "    procedure tb_clocks(count : real) is",
@@ -140,7 +161,7 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
         "    begin",
         "      while left > 0.0 loop",
         "        wait for 1 ns;",
-        *flip(replay.tick, is_due),
+        *strobes,
         "        wait for 3 ns;",
         *(read if replay.reads_early else []),
         *flip(replay.clock),
@@ -148,9 +169,11 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
         *flip(replay.clock),
         "        wait for 2 ns;",
         *([] if replay.reads_early else read),
-        *flip(replay.tick, is_due),
-        *([f"        if {is_due} then tb_phase := -1.0; end if;"] if replay.tick else []),
-        "        tb_phase := tb_phase + 1.0;",
+        *strobes,
+        *(
+            f"        {phase} := {phase} + 1.0; if {phase} = {period}.0 then {phase} := 0.0; end if;"
+            for phase, (_, period, _) in phases.items()
+        ),
         "        left := left - 1.0;",
         "      end loop;",
         "    end;",
@@ -169,4 +192,5 @@ def _commented(statements: list[str], mark: str, run: Run) -> str:
 
 
 def _shows(replay: Replay) -> str:
-    return f"The fault shows: the output is not {replay.wanted}."
+    twice = ", or changed more than once" * any(run.counts_changes for run in replay.runs)
+    return f"The fault shows: the output is not {replay.wanted}{twice}."

@@ -45,6 +45,14 @@ def numbers(values: Trits) -> NDArray[np.int64]:
     return result
 
 
+def distinct(rows: Trits) -> tuple[Trits, NDArray[np.intp]]:
+    """Give the different `rows` in the order in which they come, and the place of each among them."""
+    padded = np.pad(rows, ((0, 0), (0, 1)))  # a circuit may have no register at all
+    keys = np.ascontiguousarray(padded).view(f"V{padded.shape[1]}").ravel()
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[np.sort(firsts)], np.argsort(np.argsort(firsts))[places]
+
+
 def behind(
     literals: Iterable[int], feeds: Mapping[int, Iterable[int]], ends: Container[int] = ()
 ) -> set[int]:
@@ -87,6 +95,18 @@ class Circuit:
         for left, right in (self.gates >> 1).tolist():
             masks.append(masks[left] | masks[right])
         return np.array(masks, object)
+
+    def places_of(self, registers: Iterable[Bit]) -> list[int]:
+        """Give the place in the state of each of `registers`."""
+        places = {bit: place for place, bit in enumerate(self.registers)}
+        return [places[bit] for bit in registers]
+
+    def constants(self, inputs: Trits) -> Trits:
+        """Give the initial value of each register that `inputs` never move, and x for the rest."""
+        values = self.initial
+        while not np.array_equal(wider := values | self.step(values, inputs)[0][0], values):
+            values = wider
+        return values
 
     def support(self, root: int) -> list[int]:
         """The registers that feed `roots[root]` within one clock."""

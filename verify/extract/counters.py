@@ -155,18 +155,18 @@ class Counter:
         return Diagrams(self._circuit, _MOST_NODES)
 
     @cached_property
-    def _leaves(self) -> dict[int, Formula]:
-        first_gate = self._circuit.first_gate
-        inputs = self._diagrams.variables(range(first_gate - self._circuit.inputs, first_gate))
+    def _formulas(self) -> tuple[list[Formula], dict[int, Formula]]:
         # The counter is one long number, so that each prescaler comes whole before the next.
         rest = [[index for index in word if index not in self.bits] for word in self._words]
-        words = ([FIRST_LEAF + index for index in word] for word in (self.bits, *rest))
-        return inputs | self._diagrams.variables(*words)
+        return self._diagrams.of_roots([self.bits, *rest])
 
-    @cached_property
+    @property
     def _roots(self) -> list[Formula]:
-        roots = self._diagrams.evaluate(self._circuit.roots.tolist(), self._leaves)
-        return [root for root in roots if root is not None]
+        return self._formulas[0]
+
+    @property
+    def _leaves(self) -> dict[int, Formula]:
+        return self._formulas[1]
 
     @cached_property
     def _own(self) -> list[Formula]:

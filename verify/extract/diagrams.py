@@ -7,7 +7,7 @@ from operator import and_
 
 from oxidd.bcdd import BCDDFunction, BCDDManager, BCDDSubstitution
 
-from fewbits.verify.extract.circuit import FALSE, UNDEFINED, Circuit, behind
+from fewbits.verify.extract.circuit import FALSE, FIRST_LEAF, UNDEFINED, Circuit, behind
 
 MAX_NODES = 1 << 25
 _CACHED_RESULTS = 1 << 20
@@ -23,6 +23,7 @@ class Diagrams:
     """Variables are tested in the order in which they are made, which decides the size."""
 
     def __init__(self, circuit: Circuit, most_nodes: int = MAX_NODES) -> None:
+        self._circuit = circuit
         self._manager = BCDDManager(most_nodes, _CACHED_RESULTS, 1)
         self.true, self.false = self._manager.true(), self._manager.false()
         self._operands = dict(enumerate(circuit.gates.tolist(), circuit.first_gate))
@@ -57,6 +58,17 @@ class Diagrams:
                 elif self.false in (left, right):
                     values[node] = self.false
         return list(map(value_of, literals))
+
+    def of_roots(self, words: Iterable[Sequence[int]]) -> tuple[list[Formula], dict[int, Formula]]:
+        """Give a formula for each root of the circuit, and the variable of each leaf by its node.
+
+        `words` has the places in the state of each register's bits.
+        """
+        circuit = self._circuit
+        leaves = self.variables(range(circuit.first_gate - circuit.inputs, circuit.first_gate))
+        leaves |= self.variables(*([FIRST_LEAF + index for index in word] for word in words))
+        roots = self.evaluate(circuit.roots.tolist(), leaves)
+        return [root for root in roots if root is not None], leaves
 
     def equal(self, first: Number, second: Number) -> Formula:
         result = self.true

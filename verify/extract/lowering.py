@@ -74,6 +74,15 @@ def latch_remarks(netlist: Netlist, registers: Iterable[Bit]) -> list[str]:
     ]
 
 
+def glitching_latch(netlist: Netlist, registers: Iterable[Bit]) -> str | None:
+    """Describe a latch among `registers` whose gate is decoded from several flip-flops, if any."""
+    for bit in (bit for bit in registers if netlist.flip_flops[bit].is_latch):
+        sources = netlist.cone([netlist.flip_flops[bit].load], netlist.flip_flops)
+        if len(sources & netlist.flip_flops.keys()) > 1:
+            return netlist.describe(bit)
+    return None
+
+
 class _Logic:
     """A literal for each net behind `roots`. Constants fold, and equal gates are made once."""
 

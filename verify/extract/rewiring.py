@@ -22,7 +22,7 @@ from fewbits.verify.extract.circuit import (
 )
 from fewbits.verify.extract.netlist import Bit
 
-_CONSTANTS = {ZERO: FALSE, ONE: TRUE}
+CONSTANTS = {ZERO: FALSE, ONE: TRUE}
 
 
 class Builder:
@@ -70,9 +70,9 @@ class Builder:
 def holding(circuit: Circuit, levels: Trits) -> Circuit:
     """With its first inputs held at `levels`."""
     builder = Builder(circuit.registers, circuit.inputs - len(levels))
-    held = (_CONSTANTS[level] for level in levels)
+    held = (CONSTANTS[level] for level in levels)
     roots = builder.copy(circuit, [*builder.registers, *held, *builder.inputs])
-    return _without_constants(builder.circuit(roots, circuit.initial))
+    return without_constants(builder.circuit(roots, circuit.initial))
 
 
 def with_strobe(circuit: Circuit, timer: Sequence[Bit], period: int, inverted: bool) -> Circuit:
@@ -105,7 +105,7 @@ def without_first_stage(circuit: Circuit) -> Circuit | None:
     ]
     (ahead,), _ = circuit.step(circuit.initial, np.full(circuit.inputs, UNKNOWN, np.uint8))
     roots = builder.copy(circuit, [*leaves, *builder.inputs])
-    return _without_constants(builder.circuit(roots, ahead))
+    return without_constants(builder.circuit(roots, ahead))
 
 
 def at_the_front(circuit: Circuit) -> tuple[Circuit, Circuit]:
@@ -132,11 +132,9 @@ def at_the_front(circuit: Circuit) -> tuple[Circuit, Circuit]:
     return front, builder.circuit(rest, circuit.initial)
 
 
-def _without_constants(circuit: Circuit) -> Circuit:
+def without_constants(circuit: Circuit) -> Circuit:
     """Without the registers that no input moves from their start."""
-    values, anything = circuit.initial, np.full(circuit.inputs, UNKNOWN, np.uint8)
-    while not np.array_equal(wider := values | circuit.step(values, anything)[0][0], values):
-        values = wider
+    values = circuit.constants(np.full(circuit.inputs, UNKNOWN, np.uint8))
     builder = Builder(circuit.registers, circuit.inputs)
-    leaves = map(_CONSTANTS.get, values, builder.registers)
+    leaves = map(CONSTANTS.get, values, builder.registers)
     return builder.circuit(builder.copy(circuit, [*leaves, *builder.inputs]), circuit.initial)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import product
 from math import prod
 from statistics import fmean
@@ -16,9 +17,10 @@ from fewbits.verify.extract.netlist import Bit, Netlist
 MAX_RANDOM_INPUTS = 6
 _USUAL_NAMES = {
     "clock": ("clk",), "reset": ("rst", "!rst_n"), "valid": ("valid",), "tick_port": ("tick",),
-    "sample": ("sample",), "decision": ("decision",),
+    "sample": ("sample",), "decision": ("decision",), "clear": ("clear",),
 }  # fmt: skip
-_OPTIONAL = ("clock", "reset", "valid", "tick_port")
+_OPTIONAL = ("clock", "reset", "valid", "tick_port", "clear")
+_NAMEABLE = [role for role in _USUAL_NAMES if role != "clear"]
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
 
@@ -31,7 +33,7 @@ class Roles:
     that are high at random, with one chance or one under each decision. `values` is what the sample
     port carries for each symbol.
 
-    `word`, `input`, `tick` and `latch` are those of a requirement. A latch's `clear` is held low.
+    `word`, `input`, `tick` and `latch` are those of a requirement. A latch may have a port `clear`.
     """
 
     clock: str | None = None
@@ -45,7 +47,7 @@ class Roles:
     values: Sequence[int | str] | None = None
     word: int = 1
     input: str = "flags"
-    tick: int | None = None
+    tick: float | None = None
     latch: bool = False
 
 
@@ -59,6 +61,17 @@ class Pin(NamedTuple):
     def level(self, value: int) -> int:
         """What the nets carry to mean `value`."""
         return value ^ ((1 << len(self.bits)) - 1) if self.inverted else value
+
+
+class Drive(NamedTuple):
+    """What the inputs carry on one clock. `symbol` and `event` index those of `Pins`."""
+
+    symbol: int = 0
+    event: int = 0
+    valid: bool = True
+    reset: bool = False
+    clear: bool = False
+    tick: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,19 +88,24 @@ class Pins:
     random: tuple[Pin, ...]
     ties: dict[Bit, bool]
     symbols: tuple[int, ...]
+    clear: Pin
 
-    @property
+    @cached_property
     def events(self) -> list[tuple[int, ...]]:
         """Each choice of levels for the `random` inputs, beginning with their likelier ones."""
         chances = self.roles.chance.values()
         return list(product(*((1, 0) if fmean(each) > 0.5 else (0, 1) for each in chances)))
 
-    def driven(
-        self, symbol: int, event: tuple[int, ...], reset: bool, valid: bool
-    ) -> list[tuple[Pin, int]]:
-        """Each input that is not held, with its value on a clock that has no tick."""
-        levels = [(self.reset, int(reset)), (self.valid, int(valid)), (self.sample, symbol)]
-        return [*levels, *zip(self.random, event, strict=True), (self.tick_port, 0)]
+    def driven(self, drive: Drive) -> list[tuple[Pin, int]]:
+        """List each input that is not held, in the circuit's order, with its value in `drive`."""
+        return [
+            (self.reset, drive.reset),
+            (self.clear, drive.clear),
+            (self.valid, drive.valid),
+            (self.sample, self.symbols[drive.symbol]),
+            *zip(self.random, self.events[drive.event], strict=True),
+            (self.tick_port, drive.tick),
+        ]
 
     def chances(self, decision: int) -> tuple[float, ...]:
         """Of each of the `events`."""
@@ -105,7 +123,7 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
     """Find each role's nets, and check that every input has exactly one."""
     named = {
         role: _pin(netlist, text, role)
-        for role in _USUAL_NAMES
+        for role in _NAMEABLE
         if (text := getattr(roles, role)) is not None
     }
     held = [(_pin(netlist, text, "set"), value) for text, value in roles.set.items()]
@@ -117,14 +135,9 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
         return _claims([*inputs, *random, *(pin for pin, _ in held)])
 
     taken = claimed()
-    for role in [role for role in _USUAL_NAMES if role not in named]:
+    for role in [role for role in _NAMEABLE if role not in named]:
         named[role] = _usual(netlist, role, taken)
-    if (
-        roles.latch
-        and (clear := netlist.inputs.get("clear"))
-        and taken.isdisjoint(clear.bits.values())
-    ):
-        held.append((_pin(netlist, "clear", "set"), 0))
+    named["clear"] = _usual(netlist, "clear", taken) if roles.latch else Pin()
     _require_named(netlist, claimed())
     if named["tick_port"].bits and roles.tick is None:
         raise InputError(

@@ -19,9 +19,10 @@ _COMPLETE, _TOO_MANY, _UNDEFINED = range(3)
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """`moves[state, letter]` and `outputs[state, letter]`, with the starts as the first states."""
+    """`moves[state, letter]` and `outputs[state, letter]`, with so many `starts` as the first states."""
 
     states: Trits
+    starts: int
     moves: NDArray[np.int32]
     outputs: Trits
 
@@ -65,6 +66,7 @@ def explore(circuit: Circuit, starts: Trits, letters: Trits, most: int = MAX_STA
     edges = count * len(letters)
     return Graph(
         states[:count],
+        len(starts),
         moves[:edges].reshape(count, len(letters)),
         outputs[:edges].reshape(count, len(letters), -1),
     )

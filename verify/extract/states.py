@@ -9,7 +9,7 @@ import numpy as np
 
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.candidates import candidates
-from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, all_codes
+from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, all_codes, distinct
 from fewbits.verify.extract.counters import Counter, IrregularError
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.search import Graph, TooManyStatesError, UnknownOutputError, explore
@@ -27,19 +27,22 @@ FEW_STATES = 1 << 14
 
 
 class States(NamedTuple):
-    """The first `starts` states of `graph` are those that it may begin in. `counter` names the
-    registers that were set aside."""
+    """`counter` has the places of the registers that were set aside from `graph`.
+
+    With `tried_every_value`, an unknown start mattered, and each of its values became a start.
+    """
 
     graph: Graph
-    starts: int
-    counter: tuple[str, ...] = ()
+    tried_every_value: bool = False
+    counter: tuple[int, ...] = ()
 
 
 class Explorer:
-    """`letters` are the rows of inputs that `circuit` can get."""
+    """`letters` are the rows of inputs that `circuit` can get, from any of the states `starts`."""
 
-    def __init__(self, circuit: Circuit, letters: Trits, netlist: Netlist) -> None:
-        self._circuit, self._letters, self._netlist = circuit, letters, netlist
+    def __init__(self, circuit: Circuit, starts: Trits, letters: Trits, netlist: Netlist) -> None:
+        self._circuit, self._starts = circuit, starts
+        self._letters, self._netlist = letters, netlist
         self._obstacles: list[str] = []
 
     def states(self, whole_up_to: int) -> States:
@@ -68,7 +71,7 @@ class Explorer:
         circuit = self._circuit
         for counter in candidates(circuit, self._netlist.words(circuit.registers)):
             names = self._names(counter.bits)
-            if UNKNOWN in circuit.initial[counter.bits]:
+            if UNKNOWN in self._starts[0, counter.bits]:
                 self._obstacles.append(f"there is no reset or initial value for {', '.join(names)}")
                 continue
             search = partial(walk, circuit, letters=self._letters, counter=counter)
@@ -82,18 +85,16 @@ class Explorer:
             ) as error:
                 self._obstacles.append(self._obstacle(counter, error))
             else:
-                yield found._replace(counter=tuple(names))
+                yield found._replace(counter=tuple(counter.bits))
 
     def _from_every_start(self, search: Callable[[Trits], Graph], most_unknown: int) -> States:
         """Carry the unknown bits along as x. If that reaches the output, try all their values."""
-        starts = self._circuit.initial[np.newaxis]
-        unknown = np.flatnonzero(starts[0] == UNKNOWN)
-        if 0 < len(unknown) <= most_unknown:
+        starts = self._starts
+        if 0 < (2.0 ** (starts == UNKNOWN).sum(axis=1).clip(max=99) - 1).sum() < 1 << most_unknown:
             with suppress(UnknownOutputError):
-                return States(search(starts), 1)
-            starts = starts.repeat(1 << len(unknown), axis=0)
-            starts[:, unknown] = all_codes(len(unknown))
-        return States(search(starts), len(starts))
+                return States(search(starts))
+            return States(search(distinct(np.vstack(list(map(_every_value, starts))))[0]), True)
+        return States(search(starts))
 
     def _obstacle(self, counter: Counter, error: Exception) -> str:
         names = self._names(counter.bits)
@@ -115,3 +116,11 @@ class Explorer:
 
     def _names(self, bits: list[int]) -> list[str]:
         return self._netlist.names_of(self._circuit.registers[index] for index in bits)
+
+
+def _every_value(state: Trits) -> Trits:
+    """List the states that `state` stands for, with each value of its unknown bits."""
+    unknown = np.flatnonzero(state == UNKNOWN)
+    states = np.tile(state, (1 << len(unknown), 1))
+    states[:, unknown] = all_codes(len(unknown))
+    return states

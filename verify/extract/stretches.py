@@ -19,10 +19,12 @@ _BRIEF = 4
 @dataclass(frozen=True, eq=False)
 class TimedGraph(Graph):
     """Each letter is there twice, for an ordinary clock and for the last of a state's `lengths`.
-    The first kind may begin a new stretch too, which `restarts` says."""
+    The first kind may begin a new stretch too, which `restarts` says. `states` has the counter as
+    it is on the first of those clocks, and `lasts` as on the last."""
 
     lengths: NDArray[np.int64]
     restarts: NDArray[np.bool_]
+    lasts: Trits
 
 
 class TooManyStretchesError(Exception):
@@ -41,6 +43,7 @@ class _Node(NamedTuple):
     on_clock: list[_Place]
     on_tick: list[_Place]
     outputs: Trits
+    last: bytes
 
 
 def walk(circuit: Circuit, starts: Trits, letters: Trits, counter: Counter) -> TimedGraph:
@@ -67,7 +70,8 @@ class _Walk:
             if len(values) > MAX_STRETCHES:
                 raise TooManyStretchesError
             self._add_stretch(_row(value), list(self._waiting.pop(value)))
-        order = list(dict.fromkeys([*map(self._resolved, firsts), *self._nodes]))
+        beginnings = dict.fromkeys(map(self._resolved, firsts))
+        order = list(beginnings | self._nodes)
         numbers = {place: number for number, place in enumerate(order)}
         nodes = [self._nodes[place] for place in order]
         moves = [
@@ -76,8 +80,10 @@ class _Walk:
         ]
         return TimedGraph(
             states=np.array([_row(place.registers) for place in order]),
+            starts=len(beginnings),
             moves=np.array(moves, np.int32),
             outputs=np.array([node.outputs for node in nodes]).repeat(2, axis=1),
+            lasts=np.array([_row(node.last) for node in nodes]),
             lengths=np.array([place.clocks or 1 for place in order]),
             restarts=np.array([[each.clocks is None for each in node.on_clock] for node in nodes]),
         )
@@ -150,9 +156,9 @@ class _Walk:
             for after, within in zip(afters, goes_on, strict=True)
         ]
         if place.clocks in (0, 1):
-            return _Node(on_clock, on_clock, outputs)
-        endings = self._step(self._at(place.registers, last))[0]
-        return _Node(on_clock, list(map(self._entering, endings)), outputs)
+            return _Node(on_clock, on_clock, outputs, place.registers)
+        at_last = self._at(place.registers, last)
+        return _Node(on_clock, list(map(self._entering, self._step(at_last)[0])), outputs, at_last)
 
     def _counts_on(self, registers: bytes) -> NDArray[np.bool_]:
         """For each letter, whether the counter takes its next step, and that matters."""

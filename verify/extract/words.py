@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fewbits.spec.errors import InputError
-from fewbits.verify.extract.circuit import FIRST_LEAF, Circuit
+from fewbits.verify.extract.circuit import Circuit
 from fewbits.verify.extract.diagrams import Diagrams, number_of, reorderings, replacing
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.roles import Pin
@@ -11,10 +11,16 @@ from fewbits.verify.extract.roles import Pin
 _MOST_NODES = 1 << 24
 
 
-def require_symmetric(circuit: Circuit, front: Circuit, sample: Pin, netlist: Netlist) -> None:
-    """`front` is the logic of `circuit`'s inputs alone. Mostly it has counted the ones already."""
+def require_symmetric(
+    circuit: Circuit, front: Circuit, sample: Pin, netlist: Netlist, first: int
+) -> None:
+    """Refuse a `circuit` that heeds the order of the flags, which are its inputs from `first` on.
+
+    `front` is the logic of its inputs alone. Mostly that has counted the ones already.
+    """
+    flags = slice(first, first + len(sample.bits))
     try:
-        found = _told_apart(front, sample, netlist) and _told_apart(circuit, sample, netlist)
+        found = _told_apart(front, flags, netlist) and _told_apart(circuit, flags, netlist)
     except MemoryError:
         raise InputError(
             f"{netlist.top} is too intricate to show that only the number of ones in "
@@ -34,18 +40,15 @@ def require_symmetric(circuit: Circuit, front: Circuit, sample: Pin, netlist: Ne
 
 
 def _told_apart(
-    circuit: Circuit, sample: Pin, netlist: Netlist
+    circuit: Circuit, inputs: slice, netlist: Netlist
 ) -> tuple[int, Sequence[int]] | None:
     """A root, and two words with as many ones for which it can differ."""
     diagrams = Diagrams(circuit, _MOST_NODES)
-    inputs = diagrams.variables(range(circuit.first_gate - circuit.inputs, circuit.first_gate))
-    words = ([FIRST_LEAF + index for index in word] for word in netlist.words(circuit.registers))
-    roots = diagrams.evaluate(circuit.roots.tolist(), inputs | diagrams.variables(*words))
-    flags = list(inputs.values())[: len(sample.bits)]
+    roots, leaves = diagrams.of_roots(netlist.words(circuit.registers))
+    flags = list(leaves.values())[inputs]
     for order in reorderings(flags).values():
         substitution = replacing(flags, order)
         for root, formula in enumerate(roots):
-            assert formula is not None
             if (case := (formula ^ formula.substitute(substitution)).pick_cube()) is not None:
                 return root, [
                     sum(bool(case[number_of(flag)]) << place for place, flag in enumerate(word))

@@ -1,5 +1,6 @@
 """How well a core does its job, in sentences for a header or a datasheet."""
 
+import logging
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -7,17 +8,19 @@ from typing import TYPE_CHECKING
 from fewbits import wording
 from fewbits.files import CoreLike, load_saved
 from fewbits.requirements.values import Hypotheses
-from fewbits.spec.bounds import CaseBound, Reading
+from fewbits.spec.bounds import CaseBound
 from fewbits.spec.health import HealthTest
 from fewbits.spec.monitored import MonitoredHealth
 from fewbits.spec.predictor import Predictor
 from fewbits.spec.programmable import Programmable
-from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
     from fewbits.verbs.analysis import Analysis
+    from fewbits.verbs.verdict import Check
+
+log = logging.getLogger(__name__)
 
 _HORIZONS = (10**4, 10**6, 10**8)
 
@@ -35,12 +38,12 @@ def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
         return list(_guarantee(saved.core)) if isinstance(saved.core, Predictor) else []
     # These load numba, which a bare export can spare.
     from fewbits.verbs.analyze import analyze
-    from fewbits.verbs.check import checked
+    from fewbits.verbs.verdict import checked
 
     analysis, sentences = analyze(core, p), list[str]()
     if asked := saved.requirement:
         own = analysis if p is None else analyze(core)
-        sentences += _requirement(asked, checked(asked, own.log).readings)
+        sentences += _requirement(checked(asked, own.log))
     sentences += [*_figures(analysis), *analysis.notes]
     return _in_ascii(sentences)
 
@@ -54,7 +57,7 @@ def _settings(saved: Saved, core: Programmable, p: Hypotheses | None) -> list[st
     for index in range(len(core.settings)):
         sentences.append(f"{described(saved, index)}.")
         if checks:
-            sentences += _in_ascii(_requirement(checks[index].requirement, checks[index].readings))
+            sentences += _in_ascii(_requirement(checks[index]))
         else:
             sentences += claims(saved.setting(index), p)
     return sentences
@@ -65,7 +68,11 @@ def _in_ascii(sentences: Iterable[str]) -> list[str]:
     return [each.encode("ascii", "backslashreplace").decode() for each in plain]
 
 
-def _requirement(asked: Requirement, readings: tuple[Reading, ...]) -> Iterator[str]:
+def _requirement(result: "Check") -> Iterator[str]:
+    asked, readings = result.requirement, result.readings
+    if not result.passed:
+        log.warning("This core does not meet its own requirement: %s", result.shortfall)
+
     def quoted(case: int | None) -> str:
         own = (
             r
@@ -74,14 +81,14 @@ def _requirement(asked: Requirement, readings: tuple[Reading, ...]) -> Iterator[
         )
         return "; ".join(
             f"{each.bound.key} {wording.needed(each.bound, asked.rate)}: "
-            f"{'got' if each.met else 'MISSED, with'} {wording.got(each, asked.rate)}"
+            f"{'got' if each.met else 'MISSED, with' if each.is_missed else 'NOT SHOWN, with'} {wording.got(each, asked.rate)}"
             for each in own
         )
 
     settings = [
         f"{asked.rate:,.10g} samples a second" if asked.rate else "",
         f"{asked.word} on each clock" if asked.word > 1 else "",
-        f"a tick every {asked.tick:,} clocks" if asked.tick else "",
+        f"a tick every {asked.tick:,.12g} clocks" if asked.tick else "",
         "an alarm that stays up until clear" if asked.latch else "",
         quoted(None),
     ]
@@ -89,13 +96,14 @@ def _requirement(asked: Requirement, readings: tuple[Reading, ...]) -> Iterator[
     for k, case in enumerate(asked.cases):
         name = f"decision {case.decision} ({asked.decisions[case.decision]})"
         yield f"Required of {name} for {case.source}: {quoted(k) or 'no more'}."
+    yield from (f"MISSED: {fault}." for fault in result.faults)
 
 
 def _figures(analysis: "Analysis") -> Iterator[str]:
     figures, rate = analysis.log, analysis.rate
     if analysis.is_alarm:
-        for case, log in zip(figures.cases, analysis.log_first_alarms, strict=True):
-            time = format_duration(log, rate)
+        for case, log_time in zip(figures.cases, analysis.log_first_alarms, strict=True):
+            time = format_duration(log_time, rate)
             yield f"For {case.source}, the mean time from reset to an alarm: {time}."
         return
     priors = "/".join(f"{case.prior:.6g}" for case in figures.cases)

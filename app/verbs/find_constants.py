@@ -1,0 +1,125 @@
+"""`check --find`: searches a module's parameters for values that meet a requirement."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fewbits.design.constants import ConstantSearch, Excesses, Values
+from fewbits.requirements.values import value
+from fewbits.spec.bounds import Reading
+from fewbits.spec.errors import InputError
+from fewbits.spec.requirement import Requirement
+from fewbits.spec.sources import Range, ends
+from fewbits.verbs.judge_module import figures_of, judge
+from fewbits.verbs.module import Module
+from fewbits.verbs.verdict import Check, Search, decided
+from fewbits.verify.extract.elaboration import parameter_defaults
+
+log = logging.getLogger(__name__)
+
+MAX_SOUGHT = 4
+_ACCURACY_WEIGHT = 0.05
+"""What a decade of error counts for in decades of time, which a constant moves far less."""
+_WORTH_CHECKING = 0.01
+_HOPELESS_REFUSALS = 5
+"""If the first so many values are all refused, there is no use in going on."""
+
+
+class Finder:
+    """Searches the ranges in `find` for values of the module's parameters."""
+
+    def __init__(self, asked: Requirement, module: Module, find: Mapping[str, Any]) -> None:
+        if len(find) > MAX_SOUGHT:
+            raise InputError(f"the search takes up to {MAX_SOUGHT} parameters, not {len(find)}")
+        self._asked, self._module, self._names = asked, module, list(find)
+        self._spans = [_span(*each) for each in find.items()]
+        self._search = ConstantSearch(self._spans, self._measure)
+        self._checked: dict[Values, tuple[Module, Check]] = {}
+        self._refusals: list[InputError] = []
+        self._correction: Excesses | float = 0
+
+    def run(self) -> tuple[Module, Check]:
+        search = self._search
+        search.run(self._own_values())
+        if search.tried[nearest := search.nearest] is None:
+            raise self._refusals[0]
+        module, result = self._checked.get(nearest) or self._exactly(nearest, self._at(nearest))
+        outcome = Search(
+            dict(zip(self._names, nearest, strict=True)),
+            tried=len(search.tried),
+            choices=search.choices,
+            refused=len(self._refusals),
+            conflict=search.conflict,
+        )
+        return module, replace(result, search=outcome)
+
+    def _own_values(self) -> Values | None:
+        """Those that the module has now, if they are plain numbers within the ranges."""
+        module = self._module
+        declared = parameter_defaults(module.sources, module.options.top)
+        folded = {
+            name.lower(): str(value).replace("_", "")
+            for name, value in (declared | module.options.param).items()
+        }
+        for name in (name for name in self._names if name.lower() not in folded):
+            raise InputError(
+                f"there is no parameter {name} to find; it has {', '.join(declared) or 'none'}"
+            )
+        texts = [folded[name.lower()] for name in self._names]
+        pairs = zip(texts, self._spans, strict=True)
+        if all(text.isdecimal() and int(text) in span for text, span in pairs):
+            return tuple(map(int, texts))
+        return None
+
+    def _measure(self, values: Values) -> Excesses | None:
+        """Roughly and at the ends of ranges, unless that comes near."""
+        module, asked = self._at(values), self._asked
+        log.info("Trying %s", ", ".join(map("{}={}".format, self._names, values)))
+        try:
+            corners = [case.source.corners for case in asked.cases]
+            figures = figures_of(asked, module.nominal, probes=corners)
+            rough = _weighed([bound.estimate(figures) for bound in asked.bounds])
+            if (rough + self._correction).max() > _WORTH_CHECKING:
+                return rough + self._correction
+            _, result = self._exactly(values, module)
+        except InputError as error:
+            self._refusals.append(error)
+            all_fail = len(self._refusals) > len(self._search.tried)
+            is_same = str(error) == str(self._refusals[0])
+            if all_fail and is_same and len(self._refusals) >= _HOPELESS_REFUSALS:
+                raise
+            return None
+        exact = _weighed(result.readings)
+        self._correction = np.clip(exact - rough, -_WORTH_CHECKING, 5 * _WORTH_CHECKING)
+        # A trap or a faulty reset is no bound's miss, and must not end the search.
+        return np.maximum(exact, _WORTH_CHECKING) if result.faults else exact
+
+    def _exactly(self, values: Values, module: Module) -> tuple[Module, Check]:
+        self._checked[values] = module, decided(judge(self._asked, module))
+        return self._checked[values]
+
+    def _at(self, values: Values) -> Module:
+        options = self._module.options
+        param = options.param | dict(zip(self._names, values, strict=True))
+        return replace(self._module, options=replace(options, param=param))
+
+
+def _weighed(readings: tuple[Reading, ...] | list[Reading]) -> Excesses:
+    """A bound that is missed by far counts for less than in proportion, and stays finite."""
+    excesses = np.clip([each.excess - each.bound.tolerance for each in readings], -1e9, 1e9)
+    weights = [reading.bound.lateness or _ACCURACY_WEIGHT for reading in readings]
+    return np.asarray(np.arcsinh(excesses * weights))
+
+
+def _span(name: str, given: Any) -> range:
+    """From `LOW..HIGH`, a pair of ends or a range."""
+    if isinstance(given, range) and given.step == 1 and given:
+        return given
+    found = Range(low=given[0], high=given[-1]) if isinstance(given, list | tuple) else value(given)
+    low, high = ends(found)[0], ends(found)[-1]
+    if not (low < high < 2**62 and low % 1 == high % 1 == 0):
+        raise InputError(f"give {name} a range of whole numbers to search, as in {name}=10..1e6")
+    return range(int(low), int(high) + 1)

@@ -1,0 +1,186 @@
+"""Turns a machine that steps on every clock into one that steps once for each sample.
+
+A step is the sample's own clock and the idle ones after it, whose moves are composed by doubling.
+A timer's period is seldom a whole number of steps, so each whole neighbour is given in its place.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.exact.machine import Machine
+from fewbits.exact.minimal import minimized
+from fewbits.exact.timers.one_period import with_one_period
+
+_MOST_WHOLE_STATES = 1 << 21
+_MOST_PLACES = 9
+"""The first clocks of a step on which a period's end is tried. A pipeline is no longer."""
+_MOST_PHASES = 64
+
+
+class Steps(NamedTuple):
+    """Steps of several clocks, in the shape of a table of moves.
+
+    On its way to its entry in `targets`, a step makes so many `changes` of the output, of which the
+    first is to `passing`. It may have `restarted` a period too.
+    """
+
+    targets: NDArray[np.int32]
+    changes: NDArray[np.int64]
+    passing: NDArray[np.uint8]
+    restarted: NDArray[np.bool_]
+
+    def then(self, later: "Steps") -> "Steps":
+        targets, changes, passing, restarted = (
+            np.take_along_axis(each, self.targets, axis=0) for each in later
+        )
+        passing = np.where(self.changes > 0, self.passing, passing)
+        return Steps(targets, self.changes + changes, passing, self.restarted | restarted)
+
+    def then_times(self, later: "Steps", times: int) -> "Steps":
+        result = self
+        for bit in range(times.bit_length()):
+            result = result.then(later) if times >> bit & 1 else result
+            later = later.then(later)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """A `machine` that steps once for each sample, with the `changes` and `passing` of `Steps`.
+
+    It `is_exact` unless a period was rounded.
+    """
+
+    machine: Machine
+    changes: NDArray[np.int64]
+    passing: NDArray[np.uint8]
+    is_exact: bool = True
+
+    @cached_property
+    def flickers(self) -> bool:
+        """Whether the output can change twice from one sample to the next."""
+        return bool((self.changes[self.machine.reached()] > 1).any())
+
+    @cached_property
+    def at_its_briefest(self) -> tuple[Machine, bool]:
+        """The machine in which a value that only passes counts for its whole step.
+
+        With it comes whether those are lone pulses, so that it has as many spells as the clocks do.
+        """
+        machine = self.machine
+        ends = machine.decisions[machine.moves]
+        shown, origins = machine.showing(np.where(self.changes > 1, self.passing, ends))
+        is_pulse = (shown.decisions != machine.decisions[origins]) & shown.reached()
+        goes_on = shown.decisions[shown.moves] == shown.decisions.reshape(-1, 1, 1)
+        return shown, self.changes[machine.reached()].max() <= 2 and not goes_on[is_pulse].any()
+
+
+def from_outputs(machine: Machine, outputs: NDArray[np.uint8]) -> Sampled:
+    """Describe a machine whose moves show the decisions along the last axis of `outputs`."""
+    shown = np.concatenate([outputs, machine.decisions[machine.moves][..., np.newaxis]], axis=-1)
+    differs = np.diff(shown) != 0
+    passing = np.take_along_axis(shown, differs.argmax(axis=-1, keepdims=True) + 1, axis=-1)
+    return Sampled(machine, differs.sum(axis=-1), passing[..., 0])
+
+
+@dataclass(frozen=True, eq=False)
+class Clocked:
+    """A machine that gets a sample on the first of every so many `clocks`.
+
+    If it `has_valid`, each of its events is there twice, with valid high and then low. Otherwise
+    each sample is held until the next.
+    """
+
+    machine: Machine
+    clocks: int
+    has_valid: bool
+
+    @property
+    def heeds_junk(self) -> bool:
+        """Whether the decision may depend on what the other inputs carry while valid is low."""
+        if not self.has_valid:
+            return False
+        least, _ = minimized(self.machine)
+        tables = [least.on_clock, *([least.on_tick, least.restarting] if least.period else [])]
+        return any((table[:, :, 1::2] != table[:, :1, 1:2]).any() for table in tables)
+
+    def sampled(self, junk: int = 0) -> Iterator[Sampled]:
+        """Give the machines that between them stand for this one, with the letter `junk` in gaps."""
+        machine, clocks = self._machine, self.clocks
+        first, idle = self._one_clock(machine.on_clock, junk)
+        ordinary = first.then_times(idle, clocks - 1)
+        events = slice(None, None, 1 + self.has_valid)
+        steps = replace(
+            machine,
+            delay=-(-machine.delay // clocks),
+            chances=machine.chances[events],
+            chances_under=tuple(each[events] for each in machine.chances_under),
+        )
+        if not machine.period:
+            # The first sample may come any number of idle clocks after reset.
+            starts = [np.array(machine.starts)]
+            for _ in range(min(clocks, _MOST_PHASES) - 1 if self.has_valid else 0):
+                starts.append(idle.targets[starts[-1], 0, 0])
+            others = tuple(np.setdiff1d(starts, machine.start).tolist())
+            steps = replace(steps, moves=ordinary.targets, other_starts=others)
+            yield Sampled(steps, ordinary.changes, ordinary.passing)
+            return
+        first_tick, idle_tick = self._one_clock(machine.on_tick, junk)
+        for place in sorted({*range(min(clocks, _MOST_PLACES)), clocks - 1}):
+            ending = first_tick
+            if place:
+                before = first.then_times(idle, place - 1)
+                # A period that has begun within the step does not end in it.
+                is_new = before.restarted | (machine.periods == 1).reshape(-1, 1, 1)
+                choices = zip(before.then(idle), before.then(idle_tick), strict=True)
+                ending = Steps(*(np.where(is_new, *each) for each in choices))
+            ending = ending.then_times(idle, clocks - 1 - place)
+            moves, changes, passing, _ = (
+                np.stack(each, axis=-1).reshape(*each[0].shape[:2], -1)
+                for each in zip(ordinary, ending, strict=True)
+            )
+            for rounded in (machine.periods // clocks, -(-machine.periods // clocks)):
+                lengths = np.maximum(rounded, 1)
+                timed = replace(
+                    steps,
+                    moves=moves,
+                    period=int(lengths.max()),
+                    phase=min(machine.phase // clocks, int(lengths[machine.start]) - 1),
+                    lengths=None if machine.lengths is None else lengths,
+                    restarts=None if machine.lengths is None else ordinary.restarted,
+                )
+                if timed.period == 1:
+                    untimed = replace(timed, period=None, lengths=None, restarts=None)
+                    timed = replace(untimed, moves=ending.targets)
+                    yield Sampled(timed, ending.changes, ending.passing, is_exact=False)
+                else:
+                    yield Sampled(timed, changes, passing, is_exact=False)
+
+    @cached_property
+    def _machine(self) -> Machine:
+        """A timer stays one only if it outlasts a step, and runs freely or is too long to walk."""
+        machine = self.machine
+        free = with_one_period(machine) if machine.period else None
+        periods = (free or machine).periods
+        outlasts_a_step = (periods[periods > 1] >= self.clocks).all()
+        is_long = machine.states * (machine.period or 1) > _MOST_WHOLE_STATES
+        if machine.period and outlasts_a_step and (free or is_long):
+            return free or machine
+        return machine.whole().reachable()
+
+    def _one_clock(self, moves: NDArray[np.int32], junk: int) -> tuple[Steps, Steps]:
+        """Give a sample's clock and an idle one, for each letter and random event of the sample."""
+        machine = self._machine
+        shown = machine.decisions[moves]
+        changes = (shown != machine.decisions.reshape(-1, 1, 1)).astype(np.int64)
+        any_clock = Steps(moves, changes, shown, machine.restarting)
+        if not self.has_valid:
+            return any_clock, any_clock
+        first = Steps(*(each[:, :, ::2] for each in any_clock))
+        idle = (np.broadcast_to(each[:, [junk], 1:2], first.targets.shape) for each in any_clock)
+        return first, Steps(*idle)

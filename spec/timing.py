@@ -1,0 +1,53 @@
+"""How samples and ticks fall among a module's clocks."""
+
+import math
+from typing import NamedTuple
+
+from fewbits.spec.errors import InputError
+from fewbits.spec.timed import MAX_PERIOD
+
+
+class Timing(NamedTuple):
+    """A word comes every so many `clocks`, if that is known, and a tick every `tick` words.
+
+    Neither need be a whole number.
+    """
+
+    clocks: float | None = None
+    tick: float | None = None
+
+    @classmethod
+    def of(
+        cls, word: int, rate: float | None, clock_rate: float | None, tick: float | None
+    ) -> "Timing":
+        """Work it out from a requirement's keys, and refuse those that contradict each other."""
+        clocks = None
+        if clock_rate is not None:
+            if rate is None:
+                raise InputError("clock_rate needs rate, which says how often the samples come")
+            clocks = _rounded_if_whole(clock_rate * word / rate)
+            if not 1 <= clocks <= MAX_PERIOD:
+                raise InputError(
+                    f"a clock_rate of {clock_rate:,.10g} Hz does not fit {rate / word:,.10g} "
+                    "samples or words a second; if a clock brings several samples, give word"
+                )
+        if tick is not None and not 1 <= _rounded_if_whole(tick * (clocks or 1)) <= MAX_PERIOD:
+            raise InputError(
+                f"ticks must be at least a clock apart, and at most 2^56, not {tick * (clocks or 1):g}"
+            )
+        return cls(clocks, tick)
+
+    def ticks(self, clocks: int) -> list[int] | list[None]:
+        """List the whole periods that stand for the tick's, with so many `clocks` to a word."""
+        return [None] if self.tick is None else whole_neighbours(max(self.tick * clocks, 1))
+
+
+def whole_neighbours(number: float) -> list[int]:
+    """List the whole numbers on both sides of `number`, the nearer first, or that one if whole."""
+    number = _rounded_if_whole(number)
+    return list(dict.fromkeys([round(number), math.floor(number), math.ceil(number)]))
+
+
+def _rounded_if_whole(number: float) -> float:
+    is_whole = math.isfinite(number) and math.isclose(number, round(number), rel_tol=1e-13)
+    return round(number) if is_whole else number

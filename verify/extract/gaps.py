@@ -1,0 +1,109 @@
+"""What a module does on the idle clocks between samples, when `valid` is low.
+
+The clock of a sample and the idle ones after it are unrolled into one step of a new circuit.
+Decision diagrams show when the registers have come to rest, and whether it matters what the sample
+port carries meanwhile.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from fewbits.verify.extract.circuit import FIRST_LEAF, Circuit
+from fewbits.verify.extract.diagrams import Diagrams
+from fewbits.verify.extract.rewiring import CONSTANTS, Builder, without_constants
+from fewbits.verify.extract.roles import Drive
+from fewbits.verify.extract.wired import Wired
+
+MOST_IDLE_CLOCKS = 8
+"""Without a clock rate, a module must have come to rest after so many."""
+
+_MOST_NODES = 1 << 22
+
+
+class Gaps:
+    """The inputs of `circuit` are those of `wired` from `valid` on: reset and clear are low."""
+
+    def __init__(self, wired: Wired, circuit: Circuit) -> None:
+        self._wired, self._circuit = wired, circuit
+        self._junk_bits = circuit.inputs - 1 - len(wired.pins.tick_port.bits)
+
+    @cached_property
+    def longest_distinct(self) -> int | None:
+        """The gap beyond which a longer one changes nothing, or None if registers keep moving."""
+        rest = next((n for n in range(MOST_IDLE_CLOCKS + 1) if not self.moving_after(n)), None)
+        circuit = self._circuit
+        heard = circuit.dependencies[circuit.roots[len(circuit.registers) :] >> 1]
+        output_hears_inputs = any(mask >> len(circuit.registers) for mask in heard)
+        return None if rest is None else max(rest, int(output_hears_inputs))
+
+    def moving_after(self, clocks: int) -> list[str]:
+        """Name the registers that can still change after so many idle `clocks`, from any state."""
+        circuit = self._circuit
+        builder = Builder(circuit.registers, 0)
+        states = [builder.registers]
+        for _ in range(clocks + 1):
+            states.append(self._clock(builder, states[-1], Drive(valid=False))[0])
+        if states[-1] == states[-2]:
+            return []
+        both = builder.circuit([*builder.registers, *states[-2], *states[-1]], circuit.initial)
+        moving = list(circuit.registers)
+        with suppress(MemoryError):
+            roots, _ = Diagrams(both, _MOST_NODES).of_roots(self._words(both))
+            before, after = np.split(np.array(roots[len(both.registers) :], object), 2)
+            moving = [
+                bit for bit, *ends in zip(moving, before, after, strict=True) if ends[0] != ends[1]
+            ]
+        return self._wired.netlist.names_of(moving) or ["a register"] * bool(moving)
+
+    def unrolled(self, idle: int, junk: int | None = 0) -> Circuit:
+        """Make the circuit of one sample and so many `idle` clocks, which have the symbol `junk`.
+
+        With None they have inputs of their own instead, after the others. The outputs are the
+        decision at rest in the state, and then before each clock's edge.
+        """
+        circuit, own = self._circuit, self._circuit.inputs - 1
+        builder = Builder(circuit.registers, own + (junk is None) * idle * self._junk_bits)
+        quiet = Drive(symbol=junk or 0, valid=False)
+        _, outputs = self._clock(builder, builder.registers, quiet)
+        state, shown = self._clock(builder, builder.registers, Drive(), builder.inputs[:own])
+        for clock in range(idle):
+            outputs += shown
+            free = builder.inputs[own + clock * self._junk_bits :][: self._junk_bits]
+            state, shown = self._clock(builder, state, quiet, free)
+        return without_constants(builder.circuit([*state, *outputs, *shown], circuit.initial))
+
+    def heeds_junk(self, idle: int) -> bool:
+        """Tell whether the decision may depend on what the sample port carries in such a gap."""
+        circuit = self.unrolled(idle, None)
+        count, last = len(circuit.registers), circuit.first_gate
+        tainted = set(range(last - idle * self._junk_bits, last))
+        if tainted.isdisjoint((np.r_[circuit.gates.ravel(), circuit.roots] >> 1).tolist()):
+            return False
+        with suppress(MemoryError):
+            diagrams = Diagrams(circuit, _MOST_NODES)
+            roots, leaves = diagrams.of_roots(self._words(circuit))
+            while True:
+                junk = diagrams.all_of(leaves[node] for node in tainted)
+                reached = [index for index, root in enumerate(roots) if root.forall(junk) != root]
+                if any(index >= count for index in reached):
+                    break
+                if tainted >= (wider := {FIRST_LEAF + index for index in reached}):
+                    return False
+                tainted |= wider
+        return True
+
+    def _clock(
+        self, builder: Builder, state: list[int], drive: Drive, given: Sequence[int] = ()
+    ) -> tuple[list[int], list[int]]:
+        """Give the next state and the outputs. The literals `given` are the inputs after valid."""
+        levels = self._wired.inputs(drive)[-self._circuit.inputs :]
+        inputs = [CONSTANTS[level] for level in levels]
+        inputs[1 : 1 + len(given)] = given
+        roots = builder.copy(self._circuit, [*state, *inputs])
+        return roots[: len(state)], roots[len(state) :]
+
+    def _words(self, circuit: Circuit) -> list[list[int]]:
+        return self._wired.netlist.words(circuit.registers)

@@ -1,0 +1,208 @@
+"""A module between resets: its circuit with the other pins held, and the states that this reaches."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress, product, starmap
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.exact.machine import Machine
+from fewbits.spec.core import bits_for
+from fewbits.spec.errors import InputError
+from fewbits.verify.extract.circuit import UNKNOWN, ZERO, Circuit, Trits, distinct
+from fewbits.verify.extract.gaps import Gaps
+from fewbits.verify.extract.netlist import Bit
+from fewbits.verify.extract.rewiring import at_the_front, holding, with_strobe, without_first_stage
+from fewbits.verify.extract.roles import Drive
+from fewbits.verify.extract.search import MAX_STATES, UnknownOutputError
+from fewbits.verify.extract.states import MAX_UNKNOWN_BITS, Explorer, States
+from fewbits.verify.extract.stretches import TimedGraph
+from fewbits.verify.extract.wired import Wired
+from fewbits.verify.extract.words import require_symmetric
+
+
+class Step(NamedTuple):
+    """What one step of a module's machine is: the clock of a sample, and so many `idle` ones.
+
+    In those the sample port has the symbol `junk`. With `any_valid` it is one clock, and each
+    random event is there twice: with valid high, and then low. A tick comes every `tick` steps.
+    """
+
+    idle: int = 0
+    junk: int = 0
+    any_valid: bool = False
+    tick: int | None = None
+
+
+class _Core(NamedTuple):
+    """The `circuit` that is searched from `starts`, with a row of `inputs` for each letter and event.
+
+    `letters` and `delay` are those of a machine. The registers `on_the_way` held the delayed words.
+    """
+
+    circuit: Circuit
+    starts: Trits
+    inputs: Trits
+    letters: NDArray[np.uint16] | None = None
+    delay: int = 0
+    on_the_way: frozenset[Bit] = frozenset()
+
+
+def gaps_of(wired: Wired, starts: Trits) -> Gaps:
+    """Prepare to look at the idle clocks of a module that has `valid`."""
+    return Gaps(wired, _between_resets(wired, starts))
+
+
+def _between_resets(wired: Wired, starts: Trits, with_valid: bool = False) -> Circuit:
+    """Hold reset and clear low, and `with_valid` that high too."""
+    pins = wired.pins
+    held = len(pins.reset.bits + pins.clear.bits + pins.valid.bits * with_valid)
+    circuit = replace(wired.circuit, initial=np.bitwise_or.reduce(starts))
+    return holding(circuit, wired.inputs(Drive())[:held])
+
+
+@dataclass(frozen=True, eq=False)
+class Running:
+    """The module as it runs from any of `starts`, which are states of all its registers.
+
+    A long counter becomes the machine's timer, if there are more states than `whole_up_to`.
+    """
+
+    wired: Wired
+    starts: Trits
+    step: Step = Step()
+    whole_up_to: int = MAX_STATES
+
+    @cached_property
+    def found(self) -> States:
+        core = self._core
+        try:
+            explorer = Explorer(core.circuit, core.starts, core.inputs, self.wired.netlist)
+            return explorer.states(self.whole_up_to)
+        except UnknownOutputError as error:
+            raise InputError(self._explain(error.state)) from None
+
+    @cached_property
+    def outputs(self) -> NDArray[np.uint8]:
+        """For each state and column of moves, the decisions that the step shows, in their order."""
+        outputs, width = self.found.graph.outputs, len(self.wired.pins.decision.bits)
+        return self.wired.decisions(outputs.reshape(*outputs.shape[:2], -1, width))
+
+    @cached_property
+    def machine(self) -> Machine:
+        """The machine with the graph's own states, each with the first of its `outputs`."""
+        pins, core, graph = self.wired.pins, self._core, self.found.graph
+        valids = (1, 0) if self.step.any_valid else (1,)
+        choices = max(map(len, pins.roles.chance.values()), default=1)
+        shape = len(graph.states), len(core.inputs) * len(pins.symbols) // len(self._drives), -1
+        chances = [tuple(np.kron(pins.chances(each), valids)) for each in range(choices)]
+        machine = Machine(
+            graph.moves.reshape(shape).copy(),
+            self.outputs[:, 0, 0].copy(),
+            start=0,
+            other_starts=tuple(range(1, graph.starts)),
+            chances=chances[0],
+            chances_under=tuple(chances) if choices > 1 else (),
+            letters=core.letters,
+            delay=core.delay,
+        )
+        if not isinstance(graph, TimedGraph):
+            return machine
+        restarts, longest = graph.restarts.reshape(shape), int(graph.lengths.max())
+        if longest == 1:
+            return replace(machine, moves=machine.moves[:, :, ::2].copy())
+        return replace(machine, period=longest, lengths=graph.lengths, restarts=restarts)
+
+    @property
+    def counter(self) -> list[Bit]:
+        """The module's own registers that became the timer."""
+        bits = (self._core.circuit.registers[place] for place in self.found.counter)
+        return [bit for bit in bits if bit in self.wired.netlist.flip_flops]
+
+    @property
+    def unset(self) -> list[str]:
+        """The registers without a start value, if that matters."""
+        return self._unknown_in(self._core.starts[0]) if self.found.tried_every_value else []
+
+    def widened(self, states: Trits, symbol: int = 0) -> Trits:
+        """Turn `states` of the graph into states of all the module's registers.
+
+        Any words on their way in are `symbol`, and other registers that were left out are x,
+        unless they are constant.
+        """
+        wired, core = self.wired, self._core
+        varying = np.full_like(wired.inputs(Drive()), UNKNOWN)
+        controls = len(wired.pins.reset.bits + wired.pins.clear.bits)
+        varying[:controls] = wired.inputs(Drive())[:controls]
+        rest = replace(wired.circuit, initial=np.bitwise_or.reduce(self.starts)).constants(varying)
+        stages = wired.circuit.places_of(core.on_the_way & {*wired.circuit.registers})
+        rest[stages] = wired.held(self.starts[0], Drive(symbol), core.delay)[0, stages]
+        own = [bit in wired.netlist.flip_flops for bit in core.circuit.registers]
+        rows = np.tile(rest, (len(states), 1))
+        rows[:, wired.circuit.places_of(compress(core.circuit.registers, own))] = states[:, own]
+        return rows
+
+    @cached_property
+    def _drives(self) -> list[Drive]:
+        pins, valids = self.wired.pins, (True, False) if self.step.any_valid else (True,)
+        choices = product(range(len(pins.symbols)), range(len(pins.events)), valids)
+        return list(starmap(Drive, choices))
+
+    @cached_property
+    def _core(self) -> _Core:
+        wired, pins, step = self.wired, self.wired.pins, self.step
+        if step.idle:
+            circuit = gaps_of(wired, self.starts).unrolled(step.idle, step.junk)
+        else:
+            circuit = _between_resets(wired, self.starts, with_valid=not step.any_valid)
+        rows = np.array(list(map(wired.inputs, self._drives)))
+        rows = rows[:, rows.shape[1] - circuit.inputs :]
+        values = dict(zip(wired.circuit.registers, self.starts.T, strict=True))
+        if pins.tick_port.bits and step.tick:
+            timer = [f"tick timer {place}" for place in range(bits_for(step.tick))]
+            circuit = with_strobe(circuit, timer, step.tick, pins.tick_port.inverted)
+        starts = np.full((len(self.starts), len(circuit.registers)), ZERO, np.uint8)
+        for place, bit in enumerate(circuit.registers):
+            starts[:, place] = values.get(bit, ZERO)
+        core = _Core(circuit, starts, rows[:, : circuit.inputs])
+        core = self._hearing_words(core) if pins.roles.word > 1 else core
+        return core._replace(starts=distinct(core.starts)[0])
+
+    def _hearing_words(self, whole: _Core) -> _Core:
+        """Take off the word's pipeline and logic, and give words that are alike one letter."""
+        circuit, starts, delay, pins = whole.circuit, whole.starts, 0, self.wired.pins
+        is_word_alone = len(self._drives) == len(pins.symbols)
+        while is_word_alone and (ahead := without_first_stage(circuit)):
+            starts, _ = circuit.step(starts, np.full(circuit.inputs, UNKNOWN, np.uint8))
+            circuit, starts, delay = ahead, starts[:, circuit.places_of(ahead.registers)], delay + 1
+        front, rest = at_the_front(circuit)
+        if pins.roles.input == "flags":
+            require_symmetric(circuit, front, pins.sample, self.wired.netlist, self.step.any_valid)
+        heard = front.step(front.initial, whole.inputs)[1].reshape(len(pins.symbols), -1)
+        kept, letters = distinct(heard)
+        return _Core(
+            rest,
+            starts[:, circuit.places_of(rest.registers)],
+            kept.reshape(len(kept) * len(self._drives) // len(pins.symbols), rest.inputs),
+            letters.astype(np.uint16),
+            delay,
+            frozenset(whole.circuit.registers) - {*circuit.registers},
+        )
+
+    def _explain(self, state: Trits) -> str:
+        netlist, decision = self.wired.netlist, self.wired.pins.decision
+        undriven = netlist.names_of(filter(netlist.is_undriven, netlist.cone(decision.bits)))
+        start = self._core.starts[0]
+        if undriven:
+            cause = f"nothing drives {', '.join(undriven)}"
+        elif np.count_nonzero(start == UNKNOWN) > MAX_UNKNOWN_BITS:
+            cause = f"there is no reset or initial value for {', '.join(self._unknown_in(start))}"
+        else:
+            through = ", ".join(self._unknown_in(state)) or "it"
+            cause = f"an x or an index out of range reaches {through}"
+        return f"{decision.name} of {netlist.top} can be x: {cause}"
+
+    def _unknown_in(self, state: Trits) -> list[str]:
+        return self.wired.netlist.names_of(compress(self._core.circuit.registers, state == UNKNOWN))

@@ -1,0 +1,77 @@
+"""A module's gates with their pins, and what a reset leaves in its registers."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, distinct, numbers, trits
+from fewbits.verify.extract.lowering import lower
+from fewbits.verify.extract.netlist import Netlist
+from fewbits.verify.extract.roles import Drive, Pins
+
+
+class Wired:
+    """The gates behind a module's decision, as a `circuit` whose inputs are those of `Drive`."""
+
+    def __init__(self, netlist: Netlist, pins: Pins) -> None:
+        self.netlist, self.pins = netlist, pins
+        self.circuit: Circuit = lower(
+            netlist,
+            clock=next(iter(pins.clock.bits), None),
+            inputs=[bit for pin, _ in pins.driven(Drive()) for bit in pin.bits],
+            outputs=pins.decision.bits,
+            ties=pins.ties,
+        )
+
+    def inputs(self, drive: Drive) -> Trits:
+        levels = self.pins.driven(drive)
+        return np.concatenate([trits(pin.level(value), len(pin.bits)) for pin, value in levels])
+
+    def decisions(self, outputs: Trits) -> NDArray[np.uint8]:
+        """Read the number of a decision from the last axis of `outputs`."""
+        return (numbers(outputs) ^ self.pins.decision.level(0)).astype(np.uint8)
+
+    def held(self, states: Trits, drive: Drive, clocks: int) -> Trits:
+        """Step each of `states` through so many `clocks` of the same inputs."""
+        inputs = self.inputs(drive)
+        for _ in range(clocks):
+            states, _ = self.circuit.step(states, inputs)
+        return np.atleast_2d(states)
+
+    @property
+    def reset_clocks(self) -> int:
+        """How long reset is held, which is enough to flush any pipeline."""
+        return len(self.circuit.registers) + 1 if self.pins.reset.bits else 0
+
+    @property
+    def in_reset(self) -> Drive:
+        return Drive(reset=True, valid=self.reset_needs_valid)
+
+    @cached_property
+    def reset_needs_valid(self) -> bool:
+        """Whether some register is set by reset and the enable together, and by neither alone."""
+        both, reset_alone, valid_alone = (
+            self._settled_by(Drive(reset=reset, valid=valid))
+            for reset, valid in ((True, True), (True, False), (False, True))
+        )
+        return bool((both & ~reset_alone & ~valid_alone).any())
+
+    @cached_property
+    def power_up(self) -> Trits:
+        """The state that the initial values and a reset lead to."""
+        return np.asarray(self.held(self.circuit.initial, self.in_reset, self.reset_clocks)[0])
+
+    @cached_property
+    def outlives_reset(self) -> NDArray[np.bool_]:
+        """For each register, whether reset can leave something of an earlier state in it."""
+        return ~self._settled_by(self.in_reset) & bool(self.pins.reset.bits)
+
+    def after_reset(self, states: Trits) -> Trits:
+        """Reset each of `states`. One clock mostly leaves few that differ, and only those go on."""
+        firsts, places = distinct(self.held(states, self.in_reset, 1))
+        return np.asarray(self.held(firsts, self.in_reset, self.reset_clocks - 1)[places])
+
+    def _settled_by(self, drive: Drive) -> NDArray[np.bool_]:
+        anything = np.full_like(self.circuit.initial, UNKNOWN)
+        return np.asarray(self.held(anything, drive, self.reset_clocks)[0] != UNKNOWN)
