@@ -306,11 +306,149 @@ def test_a_latch_behind_registers_is_analyzed_and_named():
     assert any("mine.vhd:4: held is a latch" in note for note in audit.notes)
 
 
-def test_a_count_that_leaves_its_range_is_remarked():
+def test_a_count_that_leaves_its_range_is_refused():
     body = """n <= n + 1 when rising_edge(clk) and sample = '1' and rst = '0';
         decision <= '1' when n > 3 else '0';"""
-    audit = fewbits.audit(entity(body, "signal n : natural range 0 to 7 := 0;"), [0.1, 0.9])
-    assert any("simulation stops" in note and "mine.vhd:3" in note for note in audit.notes)
+    with pytest.raises(InputError, match=r"stops after \d+ clocks: bound check .* mine\.vhd:3"):
+        figures(entity(body, "signal n : natural range 0 to 7 := 0;"))
+
+
+def test_a_register_that_stays_unknown_is_refused_unless_it_can_be_loaded():
+    sampling = "decision <= '0' when rst else sample when rising_edge(clk) and {};"
+    toggle = "turn <= not turn when rising_edge(clk);" + sampling.format("turn = '1'")
+    with pytest.raises(InputError, match=r"mine\.vhd:3: turn stays unknown"):
+        checked(elaborate(Sources.of(entity(toggle, "signal turn : std_logic;"))))
+    count = "process (clk) begin if rising_edge(clk) then turn <= turn + 1; end if; end process;"
+    file = entity(count + sampling.format("turn = 3"), "signal turn : unsigned(1 downto 0);")
+    assert checked(elaborate(Sources.of(file))) == []
+
+
+def test_a_narrowing_resize_keeps_the_sign_so_the_alarm_never_comes():
+    body = """decision <= level(15);
+        process (clk) variable sum : signed(17 downto 0); begin
+          if rising_edge(clk) then
+            sum := signed("00" & level) - 1;
+            if sample = '1' then sum := sum + 6; end if;
+            if rst = '1' then level <= x"0000";
+            elsif sum >= 0 and sum <= 65535 then level <= {};
+            end if;
+          end if;
+        end process;"""
+    cases = [{"decision": f"H{p}", "p": p, "within": 70_000} for p in (0, 1)]
+    for narrowed, passes in [("resize(sum, 16)", False), ("sum(15 downto 0)", True)]:
+        file = entity(body.format(narrowed), "signal level : signed(15 downto 0);")
+        assert fewbits.check({"case": cases}, file).passed == passes
+
+
+NARROWINGS = {
+    "numeric_std": (
+        "resize(s, 4); resize(s, 1); resize(s, t); resize(s * t, 4); resize(u, 4); s(3 downto 0);"
+        """resize(signed'(x"87"), 4); resize(signed'(x"0c"), 4); resize(t, 9); to_signed(i, 4);"""
+        "t * i; i * t; t * 100; v * 100; v * n; i - t; 5 - t; n - v; t - i; t + i; v / (n + 1);"
+        't mod (2 * i + 1); t rem (2 * i + 1); i mod (t or x"1"); n / (v or x"1");'
+        "flag(v < 16); flag(v = n); flag(n >= v); flag(t < i); flag(t >= -20); flag(20 /= t)"
+    ),
+    "std_logic_arith": (
+        "conv_unsigned(s, 4); conv_unsigned(i, 4); conv_std_logic_vector(s, 4); signed'(t + i);"
+        "sxt(std_logic_vector(s), 4); ext(std_logic_vector(s), 4); flag(t < i); flag(v < 20)"
+    ),
+}
+
+
+@pytest.mark.parametrize("package", NARROWINGS)
+def test_whatever_narrows_a_number_is_what_ghdl_simulates(package):
+    body = " ".join(
+        f"y{index} <= padded(std_logic_vector({text}));"
+        for index, text in enumerate(NARROWINGS[package].split(";"))
+    )
+    functions = """function flag(holds : boolean) return unsigned is begin
+          if holds then return "1"; else return "0"; end if; end;
+        function padded(bits : std_logic_vector) return std_logic_vector is begin
+          return (bits'length to 15 => '0') & bits; end;"""
+    ports = f"""clk : in bit; s : in signed(7 downto 0); t : in signed(3 downto 0);
+        u : in unsigned(7 downto 0); v : in unsigned(3 downto 0); i : in integer range -128 to 127;
+        n : in natural range 0 to 255;
+        {", ".join(f"y{k}" for k in range(body.count(";")))} : out std_logic_vector(15 downto 0)"""
+    file = entity(body, functions, ports, context=IEEE.replace("numeric_std", package))
+    assert checked(elaborate(Sources.of(file))) == []
+
+
+TIMER = """if rst = '1' or sample = '0' then {n} {gets} {zero}; decision <= '0';
+    elsif {n} = 99_999_999 then {n} {gets} {zero}; decision <= '1';
+    else {n} {gets} {n} + 1; end if;"""
+RANGED, VECTOR = "natural range 0 to 100_000_000", "unsigned(26 downto 0)"
+
+
+def timer(n="n", gets="<=", zero="0", inner="", edge="rising_edge(clk)"):
+    statements = TIMER.format(n=n, gets=gets, zero=zero)
+    return f"process (clk) {inner} begin if {edge} then {statements} end if; end process;"
+
+
+TIMERS = {
+    "vector": (timer(zero="(others => '0')"), f"signal n : {VECTOR};"),
+    "integer": (timer(), f"signal n : {RANGED};"),
+    "falling edge": (timer(edge="falling_edge(clk)"), f"signal n : {RANGED};"),
+    "variable": (timer(gets=":=", inner=f"variable n : {RANGED};"), ""),
+    "array": (timer("n(1)"), f"type pair is array (0 to 1) of {RANGED}; signal n : pair;"),
+    "wait": (
+        f"process begin wait until clk = '1';{TIMER.format(n='n', gets='<=', zero=0)} end process;",
+        f"signal n : {RANGED};",
+    ),
+    "generate": (
+        f"g : for k in 3 to 3 generate signal n : {RANGED}; begin {timer()} end generate;",
+        "",
+    ),
+    "record, beside a count that a load overflows": (
+        timer("r.n", edge="rising_edge(clk)").replace(
+            "end if; end if;",
+            "end if; if r.turn = 4 then r.turn <= 0; else r.turn <= r.turn + 1; end if; end if;",
+        ),
+        f"type state is record turn : natural range 0 to 5; n : {RANGED}; end record;"
+        "signal r : state := (0, 0);",
+    ),
+}
+# Neither of these shows below 2^26, and the second only at one value.
+LATE_MISTAKES = {
+    "add": lambda operands: [[*operands[0][:26], "0", *operands[0][27:]], operands[1]],
+    "eq": lambda operands: [operands[0], ["0", *operands[1][1:]]],
+}
+
+
+@pytest.mark.parametrize("style", TIMERS)
+def test_the_check_finds_a_mistranslation_at_the_end_of_a_27_bit_timer(monkeypatch, style):
+    sources, compute = Sources.of(entity(*TIMERS[style])), modules.compute
+    assert checked(elaborate(sources)) == []
+    for kind, mistake in LATE_MISTAKES.items():
+
+        def faulty(words, cell, parameters, operands, width, kind=kind, mistake=mistake):
+            planted = cell == kind and operands[0][26:27] not in ([], ["0"])
+            operands = mistake(operands) if planted else operands
+            return compute(words, cell, parameters, operands, width)
+
+        monkeypatch.setattr(modules, "compute", faulty)
+        with pytest.raises(InputError, match=r"differs .* in a test with loaded registers"):
+            checked(elaborate(sources))
+
+
+def test_instances_of_one_entity_with_other_widths_and_inputs_are_not_mixed_up():
+    Path("part.vhd").write_text(
+        f"""{IEEE} entity part is generic (width : natural); port ({PORTS}); end;
+        architecture rtl of part is begin
+        {timer(gets=":=", zero="(others => '0')", inner="variable n : unsigned(width downto 0);")}
+        end;"""
+    )
+    body = """a : entity work.part generic map (26) port map (clk, rst, sample, q);
+        b : entity work.part generic map (29) port map (clk, rst, not sample, r);
+        decision <= q or r;"""
+    files = [entity(body, "signal q, r : std_logic;"), "part.vhd"]
+    assert checked(elaborate(Sources.of(files))) == []
+
+
+def test_a_wide_register_outside_any_process_is_named_as_not_loaded():
+    body = "n <= n + 1 when rising_edge(clk); decision <= n(19);"
+    file = entity(body, 'signal n : unsigned(19 downto 0) := x"00000";')
+    (remark,) = checked(elaborate(Sources.of(file)))
+    assert remark.startswith("n could not be loaded")
 
 
 def test_mistakes_in_the_files_are_named(monkeypatch):

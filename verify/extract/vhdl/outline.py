@@ -15,7 +15,7 @@ _INTERFACE = re.compile(
     re.DOTALL,
 )
 _TYPE = re.compile(r"\b(?:sub)?type\s+(\w+)\s+is\s*(record\b.*?\bend\s+record|[^;]*)", re.DOTALL)
-_SIGNAL = re.compile(r"\b(?:signal|variable)\s([\w\s,]+):([^;]*?)(?::=|;)")
+SIGNAL = re.compile(r"\b(?:signal|variable)\s([\w\s,]+):([^;]*?)(?::=|;)")
 _BOUNDS = re.compile(r"[\w.]+\s*\((.*)\b(to|downto)\b(.*)\)")
 
 LOGIC, DISCRETE = "std_ulogic", "integer"
@@ -94,7 +94,7 @@ class Outline:
                 if unit[1] == "entity":
                     self.entities[unit[2]] = _entity(file, plain, code, unit)
             self._types |= {name: " ".join(text.split()) for name, text in _TYPE.findall(code)}
-            for names, subtype in _SIGNAL.findall(code):
+            for names, subtype in SIGNAL.findall(code):
                 self._declare(_names(names), subtype)
         for entity in self.entities.values():
             for port in entity.ports:

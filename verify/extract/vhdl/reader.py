@@ -14,6 +14,7 @@ from fewbits.verify.extract.sources import Sources
 from fewbits.verify.extract.vhdl.generics import Setting, setting
 from fewbits.verify.extract.vhdl.ghdl import errors_in, ghdl, parse
 from fewbits.verify.extract.vhdl.modules import flatten
+from fewbits.verify.extract.vhdl.numeric import overloads
 from fewbits.verify.extract.vhdl.outline import Declaration, Entity, Outline, code_of
 
 _STANDARDS = ("08", "93c")
@@ -47,7 +48,9 @@ class Design:
 
     def synthesize(self) -> tuple[str, list[str]]:
         """The netlist, or else the errors."""
-        texts = {file: edited(text, _waits(text)) for file, text in self.texts.items()}
+        texts = {
+            file: edited(text, _corrections(code_of(text))) for file, text in self.texts.items()
+        }
         options = [*self.options, *_ELABORATE_ONLY, "--out=dump"]
         with workspace() as folder:
             self.write(folder, texts)
@@ -69,11 +72,12 @@ class Design:
 
 
 class VhdlNetlist(Netlist):
-    """It keeps its `design`, for `check_translation` to simulate."""
+    """It keeps its `design` and the `constants` in its logic, for `check_translation`."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, dump: str) -> None:
         super().__init__(design.entity.name, "vhdl", design.locate)
         self.design = design
+        self.constants = list(map(int, re.findall(r"\$val=(\d+)", dump)))
 
 
 class VhdlReader:
@@ -96,7 +100,7 @@ class VhdlReader:
             dump, errors = design.synthesize()
             if not errors:
                 self._standards = [standard]
-                netlist = VhdlNetlist(design)
+                netlist = VhdlNetlist(design, dump)
                 flatten(parse(dump), netlist, partial(self._outline.indices, design.entity))
                 return netlist
             failures.append(errors)
@@ -192,8 +196,10 @@ def _in_one_library(texts: Mapping[str, str]) -> dict[str, str]:
     return {file: edited(text, edits(outline.code[file])) for file, text in texts.items()}
 
 
-def _waits(text: str) -> Iterator[Edit]:
-    """`wait until clk = '1'` waits for an edge, but GHDL's synthesis takes it for a level."""
+def _corrections(code: str) -> Iterator[Edit]:
+    """Reword what GHDL's synthesis misreads. Its simulation is given the user's own words."""
+    yield from overloads(code)
+    # `wait until clk = '1'` waits for an edge, but the synthesis takes it for a level.
     pattern = r"\bwait\s+until(\s*\(?\s*)([\w.]+)\s*=\s*\?{3}\s*\)?\s*;"
-    for wait in re.finditer(pattern, code_of(text)):
+    for wait in re.finditer(pattern, code):
         yield wait.start(2), wait.start(2), f"{wait[2]}'event and "

@@ -1,11 +1,9 @@
 """Has GHDL simulate the user's own VHDL, through a bench that takes its ports as rows of bits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
-from string import Template
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +11,12 @@ from numpy.typing import NDArray
 from fewbits.spec.errors import InputError
 from fewbits.synth.cache import workspace
 from fewbits.verify.extract.netlist import Bit
+from fewbits.verify.extract.respelling import edited
 from fewbits.verify.extract.vhdl.ghdl import errors_in, ghdl
-from fewbits.verify.extract.vhdl.outline import DISCRETE, LOGIC
+from fewbits.verify.extract.vhdl.outline import LOGIC, code_of
+from fewbits.verify.extract.vhdl.probes import probes
 from fewbits.verify.extract.vhdl.reader import VhdlNetlist, declare
+from fewbits.verify.extract.vhdl.statements import READING, statements, template
 
 STEP_NANOSECONDS = 1000
 """Longer than the `after` delays that people write to make waves easier to read."""
@@ -38,10 +39,19 @@ class Simulation:
 
 
 def simulate(
-    netlist: VhdlNetlist, clock: Bit | None, inputs: dict[Bit, Levels], clocks: int
+    netlist: VhdlNetlist,
+    clock: Bit | None,
+    inputs: dict[Bit, Levels],
+    clocks: int,
+    probed: Sequence[str] = (),
+    loads: Sequence[int] = (0,),
 ) -> Simulation:
-    """The ports are all seen, and so are inner signals of logic, vectors, integers and booleans."""
-    design, bench = netlist.design, _Bench(netlist, clock)
+    """The ports are all seen, and so are inner signals of logic, vectors, integers and booleans.
+
+    The registers `probed` are seen too. On each clock for which `loads` has a number other than 0,
+    those that can hold it take it.
+    """
+    design, bench = netlist.design, _Bench(netlist, clock, probed, loads)
     rows = np.zeros((clocks, _ROWS_PER_CLOCK, len(bench.bits) + 1), np.uint8)
     for column, bit in enumerate(bench.bits):
         if bit == clock:
@@ -50,7 +60,13 @@ def simulate(
             rows[:, :, column] = inputs[bit][:, np.newaxis]
     rows += ord("0")
     rows[:, :, -1] = ord("\n")
-    texts = design.texts | {"bench.vhd": bench.text}
+    texts = {
+        file: edited(text, probes(design.outline, code_of(text), bench.columns))
+        for file, text in design.texts.items()
+    } | {
+        "shared.vhd": template("shared.vhd").substitute(width=len(bench.bits)),
+        "bench.vhd": bench.text,
+    }
     end = f"--stop-time={2 * STEP_NANOSECONDS * _ROWS_PER_CLOCK * clocks}ns"
     with workspace() as folder:
         design.write(folder, texts)
@@ -66,9 +82,9 @@ def simulate(
         stop = design.sources.restore_names(_why_it_stopped(result.stdout + result.stderr))
     clocks = min(clocks, waves.clocks)
     levels: dict[Bit, Levels] = {}
-    named = {f"fewbits_design.{name}": bits[::-1] for name, bits in netlist.wires.items()}
-    for name, bits in (named | {"fewbits_ports": bench.bits}).items():
-        if (columns := waves.before_clocks(f"{_BENCH}.{name}", len(bits), clocks)) is not None:
+    named = {f"{_BENCH}.fewbits_design.{name}": bits[::-1] for name, bits in netlist.wires.items()}
+    for name, bits in ({"fewbits_shared.fewbits_ports": bench.bits} | named).items():
+        if (columns := waves.before_clocks(name, len(bits), clocks)) is not None:
             levels |= zip(bits, columns.T, strict=True)
     return Simulation(levels, clocks, stop)
 
@@ -79,19 +95,22 @@ def _why_it_stopped(printed: str) -> str:
 
 
 class _Bench:
-    """`bits` are those of the ports, in the order of a row: each port from left to right."""
+    """`bits` are those of the ports, in the order of a row: each port from left to right.
 
-    def __init__(self, netlist: VhdlNetlist, clock: Bit | None) -> None:
-        design = netlist.design
-        self._outline = design.outline
-        self._subtypes: list[str] = []
+    Those of the probed registers follow, and `columns` says where each is.
+    """
+
+    def __init__(
+        self, netlist: VhdlNetlist, clock: Bit | None, probed: Sequence[str], loads: Sequence[int]
+    ) -> None:
+        design, outline = netlist.design, netlist.design.outline
         self.bits: list[Bit] = []
-        drive, observe = [], []
+        drive, observe, subtypes = [], [], []
         for name, port in netlist.ports.items():
             start = f"fewbits_at := {len(self.bits)};"
-            subtype = self._outline.port_subtype(design.entity, name) or ""
+            subtype = outline.port_subtype(design.entity, name) or ""
             try:
-                steps = list(self._steps(name, subtype))
+                made = statements(outline, name, subtype)
             except LookupError:
                 if port.direction == "input":
                     raise InputError(
@@ -100,57 +119,41 @@ class _Bench:
                     ) from None
                 continue
             self.bits += reversed(port.bits.values())
-            observe += [start, *(reading for _, reading in steps)]
+            observe += [start, made.read]
+            subtypes.append(made.declare)
             if port.direction == "input":
-                drive += [start, *(writing for writing, _ in steps)]
+                drive += [start, made.write]
+        self.columns: dict[str, range] = {}
+        for name in probed:
+            self.columns[name] = range(len(self.bits), len(self.bits) + len(netlist.wires[name]))
+            self.bits += reversed(netlist.wires[name])
         ports = {name: each.subtype for each in design.entity.ports for name in each.names}
         # From U, the clock's first value would count as an edge.
         signals = [
             f"signal {name} : {subtype}"
             + (
                 " := '0';"
-                if netlist.wires.get(name) == [clock] and self._outline.base(subtype) == LOGIC
+                if netlist.wires.get(name) == [clock] and outline.base(subtype) == LOGIC
                 else ";"
             )
             for name, subtype in ports.items()
         ]
-        template = Template((resources.files(__package__) / "bench.vhd").read_text())
-        self.text = template.substitute(
+        self.text = template("bench.vhd").substitute(
             context=design.entity.context,
             generics=f"generic ({declare(design.generics)});" if design.generics else "",
-            declarations="\n".join([*signals, *self._subtypes]),
-            width=len(self.bits),
+            declarations="\n".join([*signals, *subtypes]),
             entity=design.entity.name,
             ports=", ".join(f"{name} => {name}" for name in ports),
             drive="\n".join(drive),
             observe="\n".join(observe),
             step=STEP_NANOSECONDS,
+            reading=READING,
+            # Each begins with the clock's second row, when the first has been observed.
+            loads=", ".join(
+                f"{value} after {2 * STEP_NANOSECONDS * (_ROWS_PER_CLOCK * index + 1)} ns"
+                for index, value in enumerate(loads)
+            ),
         )
-
-    def _steps(self, path: str, subtype: str) -> Iterator[tuple[str, str]]:
-        """Pairs of statements: those that write `path` from a row, and those that read it."""
-        base = self._outline.base(subtype)
-        if base == LOGIC:
-            yield f"{path} <= fewbits_take;", f"fewbits_put({path});"
-        elif base == DISCRETE:
-            name = f"fewbits_subtype_{len(self._subtypes)}"
-            self._subtypes.append(f"subtype {name} is {subtype};")
-            limits = f"{name}'pos({name}'low), {name}'pos({name}'high)"
-            yield (
-                f"{path} <= {name}'val(fewbits_take_number({limits}));",
-                f"fewbits_put_number({name}'pos({path}), fewbits_width({limits}));",
-            )
-        elif element := self._outline.element(subtype):
-            index = f"fewbits_index_{path.count('(')}"
-            loop = f"for {index} in {path}'range loop"
-            yield loop, loop
-            yield from self._steps(f"{path}({index})", element)
-            yield "end loop;", "end loop;"
-        elif fields := self._outline.fields(subtype):
-            for field in reversed(fields):
-                yield from self._steps(f"{path}.{field}", fields[field])
-        else:
-            raise LookupError(subtype)
 
 
 class _Waves:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import ONE, UNKNOWN, ZERO, Circuit, Trits
 from fewbits.verify.extract.lowering import lower
 from fewbits.verify.extract.netlist import Bit, Netlist
+from fewbits.verify.extract.vhdl.large_values import loaded_runs
 from fewbits.verify.extract.vhdl.reader import VhdlNetlist
 from fewbits.verify.extract.vhdl.simulation import Levels, Simulation, simulate
 
@@ -16,6 +18,8 @@ log = logging.getLogger(__name__)
 
 CLOCKS = 4096
 RESET_CLOCKS = 16
+_NARROW_BITS = 8
+"""The widest register that random inputs alone can be expected to take through its range."""
 # Each port draws one of each for a stretch, so that counters reach their ends and filters flip.
 _DENSITIES = (0, 0.01, 0.1, 0.5, 0.5, 0.9, 0.99, 1, 1)
 _MEAN_RUNS = (1, 1, 4, 32)
@@ -34,7 +38,8 @@ def check_translation(
 
     `reset` has the level at which each of its nets is active. The other inputs that are not in
     `ties` get seeded random values. After reset, `outputs`, the output ports and the registers
-    behind them are compared before each clock, wherever both sides show a 0 or a 1.
+    behind them are compared before each clock, wherever both sides show a 0 or a 1. Then the
+    registers behind `outputs` are loaded with numbers of every size, and compared a clock later.
     """
     if not isinstance(netlist, VhdlNetlist):
         return []
@@ -46,25 +51,39 @@ def check_translation(
     circuit = lower(netlist, clock=clock, inputs=inputs, outputs=watched, ties=ties)
     simulation = simulate(netlist, clock, stimulus, CLOCKS)
     first = RESET_CLOCKS if reset else 0
-    if simulation.clocks <= first:
-        raise InputError(f"GHDL cannot simulate {netlist.top}: {simulation.stop}")
+    if simulation.stop:
+        raise InputError(
+            f"with random inputs, GHDL's simulation of {netlist.top} stops after "
+            f"{simulation.clocks:,} clocks: {simulation.stop}. The VHDL does not say what the "
+            "circuit does from there; keep the value in its range, or hold an input with --set"
+        )
     for bit, high in ties.items():
         if simulation.levels[bit][0] != high:
             raise InputError(f"the value that {netlist.names[bit]} is set to is outside its range")
-    ours = _run(circuit, simulation, inputs)
-    compared = _compare(netlist, watched, ours[first:], simulation, first)
-    remarks = []
-    if simulation.stop:
-        remarks.append(
-            f"With random inputs, GHDL's simulation stops after {simulation.clocks:,} clocks: "
-            f"{simulation.stop}. The figures are for the synthesized circuit, which goes on."
-        )
-    if not compared:
-        remarks.append(
-            "GHDL's simulation shows nothing but U or X, so it could not confirm the circuit. "
-            "Give the registers a reset or initial values."
-        )
-    return remarks
+    ours = _run(circuit, _shown(simulation, inputs))
+    theirs = _shown(simulation, watched)
+    confirmed = _compare(netlist, watched, ours[first:], theirs[first:], "random inputs")
+    deciding = lower(netlist, clock=clock, inputs=inputs, outputs=outputs, ties=ties).registers
+    running = {bit: levels[first:] for bit, levels in stimulus.items()}
+    for run in loaded_runs(netlist, clock, running, netlist.names_of(deciding)):
+        applied, shown = _shown(run, inputs), _shown(run, watched)
+        # After each load, the circuit takes the simulation's state, and both run for one clock.
+        state, _ = circuit.step(shown[1:-1:2, : len(circuit.registers)], applied[1:-1:2])
+        _, ours = circuit.step(state, applied[2::2])
+        confirmed |= _compare(netlist, watched, ours, shown[2::2], "loaded registers")
+        theirs = np.vstack([theirs, shown])
+    for bit in (*deciding, *outputs):
+        if bit not in confirmed and (bit in simulation.levels or not confirmed):
+            raise InputError(
+                f"{netlist.describe(bit)} stays unknown in GHDL's simulation, so nothing confirms "
+                "the circuit; give the registers a reset or initial values"
+            )
+    stayed_low = set(deciding) - set(compress(watched, (theirs == ONE).any(axis=0)))
+    return [
+        f"{name} could not be loaded, so GHDL's simulation did not confirm its large values."
+        for name in netlist.names_of(stayed_low)
+        if len(netlist.wires[name]) > _NARROW_BITS
+    ]
 
 
 def _stimulus(
@@ -110,28 +129,32 @@ def _watched(
     return list(dict.fromkeys([*circuit.registers, *watched]))
 
 
-def _run(circuit: Circuit, simulation: Simulation, inputs: Sequence[Bit]) -> Trits:
-    """The circuit's outputs before each clock, for the inputs that the bench really applied."""
-    applied = np.array([simulation.levels[bit] for bit in inputs]).reshape(-1, simulation.clocks)
+def _shown(simulation: Simulation, bits: Sequence[Bit]) -> Trits:
+    """Return a row of `bits` for each clock. Those that the simulation hides are unknown."""
+    unseen = np.full(simulation.clocks, -1)
+    levels = np.array([simulation.levels.get(bit, unseen) for bit in bits], int)
+    return np.array([ZERO, ONE, UNKNOWN], np.uint8)[levels.reshape(-1, simulation.clocks).T]
+
+
+def _run(circuit: Circuit, applied: Trits) -> Trits:
+    """Return the circuit's outputs before each clock, from power-up."""
     state, rows = circuit.initial, []
-    for row in np.where(applied.T, ONE, ZERO).astype(np.uint8):
+    for row in applied:
         state, shown = circuit.step(state, row)
         rows.append(shown[0])
     return np.array(rows)
 
 
 def _compare(
-    netlist: Netlist, watched: Sequence[Bit], ours: Trits, simulation: Simulation, first: int
-) -> bool:
-    """Raise at the earliest difference. Else say whether there was anything to compare."""
-    unseen = np.full(simulation.clocks, -1)
-    theirs = np.array([simulation.levels.get(bit, unseen) for bit in watched]).T[first:]
-    known = (theirs >= 0) & (ours != UNKNOWN)
-    for row, column in np.argwhere(known & (theirs != (ours == ONE)))[:1]:
+    netlist: Netlist, watched: Sequence[Bit], ours: Trits, theirs: Trits, test: str
+) -> set[Bit]:
+    """Raise at the earliest difference. Else return the nets that could be compared."""
+    known = (theirs != UNKNOWN) & (ours != UNKNOWN)
+    for _, column in np.argwhere(known & (theirs != ours))[:1]:
         raise InputError(
             f"{netlist.describe(watched[column])} differs between GHDL's simulation and the "
-            f"circuit made of its synthesis, at clock {first + row:,} of a random test; look for "
+            f"circuit made of its synthesis, in a test with {test}; look for "
             "a signal that a sensitivity list lacks, a race, or code that only simulation sees, "
             "or else try a newer GHDL"
         )
-    return bool(known.any())
+    return set(compress(watched, known.any(axis=0)))
