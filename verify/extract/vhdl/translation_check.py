@@ -133,7 +133,7 @@ def _shown(simulation: Simulation, bits: Sequence[Bit]) -> Trits:
     """Return a row of `bits` for each clock. Those that the simulation hides are unknown."""
     unseen = np.full(simulation.clocks, -1)
     levels = np.array([simulation.levels.get(bit, unseen) for bit in bits], int)
-    return np.array([ZERO, ONE, UNKNOWN], np.uint8)[levels.reshape(-1, simulation.clocks).T]
+    return np.array([ZERO, ONE, UNKNOWN], np.uint8).take(levels.reshape(-1, simulation.clocks).T)
 
 
 def _run(circuit: Circuit, applied: Trits) -> Trits:
