@@ -3,7 +3,9 @@
 import logging
 from typing import Any
 
-from fewbits.design.fitting.fit import Fit, fit_summary
+import numpy as np
+
+from fewbits.design.fitting.fit import Fit, fit_counts, fit_summary
 from fewbits.design.fitting.summary import Summary
 from fewbits.samples import Samples
 
@@ -12,12 +14,19 @@ log = logging.getLogger(__name__)
 
 def fit_capture(capture: Any, confidence: float, **reading: Any) -> Fit:
     """`reading` has the options of `Samples`. The fit's warnings are logged."""
-    samples, summary = Samples(capture, alphabet=2, **reading), Summary()
-    for chunk in samples:
-        summary.add(chunk["sample"])
-        log.info("Read %s samples", f"{summary.samples:,}")
-    log.info("Fitting")
-    fit = fit_summary(summary, confidence)
+    samples = Samples(capture, alphabet=2, for_rate=True, **reading)
+    if reading.get("out_of") is None:
+        summary = Summary()
+        for chunk in samples:
+            summary.add(chunk["sample"])
+            log.info("Read %s samples", f"{summary.samples:,}")
+        log.info("Fitting")
+        fit = fit_summary(summary, confidence)
+    else:
+        counts, sizes = np.hstack([(chunk["sample"], chunk["out_of"]) for chunk in samples])
+        fit = fit_counts(counts, sizes, confidence)
+    if reading.get("ones") and fit.p in (0, 1):  # as a mistyped word would make it
+        log.warning("Every sample is %d; check --ones %r", fit.p, reading["ones"])
     for warning in fit.warnings:
         log.warning("%s: %s", samples.path or "The capture", warning)
     return fit

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 @click.argument("capture")
 @sample_options
 @click.option(
+    "--out-of", metavar="NAME|N", help="Rows count ones, out of this column or number of samples."
+)
+@click.option(
     "--confidence",
     type=NUMBER,
     default="95%",

@@ -22,6 +22,9 @@ _OPTIONS = (
     click.option("--valid", metavar="NAME", help="Keep samples where it is high; !NAME for low."),
     click.option("--sample-rate", metavar="RATE", help="Sample a file with times, as at 1MHz."),
     click.option("--every-row", is_flag=True, help="Each row is a sample, whatever its time."),
+    click.option("--ones", metavar="CONDITION", help="Cells that are ones: '>1.65', BAD, '!=OK'."),
+    click.option("--time-unit", metavar="UNIT", help="Of times that state none: s, ms, us, ns..."),
+    click.option("--radix", metavar="RADIX", help="Of cells that state none: bin, oct, dec, hex."),
     click.option("--lsb-first", is_flag=True, help="Packed bytes start at their lowest bit."),
 )
 

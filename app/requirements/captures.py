@@ -20,6 +20,7 @@ CONFIDENCE = 0.99
 
 READING_KEYS = (
     "format", "column", "signal", "clock", "valid", "sample_rate", "every_row", "lsb_first",
+    "ones", "time_unit", "radix", "out_of",
 )  # fmt: skip
 
 
@@ -56,7 +57,7 @@ def _fitted(entry: Mapping[str, Any], folder: Path) -> Capture:
         raise InputError('give the name of one file, such as capture = "good.vcd"')
     reading = {key: entry[key] for key in READING_KEYS if key in entry}
     try:
-        msgspec.convert(reading, Request)
+        msgspec.convert(reading | {"for_rate": True}, Request)
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
     return Capture(name, samples, reading, fit_capture(samples, CONFIDENCE, **reading))

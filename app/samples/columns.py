@@ -1,100 +1,93 @@
-"""Which columns of a table hold the samples, their channels and their times, and their values."""
+"""Chooses the columns of a table that hold the samples, their channels and their times."""
 
+import logging
 import re
-from contextlib import suppress
-from datetime import UTC, datetime
-from itertools import pairwise
 
-from fewbits.samples.layout import NUMBER, WORDS, Layout
+from fewbits.samples.cells import whole_number
+from fewbits.samples.layout import Layout
 from fewbits.samples.request import Request
 from fewbits.samples.signals import Signal, choices, declare, find
+from fewbits.samples.times import time_rank
 from fewbits.spec.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _CHANNEL = re.compile(r"(?i)channel|chan|ch")
 _PLACE = re.compile(r"(?i)channel|chan|ch|lane|port|id")
-_TIME = re.compile(r"(?i)(time(stamp)?|t|zeit|\w*seconds)([\W_].*)?")
-_ADDED_BY_VIVADO = ("Sample in Buffer", "Sample in Window", "TRIGGER")
+_TOTAL = re.compile(
+    r"(?i)(bit|sample|symbol|word|block|frame|packet|trial)(s|.?count)"
+    r"|total|sent|received|tested|^rx$"
+)
+_MANY = re.compile(r"[1-9]\d*(\d(\.0+)?|([,.\s']\d{3})+|([.,]\d+)?[eE]\+?0*[1-9]\d*)")
+_ADDED_BY_VIVADO = ["Sample in Buffer", "Sample in Window", "TRIGGER"]
 
 
 def choose_columns(layout: Layout, request: Request) -> dict[str, Signal]:
-    """The column of each field. Its key counts from 0."""
+    """Return the column of each field. Its key counts from 0."""
     headings = (layout.header + [""] * layout.width)[: layout.width]
     columns = [declare(heading or str(key + 1), key) for key, heading in enumerate(headings)]
     names, chosen = request.names, {}
     if request.channels and "channel" not in names:
         names["channel"] = " and ".join(filter(_CHANNEL.fullmatch, headings)) or "channel"
+    sample_flag = "--signal" if request.signal else "--column"
     for field, name in names.items():
-        # A number is always a position, even where the header has numbers for names.
-        is_position = re.fullmatch(r"!?\d+(\[\d+\])?", name)
+        # Only --signal takes a number for a heading, as logic analysers head their channels.
+        is_number = re.fullmatch(r"!?\d+(\[\d+\])?", name)
+        is_position = is_number and not (field == "sample" and request.signal)
         known = [c._replace(name=str(c.key + 1)) for c in columns] if is_position else columns
-        chosen[field] = find(known, name, field, "--column")
+        chosen[field] = column = find(known, name, field, sample_flag)
+        if is_position and column.name in set(headings) - {headings[column.key]}:
+            log.warning(
+                "Read position %s. Another column has that heading, which --signal takes",
+                column.name,
+            )
     free = [c for c in columns if c.key not in [each.key for each in chosen.values()]]
-    times = [c for c in free if layout.width > 1 and _holds_times(c, layout.cells(c.key))]
+    times = {c: rank for c in free if layout.width > 1 and (rank := time_rank(c, layout))}
+    is_per_row = not request.every_row and request.out_of is None
+    if request.for_rate and is_per_row and not (request.sample_rate or request.clock):
+        _refuse_if_counts(free, layout, is_named="sample" in chosen)
     if "sample" not in chosen:
         others = [c for c in free if c not in times and layout.cells(c.key)]
-        chosen["sample"] = _plain(others, layout, request.alphabet)
+        chosen["sample"] = _plain(others, layout, request)
     if len({(column.key, column.bit) for column in chosen.values()}) < len(chosen):
         raise InputError("one column cannot serve twice; name two different columns")
-    if times and not (request.every_row or request.channels or request.clock):
-        chosen["time"] = max(times, key=lambda column: bool(_TIME.fullmatch(column.name)))
+    if request.for_rate and is_per_row and headings[:3] == _ADDED_BY_VIVADO:
+        chosen["trigger"] = columns[2]
+    if times and is_per_row and not (request.channels or request.clock):
+        chosen["time"] = max(times, key=times.__getitem__)
     elif request.sample_rate is not None:
         raise InputError("has no column of rising times; leave out --sample-rate")
     return chosen
 
 
-def _holds_times(column: Signal, cells: list[str]) -> bool:
-    times = [time for time in map(time_of, cells) if time is not None]
-    steps = [later - time for time, later in pairwise(times)]
-    if _TIME.fullmatch(column.name):
-        return bool(times) and min(steps, default=0) >= 0
-    return column.key == 0 and len(steps) > 1 and min(steps) > 0
-
-
-def _plain(columns: list[Signal], layout: Layout, alphabet: int) -> Signal:
+def _plain(columns: list[Signal], layout: Layout, request: Request) -> Signal:
     """The column of samples. A few bad cells do not rule it out, or a typo would pick another."""
     probes = [column for column in columns if column.name not in _ADDED_BY_VIVADO]
-    possible = []
+    alphabet, possible = request.alphabet, []
     for column in probes:
         cells = layout.cells(column.key)
-        samples = sum(_number(cell.lower(), alphabet) in range(alphabet) for cell in cells)
+        samples = sum(whole_number(cell.lower(), alphabet) in range(alphabet) for cell in cells)
         is_bus = len(column.indices) > 1 and alphabet == 2
         if (2 * samples >= len(cells) or len(set(cells)) == 2 < len(cells)) and not is_bus:
             possible.append(column)  # two values of any kind may be samples, as ok and bad are
     may_be_setting = len(probes) > 1 and any(len(set(layout.cells(c.key))) == 1 for c in possible)
     is_plain = len(possible) == 1 and not may_be_setting and not _PLACE.fullmatch(possible[0].name)
-    if is_plain or len(columns) == 1:
+    # Any column may be meant where its cells are not samples as they stand.
+    if (is_plain and not (request.ones or request.out_of)) or len(columns) == 1:
         return (possible or columns)[0]
     fix = f"give --column a name or position, with [N] for a bit of a bus: {choices(columns)}"
     raise InputError(f"no one column plainly holds the samples; {fix}")
 
 
-def value_of(cell: str, column: Signal, radix: int | None, limit: int, field: str) -> int | None:
-    """The value that `cell`, or the wanted bit of it, spells. None unless it is surely in range."""
-    cell = cell.strip().lower()
-    if column.indices[1:] and not radix and not re.fullmatch(r"0x\w+|\d", cell):
-        raise InputError(f"does not state the radix of {column.name}; export it with one")
-    may_be_several = field != "channel" and not radix and re.fullmatch(r"0\d+", cell)
-    if may_be_several or (value := _number(cell, limit, radix)) is None:
-        return None
-    value = value if column.bit is None else value >> column.bit & 1
-    return value if 0 <= value < limit else None
+def _refuse_if_counts(columns: list[Signal], layout: Layout, is_named: bool) -> None:
+    """Refuse a log in which one of `columns` may give the samples that each row stands for.
 
-
-def _number(cell: str, limit: int, radix: int | None = None) -> int | None:
-    with suppress(ValueError):
-        if radix or cell.startswith("0x"):
-            return int(cell, radix or 16)
-        number = float(cell.replace(",", ".") if NUMBER.fullmatch(cell) else "nan")
-        may_be_thousands = re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell) and number * 1000 < limit
-        if number.is_integer() and abs(number) < 2**53 and not may_be_thousands:
-            return int(number)
-    return None if radix else WORDS.get(cell)
-
-
-def time_of(cell: str) -> float | None:
-    with suppress(ValueError):
-        if NUMBER.fullmatch(cell.lower()):
-            return float(cell.replace(",", "."))
-        moment = datetime.fromisoformat(cell)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return None
+    A constant may be any setting, so it counts only where the user has not named the samples.
+    A bus is a probe, and never counts.
+    """
+    for column in columns:
+        cells = set(layout.cells(column.key))
+        is_suspect = _TOTAL.search(column.name) or (len(cells) == 1 and not is_named)
+        if is_suspect and cells and not column.indices and all(map(_MANY.fullmatch, cells)):
+            fix = "give --column and --out-of, or --every-row if each row is one sample"
+            raise InputError(f"its rows may be counts, each out of {column.name!r}; {fix}")

@@ -9,24 +9,32 @@ from itertools import islice, takewhile
 from statistics import mode
 from typing import Any
 
+from fewbits.samples.request import RADIXES, Request
 from fewbits.spec.errors import InputError
+from fewbits.units import parse_rate
 
 log = logging.getLogger(__name__)
 
 Row = list[str]
 # A WORD is a sample in letters. A DOUBT may be a missing or mistyped value: x, NaN, #N/A, 1O.
-Kind = Enum("Kind", ["NUMBER", "WORD", "DOUBT", "NAME"])
+Kind = Enum("Kind", ["NUMBER", "WORD", "TIME", "DOUBT", "NAME"])
 
 WORDS = {"true": 1, "false": 0, "t": 1, "f": 0, "n": 0, "yes": 1, "no": 0}  # n: not taken
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|0x[0-9a-f]+")
 _DOUBT = re.compile(r"[xzu]|-?(nan|inf)|#?n/?a|null|none|#\S+[!?]|\W*|[-+.]?\d\S*|[0-9a-f]{6,}")
+_TIME = re.compile(r"([-\d/.]+[t\s])?\d+:\d\d\S*( [ap]m)?|-?\d[-\d.,e\s]*([munpfµμ]?s(ec)?|min|h)")
 _ROWS_EXAMINED = 1000
 _VALUES = (Kind.NUMBER, Kind.WORD)
-_RADIXES = {"bin": 2, "oct": 8, "hex": 16, "uns": 10, "sig": 10, "dec": 10}
+_RADIXES = RADIXES | {"uns": 10, "sig": 10}
 _REMARK = re.compile(r"#(?!N/A|\S+[!?]).*|;.*|\W{3,}|sep=.?")  # a comment, a ruler, Excel's note
 _ALL_UNKNOWN = re.compile(r"[^,;\t]*[,;\t][X,;\s\"]*")
 _HEADINGS = re.compile(r"[^\W\d]\w*(,[^\W\d]\w*)*")
-_INSTRUMENT_HEADER = re.compile(r"(?i)sample in buffer$|time unit:")  # Vivado, SignalTap
+# Vivado's, SignalTap's, and that of a logic analyser whose channels have numbers for names.
+_INSTRUMENT_HEADER = re.compile(
+    r"(?i)sample in buffer,|time unit:|(time\w*|sample)( ?[\[(].*?)?(,\d\d?)+$"
+)
+# The row that oscilloscopes write below the header.
+_UNITS = re.compile(r"(?i)\W?([munpµμ]?s|seconds?|sequence)\W?(,\W?m?(v|volts?)\W?)+(,[-+\d.e]+)*")
 
 
 def split_rows(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Any:
@@ -43,9 +51,11 @@ def trimmed(row: Row) -> Row:
 
 
 class Layout:
-    """`names` are the columns that the user asked for, which give the header away."""
+    """The shape of the table that starts with `lines`."""
 
-    def __init__(self, lines: list[str], names: Collection[str]) -> None:
+    def __init__(self, lines: list[str], request: Request) -> None:
+        if max(map(len, lines), default=0) > csv.field_size_limit():
+            raise InputError("has a line that is too long for a table; give each sample a row")
         # SignalTap starts with rows in which it knows nothing but the time.
         first = next((n + 1 for n, x in enumerate(lines) if "time unit:" in x.lower()), len(lines))
         if unknown := len(list(takewhile(_ALL_UNKNOWN.fullmatch, lines[first:]))):
@@ -58,36 +68,43 @@ class Layout:
         # The second counts empty cells at the end of a row, which may be left out.
         self.least_width = mode([len(row) for row in _bottom(self.rows.values())] or [1])
         self.width = mode([len(split[number]) for number in _bottom(self.rows)] or [1])
-        self.header, start = self._find_header(names)
+        self.usual = [_usual_kind(self.cells(column)) for column in range(self.width)]
+        self.header, start = self._find_header(request)
         titles = [self.rows.pop(number) for number in list(self.rows) if number < start]
         self._read_notes(titles)
         if not self.rows:
-            raise InputError("has no row with a sample")
+            raise InputError("has no row with a sample; words need a heading, and --column with it")
 
     def cells(self, column: int) -> list[str]:
         return [row[column] for row in self.rows.values() if column < len(row) and row[column]]
 
-    def _find_header(self, names: Collection[str]) -> tuple[Row, int]:
+    def _find_header(self, request: Request) -> tuple[Row, int]:
         """The header and the number of lines above the data, by how rows differ from those below.
 
         A damaged first row must not pass for a header, or its sample would vanish unreported.
+        The names that the user asked for give the header away.
         """
-        usual = [_usual_kind(self.cells(column)) for column in range(self.width)]
-        top = dict(takewhile(lambda item: _role(item[1], usual) != "data", self.rows.items()))
+        names = [name.lower() for name in request.names.values()]
+        top = dict(takewhile(lambda item: _role(item[1], self.usual) != "data", self.rows.items()))
         bare = {n: _uncommented(row) for n, row in top.items() if not re.match(";|.*=$", row[0])}
         full = {n: row for n, row in bare.items() if self.least_width <= len(row) <= self.width}
         for number, row in self.rows.items():
+            if number in bare and (units := _UNITS.fullmatch(",".join(top.get(number + 1, [])))):
+                return [f"time [{units[1]}]", *row[1:]], number + 2
             is_asked = any(cell.lower() in names for cell in full.get(number, []))
             is_from_pandas = number == 0 and row == ["", *map(str, range(self.width - 1 or 1))]
-            if is_asked or is_from_pandas or _INSTRUMENT_HEADER.match(row[0]):
+            if is_asked or is_from_pandas or _INSTRUMENT_HEADER.match(",".join(row)):
                 return full.get(number, row), number + 1
         last = max(top, default=-1)
-        doubts = [number for number, row in top.items() if _role(row, usual) == "doubt"]
-        if has_header := last in full and _role(full[last], usual) == "title":
+        doubts = [number for number, row in top.items() if _role(row, self.usual) == "doubt"]
+        if has_header := last in full and _role(full[last], self.usual) == "title":
             # A row of the same shape just above it may be the true header, unless it is prose.
             above = top[last - 1] if last - 1 in full else []
-            is_prose = self.delimiter == " " and Kind.NAME not in usual
-            doubts = [last] if _HEADINGS.fullmatch(",".join(above)) and not is_prose else []
+            is_prose = self.delimiter == " " and Kind.NAME not in self.usual
+            is_second = _HEADINGS.fullmatch(",".join(above)) and not is_prose
+            # With a radix, or a word for the ones, a lone word may be the first sample.
+            has_words = request.radix or re.fullmatch(r"\D+", request.ones or "")
+            doubts = [last] if is_second or (has_words and self.width == 1) else []
         if doubts and len(top) < len(self.rows):
             place = f"line {doubts[0] + 1}: {self.delimiter.join(top[doubts[0]])[:60]!r}"
             raise InputError(f"{place} may be a header or a bad row; give --column, or correct it")
@@ -101,10 +118,13 @@ class Layout:
         if self.rows and "radix - " in "".join(self.rows[min(self.rows)]).lower():
             words = self.rows.pop(min(self.rows))
         self.radixes = {column: _RADIXES.get(word[:3].lower()) for column, word in enumerate(words)}
-        # sigrok heads each probe "logic", and has their names in a comment.
-        probes = re.search(r"(?i)Channels \(\d+/\d+\): (.*)", "\n".join(map(",".join, titles)))
+        # sigrok heads each probe "logic", and has their names and its rate in comments.
+        comments = "\n".join(map(",".join, titles))
+        rate = re.search(r"Samplerate: ([1-9][\d.]* [kMG]?Hz)", comments)
+        self.sigrok_rate = parse_rate(rate[1]) if rate else 0
+        probes = re.search(r"(?i)Channels \(\d+/\d+\): (.*)", comments)
         if probes and ("logic" in map(str.lower, self.header) or not self.header):
-            times = [name for name in self.header[:1] if re.match(r"\w*seconds|samples", name)]
+            times = [name for name in self.header[:1] if re.match(r"(?i)\w*seconds|samples", name)]
             names = times + trimmed(probes[1].split(","))
             self.header = names + self.header[len(names) :]
 
@@ -134,6 +154,8 @@ def _kind_of(cell: str) -> Kind:
     cell = cell.strip().lower()
     if NUMBER.fullmatch(cell):
         return Kind.NUMBER
+    if _TIME.fullmatch(cell):
+        return Kind.TIME
     return Kind.WORD if cell in WORDS else Kind.DOUBT if _DOUBT.fullmatch(cell) else Kind.NAME
 
 
@@ -145,8 +167,8 @@ def _usual_kind(cells: list[str]) -> Kind:
 def _role(row: Row, usual: list[Kind]) -> str:
     """Whether it is a "title", "data" or a "doubt", in a table of the `usual` kinds of cell."""
     pairs = list(zip(map(_kind_of, row), usual, strict=False))
-    has_name = any(kind is Kind.NAME and column is not Kind.NAME for kind, column in pairs)
-    has_value = any(kind is column and kind in _VALUES for kind, column in pairs)
+    has_name = any(kind in (Kind.NAME, Kind.TIME) and kind is not column for kind, column in pairs)
+    has_value = any(kind is column and kind in (*_VALUES, Kind.TIME) for kind, column in pairs)
     if _REMARK.fullmatch("".join(row)) or (has_name and not has_value):
         return "title"
     return "data" if has_value and not has_name else "doubt"

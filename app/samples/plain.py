@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterator, Mapping
+from math import gcd
 from tokenize import TokenError
 from typing import Any
 
@@ -20,13 +21,30 @@ SEPARATORS = string.whitespace + "\N{NO-BREAK SPACE},;"
 _SEPARATOR_BYTES = SEPARATORS.encode("latin-1")
 _BLANK_BYTES = _SEPARATOR_BYTES.translate(None, b"\n,;")
 _COMMAS = bytes.maketrans(b";", b",")
+_TELLING_ODDS = 2**12  # against bytes that look like wider integers by chance
+_GAPS_KEPT = 16
+_NARROWER = "save them with numpy.save or as uint8, or pass --format bytes to read each byte"
 
 
 def read_bytes(source: Source, request: Request) -> Iterator[Chunk]:
+    """Read a sample from each byte, unless the file turns out to hold wider integers.
+
+    Those have their samples in one byte of each, which rare ones may take the whole file to show.
+    Evenly spaced ones are a pattern, such as 0101, and say nothing about the width.
+    """
     fix = "correct it" if request.alphabet > 2 else "if each byte holds eight, pass --format packed"
+    places, width = np.empty(0, int), 1 if request.format else 8
     for number, block in enumerate(iter(lambda: source.bytes.read(CHUNK_SAMPLES), b"")):
-        values = np.frombuffer(block, np.uint8)
-        yield {"sample": _narrow(values, number * CHUNK_SAMPLES, "sample", request, fix)}
+        start = number * CHUNK_SAMPLES
+        values = _narrow(np.frombuffer(block, np.uint8), start, "sample", request, fix)
+        if width > 1:
+            places = np.append(places[-_GAPS_KEPT:], start + np.flatnonzero(values > 0))
+            gaps = np.diff(places)
+            # The largest power of two that divides every gap also divides their bitwise or.
+            width = gcd(width, np.bitwise_or.reduce(gaps))
+            if width ** len(gaps[:_GAPS_KEPT]) >= _TELLING_ODDS and np.ptp(gaps):
+                raise InputError(f"may hold integers of {width} bytes; {_NARROWER}")
+        yield {"sample": values}
 
 
 def read_packed(source: Source, request: Request) -> Iterator[Chunk]:

@@ -12,8 +12,6 @@ from pkgutil import resolve_name
 from statistics import mode
 from typing import Any
 
-import numpy as np
-
 from fewbits.samples.plain import SEPARATORS, Data, read_data
 from fewbits.samples.request import Chunk, Request
 from fewbits.samples.source import DAMAGE, HEAD_BYTES, SIGROK_SESSION, Source, blocks_of, unpacked
@@ -26,7 +24,8 @@ _MODULES = {"table": "table", "vcd": "waves", "waves": "waves", "sigrok": "waves
 _FST_OR_GHW = rb"\0{7}\x01\x49|\xfe\0{3}.{5}\0{3}.{5}\x1f\x8b|GHDLwave\n"
 _SIGNATURES = {"npy": rb"\x93NUMPY", "waves": _FST_OR_GHW, "sigrok": SIGROK_SESSION}
 _FOREIGN = re.compile(
-    rb"<SALEAE>|TDSm|\x89HDF|MATLAB|PAR1|ARROW1|SQLite|\x80[\x04\x05]\x95"  # data
+    rb"<SALEAE>|\x7f[\s\S]{2,8}Data save"  # Saleae's .bin and .logicdata
+    rb"|TDSm|\x89HDF|MATLAB|PAR1|ARROW1|SQLite|\x80[\x04\x05]\x95"  # data
     rb"|7z\xbc\xaf|Rar!|\x04\x22\x4d\x18|LZIP|\x5d\0\0.\0|\x1f\x9d\x90|PK\x05\x06"  # archives
     rb"|%PDF|\xd0\xcf\x11\xe0|\x89PNG|\xff\xd8\xff|GIF8|RIFF|\x7fELF|\xd4\xc3\xb2\xa1|\n\r\r\n"
 )
@@ -110,10 +109,15 @@ def _choose_format(source: Source, request: Request) -> str:
     # Tolerant, so that a stray byte in text is reported with its line.
     in_ascii = len(head.encode("ascii", errors="ignore"))
     if not 10 * len(_UNPRINTABLE.findall(head)) <= len(head) <= 4 * in_ascii:
-        _refuse_if_not_bytes(source.head)
+        if _FOREIGN.match(source.head):
+            raise InputError(
+                "is in another program's format; unpack it, or export it as CSV or VCD"
+            )
         return "bytes"
     if _VCD_DECLARATION.search(head):
         return "vcd"
+    if any((request.ones, request.radix, request.out_of, request.time_unit)):
+        return "table"
     # A narrow or stuck source of wide samples can have only printable values, but then no lines.
     has_rows = re.search(r"[\r\n]|0x", head) or set(head) <= set(string.digits + ".-" + SEPARATORS)
     if request.alphabet > max(source.head) and request.column is None and not has_rows:
@@ -166,15 +170,3 @@ def _refuse_if_numbers(text: str, alphabet: int) -> None:
         line = 1 + text.count("\n", 0, text.index(long[0]))
         fix = "pass --format text to read every digit, or --format table to read numbers"
         raise InputError(f"line {line}: {long[0][:60]!r} may be one number or several; {fix}")
-
-
-def _refuse_if_not_bytes(head: bytes) -> None:
-    if _FOREIGN.match(head):
-        raise InputError("is in another program's format; unpack it, or export it as CSV or VCD")
-    # Integers of several bytes have their samples in one byte of each, and zeros in the rest.
-    # Evenly spaced ones are a pattern, such as 0101, and say nothing about the width.
-    gaps = np.diff(np.flatnonzero(np.frombuffer(head, np.uint8)))
-    is_telling = len(gaps) >= _TELLING - 1 and max(head) == 1 and np.ptp(gaps)
-    if is_telling and (width := np.gcd.reduce(gaps)) in (2, 4, 8):
-        fix = "save them with numpy.save or as uint8, or pass --format bytes to read each byte"
-        raise InputError(f"may hold integers of {width} bytes; {fix}")

@@ -1,5 +1,6 @@
 """What a caller asks of the reader, and the chunks that it gets back."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,20 +13,34 @@ Chunk = dict[str, NDArray[Any]]
 CHUNK_SAMPLES = 1 << 20
 DTYPES = {"sample": "uint8", "channel": "uint32"}
 FORMATS = ("text", "hex", "table", "bytes", "packed", "npy", "vcd", "waves", "sigrok")
+RADIXES = {"bin": 2, "oct": 8, "dec": 10, "hex": 16}
 
+_LARGEST_COUNT = 2**53
 _WITH_SIGNALS = ("table", "vcd", "waves", "sigrok")
 _LARGEST_ALPHABET = {"packed": 2, "hex": 2, "text": 10}
 _FORMATS_OF_OPTION = {
     **dict.fromkeys(["column", "signal", "clock", "valid"], _WITH_SIGNALS),
-    **dict.fromkeys(["channel_column", "every_row"], ("table",)),
+    **dict.fromkeys(["channel_column", "ones", "radix", "out_of"], ("table",)),
+    **dict.fromkeys(["every_row", "time_unit"], ("table", "vcd")),
     "sample_rate": ("table", "vcd", "sigrok"),  # pywellen does not tell when a dump ends
     "lsb_first": ("packed",),
     "format": FORMATS,
 }
 
 
+def flag(option: str) -> str:
+    """Return the command line's spelling of an option."""
+    return "--" + option.replace("_", "-")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """The options of `docs/sample-files.md`, and what the caller needs of the samples.
+
+    `alphabet` and `channels` are the limits to check against. `for_rate` says that the samples
+    will estimate a rate, for which counts will do, and windows around a trigger will not.
+    """
+
     format: str | None = None
     column: str | int | None = None
     channel_column: str | int | None = None
@@ -35,12 +50,21 @@ class Request:
     sample_rate: float | str | None = None
     every_row: bool = False
     lsb_first: bool = False
+    ones: str | None = None
+    time_unit: str | None = None
+    radix: str | None = None
+    out_of: str | int | float | None = None
+    for_rate: bool = False
     alphabet: int = 2
     channels: int | None = None
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}")
+        if self.radix not in (None, *RADIXES):
+            raise InputError("--radix must be bin, oct, dec or hex")
+        if self.out_of is not None and (self.clock or self.valid or not self.for_rate):
+            raise InputError("--out-of is only for fit, and goes with neither --clock nor --valid")
         require_range("alphabet", self.alphabet, 2, 256)
         if self.channels is not None:
             require_range("channels", self.channels, 1, 65_536)
@@ -55,27 +79,34 @@ class Request:
     def names(self) -> dict[str, str]:
         """The signal or column that the caller named for each field."""
         sample = self.signal if self.column is None else self.column
-        given = {"sample": sample, "channel": self.channel_column}
+        given: dict[str, object] = {"sample": sample, "channel": self.channel_column}
         given |= {"clock": self.clock, "valid": self.valid}
+        if not re.fullmatch(r"-?\d[-+\d.eE^]*", str(self.out_of)):
+            given["out_of"] = self.out_of
         return {field: str(name) for field, name in given.items() if name is not None}
 
     def limit(self, field: str) -> int:
         """The number that a field's values must stay below."""
+        if self.out_of is not None:
+            return _LARGEST_COUNT
         return {"sample": self.alphabet, "channel": self.channels}.get(field) or 2
 
     def expected(self, field: str = "sample") -> str:
         """Completes the sentence "'7' is not ..."."""
         values = "0 or 1" if self.limit(field) == 2 else f"0 to {self.limit(field) - 1}"
-        return (
-            "a time; pass --every-row to ignore it" if field == "time" else f"a {field} ({values})"
-        )
+        if field == "time":
+            return "a time such as 0.2, 200 us or 2030-01-31 12:00:00.2; --every-row ignores times"
+        if self.ones and field == "sample":
+            return "a value to compare"
+        return f"a {field} ({values})" if self.out_of is None else "a count in plain digits"
 
     def check_applies_to(self, format: str) -> None:
         for option, owners in _FORMATS_OF_OPTION.items():
             if getattr(self, option) not in (None, False) and format not in owners:
-                flag = "--" + option.replace("_", "-")
                 fix = f", or pass --format {owners[0]}" if format in ("text", "bytes") else ""
-                raise InputError(f"{flag} does not apply to {format} input; leave it out{fix}")
+                raise InputError(
+                    f"{flag(option)} does not apply to {format} input; leave it out{fix}"
+                )
         if self.channels is not None and format not in ("table", "array"):
             raise InputError(f"{format} input has no channels; give a bank a table of both")
         if self.alphabet > _LARGEST_ALPHABET.get(format, 256):

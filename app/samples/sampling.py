@@ -1,6 +1,6 @@
 """Takes samples from blocks of rows, each with the values that hold from its "time" on."""
 
-import re
+import logging
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,44 +9,88 @@ import numpy as np
 from fewbits.samples.request import CHUNK_SAMPLES, DTYPES, Chunk, Request
 from fewbits.samples.signals import UNKNOWN
 from fewbits.spec.errors import InputError
+from fewbits.spec.numbers import parse_number
 from fewbits.units import samples_per_second
 
-_UNIT = re.compile(r"(?:\b|_)(|[munpfµ]|milli|micro|nano|pico)s(?:ec|econds)?\W*$")
-_PREFIXES = {"": 1, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
+log = logging.getLogger(__name__)
+
 _JITTER = 0.1  # of a step. Even times differ by less when they are rounded
-
-
-def seconds_in(label: str) -> float:
-    """The unit in a label such as `ns`, `Time [s]` or `microseconds`, or 0 if it has none."""
-    found = _UNIT.search(label.lower().replace("micro", "u"))
-    return _PREFIXES[found[1][:1]] if found else 0
+_MOST_STEPS = 1e12  # more than this is a mistaken rate or unit, and would take hours
 
 
 def take_samples(
     blocks: Iterable[Chunk], request: Request, unit: float = 0, resolution: float = 1
 ) -> Iterator[Chunk]:
     """Times are in `unit`s of so many seconds, and were rounded to `resolution` of those."""
+    blocks = _checked_for_triggers(blocks)
     if request.clock:
         blocks = _at_edges(blocks, request.clock)
     elif rate := samples_per_second(request.sample_rate):
         if not unit:
-            raise InputError("does not state the unit of its times; add one, as in 'Time [s]'")
+            raise InputError(
+                "does not state the unit of its times; give --time-unit s, ms, us, ns or ps"
+            )
         blocks = _at_rate(blocks, rate * unit, resolution)
+    has_begun, skipped = False, 0
     for block in blocks:
         if request.valid:
             block = rows_at(block, block["valid"] == (0 if request.valid.startswith("!") else 1))
+        if not has_begun:  # a simulation's signals are unknown until its reset
+            first: Any = np.append(block["sample"] != UNKNOWN, True).argmax()
+            block, skipped = rows_at(block, slice(first, None)), skipped + first
+            has_begun = len(block["sample"]) > 0
         is_wrong = (block["sample"] == UNKNOWN) | (block["sample"] >= request.alphabet)
         refuse(block, is_wrong, f"the signal's value is not {request.expected()}")
         yield {field: block[field].astype(DTYPES[field]) for field in DTYPES if field in block}
+    if skipped and not has_begun:
+        raise InputError("the signal is always unknown, which is not a sample; check --signal")
+    if skipped:
+        log.warning("Skipped %d unknown sample(s) at the start", skipped)
 
 
-def evenly_timed(blocks: Iterable[Chunk]) -> Iterator[Chunk]:
-    """Rows are samples only if their times are even. Otherwise they may be changes."""
+def take_counts(blocks: Iterable[Chunk], request: Request) -> Iterator[Chunk]:
+    """Yield the ones of each row as "sample", and its number of samples as "out_of"."""
+    for block in blocks:
+        ones = block["sample"]
+        if "out_of" not in block:
+            block["out_of"] = np.full(len(ones), int(parse_number(str(request.out_of))))
+        sizes = block["out_of"]
+        if np.any(ones > sizes):
+            raise InputError("a row has more ones than samples; check --column and --out-of")
+        if len(sizes) > 2 and np.diff(sizes).min() > 0 and sizes[-1] > 2 * sizes[0]:
+            raise InputError("its counts are running totals; keep only the last row")
+        yield rows_at(block, sizes > 0)
+
+
+def _checked_for_triggers(blocks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """Refuse an ILA's windows, if the rows have a "trigger": it chose them for what they hold.
+
+    A single window is taken for one recording, unless the trigger caught its only one.
+    """
+    at_triggers, ones = [], 0
+    for block in blocks:
+        if "trigger" in block:
+            at_triggers += block["sample"][block["trigger"] == 1].tolist()
+            ones += block["sample"].sum()
+        yield block
+    if len(at_triggers) > 1 or at_triggers == [ones] == [1]:
+        fault = f"has {len(at_triggers)} window(s) around a trigger: no fair sample of a rate"
+        raise InputError(f"{fault}; pass --every-row if the trigger is unrelated to the samples")
+    if any(at_triggers):
+        log.warning("The trigger is on a one. If it waited for that, the rate is too high")
+
+
+def evenly_timed(blocks: Iterable[Chunk], rate: float) -> Iterator[Chunk]:
+    """Rows are samples only if their times are even. Otherwise they may be changes.
+
+    So they are if a step is two samples long at the `rate` that the file states, which may be 0.
+    """
     times: Any = []
     for block in blocks:
         times = np.concatenate([times[-2:], block["time"]])
         steps = np.diff(times)
-        for time in times[1:-1][np.abs(np.diff(steps)) > _JITTER * steps[1:]][:1]:
+        is_uneven = (np.abs(np.diff(steps)) > _JITTER * steps[1:]) | (steps[1:] * rate > 1.9)
+        for time in times[1:-1][is_uneven][:1]:
             fix = "pass --sample-rate or --clock if its rows are changes, or else --every-row"
             raise InputError(f"its times are uneven at {time:.12g}; {fix}")
         yield block
@@ -77,8 +121,11 @@ def _at_rate(blocks: Iterable[Chunk], rate: float, resolution: float) -> Iterato
     for block in _overlapping(blocks):
         origin = block["time"][0] if origin is None else origin
         refuse(block, np.diff(block["time"]) < 0, "the next time is earlier")
-        float_error = 1e-15 * rate * (abs(origin) + np.abs(block["time"]))
+        # Times since 1970 would make this allowance several samples long.
+        float_error = (1e-15 * rate * (abs(origin) + np.abs(block["time"]))).clip(0, 0.5)
         firsts = np.ceil((block["time"] - origin) * rate - slack - float_error).clip(0)
+        if firsts[-1] > _MOST_STEPS:
+            raise InputError("would give over 10^12 samples; lower --sample-rate, or save less")
         for start in range(int(firsts[0]), int(firsts[-1]), CHUNK_SAMPLES):
             counts = np.diff(firsts.clip(start, start + CHUNK_SAMPLES)).astype(np.int64)
             yield {field: values[:-1].repeat(counts) for field, values in block.items()}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fewbits.samples.request import Request
+from fewbits.samples.request import Request, flag
 from fewbits.spec.errors import InputError
 
 UNKNOWN = -1  # the level of x, z and the like
@@ -61,9 +61,9 @@ def find(signals: list[Signal], label: str, field: str, sample_flag: str) -> Sig
                 matches.append(signal._replace(bit=indices.index(index)))
     if len({signal.key for signal in matches}) == 1:
         return matches[0]
-    flag = {"sample": sample_flag, "channel": "--channel-column"}.get(field, f"--{field}")
+    option = {"sample": sample_flag, "channel": "--channel-column"}.get(field, flag(field))
     fault = f"has {'several signals' if matches else 'nothing'} named {label!r}"
-    raise InputError(f"{fault}; give {flag} one of {choices(matches or signals)}")
+    raise InputError(f"{fault}; give {option} one of {choices(matches or signals)}")
 
 
 def choices(signals: list[Signal]) -> str:

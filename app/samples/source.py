@@ -92,6 +92,8 @@ def _zstd(source: Source) -> Iterator[bytes]:
 def _zip(source: Source) -> Iterator[bytes]:
     with source.on_disk() as path, zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not _NO_CONTENT.search(name)]
+        if "waveform.csv" in names:  # Vivado's .ila has its samples there, among other files
+            names = ["waveform.csv"]
         if len(names) != 1:
             raise InputError(_NOT_ONE_FILE)
         yield from blocks_of(archive.open(names[0]))

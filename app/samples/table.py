@@ -5,35 +5,39 @@ faster but knows no line numbers, so it only gets to read blocks that are long a
 """
 
 import csv
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, TextIO
 
 import numpy as np
 
-from fewbits.samples.columns import choose_columns, time_of, value_of
+from fewbits.samples.cells import cell_reader
+from fewbits.samples.columns import choose_columns
 from fewbits.samples.layout import Layout, split_rows, trimmed
-from fewbits.samples.request import CHUNK_SAMPLES, Chunk, Request
-from fewbits.samples.sampling import evenly_timed, seconds_in, take_samples
+from fewbits.samples.request import CHUNK_SAMPLES, RADIXES, Chunk, Request
+from fewbits.samples.sampling import evenly_timed, take_counts, take_samples
 from fewbits.samples.source import Source
+from fewbits.samples.times import parsed_times, time_of, time_scale
 from fewbits.spec.errors import InputError
 
 _BLOCK_CHARACTERS = 2 * CHUNK_SAMPLES  # the shortest row is a digit and a line end
 _WORTH_IMPORTING_ARROW = 1 << 17  # characters
+_OTHER_CELLS = "; --ones says which cells are ones, and fit --out-of takes counts"
 
 
 def read_table(source: Source, request: Request) -> Iterator[Chunk]:
     top = source.text.readlines(CHUNK_SAMPLES)
-    layout = Layout(top, [name.lower() for name in request.names.values()])
+    layout = Layout(top, request)
     table = _Table(layout, request)
     blocks, times = table.read(top, source.text), table.columns.get("time")
-    if times and request.sample_rate is not None:
-        cells = " ".join(layout.cells(times.key))
-        decimals = max(map(len, re.findall(r"[.,](\d+)\b", cells)), default=0)
-        unit = 0 if ":" in cells else seconds_in(times.name)  # a float blurs a date's fraction
-        return take_samples(blocks, request, unit, 10.0**-decimals)
-    return take_samples(evenly_timed(blocks) if times else blocks, request)
+    if request.out_of is not None:
+        return take_counts(blocks, request)
+    if not times:
+        return take_samples(blocks, request)
+    unit, resolution = time_scale(times, layout, request)
+    if request.sample_rate is None:
+        blocks = evenly_timed(blocks, layout.sigrok_rate * unit)
+    return take_samples(blocks, request, unit, resolution)
 
 
 class _Table:
@@ -55,10 +59,16 @@ class _Table:
 
     def _interpreter(self, field: str) -> Any:
         """A function from a cell to its value or None, which remembers the largest bank's cells."""
-        column, limit = self.columns[field], self._request.limit(field)
+        column, request = self.columns[field], self._request
+        if field == "time":
+            # A date counts from the first, since a float would blur its fraction of a second.
+            first = "".join(self._layout.cells(column.key)[:1])
+            self._origin = int(":" in first and (time_of(first) or 0))
+            return lambda cell: None if (t := time_of(cell)) is None else float(t - self._origin)
         radix = self._layout.radixes.get(column.key)
-        remembering = lru_cache(1 << 17)(lambda cell: value_of(cell, column, radix, limit, field))
-        return time_of if field == "time" else remembering
+        if field == "sample" or column.bit is not None:
+            radix = radix or RADIXES.get(str(request.radix))
+        return lru_cache(1 << 17)(cell_reader(field, column, radix, request))
 
     def _read_rows(self, block: str, lines_above: int) -> Chunk:
         values: dict[str, list[float]] = {field: [] for field in self.columns}
@@ -73,7 +83,8 @@ class _Table:
                     cell = "".join(row[column.key : column.key + 1]).strip()
                     if (value := self._interpreters[field](cell)) is None:
                         place = f"line {line}, column {column.key + 1}: {cell[:60]!r}"
-                        raise InputError(f"{place} is not {self._request.expected(field)}")
+                        fix = _OTHER_CELLS if field == "sample" else ""
+                        raise InputError(f"{place} is not {self._request.expected(field)}{fix}")
                     values[field].append(value)
         except csv.Error as error:
             raise InputError(f"line {line + 1}: {error}; check its quotes") from None
@@ -101,18 +112,19 @@ class _Table:
                 ParseOptions(delimiter=self._layout.delimiter),
                 ConvertOptions(column_types=types, include_columns=keys, decimal_point=mark),
             )
+            chunk = {
+                field: self._numbers(table[key].chunk(0), field) for field, key in used.items()
+            }
         except pa.ArrowInvalid:
             return None
         # An open quote makes pyarrow take the lines after it for part of a cell, and say nothing.
         if '"' in block and (block.count('"') % 2 or len(table) <= block.rstrip().count("\n")):
             return None
-        chunk = {field: self._numbers(table[name].chunk(0), field) for field, name in used.items()}
         is_whole = all(v.dtype.kind in "if" and np.isfinite(v).all() for v in chunk.values())
         return chunk if is_whole else None
 
     def _numbers(self, cells: Any, field: str) -> Any:
         if field == "time":
-            times = cells.to_numpy(zero_copy_only=False)
-            return times.astype("M8[us]").view(np.int64) / 1e6 if times.dtype.kind == "M" else times
+            return parsed_times(cells, self._origin)
         values = list(map(self._interpreters[field], cells.dictionary.to_pylist()))
         return np.array(values).take(cells.indices.to_numpy())

@@ -7,6 +7,7 @@ import logging
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -14,12 +15,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pywellen
 
 from fewbits.samples.request import CHUNK_SAMPLES, Chunk, Request
-from fewbits.samples.sampling import refuse, rows_at, seconds_in, take_samples
+from fewbits.samples.sampling import refuse, rows_at, take_samples
 from fewbits.samples.signals import UNKNOWN, Signal, choose_signals, declare
 from fewbits.samples.source import Source, blocks_of
+from fewbits.samples.times import seconds_in
 from fewbits.spec.errors import InputError
 from fewbits.units import parse_rate
 
@@ -40,9 +41,19 @@ def read_vcd(source: Source, request: Request) -> Iterator[Chunk]:
     if not mark:
         raise InputError("has no $enddefinitions, so it is not a whole VCD; export it again")
     signals = list(_declarations(header))
-    chosen = choose_signals(signals, request, needs="--clock or --sample-rate")
     scale = re.search(r"\$timescale\s+(\d+\.?\d*)\s*(\w+)", header)
-    unit = float(scale[1]) * seconds_in(scale[2]) if scale else 0
+    unit = float(scale[1]) * seconds_in(scale[2]) if scale else seconds_in(request.time_unit)
+    # Vivado's ILA adds this signal, and writes a sample for each "ps" whatever its clock was.
+    triggers = [signal for signal in signals if signal.name.split(".")[-1] == "_TRIGGER"]
+    chosen = choose_signals(signals, request, needs="" if triggers else "--clock or --sample-rate")
+    if triggers and request.for_rate and not request.every_row:
+        chosen["trigger"] = triggers[0]
+    if triggers and not request.clock:
+        if request.sample_rate is not None:
+            raise InputError(
+                "is from Vivado's ILA, where each ps is a sample; leave out --sample-rate"
+            )
+        request, unit = replace(request, sample_rate=1, every_row=False), 1
     blocks = iter(lambda: source.text.read(_BLOCK_CHARACTERS) + source.text.readline(), "")
     codes = list({signal.key for signal in signals})
     return take_samples(_rows(chain([rest], blocks), codes, chosen), request, unit)
@@ -112,6 +123,10 @@ def _split(block: str) -> tuple[Any, Any, Any]:
 
 
 def read_waves(source: Source, request: Request) -> Iterator[Chunk]:
+    try:
+        import pywellen
+    except ImportError:  # it has no wheel for Windows
+        raise InputError("FST and GHW need pywellen, which is not installed; save a VCD") from None
     with source.on_disk() as path:
         try:
             variables = list(pywellen.Waveform(str(path)).all_vars())
@@ -152,8 +167,9 @@ def read_sigrok(source: Source, request: Request) -> Iterator[Chunk]:
         files = (zipfile.Path(archive, name).open("rb") for name in names)
         logic = Source(chain.from_iterable(map(blocks_of, files)))
         blocks = _probes(logic, size, choose_signals(signals, request), bool(request.sample_rate))
-        unit = 1 / parse_rate(settings["samplerate"]) if "samplerate" in settings else 0
-        yield from take_samples(blocks, request, unit)
+        rate = request.sample_rate and settings.get("samplerate")
+        # To sigrok, a small m is mega too.
+        yield from take_samples(blocks, request, 1 / parse_rate(rate.upper()) if rate else 0)
 
 
 def _probes(logic: Source, size: int, chosen: dict[str, Signal], with_end: bool) -> Iterator[Chunk]:

@@ -5,7 +5,7 @@ from typing import Any
 from fewbits.captures import fit_capture
 from fewbits.design.fitting.fit import Fit
 from fewbits.files import PathLike, replacing
-from fewbits.spec.errors import require_range
+from fewbits.spec.errors import InputError, require_range
 
 
 def fit(
@@ -19,6 +19,8 @@ def fit(
     require_range("confidence", confidence, 0.5, 0.999_999)
     if plot is None:
         return fit_capture(capture, confidence, **reading)
+    if reading.get("out_of") is not None:
+        raise InputError("counts have no gaps or bursts to draw; leave out --plot")
     from fewbits.plots.fit import plot_fit  # matplotlib is slow to load
 
     with replacing(plot, inputs=[capture]) as draft, plot_fit(draft) as draw:

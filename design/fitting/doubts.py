@@ -58,9 +58,15 @@ def poor_runs(summary: Summary, source: TwoRegimes, tolerance: float) -> str | N
 def poor_words(summary: Summary, source: TwoRegimes) -> str | None:
     """Whether a word is too full or too empty for independent samples, in a dropped piece too."""
     counts = np.flatnonzero(summary.word_counts)
-    chances = np.minimum(binom.sf(counts - 1, WORD, source.p), binom.cdf(counts, WORD, source.p))
-    if len(counts) and 2 * summary.word_counts.sum() * chances.min() < SURPRISE:
-        return f"the fit is poor: {WORD} samples in a row have {counts[chances.argmin()]} ones"
+    return outlier(counts, np.full_like(counts, WORD), source.p, summary.word_counts.sum())
+
+
+def outlier(ones: Array, sizes: Array, p: float, tries: int) -> str | None:
+    """Describe a count of ones that independent samples would not give in so many tries."""
+    chances = np.minimum(binom.sf(ones - 1, sizes, p), binom.cdf(ones, sizes, p))
+    if len(ones) and 2 * tries * chances.min() < SURPRISE:
+        worst = chances.argmin()
+        return f"the fit is poor: {sizes[worst]:,} samples in a row have {ones[worst]:,} ones"
     return None
 
 
@@ -77,7 +83,8 @@ def drift(summary: Summary, source: TwoRegimes) -> str | None:
         return None
     ones = summary.part_ones[: parts * merged].reshape(parts, merged).sum(axis=1)
     length = merged * summary.part_length
-    if chi2.sf(parts * ones.var() / source.count_variance(length), parts - 1) >= SURPRISE:
+    variance = max(source.count_variance(length), 1)  # a periodic source has none
+    if chi2.sf(parts * ones.var() / variance, parts - 1) >= SURPRISE:
         return None
     rates = f"{ones.min() / length:.3g} to {ones.max() / length:.3g}"
     return f"the rate drifts: it is from {rates} in the capture's {parts} parts"

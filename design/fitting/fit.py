@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 
 from scipy.special import betaincinv, ndtri
 
-from fewbits.design.fitting.doubts import drift, poor_runs, poor_words
+from fewbits.design.fitting.doubts import drift, outlier, poor_runs, poor_words
 from fewbits.design.fitting.estimation import Estimator
 from fewbits.design.fitting.summary import Summary
-from fewbits.exact.recordings import MISSING, TwoRegimes
+from fewbits.exact.recordings import MISSING, Array, TwoRegimes
 from fewbits.spec import sources
+from fewbits.spec.errors import InputError
 
 Span = tuple[float, float]
 
 _TELLING_EVIDENCE = 15  # independent samples reach it in about one capture of 500
 _FIGURES = 5  # the rate, and each regime's p and length. They share the chance of a miss
 _CAUTION = 1.6  # the ranges are approximate, and miss about a quarter more often than they aim to
+_CLOCK_SAMPLES = 32  # so many samples do not alternate by chance
 _TOLERANCE = 0.1  # by which runs may be off their number before two regimes count as a poor fit
 
 
@@ -32,7 +34,8 @@ class Fit:
     """All the ranges together hold the truth with a chance of `confidence`.
 
     `regimes` is None where the samples look independent, and otherwise has the longer one first.
-    They are fitted to `examined` samples.
+    They are fitted to `examined` samples. Counts for each interval have an empty `summary`, no
+    `regimes`, and are `clustered` if they vary more than those of independent samples.
     """
 
     samples: int
@@ -43,11 +46,12 @@ class Fit:
     regimes: tuple[Regime, Regime] | None
     examined: int
     warnings: tuple[str, ...]
-    summary: Summary = field(repr=False, compare=False)
+    summary: Summary = field(default_factory=Summary, repr=False, compare=False)
+    clustered: bool = False
 
     @property
     def independent(self) -> bool:
-        return self.regimes is None
+        return self.regimes is None and not self.clustered
 
     @property
     def best_guess(self) -> TwoRegimes:
@@ -58,6 +62,8 @@ class Fit:
 
     def source(self, times: float = 1) -> sources.Source:
         """With all its ranges, or those that a like capture so many `times` as long would leave."""
+        if self.clustered:
+            raise InputError("the counts show bursts, but not their lengths; give regimes instead")
         if self.regimes is None:
             p = _rate_range(times * self.ones, times * self.samples, 1 - self.confidence)
             return sources.Independent(p=_rounded(*p))
@@ -83,6 +89,8 @@ def fit_summary(summary: Summary, confidence: float) -> Fit:
 
     if ones in (0, samples):
         return result(_rate_range(ones, samples, 1 - confidence), None)
+    if samples >= _CLOCK_SAMPLES and lengths[symbols != MISSING].max() == 1:
+        raise InputError("the samples alternate, as a clock does; choose the signal of the errors")
     plain, estimator = TwoRegimes.independent(ones / samples), Estimator(summary)
     source = estimator.best()
     if estimator.evidence(source) < _TELLING_EVIDENCE and not poor_runs(summary, plain, 0):
@@ -93,9 +101,24 @@ def fit_summary(summary: Summary, confidence: float) -> Fit:
     p0, length0, p1, length1 = estimator.ranges(source, -ndtri(miss / 2))
     regimes = Regime(*source[:2], p0, length0), Regime(*source[2:], p1, length1)
     # Samples that come in bursts tell as much about the rate as fewer independent ones do.
-    worth = min(plain.count_variance(samples) / source.count_variance(samples), 1)
+    variance = plain.count_variance(samples)
+    worth = variance / max(source.count_variance(samples), variance)
     p_range = _rate_range(worth * ones, worth * samples, miss)
     return result(p_range, regimes, poor_runs(summary, source, _TOLERANCE), drift(summary, source))
+
+
+def fit_counts(counts: Array, sizes: Array, confidence: float) -> Fit:
+    """Fit a rate to the `counts` of ones in intervals of so many samples each."""
+    samples, ones = sum(sizes.tolist()), sum(counts.tolist())
+    p, dispersion = ones / samples, 1
+    if doubt := outlier(counts, sizes, p, len(counts)):
+        # Pearson's estimate of how many times the variance exceeds that of independent samples.
+        dispersion = max(((counts - p * sizes) ** 2 / sizes).mean() / (p * (1 - p)), 1)
+    p_range = _rate_range(ones / dispersion, samples / dispersion, 1 - confidence)
+    warnings = (doubt,) if doubt else ()
+    return Fit(
+        samples, ones, p, p_range, confidence, None, samples, warnings, clustered=bool(doubt)
+    )
 
 
 def _rate_range(ones: float, samples: float, miss: float) -> Span:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fewbits.samples import Samples
+from fewbits.samples import Samples, table
 from fewbits.spec.errors import InputError
 
 
@@ -26,6 +26,12 @@ class Files:
         assert name == str(self.path)
         assert "\n" not in message
         return message
+
+
+@pytest.fixture(params=["csv", "arrow"])
+def either_parser(request, monkeypatch):
+    if request.param == "arrow":
+        monkeypatch.setattr(table, "_WORTH_IMPORTING_ARROW", 0)
 
 
 @pytest.fixture(scope="session")

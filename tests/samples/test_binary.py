@@ -40,6 +40,16 @@ def test_a_late_high_byte_asks_for_packed(files):
     assert "--format packed" in message
 
 
+@pytest.mark.parametrize("dtype", ["<i8", ">i4", "<u2"])
+@pytest.mark.parametrize("p", [1e-5, 1 - 1e-5])
+def test_rare_events_in_wide_integers(files, dtype, p):
+    bits = np.random.default_rng(0).random(2_000_000) < p
+    content = bits.astype(dtype).tobytes()
+    assert f"integers of {dtype[-1]} bytes" in files.refusal(content)
+    assert sum(len(c["sample"]) for c in files.open(content, format="bytes")) == len(content)
+    assert sum(len(c["sample"]) for c in files.open(bits.tobytes())) == len(bits)
+
+
 def test_packed_bits_may_start_like_a_byte_order_mark(files):
     content = b"\xff\xfe" + np.random.default_rng(0).bytes(100)
     assert "--format packed" in files.refusal(content)

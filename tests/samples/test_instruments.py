@@ -4,6 +4,7 @@ import gzip
 import io
 import shutil
 import subprocess
+import sys
 import zipfile
 from fractions import Fraction
 from pathlib import Path
@@ -41,6 +42,15 @@ def saved(name):
         ("wave.fst", {"signal": "bad", "clock": "clk"}),
         ("wave.fst", {"signal": "flags[1]", "clock": "clk"}),
         ("padded.txt.xz", {}),
+        ("ila_steps.vcd", {"signal": "bad"}),
+        ("numbered.csv", {"signal": "2"}),
+        ("volts.csv", {"column": 2, "ones": ">1.65"}),
+        ("status.csv", {"column": "result", "ones": "Timeout"}),
+        ("ila_no_radix.csv", {"column": "flags[0]", "radix": "hex"}),
+        ("capture.ila", {}),
+        ("odd_rate.sr", {"signal": "BAD"}),
+        ("odd_rate.sr", {"signal": "BAD", "sample_rate": "4MHz"}),
+        ("unknown_first.vcd", {"signal": "bad", "clock": "clk"}),
     ],
 )
 def test_the_same_ten_samples(files, name, options, pack):
@@ -52,6 +62,10 @@ def test_the_same_ten_samples(files, name, options, pack):
     [
         ("changes_only.csv", {"sample_rate": "1MHz"}, 1000, 3),
         ("changes_only.csv", {"every_row": True}, 6, 2),
+        ("unit_times.csv", {"column": "pin a", "sample_rate": "1MHz"}, 1000, 3),
+        ("clock_times.csv", {"sample_rate": "1MHz"}, 1000, 3),
+        ("no_unit.csv", {"sample_rate": "1MHz", "time_unit": "us"}, 1000, 3),
+        ("sigrok_24MHz.csv", {"sample_rate": "24MHz"}, 1200, 600),
         ("yes.csv", {"column": "error"}, 6, 2),
         ("words.hex", {}, 96, 49),
         ("words.hex", {"format": "hex"}, 96, 49),
@@ -82,6 +96,15 @@ def test_counts(files, name, options, samples, ones):
         ("no_clock.vcd", {}, "needs --clock or --sample-rate"),
         ("wave.fst", {"signal": "bad"}, "needs --clock"),
         ("wave.fst", {"format": "packed"}, "leave out --format packed"),
+        ("unit_times.csv", {"column": "pin a"}, "pass --sample-rate"),
+        ("sigrok_24MHz.csv", {}, "pass --sample-rate"),
+        ("no_unit.csv", {"sample_rate": "1MHz"}, "give --time-unit"),
+        ("ila_steps.vcd", {"signal": "bad", "sample_rate": "100MHz"}, "leave out --sample-rate"),
+        ("ila_no_radix.csv", {"column": "flags[0]"}, "give --radix"),
+        ("volts.csv", {"column": 2}, "--ones"),
+        ("status.csv", {"column": "result"}, "--ones"),
+        ("analyser.bin", {}, "another program's format"),
+        ("huge.csv", {"sample_rate": "1GHz"}, "over 10^12 samples"),
         ("join.bz2", {}, "is cut short or corrupt"),
     ],
 )
@@ -95,6 +118,11 @@ def test_a_binary_file_cut_short(files, name, share):
     content = saved(name)[: int(share * len(saved(name)))]
     signal = "ring[0]" if name == "weak.ghw" else "bad"
     assert "cut short" in files.refusal(content, signal=signal, clock="clk")
+
+
+def test_fst_is_refused_without_pywellen(files, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pywellen", None)
+    assert "need pywellen" in files.refusal(saved("wave.fst"), signal="bad", clock="clk")
 
 
 def test_a_buffer_that_is_mostly_unknown(files):

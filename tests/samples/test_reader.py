@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from fewbits.cli.sample_options import sample_options
+from fewbits.requirements.captures import READING_KEYS
 from fewbits.samples import Samples
 from fewbits.samples.request import CHUNK_SAMPLES, FORMATS, Request
 from fewbits.spec.errors import InputError
@@ -47,6 +48,12 @@ def test_small_inputs_import_nothing_heavy(files):
     files.open("time,bit\n5,1\n")
     code = f"list(Samples({str(files.path)!r})); print(*sys.modules)"
     assert not {"pyarrow", "amaranth", "numba", "scipy"} & set(python(code).split())
+
+
+def test_a_vcd_needs_no_pywellen(files):
+    files.open("$var wire 1 ! d $end $enddefinitions $end #0 1! #2", sample_rate=1, time_unit="s")
+    code = f"list(Samples({str(files.path)!r}, sample_rate=1, time_unit='s')); print(*sys.modules)"
+    assert "pywellen" not in python(code).split()
 
 
 def test_paths_that_cannot_be_read(tmp_path, files):
@@ -103,8 +110,10 @@ def test_memory_stays_far_below_the_input(files, format, write):
 
 def test_the_command_line_offers_the_keywords_of_the_reader():
     command = click.command()(sample_options(lambda **options: options))
-    keywords = {field.name for field in dataclasses.fields(Request)} - {"alphabet", "channels"}
-    assert {option.name for option in command.params} == keywords
+    keywords = {field.name for field in dataclasses.fields(Request)}
+    keywords -= {"alphabet", "channels", "for_rate"}
+    assert {option.name for option in command.params} == keywords - {"out_of"}  # only fit has it
+    assert set(READING_KEYS) == keywords - {"channel_column"}
     assert tuple(command.params[0].type.choices) == FORMATS
 
 

@@ -9,13 +9,6 @@ from hypothesis import strategies as st
 from fewbits.samples import table
 from fewbits.spec.errors import InputError
 
-
-@pytest.fixture(params=["csv", "arrow"])
-def either_parser(request, monkeypatch):
-    if request.param == "arrow":
-        monkeypatch.setattr(table, "_WORTH_IMPORTING_ARROW", 0)
-
-
 pytestmark = pytest.mark.usefixtures("either_parser")
 
 
@@ -120,6 +113,22 @@ def test_a_bad_first_row_is_not_taken_for_a_header(files, content, line):
 def test_naming_the_column_settles_a_doubtful_header(files):
     assert files.read("x\n0\n1\n", column="x") == [0, 1]
     assert files.read("Results\nbit\n0\n1\n", column="bit") == [0, 1]
+
+
+@pytest.mark.parametrize("first", ["Time", "Time [s]", "Sample"])
+def test_columns_that_are_headed_by_numbers(files, caplog, first):
+    content = f"{first},0,1,2\n0,1,0,0\n1,1,0,1\n2,1,1,1\n"
+    assert files.read(content, signal="2") == files.read(content, column=4) == [0, 1, 1]
+    assert "has nothing named '3'" in files.refusal(content, signal="3")
+    assert not caplog.text
+    assert files.read(content, column=2) == [1, 1, 1]
+    assert "Read position 2" in caplog.text
+
+
+@pytest.mark.parametrize("cell", ["1", "1.0", "name"])
+def test_a_very_wide_table(files, cell):
+    content = (",".join([cell] * 200_000) + "\n") * 2
+    assert "too long for a table" in files.refusal(content, column=2)
 
 
 def test_channels(files):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from vcd import VCDWriter
 
-from fewbits.samples import waves
+from fewbits.samples import sampling, waves
 
 HEADER = """$date März $end $timescale 4 ns $end
 $scope module top $end $var wire 1 c clk $end $var wire 1 1 Channel 1 $end
@@ -63,7 +63,8 @@ def test_a_register_written_by_another_library(files, bits):
         ("", {"clock": "bus"}, "--clock top.bus must be a single bit"),
         ("", {"alphabet": 4}, "give --signal a vector"),
         ("#0 0c 1d", {}, "clk has no edge"),
-        ("#0 0c\nxd\n#1 1c", {}, "time 0: the signal's value is not a sample"),
+        ("#0 0c\nxd\n#1 1c", {}, "the signal is always unknown"),
+        ("#0 0c 0d #1 1c #2 0c xd #3 1c", {}, "time 2: the signal's value is not a sample"),
         ("#0 0c 0d #1 1c\n#2 xc\n#3 1c", {}, "time 2: clk is unknown, which may hide edges"),
         ("#5 0c\n#4 1c", {}, "time 5: the next time is earlier"),
         ("#0 0c 0d #1 1c\nb10", {}, "time 1: a word changes no declared signal"),
@@ -71,6 +72,15 @@ def test_a_register_written_by_another_library(files, bits):
 )
 def test_refusals(files, changes, options, words):
     assert words in files.refusal(HEADER + changes, **OPTIONS | options)
+
+
+@given(st.integers(1, 30), st.integers(1, 60))
+def test_an_unknown_start_is_skipped_with_a_note(files, unknown, block_size):
+    levels = ["x"] * unknown + ["0", "1"]
+    steps = "".join(f"#{2 * n} 0c {level}d\n#{2 * n + 1} 1c\n" for n, level in enumerate(levels))
+    with patch.object(waves, "_BLOCK_CHARACTERS", block_size), patch.object(sampling, "log") as log:
+        assert files.read(HEADER + steps, **OPTIONS) == [0, 1]
+    log.warning.assert_called_once_with("Skipped %d unknown sample(s) at the start", unknown)
 
 
 def test_a_header_cut_short(files):
