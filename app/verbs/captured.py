@@ -42,7 +42,9 @@ class Replay:
 
 
 def replays(core: Decider, requirement: Requirement, captures: Captures) -> tuple[Replay, ...]:
-    return tuple(_replay(core, requirement, *item) for item in captures.by_case.items())
+    """Replay each capture but those of counts, which do not have the samples in order."""
+    items = (item for item in captures.by_case.items() if "out_of" not in item[1].reading)
+    return tuple(_replay(core, requirement, *item) for item in items)
 
 
 def _replay(core: Decider, requirement: Requirement, index: int, capture: Capture) -> Replay:
