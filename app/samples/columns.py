@@ -51,8 +51,8 @@ def choose_columns(layout: Layout, request: Request) -> dict[str, Signal]:
         chosen["sample"] = _plain(others, layout, request)
     if len({(column.key, column.bit) for column in chosen.values()}) < len(chosen):
         raise InputError("one column cannot serve twice; name two different columns")
-    if request.for_rate and is_per_row and headings[:3] == _ADDED_BY_VIVADO:
-        chosen["trigger"] = columns[2]
+    if request.for_rate and is_per_row and set(_ADDED_BY_VIVADO[1:]) <= set(headings):
+        chosen["trigger"] = columns[headings.index("TRIGGER")]
     if times and is_per_row and not (request.channels or request.clock):
         chosen["time"] = max(times, key=times.__getitem__)
     elif request.sample_rate is not None:

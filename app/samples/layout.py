@@ -31,7 +31,7 @@ _ALL_UNKNOWN = re.compile(r"[^,;\t]*[,;\t][X,;\s\"]*")
 _HEADINGS = re.compile(r"[^\W\d]\w*(,[^\W\d]\w*)*")
 # Vivado's, SignalTap's, and that of a logic analyser whose channels have numbers for names.
 _INSTRUMENT_HEADER = re.compile(
-    r"(?i)sample in buffer,|time unit:|(time\w*|sample)( ?[\[(].*?)?(,\d\d?)+$"
+    r"(?i)(.*,)?sample in buffer\b|time unit:|(time\w*|sample)( ?[\[(].*?)?(,\d\d?)+$"
 )
 # The row that oscilloscopes write below the header.
 _UNITS = re.compile(r"(?i)\W?([munpµμ]?s|seconds?|sequence)\W?(,\W?m?(v|volts?)\W?)+(,[-+\d.e]+)*")

@@ -89,7 +89,9 @@ def evenly_timed(blocks: Iterable[Chunk], rate: float) -> Iterator[Chunk]:
     for block in blocks:
         times = np.concatenate([times[-2:], block["time"]])
         steps = np.diff(times)
-        is_uneven = (np.abs(np.diff(steps)) > _JITTER * steps[1:]) | (steps[1:] * rate > 1.9)
+        is_uneven = np.abs(np.diff(steps)) > _JITTER * steps[1:]
+        if rate:
+            is_uneven |= steps[1:] * rate > 2 - _JITTER
         for time in times[1:-1][is_uneven][:1]:
             fix = "pass --sample-rate or --clock if its rows are changes, or else --every-row"
             raise InputError(f"its times are uneven at {time:.12g}; {fix}")

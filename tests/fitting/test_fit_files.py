@@ -68,6 +68,7 @@ def test_rates(fit, capture, options, samples, ones):
         ("counts.csv", "--out-of bits --valid 1", "neither --clock nor --valid"),
         ("ila_windows.csv", "", "4 window(s) around a trigger"),
         (ILA + "0,0,0,0\n1,1,1,1\n2,2,0,0\n", "", "1 window(s) around a trigger"),
+        ("e,TRIGGER,Sample in Window,Sample in Buffer\n1,1,0,0\n1,1,0,1\n", "", "2 window(s)"),
         ("alt.txt", "", "alternate"),
         ("10" * 50 + "1\n", "", "alternate"),
     ],
