@@ -24,7 +24,8 @@ def cell_reader(
     limit, condition = request.limit(field), field == "sample" and request.ones
     # A condition without a sign splits into its word alone, and means equality.
     *_, sign, word = "", *re.split(r"^([<>!=]=|[<>=])\s*", _folded(str(condition)))
-    compare, bound = _COMPARISONS.get(sign, operator.eq), _number(word)
+    compare: Callable[[Any, Any], bool] = _COMPARISONS.get(sign, operator.eq)
+    bound = _number(word)
     if not word or (bound is None and re.match("[<>]", sign)):
         raise InputError(f"--ones {condition!r} is no condition such as '>1.65', BAD or '!=OK'")
 
