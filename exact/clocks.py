@@ -110,7 +110,7 @@ class Clocked:
         return any((table[:, :, 1::2] != table[:, :1, 1:2]).any() for table in tables)
 
     def sampled(self, junk: int = 0) -> Iterator[Sampled]:
-        """Give the machines that between them stand for this one, with the letter `junk` in gaps."""
+        """Give the machines that together stand for this one, with the letter `junk` in gaps."""
         machine, clocks = self._machine, self.clocks
         first, idle = self._one_clock(machine.on_clock, junk)
         ordinary = first.then_times(idle, clocks - 1)

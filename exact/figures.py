@@ -208,7 +208,7 @@ class Figures:
         return Resolution.of(self._machine)
 
     def _recovers(self, case: int) -> bool:
-        """Tell whether a wrong decision should end, as it should in all cases but a latch's first."""
+        """Tell whether a wrong decision should end, as in every case but a latch's first."""
         return bool(self.cases[case].decision or not self.latch)
 
     def _tried(self, case: int) -> Sequence[Source]:

@@ -17,7 +17,7 @@ _MOST_PAIRS, _MOST_CLOCKS = 1 << 21, 1 << 14
 
 @lru_cache(8)
 def helpful_direction(machine: Machine, decision: int) -> int:
-    """Give 1 if more ones never lose `decision`, −1 if fewer never do, and 0 if neither is shown."""
+    """Give 1 if more ones never lose `decision`, −1 if fewer never do, or 0 if neither is shown."""
     if machine.lengths is not None:  # the copies' counters would not keep step
         return 0
     letters = np.arange(2) if machine.letters is None else machine.letters

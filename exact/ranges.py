@@ -27,7 +27,7 @@ _POINTS_A_DECADE = 1.5
 _CLOSING_IN = 16
 _PEAKS = 3
 _SUSPICION = 0.1
-"""In decades. A peak is at most 12% above its nearest point, and a rough figure about as far off."""
+"""In decades. A peak is at most 12% above its nearest point, and a rough figure as far off."""
 
 
 class Resolution(NamedTuple):
@@ -138,7 +138,7 @@ class Scan:
 
 
 def peaks_within(source: Source, badness: Rating, resolution: Resolution) -> list[Source]:
-    """Scan each range of `source`, with any others at each of their ends and at the worst so far."""
+    """Scan each range of `source`, with any others at their ends and at the worst so far."""
     found = list(source.corners)
     for index, span in enumerate(source.values):
         if isinstance(span, Range):

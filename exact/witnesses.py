@@ -41,7 +41,7 @@ class Step(NamedTuple):
 class Witness:
     """After `lead` and then `fault`, the output is not `wanted`, or for a bounce changed twice.
 
-    The `subject` is the sample that is stuck, or for a trap, a reset or a clear the wanted decision.
+    The `subject` is the sample that is stuck, or for a trap, reset or clear the wanted decision.
     """
 
     kind: Literal["trap", "wrap", "glitch", "bounce", "reset", "clear"]
@@ -64,8 +64,11 @@ class Demands(NamedTuple):
     missed: Mapping[tuple[str, int], Glitch] | None = None
 
 
+NO_DEMANDS = Demands()
+
+
 def witnesses(
-    machine: Machine, cases: Sequence[Case], demands: Demands = Demands()
+    machine: Machine, cases: Sequence[Case], demands: Demands = NO_DEMANDS
 ) -> Iterator[Witness]:
     """Find the input for each fault. It also leaves a mended module the deadline to decide."""
     short = shortened(machine)

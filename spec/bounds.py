@@ -241,7 +241,7 @@ class Within(SourceBound):
         return conduct.log_deadline(self.confidence, self.needed)
 
     def suspects(self, figures: Judged) -> Sequence[Conduct]:
-        """The rough figure does not see relapses, so the source with the most error is tried too."""
+        """The rough figure misses relapses, so the source with the most error is tried too."""
         slowest = super().suspects(figures)
         if self.rough_figure(slowest[0]) == math.inf:
             return slowest[:1]

@@ -33,7 +33,8 @@ class Timing(NamedTuple):
                 )
         if tick is not None and not 1 <= _rounded_if_whole(tick * (clocks or 1)) <= MAX_PERIOD:
             raise InputError(
-                f"ticks must be at least a clock apart, and at most 2^56, not {tick * (clocks or 1):g}"
+                "ticks must be at least a clock apart, and at most 2^56, "
+                f"not {tick * (clocks or 1):g}"
             )
         return cls(clocks, tick)
 

@@ -9,6 +9,7 @@ from fewbits.verify.extract.elaboration import elaborate
 from fewbits.verify.extract.machine import extract
 from fewbits.verify.extract.roles import Roles, connect
 from fewbits.verify.extract.sources import Sources
+from fewbits.verify.extract.wired import Wired
 
 _WRAPPER = """
 module top(input clk, rst, input [1:0] sample, output decision);
@@ -25,7 +26,7 @@ class Gates:
         tick = ".tick(sample[1])," if self.period > 1 else ""
         text = fewbits.verilog(core.changed(timer="port") if tick else core, "core")
         netlist = elaborate(Sources.of_text(text + _WRAPPER.format(tick=tick)))
-        self.machine = extract(netlist, connect(netlist, Roles(), 4)).machine
+        self.machine = extract(Wired(netlist, connect(netlist, Roles(), 4))).machine
 
     def figures(self, p, truth, within, burst=None):
         """The error, the mean time between wrong spells, and the chance of being late."""

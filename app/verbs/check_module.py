@@ -63,7 +63,7 @@ def _read(asked: Requirement, sources: Sources, options: ModuleOptions) -> Modul
 
 
 def _faults(module: Module, result: Check) -> Iterator[Shown]:
-    """A latch is meant to be a trap, and a glitch or a bounce is a fault only if it is too short."""
+    """A latch is meant to be a trap, and a glitch or a bounce is a fault only if too short."""
     asked = result.requirement
     missed = (reading.bound for reading in result.readings if reading.is_missed)
     tolerated = {

@@ -102,7 +102,7 @@ def _with_slack(reading: Reading, scenario: Scenario) -> Reading:
     """Mark a figure as a bound where the true one can be better, and doubt a miss by less."""
     bound, machine, best = reading.bound, scenario.machine, reading.log
     if bound.lateness and bound.unit == "samples" and abs(best) < 20:
-        # The decision may come on any clock of the last step, or before a small counter comes round.
+        # The decision may come on any clock of the last step, or before a small count comes round.
         steps = scenario.is_composed * (1 + bool(machine.delay) - 1 / scenario.clocks)
         if slack := (steps + clocks_in_step(machine)) * machine.word:
             best = math.log10(max(10**best - slack, 1e-9))

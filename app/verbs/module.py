@@ -9,8 +9,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fewbits.requirements.module import ModuleOptions
 from fewbits.spec.cases import Case
 from fewbits.spec.timing import Timing

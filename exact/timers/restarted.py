@@ -93,7 +93,7 @@ class _Periods:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RestartedBehaviour(AgingBehaviour):
-    """Each state's period is so many `lengths`, unless one of `moves` that `restarts` comes first."""
+    """Each state's period is so many `lengths`, unless a move that `restarts` it comes first."""
 
     lengths: NDArray[np.int64]
     restarts: NDArray[np.bool_]

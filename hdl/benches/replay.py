@@ -33,7 +33,7 @@ class Line(NamedTuple):
 
 
 class Strobe(NamedTuple):
-    """A `line` that is inverted once in every `period` clocks after reset, on that of its `place`."""
+    """A `line` that is inverted once in every `period` clocks after reset, at its `place`."""
 
     line: Line
     period: int

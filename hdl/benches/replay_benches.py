@@ -171,7 +171,8 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
         *([] if replay.reads_early else read),
         *strobes,
         *(
-            f"        {phase} := {phase} + 1.0; if {phase} = {period}.0 then {phase} := 0.0; end if;"
+            f"        {phase} := {phase} + 1.0;\n"
+            f"        if {phase} = {period}.0 then {phase} := 0.0; end if;"
             for phase, (_, period, _) in phases.items()
         ),
         "        left := left - 1.0;",

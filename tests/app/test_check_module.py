@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import fewbits
 from fewbits.design.constants import ConstantSearch
-from fewbits.exact.witnesses import witnesses
+from fewbits.exact.witnesses import Demands, witnesses
 from simulators import needs
 from support import ROOT
 
@@ -227,7 +227,9 @@ def test_a_witness_shows_its_fault_and_not_once_that_is_mended(fault, names, tmp
 @pytest.mark.parametrize("deadline", [0, 5000])
 def test_witnesses_hold_across_a_long_count(top, deadline, tmp_path, monkeypatch):
     monkeypatch.setattr("fewbits.verbs.audit.MAX_STATES", 1)
-    monkeypatch.setattr("fewbits.verbs.audit.witnesses", partial(witnesses, deadline=deadline))
+    monkeypatch.setattr(
+        "fewbits.verbs.audit.witnesses", partial(witnesses, demands=Demands(deadline))
+    )
     options = {
         "pipelined": {"word": 16, "param": {"N": 1500}},
         "counted": {"word": 16, "input": "count", "tick": "1500 clocks"},
@@ -242,7 +244,7 @@ def test_witnesses_hold_across_a_long_count(top, deadline, tmp_path, monkeypatch
     found = fewbits.audit(
         module, [1e-5, 0.01], witness=tmp_path, **options.get(top, {"param": {"N": 1500}})
     )
-    assert found.module.machine.period
+    assert found.module.nominal.machine.period
     assert len(found.witnesses) == (6 if top == "faulty" else 4) + 2 * (top in ("faulty", "early"))
     assert all(replayed(bench, module) for bench in found.witnesses[1::2])
 

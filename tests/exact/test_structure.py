@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -115,17 +116,21 @@ def test_a_telling_input_exists_just_when_machines_differ(first, second):
 
 
 def test_a_start_stands_for_others_only_if_they_share_its_fate():
+    either = partial(replace, other_starts=(1,))
     coins = hypotheses(p=(0.1, 0.9))
     flushing = moore([[2, 2], [3, 3], [2, 3], [2, 3]], [1, 0, 0, 1])
-    assert representative_start(flushing, 2, coins) == 2
+    assert representative_start(either(flushing), coins) == 2
     two_fates = moore([[0, 0], [1, 1]], [0, 1])
-    assert representative_start(two_fates, 2, coins) is None
-    assert representative_start(replace(two_fates, decisions=np.zeros(2, np.uint8)), 2, coins) == 0
+    assert representative_start(either(two_fates), coins) is None
+    assert (
+        representative_start(either(replace(two_fates, decisions=np.zeros(2, np.uint8))), coins)
+        == 0
+    )
     toggling = moore([[0, 1], [1, 0]], [0, 1])
-    assert representative_start(toggling, 2, coins) == 0
-    assert representative_start(toggling, 2, hypotheses(p=(0, 0.9))) is None
+    assert representative_start(either(toggling), coins) == 0
+    assert representative_start(either(toggling), hypotheses(p=(0, 0.9))) is None
     head_start = moore([[0, 2], [2, 2], [2, 2]], [0, 0, 1])
-    assert representative_start(head_start, 2, coins) is None
+    assert representative_start(either(head_start), coins) is None
 
 
 def test_states_are_put_in_order_of_phase():

@@ -16,6 +16,7 @@ from fewbits.verify.extract.lowering import lower
 from fewbits.verify.extract.machine import extract
 from fewbits.verify.extract.roles import Roles, connect
 from fewbits.verify.extract.sources import Sources
+from fewbits.verify.extract.wired import Wired
 
 PORTS = "input clk, rst, sample, output decision"
 FOLLOWER = "reg q; always @(posedge clk) q <= rst ? 0 : sample; assign decision = q;"
@@ -28,7 +29,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def read(*files, folders=(), top=None, param=None, **roles):
     netlist = elaborate(Sources(list(map(Path, files)), list(map(Path, folders))), top, param)
-    return extract(netlist, connect(netlist, Roles(**roles), 2))
+    return extract(Wired(netlist, connect(netlist, Roles(**roles), 2)))
 
 
 def module(body, ports=PORTS, **options):
@@ -113,7 +114,7 @@ def test_an_x_that_nothing_reaches_or_reads_is_harmless():
           if (rst) state <= 0;
         end
         assign decision = state == 2 && captured == 7;""")
-    assert (found.starts, outputs(found, "101110")) == (1, "000110")
+    assert (len(found.machine.starts), outputs(found, "101110")) == (1, "000110")
 
 
 def test_what_a_held_input_switches_off_is_left_out():
@@ -122,7 +123,7 @@ def test_what_a_held_input_switches_off_is_left_out():
         always @* if (sample) latched = q;
         assign decision = mode[1] ? ticks[31] ^ latched : q;"""
     found = module(body, f"{PORTS}, input [2:0] mode", set={"mode": "3'b101"})
-    assert (found.registers, found.machine.states) == (1, 2)
+    assert (len(found.running.wired.circuit.registers), found.machine.states) == (1, 2)
 
 
 def test_old_verilog_may_use_newer_keywords_as_names():
@@ -222,12 +223,12 @@ def many_ports():
 )
 def test_a_mistake_in_the_roles_names_the_port(many_ports, roles, message):
     with pytest.raises(InputError, match=message):
-        extract(many_ports, connect(many_ports, Roles(**roles), 2))
+        extract(Wired(many_ports, connect(many_ports, Roles(**roles), 2)))
 
 
 def test_a_second_clock_that_cannot_matter_may_be_stopped(many_ports):
     roles = Roles(set={"aux_clk": 0, "mode[1]": 0}, valid="mode[0]")
-    assert outputs(extract(many_ports, connect(many_ports, roles, 2)), "101") == "101"
+    assert outputs(extract(Wired(many_ports, connect(many_ports, roles, 2))), "101") == "101"
 
 
 @pytest.mark.parametrize(

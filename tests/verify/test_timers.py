@@ -38,8 +38,8 @@ def both_ways(top):
     sources, cases = Sources.of(VERILOG / "timers.sv"), hypotheses([0.1, 0.9])
     timed, whole = Module(sources, options, cases, whole_up_to=1), Module(sources, options, cases)
     vars(whole)["netlist"] = timed.netlist
-    assert (bool(timed.machine.period), whole.machine.period) == (True, None)
-    return timed, whole
+    assert (bool(timed.nominal.machine.period), whole.nominal.machine.period) == (True, None)
+    return timed.nominal, whole.nominal
 
 
 @pytest.mark.parametrize("top", FREE + RESTARTED)

@@ -46,7 +46,7 @@ def numbers(values: Trits) -> NDArray[np.int64]:
 
 
 def distinct(rows: Trits) -> tuple[Trits, NDArray[np.intp]]:
-    """Give the different `rows` in the order in which they come, and the place of each among them."""
+    """Give the different `rows` as they first come, and the place of each row among them."""
     padded = np.pad(rows, ((0, 0), (0, 1)))  # a circuit may have no register at all
     keys = np.ascontiguousarray(padded).view(f"V{padded.shape[1]}").ravel()
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)

@@ -56,7 +56,7 @@ class Clearing:
         return None if np.isinf(wait) else int(wait) + self._flush
 
     def _after(self, states: Trits, ticks: tuple[bool, ...]) -> Shortened | None:
-        """Give the machine that runs on from clearing `states`, unless that is as after power-up."""
+        """Give the machine that runs on from clearing `states`, unless it is as at power-up."""
         running, wired = self.running, self.running.wired
         symbol = -self.quiet if wired.pins.roles.word > 1 else self.quiet
         before = running.widened(states, symbol)

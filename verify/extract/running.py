@@ -1,4 +1,4 @@
-"""A module between resets: its circuit with the other pins held, and the states that this reaches."""
+"""A module between resets: its circuit with the other pins held, and the states it reaches."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -37,7 +37,7 @@ class Step(NamedTuple):
 
 
 class _Core(NamedTuple):
-    """The `circuit` that is searched from `starts`, with a row of `inputs` for each letter and event.
+    """The `circuit` to search from `starts`, with a row of `inputs` for each letter and event.
 
     `letters` and `delay` are those of a machine. The registers `on_the_way` held the delayed words.
     """

@@ -17,6 +17,7 @@ from fewbits.exact.minimal import minimized
 from fewbits.exact.phases import in_order_of_phase
 from fewbits.exact.tables import analyzable
 from fewbits.exact.timers.one_period import pruned
+from fewbits.exact.timers.timed import MAX_TIMED_STATES
 from fewbits.spec.timing import Timing, whole_neighbours
 from fewbits.verify.extract.gaps import Gaps
 from fewbits.verify.extract.machine import Extraction, extract
@@ -31,7 +32,7 @@ WORTH_MERGING = 4
 class Scenario:
     """A module's machine, with a sample every so many `clocks` and a tick every `tick` of those.
 
-    Scenarios with these and the same `setting` are views of one and the same run, so a miss in any is real.
+    Scenarios that share those and their `setting` are views of one run, so a miss in any is real.
     It is `rounded` if it only stands next to what was stated. With a `caveat`, it can show a miss
     but no pass. If it `flickers`, a step counts as wrong though only one of its clocks may be.
     It `can_be_replayed` if a bench that holds each sample, and reads as a step ends, sees the same.
@@ -56,7 +57,8 @@ class Scenario:
     def analyzable(self) -> Machine:
         """A shift register has few states that differ, and all of its own are too tangled."""
         if self.machine.period:
-            return analyzable(self.machine)
+            is_free = self.machine.lengths is None and self.machine.states <= MAX_TIMED_STATES
+            return self.machine if is_free else analyzable(self.machine)
         is_worth_it = self.least.states * WORTH_MERGING <= self.machine.states
         return analyzable(in_order_of_phase(self.least if is_worth_it else self.machine))
 

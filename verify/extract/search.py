@@ -19,7 +19,7 @@ _COMPLETE, _TOO_MANY, _UNDEFINED = range(3)
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """`moves[state, letter]` and `outputs[state, letter]`, with so many `starts` as the first states."""
+    """`moves[state, letter]` and `outputs[state, letter]`, whose first states are the `starts`."""
 
     states: Trits
     starts: int

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fewbits import wording
 from fewbits.files import CoreLike, load_saved
 from fewbits.requirements.values import Hypotheses
-from fewbits.spec.bounds import CaseBound
+from fewbits.spec.bounds import CaseBound, Reading
 from fewbits.spec.health import HealthTest
 from fewbits.spec.monitored import MonitoredHealth
 from fewbits.spec.predictor import Predictor
@@ -81,7 +81,7 @@ def _requirement(result: "Check") -> Iterator[str]:
         )
         return "; ".join(
             f"{each.bound.key} {wording.needed(each.bound, asked.rate)}: "
-            f"{'got' if each.met else 'MISSED, with' if each.is_missed else 'NOT SHOWN, with'} {wording.got(each, asked.rate)}"
+            f"{_outcome(each)} {wording.got(each, asked.rate)}"
             for each in own
         )
 
@@ -97,6 +97,10 @@ def _requirement(result: "Check") -> Iterator[str]:
         name = f"decision {case.decision} ({asked.decisions[case.decision]})"
         yield f"Required of {name} for {case.source}: {quoted(k) or 'no more'}."
     yield from (f"MISSED: {fault}." for fault in result.faults)
+
+
+def _outcome(reading: Reading) -> str:
+    return "got" if reading.met else "MISSED, with" if reading.is_missed else "NOT SHOWN, with"
 
 
 def _figures(analysis: "Analysis") -> Iterator[str]:
