@@ -29,7 +29,9 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def read(*files, folders=(), top=None, param=None, **roles):
     netlist = elaborate(Sources(list(map(Path, files)), list(map(Path, folders))), top, param)
-    return extract(Wired(netlist, connect(netlist, Roles(**roles), 2)))
+    found = extract(Wired(netlist, connect(netlist, Roles(**roles), 2)))
+    assert found.machine.states
+    return found
 
 
 def module(body, ports=PORTS, **options):
@@ -114,7 +116,7 @@ def test_an_x_that_nothing_reaches_or_reads_is_harmless():
           if (rst) state <= 0;
         end
         assign decision = state == 2 && captured == 7;""")
-    assert (len(found.machine.starts), outputs(found, "101110")) == (1, "000110")
+    assert (found.running.unset, outputs(found, "101110")) == ([], "000110")
 
 
 def test_what_a_held_input_switches_off_is_left_out():
