@@ -19,6 +19,7 @@ from .spec.predictor import Predictor as Predictor
 from .spec.programmable import Programmable as Programmable
 from .spec.randomized import Randomized as Randomized
 from .spec.star import Star as Star
+from .spec.streak import Streak as Streak
 from .spec.table import Table as Table
 from .spec.timed import Bucket as Bucket
 from .spec.timed import TimedWindow as TimedWindow

@@ -1,5 +1,6 @@
 """A decider's table of moves, found by stepping its model from every state."""
 
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -9,11 +10,13 @@ from fewbits.exact.minimal import minimized
 from fewbits.exact.timers.one_period import with_one_period
 from fewbits.exact.timers.restarted import MAX_RESTARTED_STATES
 from fewbits.exact.timers.timed import MAX_TIMED_STATES
-from fewbits.golden.registers import registers
+from fewbits.golden.registers import Registers, registers
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import InputError
 
 MAX_ANALYZED_STATES = 1 << 22
+_LONGEST_TABULATED = 1 << 12
+"""A longer count of clocks is taken as a timer, since its deadline would be slow to step to."""
 
 
 def analyzable(moore: Machine) -> Machine:
@@ -58,6 +61,31 @@ def _with_timer(moore: Machine) -> Machine:
 def machine(core: Decider) -> Machine:
     """The machine that takes `core`'s decisions. Some of its states may be out of reach."""
     model = registers(core)
+    is_long = model.lengths is not None and model.lengths.max() > _LONGEST_TABULATED
+    moore = _with_restarts(model) if is_long else _tabulated(core, model)
+    moore = replace(moore, letters=model.letters, delay=model.delay + core.synchronizer_bits)
+    return moore.latched() if core.latch else moore
+
+
+def _with_restarts(model: Registers) -> Machine:
+    """Take the count as a timer, by stepping the model from its first value and from its last."""
+    lengths = np.asarray(model.lengths)
+    states, samples, ends = np.indices((len(lengths), 2, 2)).reshape(3, -1)
+    after = np.column_stack([states, ends * (lengths[states] - 1)]).astype(np.int32)
+    each_its_own = np.arange(len(after), dtype=np.uint32)
+    model.walk(after, samples.astype(np.uint16), np.ones_like(each_its_own), each_its_own)
+    moves, counts = after.T.reshape(2, -1, 2, 2)
+    return Machine(
+        moves.copy(),
+        model.decisions,
+        model.start[0],
+        period=int(lengths.max()),
+        lengths=lengths,
+        restarts=counts[:, :, :1] == 0,
+    )
+
+
+def _tabulated(core: Decider, model: Registers) -> Machine:
     period = None if model.period == 1 else model.period
     events = (0, 1) if period else (1,) if model.period else (0, *model.draw_cuts)
     alphabet = core.alphabet if model.letters is None else int(model.letters.max()) + 1
@@ -72,13 +100,10 @@ def machine(core: Decider) -> Machine:
         model.walk(after, samples, event, each_its_own)
         moves[:, sample, index] = np.ravel_multi_index(tuple(after.T), model.sizes)
     draws = 1 << core.lfsr.width if core.lfsr else 1
-    moore = Machine(
+    return Machine(
         moves,
         decisions=model.decisions[every[:, 0]],
         start=int(np.ravel_multi_index(model.start, model.sizes)),
         chances=tuple((np.diff([0, *model.draw_cuts, draws]) / draws).tolist()),
         period=period,
-        letters=model.letters,
-        delay=model.delay,
     )
-    return moore.latched() if core.latch else moore

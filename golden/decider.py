@@ -13,6 +13,7 @@ from fewbits.golden.registers import registers
 from fewbits.golden.strides import MAX_STATES, Strides
 from fewbits.loops import compiled
 from fewbits.spec.core import Decider
+from fewbits.spec.leaning import resting_sample
 from fewbits.spec.timed import Timed
 
 LONG_CHUNK = 1 << 17
@@ -29,6 +30,8 @@ class DeciderModel:
         self._phases = np.zeros(channels, np.int64)
         self._draws = Draws(core.lfsr) if core.lfsr else None
         self._staged = np.zeros((channels, self._registers.delay), np.uint16)
+        resting = core.synchronize and resting_sample(core)
+        self._synchronizer = np.full(core.synchronizer_bits, resting, np.uint8)
         self._latched = core.latch and bool(self._registers.decisions[self._registers.start[0]])
 
     def feed(self, inputs: Columns) -> Columns:
@@ -66,6 +69,10 @@ class DeciderModel:
     def _samples(self, inputs: Columns) -> NDArray[Any]:
         """A word of more than 64 flags is a row of integers."""
         samples, core, letters = inputs["sample"], self._core, self._registers.letters
+        if core.synchronize:
+            samples, self._synchronizer = np.split(
+                np.r_[self._synchronizer, samples], [len(samples)]
+            )
         if letters is None or not isinstance(core, Timed):
             return samples
         if core.input == "flags":

@@ -36,6 +36,7 @@ _NAMES = {
     "window": ["verdict", "count"],
     "bucket": ["level", "seen"],
     "timed_window": ["band", "count"],
+    "streak": ["verdict", "count"],
 }
 """What the datasheet calls the model's registers. The hardware may code any others as it likes."""
 

@@ -15,6 +15,7 @@ from fewbits.spec.counter import Block, Counter
 from fewbits.spec.line import PLACES, Line
 from fewbits.spec.randomized import Randomized
 from fewbits.spec.star import Star
+from fewbits.spec.streak import Streak
 from fewbits.spec.table import Table
 from fewbits.spec.timed import Bucket, Timed, TimedWindow
 from fewbits.spec.window import Window
@@ -32,6 +33,9 @@ class Registers:
 
     Where a clock brings a word, the sample is the entry of `letters` for its number of ones,
     `delay` clocks later.
+
+    With `lengths` there are two registers, and the second counts clocks. It matters only once it
+    has come to the end of the length that the first one indexes.
     """
 
     rule: Any
@@ -42,6 +46,7 @@ class Registers:
     draw_cuts: tuple[int, ...] = ()
     letters: NDArray[np.uint16] | None = None
     delay: int = 0
+    lengths: Numbers | None = None
 
     def walk(
         self,
@@ -289,6 +294,30 @@ def _timed_window(core: TimedWindow) -> Registers:
         sizes=(len(core.decisions), core.thresholds[-1] + 1),
         start=(core.first_band, 0),
         decisions=np.array(core.decisions, np.uint8),
+    )
+    return _behind_front_end(core, machine)
+
+
+class StreakRule(NamedTuple):
+    """The registers are the decision and the count. `lengths` are indexed by the decision."""
+
+    lengths: Numbers
+
+    def step(self, state: State, sample: int, event: int) -> None:
+        state[1] = 0 if sample == state[0] else state[1] + event
+        if state[1] >= self.lengths[state[0]]:
+            state[0], state[1] = sample, 0
+
+
+@registers.register
+def _streak(core: Streak) -> Registers:
+    lengths = np.array([core.rise, core.fall])
+    machine = Registers(
+        StreakRule(lengths),
+        sizes=(2, core.longest),
+        start=(0, 0),
+        decisions=np.arange(2, dtype=np.uint8),
+        lengths=lengths if core.counts_every_clock else None,
     )
     return _behind_front_end(core, machine)
 

@@ -13,6 +13,7 @@ from fewbits.rtl import (  # noqa: F401  (they register)
     predictor,
     programmable,
     star,
+    streak,
     table,
     timed,
     window,

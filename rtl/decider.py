@@ -1,6 +1,6 @@
 """A decider's transition logic around one register."""
 
-from amaranth import EnableInserter, Module, ResetInserter, Signal
+from amaranth import Const, EnableInserter, Module, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -9,6 +9,10 @@ from fewbits.rtl.lfsr import random_draw
 from fewbits.rtl.ports import component, stream_ports, streamed
 from fewbits.rtl.rule import Inputs, rule
 from fewbits.spec.core import Decider
+from fewbits.spec.leaning import resting_sample
+
+SYNCHRONIZER = ("sample_meta", "sample_sync")
+"""The names of its flip-flops, from the pin inwards."""
 
 
 @component.register(Decider)
@@ -16,8 +20,8 @@ class DeciderRegister(wiring.Component):
     """Takes `sample` on each clock with `valid` high. Reset wins over `valid`.
 
     `decision` depends on the state alone, so it reflects a sample one clock later. There is no
-    flip-flop beyond the state and any LFSR, unless `registered` asks for the decision in one.
-    That is loaded from the next state, so it adds no delay.
+    flip-flop beyond the state, any LFSR and any synchronizer, unless `registered` asks for the
+    decision in one. That is loaded from the next state, so it adds no delay.
 
     A `tick` acts whether or not `valid` is high. With a latch the state stays once the decision is
     not 0, until `clear` resets it.
@@ -32,10 +36,13 @@ class DeciderRegister(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, machine, logic = Module(), Module(), rule(self.core)
         state = logic.registers()
-        inputs, moving = Inputs(self.sample, random_draw(m, self.core.lfsr, self.valid)), self.valid
+        sample = self._synchronized(m) if self.core.synchronize else self.sample
+        inputs, moving = Inputs(sample, random_draw(m, self.core.lfsr, self.valid)), self.valid
         if "tick" in self.core.inputs:
-            inputs = Inputs(self.sample, tick=self.tick, valid=self.valid)
+            inputs = Inputs(sample, tick=self.tick, valid=self.valid)
             moving = self.valid | self.tick
+        if not logic.needs_enable:
+            inputs, moving = inputs._replace(valid=self.valid), Const(1)
         numbers = {name: getattr(self, name) for name in self.core.firmware_ports}
         inputs = inputs._replace(numbers=numbers)
         if self.registered and not logic.stores_decision:
@@ -52,6 +59,20 @@ class DeciderRegister(wiring.Component):
             machine = EnableInserter(moving)(machine)
         m.submodules += machine
         return m
+
+    def _synchronized(self, m: Module) -> Value:
+        """Pass the sample through two flip-flops, which reset to a bit that raises no alarm."""
+        resting, stages = resting_sample(self.core), Module()
+        # The attribute makes Vivado place the two together, and keep them out of a shift register.
+        first, second = (
+            Signal(name=name, init=resting, attrs={"async_reg": "true"}) for name in SYNCHRONIZER
+        )
+        described(first, "the synchronizer's first stage, which may be metastable")
+        described(second, "its second stage")
+        with stages.If(self.valid):
+            stages.d.sync += [first.eq(self.sample), second.eq(first)]
+        m.submodules += ResetInserter(self.clear)(stages) if self.core.latch else stages
+        return second
 
 
 @streamed.register(Decider)

@@ -18,7 +18,8 @@ LONG = 1 << 16
 class Inputs(NamedTuple):
     """What a rule sees on one clock. A core without an LFSR or a `tick` port has those empty.
 
-    A rule is stepped only with a sample or a tick, so `valid` is low only beside a tick.
+    A rule that `needs_enable` is stepped only with a sample or a tick, so for that one `valid` is
+    low only beside a tick.
     """
 
     sample: Value
@@ -55,6 +56,8 @@ class Rule(ABC):
     first_decision = 0
     stores_decision = False
     """Whether the decision is itself a field."""
+    needs_enable = True
+    """If not, the rule keeps its state by itself on a clock with neither `valid` nor `tick`."""
 
     @abstractmethod
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:

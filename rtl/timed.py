@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import data
 
 from fewbits.rtl.labels import constant, named, numbered, wire
@@ -36,7 +36,7 @@ class TimedRule(Rule):
         count = Mux(inputs.valid, self._count(m, state, inputs, update), 0)
         meaning = f"{self.counted} on this clock, up to {most}"
         count = wire(m, self.counted, range(most + 1), count, meaning)
-        tick = inputs.tick if self.timed.timer == "port" else Const(1)
+        tick = inputs.tick if self.timed.timer == "port" else inputs.valid
         if len(state.timer):
             due = wire(m, "due", 1, self.is_due(state.timer, inputs), "the period ends")
             with m.If(tick):
@@ -103,7 +103,7 @@ class TimedWindowRule(TimedRule):
         first = constant("FIRST_BAND", core.first_band) if core.first_band else None
         fields = {
             "band": Field(len(core.decisions), "thresholds reached lately", first, enumerated=True),
-            "count": Field(core.thresholds[-1] + 1, "in this period, as far as it matters"),
+            "count": Field(core.most_kept + 1, "in this period, as far as it matters"),
         }
         super().__init__(core, fields)
 

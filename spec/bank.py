@@ -30,6 +30,8 @@ class Bank(Core):
             raise InputError(
                 "a bank's decider cannot have a latch; a hosted_bank queues each alarm"
             )
+        if self.decider.synchronize:
+            raise InputError("a bank's samples come with their channels, so it cannot synchronize")
         if self.decider.firmware_ports:
             raise InputError("a bank's decider must have fixed numbers, and not take them on ports")
         if "tick" in self.decider.inputs:

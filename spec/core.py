@@ -14,6 +14,11 @@ MAX_HYPOTHESES = 256
 MAX_LEVELS = 1 << 24
 MAX_BLOCK = 1 << 32
 LONGEST_SHOWN_LIST = 32
+SYNCHRONIZER_STAGES = 2
+ONE_BIT_ONLY = (
+    "synchronize needs samples of one bit, since the bits of a word or a symbol could arrive on "
+    "different clocks; bring those across with a FIFO or a handshake"
+)
 
 
 def bits_for(values: int) -> int:
@@ -96,14 +101,18 @@ class Decider(Core):
     """A core that says, after every sample, which hypothesis it believes.
 
     With `latch`, decision 1 is an alarm that stays up until the input `clear` resets the machine.
+    With `synchronize`, each sample first passes two flip-flops, one on each valid clock.
     """
 
     latch: bool = False
+    synchronize: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.latch and self.hypotheses > 2:
             raise InputError("a latch holds one alarm, so it needs exactly two decisions")
+        if self.synchronize and self.inputs["sample"] > 1:
+            raise InputError(ONE_BIT_ONLY)
 
     @property
     @abstractmethod
@@ -113,7 +122,12 @@ class Decider(Core):
     @property
     @abstractmethod
     def register_bits(self) -> int:
-        """The width of the machine's state, without any LFSR."""
+        """The width of the machine's state, without any LFSR or synchronizer."""
+
+    @property
+    def synchronizer_bits(self) -> int:
+        """The flip-flops in front of the machine, each of which delays it by a valid clock."""
+        return SYNCHRONIZER_STAGES * self.synchronize
 
     @property
     def deciding(self) -> "Decider":
@@ -135,7 +149,7 @@ class Decider(Core):
 
     @property
     def state_bits(self) -> int:
-        return self.register_bits + (self.lfsr.length if self.lfsr else 0)
+        return self.register_bits + self.synchronizer_bits + (self.lfsr.length if self.lfsr else 0)
 
 
 def _spell(value: object) -> str:

@@ -17,6 +17,7 @@ from fewbits.spec.predictor import Predictor
 from fewbits.spec.programmable import Programmable
 from fewbits.spec.randomized import Randomized
 from fewbits.spec.star import Star
+from fewbits.spec.streak import Streak
 from fewbits.spec.table import Table
 from fewbits.spec.timed import Bucket, TimedWindow
 from fewbits.spec.window import Window
@@ -32,6 +33,7 @@ _KINDS: list[type[Core]] = [
     Randomized,
     Bucket,
     TimedWindow,
+    Streak,
     Programmable,
     Predictor,
     Monitor,
@@ -42,7 +44,7 @@ _KINDS: list[type[Core]] = [
     HostedBank,
 ]
 KINDS = {kind.kind: kind for kind in _KINDS}
-_OFF_UNLESS_WRITTEN = ("latch", "hold", "lfsr_bits", "flip_flops")
+_OFF_UNLESS_WRITTEN = ("latch", "synchronize", "hold", "lfsr_bits", "flip_flops")
 
 
 def kind_named(name: object) -> type[Core]:

@@ -96,6 +96,11 @@ class Timed(Worded):
         return (self.period or 1) * self.divider
 
     @property
+    def counts_every_clock(self) -> bool:
+        """Whether it has neither a timer nor a `tick` port."""
+        return self.timer == "own" and self.interval == 1
+
+    @property
     def timer_counts(self) -> int:
         """What the core's own timer counts up to: clocks, or the port's ticks."""
         return self.divider if self.timer == "port" else self.interval
@@ -184,6 +189,10 @@ class TimedWindow(Timed):
         return max(self.decisions) + 1
 
     @property
+    def most_kept(self) -> int:
+        """The highest count that it keeps for the next clock. A window of one clock keeps none."""
+        return 0 if self.counts_every_clock else self.thresholds[-1]
+
+    @property
     def register_bits(self) -> int:
-        count_bits = self.thresholds[-1].bit_length()
-        return super().register_bits + count_bits + bits_for(len(self.decisions))
+        return super().register_bits + self.most_kept.bit_length() + bits_for(len(self.decisions))

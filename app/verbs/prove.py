@@ -19,6 +19,7 @@ from fewbits.spec.monitor import Monitor
 from fewbits.spec.monitored import MonitoredHealth
 from fewbits.spec.programmable import Programmable
 from fewbits.spec.star import Star
+from fewbits.spec.streak import Streak
 from fewbits.spec.timed import Timed
 from fewbits.spec.window import Window
 from fewbits.verify.proofs.claim import Claim
@@ -29,6 +30,7 @@ from fewbits.verify.proofs.host import prove_host
 from fewbits.verify.proofs.monitored import prove_joined
 from fewbits.verify.proofs.programmable import ProgrammableProof
 from fewbits.verify.proofs.references import scaled
+from fewbits.verify.proofs.streak import LongStreakProof, StreakProof
 from fewbits.verify.proofs.stream import prove_stream
 from fewbits.verify.proofs.timed import TimedProof, is_long
 from fewbits.verify.proofs.vhdl import prove_vhdl
@@ -106,6 +108,13 @@ def _timed(core: Timed | Window | Star, style: Style) -> list[Claim]:
     log.info("Proving the timer, the front end and the machine")
     model = machine(core)
     return TimedProof(Gates(core, export(core, style=style), style), model).claims()
+
+
+@_claims.register
+def _streak(core: Streak, style: Style) -> list[Claim]:
+    model = machine(core)
+    proof = StreakProof if model.lengths is None else LongStreakProof
+    return proof(Gates(core, export(core, style=style), style), model).claims()
 
 
 @_claims.register

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.hdl.style import Style
+from fewbits.rtl.decider import SYNCHRONIZER
 from fewbits.spec.core import Decider
+from fewbits.spec.leaning import resting_sample
 from fewbits.verify.extract.circuit import ONE, UNKNOWN, Trits, all_codes, numbers, trits
 from fewbits.verify.extract.elaboration import elaborate
 from fewbits.verify.extract.lowering import lower
@@ -29,7 +31,8 @@ class RefutedError(Exception):
 class Gates:
     """`ports` has the places of each input's bits among the circuit's inputs.
 
-    An LFSR is cut off and its register made the input `lfsr`, so that every draw is covered.
+    An LFSR is cut off and its register made the input `lfsr`, so that every draw is covered. A
+    synchronizer is cut off too, so that `sample` is its output, and has a claim of its own.
     """
 
     def __init__(self, core: Decider, verilog: str, style: Style) -> None:
@@ -38,6 +41,9 @@ class Gates:
         nets = {name: list(port.bits.values()) for name, port in netlist.inputs.items()}
         (self._clock,) = nets.pop("clk")
         self.lfsr = nets["lfsr"] = netlist.wires[LFSR_REGISTER] if core.lfsr else []
+        self._pins = [bit for bits in nets.values() for bit in bits]
+        self._synchronizer = [bit for name in SYNCHRONIZER for bit in netlist.wires.get(name, [])]
+        nets["sample"] = self._synchronizer[-1:] or nets["sample"]
         starts = accumulate(map(len, nets.values()), initial=0)
         self.ports = {
             name: range(start, start + len(bits))
@@ -50,7 +56,7 @@ class Gates:
             clock=self._clock,
             inputs=[bit for bits in nets.values() for bit in bits],
             outputs=list(netlist.ports["decision"].bits.values()),
-            registers=[bit for bit in state if bit not in self.lfsr],
+            registers=[bit for bit in state if bit not in self.lfsr + self._synchronizer],
         )
 
     def inputs(self, *, reset: int = 0, **values: int | None) -> Trits:
@@ -88,8 +94,10 @@ class Gates:
         scope = self.states
         reset = "reset", "One clock of reset gives the power-up state", scope, self._reset
         latch = "latch", "An alarm stays until clear gives the power-up state", scope, self._latch
+        delayed = "The sample first passes two flip-flops", "all inputs", self._synchronized
         for name, statement, scope, check in (
             reset,
+            *([("synchronizer", *delayed)] if self.core.synchronize else []),
             *checks,
             *([latch] if self.core.latch else []),
         ):
@@ -112,6 +120,26 @@ class Gates:
         if {each.load != "0" for each in flip_flops} - {self.style.asynchronous}:
             raise RefutedError(f"a flip-flop's reset is not {self.style.reset_in_words}")
         self._require_restart(self.inputs(reset=1, clear=None))
+
+    def _synchronized(self) -> None:
+        stages = lower(
+            self.netlist,
+            clock=self._clock,
+            inputs=self._pins,
+            outputs=[],
+            registers=self._synchronizer,
+        )
+        require(len(stages.registers) == 2, "it has other flip-flops")
+        codes, resting = all_codes(2), resting_sample(self.core)
+        require(stages.initial == resting, "it powers up otherwise")
+        steps = [
+            (self.inputs(reset=1, clear=None), resting),
+            (self.inputs(valid=0), codes),
+            *((self.inputs(valid=1, sample=bit), np.c_[[bit] * 4, codes[:, 0]]) for bit in (0, 1)),
+            *[(self.inputs(clear=1), resting)] * self.core.latch,
+        ]
+        for inputs, expected in steps:
+            require((stages.step(codes, inputs)[0] == expected).all(axis=1), "it steps otherwise")
 
     def _latch(self) -> None:
         circuit = self.circuit

@@ -10,8 +10,6 @@ from fewbits.verify.extract.circuit import FIRST_LEAF, ONE, UNKNOWN, Trits
 from fewbits.verify.proofs.diagrams import Diagrams, Formula, Values
 from fewbits.verify.proofs.gates import Gates, RefutedError
 
-_TIMERS = ("timer", "position")
-
 
 class Parts:
     """Its registers are the `timer`, the `stages` of the front end, and the small `machine`.
@@ -24,11 +22,11 @@ class Parts:
     each of them, one clock of the rest stays small whatever the word's width.
     """
 
-    def __init__(self, gates: Gates) -> None:
+    def __init__(self, gates: Gates, timers: Sequence[str]) -> None:
         self.gates, self.circuit = gates, gates.circuit
         self.diagrams = Diagrams(self.circuit)
         fields = [name for name, _ in rule(gates.core).layout]
-        self.timer = self._places(name for name in fields if name in _TIMERS)
+        self.timer = self._places(name for name in fields if name in timers)
         self.stages = self._places(name for name in fields if name.startswith("stage"))
         every = range(len(self.circuit.registers))
         self.machine = sorted(set(every) - {*self.timer, *self.stages})
@@ -52,10 +50,13 @@ class Parts:
     @cached_property
     def running(self) -> Formula:
         """No latch has stopped it."""
-        if not self.gates.core.latch:
-            return self.diagrams.true
-        decision = self.circuit.roots[-1:].tolist()
-        return ~self.diagrams.known(decision, self.free, "the decision can be x")[0]
+        return ~self.decision if self.gates.core.latch else self.diagrams.true
+
+    @cached_property
+    def decision(self) -> Formula:
+        """That of a core with two decisions."""
+        output = self.circuit.roots[-1:].tolist()
+        return self.diagrams.known(output, self.free, "the decision can be x")[0]
 
     def now(self, places: Sequence[int]) -> list[Formula]:
         return [self.free[node] for node in nodes(places)]

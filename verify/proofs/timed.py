@@ -41,10 +41,16 @@ class TimedProof:
 
     first = 0
     """The timer's first count."""
+    timers: tuple[str, ...] = ("timer", "position")
+    """The names that the timer's register can have."""
+    idle_word = "an empty word"
+    """What a tick takes in place of a sample while `valid` is low."""
 
     def __init__(self, gates: Gates, model: Machine) -> None:
         core = gates.core
-        self.gates, self.model, self.parts = gates, model, Parts(gates)
+        # The gates begin behind any synchronizer.
+        model = replace(model, delay=model.delay - core.synchronizer_bits)
+        self.gates, self.model, self.parts = gates, model, Parts(gates, self.timers)
         self.diagrams = self.parts.diagrams
         if (bits := len(self.parts.machine)) > MAX_REGISTER_BITS:
             raise InputError(
@@ -67,7 +73,7 @@ class TimedProof:
         unit = "ticks" if self._tick_period else "valid clocks"
         yield "timer", f"Each period is {self.period} {unit}", states, self._timer
         if self._tick_period:
-            statement = "With valid low, a tick acts as it does beside an empty word"
+            statement = f"With valid low, a tick acts as it does beside {self.idle_word}"
             yield "tick", statement, states, self._tick
         if self.model.word > 1 or self.model.delay:
             late = f", {self.model.delay} valid clocks later" if self.model.delay else ""

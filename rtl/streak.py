@@ -1,0 +1,61 @@
+"""Transition logic of the streak."""
+
+from amaranth import Cat, Module, Mux, Value
+from amaranth.lib import data
+
+from fewbits.rtl.labels import constant, named
+from fewbits.rtl.logic import LUT_INPUTS, reached
+from fewbits.rtl.rule import Field, Inputs, Update, rule
+from fewbits.rtl.timed import TimedRule
+from fewbits.spec.streak import Streak
+
+
+@rule.register(Streak)
+class StreakRule(TimedRule):
+    """A tick with `valid` low acts as if the latest sample had come again.
+
+    Taken as a zero, as a bucket takes it, each such tick would restart the count of a held input.
+    """
+
+    stores_decision = True
+    # Behind a clock enable, Yosys gives the restart a LUT for each bit and not the reset pin.
+    needs_enable = False
+
+    def __init__(self, core: Streak) -> None:
+        unit = "ticks" if core.period else "samples"
+        self.lasts = [
+            constant(
+                f"{way.upper()}_LAST", n - 1, f"the {unit} to {way}, less one", adjustable=True
+            )
+            for way, n in (("rise", core.rise), ("fall", core.fall))
+        ]
+        fields = {
+            "verdict": Field(2, "the decision"),
+            "count": Field(core.longest, f"{unit} in a row against it"),
+            "latest": Field(1 + (core.timer == "port"), "the latest sample"),
+        }
+        super().__init__(core, fields)
+
+    def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        level, acts = inputs.sample, inputs.valid
+        if len(state.latest):
+            level = named("level", level | ~inputs.valid & state.latest, "held between samples")
+            update(latest=level)
+            acts |= inputs.tick
+        rises, falls = (reached(state.count, last) for last in self.lasts)
+        ends = named("ends", inputs.tick & Mux(state.verdict, falls, rises), "the streak is full")
+        agrees = named("agrees", acts & (level == state.verdict))
+        with m.If(ends | agrees):
+            update(verdict=level, count=0)
+        with m.Else():
+            update(count=_incremented(state.count, inputs.tick))
+
+    def decide(self, state: data.View) -> Value:
+        return state.verdict
+
+
+def _incremented(count: Value, step: Value) -> Value:
+    """Add one bit to `count`. Where each bit of the sum fits a LUT, a carry chain only adds cells."""
+    if len(count) > LUT_INPUTS:
+        return count + step
+    return count ^ Cat(Cat(step, count[:place]).all() for place in range(len(count)))

@@ -1,0 +1,45 @@
+"""The usual debouncer, which is also the "N in a row" of many standards."""
+
+from dataclasses import dataclass
+
+from fewbits.spec.core import bits_for
+from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.timed import Timed
+
+MAX_STREAK = 1 << 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Streak(Timed):
+    """Changes its decision to 1 after `rise` ones in a row, and back after `fall` zeros in a row.
+
+    With a `period` it counts ticks instead, and any sample that agrees with the decision restarts
+    the count. A word counts as a one if it has any. It resets to decision 0.
+    """
+
+    kind = "streak"
+    headline = ("rise", "fall")
+
+    rise: int = 4
+    fall: int = 4
+    period: int | None = None
+
+    def validate(self) -> None:
+        super().validate()
+        require_range("rise", self.rise, 1, MAX_STREAK)
+        require_range("fall", self.fall, 1, MAX_STREAK)
+        if self.most_counted > 1:
+            raise InputError("a streak asks only whether a word has any one, so it needs cap=1")
+
+    @property
+    def longest(self) -> int:
+        return max(self.rise, self.fall)
+
+    @property
+    def hypotheses(self) -> int:
+        return 2
+
+    @property
+    def register_bits(self) -> int:
+        """A `tick` port can act between samples, so that form also keeps the latest sample."""
+        return super().register_bits + bits_for(self.longest) + 1 + (self.timer == "port")
