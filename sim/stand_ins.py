@@ -15,6 +15,7 @@ from fewbits.spec.errors import InputError
 from fewbits.spec.line import Line
 from fewbits.spec.monitor import Monitor
 from fewbits.spec.randomized import Randomized
+from fewbits.spec.streak import Streak
 from fewbits.spec.timed import Timed
 from fewbits.spec.window import Window
 
@@ -43,6 +44,12 @@ def _timed(core: Timed) -> Iterator[Core]:
         if counts < core.timer_counts:
             own = core.timer == "own"
             yield replace(core, period=counts, divider=1) if own else replace(core, divider=counts)
+
+
+@stand_ins.register
+def _streak(core: Streak) -> Iterator[Core]:
+    yield from _timed(core)
+    yield replace(core, rise=min(core.rise, 5), fall=min(core.fall, 3))
 
 
 @stand_ins.register

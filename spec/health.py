@@ -45,6 +45,8 @@ class HealthTest(Decider):
             )
         if not self.latch:
             raise InputError("a health test's alarm is always latched")
+        if self.synchronize:
+            raise InputError("a health test must see each sample as it is used; synchronize before")
 
     @property
     def alphabet(self) -> int:

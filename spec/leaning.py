@@ -8,6 +8,7 @@ from fewbits.spec.counter import Block, Counter
 from fewbits.spec.errors import InputError
 from fewbits.spec.line import Line
 from fewbits.spec.star import Star
+from fewbits.spec.streak import Streak
 from fewbits.spec.table import Table
 from fewbits.spec.timed import Bucket, TimedWindow
 from fewbits.spec.window import Window
@@ -17,6 +18,12 @@ def alarms_on_ones(core: Decider) -> bool:
     """Whether ones without end keep it from decision 0, and more ones never lead back there."""
     passing = [passes for passes, _ in groupby(each == 0 for each in _verdicts(core))]
     return not passing[-1] and passing.count(True) <= 1
+
+
+def resting_sample(core: Decider) -> int:
+    """Return the bit that leads to decision 0, which a synchronizer holds after reset."""
+    *lower, last = _verdicts(core.deciding)
+    return int(lower[0] != 0 if lower else last == 0)
 
 
 @singledispatch
@@ -48,6 +55,11 @@ def _bucket(core: Bucket) -> list[int]:
         return [full, empty]
     stays_full = core.down < min(core.up * core.interval, core.up + core.sizes[1])
     return [empty, full if core.once or stays_full else 0]
+
+
+@_verdicts.register
+def _streak(core: Streak) -> list[int]:
+    return [1, 0] if core.mirrored else [0, 1]
 
 
 @_verdicts.register

@@ -43,6 +43,8 @@ class Monitor(Core):
     def validate(self) -> None:
         if self.decider.latch:
             raise InputError("a monitor has a latched alarm already, so its decider needs no latch")
+        if self.decider.synchronize:
+            raise InputError("a monitor's decider reads hits, which need no synchronizer")
         if self.decider.alphabet == 2 and self.decider.inputs != {"sample": 1}:
             raise InputError("a monitor's decider reads one hit at a time, with its own timer")
         if self.decider.alphabet != 2:
