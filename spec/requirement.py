@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, TypeVar
 
-from fewbits.spec.bounds import Bounce, Bound, CaseBound
+from fewbits.spec.bounds import Bounce, Bound, CaseBound, Reaction, Within
 from fewbits.spec.cases import Case, are_two_levels
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.parameters import Parameters
@@ -81,6 +81,16 @@ class Requirement(Parameters):
         if self.tick is not None and self.tick < 1:
             raise InputError("a core's ticks must be at least a sample apart")
         return self.timing.ticks(1)[0]
+
+    def time_limit(self, level: int) -> Bound | None:
+        """Find the tightest bound on the time to react to a steady 0 or 1, if there is one."""
+        limits = (
+            bound
+            for bound in self.bounds
+            if isinstance(bound, Reaction | Within)
+            and any(each.ones == level for each in self.cases[bound.case].source.corners)
+        )
+        return min(limits, key=lambda bound: bound.needed, default=None)
 
     def find(self, kind: type[Kind]) -> Kind | None:
         """Its first bound of that kind."""
