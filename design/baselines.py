@@ -54,7 +54,8 @@ class Baseline(Family):
         """Whether `exact.blocks` can analyze a machine for it."""
         requirement = self.goal.requirement
         is_independent = not any(case.source.has_memory for case in requirement.cases)
-        return is_independent and takes_single_samples(self.goal) and not requirement.latch
+        is_plain = not (requirement.latch or requirement.synchronize)
+        return is_independent and takes_single_samples(self.goal) and is_plain
 
 
 def judged_blockwise(goal: Goal, core: Decider) -> Trial:

@@ -4,6 +4,7 @@ from functools import singledispatch
 
 from fewbits.spec.core import Decider, bits_for
 from fewbits.spec.line import Line
+from fewbits.spec.streak import Streak
 from fewbits.spec.table import Table
 from fewbits.spec.timed import Timed
 
@@ -39,10 +40,17 @@ def _table(core: Table) -> float:
 
 
 @rough_cells.register
-def _timed(core: Timed) -> float:
+def _streak(core: Streak) -> float:
+    ones = sum((length - 1).bit_count() for length in {core.rise, core.fall})
+    return _timed(core, cells_a_bit=1) + ones / 3 + (core.rise != core.fall)
+
+
+@rough_cells.register
+def _timed(core: Timed, cells_a_bit: int = 5) -> float:
     timer = bits_for(core.timer_counts)
     comparator = (core.timer_counts - 1).bit_count() / 3
     front_end = (
         core.word / 3 * core.most_counted.bit_length() ** 1.5 if core.input == "flags" else 0
     )
-    return FIXED_CELLS + timer + comparator + front_end + 5 * (core.state_bits - timer)
+    machine = cells_a_bit * (core.state_bits - timer - core.synchronizer_bits)
+    return FIXED_CELLS + core.synchronizer_bits + timer + comparator + front_end + machine

@@ -13,6 +13,7 @@ from fewbits.design.counters import Counters, RandomizedCounters
 from fewbits.design.family import Family, Role
 from fewbits.design.goal import PATIENCE, Goal, Trial
 from fewbits.design.holding import HoldingCounters
+from fewbits.design.streaks import Streaks
 from fewbits.design.windows import Windows
 from fewbits.exact.tables import analyzable, machine
 from fewbits.spec.bounds import Chatter
@@ -21,6 +22,7 @@ from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 
 FAMILIES: tuple[type[Family], ...] = (
+    Streaks,
     Buckets,
     Windows,
     HoldingCounters,
@@ -36,9 +38,12 @@ _MISJUDGED = 1.15
 
 
 class Candidate(NamedTuple):
+    """An `objection` is why it cannot be chosen, although it meets the bounds."""
+
     role: Role
     trial: Trial
     family: type[Family] = Counters
+    objection: str | None = None
 
     @property
     def core(self) -> Decider:
@@ -46,7 +51,7 @@ class Candidate(NamedTuple):
 
     @property
     def meets(self) -> bool:
-        return self.trial.met
+        return self.trial.met and not self.objection
 
 
 class NoneFoundError(Exception):
@@ -72,12 +77,12 @@ class Chooser:
         goal = Goal(requirement)
         for _ in range(_LESSONS):
             goal, candidates = self.search(goal)
-            found = list({each.core: each for each in candidates}.values())
+            distinct = {each.core: each for each in candidates}.values()
+            found = self._screened(goal, list(map(_if_analyzable, distinct)))
             for candidate in self._from_the_best(goal, found):
                 verdict = goal.verify(candidate.trial)
                 if verdict.met:
-                    chosen = Candidate("chosen", verdict, candidate.family)
-                    return [chosen, *self._compared(goal, chosen, found)]
+                    return self._table(goal, candidate._replace(trial=verdict), found)
                 goal = goal.taught_by(verdict)
             if not any(each.meets for each in found):
                 break
@@ -85,7 +90,9 @@ class Chooser:
 
     def search(self, goal: Goal) -> tuple[Goal, Iterator[Candidate]]:
         """The goal with any patience, and what each family comes to."""
-        families = [kind(goal, self.channels) for kind in self.families]
+        # No machine with fewer states than a streak can debounce, and the others are slow to try.
+        kinds = (Streaks,) if goal.is_debouncer and Streaks in self.families else self.families
+        families = [kind(goal, self.channels) for kind in kinds]
         if goal.budget:  # the usual machines are then sized for the least error found
             families.sort(key=lambda family: family.role != "candidate")
         yardsticks = (family.yardstick() for family in families if not goal.is_timed)
@@ -101,21 +108,47 @@ class Chooser:
 
         return goal, candidates()
 
-    def _from_the_best(self, goal: Goal, candidates: list[Candidate]) -> Iterator[Candidate]:
+    def _screened(self, goal: Goal, found: list[Candidate]) -> list[Candidate]:
+        """Mark those that meet the goal, but that a rule of the search keeps from being chosen."""
+
+        def object_to(objection: str, applies: Callable[[Candidate], bool]) -> None:
+            if any(each.meets and not applies(each) for each in found):
+                found[:] = (
+                    each._replace(objection=objection) if each.meets and applies(each) else each
+                    for each in found
+                )
+
+        if not (goal.is_timed or goal.budget):
+            fastest = min((e.trial.figures.log_reaction for e in found if e.trial.met), default=0)
+            slowest = fastest + math.log10(PATIENCE) + 1e-9
+            object_to("slow", lambda each: each.trial.figures.log_reaction > slowest)
+        # Cells are not saved at the cost of more flip-flops than the usual window has.
+        most = min((self._bits(each) for each in found if each.role == "window"), default=0)
+        if self.prices:
+            object_to("flip-flops", lambda each: self._bits(each) > most)
+        return found
+
+    def _from_the_best(self, goal: Goal, candidates: list[Candidate]) -> list[Candidate]:
         """Those that meet the goal, from the cheapest or, in a bit budget, the most accurate."""
         found = [each for each in candidates if each.meets]
         if goal.budget:
-            found.sort(key=lambda each: round(each.trial.figures.log_error, 6))
-            return filter(_is_analyzable, found)
-        if found and not goal.is_timed:
-            fastest = min(each.trial.figures.log_reaction for each in found)
-            slowest = fastest + math.log10(PATIENCE) + 1e-9
-            found = [each for each in found if each.trial.figures.log_reaction <= slowest]
-        found = sorted(filter(_is_analyzable, found), key=self._size_then_speed)
-        # Cells are not saved at the cost of more flip-flops than the usual window has.
-        most = min((self._bits(each) for each in candidates if each.role == "window"), default=0)
-        prices = self._priced([each for each in found if self._bits(each) <= most] or found)
-        return iter(sorted(found, key=lambda each: prices.get(each, math.inf)))
+            return sorted(found, key=lambda each: round(each.trial.figures.log_error, 6))
+        prices = self._priced(found := sorted(found, key=self._size_then_speed))
+        return sorted(found, key=lambda each: prices.get(each, math.inf))
+
+    def _table(self, goal: Goal, best: Candidate, found: list[Candidate]) -> list[Candidate]:
+        """List `best` and the machines to compare it with, or those of a row that is cheaper.
+
+        Only the likeliest were priced before, and the estimate that picked them can be far off.
+        """
+        rows = self._compared(goal, best, found)
+        if self.prices:
+            (price,) = self.prices([best.core])
+            rivals = [e for e in rows if e.meets and _least_price(goal, e.core) < price]
+            prices = self.prices([each.core for each in rivals])
+            if min(prices, default=price) < price:
+                return self._table(goal, rivals[prices.index(min(prices))], found)
+        return [best._replace(role="chosen"), *rows]
 
     def _size_then_speed(self, candidate: Candidate) -> tuple[int, float]:
         """A counter goes before a bucket of its size, since it needs no timer."""
@@ -146,7 +179,7 @@ class Chooser:
             shown.append(Candidate("no hysteresis", goal.judge(free.core), free.family))
         shown += (each for role in ("paper", "window") for each in found if each.role == role)
         return [
-            each._replace(trial=goal.verify(each.trial)) if each.meets else each
+            each._replace(trial=goal.verify(each.trial)) if each.trial.met else each
             for each in shown[1:]
         ]
 
@@ -156,7 +189,7 @@ class Chooser:
 
 def _beats(one: Candidate, other: Candidate) -> bool:
     """In size, error and reaction alike. Of a family that has many, size alone counts."""
-    if one.family is other.family and one.family in (Buckets, HoldingCounters):
+    if one.family is other.family and one.family in (Streaks, Buckets, HoldingCounters):
         return one.core.state_bits <= other.core.state_bits
     ours, theirs = (
         (trial.core.state_bits, trial.figures.log_error, trial.figures.log_reaction)
@@ -165,9 +198,16 @@ def _beats(one: Candidate, other: Candidate) -> bool:
     return all(map(operator.le, ours, theirs))
 
 
-def _is_analyzable(candidate: Candidate) -> bool:
+def _least_price(goal: Goal, core: Decider) -> int:
+    """Each flip-flop takes a cell, and nextpnr adds one for a constant."""
+    return core.state_bits + 1 if goal.requirement.minimize == "cells" else 0
+
+
+def _if_analyzable(candidate: Candidate) -> Candidate:
     """A long window or block has closed forms, but `analyze` and `check` could not take it."""
     try:
-        return candidate.role == "candidate" or bool(analyzable(machine(candidate.core)))
+        if candidate.meets and candidate.role != "candidate":
+            analyzable(machine(candidate.core))
     except InputError:
-        return False
+        return candidate._replace(objection="too long to check")
+    return candidate

@@ -12,8 +12,8 @@ from fewbits.exact.figures import Figures
 from fewbits.exact.machine import Machine
 from fewbits.exact.tables import analyzable, machine
 from fewbits.spec.bounds import Bits, Bound, CaseBound, ErrorShare, Glitch, Reaction, Reading
-from fewbits.spec.cases import Case, bands
-from fewbits.spec.core import Decider
+from fewbits.spec.cases import Case, are_two_levels, bands
+from fewbits.spec.core import SYNCHRONIZER_STAGES, Decider
 from fewbits.spec.line import Line
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import Independent, Source
@@ -102,6 +102,17 @@ class Goal:
     def is_timed(self) -> bool:
         return any(bound.unit == "samples" and bound.lateness for bound in self.requirement.bounds)
 
+    @property
+    def is_debouncer(self) -> bool:
+        """Whether it asks only to tell two steady levels apart, through glitches or bounces."""
+        is_steady = all(case.is_steady for case in self.cases) and are_two_levels(self.cases)
+        return is_steady and bool(self.requirement.find(Glitch))
+
+    @property
+    def delay(self) -> int:
+        """The clocks that a sample takes through any synchronizer and stages."""
+        return self.requirement.stages + SYNCHRONIZER_STAGES * self.requirement.synchronize
+
     @cached_property
     def budget(self) -> int | None:
         """The bits in which the least error is sought, if not the least size."""
@@ -160,7 +171,7 @@ class Goal:
         if moore is None and isinstance(core, Line) and core.alphabet > len(_VOTES):
             pooled = _pooled(tuple(self.cases), core.votes)
             return Figures.of(machine(replace(core, votes=_VOTES)), pooled, **options)
-        moore = moore or machine(core)
+        moore = replace(moore or machine(core), delay=self.delay)
         moore = analyzable(moore) if moore.period else moore
         return Figures.of(moore, self.cases, probes=self.probes, **options)
 
@@ -195,6 +206,7 @@ class Goal:
             excess = max(figures.log_error, -1e6)
         late = (each.excess * each.bound.lateness for each in readings if each.bound.lateness)
         lateness = math.log(10) * max(late, default=-math.inf)
+        core = core.changed(synchronize=True) if self.requirement.synchronize else core
         return Trial(core, figures, tuple(readings), excess / self._scale, lateness)
 
     @cached_property

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fewbits.design.choose import Chooser, NoneFoundError
 from fewbits.design.goal import Goal, Trial
-from fewbits.spec.bounds import MAX_DESIGN_BITS, Bits, Bound
+from fewbits.spec.bounds import MAX_DESIGN_BITS, Bits, Bound, Glitch
 from fewbits.spec.requirement import Requirement
 
 _SLACKS = (1.01, 1.04, 1.1, 1.3)
@@ -35,6 +35,15 @@ def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
             if is_met(asked, offer, Chooser(channels, families=(closest.family,))):
                 return offer
     return {}
+
+
+def missed(failure: NoneFoundError) -> list[Bound]:
+    """List what the closest machine misses, unless it may only be too small to be accurate."""
+    for closest in sorted((each.trial for each in failure.closest), key=lambda each: each.rank)[:1]:
+        bounds = [each.bound for each in closest.misses]
+        if closest.inaccuracy <= 0 or any(isinstance(each, Glitch) for each in bounds):
+            return [each for each in bounds if each in failure.goal.requirement.bounds]
+    return []
 
 
 def _with_more_bits(unbudgeted: Requirement, budget: Bits, channels: int) -> dict[Bound, float]:

@@ -61,20 +61,21 @@ def _with_timer(moore: Machine) -> Machine:
 def machine(core: Decider) -> Machine:
     """The machine that takes `core`'s decisions. Some of its states may be out of reach."""
     model = registers(core)
+    alphabet = core.alphabet if model.letters is None else int(model.letters.max()) + 1
     is_long = model.lengths is not None and model.lengths.max() > _LONGEST_TABULATED
-    moore = _with_restarts(model) if is_long else _tabulated(core, model)
+    moore = _with_restarts(model, alphabet) if is_long else _tabulated(core, model, alphabet)
     moore = replace(moore, letters=model.letters, delay=model.delay + core.synchronizer_bits)
     return moore.latched() if core.latch else moore
 
 
-def _with_restarts(model: Registers) -> Machine:
+def _with_restarts(model: Registers, alphabet: int) -> Machine:
     """Take the count as a timer, by stepping the model from its first value and from its last."""
     lengths = np.asarray(model.lengths)
-    states, samples, ends = np.indices((len(lengths), 2, 2)).reshape(3, -1)
+    states, samples, ends = np.indices((len(lengths), alphabet, 2)).reshape(3, -1)
     after = np.column_stack([states, ends * (lengths[states] - 1)]).astype(np.int32)
     each_its_own = np.arange(len(after), dtype=np.uint32)
     model.walk(after, samples.astype(np.uint16), np.ones_like(each_its_own), each_its_own)
-    moves, counts = after.T.reshape(2, -1, 2, 2)
+    moves, counts = after.T.reshape(2, -1, alphabet, 2)
     return Machine(
         moves.copy(),
         model.decisions,
@@ -85,10 +86,9 @@ def _with_restarts(model: Registers) -> Machine:
     )
 
 
-def _tabulated(core: Decider, model: Registers) -> Machine:
+def _tabulated(core: Decider, model: Registers, alphabet: int) -> Machine:
     period = None if model.period == 1 else model.period
     events = (0, 1) if period else (1,) if model.period else (0, *model.draw_cuts)
-    alphabet = core.alphabet if model.letters is None else int(model.letters.max()) + 1
     states = prod(model.sizes)
     require_tabulable(states, alphabet * len(events))
     every = np.indices(model.sizes, np.int32).reshape(-1, states).T

@@ -302,18 +302,19 @@ class StreakRule(NamedTuple):
     """The registers are the decision and the count. `lengths` are indexed by the decision."""
 
     lengths: Numbers
+    cap: int
 
     def step(self, state: State, sample: int, event: int) -> None:
-        state[1] = 0 if sample == state[0] else state[1] + event
+        state[1] = state[1] + event if sample == (0 if state[0] else self.cap) else 0
         if state[1] >= self.lengths[state[0]]:
-            state[0], state[1] = sample, 0
+            state[0], state[1] = 1 - state[0], 0
 
 
 @registers.register
 def _streak(core: Streak) -> Registers:
     lengths = np.array([core.rise, core.fall])
     machine = Registers(
-        StreakRule(lengths),
+        StreakRule(lengths, core.most_counted),
         sizes=(2, core.longest),
         start=(0, 0),
         decisions=np.arange(2, dtype=np.uint8),

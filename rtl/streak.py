@@ -38,6 +38,9 @@ class StreakRule(TimedRule):
 
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
         level, acts = inputs.sample, inputs.valid
+        if (cap := self.timed.most_counted) > 1:
+            meaning = "a word that is neither empty nor full agrees with the decision"
+            level = named("word_level", Mux(state.verdict, level.any(), level == cap), meaning)
         if len(state.latest):
             level = named("level", level | ~inputs.valid & state.latest, "held between samples")
             update(latest=level)

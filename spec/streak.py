@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fewbits.spec.core import bits_for
-from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.errors import require_range
 from fewbits.spec.timed import Timed
 
 MAX_STREAK = 1 << 30
@@ -14,7 +14,8 @@ class Streak(Timed):
     """Changes its decision to 1 after `rise` ones in a row, and back after `fall` zeros in a row.
 
     With a `period` it counts ticks instead, and any sample that agrees with the decision restarts
-    the count. A word counts as a one if it has any. It resets to decision 0.
+    the count. It resets to decision 0. A word counts towards a rise if it has at least `cap` ones,
+    and towards a fall if it has none.
     """
 
     kind = "streak"
@@ -28,8 +29,6 @@ class Streak(Timed):
         super().validate()
         require_range("rise", self.rise, 1, MAX_STREAK)
         require_range("fall", self.fall, 1, MAX_STREAK)
-        if self.most_counted > 1:
-            raise InputError("a streak asks only whether a word has any one, so it needs cap=1")
 
     @property
     def longest(self) -> int:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from fewbits.verbs.captured import Replay
     from fewbits.verbs.designed import Design
 
+_FASTEST_CLOCK = 1e9
+
 
 @click.command()
 @click.argument("files", metavar="[FILE.toml]...", nargs=-1)
@@ -31,7 +33,8 @@ if TYPE_CHECKING:
 @click.option("--reaction", metavar="TIME", help="The longest mean time to a right decision.")
 @click.option("--within", metavar="TIME", help="A deadline for it, from the worst state.")
 @click.option("--confidence", metavar="C", help="For --within.  [default: 99%]")
-@click.option("--glitch", metavar="TIME", help="A run of opposite samples that changes nothing.")
+@click.option("--glitch", metavar="TIME", help="The longest pulses that must change nothing.")
+@click.option("--bounce", metavar="TIME", help="The longest bouncing that must give one change.")
 @click.option("--burst", metavar="L", help="The rarer symbol comes in runs of this mean length.")
 @click.option("--word", metavar="W", help="The samples on each clock.  [default: 1]")
 @click.option("--latch", is_flag=True, help="Keep the alarm up until it is cleared.")
@@ -44,6 +47,8 @@ if TYPE_CHECKING:
 )
 @priors_option
 @rate_option
+@click.option("--clock-rate", metavar="RATE", help="The core's clock, if samples come more slowly.")
+@click.option("--synchronize", is_flag=True, help="Put two flip-flops in front of the sample.")
 @click.option("--predictor", metavar="CORE", help="Make a monitor; --p is then predictability.")
 @click.option("--channels", metavar="N", help="Make a bank with so many channels.")
 @click.option("--bus", type=click.Choice(BUSES), help="Give that bank a port for firmware.")
@@ -73,12 +78,25 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
     elif isinstance(found, SettingsDesign):
         size = f"{found.cells:,} iCE40 cells and {found.core.state_bits:,} bits"
         click.secho(f"One core for {len(files)} requirements, in {size}:", bold=True)
-        click.echo(f"{found.core}\n\n{found.tables.markdown()}\n{found.tables.header()}", nl=False)
+        click.echo(
+            f"{found.core}\n{_clock(figures['clock_rate'])}\n{found.tables.markdown()}\n{found.tables.header()}",
+            nl=False,
+        )
     else:
-        _show(found, saved=options["output"] is not None)
+        _show(found, _clock(figures["clock_rate"]), saved=options["output"] is not None)
 
 
-def _show(design: "Design", saved: bool) -> None:
+def _clock(hertz: float | None) -> str:
+    """State the clock that the core needs, in a line of its own, if a rate was given."""
+    if not hertz:
+        return ""
+    power = min(max(int(math.log10(hertz)) // 3, 0), 3)
+    needs = f"It needs a clock of {hertz / 1000**power:,.6g} {('Hz', 'kHz', 'MHz', 'GHz')[power]}"
+    advice = ", which no FPGA reaches. Take more samples on each clock with word (--word)"
+    return f"{needs}{advice * (hertz > _FASTEST_CLOCK)}.\n"
+
+
+def _show(design: "Design", clock: str, saved: bool) -> None:
     from fewbits.spec.bounds import Bits
 
     requirement, bits = design.requirement, design.core.state_bits
@@ -86,7 +104,7 @@ def _show(design: "Design", saved: bool) -> None:
     best = "Least error" if requirement.find(Bits) else best
     size = f"{design.cells:,} iCE40 cells and {bits:,} bit{'s' * (bits > 1)}"
     click.secho(f"{best} found, in {size}:", bold=True)
-    click.echo(f"{design.core}\n")
+    click.echo(f"{design.core}\n{clock}")
     show_check(design.check)
     click.echo()
     show_analysis(design.analysis)
@@ -144,7 +162,9 @@ def _row(design: "Design", candidate: "Candidate", size: "Packed") -> dict[str, 
         "false alarm every": time("false_alarm_every"),
         speed: time("deadline" if design.deadline else "reaction") or "never",
         "toggles": None if logs["toggles"] is None else format_power(logs["toggles"], 3),
-        "meets all": f"no: {misses[0]}" if misses else "yes",
+        "meets all": "yes"
+        if candidate.meets
+        else f"no: {misses[0] if misses else candidate.objection}",
     }
 
 

@@ -27,8 +27,10 @@ def from_flags(p: Hypotheses, **options: Any) -> Requirement:
     cases = [{"decision": f"H{k}", "p": each} for k, each in enumerate(listed(p))]
     table: dict[str, Any] = {"case": cases}
     given = {name: each for name, each in options.items() if each is not None and each is not False}
-    if not {"error", "false_alarm_every", "within", "bits"} & set(given):
-        raise InputError("give --error, --false-alarm-every, --within or --bits")
+    if not {"error", "false_alarm_every", "within", "glitch", "bounce", "bits"} & set(given):
+        raise InputError(
+            "give --error, --false-alarm-every, --within, --glitch, --bounce or --bits"
+        )
     if "within" not in given:
         given.pop("confidence", None)
     for name, setting in given.items():

@@ -15,6 +15,7 @@ from fewbits.spec.programmable import MAX_SETTINGS, Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved, Setting
 from fewbits.spec.timed import Bucket
+from fewbits.verbs.designed import clock_of
 from fewbits.verbs.documents.firmware import Tables
 from fewbits.verbs.settings import SettingsCheck
 from fewbits.verbs.verdict import checked
@@ -44,7 +45,8 @@ class SettingsDesign(Saved):
             for index, (each, part) in enumerate(zip(self.settings, self.check.parts, strict=True))
         ]
         summary = {"core": str(self.core), "state_bits": self.core.state_bits, "cells": self.cells}
-        return summary | {"bounds": self.check.bounds, "settings": settings}
+        clock = max(clock_of(each.requirement) or 0 for each in self.settings) or None
+        return summary | {"clock_rate": clock, "bounds": self.check.bounds, "settings": settings}
 
     def __repr__(self) -> str:
         return f"<Design of {self.core.state_bits:,} bits: {self.core}>"

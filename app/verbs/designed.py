@@ -56,7 +56,8 @@ class Design(Saved):
 
     @cached_property
     def between(self) -> list[Between]:
-        return [] if isinstance(self.core, Monitor) else list(in_the_gaps(self.analysis.log))
+        has_no_gaps = isinstance(self.core, Monitor) or self._is_debouncer
+        return [] if has_no_gaps else list(in_the_gaps(self.analysis.log))
 
     @property
     def deadline(self) -> Deadline | None:
@@ -66,7 +67,7 @@ class Design(Saved):
     @cached_property
     def ideal_deadline(self) -> Deadline | None:
         """That of an ideal CUSUM test that is as accurate, to set beside a machine with a timer."""
-        if not (isinstance(self.core.deciding, Timed) and self.deadline):
+        if not (isinstance(self.core.deciding, Timed) and self.deadline) or self._is_debouncer:
             return None
         ideal = ideal_cusum(
             Goal(replace(self.requirement, tick=None, stages=0)), self.core.deciding
@@ -76,7 +77,8 @@ class Design(Saved):
     @property
     def least_bits(self) -> int | None:
         """Hellman and Cover's bound on the bits for this error, given randomness and time."""
-        if self.requirement.word > 1 or self.requirement.latch or isinstance(self.core, Monitor):
+        is_plain = not (self.requirement.word > 1 or self.requirement.latch or self._is_debouncer)
+        if not is_plain or isinstance(self.core, Monitor):
             return None
         error = self.requirement.find(AverageError)
         log_error = math.log10(error.needed) if error else self.analysis.log.log_error
@@ -131,6 +133,7 @@ class Design(Saved):
             for source, decision, log_share, log_spacing in self.between
         ]
         summary = {"core": str(self.core), "state_bits": self.core.state_bits, "cells": self.cells}
+        summary["clock_rate"] = clock_of(self.requirement)
         if deadline := self.deadline:
             summary |= {"deadline": deadline.samples, "deadline_is_exact": deadline.exact}
         if ideal := self.ideal_deadline:
@@ -140,8 +143,17 @@ class Design(Saved):
         comparison = {"between": between, "least_bits": self.least_bits, "candidates": candidates}
         return summary | {"bounds": self.check.bounds} | self.analysis.as_dict() | comparison
 
+    @property
+    def _is_debouncer(self) -> bool:
+        return Goal(self.requirement).is_debouncer
+
     def __repr__(self) -> str:
         return f"<Design of {self.core.state_bits:,} bits: {self.core}>"
+
+
+def clock_of(asked: Requirement) -> float | None:
+    """Return the frequency that a core must run at, if `asked` has a rate."""
+    return asked.clock_rate or (asked.rate and asked.rate / asked.word)
 
 
 def deadline_of(readings: Sequence[Reading]) -> Deadline | None:

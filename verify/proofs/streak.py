@@ -20,12 +20,16 @@ class StreakProof(TimedProof):
         parts, diagrams = self.parts, self.diagrams
         latest = self.gates.register("latest")
         for example in self.front_end.examples:
-            letter, hearing = diagrams.constant(example.letter, 1), self._hearing(example)
-            is_kept = diagrams.equal(parts.after(latest, hearing), letter)
+            hearing = self._hearing(example)
+            is_full, has_any = example.letter == self.model.alphabet - 1, example.letter > 0
+            level = either(
+                parts.decision, diagrams.constant(has_any, 1), diagrams.constant(is_full, 1)
+            )
+            is_kept = diagrams.equal(parts.after(latest, hearing), level)
             diagrams.require(parts.running.imp(is_kept), "it forgets the latest word")
             alone = parts.after(parts.machine, parts.driven(valid=0, tick=1))
             beside = parts.after(parts.machine, hearing | parts.driven(valid=1, tick=1))
-            same = diagrams.equal(parts.now(latest), letter).imp(diagrams.equal(alone, beside))
+            same = diagrams.equal(parts.now(latest), level).imp(diagrams.equal(alone, beside))
             diagrams.require(same, "it acts otherwise", state=parts.now(parts.machine))
 
     def _hearing(self, example: Example) -> dict[int, Formula]:

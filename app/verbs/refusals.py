@@ -1,0 +1,63 @@
+"""Why `design` gives no core, in one line that names the cause."""
+
+import math
+from collections.abc import Iterable
+
+from fewbits import wording
+from fewbits.design.choose import NoneFoundError
+from fewbits.design.nearest import missed, nearest
+from fewbits.requirements.flags import flag
+from fewbits.spec.bounds import MAX_DESIGN_BITS, Bounce, Bound, Glitch
+from fewbits.spec.errors import ImpossibleError
+from fewbits.spec.requirement import Requirement
+
+
+def require_consistent(asked: Requirement, as_flags: bool) -> None:
+    """Refuse bounds that ask a module to ignore an input, and also to have reacted to it."""
+    for pulse in (bound for bound in asked.bounds if isinstance(bound, Glitch)):
+        # A glitch is a run of the other level. A bounce has room for a run of each in turn.
+        level = asked.cases[pulse.case].likelier
+        levels = (0, 1) if isinstance(pulse, Bounce) else (1 - level,)
+        limits = [limit for each in levels if (limit := asked.time_limit(each))]
+        is_forced = len(limits) == len(levels) and asked.cases[0].alphabet == 2
+        if is_forced and sum(int(each.needed) for each in limits) - 1 < pulse.needed:
+            ignored, *times = (
+                wording.amount(each, math.log10(each.needed), asked.rate, brief=bool(asked.rate))
+                for each in (pulse, *limits)
+            )
+            raise ImpossibleError(
+                f"{_names([pulse], as_flags)} asks to ignore {ignored}, and "
+                f"{_names(limits, as_flags)} to react in {' and back in '.join(times)}. "
+                "No module can do both."
+            )
+
+
+def refusal(failure: NoneFoundError, channels: int, as_flags: bool) -> ImpossibleError:
+    """Explain a search that found nothing, with the nearest requirement that it can meet."""
+    asked = failure.goal.requirement
+    if offer := nearest(failure, channels):
+        return ImpossibleError(offering(asked, offer, as_flags))
+    if bounds := missed(failure):
+        return ImpossibleError(
+            f"no machine was found that meets {_names(bounds, as_flags)} with the other bounds"
+        )
+    apart = (
+        "" if all(case.is_steady for case in asked.cases) else "move the cases further apart, or "
+    )
+    return ImpossibleError(
+        f"no machine was found, because the size binds: it would take over {MAX_DESIGN_BITS} "
+        f"bits besides any timer, or too many levels beside one; {apart}loosen the bounds"
+    )
+
+
+def offering(asked: Requirement, offer: dict[Bound, float], as_flags: bool) -> str:
+    """Name the bounds that bind, and the values in `offer` at which a design is found."""
+    values = dict.fromkeys(wording.setting(bound, value, asked) for bound, value in offer.items())
+    return (
+        f"no machine was found, because {_names(offer, as_flags)} binds: "
+        f"the nearest that a design meets is {' and '.join(values)}"
+    )
+
+
+def _names(bounds: Iterable[Bound], as_flags: bool) -> str:
+    return " and ".join(dict.fromkeys(flag(each.key) if as_flags else each.key for each in bounds))
