@@ -128,6 +128,8 @@ class Facts:
         clocks, decider = self.clocks, getattr(self.core, "decider", self.core)
         stages = decider.stages if isinstance(decider, Worded) else 0
         delay = f" A word first counts {_clocks(stages, 'valid ')} later." if stages else ""
+        if getattr(decider, "synchronize", False):
+            delay += " The synchronizer adds 2 valid clocks."
         return (
             f"Latency: {_clocks(clocks.latency)} from an input to its output. "
             f"It takes an input every {_clocks(clocks.interval).removeprefix('1 ')}.{delay}"
@@ -210,7 +212,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
     if isinstance(decider, Worded) and decider.tick_period:
         meanings["tick"] += (
             f" The figures assume {decider.tick_period:,} valid clocks from one to the next."
-            " Ticks without samples count as quiet, and so clear an alarm."
+            f" Ticks without samples {decider.idle_ticks}."
         )
     if style.registered:
         port = "decision" if bench.has("decision") else f"out_{list(core.outputs)[-1]}"
