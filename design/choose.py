@@ -77,8 +77,7 @@ class Chooser:
         goal = Goal(requirement)
         for _ in range(_LESSONS):
             goal, candidates = self.search(goal)
-            distinct = {each.core: each for each in candidates}.values()
-            found = self._screened(goal, list(map(_if_analyzable, distinct)))
+            found = self._screened(goal, list({each.core: each for each in candidates}.values()))
             for candidate in self._from_the_best(goal, found):
                 verdict = goal.verify(candidate.trial)
                 if verdict.met:
@@ -110,23 +109,18 @@ class Chooser:
 
     def _screened(self, goal: Goal, found: list[Candidate]) -> list[Candidate]:
         """Mark those that meet the goal, but that a rule of the search keeps from being chosen."""
-
-        def object_to(objection: str, applies: Callable[[Candidate], bool]) -> None:
-            if any(each.meets and not applies(each) for each in found):
-                found[:] = (
-                    each._replace(objection=objection) if each.meets and applies(each) else each
-                    for each in found
-                )
-
+        found = list(map(_if_analyzable, found))
         if not (goal.is_timed or goal.budget):
-            fastest = min((e.trial.figures.log_reaction for e in found if e.trial.met), default=0)
-            slowest = fastest + math.log10(PATIENCE) + 1e-9
-            object_to("slow", lambda each: each.trial.figures.log_reaction > slowest)
+            reactions = [each.trial.figures.log_reaction for each in found if each.trial.met]
+            slowest = min(reactions, default=0) + math.log10(PATIENCE) + 1e-9
+            found = _objected(found, "slow", lambda each: each.trial.figures.log_reaction > slowest)
         # Cells are not saved at the cost of more flip-flops than the usual window has.
         most = min((self._bits(each) for each in found if each.role == "window"), default=0)
-        if self.prices:
-            object_to("flip-flops", lambda each: self._bits(each) > most)
-        return found
+        return (
+            _objected(found, "flip-flops", lambda each: self._bits(each) > most)
+            if self.prices
+            else found
+        )
 
     def _from_the_best(self, goal: Goal, candidates: list[Candidate]) -> list[Candidate]:
         """Those that meet the goal, from the cheapest or, in a bit budget, the most accurate."""
@@ -144,7 +138,7 @@ class Chooser:
         rows = self._compared(goal, best, found)
         if self.prices:
             (price,) = self.prices([best.core])
-            rivals = [e for e in rows if e.meets and _least_price(goal, e.core) < price]
+            rivals = [row for row in rows if row.meets and _least_price(goal, row.core) < price]
             prices = self.prices([each.core for each in rivals])
             if min(prices, default=price) < price:
                 return self._table(goal, rivals[prices.index(min(prices))], found)
@@ -196,6 +190,17 @@ def _beats(one: Candidate, other: Candidate) -> bool:
         for trial in (one.trial, other.trial)
     )
     return all(map(operator.le, ours, theirs))
+
+
+def _objected(
+    found: list[Candidate], objection: str, applies: Callable[[Candidate], bool]
+) -> list[Candidate]:
+    """Raise `objection` wherever it `applies`, unless that would leave nothing to choose."""
+    marked = [
+        each._replace(objection=objection) if each.meets and applies(each) else each
+        for each in found
+    ]
+    return marked if any(each.meets for each in marked) else found
 
 
 def _least_price(goal: Goal, core: Decider) -> int:

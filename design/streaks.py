@@ -19,7 +19,7 @@ _ROUNDED = 2
 
 
 class Streaks(Family):
-    """Finds the shortest streak that is accurate enough, and rounds its lengths up to save logic."""
+    """Finds the shortest streak that is accurate enough, and rounds it up to save logic."""
 
     def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
         """A `tick` saves most of the count, so samples are counted only if it is too coarse."""

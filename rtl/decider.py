@@ -42,7 +42,7 @@ class DeciderRegister(wiring.Component):
             inputs = Inputs(sample, tick=self.tick, valid=self.valid)
             moving = self.valid | self.tick
         if not logic.needs_enable:
-            inputs, moving = inputs._replace(valid=self.valid), Const(1)
+            inputs, moving = inputs._replace(valid=self.valid, enable=moving), Const(1)
         numbers = {name: getattr(self, name) for name in self.core.firmware_ports}
         inputs = inputs._replace(numbers=numbers)
         if self.registered and not logic.stores_decision:

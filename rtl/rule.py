@@ -28,6 +28,8 @@ class Inputs(NamedTuple):
     valid: Value = Const(1)
     numbers: Mapping[str, Value] = {}
     """The ports that firmware sets."""
+    enable: Value = Const(1)
+    """There is a sample or a tick. Only a rule that keeps its state by itself sees this low."""
 
 
 class Field(NamedTuple):
@@ -57,7 +59,7 @@ class Rule(ABC):
     stores_decision = False
     """Whether the decision is itself a field."""
     needs_enable = True
-    """If not, the rule keeps its state by itself on a clock with neither `valid` nor `tick`."""
+    """If not, the rule keeps its state by itself while `Inputs.enable` is low."""
 
     @abstractmethod
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:

@@ -37,17 +37,16 @@ class StreakRule(TimedRule):
         super().__init__(core, fields)
 
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        level, acts = inputs.sample, inputs.valid
+        level = inputs.sample
         if (cap := self.timed.most_counted) > 1:
             meaning = "a word that is neither empty nor full agrees with the decision"
             level = named("word_level", Mux(state.verdict, level.any(), level == cap), meaning)
         if len(state.latest):
-            level = named("level", level | ~inputs.valid & state.latest, "held between samples")
+            level = named("held", level | ~inputs.valid & state.latest, "kept between samples")
             update(latest=level)
-            acts |= inputs.tick
         rises, falls = (reached(state.count, last) for last in self.lasts)
         ends = named("ends", inputs.tick & Mux(state.verdict, falls, rises), "the streak is full")
-        agrees = named("agrees", acts & (level == state.verdict))
+        agrees = named("agrees", inputs.enable & (level == state.verdict))
         with m.If(ends | agrees):
             update(verdict=level, count=0)
         with m.Else():
@@ -58,7 +57,7 @@ class StreakRule(TimedRule):
 
 
 def _incremented(count: Value, step: Value) -> Value:
-    """Add one bit to `count`. Where each bit of the sum fits a LUT, a carry chain only adds cells."""
+    """Add one bit to `count`, without a carry chain if each bit of the sum fits in a LUT."""
     if len(count) > LUT_INPUTS:
         return count + step
     return count ^ Cat(Cat(step, count[:place]).all() for place in range(len(count)))

@@ -20,6 +20,7 @@ class Streak(Timed):
 
     kind = "streak"
     headline = ("rise", "fall")
+    idle_ticks = "count as if the latest sample had come again"
 
     rise: int = 4
     fall: int = 4

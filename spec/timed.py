@@ -1,7 +1,7 @@
 """Deciders for real links: a word of samples on each clock, and a timer beside a small machine."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from fewbits.spec.bands import band_decisions, require_decisions
 from fewbits.spec.core import MAX_LEVELS, Decider, bits_for
@@ -20,6 +20,9 @@ class Worded(Decider):
     `input="count"` a word arrives as its number of ones. Each of the `stages` delays the count by
     a valid clock.
     """
+
+    idle_ticks: ClassVar[str] = "count as quiet, and so clear an alarm"
+    """What ticks do while `valid` is low, in a datasheet's words."""
 
     word: int = 1
     input: Literal["flags", "count"] = "flags"

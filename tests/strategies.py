@@ -11,6 +11,7 @@ from fewbits import (
     Randomized,
     Star,
     Steps,
+    Streak,
     Table,
     TimedWindow,
     Window,
@@ -125,6 +126,20 @@ def timed_windows(draw, front_ends=front_ends()):  # noqa: B008
 
 
 @st.composite
+def streaks(draw, front_ends=front_ends()):  # noqa: B008
+    length, latch = st.one_of(small, st.integers(1, 40)), st.sampled_from([False, False, True])
+    return Streak(rise=draw(length), fall=draw(length), latch=draw(latch), **draw(front_ends))
+
+
+@st.composite
+def synchronized(draw):
+    """Any decider of one-bit samples, behind a synchronizer."""
+    bits = front_ends(widest=1)
+    kinds = st.one_of(deciders, buckets(bits), timed_windows(bits), streaks(bits))
+    return draw(kinds.filter(lambda core: core.alphabet == 2)).changed(synchronize=True)
+
+
+@st.composite
 def programmables(draw):
     """Of a few buckets that differ in some of their numbers."""
     first = draw(buckets())
@@ -134,7 +149,7 @@ def programmables(draw):
     return Programmable.of([first, *(first.changed(**keys) for keys in draw(others))])
 
 
-timed_deciders = st.one_of(buckets(), timed_windows())
+timed_deciders = st.one_of(buckets(), timed_windows(), streaks())
 chances = st.sampled_from([1, 0.75, 0.5])
 small = st.integers(1, 7)
 
@@ -149,6 +164,7 @@ DECIDERS = {
     "holding": holding_counters(),
     "ladder": ladders(),
     "table": tables(),
+    "streak": st.builds(Streak, rise=small, fall=st.integers(1, 40), mirrored=st.booleans()),
     "window": st.builds(
         lambda b, mirrored: Window(length=b[0], mirrored=mirrored, **b[1]),
         banded(12),

@@ -1,13 +1,12 @@
 """Words, timers and latches: the hardware against the model, and both against worked examples."""
 
 import numpy as np
-from amaranth.sim import Simulator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.pace import random_pace
-from fewbits import Bank, Bucket, Counter, TimedWindow, component
-from fewbits.golden.model import model
+from driving import decisions, driven
+from fewbits import Bank, Bucket, Counter, TimedWindow
 from fewbits.rtl.ports import streamed
 from fewbits.rtl.rule import rule
 from fewbits.sim.interpreted import InterpretedSimulator
@@ -25,28 +24,6 @@ def inputs_for(core, count, seed):
     if core.timer == "port":
         inputs["tick"] = (generator.random(count) < 0.4).astype(np.uint8)
     return inputs
-
-
-def decisions(core, samples):
-    return model(core).feed({"sample": np.uint8(samples)})["decision"].tolist()
-
-
-def driven(core, clocks):
-    """The decision after each clock, where a clock is the values of the inputs that are not 0."""
-    hardware, seen = component(core), []
-
-    async def bench(context):
-        for clock in clocks:
-            for name in set(hardware.signature.members) - {"decision"}:
-                context.set(getattr(hardware, name), clock.get(name, 0))
-            await context.tick()
-            seen.append(context.get(hardware.decision))
-
-    simulator = Simulator(hardware)
-    simulator.add_clock(1e-8)
-    simulator.add_testbench(bench)
-    simulator.run()
-    return seen
 
 
 @settings(max_examples=80)

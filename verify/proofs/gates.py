@@ -130,16 +130,17 @@ class Gates:
             registers=self._synchronizer,
         )
         require(len(stages.registers) == 2, "it has other flip-flops")
-        codes, resting = all_codes(2), resting_sample(self.core)
-        require(stages.initial == resting, "it powers up otherwise")
-        steps = [
+        # Each case is the inputs, and where they lead from each of the four codes.
+        codes, resting = np.arange(4), 3 * resting_sample(self.core)
+        require(stages.initial == trits(resting, 2), "it powers up otherwise")
+        for inputs, targets in (
             (self.inputs(reset=1, clear=None), resting),
+            (self.inputs(clear=1) if self.core.latch else self.inputs(reset=1), resting),
             (self.inputs(valid=0), codes),
-            *((self.inputs(valid=1, sample=bit), np.c_[[bit] * 4, codes[:, 0]]) for bit in (0, 1)),
-            *[(self.inputs(clear=1), resting)] * self.core.latch,
-        ]
-        for inputs, expected in steps:
-            require((stages.step(codes, inputs)[0] == expected).all(axis=1), "it steps otherwise")
+            *((self.inputs(valid=1, sample=bit), 2 * codes + bit) for bit in (0, 1)),
+        ):
+            after, _ = stages.step(all_codes(2), inputs)
+            require((after == trits(targets, 2)).all(axis=1), "it steps otherwise")
 
     def _latch(self) -> None:
         circuit = self.circuit
