@@ -5,7 +5,7 @@ from amaranth.lib import data
 
 from fewbits.rtl.labels import constant, named
 from fewbits.rtl.logic import LUT_INPUTS, reached
-from fewbits.rtl.rule import Field, Inputs, Update, rule
+from fewbits.rtl.rule import LONG, Field, Inputs, Update, rule
 from fewbits.rtl.timed import TimedRule
 from fewbits.spec.streak import Streak
 
@@ -25,7 +25,7 @@ class StreakRule(TimedRule):
         unit = "ticks" if core.period else "samples"
         self.lasts = [
             constant(
-                f"{way.upper()}_LAST", n - 1, f"the {unit} to {way}, less one", adjustable=True
+                f"{way.upper()}_LAST", n - 1, f"the {unit} to {way}, less one", adjustable=n > LONG
             )
             for way, n in (("rise", core.rise), ("fall", core.fall))
         ]
