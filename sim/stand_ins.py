@@ -48,8 +48,9 @@ def _timed(core: Timed) -> Iterator[Core]:
 
 @stand_ins.register
 def _streak(core: Streak) -> Iterator[Core]:
-    yield from _timed(core)
-    yield replace(core, rise=min(core.rise, 5), fall=min(core.fall, 3))
+    rise, fall = (5 if length > LONG else length for length in (core.rise, core.fall))
+    short = replace(core, rise=rise, fall=fall)
+    yield from (*_timed(short), short)
 
 
 @stand_ins.register
