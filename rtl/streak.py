@@ -1,9 +1,9 @@
 """Transition logic of the streak."""
 
-from amaranth import Cat, Module, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import data
 
-from fewbits.rtl.labels import constant, named
+from fewbits.rtl.labels import Label, labelled, named
 from fewbits.rtl.logic import LUT_INPUTS, reached
 from fewbits.rtl.rule import LONG, Field, Inputs, Update, rule
 from fewbits.rtl.timed import TimedRule
@@ -23,11 +23,17 @@ class StreakRule(TimedRule):
 
     def __init__(self, core: Streak) -> None:
         unit = "ticks" if core.period else "samples"
+        # Each is as wide as the count, since GHDL cannot synthesize the padding of a constant bit.
         self.lasts = [
-            constant(
-                f"{way.upper()}_LAST", n - 1, f"the {unit} to {way}, less one", adjustable=n > LONG
+            labelled(
+                Const(length - 1, range(core.longest)),
+                Label(
+                    f"{way.upper()}_LAST",
+                    f"the {unit} to {way}, less one",
+                    adjustable=length > LONG,
+                ),
             )
-            for way, n in (("rise", core.rise), ("fall", core.fall))
+            for way, length in (("rise", core.rise), ("fall", core.fall))
         ]
         fields = {
             "verdict": Field(2, "the decision"),

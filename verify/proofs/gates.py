@@ -133,12 +133,13 @@ class Gates:
         # Each case is the inputs, and where they lead from each of the four codes.
         codes, resting = np.arange(4), 3 * resting_sample(self.core)
         require(stages.initial == trits(resting, 2), "it powers up otherwise")
-        for inputs, targets in (
+        cases: list[tuple[Trits, ArrayLike]] = [
             (self.inputs(reset=1, clear=None), resting),
             (self.inputs(clear=1) if self.core.latch else self.inputs(reset=1), resting),
             (self.inputs(valid=0), codes),
             *((self.inputs(valid=1, sample=bit), 2 * codes + bit) for bit in (0, 1)),
-        ):
+        ]
+        for inputs, targets in cases:
             after, _ = stages.step(all_codes(2), inputs)
             require((after == trits(targets, 2)).all(axis=1), "it steps otherwise")
 

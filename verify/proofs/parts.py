@@ -10,6 +10,9 @@ from fewbits.verify.extract.circuit import FIRST_LEAF, ONE, UNKNOWN, Trits
 from fewbits.verify.proofs.diagrams import Diagrams, Formula, Values
 from fewbits.verify.proofs.gates import Gates, RefutedError
 
+TIMERS = ("timer", "position")
+"""The usual names of a timer's register."""
+
 
 class Parts:
     """Its registers are the `timer`, the `stages` of the front end, and the small `machine`.
@@ -22,7 +25,7 @@ class Parts:
     each of them, one clock of the rest stays small whatever the word's width.
     """
 
-    def __init__(self, gates: Gates, timers: Sequence[str]) -> None:
+    def __init__(self, gates: Gates, timers: Sequence[str] = TIMERS) -> None:
         self.gates, self.circuit = gates, gates.circuit
         self.diagrams = Diagrams(self.circuit)
         fields = [name for name, _ in rule(gates.core).layout]

@@ -23,7 +23,7 @@ from fewbits.verify.proofs.decider import MAX_CASES, MAX_REGISTER_BITS
 from fewbits.verify.proofs.diagrams import Formula, Number, either
 from fewbits.verify.proofs.equivalence import telling_input
 from fewbits.verify.proofs.gates import Check, Gates, RefutedError, require
-from fewbits.verify.proofs.parts import Parts, nodes
+from fewbits.verify.proofs.parts import TIMERS, Parts, nodes
 from fewbits.verify.proofs.words import FrontEnd
 
 
@@ -41,7 +41,7 @@ class TimedProof:
 
     first = 0
     """The timer's first count."""
-    timers: tuple[str, ...] = ("timer", "position")
+    timers: tuple[str, ...] = TIMERS
     """The names that the timer's register can have."""
     idle_word = "an empty word"
     """What a tick takes in place of a sample while `valid` is low."""
