@@ -196,8 +196,13 @@ class Goal:
         return self._trial(core, figures, [bound.check(figures) for bound in self.bounds])
 
     def verify(self, trial: Trial) -> Trial:
-        """The exact verdict under every source."""
-        return self.judge(trial.core, replace(trial.figures, probes=None))
+        """The exact verdict under every source, and on both sides of a tick that is not whole."""
+        core = trial.core
+        for period in self.requirement.timing.ticks(1)[1:] if "tick" in core.inputs else ():
+            figures = self.figures(core.changed(period=period))
+            if not (verdict := self.judge(core, replace(figures, probes=None))).met:
+                return verdict
+        return self.judge(core, replace(trial.figures, probes=None))
 
     def _trial(self, core: Decider, figures: Figures, readings: Sequence[Reading]) -> Trial:
         excesses = (max(each.excess, -1e6) for each in readings if _is_accuracy(each.bound))

@@ -26,9 +26,10 @@ class Streaks(Family):
         asked = goal.requirement
         if goal.cases[0].alphabet > 2 or len(bands(goal.cases)) > 2:
             return
-        for tick in dict.fromkeys([asked.tick, None]):
+        for tick in [asked.tick, None] if (asked.tick or 0) >= 1 else [None]:
             core = _least(replace(goal, requirement=replace(asked, tick=tick)))
-            if (trial := _lengthened(goal, core)).met:
+            trial = _lengthened(goal, core)
+            if trial.met and (trial := goal.verify(trial)).met:
                 yield trial
                 yield from (each for each in map(goal.judge, _rounder(goal, trial)) if each.met)
                 return
@@ -48,9 +49,10 @@ def _least(goal: Goal) -> Streak:
         **timed_keys(goal, unit),
     )
     lengths, both = [1, 1], 0
+    quickest = core.timer_counts * min(period or 1 for period in asked.timing.ticks(1))
     for bound in pulses:
         # A pulse can begin just before a tick, so the first one counts for nothing.
-        ticks = math.ceil(math.ceil(bound.needed) // asked.word / core.interval) + 1
+        ticks = math.ceil(math.ceil(bound.needed) // asked.word / quickest) + 1
         decision = goal.cases[bound.case].decision
         if isinstance(bound, Bounce):  # To spoil a change takes a rise and a fall.
             both = max(both, ticks)

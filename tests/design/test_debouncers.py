@@ -78,6 +78,20 @@ def test_a_tick_that_is_too_coarse_is_left_unused():
     assert designed(levels(bounds, bounds, tick=300)).inputs == {"sample": 1}
 
 
+@pytest.mark.parametrize(
+    ("rate", "within", "keys", "has_port"),
+    [
+        ("2.6kHz", "10ms", {}, True),
+        ("2.4kHz", "8ms", {}, False),
+        ("320Hz", "20ms", {"clock_rate": "1MHz"}, False),
+    ],
+)
+def test_a_tick_that_is_not_whole_gives_a_design_that_passes(rate, within, keys, has_port):
+    bounds = {"glitch": "5ms", "within": within}
+    found = design_core(levels(bounds, bounds, rate=rate, tick="1ms", **keys), minimize="bits")
+    assert (check(found).passed, "tick" in found.core.inputs) == (True, has_port)
+
+
 def test_a_wait_too_long_for_one_count_gets_a_prescaler():
     found = design_core([1, 0], glitch=2e10, within=3e10, minimize="bits")
     assert found.core.period > 1
