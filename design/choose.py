@@ -138,7 +138,7 @@ class Chooser:
         rows = self._compared(goal, best, found)
         if self.prices:
             (price,) = self.prices([best.core])
-            rivals = [row for row in rows if row.meets and _least_price(goal, row.core) < price]
+            rivals = [row for row in rows if row.meets and _least_price(goal, row) < price]
             prices = self.prices([each.core for each in rivals])
             if min(prices, default=price) < price:
                 return self._table(goal, rivals[prices.index(min(prices))], found)
@@ -203,9 +203,14 @@ def _objected(
     return marked if any(each.meets for each in marked) else found
 
 
-def _least_price(goal: Goal, core: Decider) -> int:
-    """Each flip-flop takes a cell, and nextpnr adds one for a constant."""
-    return core.state_bits + 1 if goal.requirement.minimize == "cells" else 0
+def _least_price(goal: Goal, row: Candidate) -> float:
+    """Bound a row's price from below, since packing it takes a second.
+
+    Each flip-flop takes a cell, and a constant one more. Only a counter's estimate is close enough
+    to tell more than that.
+    """
+    estimate = rough_cells(row.core) / _MISJUDGED**3 if row.family is Counters else 0
+    return max(row.core.state_bits + 1, estimate) if goal.requirement.minimize == "cells" else 0
 
 
 def _if_analyzable(candidate: Candidate) -> Candidate:

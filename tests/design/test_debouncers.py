@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from fewbits import ImpossibleError, InputError, check, design_core
 from fewbits.cli.design import design
+from fewbits.design.cells import rough_cells
 from fewbits.design.choose import Chooser
 from fewbits.golden.model import model
 from fewbits.requirements.flags import from_flags
@@ -140,12 +141,14 @@ def test_a_refusal_names_its_cause(p, bounds, cause):
 
 @settings(max_examples=6)
 @given(st.sampled_from([(0.9, 0.1), (0.02, 0.9)]), st.integers(0, 99))
-def test_no_row_is_cheaper_than_the_choice_whatever_the_prices(p, seed):
+def test_no_row_is_cheaper_than_the_choice_though_the_estimates_are_off(p, seed):
+    def least(core):
+        is_close = core.kind in ("steps", "ladder", "table")
+        return max(core.state_bits + 1, is_close * rough_cells(core) / 1.5)
+
     def prices(cores):
         lots = (np.random.default_rng([seed, *str(core).encode()]) for core in cores)
-        return [
-            core.state_bits + lot.integers(1, 30) for core, lot in zip(cores, lots, strict=True)
-        ]
+        return [least(core) + lot.integers(12) for core, lot in zip(cores, lots, strict=True)]
 
     rows = Chooser(prices=prices).choose(from_flags(p, error=1e-3, reaction=30))
     costs = prices([row.core for row in rows if row.meets])

@@ -105,7 +105,11 @@ def test_a_tick_of_the_users_own_saves_the_timer():
     core = design.core
     assert (core.timer, core.period, core.input, core.stages) == ("port", 161133, "count", 1)
     assert core.state_bits <= 14
-    assert check(design.requirement, core.changed(timer="own")).bounds == check(design).bounds
+    # The tick is 161,132.8 clocks, so `check` quotes the worse of the two periods beside that.
+    owns = [core.changed(timer="own", period=period) for period in (161132, 161133)]
+    sides = zip(*(check(design.requirement, own).readings for own in owns), strict=True)
+    worst = [max(each.excess for each in pair) for pair in sides]
+    assert [each.excess for each in check(design).readings] == worst
 
 
 @pytest.mark.parametrize("bad", ["0.6..1", ["0..0.4", "0.6..1"]], ids=["one side", "both"])
