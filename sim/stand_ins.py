@@ -15,6 +15,7 @@ from fewbits.spec.errors import InputError
 from fewbits.spec.line import Line
 from fewbits.spec.monitor import Monitor
 from fewbits.spec.randomized import Randomized
+from fewbits.spec.streak import Streak
 from fewbits.spec.timed import Timed
 from fewbits.spec.window import Window
 
@@ -43,6 +44,13 @@ def _timed(core: Timed) -> Iterator[Core]:
         if counts < core.timer_counts:
             own = core.timer == "own"
             yield replace(core, period=counts, divider=1) if own else replace(core, divider=counts)
+
+
+@stand_ins.register
+def _streak(core: Streak) -> Iterator[Core]:
+    rise, fall = (5 if length > LONG else length for length in (core.rise, core.fall))
+    short = replace(core, rise=rise, fall=fall)
+    yield from (*_timed(short), short)
 
 
 @stand_ins.register

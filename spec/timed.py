@@ -1,7 +1,7 @@
 """Deciders for real links: a word of samples on each clock, and a timer beside a small machine."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from fewbits.spec.bands import band_decisions, require_decisions
 from fewbits.spec.core import MAX_LEVELS, Decider, bits_for
@@ -20,6 +20,9 @@ class Worded(Decider):
     `input="count"` a word arrives as its number of ones. Each of the `stages` delays the count by
     a valid clock.
     """
+
+    idle_ticks: ClassVar[str] = "count as quiet, and so clear an alarm"
+    """What ticks do while `valid` is low, in a datasheet's words."""
 
     word: int = 1
     input: Literal["flags", "count"] = "flags"
@@ -94,6 +97,11 @@ class Timed(Worded):
     def interval(self) -> int:
         """The valid clocks from one heeded tick to the next."""
         return (self.period or 1) * self.divider
+
+    @property
+    def counts_every_clock(self) -> bool:
+        """Whether it has neither a timer nor a `tick` port."""
+        return self.timer == "own" and self.interval == 1
 
     @property
     def timer_counts(self) -> int:
@@ -184,6 +192,10 @@ class TimedWindow(Timed):
         return max(self.decisions) + 1
 
     @property
+    def most_kept(self) -> int:
+        """The highest count that it keeps for the next clock. A window of one clock keeps none."""
+        return 0 if self.counts_every_clock else self.thresholds[-1]
+
+    @property
     def register_bits(self) -> int:
-        count_bits = self.thresholds[-1].bit_length()
-        return super().register_bits + count_bits + bits_for(len(self.decisions))
+        return super().register_bits + self.most_kept.bit_length() + bits_for(len(self.decisions))

@@ -1,0 +1,69 @@
+"""Transition logic of the streak."""
+
+from amaranth import Cat, Const, Module, Mux, Value
+from amaranth.lib import data
+
+from fewbits.rtl.labels import Label, labelled, named
+from fewbits.rtl.logic import LUT_INPUTS, reached
+from fewbits.rtl.rule import LONG, Field, Inputs, Update, rule
+from fewbits.rtl.timed import TimedRule
+from fewbits.spec.streak import Streak
+
+
+@rule.register(Streak)
+class StreakRule(TimedRule):
+    """A tick with `valid` low acts as if the latest sample had come again.
+
+    Taken as a zero, as a bucket takes it, each such tick would restart the count of a held input.
+    """
+
+    stores_decision = True
+    # Behind a clock enable, Yosys gives the restart a LUT for each bit and not the reset pin.
+    needs_enable = False
+
+    def __init__(self, core: Streak) -> None:
+        unit = "ticks" if core.period else "samples"
+        # Each is as wide as the count, since GHDL cannot synthesize the padding of a constant bit.
+        self.lasts = [
+            labelled(
+                Const(length - 1, range(core.longest)),
+                Label(
+                    f"{way.upper()}_LAST",
+                    f"the {unit} to {way}, less one",
+                    adjustable=length > LONG,
+                ),
+            )
+            for way, length in (("rise", core.rise), ("fall", core.fall))
+        ]
+        fields = {
+            "verdict": Field(2, "the decision"),
+            "count": Field(core.longest, f"{unit} in a row against it"),
+            "latest": Field(1 + (core.timer == "port"), "the latest sample"),
+        }
+        super().__init__(core, fields)
+
+    def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        level = inputs.sample
+        if (cap := self.timed.most_counted) > 1:
+            meaning = "a word that is neither empty nor full agrees with the decision"
+            level = named("word_level", Mux(state.verdict, level.any(), level == cap), meaning)
+        if len(state.latest):
+            level = named("held", level | ~inputs.valid & state.latest, "kept between samples")
+            update(latest=level)
+        rises, falls = (reached(state.count, last) for last in self.lasts)
+        ends = named("ends", inputs.tick & Mux(state.verdict, falls, rises), "the streak is full")
+        agrees = named("agrees", inputs.enable & (level == state.verdict))
+        with m.If(ends | agrees):
+            update(verdict=level, count=0)
+        with m.Else():
+            update(count=_incremented(state.count, inputs.tick))
+
+    def decide(self, state: data.View) -> Value:
+        return state.verdict
+
+
+def _incremented(count: Value, step: Value) -> Value:
+    """Add one bit to `count`, without a carry chain if each bit of the sum fits in a LUT."""
+    if len(count) > LUT_INPUTS:
+        return count + step
+    return count ^ Cat(Cat(step, count[:place]).all() for place in range(len(count)))
