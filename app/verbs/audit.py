@@ -75,7 +75,7 @@ class Audit:
         if trap.runs is None:
             return None
         pins, runs = self.module.pins, []
-        for symbol, clocks, event in (step_of(self.audited.machine, *run) for run in trap.runs):
+        for symbol, clocks, event, _ in (step_of(self.audited.machine, *run) for run in trap.runs):
             levels = zip(pins.random, pins.events[event], pins.events[0], strict=True)
             rare = (f",{pin.name}={level}" for pin, level, usual in levels if level != usual)
             runs.append((f"{symbol}{''.join(rare)}", clocks))
