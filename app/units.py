@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 
 from fewbits.spec.errors import InputError
-from fewbits.spec.numbers import parse_number
+from fewbits.spec.numbers import LOG_RANGE, parse_number
 
 _YEAR = 365.25 * 86400
 _SHOWN_UNITS = {
@@ -73,7 +73,7 @@ def has_grouped_digits(text: str) -> bool:
 def format_power(log10: float, digits: int = 6) -> str:
     """The number 10^log10, even where no float could hold it."""
     if abs(log10) < 300 or math.isinf(log10):
-        return f"{10**log10:,.{digits}g}" if log10 < math.inf else "∞"
+        return f"{_bound_mark(log10)}{10**log10:,.{digits}g}" if log10 < math.inf else "∞"
     return f"{Decimal(10) ** Decimal(log10 % 1):.{digits}g}e{math.floor(log10):+}"
 
 
@@ -95,7 +95,12 @@ def format_duration(log10_samples: float, rate: float | None, brief: bool = Fals
     if rate is None or log10_samples == -math.inf:
         return samples
     time = format_time(log10_samples - math.log10(rate))
-    return time if brief else f"{samples} ({time})"
+    return _bound_mark(log10_samples) + time if brief else f"{samples} ({time})"
+
+
+def _bound_mark(log10: float) -> str:
+    """Mark a figure that the analysis has held at the end of its range."""
+    return ("at least " if log10 > 0 else "at most ") * math.isclose(abs(log10), LOG_RANGE)
 
 
 def _is_whole(log10: float) -> bool:

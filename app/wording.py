@@ -2,7 +2,8 @@
 
 import math
 
-from fewbits.spec.bounds import LOG_RANGE, Bound, CaseBound, Reading, Within
+from fewbits.spec.bounds import Bound, CaseBound, Reading, Within
+from fewbits.spec.numbers import LOG_RANGE
 from fewbits.spec.requirement import Requirement
 from fewbits.units import format_duration, format_power, format_time
 
@@ -31,7 +32,7 @@ def got(reading: Reading, rate: float | None, brief: bool = False) -> str:
     if reading.log == math.inf and reading.bound.sign < 0:
         return "no limit"
     figure = amount(reading.bound, reading.log, rate, brief)
-    if reading.exact:
+    if reading.exact or figure.startswith("at "):
         return figure
     if reading.log == math.inf:
         return "not known"

@@ -25,8 +25,8 @@ from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Wides, eliminate
 from fewbits.exact.stepping import period_of, worst_chances
 from fewbits.exact.wide import ONE, log10
-from fewbits.spec.bounds import LOG_RANGE
 from fewbits.spec.errors import require_range
+from fewbits.spec.numbers import LOG_RANGE
 from fewbits.spec.sources import Source
 
 Clocks = TypeVar("Clocks", int, float)
@@ -220,7 +220,7 @@ class Behaviour:
 
     def never_settles(self, confidence: float) -> bool:
         """Tell whether a trap, or the long-run error, rules out any deadline."""
-        return self.log_longest_wait == math.inf or self.log_error > math.log10(1 - confidence)
+        return self.log_error > math.log10(1 - confidence) or self.log_longest_wait == math.inf
 
     def is_late(self, confidence: float, wanted: float) -> bool:
         """Tell whether a time that `deadline` cannot show to be enough is surely too short."""

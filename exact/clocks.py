@@ -66,18 +66,26 @@ class Sampled:
         """Whether the output can change twice from one sample to the next."""
         return bool((self.changes[self.machine.reached()] > 1).any())
 
+    @property
+    def flickers_seldom(self) -> bool:
+        """Whether it changes at most twice in a step, and never does so in two steps in a row."""
+        machine, reached = self.machine, self.machine.reached()
+        on_ordinary_steps = self.changes[:, :, :: 2 if machine.period else 1]
+        targets = machine.moves[reached][self.changes[reached] > 1]
+        return bool(self.changes[reached].max() <= 2 and on_ordinary_steps[targets].max() <= 1)
+
     @cached_property
     def at_its_briefest(self) -> tuple[Machine, bool]:
         """The machine in which a value that only passes counts for its whole step.
 
-        With it comes whether those are lone pulses, so that it has as many spells as the clocks do.
+        With it comes whether the next step can show that value too, so that two episodes merge.
         """
         machine = self.machine
         ends = machine.decisions[machine.moves]
         shown, origins = machine.showing(np.where(self.changes > 1, self.passing, ends))
-        is_pulse = (shown.decisions != machine.decisions[origins]) & shown.reached()
+        is_passing = (shown.decisions != machine.decisions[origins]) & shown.reached()
         goes_on = shown.decisions[shown.moves] == shown.decisions.reshape(-1, 1, 1)
-        return shown, self.changes[machine.reached()].max() <= 2 and not goes_on[is_pulse].any()
+        return shown, bool(goes_on[is_passing].any())
 
 
 def from_outputs(machine: Machine, outputs: NDArray[np.uint8]) -> Sampled:

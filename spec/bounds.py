@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from fewbits.spec.cases import Case, bands
 from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.numbers import LOG_RANGE
 from fewbits.spec.parameters import Parameters
 
 MAX_DESIGN_BITS = 20
-LOG_RANGE = 120
-"""Beside a timer or a word, an error below 10^−this or a time above 10^this is only a bound."""
 Errors = NDArray[np.float64]
 """With the cases along the last axis."""
 Spell = Any

@@ -6,6 +6,9 @@ from decimal import Decimal, InvalidOperation
 
 from fewbits.spec.errors import InputError
 
+LOG_RANGE = 120
+"""Beside a timer or a word, an error below 10^−this or a time above 10^this is only a bound."""
+
 
 def parse_number(text: str) -> float:
     """Reads `0.01`, `1e-2`, `1%` or `2^-30`. A whole number stays exact, as an int."""

@@ -122,6 +122,7 @@ def _settling_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
         for confidence in (0.99, 0.999):
             within = analysis.within(confidence)
             time = format_duration(math.log10(within or 1), analysis.rate)
+            time = time if settling.at_every_sample else f"at most {time}"
             yield (
                 f"{confidence * 100:g}% right after",
                 f"more than {steps} samples" if within is None else time,

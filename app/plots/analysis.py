@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from fewbits.exact.figures import behaviour
 from fewbits.exact.machine import Machine
 from fewbits.plots.picture import picture
-from fewbits.spec.bounds import LOG_RANGE
 from fewbits.spec.cases import Case
+from fewbits.spec.numbers import LOG_RANGE
 from fewbits.spec.sources import Independent
 
 MAX_DRAWN_STATES = 32

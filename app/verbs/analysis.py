@@ -15,7 +15,7 @@ from fewbits.exact.deadline import first_within
 from fewbits.exact.figures import Figures
 from fewbits.exact.powers import on_one_thread
 from fewbits.exact.timers.timed import TimedBehaviour
-from fewbits.spec.bounds import LOG_RANGE, Within
+from fewbits.spec.bounds import Within
 from fewbits.spec.sources import Range, Source
 from fewbits.units import format_power
 
@@ -203,8 +203,6 @@ class Analysis:
                 f"The figures take {behaviours[0].timer:,} valid clocks to a period, "
                 "and times are from the timer's worst phase."
             )
-            if -LOG_RANGE in self.log.log_errors or LOG_RANGE in self.log.log_spacings:
-                yield f"An error of 1e-{LOG_RANGE} or 1e{LOG_RANGE} samples means that or better."
         elif not self.log.latch and (period := max(each.period for each in behaviours)) > 1:
             unit = "samples" if behaviours[0].word == 1 else "clocks"
             yield f"The machine has a period of {period:,} {unit}; figures average over it."
@@ -236,6 +234,7 @@ class Analysis:
         if self.settling:
             entries["right_after_steps"] = 1 - float(self.settling.wrong[-1])
             entries |= {"within_99": self.within(0.99), "within_99.9": self.within(0.999)}
+            entries["within_is_exact"] = self.settling.at_every_sample
         if self.burst:
             entries["burst"] = self.burst.as_dict()
         return entries | {"notes": self.notes}

@@ -8,7 +8,7 @@ from typing import Any
 
 from fewbits.exact.figures import Figures
 from fewbits.exact.timers.shortened import clocks_in_step
-from fewbits.spec.bounds import Reaction, Reading
+from fewbits.spec.bounds import Reaction, Reading, WrongEvery
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 from fewbits.verbs.analyze import require_match
@@ -105,12 +105,14 @@ def _with_slack(reading: Reading, scenario: Scenario) -> Reading:
         # The decision may come on any clock of the last step, or before a small count comes round.
         steps = scenario.is_composed * (1 + bool(machine.delay) - 1 / scenario.clocks)
         if slack := (steps + clocks_in_step(machine)) * machine.word:
-            best = math.log10(max(10**best - slack, 1e-9))
+            best = min(math.log10(max(10**best - slack, 1e-9)), best)
     if scenario.flickers and bound.unit == "share":
         best -= math.log10(scenario.clocks)
     if scenario.flickers and isinstance(bound, Reaction):
         best = -math.inf
-    if best >= reading.log:
+    if scenario.merges_episodes and isinstance(bound, WrongEvery):
+        reading = reading._replace(log=best - math.log10(2))
+    if best == reading.log:
         return reading
     could_be_met = not reading.met and reading._replace(log=best).met
     return reading._replace(exact=False, doubtful=reading.doubtful or could_be_met)

@@ -6,7 +6,7 @@ other, and each figure adds to its answer what happens within a period.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -17,13 +17,14 @@ from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.chain import floats, gathered, largest, occupancy, wides
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
-from fewbits.exact.powers import Floats, Powers
+from fewbits.exact.powers import Floats, Powers, SparsePowers
 from fewbits.exact.timers.aging import AgingBehaviour, PhasedWaits
 from fewbits.exact.timers.logs import as_log10, logs
 from fewbits.exact.timers.phase_bound import PhaseBound
+from fewbits.exact.timers.restarted import RestartedBehaviour
 from fewbits.exact.wide import INFINITY, log10
 from fewbits.exact.words import stochastic
-from fewbits.spec.bounds import LOG_RANGE
+from fewbits.spec.numbers import LOG_RANGE
 
 MAX_TIMED_STATES = 1024
 _PHASES = 256
@@ -40,9 +41,13 @@ class Period:
             chain.matrix(np.where(inside[:, np.newaxis], moves, own))
             for moves in (chain.moves, chain.tick_moves)
         )
-        self.clocks = Powers(clock)
-        self.until_tick = self.clocks.power(chain.timer - 1)
-        self.whole = stochastic(self.until_tick @ self.tick)
+        # A step of a sparse product took 8 times as long as one of a dense, for some 300 vectors.
+        stepping = 2400 * chain.timer * np.count_nonzero(clock)
+        is_sparse = stepping < len(clock) ** 3 * chain.timer.bit_length()
+        self.clocks = (SparsePowers if is_sparse else Powers)(clock)
+        begins, whole = self.tick.any(axis=0), np.zeros_like(clock)
+        whole[:, begins] = self.clocks.after(chain.timer - 1, self.tick[:, begins].T).T
+        self.whole = stochastic(whole)
 
     @cached_property
     def eliminated(self) -> Eliminated:
@@ -69,6 +74,9 @@ class TimedBehaviour(AgingBehaviour):
     @cached_property
     def log_error(self) -> float:
         log_share = self.log_share(self.wrong)
+        if log_share > -LOG_RANGE > self._log_lapses > -math.inf:
+            # Changes both ways are too rare to resolve, and the share rests on their ratio.
+            log_share = self._in_logarithms.log_error
         return log_share if math.isinf(log_share) else max(log_share, -LOG_RANGE)
 
     @cached_property
@@ -110,7 +118,7 @@ class TimedBehaviour(AgingBehaviour):
     def log_longest_wait(self) -> float:
         waits = self._waits(self.wrong)
         if abs(log_fresh := log10(waits.fresh[largest(waits.fresh)])) > LOG_RANGE:
-            return log_fresh
+            return log_fresh if math.isinf(log_fresh) else self._in_logarithms.log_longest_wait
         return self._log_longest([self._phased(waits)], self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
@@ -133,6 +141,15 @@ class TimedBehaviour(AgingBehaviour):
 
     def _begun_at(self, start: int) -> Self:
         return replace(super()._begun_at(start), phase=0, any_phase=False)
+
+    @cached_property
+    def _in_logarithms(self) -> RestartedBehaviour:
+        """The same chain for the slower analysis, in which no chance is too small."""
+        shared = {
+            each.name: getattr(self, each.name) for each in fields(AgingBehaviour) if each.init
+        }
+        lengths, restarts = np.full(len(self.moves), self.timer), np.zeros(self.moves.shape, bool)
+        return RestartedBehaviour(**shared, lengths=lengths, restarts=restarts)
 
     @cached_property
     def _bound(self) -> PhaseBound:

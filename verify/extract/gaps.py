@@ -37,7 +37,7 @@ class Gaps:
         circuit = self._circuit
         heard = circuit.dependencies[circuit.roots[len(circuit.registers) :] >> 1]
         output_hears_inputs = any(mask >> len(circuit.registers) for mask in heard)
-        return None if rest is None else max(rest, int(output_hears_inputs))
+        return None if rest is None else max(rest, int(output_hears_inputs or self.heeds_junk(1)))
 
     def moving_after(self, clocks: int) -> list[str]:
         """Name the registers that can still change after so many idle `clocks`, from any state."""

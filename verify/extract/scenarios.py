@@ -35,6 +35,7 @@ class Scenario:
     Scenarios that share those and their `setting` are views of one run, so a miss in any is real.
     It is `rounded` if it only stands next to what was stated. With a `caveat`, it can show a miss
     but no pass. If it `flickers`, a step counts as wrong though only one of its clocks may be.
+    If it then `merges_episodes`, two wrong ones can look like one, but no more than two.
     It `can_be_replayed` if a bench that holds each sample, and reads as a step ends, sees the same.
     """
 
@@ -45,6 +46,7 @@ class Scenario:
     setting: int = 0
     rounded: bool = False
     flickers: bool = False
+    merges_episodes: bool = False
     caveat: str | None = None
     can_be_replayed: bool = True
 
@@ -179,11 +181,10 @@ class Scenarios:
         if not sampled.flickers:
             yield at_rest
             return
-        briefest, has_lone_pulses = sampled.at_its_briefest
-        if not has_lone_pulses:
-            caveat = caveat or f"{pins.decision.name} can change twice between two samples"
-        yield replace(
-            at_rest, unpruned=briefest, flickers=True, caveat=caveat, can_be_replayed=False
-        )
-        if not has_lone_pulses:
-            yield replace(at_rest, flickers=True, caveat=caveat)
+        briefest, merges = sampled.at_its_briefest
+        if not sampled.flickers_seldom:
+            caveat = caveat or f"{pins.decision.name} can keep changing between samples"
+        at_rest = replace(at_rest, flickers=True, merges_episodes=merges, caveat=caveat)
+        yield replace(at_rest, unpruned=briefest, can_be_replayed=False)
+        if merges:
+            yield at_rest
