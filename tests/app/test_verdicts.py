@@ -231,7 +231,7 @@ def written(folder, body):
         ),
         pytest.param(
             LOCK,
-            PLAIN.format(valid="valid || sample && level == 200", sample="sample") + TOP_BIT,
+            PLAIN.format(valid="valid || !sample && level == 3", sample="sample") + TOP_BIT,
             (2, 0, 2),
             id="it reads the sample in a gap, and no harm is found",
         ),
