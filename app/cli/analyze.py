@@ -5,13 +5,21 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewbits.cli.loading import loading
+from fewbits.cli.module_options import feeding_options, hardware, module_options
 from fewbits.cli.numbers import SOURCES_HELP, priors_option, rate_option
 from fewbits.cli.progress import progress
-from fewbits.cli.tables import Command, json_option, show_fields, show_json, show_table
+from fewbits.cli.tables import (
+    Command,
+    json_option,
+    show_fields,
+    show_json,
+    show_table,
+    with_options,
+)
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
-    from fewbits.verbs.analysis import Analysis, Spells
+    from fewbits.judging.analysis import Analysis, Spells
 
 
 def analysis_options(command: Command) -> Command:
@@ -24,23 +32,23 @@ def analysis_options(command: Command) -> Command:
         click.option("--burst", metavar="L", help="Repeat for ones in runs of this mean length."),
         click.option("--plot", metavar="FILE", help="Draw the decision over all p: .png or .svg."),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(command, options)
 
 
 @click.command()
-@click.argument("core")
+@click.argument("files", nargs=-1, required=True, metavar="CORE | MODULE.v ...")
 @analysis_options
 @click.option("--setting", type=int, help="Which of a programmable core's; the first is 0.")
+@feeding_options
+@module_options
 @json_option
-def analyze(core: str, as_json: bool, **options: Any) -> None:
+def analyze(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Say exactly how often a decider is wrong, and how fast it reacts."""
     with loading():
         from fewbits.verbs.analyze import analyze
 
     with progress():
-        analysis = analyze(core, **options)
+        analysis = analyze(hardware(files), **options)
         figures = analysis.as_dict()
     if as_json:
         show_json(figures)

@@ -5,26 +5,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewbits.cli.analyze import analysis_options, show_analysis
-from fewbits.cli.module_options import module_options
+from fewbits.cli.module_options import feeding_options, module_options, witness_option
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import json_option, show_fields, show_json, show_table
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
     from fewbits.exact.structure import Stuck
-    from fewbits.verbs.audit import Audit
+    from fewbits.judging.audited import Audit
     from fewbits.verbs.rival import Figure
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @analysis_options
-@click.option("--word", type=int, default=1, help="Samples on each clock.")
-@click.option(
-    "--input", type=click.Choice(["flags", "count"]), default="flags", help="A word's form."
-)
-@click.option("--tick", metavar="TIME", help="How often the strobe comes.")
+@feeding_options
 @module_options
+@witness_option
 @click.option("--no-design", is_flag=True, help="Do not look for a smaller machine.")
 @click.option("-o", "--output", metavar="FILE", help="Save the designed machine as JSON.")
 @json_option
@@ -100,7 +97,7 @@ def _findings(audit: "Audit") -> Iterator[tuple[str, str]]:
     if not structure.traps:
         yield "traps", "none"
     for trap in structure.traps:
-        way = f"after {_samples(trap.clocks * audit.module.word)} from reset"
+        way = f"after {_samples(trap.clocks * audit.module.conditions.word)} from reset"
         way += f": {audit.way_into(trap)}" if trap.runs else ""
         yield f"never {trap.decision} again", way if trap.clocks else "from reset on"
     for stuck in structure.stuck:

@@ -4,26 +4,27 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewbits.cli.loading import loading
-from fewbits.cli.module_options import assignments, module_options
+from fewbits.cli.module_options import assignments, hardware, module_options, witness_option
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import json_option, show_json, show_table
 from fewbits.spec.errors import CheckError, FewbitsError, InputError
 
 if TYPE_CHECKING:
+    from fewbits.judging.verdict import Check, Search
     from fewbits.spec.bounds import Reading
-    from fewbits.verbs.verdict import Check, Search
 
 
 @click.command()
 @click.argument("requirement", metavar="FILE.toml")
 @click.argument("files", nargs=-1, metavar="[CORE | MODULE.v ...]")
 @module_options
+@witness_option
 @click.option(
     "--find",
     metavar="NAME=A..B",
     multiple=True,
     callback=assignments,
-    help="Search a parameter's range for a value that meets every bound.",
+    help="Search a parameter's or a key's range for a value that meets every bound.",
 )
 @json_option
 def check(requirement: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -38,7 +39,7 @@ def check(requirement: str, files: tuple[str, ...], as_json: bool, **options: An
 
     try:
         with progress():
-            result = check(requirement, files[0] if len(files) == 1 else files or None, **options)
+            result = check(requirement, hardware(files), **options)
     except (InputError, OSError):
         raise
     except (FewbitsError, MemoryError) as error:

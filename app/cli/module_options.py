@@ -3,7 +3,7 @@
 import click
 
 from fewbits.cli.numbers import RATE
-from fewbits.cli.tables import Command
+from fewbits.cli.tables import Command, with_options
 
 
 def assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -19,7 +19,7 @@ def assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -
 
 
 def module_options(command: Command) -> Command:
-    """The options of `ModuleOptions`, with --clock-rate, --include and --witness."""
+    """Add the options of `Wiring`, with --clock-rate and --include."""
     ports = {
         "--clock": "[default: clk]",
         "--reset": "[default: rst or !rst_n, if there is one]",
@@ -48,8 +48,25 @@ def module_options(command: Command) -> Command:
         ),
         click.option("--clock-rate", type=RATE, help="The clock, if samples come more slowly."),
         click.option("-I", "--include", metavar="DIR", multiple=True, help="For included files."),
-        click.option("--witness", metavar="DIR", help="Write the input for each fault here."),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(command, options)
+
+
+def feeding_options(command: Command) -> Command:
+    """Add the keys of a requirement that say what a module is fed, for a command without one."""
+    options = [
+        click.option("--word", type=int, help="A module's samples on each clock."),
+        click.option("--input", type=click.Choice(["flags", "count"]), help="A word's form."),
+        click.option("--tick", metavar="TIME", help="How often a module's strobe comes."),
+    ]
+    return with_options(command, options)
+
+
+witness_option = click.option(
+    "--witness", metavar="DIR", help="Write the input for each fault here."
+)
+
+
+def hardware(files: tuple[str, ...]) -> str | tuple[str, ...] | None:
+    """Take a command's arguments as one core or file, or as the several files of a module."""
+    return files[0] if len(files) == 1 else files or None

@@ -16,6 +16,13 @@ _LONGEST_LIST = 16
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
+def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    """Add click's `options` to a command, so that its help lists them in that order."""
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def style_options(command: Command) -> Command:
     """--json, --csv and --markdown, which set the parameter `style`."""
     for style, name in (("markdown", "Markdown"), ("csv", "CSV"), ("json", "JSON")):

@@ -10,7 +10,7 @@ from fewbits.boards.loader import load_bitstream
 from fewbits.boards.netlist import Design
 from fewbits.boards.protocol import identity
 from fewbits.files import CoreLike, PathLike, load_saved
-from fewbits.verbs.folders import write_folder
+from fewbits.folders import write_folder
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from importlib import metadata
 from pathlib import Path
 
 from fewbits.files import CoreLike, PathLike, load_saved
+from fewbits.folders import update_folder
 from fewbits.hdl.benches.bench import Bench
 from fewbits.hdl.benches.verilog import verilog_bench
 from fewbits.hdl.benches.vhdl import vhdl_bench
@@ -21,7 +22,6 @@ from fewbits.spec.saved import Saved
 from fewbits.verbs.documents.claims import claims
 from fewbits.verbs.documents.datasheet import Facts, datasheet
 from fewbits.verbs.documents.host_port import host_files
-from fewbits.verbs.folders import update_folder
 from fewbits.verbs.report import report
 
 log = logging.getLogger(__name__)
@@ -121,8 +121,8 @@ def bundle(
 
 
 def _firmware_files(saved: Saved, name: str) -> dict[str, str]:
+    from fewbits.judging.settings import check_all
     from fewbits.verbs.documents.firmware import Tables
-    from fewbits.verbs.settings import check_all
 
     tables = Tables(saved, name, check_all(saved).parts if saved.settings else ())
     return {f"{name}_settings.md": tables.markdown(), f"{name}_settings.h": tables.header()}

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, TypeGuard, cast
 
 from fewbits.design.settings import alike_buckets
+from fewbits.judging.settings import SettingsCheck
+from fewbits.judging.verdict import checked
 from fewbits.requirements.file import RequirementLike
 from fewbits.spec.errors import require_range
 from fewbits.spec.programmable import MAX_SETTINGS, Programmable
@@ -17,8 +19,6 @@ from fewbits.spec.saved import Saved, Setting
 from fewbits.spec.timed import Bucket
 from fewbits.verbs.designed import clock_of
 from fewbits.verbs.documents.firmware import Tables
-from fewbits.verbs.settings import SettingsCheck
-from fewbits.verbs.verdict import checked
 
 
 @dataclass(frozen=True, eq=False)

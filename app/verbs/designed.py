@@ -15,17 +15,17 @@ from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.limit import least_bits
 from fewbits.exact.powers import on_one_thread
+from fewbits.judging.analysis import Analysis, for_json
+from fewbits.judging.analyzing import analyze_saved
+from fewbits.judging.verdict import Check, checked
 from fewbits.spec.bounds import AverageError, Chatter, Reading, Within
 from fewbits.spec.core import Core, Decider
 from fewbits.spec.monitor import Monitor
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 from fewbits.spec.timed import Timed
-from fewbits.verbs.analysis import Analysis, for_json
-from fewbits.verbs.analyze import analyze
 from fewbits.verbs.between import Between, in_the_gaps
 from fewbits.verbs.captured import Replay
-from fewbits.verbs.verdict import Check, checked
 
 if TYPE_CHECKING:
     from fewbits.synth.resources import Packed
@@ -47,7 +47,7 @@ class Design(Saved):
     def analysis(self) -> Analysis:
         figures = self.candidates[0].trial.figures
         is_whole = isinstance(figures.behaviours[0], Behaviour) and self.core.alphabet == 2
-        return analyze(self, figures=figures if is_whole else None)
+        return analyze_saved(self, figures=figures if is_whole else None)
 
     @cached_property
     def check(self) -> Check:

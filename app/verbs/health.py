@@ -8,6 +8,7 @@ from typing import Any, cast
 from fewbits.design.health import smallest as smallest_test
 from fewbits.exact.health.figures import HealthFigures, health_figures, log_monitor_false_alarm
 from fewbits.files import CoreLike, PathLike, load, require_json_name, write_text
+from fewbits.judging.analysis import for_json
 from fewbits.requirements.values import number
 from fewbits.spec.core import Core
 from fewbits.spec.errors import ImpossibleError
@@ -16,7 +17,6 @@ from fewbits.spec.monitor import Monitor
 from fewbits.spec.monitored import MonitoredHealth
 from fewbits.spec.saved import Saved
 from fewbits.units import format_duration, samples_per_second
-from fewbits.verbs.analysis import for_json
 
 log = logging.getLogger(__name__)
 

@@ -12,14 +12,14 @@ from fewbits.design.choose import Candidate, Chooser
 from fewbits.design.goal import Goal
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
+from fewbits.judging.analysis import Analysis
+from fewbits.judging.analyzing import analyze_saved
 from fewbits.spec.bounds import Bound, Chatter, ErrorShare, Glitch, Reaction, Within, WrongEvery
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 from fewbits.spec.table import Table
-from fewbits.verbs.analysis import Analysis
-from fewbits.verbs.analyze import analyze
 from fewbits.verbs.designed import Design
 
 log = logging.getLogger(__name__)
@@ -96,7 +96,7 @@ class Audited:
             return Rival(obstacle=str(error))
         for core in cores:
             with suppress(InputError):  # a usual machine that is too long to analyze
-                analysis = analyze(Saved(core, asked), **self.options)
+                analysis = analyze_saved(Saved(core, asked), **self.options)
                 if self._is_matched_by(analysis):
                     chosen = Candidate("chosen", Goal(asked).judge(core, analysis.log))
                     return Rival(Design(core, asked, [chosen]), analysis)

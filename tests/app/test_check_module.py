@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,8 @@ from hypothesis import strategies as st
 
 import fewbits
 from fewbits.design.constants import ConstantSearch
-from fewbits.exact.witnesses import Demands, witnesses
+from fewbits.exact.witnesses import Demands
+from fewbits.judging.witness import write_witnesses
 from simulators import needs
 from support import ROOT
 
@@ -226,9 +228,11 @@ def test_a_witness_shows_its_fault_and_not_once_that_is_mended(fault, names, tmp
 )
 @pytest.mark.parametrize("deadline", [0, 5000])
 def test_witnesses_hold_across_a_long_count(top, deadline, tmp_path, monkeypatch):
-    monkeypatch.setattr("fewbits.verbs.audit.MAX_STATES", 1)
     monkeypatch.setattr(
-        "fewbits.verbs.audit.witnesses", partial(witnesses, demands=Demands(deadline))
+        "fewbits.subjects.opening.replace", lambda module, **_: replace(module, whole_up_to=1)
+    )
+    monkeypatch.setattr(
+        "fewbits.verbs.audit.write_witnesses", partial(write_witnesses, demands=Demands(deadline))
     )
     options = {
         "pipelined": {"word": 16, "param": {"N": 1500}},

@@ -349,7 +349,7 @@ def test_a_latch_whose_gate_can_glitch_gets_no_pass(tmp_path):
 
 
 def test_a_fault_of_our_own_is_no_miss(cli, monkeypatch):
-    monkeypatch.setattr("fewbits.verbs.check.machine_of", lambda core: 1 / 0)
+    monkeypatch.setattr("fewbits.subjects.core.machine", lambda core: 1 / 0)
     assert cli("check", LOCK, "counter").status == 2
 
 
@@ -437,3 +437,20 @@ def test_odd_input_is_taken_or_refused_in_one_line(cli, tmp_path):
 def test_check_reads_vho_as_vhdl(cli, tmp_path):
     (tmp_path / "netlist.vho").write_text((CASES / "rsz.vhd").read_text())
     assert cli("check", CASES / "slow.toml", "netlist.vho").status == 1
+
+
+def test_the_search_takes_the_keys_of_a_core(cli):
+    core = "steps:states=256,up=2,hold=true,start=0,decisions=0/1"
+    assert cli("check", LOCK, core).status == 1
+    found = cli("check", LOCK, core, "--find=up=1..20", "--json").json["search"]["parameters"]
+    assert fewbits.check(LOCK, core.replace("up=2", f"up={found['up']}")).passed
+    window = fewbits.check(LOCK, "timed_window:period=192", find={"thresholds": "2..60"})
+    assert window.passed
+    assert cli("check", LOCK, core, "--find=LENGTH=1..9").refused("no parameter LENGTH", "states")
+
+
+def test_analyze_takes_a_module_and_gives_the_figures_of_audit(cli):
+    arguments = ROOT / "examples" / "lock_bucket.v", "--p=0.02,0.35", "--json"
+    analysis, audit = cli("analyze", *arguments).json, cli("audit", *arguments, "--no-design").json
+    assert analysis.items() <= audit.items()
+    assert cli("analyze", "counter", "--p=0.1,0.9", "--sample=x").refused("sample is for a module")

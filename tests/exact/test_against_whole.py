@@ -19,10 +19,11 @@ from fewbits.exact.powers import Powers, SparsePowers
 from fewbits.exact.structure import structure
 from fewbits.exact.timers.one_period import pruned
 from fewbits.exact.timers.shortened import clocks_in_step, shortened
-from fewbits.requirements.module import ModuleOptions
 from fewbits.requirements.values import hypotheses
 from fewbits.spec.sources import Bursts, Independent
-from fewbits.verbs.module import Module
+from fewbits.spec.wiring import Wiring
+from fewbits.subjects.module import ModuleSubject
+from fewbits.subjects.subject import Conditions
 from fewbits.verify.extract.sources import Sources
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
@@ -133,8 +134,8 @@ def test_rtl_with_a_long_counter_has_the_figures_of_the_whole_state_space(random
         last=length * (not down),
         sign="-" if down else "+",
     )
-    arguments = Sources.of_text(text), ModuleOptions(), hypotheses([0.1, 0.9])
-    timed, whole = Module(*arguments, whole_up_to=1), Module(*arguments)
+    arguments = Conditions(hypotheses([0.1, 0.9])), Sources.of_text(text), Wiring()
+    timed, whole = (ModuleSubject(*arguments, most) for most in (1, 1 << 22))
     vars(whole)["netlist"] = timed.netlist
     timed, whole = timed.nominal, whole.nominal
     assume(timed.machine.period)

@@ -14,10 +14,11 @@ from fewbits.exact.glitch import shortest_glitch
 from fewbits.exact.structure import structure
 from fewbits.exact.timers.restarted import RestartedBehaviour
 from fewbits.exact.timers.timed import TimedBehaviour
-from fewbits.requirements.module import ModuleOptions
 from fewbits.requirements.values import hypotheses
 from fewbits.spec.sources import Bursts, Independent
-from fewbits.verbs.module import Module
+from fewbits.spec.wiring import Wiring
+from fewbits.subjects.module import ModuleSubject
+from fewbits.subjects.subject import Conditions
 from fewbits.verify.extract.sources import Sources
 from support import ROOT
 
@@ -34,9 +35,11 @@ LENGTH = 700
 @cache
 def both_ways(top):
     """With the counter set aside, and with it among the states."""
-    options = ModuleOptions(top=top, param={"N": LENGTH})
+    options = Wiring(top=top, param={"N": LENGTH})
     sources, cases = Sources.of(VERILOG / "timers.sv"), hypotheses([0.1, 0.9])
-    timed, whole = Module(sources, options, cases, whole_up_to=1), Module(sources, options, cases)
+    timed, whole = (
+        ModuleSubject(Conditions(cases), sources, options, most) for most in (1, 1 << 22)
+    )
     vars(whole)["netlist"] = timed.netlist
     assert (bool(timed.nominal.machine.period), whole.nominal.machine.period) == (True, None)
     return timed.nominal, whole.nominal

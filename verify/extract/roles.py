@@ -1,8 +1,7 @@
 """What each port of a user's module is for."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import product
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from fewbits.spec.core import MAX_HYPOTHESES, bits_for
 from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.wiring import Wiring
 from fewbits.verify.extract.netlist import Bit, Netlist
 
 MAX_RANDOM_INPUTS = 6
@@ -25,26 +25,12 @@ _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Roles:
-    """Each names a port, or one bit of it as `status[2]`, with a leading `!` if active low.
+class Roles(Wiring):
+    """A module's wiring, with the `word`, `input`, `tick` and `latch` of its requirement.
 
-    One that is None falls to the name that fewbits exports, and only `sample` and `decision` must
-    be there. `decision` may be an inner signal. `set` holds other inputs, and `chance` has those
-    that are high at random, with one chance or one under each decision. `values` is what the sample
-    port carries for each symbol.
-
-    `word`, `input`, `tick` and `latch` are those of a requirement. A latch may have a port `clear`.
+    Each entry of `chance` is a list of numbers here. A latch may have a port `clear`.
     """
 
-    clock: str | None = None
-    reset: str | None = None
-    valid: str | None = None
-    tick_port: str | None = None
-    sample: str | None = None
-    decision: str | None = None
-    set: Mapping[str, int | str] = field(default_factory=dict)
-    chance: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    values: Sequence[int | str] | None = None
     word: int = 1
     input: str = "flags"
     tick: float | None = None

@@ -13,13 +13,15 @@ import numpy as np
 
 from fewbits.exact.clocks import Clocked, Sampled, from_outputs
 from fewbits.exact.machine import Machine
-from fewbits.exact.minimal import minimized
 from fewbits.exact.phases import in_order_of_phase
+from fewbits.exact.scenario import Scenario
 from fewbits.exact.tables import analyzable
 from fewbits.exact.timers.one_period import pruned
 from fewbits.exact.timers.timed import MAX_TIMED_STATES
 from fewbits.spec.timing import Timing, whole_neighbours
+from fewbits.verify.extract.clearing import Clearing
 from fewbits.verify.extract.gaps import Gaps
+from fewbits.verify.extract.lowering import glitching_latch
 from fewbits.verify.extract.machine import Extraction, extract
 from fewbits.verify.extract.running import Step, gaps_of
 from fewbits.verify.extract.wired import Wired
@@ -28,27 +30,11 @@ WORTH_MERGING = 4
 """The least factor by which merging must shrink a machine for the analysis to take that one."""
 
 
-@dataclass(frozen=True, eq=False)
-class Scenario:
-    """A module's machine, with a sample every so many `clocks` and a tick every `tick` of those.
-
-    Scenarios that share those and their `setting` are views of one run, so a miss in any is real.
-    It is `rounded` if it only stands next to what was stated. With a `caveat`, it can show a miss
-    but no pass. If it `flickers`, a step counts as wrong though only one of its clocks may be.
-    If it then `merges_episodes`, two wrong ones can look like one, but no more than two.
-    It `can_be_replayed` if a bench that holds each sample, and reads as a step ends, sees the same.
-    """
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModuleScenario(Scenario):
+    """A scenario of a module, with the `extraction` that its machine comes from."""
 
     extraction: Extraction
-    unpruned: Machine
-    clocks: int
-    tick: int | None
-    setting: int = 0
-    rounded: bool = False
-    flickers: bool = False
-    merges_episodes: bool = False
-    caveat: str | None = None
-    can_be_replayed: bool = True
 
     @cached_property
     def machine(self) -> Machine:
@@ -64,25 +50,21 @@ class Scenario:
         is_worth_it = self.least.states * WORTH_MERGING <= self.machine.states
         return analyzable(in_order_of_phase(self.least if is_worth_it else self.machine))
 
-    @cached_property
-    def least(self) -> Machine:
-        """With its equal states merged."""
-        return minimized(self.machine)[0]
+    def resets(self) -> Iterator[tuple[str, int]]:
+        """Give the worst decision after power-up, and after a reset from any running state."""
+        found = self.extraction
+        at_power_up = found.machine.decisions[found.machine.starts]
+        # Without a reset, a start value that nobody gave is no fault.
+        worst = max if found.running.wired.pins.reset.bits else min
+        yield "it resets to", int(worst(at_power_up))
+        if found.after_reset is not None:
+            yield "a running module can reset to", int(found.after_reset.max())
 
-    @property
-    def is_composed(self) -> bool:
-        """Whether a step stands for clocks on any of which the module may act."""
-        step = self.extraction.running.step
-        has_valid = self.extraction.running.wired.pins.valid.bits
-        return self.clocks > 1 and (step.any_valid or not has_valid)
-
-    def __str__(self) -> str:
-        parts = [
-            "a sample on every clock"
-            if self.clocks == 1
-            else f"a sample every {self.clocks:,} clocks"
-        ]
-        return " and ".join(parts + [f"a tick every {self.tick or 0:,}"] * bool(self.tick))
+    def clear_fault(self, quiet: int) -> str | None:
+        """Try `clear` with a sample, and in a gap if there are any."""
+        running = self.extraction.running
+        valids = (True, False)[: 1 + (self.clocks > 1)] if running.wired.pins.clear.bits else ()
+        return next(filter(None, (Clearing(running, quiet, each).fault for each in valids)), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,18 +79,23 @@ class Scenarios:
     timing: Timing
     whole_up_to: int
 
-    def __iter__(self) -> Iterator[Scenario]:
+    def __iter__(self) -> Iterator[ModuleScenario]:
         ratios = whole_neighbours(self.timing.clocks or 1)
         for clocks in ratios:
             ticks = self._ticks(clocks)
             for tick in ticks:
                 for scenario in self._at(clocks, tick):
-                    is_rounded = len(ticks) > 1 or (len(ratios) > 1 and scenario.is_composed)
+                    is_rounded = len(ticks) > 1 or (len(ratios) > 1 and scenario.composed)
                     yield replace(scenario, rounded=True) if is_rounded else scenario
         if self.timing.clocks is None and self.longest_gap:
             # The tick stays on the clock of a sample.
             for idle, tick in product(range(1, self.longest_gap + 1), self._ticks(1)):
                 yield from self._unrolled(idle, idle + 1, tick)
+
+    @cached_property
+    def first(self) -> ModuleScenario:
+        """The scenario that is nearest to what was stated, with no gaps unless they were."""
+        return next(iter(self))
 
     @cached_property
     def gaps(self) -> Gaps:
@@ -132,10 +119,17 @@ class Scenarios:
     def _extractions(self) -> dict[Step, Extraction]:
         return {}
 
+    @cached_property
+    def _caveat(self) -> str | None:
+        latch = glitching_latch(self.wired.netlist, self.wired.circuit.registers)
+        return (
+            latch and f"{latch} is a latch whose gate can glitch; give it a value in every branch"
+        )
+
     def _ticks(self, clocks: int) -> list[int] | list[None]:
         return self.timing.ticks(clocks) if self.wired.pins.tick_port.bits else [None]
 
-    def _at(self, clocks: int, tick: int | None) -> Iterator[Scenario]:
+    def _at(self, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
         has_valid = bool(self.wired.pins.valid.bits)
         if clocks == 1:
             return self._unrolled(0, clocks, tick)
@@ -145,31 +139,38 @@ class Scenarios:
         found = self.extraction(Step(any_valid=has_valid, tick=tick), whole_up_to=1)
         machine = pruned(found.machine) if found.machine.period else found.machine
         return self._composed(
-            Scenario(found, machine, clocks, tick), Clocked(machine, clocks, has_valid)
+            ModuleScenario(
+                machine, clocks, tick, composed=True, caveat=self._caveat, extraction=found
+            ),
+            Clocked(machine, clocks, has_valid),
         )
 
-    def _unrolled(self, idle: int, clocks: int, tick: int | None) -> Iterator[Scenario]:
+    def _unrolled(self, idle: int, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
         # Where a longer gap is the same, one more clock still lets more junk in.
         heeds_junk = idle > 0 and self.gaps.heeds_junk(idle + (idle == self.longest_gap))
         for junk in (0, -1)[: 1 + heeds_junk]:
             found = self.extraction(Step(idle, junk, tick=tick))
-            scenario = Scenario(found, found.machine, clocks, tick)
+            scenario = ModuleScenario(
+                found.machine, clocks, tick, caveat=self._caveat, extraction=found
+            )
             if idle:
                 sampled = from_outputs(found.machine, found.outputs)
                 yield from self._views(scenario, sampled, heeds_junk)
             else:
                 yield scenario
 
-    def _composed(self, scenario: Scenario, clocked: Clocked) -> Iterator[Scenario]:
+    def _composed(self, scenario: ModuleScenario, clocked: Clocked) -> Iterator[ModuleScenario]:
         heeds_junk = clocked.heeds_junk
         for junk in (0, -1)[: 1 + heeds_junk]:
             for setting, sampled in enumerate(clocked.sampled(junk)):
                 composed = replace(scenario, setting=setting, rounded=not sampled.is_exact)
                 yield from self._views(composed, sampled, heeds_junk)
 
-    def _views(self, scenario: Scenario, sampled: Sampled, heeds_junk: bool) -> Iterator[Scenario]:
+    def _views(
+        self, scenario: ModuleScenario, sampled: Sampled, heeds_junk: bool
+    ) -> Iterator[ModuleScenario]:
         """An output that flickers is seen at its briefest, and as it is when each step ends."""
-        pins, caveat = self.wired.pins, None
+        pins, caveat = self.wired.pins, scenario.caveat
         if heeds_junk:
             caveat = f"the decision depends on {pins.sample.name} while {pins.valid.name} is low"
         at_rest = replace(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fewbits import wording
 from fewbits.files import CoreLike, load_saved
-from fewbits.requirements.values import Hypotheses
+from fewbits.requirements.values import Hypotheses, hypotheses
 from fewbits.spec.bounds import CaseBound, Reading
 from fewbits.spec.health import HealthTest
 from fewbits.spec.monitored import MonitoredHealth
@@ -17,8 +17,8 @@ from fewbits.spec.saved import Saved
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
-    from fewbits.verbs.analysis import Analysis
-    from fewbits.verbs.verdict import Check
+    from fewbits.judging.analysis import Analysis
+    from fewbits.judging.verdict import Check
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +37,12 @@ def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
     if p is None and not saved.requirement:
         return list(_guarantee(saved.core)) if isinstance(saved.core, Predictor) else []
     # These load numba, which a bare export can spare.
-    from fewbits.verbs.analyze import analyze
-    from fewbits.verbs.verdict import checked
+    from fewbits.judging.analyzing import analyze_saved
+    from fewbits.judging.verdict import checked
 
-    analysis, sentences = analyze(core, p), list[str]()
+    analysis, sentences = analyze_saved(saved, () if p is None else hypotheses(p)), list[str]()
     if asked := saved.requirement:
-        own = analysis if p is None else analyze(core)
+        own = analysis if p is None else analyze_saved(saved)
         sentences += _requirement(checked(asked, own.log))
     sentences += [*_figures(analysis), *analysis.notes]
     return _in_ascii(sentences)
@@ -50,7 +50,7 @@ def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
 
 def _settings(saved: Saved, core: Programmable, p: Hypotheses | None) -> list[str]:
     """The values of each, and how it does against its requirement or else under `p`."""
-    from fewbits.verbs.settings import check_all, described
+    from fewbits.judging.settings import check_all, described
 
     checks = check_all(saved).parts if saved.settings and p is None else ()
     sentences = []

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from fewbits import wording
+from fewbits.judging.verdict import Check
 from fewbits.spec.bounds import CaseBound
 from fewbits.spec.programmable import Programmable
 from fewbits.spec.saved import Saved
-from fewbits.verbs.check import Check
 from fewbits.verbs.documents.texts import c_block, c_header, markdown_table
 
 _ADVICE = (

@@ -3,40 +3,73 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from fewbits.exact.timers.shortened import shortened
-from fewbits.exact.witnesses import Step, Witness, leads
+from fewbits.exact.witnesses import NO_DEMANDS, Demands, Step, Witness, leads, witnesses
 from fewbits.files import PathLike
+from fewbits.folders import update_folder
 from fewbits.hdl.benches.replay import Line, Replay, Run, Strobe, replay_vcd
 from fewbits.hdl.benches.replay_benches import replay_verilog, replay_vhdl
+from fewbits.judging.verdict import Check
+from fewbits.spec.bounds import Glitch, Within
 from fewbits.spec.errors import InputError
 from fewbits.spec.timing import Timing
-from fewbits.verbs.folders import update_folder
-from fewbits.verbs.module import Module
+from fewbits.subjects.module import ModuleSubject
 from fewbits.verify.extract.clearing import Clearing
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.roles import Drive, Pin
-from fewbits.verify.extract.scenarios import Scenario
+from fewbits.verify.extract.scenarios import ModuleScenario
 from fewbits.verify.extract.vhdl.ports import bench_ports
 from fewbits.verify.extract.vhdl.reader import VhdlNetlist
 
 _RECORD = "witnesses.sha256"
 
 
-class Shown(NamedTuple):
-    """A witness, and the scenario whose clocks it is counted in."""
+_NO_WITNESS = (
+    "No witness was written, since no one short input was found that shows what is missed."
+)
 
-    witness: Witness
-    scenario: Scenario
+Shown = tuple[Witness, ModuleScenario]
+"""A witness, and the scenario in whose steps it is counted."""
 
 
-def write_witnesses(module: Module, shown: Iterable[Shown], folder: PathLike) -> tuple[Path, ...]:
-    """Write a VCD and a test bench in the module's language for each, such as `trap_0_tb.v`.
+def with_witnesses(result: Check, module: ModuleSubject, folder: PathLike) -> Check:
+    """Write the inputs that show what `result` misses, and add their paths to it."""
+    asked = result.requirement
+    missed = (reading.bound for reading in result.readings if reading.is_missed)
+    too_short = {
+        (bound.key, asked.cases[bound.case].likelier): bound
+        for bound in missed
+        if isinstance(bound, Glitch)
+    }
+    deadlines = [bound.needed for bound in asked.bounds if isinstance(bound, Within)]
+    demands = Demands(max(deadlines, default=0), too_short)
+    paths = write_witnesses(module, module.scenarios, folder, demands)
+    notes = () if paths or result.passed else (_NO_WITNESS,)
+    return replace(result, witnesses=paths, notes=(*result.notes, *notes))
 
-    As in a bundle, no file is replaced unless an earlier call wrote it, and it is still the same.
+
+def write_witnesses(
+    module: ModuleSubject,
+    scenarios: Iterable[ModuleScenario],
+    folder: PathLike,
+    demands: Demands = NO_DEMANDS,
+) -> tuple[Path, ...]:
+    """Write a VCD and a test bench in the module's language for each fault, as `trap_0_tb.v`.
+
+    It takes the first of `scenarios` that a bench can follow. As in a bundle, no file is replaced
+    unless an earlier call wrote it, and it is still the same.
     """
+    shown = list(_of_reset_and_clear(module))
+    for scenario in islice((each for each in scenarios if each.can_be_replayed), 1):
+        for witness in witnesses(scenario.machine, module.conditions.cases, demands):
+            is_the_latch = module.conditions.latch and (witness.kind, witness.subject) == (
+                "trap",
+                0,
+            )
+            shown += [] if is_the_latch else [(witness, scenario)]
     texts = {}
     for witness, scenario in shown:
         name, replay = f"{witness.kind}_{witness.subject}", _replay(module, witness, scenario)
@@ -52,37 +85,37 @@ def write_witnesses(module: Module, shown: Iterable[Shown], folder: PathLike) ->
     return tuple(Path(folder, name) for name in texts)
 
 
-def of_reset_and_clear(module: Module) -> Iterator[Shown]:
+def _of_reset_and_clear(module: ModuleSubject) -> Iterator[Shown]:
     """Show a reset or a clear that leaves the wrong decision, with a sample on every clock."""
-    scenario = module.nominal
+    scenario = module.scenarios.first
     if scenario.clocks > 1:
         with suppress(InputError):  # it may have too many states at that pace
-            tick = module.timing.tick and module.timing.tick * scenario.clocks
-            scenario = next(iter(replace(module.scenarios, timing=Timing(1, tick))))
+            tick = module.conditions.timing.tick and module.conditions.timing.tick * scenario.clocks
+            scenario = replace(module.scenarios, timing=Timing(1, tick)).first
     if scenario.clocks > 1:
         return
-    found, wired = scenario.extraction, module.scenarios.wired
-    short, quiet = shortened(found.running.machine), module.cases[0].likelier
+    found, wired = scenario.extraction, module.wired
+    short, quiet = shortened(found.running.machine), module.conditions.cases[0].likelier
     first = int(found.machine.decisions[found.machine.start])
     if found.after_reset is not None:
         for lead, _ in leads(short, found.after_reset[short.origins] != first):
             controls = (("reset", True), ("valid", wired.reset_needs_valid))
             fault = (Step(0, wired.reset_clocks, controls=controls),)
-            yield Shown(Witness("reset", first, lead, fault, first), scenario)
+            yield Witness("reset", first, lead, fault, first), scenario
     alarms = short.settled(short.column(quiet)) & (short.whole.decisions != first)
     for lead, state in leads(short, alarms) if wired.pins.clear.bits else ():
         # The words on their way in are quiet ones too.
-        steady = Step(quiet * module.word, short.machine.delay)
+        steady = Step(quiet * module.conditions.word, short.machine.delay)
         for valid in (True, False):
             if clocks := Clearing(found.running, quiet, valid).clocks_to_show(short.origins[state]):
                 clear = steady._replace(clocks=1, controls=(("clear", True), ("valid", valid)))
                 fault = (clear, steady._replace(clocks=clocks))
-                yield Shown(Witness("clear", first, (*lead, steady), fault, first), scenario)
+                yield Witness("clear", first, (*lead, steady), fault, first), scenario
                 break
 
 
-def _replay(module: Module, witness: Witness, scenario: Scenario) -> Replay:
-    netlist, pins, wired = module.netlist, module.pins, module.scenarios.wired
+def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -> Replay:
+    netlist, pins, wired = module.netlist, module.pins, module.wired
     has_gaps = scenario.clocks > 1 and bool(pins.valid.bits)
 
     def values(drive: Drive) -> dict[str, int]:
@@ -112,7 +145,7 @@ def _replay(module: Module, witness: Witness, scenario: Scenario) -> Replay:
     story, lead, fault = _story(witness, pins.decision.name)
     return Replay(
         top=netlist.top,
-        parameters=module.options.param,
+        parameters=module.wiring.param,
         inputs={name: len(port.bits) for name, port in netlist.inputs.items()},
         clock=_line(netlist, pins.clock),
         strobes=tuple(strobes),

@@ -8,15 +8,10 @@ from typing import Any
 
 from fewbits import wording
 from fewbits.exact.figures import Figures
+from fewbits.judging.analysis import for_json
 from fewbits.spec.bounds import CaseBound, Reading
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
-from fewbits.verbs.analysis import for_json
-
-ROUNDED_TIMING = (
-    "a tick or a period is no whole number of samples, so leave the bounds more room, "
-    "or state a tick and a clock_rate that are whole"
-)
 
 
 @dataclass(frozen=True)
@@ -95,12 +90,12 @@ class Check:
     def with_fault(self, fault: str) -> "Check":
         return replace(self, faults=(*self.faults, fault))
 
-    def reset_to(self, decision: int, how: str = "it resets to") -> "Check":
+    def reset_to(self, decision: int, when: str) -> "Check":
         """Add a fault unless `decision` is the one that a reset should leave."""
         names = self.requirement.decisions
         if decision == self.requirement.reset or len(names) == 1 or self.wrong_reset:
             return self
-        faulty = self.with_fault(f"{how} {names[decision]}, and not to the first decision")
+        faulty = self.with_fault(f"{when} {names[decision]}, and not to the first decision")
         return replace(faulty, wrong_reset=names[decision])
 
     def _entry(self, reading: Reading) -> dict[str, Any]:

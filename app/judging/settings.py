@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from fewbits.judging.judge import judge, subject_for
+from fewbits.judging.verdict import Check
 from fewbits.spec.programmable import Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 from fewbits.spec.timed import Bucket
-from fewbits.verbs.check import check_core
-from fewbits.verbs.verdict import Check
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -76,4 +76,4 @@ def _check(saved: Saved, index: int, asked: Requirement) -> Check:
 @lru_cache(64)
 def _check_bucket(bucket: Bucket, asked: Requirement) -> Check:
     """A bundle states the same figures in several files."""
-    return check_core(asked, bucket)
+    return judge(asked, subject_for(asked, bucket))

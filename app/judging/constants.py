@@ -1,4 +1,4 @@
-"""`check --find`: searches a module's parameters for values that meet a requirement."""
+"""`check --find`: searches a module's parameters or a core's keys for values that pass."""
 
 import logging
 from collections.abc import Mapping
@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from fewbits.design.constants import ConstantSearch, Excesses, Values
+from fewbits.judging.judge import judge
+from fewbits.judging.verdict import Check, Search, decided
 from fewbits.requirements.values import value
 from fewbits.spec.bounds import Reading
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import Range, ends
-from fewbits.verbs.judge_module import figures_of, judge
-from fewbits.verbs.module import Module
-from fewbits.verbs.verdict import Check, Search, decided
-from fewbits.verify.extract.elaboration import parameter_defaults
+from fewbits.subjects.subject import Subject
 
 log = logging.getLogger(__name__)
 
@@ -29,24 +28,24 @@ _HOPELESS_REFUSALS = 5
 
 
 class Finder:
-    """Searches the ranges in `find` for values of the module's parameters."""
+    """Searches the ranges in `find` for values of the subject's constants."""
 
-    def __init__(self, asked: Requirement, module: Module, find: Mapping[str, Any]) -> None:
+    def __init__(self, asked: Requirement, subject: Subject, find: Mapping[str, Any]) -> None:
         if len(find) > MAX_SOUGHT:
             raise InputError(f"the search takes up to {MAX_SOUGHT} parameters, not {len(find)}")
-        self._asked, self._module, self._names = asked, module, list(find)
+        self._asked, self._subject, self._names = asked, subject, list(find)
         self._spans = [_span(*each) for each in find.items()]
         self._search = ConstantSearch(self._spans, self._measure)
-        self._checked: dict[Values, tuple[Module, Check]] = {}
+        self._checked: dict[Values, tuple[Subject, Check]] = {}
         self._refusals: list[InputError] = []
         self._correction: Excesses | float = 0
 
-    def run(self) -> tuple[Module, Check]:
+    def run(self) -> tuple[Subject, Check]:
         search = self._search
         search.run(self._own_values())
         if search.tried[nearest := search.nearest] is None:
             raise self._refusals[0]
-        module, result = self._checked.get(nearest) or self._exactly(nearest, self._at(nearest))
+        subject, result = self._checked.get(nearest) or self._exactly(nearest, self._at(nearest))
         outcome = Search(
             dict(zip(self._names, nearest, strict=True)),
             tried=len(search.tried),
@@ -54,16 +53,12 @@ class Finder:
             refused=len(self._refusals),
             conflict=search.conflict,
         )
-        return module, replace(result, search=outcome)
+        return subject, replace(result, search=outcome)
 
     def _own_values(self) -> Values | None:
         """Those that the module has now, if they are plain numbers within the ranges."""
-        module = self._module
-        declared = parameter_defaults(module.sources, module.options.top)
-        folded = {
-            name.lower(): str(value).replace("_", "")
-            for name, value in (declared | module.options.param).items()
-        }
+        declared = self._subject.constants
+        folded = {name.lower(): str(value).replace("_", "") for name, value in declared.items()}
         for name in (name for name in self._names if name.lower() not in folded):
             raise InputError(
                 f"there is no parameter {name} to find; it has {', '.join(declared) or 'none'}"
@@ -76,15 +71,16 @@ class Finder:
 
     def _measure(self, values: Values) -> Excesses | None:
         """Roughly and at the ends of ranges, unless that comes near."""
-        module, asked = self._at(values), self._asked
+        asked = self._asked
         log.info("Trying %s", ", ".join(map("{}={}".format, self._names, values)))
         try:
+            subject = self._at(values)
             corners = [case.source.corners for case in asked.cases]
-            figures = figures_of(asked, module.nominal, probes=corners)
+            figures = subject.figures(next(iter(subject.scenarios)), probes=corners)
             rough = _weighed([bound.estimate(figures) for bound in asked.bounds])
             if (rough + self._correction).max() > _WORTH_CHECKING:
                 return rough + self._correction
-            _, result = self._exactly(values, module)
+            _, result = self._exactly(values, subject)
         except InputError as error:
             self._refusals.append(error)
             all_fail = len(self._refusals) > len(self._search.tried)
@@ -97,14 +93,12 @@ class Finder:
         # A trap or a faulty reset is no bound's miss, and must not end the search.
         return np.maximum(exact, _WORTH_CHECKING) if result.faults else exact
 
-    def _exactly(self, values: Values, module: Module) -> tuple[Module, Check]:
-        self._checked[values] = module, decided(judge(self._asked, module))
+    def _exactly(self, values: Values, subject: Subject) -> tuple[Subject, Check]:
+        self._checked[values] = subject, decided(judge(self._asked, subject))
         return self._checked[values]
 
-    def _at(self, values: Values) -> Module:
-        options = self._module.options
-        param = options.param | dict(zip(self._names, values, strict=True))
-        return replace(self._module, options=replace(options, param=param))
+    def _at(self, values: Values) -> Subject:
+        return self._subject.with_constants(dict(zip(self._names, values, strict=True)))
 
 
 def _weighed(readings: tuple[Reading, ...] | list[Reading]) -> Excesses:

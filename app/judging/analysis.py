@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.deadline import first_within
 from fewbits.exact.figures import Figures
+from fewbits.exact.machine import Machine
 from fewbits.exact.powers import on_one_thread
 from fewbits.exact.timers.timed import TimedBehaviour
 from fewbits.spec.bounds import Within
@@ -50,6 +51,7 @@ class Analysis:
     """
 
     log: Figures = field(repr=False)
+    machine: Machine = field(repr=False)
     states: int
     names: tuple[str, ...]
     log_limit: float | None = None

@@ -1,0 +1,125 @@
+"""Analyzes a subject in its nominal scenario."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fewbits.exact.deadline import MAX_STEPS
+from fewbits.exact.figures import Figures
+from fewbits.exact.limit import log_limit
+from fewbits.exact.machine import Machine
+from fewbits.exact.powers import on_one_thread
+from fewbits.exact.structure import only_pulses
+from fewbits.files import PathLike, replacing
+from fewbits.judging.analysis import Analysis, Settling
+from fewbits.requirements.values import number
+from fewbits.spec.cases import Case
+from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.saved import Saved
+from fewbits.spec.sources import Bursts, Independent, Range
+from fewbits.subjects.core import core_subject
+from fewbits.subjects.subject import Conditions, Subject
+from fewbits.units import parse_samples, samples_per_second
+
+_TIMES_FOLLOWED = 48
+"""The points of a settling curve, where one for each sample would be too many or too slow."""
+_LOG_MOSTLY_WRONG = -0.6
+"""A pulse is down at least half of the time, so only an error above a quarter can be one's."""
+
+
+def analyze_saved(saved: Saved, cases: Sequence[Case] = (), **options: Any) -> Analysis:
+    """Analyze a core, by default in the cases and at the rate that it was designed for."""
+    asked = saved.requirement
+    if asked:
+        options["rate"] = options.get("rate") or asked.rate
+        options.setdefault("names", () if cases else asked.decisions)
+    elif not cases:
+        raise InputError("give --p, the chance of a one under each hypothesis, such as 0.75,0.4")
+    conditions = Conditions(cases or asked.cases, latch=saved.core.deciding.latch)  # type: ignore[union-attr]
+    return analyze_subject(core_subject(conditions, saved.core), **options)
+
+
+@on_one_thread
+def analyze_subject(
+    subject: Subject,
+    *,
+    rate: float | str | None = None,
+    burst: float | str | None = None,
+    steps: float | str | None = None,
+    names: Sequence[str] = (),
+    figures: Figures | None = None,
+) -> Analysis:
+    """Find the exact figures of `subject`, unless they are at hand as `figures`.
+
+    `rate`, `burst` and `steps` are those of `analyze`, and `names` those of the decisions.
+    """
+    scenario, cases, per_second = (
+        subject.nominal,
+        subject.conditions.cases,
+        samples_per_second(rate),
+    )
+    machine, states = scenario.analyzable, scenario.machine.whole_states
+    samples = parse_samples(steps, per_second, machine.word) if isinstance(steps, str) else steps
+
+    def analysis_of(figures: Figures, **extras: Any) -> Analysis:
+        is_mostly_wrong = max(figures.log_errors[1:], default=-np.inf) > _LOG_MOSTLY_WRONG
+        return Analysis(
+            figures,
+            machine,
+            states=states,
+            names=tuple(names) or tuple(f"H{k}" for k in range(len(cases))),
+            rate=per_second,
+            settling=None if samples is None else _settling(figures, machine, samples),
+            pulses=is_mostly_wrong and only_pulses(machine),
+            **extras,
+        )
+
+    bursty = None if burst is None else [_in_bursts(case, number(burst)) for case in cases]
+    figures = figures or subject.figures(scenario)
+    has_limit = machine.word == 1 and subject.reads_only_samples
+    return analysis_of(
+        figures,
+        burst=bursty and analysis_of(subject.figures(scenario, bursty)),
+        log_limit=log_limit(states, cases) if has_limit else None,
+        remarks=(*subject.notes(figures), *subject.assumptions()),
+    )
+
+
+def draw(analysis: Analysis, path: PathLike | None, inputs: Iterable[object]) -> None:
+    """Draw an analysis, if there is a `path`. That may not be one of the files `inputs`."""
+    if path is not None:
+        from fewbits.plots.analysis import plot_analysis  # matplotlib is slow to load
+
+        machine = analysis.machine
+        if machine.chances_under:
+            raise InputError("a plot sweeps p alone, so give each random input one chance")
+        settling = analysis.settling and (analysis.settling.samples, analysis.settling.wrong)
+        with replacing(path, inputs) as draft:
+            plot_analysis(draft, machine, analysis.log.cases, analysis.names, settling)
+
+
+def _settling(figures: Figures, moore: Machine, steps: float) -> Settling:
+    """At every sample, where a clock is a sample and there is no timer."""
+    is_plain = moore.period is None and moore.letters is None
+    require_range("steps", steps, 1, MAX_STEPS if is_plain else 1e18)
+    samples = np.arange(int(steps) + 1) if is_plain else np.linspace(0, steps, _TIMES_FOLLOWED + 1)
+    clocks = np.maximum(samples // moore.word - moore.delay, 0).astype(int)
+    worst = {*figures.behaviours, *figures.worst(lambda each: each.log_rough_deadline(0.99))}
+    curves = [each.wrong_at(clocks) for each in worst if each.truth or not figures.latch]
+    return Settling(samples, np.max(curves, axis=0), is_plain)
+
+
+def _in_bursts(case: Case, burst: float) -> Case:
+    """The same share of ones, in runs of mean length `burst`."""
+    if not isinstance(case.source, Independent) or isinstance(p := case.source.p, tuple):
+        raise InputError("--burst is for independent bits, not for other sources or alphabets")
+    if isinstance(p, Range):  # above a half, it is the zeros that come in runs of that length
+        return replace(case, source=Bursts(p=p, burst=burst))
+    if p == 1:
+        raise InputError("with p = 1 a burst never ends, so --burst does not apply")
+    shortest = max(1, p / (1 - p))
+    if not burst >= shortest * (1 - 1e-12):
+        raise InputError(f"with p = {p:g}, --burst must be at least {shortest:g}")
+    return replace(case, source=Bursts(p=p, burst=max(burst / shortest, 1)))

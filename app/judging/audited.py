@@ -1,0 +1,84 @@
+"""What `audit` gives: the figures of a module, where it gets stuck, and a rival design."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fewbits.exact.paths import spell_counted
+from fewbits.exact.structure import Structure, Trap
+from fewbits.exact.witnesses import step_of
+from fewbits.files import PathLike, replacing
+from fewbits.judging.analysis import Analysis
+from fewbits.spec.errors import ImpossibleError
+from fewbits.subjects.module import ModuleSubject
+from fewbits.verbs.rival import Audited, Rival
+
+MAX_LISTED_INPUTS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """Each figure of `analysis`, such as `error` and `reaction`, is also an attribute.
+
+    Of the module's `flip_flops`, `deciding_flip_flops` can affect the decision. `wrong_reset` is
+    the output that a reset can leave a running module with, if that is not the one at power-up.
+    `witnesses` are the files that were written.
+    """
+
+    top: str
+    flip_flops: int
+    deciding_flip_flops: int
+    analysis: Analysis
+    structure: Structure
+    wrong_reset: int | None
+    witnesses: tuple[Path, ...]
+    module: ModuleSubject
+    audited: Audited
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("analysis"), name)
+
+    @cached_property
+    def rival(self) -> Rival:
+        """The smallest design found that is as good. It is searched for when first asked for."""
+        return self.audited.find_rival()
+
+    def save_rival(self, path: PathLike) -> None:
+        with replacing(path, self.module.files) as draft:
+            if self.rival.design is None:
+                raise ImpossibleError(f"nothing was saved to {path}: {self.rival.obstacle}")
+            draft.write_text(self.rival.design.to_json(), newline="\n")
+
+    def way_into(self, trap: Trap, most: int = 12) -> str | None:
+        """Such as `1×15 0`. A word is its number of ones, and a random input is named where it
+        is at its rarer level."""
+        if trap.runs is None:
+            return None
+        pins, runs = self.module.pins, []
+        for symbol, clocks, event, _ in (step_of(self.audited.machine, *run) for run in trap.runs):
+            levels = zip(pins.random, pins.events[event], pins.events[0], strict=True)
+            rare = (f",{pin.name}={level}" for pin, level, usual in levels if level != usual)
+            runs.append((f"{symbol}{''.join(rare)}", clocks))
+        return spell_counted(runs, most)
+
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON, without the rival."""
+        traps = [
+            {
+                "decision": trap.decision,
+                "states": trap.states,
+                "samples": trap.clocks * self.module.conditions.word,
+                "inputs": trap.inputs if trap.clocks <= MAX_LISTED_INPUTS else None,
+                "runs": self.way_into(trap, MAX_LISTED_INPUTS),
+            }
+            for trap in self.structure.traps
+        ]
+        sizes = {
+            key: getattr(self, key)
+            for key in ("top", "flip_flops", "deciding_flip_flops", "wrong_reset")
+        }
+        found = asdict(replace(self.structure, traps=())) | {"traps": traps}
+        return (
+            sizes | self.analysis.as_dict() | found | {"witnesses": list(map(str, self.witnesses))}
+        )

@@ -1,0 +1,76 @@
+"""Holds a subject to a requirement, in every scenario that the requirement leaves open."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+from fewbits.exact.scenario import Scenario
+from fewbits.exact.timers.shortened import clocks_in_step
+from fewbits.judging.verdict import Check, checked, common_to, worst_of
+from fewbits.spec.bounds import Reaction, Reading, WrongEvery
+from fewbits.spec.core import Core
+from fewbits.spec.requirement import Requirement
+from fewbits.spec.wiring import Wiring
+from fewbits.subjects.core import core_subject, require_fit
+from fewbits.subjects.subject import Conditions, Subject
+
+
+def subject_for(asked: Requirement, core: Core) -> Subject:
+    """Set `core` under the conditions of a requirement, or refuse it if it does not fit them."""
+    require_fit(core, asked)
+    if "tick" not in core.deciding.inputs or (asked.timing.clocks or 1) == 1:
+        return core_subject(Conditions.of(asked), core)
+    # A tick also acts between samples, where only the gates say what happens.
+    from fewbits.hdl.export import export
+    from fewbits.subjects.module import ModuleSubject
+    from fewbits.verify.extract.sources import Sources
+
+    return ModuleSubject(Conditions.of(asked), Sources.of_text(export(core.deciding)), Wiring())
+
+
+def judge(asked: Requirement, subject: Subject) -> Check:
+    """Find the verdict that all scenarios share. It may be neither a pass nor a miss."""
+    remedy, scenarios = subject.remedy(), list(subject.scenarios)
+    runs: dict[tuple[str, int], list[Check]] = defaultdict(list)
+    by_machine: dict[object, Check] = {}
+    for scenario in scenarios:
+        key = scenario.least.fingerprint() if len(scenarios) > 1 else None
+        if key not in by_machine:
+            figures = subject.figures(scenario)
+            by_machine[key] = checked(asked, figures, tuple(subject.notes(figures)))
+        runs[str(scenario), scenario.setting].append(_in_scenario(by_machine[key], scenario))
+    checks = [(name, worst_of(views)) for (name, _), views in runs.items()]
+    result = common_to(checks, remedy, any(scenario.rounded for scenario in scenarios))
+    is_a_near_thing = not (result.passed or result.failed or result.doubt)
+    finer = subject.refined() if is_a_near_thing else None
+    return judge(asked, finer) if finer else result
+
+
+def _in_scenario(result: Check, scenario: Scenario) -> Check:
+    """Add what the figures alone do not show: their slack, and whether reset and clear work."""
+    readings = tuple(_with_slack(each, scenario) for each in result.readings)
+    result = replace(result, readings=readings, doubt=scenario.caveat)
+    for when, decision in scenario.resets():
+        result = result.reset_to(decision, when)
+    fault = scenario.clear_fault(result.requirement.cases[0].likelier)
+    return result.with_fault(fault) if fault else result
+
+
+def _with_slack(reading: Reading, scenario: Scenario) -> Reading:
+    """Mark a figure as a bound where the true one can be better, and doubt a miss by less."""
+    bound, machine, best = reading.bound, scenario.machine, reading.log
+    if bound.lateness and bound.unit == "samples" and abs(best) < 20:
+        # The decision may come on any clock of the last step, or before a small count comes round.
+        steps = scenario.composed * (1 + bool(machine.delay) - 1 / scenario.clocks)
+        if slack := (steps + clocks_in_step(machine)) * machine.word:
+            best = min(math.log10(max(10**best - slack, 1e-9)), best)
+    if scenario.flickers and bound.unit == "share":
+        best -= math.log10(scenario.clocks)
+    if scenario.flickers and isinstance(bound, Reaction):
+        best = -math.inf
+    if scenario.merges_episodes and isinstance(bound, WrongEvery):
+        reading = reading._replace(log=best - math.log10(2))
+    if best == reading.log:
+        return reading
+    could_be_met = not reading.met and reading._replace(log=best).met
+    return reading._replace(exact=False, doubtful=reading.doubtful or could_be_met)

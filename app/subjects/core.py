@@ -1,0 +1,123 @@
+"""A core as the subject of an analysis or a check."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+from fewbits.design.monitors.learning import monitor_figures
+from fewbits.exact.figures import Figures
+from fewbits.exact.scenario import Scenario
+from fewbits.exact.tables import analyzable, machine
+from fewbits.golden.lfsr import Draws
+from fewbits.spec.cases import Case
+from fewbits.spec.core import Core
+from fewbits.spec.errors import InputError
+from fewbits.spec.monitor import Monitor
+from fewbits.spec.requirement import Requirement
+from fewbits.subjects.subject import Conditions, Subject
+from fewbits.verbs.monitoring import provenance
+
+MAX_STATES_WITH_LFSR = 1 << 19
+
+
+@dataclass(frozen=True, eq=False)
+class CoreSubject(Subject):
+    """A core, whose machine comes from its model."""
+
+    core: Core
+
+    @property
+    def scenarios(self) -> Iterator[Scenario]:
+        """A core with a tick port has one for each whole period that stands for the tick's."""
+        decider = self.core.deciding
+        periods = self.conditions.timing.ticks(1) if "tick" in decider.inputs else [None]
+        for period in periods:
+            moore = machine(decider.changed(period=period) if period else decider)
+            if (lfsr := decider.lfsr) and self._has_its_very_lfsr(moore.states):
+                moore = moore.unrolled(moore.events(Draws(lfsr).take(lfsr.period), lfsr.width))
+            yield Scenario(analyzable(moore), tick=period, rounded=len(periods) > 1)
+
+    @property
+    def bits(self) -> int:
+        """Those of the decider's register."""
+        return self.core.deciding.register_bits
+
+    def notes(self, figures: Figures) -> Iterable[str]:
+        """Give the core's own remarks, and say if its random draws are taken to be ideal."""
+        draws_are_ideal = len(self.nominal.machine.chances) > 1
+        ideal = ["The figures take the LFSR's draws to be ideally random."] * draws_are_ideal
+        return (*self.core.remarks, *ideal)
+
+    @property
+    def constants(self) -> dict[str, object]:
+        """The core's keys, with a list of one number as that number."""
+        values = {each.name: getattr(self.core, each.name) for each in fields(self.core)}
+        return {key: value[0] if _is_single(value) else value for key, value in values.items()}
+
+    def with_constants(self, values: Mapping[str, int]) -> Self:
+        """Give the core with other values for some keys."""
+        keys = {
+            key: (value,) if _is_single(getattr(self.core, key)) else value
+            for key, value in values.items()
+        }
+        return replace(self, core=self.core.changed(**keys))
+
+    def _has_its_very_lfsr(self, states: int) -> bool:
+        lfsr = self.core.deciding.lfsr
+        is_small = lfsr is not None and lfsr.period * states <= MAX_STATES_WITH_LFSR
+        return is_small and self.core.deciding is self.core
+
+
+@dataclass(frozen=True, eq=False)
+class MonitorSubject(CoreSubject):
+    """A monitor, whose decider reads a predictor's hits. Its times are partly simulated."""
+
+    core: Monitor
+    reads_only_samples = False
+
+    def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
+        """Take each case's p as how predictable the source is."""
+        if cases:
+            raise InputError("a monitor judges hits, so --burst does not apply to it")
+        super().figures(scenario)  # which refuses cases that do not match the decider
+        return monitor_figures(self.core, self.conditions.cases)
+
+    def notes(self, figures: Figures) -> Iterable[str]:
+        """Say too which figures are exact, and which are simulated."""
+        return (*super().notes(figures), *provenance(self.core, figures))
+
+
+def core_subject(conditions: Conditions, core: Core) -> CoreSubject:
+    """Make the kind of subject that `core` is."""
+    if isinstance(core, Monitor):
+        return MonitorSubject(conditions, core)
+    return CoreSubject(conditions, core)
+
+
+def _is_single(value: object) -> bool:
+    return isinstance(value, tuple) and len(value) == 1
+
+
+def require_fit(core: Core, asked: Requirement) -> None:
+    """Refuse a core that cannot be wired up as the requirement says."""
+    decider = core.deciding
+    if (word := decider.word) != asked.word:
+        raise InputError(
+            f"the requirement has word = {asked.word}, and the core takes {word} a clock"
+        )
+    if asked.word > 1 and (given := getattr(decider, "input", None)) != asked.input:
+        raise InputError(f"the requirement has input = {asked.input}, and the core {given}")
+    if decider.latch != asked.latch:
+        has, lacks = ("core", "requirement") if decider.latch else ("requirement", "core")
+        raise InputError(f"the {has} has latch = true, and the {lacks} does not")
+    if "tick" in decider.inputs and (period := getattr(decider, "period", 0)):
+        if asked.tick is None:
+            raise InputError(
+                "the core has a tick port, and the requirement has no tick; "
+                f'say how often it comes, as in tick = "{period} clocks"'
+            )
+        if period not in asked.timing.ticks(1):
+            raise InputError(
+                f"the requirement has a tick every {asked.tick:,.10g} clocks, "
+                f"and the core every {period:,}"
+            )

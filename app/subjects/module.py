@@ -1,0 +1,204 @@
+"""A user's module as the subject of an analysis or a check."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+from fewbits.exact.figures import Figures
+from fewbits.exact.power_up import representative_start
+from fewbits.exact.scenario import Scenario
+from fewbits.requirements.module import chances_of
+from fewbits.spec.cases import Case
+from fewbits.spec.errors import InputError
+from fewbits.spec.wiring import Wiring
+from fewbits.subjects.subject import Conditions, Subject
+from fewbits.verify.extract.elaboration import elaborate, parameter_defaults
+from fewbits.verify.extract.gaps import MOST_IDLE_CLOCKS
+from fewbits.verify.extract.lowering import latch_remarks
+from fewbits.verify.extract.netlist import Netlist
+from fewbits.verify.extract.roles import Pins, Roles, connect
+from fewbits.verify.extract.scenarios import ModuleScenario, Scenarios
+from fewbits.verify.extract.search import MAX_STATES
+from fewbits.verify.extract.sources import Sources
+from fewbits.verify.extract.states import FEW_STATES
+from fewbits.verify.extract.vhdl.translation_check import check_translation
+from fewbits.verify.extract.wired import Wired
+
+log = logging.getLogger(__name__)
+
+_GIVE_CLOCK_RATE = (
+    'give the clock as clock_rate = "50MHz" or --clock-rate, which equals rate if there are no gaps'
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ModuleSubject(Subject):
+    """A module, whose machine comes from its gates.
+
+    Up to `whole_up_to` states, a long counter's values are searched with the rest.
+    """
+
+    sources: Sources
+    wiring: Wiring
+    whole_up_to: int = FEW_STATES
+
+    @classmethod
+    def of(cls, conditions: Conditions, module: Any, include: Any = (), **wiring: Any) -> Self:
+        """Open a module's files or an Amaranth design, with the options of `Wiring`."""
+        return cls(conditions, Sources.of(module, include), Wiring(**wiring))
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The user's files, which no output may replace."""
+        return tuple(self.sources.paths.values())
+
+    @cached_property
+    def netlist(self) -> Netlist:
+        """The module's flat gates."""
+        log.info("Reading the module")
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(elaborate, self.sources, self.wiring.top, self.wiring.param)
+            # The analysis needs these next, and they take as long to load as Yosys takes to read.
+            for name in ("scipy.sparse.csgraph", "scipy.special"):
+                import_module(name)
+            return reading.result()
+
+    @cached_property
+    def pins(self) -> Pins:
+        """The nets that play each role."""
+        cases, word, input_, timing, latch = self.conditions
+        chances = chances_of(self.wiring, len({case.decision for case in cases}))
+        stated: dict[str, Any] = vars(self.wiring) | {"chance": chances}
+        roles = Roles(**stated, word=word, input=input_, tick=timing.tick, latch=latch)
+        return connect(self.netlist, roles, cases[0].alphabet)
+
+    @cached_property
+    def wired(self) -> Wired:
+        """The gates behind the decision."""
+        return Wired(self.netlist, self.pins)
+
+    @cached_property
+    def scenarios(self) -> Scenarios:
+        """One for each gap, rounding and phase that can matter."""
+        log.info("Finding its states")
+        return Scenarios(self.wired, self.conditions.timing, self.whole_up_to)
+
+    @cached_property
+    def nominal(self) -> ModuleScenario:
+        """The first scenario, with one start in place of all that unset registers allow."""
+        scenario = self.scenarios.first
+        if not (unset := scenario.extraction.running.unset):
+            return scenario
+        start = representative_start(scenario.unpruned, self.conditions.cases)
+        if start is None:
+            raise InputError(
+                f"there is no reset or initial value for {', '.join(unset)}, "
+                "and the figures depend on what is there at power-up"
+            )
+        return replace(scenario, unpruned=replace(scenario.unpruned, start=start, other_starts=()))
+
+    @property
+    def bits(self) -> int:
+        """The flip-flops behind the decision."""
+        return len(self.wired.circuit.registers)
+
+    @property
+    def reads_only_samples(self) -> bool:
+        """Whether it has no other random input."""
+        return not self.pins.random
+
+    def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
+        """Refuse an alarm that should latch and does not, and otherwise prepare the figures."""
+        machine = scenario.analyzable
+        can_fall = not machine.decisions[machine.moves[machine.decisions > 0]].all()
+        if self.conditions.latch and can_fall:
+            raise InputError(
+                f"the requirement has latch = true, and with {scenario} the module's alarm can fall"
+            )
+        return super().figures(scenario, cases, **options)
+
+    def notes(self, figures: Figures) -> Iterator[str]:
+        """Say how the module was read."""
+        found = self.scenarios.first.extraction
+        yield from self.translation_notes
+        yield from latch_remarks(self.netlist, self.wired.circuit.registers)
+        if found.machine.period and (timer := self.netlist.names_of(found.running.counter)):
+            yield f"The timer is {' with '.join(timer)}, at its full length."
+        if found.outputs.max() == found.outputs.min():
+            yield "The output never changes. An active-low reset or enable takes a leading !."
+        if self.wired.reset_needs_valid:
+            yield "Some registers are reset only while valid is high, so it was high during reset."
+        if found.reads_early:
+            yield "The output depends on the present sample, and is read just before the edge."
+
+    @cached_property
+    def translation_notes(self) -> Iterable[str]:
+        """What GHDL's simulation of a VHDL module says of our circuit, unless it refutes that."""
+        pins = self.pins
+        return check_translation(
+            self.netlist,
+            clock=next(iter(pins.clock.bits), None),
+            outputs=pins.decision.bits,
+            reset=dict.fromkeys(pins.reset.bits, not pins.reset.inverted),
+            ties=pins.ties,
+        )
+
+    def assumptions(self) -> Iterator[str]:
+        """Say how ticks, gaps and unset registers were taken."""
+        scenario = self.nominal
+        if scenario.tick:
+            yield f"{self.pins.tick_port.name} comes on the last of every {scenario.tick:,} clocks."
+        if scenario.clocks > 1:
+            rounded = ", and periods are rounded to whole samples" * scenario.rounded
+            yield f"A sample comes every {scenario.clocks:,} clocks{rounded}."
+        if scenario.flickers:
+            yield "A value that the output only passes through counts for the whole of its sample."
+        if scenario.caveat:
+            yield f"The figures are those of one possible run, since {scenario.caveat}."
+        if self._has_open_gaps:
+            yield (
+                "The state also moves while valid is low, or the output does; the figures take a "
+                "sample every clock. Give --clock-rate if there are gaps."
+            )
+        if unset := scenario.extraction.running.unset:
+            yield (
+                f"There is no reset or initial value for {', '.join(unset)}. From every "
+                "value the module ends up in the same states, and the figures are for those."
+            )
+
+    def remedy(self) -> str:
+        """Name what acts between samples, unless the clock is known."""
+        if not self._has_open_gaps:
+            return super().remedy()
+        gaps, valid = self.scenarios.gaps, self.pins.valid.name
+        if moving := ", ".join(gaps.moving_after(MOST_IDLE_CLOCKS)):
+            raise InputError(
+                f"cannot tell: {moving} can keep changing while {valid} is low, so the "
+                f"verdict depends on the gaps between samples; {_GIVE_CLOCK_RATE}"
+            )
+        acting = ", ".join(gaps.moving_after(0)) or self.pins.decision.name
+        return f"what {acting} does while {valid} is low matters, so {_GIVE_CLOCK_RATE}"
+
+    def refined(self) -> Self | None:
+        """Search a long counter's values with the rest, if they are few enough after all."""
+        machine = self.scenarios.first.machine
+        is_short = machine.period and machine.whole_states <= MAX_STATES > self.whole_up_to
+        return replace(self, whole_up_to=MAX_STATES) if is_short else None
+
+    @property
+    def constants(self) -> dict[str, object]:
+        """The top module's parameters or generics."""
+        return parameter_defaults(self.sources, self.wiring.top) | self.wiring.param
+
+    def with_constants(self, values: Mapping[str, int]) -> Self:
+        """Give the module with other values for some parameters."""
+        return replace(self, wiring=replace(self.wiring, param={**self.wiring.param, **values}))
+
+    @property
+    def _has_open_gaps(self) -> bool:
+        return self.conditions.timing.clocks is None and self.scenarios.longest_gap != 0
