@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
+from fewbits.exact.timers.machine import TimedMachine, with_timer
 from fewbits.exact.timers.one_period import with_one_period
 
 _MOST_WHOLE_STATES = 1 << 21
@@ -70,8 +71,8 @@ class Sampled:
     def flickers_seldom(self) -> bool:
         """Whether it changes at most twice in a step, and never does so in two steps in a row."""
         machine, reached = self.machine, self.machine.reached()
-        on_ordinary_steps = self.changes[:, :, :: 2 if machine.period else 1]
-        targets = machine.moves[reached][self.changes[reached] > 1]
+        on_ordinary_steps = self.changes[..., 0]
+        targets = machine.tables[reached][self.changes[reached] > 1]
         return bool(self.changes[reached].max() <= 2 and on_ordinary_steps[targets].max() <= 1)
 
     @cached_property
@@ -81,16 +82,17 @@ class Sampled:
         With it comes whether the next step can show that value too, so that two episodes merge.
         """
         machine = self.machine
-        ends = machine.decisions[machine.moves]
+        ends = machine.decisions[machine.tables]
         shown, origins = machine.showing(np.where(self.changes > 1, self.passing, ends))
         is_passing = (shown.decisions != machine.decisions[origins]) & shown.reached()
-        goes_on = shown.decisions[shown.moves] == shown.decisions.reshape(-1, 1, 1)
+        goes_on = shown.decisions[shown.edges] == shown.decisions[:, np.newaxis]
         return shown, bool(goes_on[is_passing].any())
 
 
 def from_outputs(machine: Machine, outputs: NDArray[np.uint8]) -> Sampled:
     """Describe a machine whose moves show the decisions along the last axis of `outputs`."""
-    shown = np.concatenate([outputs, machine.decisions[machine.moves][..., np.newaxis]], axis=-1)
+    ends = machine.decisions[machine.tables][..., np.newaxis]
+    shown = np.concatenate([outputs, ends], axis=-1)
     differs = np.diff(shown) != 0
     passing = np.take_along_axis(shown, differs.argmax(axis=-1, keepdims=True) + 1, axis=-1)
     return Sampled(machine, differs.sum(axis=-1), passing[..., 0])
@@ -114,13 +116,13 @@ class Clocked:
         if not self.has_valid:
             return False
         least, _ = minimized(self.machine)
-        tables = [least.on_clock, *([least.on_tick, least.restarting] if least.period else [])]
+        tables = [least.tables, *([least.restarts] if isinstance(least, TimedMachine) else [])]
         return any((table[:, :, 1::2] != table[:, :1, 1:2]).any() for table in tables)
 
     def sampled(self, junk: int = 0) -> Iterator[Sampled]:
         """Give the machines that together stand for this one, with the letter `junk` in gaps."""
         machine, clocks = self._machine, self.clocks
-        first, idle = self._one_clock(machine.on_clock, junk)
+        first, idle = self._one_clock(machine.moves, junk)
         ordinary = first.then_times(idle, clocks - 1)
         events = slice(None, None, 1 + self.has_valid)
         steps = replace(
@@ -129,14 +131,16 @@ class Clocked:
             chances=machine.chances[events],
             chances_under=tuple(each[events] for each in machine.chances_under),
         )
-        if not machine.period:
+        if not isinstance(machine, TimedMachine):
             # The first sample may come any number of idle clocks after reset.
             starts = [np.array(machine.starts)]
             for _ in range(min(clocks, _MOST_PHASES) - 1 if self.has_valid else 0):
                 starts.append(idle.targets[starts[-1], 0, 0])
             others = tuple(np.setdiff1d(starts, machine.start).tolist())
             steps = replace(steps, moves=ordinary.targets, other_starts=others)
-            yield Sampled(steps, ordinary.changes, ordinary.passing)
+            yield Sampled(
+                steps, ordinary.changes[..., np.newaxis], ordinary.passing[..., np.newaxis]
+            )
             return
         first_tick, idle_tick = self._one_clock(machine.on_tick, junk)
         for place in sorted({*range(min(clocks, _MOST_PLACES)), clocks - 1}):
@@ -144,40 +148,34 @@ class Clocked:
             if place:
                 before = first.then_times(idle, place - 1)
                 # A period that has begun within the step does not end in it.
-                is_new = before.restarted | (machine.periods == 1).reshape(-1, 1, 1)
+                is_new = before.restarted | (machine.lengths == 1).reshape(-1, 1, 1)
                 choices = zip(before.then(idle), before.then(idle_tick), strict=True)
                 ending = Steps(*(np.where(is_new, *each) for each in choices))
             ending = ending.then_times(idle, clocks - 1 - place)
-            moves, changes, passing, _ = (
-                np.stack(each, axis=-1).reshape(*each[0].shape[:2], -1)
-                for each in zip(ordinary, ending, strict=True)
-            )
-            for rounded in (machine.periods // clocks, -(-machine.periods // clocks)):
+            tables, changes, passing, _ = np.stack([ordinary, ending], axis=-1)
+            for rounded in (machine.lengths // clocks, -(-machine.lengths // clocks)):
                 lengths = np.maximum(rounded, 1)
-                timed = replace(
+                timed = with_timer(
                     steps,
-                    moves=moves,
-                    period=int(lengths.max()),
+                    tables,
+                    lengths,
+                    None if machine.is_free else ordinary.restarted,
                     phase=min(machine.phase // clocks, int(lengths[machine.start]) - 1),
-                    lengths=None if machine.lengths is None else lengths,
-                    restarts=None if machine.lengths is None else ordinary.restarted,
+                    any_phase=machine.any_phase,
                 )
-                if timed.period == 1:
-                    untimed = replace(timed, period=None, lengths=None, restarts=None)
-                    timed = replace(untimed, moves=ending.targets)
-                    yield Sampled(timed, ending.changes, ending.passing, is_exact=False)
-                else:
-                    yield Sampled(timed, changes, passing, is_exact=False)
+                kept = slice(0 if timed.period else 1, None)
+                yield Sampled(timed, changes[..., kept], passing[..., kept], is_exact=False)
 
     @cached_property
     def _machine(self) -> Machine:
         """A timer stays one only if it outlasts a step, and runs freely or is too long to walk."""
         machine = self.machine
-        free = with_one_period(machine) if machine.period else None
-        periods = (free or machine).periods
-        outlasts_a_step = (periods[periods > 1] >= self.clocks).all()
-        is_long = machine.states * (machine.period or 1) > _MOST_WHOLE_STATES
-        if machine.period and outlasts_a_step and (free or is_long):
+        if not isinstance(machine, TimedMachine):
+            return machine
+        free = with_one_period(machine)
+        shortest = free.period if free else machine.lengths[machine.lengths > 1].min()
+        is_long = machine.states * machine.period > _MOST_WHOLE_STATES
+        if (shortest or 0) >= self.clocks and (free or is_long):
             return free or machine
         return machine.whole().reachable()
 
@@ -186,7 +184,7 @@ class Clocked:
         machine = self._machine
         shown = machine.decisions[moves]
         changes = (shown != machine.decisions.reshape(-1, 1, 1)).astype(np.int64)
-        any_clock = Steps(moves, changes, shown, machine.restarting)
+        any_clock = Steps(moves, changes, shown, getattr(machine, "restarts", moves < 0))
         if not self.has_valid:
             return any_clock, any_clock
         first = Steps(*(each[:, :, ::2] for each in any_clock))

@@ -2,16 +2,14 @@
 
 import math
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fewbits.exact.chain import at_most, gathered, largest
 from fewbits.exact.elimination import eliminate
+from fewbits.exact.markov import MarkovChain
 from fewbits.exact.wide import log10
-
-if TYPE_CHECKING:
-    from fewbits.exact.behaviour import Behaviour
 
 MAX_STEPS = 10**8
 MAX_STEP_WORK = 10**10
@@ -34,8 +32,8 @@ def log_samples(deadline: Deadline | None) -> float:
     return math.log10(max(deadline.samples, 1)) if deadline else math.inf
 
 
-def most_steps(behaviour: "Behaviour") -> int:
-    return min(MAX_STEPS, MAX_STEP_WORK // behaviour.moves.size)
+def most_steps(chain: MarkovChain) -> int:
+    return min(MAX_STEPS, MAX_STEP_WORK // chain.moves.size)
 
 
 def first_within(wrong_after: np.ndarray, allowed: float) -> int | None:
@@ -44,68 +42,68 @@ def first_within(wrong_after: np.ndarray, allowed: float) -> int | None:
     return int(met.argmax()) if met.any() else None
 
 
-def find(behaviour: "Behaviour", allowed: float) -> Deadline | None:
+def find(chain: MarkovChain, allowed: float) -> Deadline | None:
     """Follow the chance of being wrong down to `allowed` if that is quick, and else bound it."""
-    quick = QUICK_STEP_WORK // behaviour.moves.size
-    is_near = 10 ** min(log_rough(behaviour, allowed), 99) < quick
-    if is_near and (exact := stepped(behaviour, allowed, quick)):
+    quick = QUICK_STEP_WORK // chain.moves.size
+    is_near = 10 ** min(log_rough(chain, allowed), 99) < quick
+    if is_near and (exact := stepped(chain, allowed, quick)):
         return exact
-    bound = _bound(behaviour, allowed)
+    bound = _bound(chain, allowed)
     return Deadline(math.ceil(bound), exact=False) if bound < math.inf else None
 
 
-def log_rough(behaviour: "Behaviour", allowed: float) -> float:
+def log_rough(chain: MarkovChain, allowed: float) -> float:
     """As if the reaction had a gamma distribution. The exact deadline can take seconds."""
     from scipy.special import gammainccinv  # slow to import, and a plain analysis needs none
 
-    if abs(behaviour.log_longest_wait) > 100:
-        return max(behaviour.log_longest_wait, 0)
-    variation = max(behaviour.reaction_variation, 1e-6)
-    late = max(allowed - 10**behaviour.log_error, allowed / 100)
+    if abs(chain.log_longest_wait) > 100:
+        return max(chain.log_longest_wait, 0)
+    variation = max(chain.reaction_variation, 1e-6)
+    late = max(allowed - 10**chain.log_error, allowed / 100)
     quantile = gammainccinv(1 / variation, late) * variation
-    return math.log10(max(quantile * 10**behaviour.log_longest_wait, 1))
+    return math.log10(max(quantile * 10**chain.log_longest_wait, 1))
 
 
-def log_error_counted(behaviour: "Behaviour", wanted: float) -> float:
+def log_error_counted(chain: MarkovChain, wanted: float) -> float:
     """A deadline too far off to step through is bounded instead, which needs a lower error."""
-    if min(wanted, 8 * 10 ** min(behaviour.log_longest_wait, 99)) <= most_steps(behaviour):
-        return behaviour.log_error
-    return _log_settled_error(behaviour) - math.log10(_RELAPSE_SHARE)
+    if min(wanted, 8 * 10 ** min(chain.log_longest_wait, 99)) <= most_steps(chain):
+        return chain.log_error
+    return _log_settled_error(chain) - math.log10(_RELAPSE_SHARE)
 
 
-def _log_settled_error(behaviour: "Behaviour") -> float:
+def _log_settled_error(chain: MarkovChain) -> float:
     """A bound on the chance of being wrong at any time after a start at home.
 
     In the long run the chain is at home for a share π of the time, so π times that chance is part
     of the long-run error.
     """
-    return behaviour.log_error - log10(behaviour.shares[behaviour.home()])
+    return chain.log_error - log10(chain.shares[chain.home()])
 
 
-def stepped(behaviour: "Behaviour", allowed: float, steps: float) -> Deadline | None:
+def stepped(chain: MarkovChain, allowed: float, steps: float) -> Deadline | None:
     """Find the exact deadline, if it comes within `steps` and those can be followed."""
-    curve = behaviour.wrong_after(int(min(steps, most_steps(behaviour))), enough=allowed)
+    curve = chain.wrong_after(int(min(steps, most_steps(chain))), enough=allowed)
     samples = first_within(curve, allowed)
     return None if samples is None else Deadline(samples, exact=True)
 
 
-def _bound(behaviour: "Behaviour", allowed: float) -> float:
+def _bound(chain: MarkovChain, allowed: float) -> float:
     """Call a state safe if the decision rarely goes wrong between there and home.
 
     To be wrong at time n, the chain must not have reached a safe state yet, or have relapsed on
     its way home, or be wrong after home. The first is bounded by Markov's inequality, applied to
     the moments of the time that it takes.
     """
-    moves, chances, wrong = behaviour.moves, behaviour.chances, behaviour.wrong
-    late = allowed * (1 - _RELAPSE_SHARE) - 10 ** min(_log_settled_error(behaviour), 0)
+    moves, chances, wrong = chain.moves, chain.chances, chain.wrong
+    late = allowed * (1 - _RELAPSE_SHARE) - 10 ** min(_log_settled_error(chain), 0)
     if late <= 0:
         return math.inf
     between = ~wrong
-    between[behaviour.home()] = False
-    relapses = gathered(eliminate(moves, chances, between), behaviour.crossings())
+    between[chain.home()] = False
+    relapses = gathered(eliminate(moves, chances, between), chain.crossings())
     safe = ~wrong & at_most(relapses, allowed * _RELAPSE_SHARE)
     log_bounds = []
-    for k, moment in enumerate(islice(behaviour.stay_moments(~safe), _MOMENTS), 1):
+    for k, moment in enumerate(islice(chain.stay_moments(~safe), _MOMENTS), 1):
         log_moment = log10(moment[largest(moment)]) + math.log10(math.factorial(k))
         log_bounds.append((log_moment - math.log10(late)) / k)
     return 10 ** min(log_bounds) if min(log_bounds) < 300 else math.inf

@@ -19,6 +19,7 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
 from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
 from fewbits.exact.structure import settling_time
+from fewbits.exact.timers.machine import TimedMachine
 from fewbits.exact.timers.restarted import RestartedBehaviour
 from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.timers.timed import TimedBehaviour
@@ -242,14 +243,14 @@ def behaviour(machine: Machine, source: Source, truth: int) -> Behaviour:
         "other_starts": tuple(state * memory for state in machine.other_starts),
         "settles": partial(_settling, machine),
     }
-    if machine.period is None:
+    if not isinstance(machine, TimedMachine):
         return Behaviour(moves=joint(machine.moves), **chain)
     earliest, latest = (each.repeat(memory) for each in machine.phases)
-    chain |= {"moves": joint(machine.on_clock), "tick_moves": joint(machine.on_tick)}
+    chain |= {"moves": joint(machine.moves), "tick_moves": joint(machine.on_tick)}
     chain |= {"earliest": earliest, "latest": latest, "any_phase": machine.any_phase}
-    if machine.lengths is None:
+    if machine.is_free:
         return TimedBehaviour(timer=machine.period, phase=machine.phase, **chain)
-    restarts = np.tile(machine.restarting.reshape(machine.states, -1), memory)[:, used]
+    restarts = np.tile(machine.restarts.reshape(machine.states, -1), memory)[:, used]
     return RestartedBehaviour(
         lengths=machine.lengths.repeat(memory),
         restarts=restarts.repeat(memory, axis=0),

@@ -1,23 +1,26 @@
 """Merges the states that no input can tell apart, by Hopcroft's partition refinement."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
+from fewbits.exact.timers.machine import TimedMachine
 from fewbits.loops import compiled
 
+AnyMachine = TypeVar("AnyMachine", bound=Machine)
 
-def minimized(machine: Machine) -> tuple[Machine, NDArray[np.int32]]:
+
+def minimized(machine: AnyMachine) -> tuple[AnyMachine, NDArray[np.int32]]:
     """The least machine that decides alike from every state, and where each state went.
 
     The merged states are in the order of their first members.
     """
-    moves = np.ascontiguousarray(machine.moves, np.int32).reshape(machine.states, -1)
+    moves = np.ascontiguousarray(machine.edges, np.int32)
     blocks = np.unique(machine.decisions, return_inverse=True)[1].astype(np.int32)
-    if machine.lengths is not None:
-        marks = np.column_stack(
-            [blocks, machine.lengths, machine.restarting.reshape(len(moves), -1)]
-        )
+    if isinstance(machine, TimedMachine) and not machine.is_free:
+        marks = np.column_stack([blocks, machine.lengths, machine.restarts.reshape(len(moves), -1)])
         blocks = np.unique(marks, axis=0, return_inverse=True)[1].astype(np.int32)
     # An edge's key is its target and its letter, so that sorting lists the edges into each state.
     keys = (moves * moves.shape[1] + np.arange(moves.shape[1], dtype=np.int32)).ravel()

@@ -10,6 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from fewbits.exact.machine import Machine
+from fewbits.exact.timers.machine import TimedMachine
 
 _MOST_PAIRS, _MOST_CLOCKS = 1 << 21, 1 << 14
 """Each takes a second or two, beyond which a scan of the range is no slower."""
@@ -18,14 +19,14 @@ _MOST_PAIRS, _MOST_CLOCKS = 1 << 21, 1 << 14
 @lru_cache(8)
 def helpful_direction(machine: Machine, decision: int) -> int:
     """Give 1 if more ones never lose `decision`, −1 if fewer never do, or 0 if neither is shown."""
-    if machine.lengths is not None:  # the copies' counters would not keep step
+    if isinstance(machine, TimedMachine) and not machine.is_free:  # the copies would not keep step
         return 0
     letters = np.arange(2) if machine.letters is None else machine.letters
     fewer, more = np.unique([letters[:-1], letters[1:]], axis=1)
-    firsts, seconds = (machine.moves[:, each].ravel() for each in (more, fewer))
-    moves, is_right = machine.moves.reshape(machine.states, -1), machine.decisions == decision
+    firsts, seconds = (machine.tables[:, each].ravel() for each in (more, fewer))
+    moves, is_right = machine.edges, machine.decisions == decision
     # A state that is only met on a period's last clock takes no ordinary clock, nor does its twin.
-    is_due = machine.phases[0] >= machine.period - 1 if machine.period else None
+    is_due = machine.only_ticks if isinstance(machine, TimedMachine) else None
     seen, directions = set[int](), {1, -1}
     for _ in range(_MOST_CLOCKS):
         keys = (firsts.astype(np.int64) * machine.states + seconds)[firsts != seconds]

@@ -11,7 +11,7 @@ def in_order_of_phase(machine: Machine) -> Machine:
 
     A search from reset lists some positions twice, such as with an alarm down and with it up.
     """
-    moves = machine.moves.reshape(machine.states, -1)
+    moves = machine.edges
     to_start = distances_to(moves, np.arange(machine.states) == machine.start)
     if to_start.max() == NEVER:
         return machine

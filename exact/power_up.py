@@ -21,11 +21,11 @@ def representative_start(machine: Machine, cases: Sequence[Case]) -> int | None:
     least, merged = minimized(machine)
     if len(set(merged[machine.starts].tolist())) == 1:
         return machine.start
-    moves = least.moves.reshape(least.states, -1)
+    moves = least.edges
     for case in cases:
         ends = (per_clock(case.source.corners[k], least.letters).sum(axis=(0, 2)) for k in (0, -1))
         possible = np.flatnonzero(np.all(list(ends), axis=0))
-        sets = closed_set_names(least.moves[:, possible].reshape(least.states, -1))
+        sets = closed_set_names(least.tables[:, possible].reshape(least.states, -1))
         if len(np.unique(sets[sets >= 0])) > 1:
             return None
     if replace(least, other_starts=()).reached().all():
@@ -33,5 +33,5 @@ def representative_start(machine: Machine, cases: Sequence[Case]) -> int | None:
     if machine.period:  # no other state is known to begin a period
         return None
     if set(least.decisions[closed_set_names(moves) >= 0]) == set(least.decisions):
-        return int((closed_set_names(machine.moves.reshape(machine.states, -1)) >= 0).argmax())
+        return int((closed_set_names(machine.edges) >= 0).argmax())
     return None

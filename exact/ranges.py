@@ -15,6 +15,7 @@ import numpy as np
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import NEVER, distances_from, reached_from
+from fewbits.exact.timers.machine import TimedMachine
 from fewbits.spec.sources import Range, Source, ends
 
 Rating = Callable[[Source], float]
@@ -40,12 +41,12 @@ class Resolution(NamedTuple):
     @classmethod
     def of(cls, machine: Machine) -> "Resolution":
         """Measure how far the states lie from reset, and how many lie equally far."""
-        if machine.period is None:
-            distances = distances_from(machine.moves.reshape(machine.states, -1), machine.starts)
+        if not isinstance(machine, TimedMachine):
+            distances = distances_from(machine.edges, machine.starts)
             widths = np.bincount(distances[distances < NEVER])
             return cls(machine.word, machine.word * len(widths), 2 * int(widths.max()))
-        on_clock = machine.on_clock.reshape(machine.states, -1)
-        lengths, seen, clocks = machine.periods, np.zeros(machine.states, bool), 0
+        on_clock = machine.moves.reshape(machine.states, -1)
+        lengths, seen, clocks = machine.lengths, np.zeros(machine.states, bool), 0
         begins = np.array(machine.starts)
         while (new := reached_from(on_clock, begins.tolist()) & ~seen).any():
             seen, clocks = seen | new, clocks + int(lengths[new].max())

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewbits.exact.machine import Machine, require_tabulable
 from fewbits.exact.minimal import minimized
+from fewbits.exact.timers.machine import TimedMachine, with_timer
 from fewbits.exact.timers.one_period import with_one_period
 from fewbits.exact.timers.restarted import MAX_RESTARTED_STATES
 from fewbits.exact.timers.timed import MAX_TIMED_STATES
@@ -25,8 +26,8 @@ def analyzable(moore: Machine) -> Machine:
     A whole chain has no limit to its figures' range, so it serves for a short window or star.
     """
     moore = moore.reachable()
-    if moore.lengths is not None:
-        return _with_timer(minimized(moore)[0])
+    if isinstance(moore, TimedMachine) and not moore.is_free:
+        return _with_restarted_timer(minimized(moore)[0])
     too_many_beside_a_timer = moore.states > MAX_TIMED_STATES
     is_short = moore.letters is None and moore.whole_states <= MAX_ANALYZED_STATES
     if moore.period and too_many_beside_a_timer and moore.whole_states > MAX_ANALYZED_STATES:
@@ -40,12 +41,12 @@ def analyzable(moore: Machine) -> Machine:
     return moore
 
 
-def _with_timer(moore: Machine) -> Machine:
+def _with_restarted_timer(moore: TimedMachine) -> Machine:
     """For a machine whose states have periods of their own."""
     timed = with_one_period(moore)
     if timed and timed.states <= MAX_TIMED_STATES:
         return timed
-    lengths, counts = np.unique(moore.periods, return_counts=True)
+    lengths, counts = np.unique(moore.lengths, return_counts=True)
     if moore.states <= MAX_TIMED_STATES and counts[lengths > 1].max() <= MAX_RESTARTED_STATES:
         return moore
     if moore.whole_states <= MAX_ANALYZED_STATES:
@@ -75,15 +76,9 @@ def _with_restarts(model: Registers, alphabet: int) -> Machine:
     after = np.column_stack([states, ends * (lengths[states] - 1)]).astype(np.int32)
     each_its_own = np.arange(len(after), dtype=np.uint32)
     model.walk(after, samples.astype(np.uint16), np.ones_like(each_its_own), each_its_own)
-    moves, counts = after.T.reshape(2, -1, alphabet, 2)
-    return Machine(
-        moves.copy(),
-        model.decisions,
-        model.start[0],
-        period=int(lengths.max()),
-        lengths=lengths,
-        restarts=counts[:, :, :1] == 0,
-    )
+    moves, counts = after.T.reshape(2, -1, alphabet, 1, 2)
+    untimed = Machine(moves[..., 0], model.decisions, model.start[0])
+    return with_timer(untimed, moves, lengths, restarts=counts[..., 0] == 0)
 
 
 def _tabulated(core: Decider, model: Registers, alphabet: int) -> Machine:
@@ -100,10 +95,10 @@ def _tabulated(core: Decider, model: Registers, alphabet: int) -> Machine:
         model.walk(after, samples, event, each_its_own)
         moves[:, sample, index] = np.ravel_multi_index(tuple(after.T), model.sizes)
     draws = 1 << core.lfsr.width if core.lfsr else 1
-    return Machine(
+    moore = Machine(
         moves,
         decisions=model.decisions[every[:, 0]],
         start=int(np.ravel_multi_index(model.start, model.sizes)),
         chances=tuple((np.diff([0, *model.draw_cuts, draws]) / draws).tolist()),
-        period=period,
     )
+    return with_timer(moore, moves[:, :, np.newaxis], period) if period else moore

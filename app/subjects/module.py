@@ -115,7 +115,7 @@ class ModuleSubject(Subject):
     def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
         """Refuse an alarm that should latch and does not, and otherwise prepare the figures."""
         machine = scenario.analyzable
-        can_fall = not machine.decisions[machine.moves[machine.decisions > 0]].all()
+        can_fall = not machine.decisions[machine.edges[machine.decisions > 0]].all()
         if self.conditions.latch and can_fall:
             raise InputError(
                 f"the requirement has latch = true, and with {scenario} the module's alarm can fall"

@@ -12,42 +12,46 @@ from numpy.typing import NDArray
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
 from fewbits.exact.paths import reached_from
+from fewbits.exact.timers.machine import TimedMachine, with_timer
 
 _MOST_COPIES = 8
 
 
 def pruned(machine: Machine) -> Machine:
-    """Without the states and moves that the timer's phases rule out.
+    """Remove the states that no input reaches, and the moves that a timer's phases rule out.
 
     The analysis takes a state to be met at every phase between its first and its last, though a
     small counter that keeps step with the timer leaves gaps. So a state that never meets a tick
     takes that of the next one that does, and one that meets nothing else always takes it.
     """
-    ending = _met_on_ticks(machine)
-    letters, events = np.indices(machine.on_clock.shape[1:])
-    stand_ins = np.broadcast_to(np.arange(machine.states).reshape(-1, 1, 1), machine.on_clock.shape)
+    if not isinstance(machine, TimedMachine):
+        return machine.reachable()
+    meets_a_tick = _met_on_ticks(machine)
+    stand_ins, letters, events = np.indices(machine.moves.shape)
     for _ in range(machine.states):
-        goes_on = ~ending[stand_ins] & ~machine.restarting[stand_ins, letters, events]
-        onward = np.where(goes_on, machine.on_clock[stand_ins, letters, events], stand_ins)
+        goes_on = ~meets_a_tick[stand_ins] & ~machine.restarts[stand_ins, letters, events]
+        onward = np.where(goes_on, machine.moves[stand_ins, letters, events], stand_ins)
         if np.array_equal(onward, stand_ins):
             break
         stand_ins = onward
-    only_ticks = (machine.phases[0] >= machine.periods - 1).reshape(-1, 1, 1)
-    moves = machine.moves.copy()
-    moves[:, :, 0::2] = np.where(only_ticks, machine.on_tick, machine.on_clock)
-    moves[:, :, 1::2] = np.where(
-        ending[stand_ins], machine.on_tick[stand_ins, letters, events], machine.on_clock
+    only_ticks, ticks = (
+        machine.only_ticks.reshape(-1, 1, 1),
+        machine.on_tick[stand_ins, letters, events],
     )
-    restarts = None if machine.restarts is None else machine.restarts | only_ticks
-    return replace(machine, moves=moves, restarts=restarts).reachable()
+    return replace(
+        machine,
+        moves=np.where(only_ticks, machine.on_tick, machine.moves),
+        on_tick=np.where(meets_a_tick[stand_ins], ticks, machine.moves),
+        restarts=machine.restarts | (only_ticks & (not machine.is_free)),
+    ).reachable()
 
 
-def _met_on_ticks(machine: Machine) -> NDArray[np.bool_]:
+def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
     """Whether some input has the machine in each state on the last clock of a period."""
-    lengths = machine.periods.tolist()
+    lengths = machine.lengths.tolist()
     clock, tick, restarts = (
         each.reshape(machine.states, -1).tolist()
-        for each in (machine.on_clock, machine.on_tick, machine.restarting)
+        for each in (machine.moves, machine.on_tick, machine.restarts)
     )
     ending, begun = set[int](), set[int]()
     pending: dict[tuple[int, int], set[int]] = {}
@@ -79,17 +83,17 @@ def _met_on_ticks(machine: Machine) -> NDArray[np.bool_]:
     return np.isin(np.arange(machine.states), list(ending))
 
 
-def with_one_period(machine: Machine) -> Machine | None:
+def with_one_period(machine: TimedMachine) -> Machine | None:
     """The same machine, if all of its long periods end on the ticks of one timer.
 
     A state whose period spans several ticks has a copy for each, and a state of one clock
     ignores them.
     """
-    lengths = machine.periods
+    lengths = machine.lengths
     is_long = lengths > 1
-    if (machine.restarting.any(axis=(1, 2)) & (machine.phases[0] < lengths - 1)).any():
+    if (machine.restarts.any(axis=(1, 2)) & ~machine.only_ticks).any():
         return None
-    if not reached_from(machine.moves.reshape(machine.states, -1), [machine.start]).all():
+    if not reached_from(machine.edges, [machine.start]).all():
         return None  # nothing tells when the periods of the other starts begin
     begins, period = _beginnings(machine)
     ends = (begins + lengths)[is_long]
@@ -98,32 +102,29 @@ def with_one_period(machine: Machine) -> Machine | None:
         return None
     copies = -(-lengths // period)
     copy = np.arange(copies.max(), dtype=np.int32).reshape(-1, 1, 1, 1)
-    onward = machine.on_clock + copy * machine.states
-    moves = np.empty((len(copy), *machine.moves.shape), np.int32)
-    moves[..., 0::2] = np.where(is_long.reshape(-1, 1, 1), onward, machine.on_tick)
+    onward = machine.moves + copy * machine.states
+    on_clock = np.where(is_long.reshape(-1, 1, 1), onward, machine.on_tick)
     is_last = copy + 1 >= copies.reshape(-1, 1, 1)
-    moves[..., 1::2] = np.where(is_last, machine.on_tick, onward + machine.states)
-    timed = replace(
-        machine,
-        moves=moves.reshape(-1, *machine.moves.shape[1:]),
-        decisions=np.tile(machine.decisions, len(copy)),
-        period=period,
+    on_tick = np.where(is_last, machine.on_tick, onward + machine.states)
+    timed = with_timer(
+        replace(machine, decisions=np.tile(machine.decisions, len(copy))),
+        np.stack([on_clock, on_tick], axis=-1).reshape(-1, *machine.tables.shape[1:]),
+        period,
         phase=int(-ends[0] % period),
-        lengths=None,
-        restarts=None,
+        any_phase=machine.any_phase,
     )
     return minimized(pruned(timed))[0]
 
 
-def _beginnings(machine: Machine) -> tuple[NDArray[np.int64], int]:
+def _beginnings(machine: TimedMachine) -> tuple[NDArray[np.int64], int]:
     """A time from reset at which each state's period begins. Any other is a multiple of the
     second result later."""
-    (earliest, latest), lengths = machine.phases, machine.periods.tolist()
+    (earliest, latest), lengths = machine.phases, machine.lengths.tolist()
     begins, pending, period = {machine.start: 0}, [machine.start], 0
     while pending:
         state = pending.pop()
         last = lengths[state] - 1
-        onward = [(machine.on_clock, 0)] if earliest[state] < last else []
+        onward = [(machine.moves, 0)] if earliest[state] < last else []
         ending = [(machine.on_tick, lengths[state])] if latest[state] == last else []
         for moves, later in onward + ending:
             for target in set(moves[state].ravel().tolist()):

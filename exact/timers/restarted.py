@@ -12,10 +12,10 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.chain import gathered, occupancy
 from fewbits.exact.deadline import Deadline, log_samples
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
+from fewbits.exact.markov import MarkovChain
 from fewbits.exact.powers import Floats
 from fewbits.exact.timers.aging import AgingBehaviour, PhasedWaits
 from fewbits.exact.timers.logs import Doubling, as_log10, as_wides, logs, of_wides, product
@@ -117,7 +117,7 @@ class RestartedBehaviour(AgingBehaviour):
             log_waits = partial(stretch.log_waits, on_clock, on_tick)
             yield log_waits, stretch.length, stretch.states
 
-    def log_toggles_after(self, earlier: Behaviour) -> float:
+    def log_toggles_after(self, earlier: MarkovChain) -> float:
         assert isinstance(earlier, RestartedBehaviour)
         away = self._away_from_home
         closing = _Periods(self, away).closing(logs(self._crossings(self.decisions) * away))

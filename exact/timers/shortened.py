@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import Runs, closed_set_names, quickest_path, times_to
+from fewbits.exact.timers.machine import TimedMachine
 
 _LEAST_SETTLING = 32
 """Room for a path that needs a changing input, unless there are fewer states than this."""
@@ -36,7 +37,7 @@ class Shortened:
     @cached_property
     def moves(self) -> NDArray[np.int32]:
         """With a column for each letter and random event."""
-        return self.whole.moves.reshape(self.whole.states, -1)
+        return self.whole.edges
 
     def steady(self, column: int) -> NDArray[np.int32]:
         return self.moves[:, column : column + 1]
@@ -85,9 +86,8 @@ class Shortened:
     def _returns(self, state: int, column: int, clocks: int) -> bool:
         """Whether so many `clocks` of one input leave the state as it was, within a period."""
         machine, first = self.machine, self.origins[state]
-        moves, restarts = (
-            x.reshape(machine.states, -1) for x in (machine.on_clock, machine.restarting)
-        )
+        assert isinstance(machine, TimedMachine)
+        moves, restarts = (x.reshape(machine.states, -1) for x in (machine.moves, machine.restarts))
         state = first
         for loop in range(1, machine.states + 1):
             if restarts[state, column]:
@@ -100,24 +100,24 @@ class Shortened:
 @lru_cache(2)
 def shortened(machine: Machine) -> Shortened:
     """Cut the periods of `machine` short. Several figures in a row ask for the same one."""
-    if machine.period is None:
+    if not isinstance(machine, TimedMachine):
         states = machine.states
         return Shortened(
             machine, machine, np.arange(states), np.ones(states), np.zeros(states, bool)
         )
     settling, loop = _rhythm(machine)
-    periods, least = machine.periods, 4 * (settling + loop)
+    periods, least = machine.lengths, 4 * (settling + loop)
     lengths = np.minimum(periods, least + (periods - least) % loop)
     to_go = periods[machine.start] - machine.phase
     phase = max(int(lengths[machine.start] - to_go), 0) if machine.phase else 0
-    whole = replace(machine, period=int(lengths.max()), lengths=lengths, phase=phase).whole()
+    whole = replace(machine, lengths=lengths, phase=phase).whole()
     phases, origins = np.divmod(np.flatnonzero(whole.reached()), machine.states)
     to_middle, skipped = lengths[origins] // 2 - phases, (periods - lengths)[origins]
     hurried = (to_middle > 0) & (to_middle <= settling + loop) & (skipped > 0)
     return Shortened(machine, whole.reachable(), origins, 1.0 + (to_middle == 0) * skipped, hurried)
 
 
-def _rhythm(machine: Machine) -> tuple[int, int]:
+def _rhythm(machine: TimedMachine) -> tuple[int, int]:
     """The clocks in which any steady input brings the state into a loop, within a period, and a
     common multiple of those loops' lengths."""
     moves, loops, sizes = _steady_loops(machine)
@@ -130,14 +130,14 @@ def clocks_in_step(machine: Machine) -> int:
 
     The analysis takes each state to be met at every phase, so its times can be that much too long.
     """
-    common = math.gcd(*_steady_loops(machine)[2]) if machine.period else 1
+    common = math.gcd(*_steady_loops(machine)[2]) if isinstance(machine, TimedMachine) else 1
     return common if common > 1 else 0
 
 
-def _steady_loops(machine: Machine) -> tuple[NDArray[np.int32], NDArray[np.int32], set[int]]:
+def _steady_loops(machine: TimedMachine) -> tuple[NDArray[np.int32], NDArray[np.int32], set[int]]:
     """Set all steady inputs side by side, as one machine, and find its loops and their lengths."""
     own = np.arange(machine.states, dtype=np.int32).reshape(-1, 1, 1)
-    moves = np.where(machine.restarting, own, machine.on_clock).reshape(machine.states, -1)
+    moves = np.where(machine.restarts, own, machine.moves).reshape(machine.states, -1)
     moves = (moves + machine.states * np.arange(moves.shape[1], dtype=np.int32)).T.reshape(-1, 1)
     loops = closed_set_names(moves)
     return moves, loops, set(np.unique(loops[loops >= 0], return_counts=True)[1].tolist())

@@ -13,10 +13,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.chain import floats, gathered, largest, occupancy, wides
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
+from fewbits.exact.markov import MarkovChain
 from fewbits.exact.powers import Floats, Powers, SparsePowers
 from fewbits.exact.timers.aging import AgingBehaviour, PhasedWaits
 from fewbits.exact.timers.logs import as_log10, logs
@@ -103,7 +103,7 @@ class TimedBehaviour(AgingBehaviour):
     def log_rough_deadline(self, confidence: float) -> float:
         return math.log10(max(self.samples(self._bound.rough_deadline(1 - confidence)), 1))
 
-    def log_toggles_after(self, earlier: Behaviour) -> float:
+    def log_toggles_after(self, earlier: MarkovChain) -> float:
         """The mean over evenly spread phases, or over all if they are few."""
         assert isinstance(earlier, TimedBehaviour)
         phases = np.unique((np.arange(_PHASES) + 0.5) / _PHASES * self.timer // 1).astype(int)

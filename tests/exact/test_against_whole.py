@@ -17,6 +17,7 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
 from fewbits.exact.powers import Powers, SparsePowers
 from fewbits.exact.structure import structure
+from fewbits.exact.timers.machine import with_timer
 from fewbits.exact.timers.one_period import pruned
 from fewbits.exact.timers.shortened import clocks_in_step, shortened
 from fewbits.requirements.values import hypotheses
@@ -60,14 +61,8 @@ def restarted_machine(random):
     )
     restarts[lengths == 1] = True
     decisions = random.integers(2, size=states, dtype=np.uint8)
-    return Machine(
-        moves,
-        decisions,
-        0,
-        period=int(lengths.max()),
-        lengths=lengths,
-        restarts=restarts[..., None],
-    )
+    untimed = Machine(moves[..., :1], decisions, 0)
+    return with_timer(untimed, moves[:, :, np.newaxis], lengths, restarts[..., np.newaxis])
 
 
 def assert_same_figures(timed, whole, source, truth, slack):
@@ -212,7 +207,7 @@ def test_a_step_of_several_clocks_is_those_clocks_in_turn(random, clocks):
     for state, sample in np.ndindex(machine.states, 2):
         shown = np.array([machine.decisions[state], *outputs(machine, state, [sample] * clocks)])
         assert sampled.machine.decisions[sampled.machine.moves[state, sample, 0]] == shown[-1]
-        assert sampled.changes[state, sample, 0] == np.count_nonzero(np.diff(shown.astype(int)))
+        assert sampled.changes[state, sample, 0, 0] == np.count_nonzero(np.diff(shown.astype(int)))
 
 
 @pytest.mark.parametrize("clocks", [3, 7, 10])
@@ -223,7 +218,8 @@ def test_the_rounded_periods_lie_on_both_sides_of_the_true_one(clocks):
     for sample, idle in np.ndindex(2, 2):
         moves[:, sample, 2 * idle] = 2 * np.minimum(count + sample * (1 - idle), 3) + alarm
         moves[:, sample, 2 * idle + 1] = 2 * sample * (1 - idle) + (count == 3)
-    timed = Machine(moves, alarm.astype(np.uint8), 0, chances=(1, 0), period=200)
+    untimed = Machine(moves, alarm.astype(np.uint8), 0, chances=(1, 0))
+    timed = with_timer(untimed, moves.reshape(8, 2, 2, 2), 200)
     source = Independent(p=0.02)
 
     def errors(machine):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from fewbits.exact.figures import behaviour
 from fewbits.exact.machine import Machine
+from fewbits.exact.stepping import worst_chances
 from fewbits.spec.sources import Independent
 from solver import far_future
 
@@ -80,3 +81,14 @@ def test_a_ring_has_its_length_as_period(length):
     ring = tabled([[(state + 1) % length] * 2 for state in range(length)], [1] + [0] * (length - 1))
     exact = behaviour(ring, Independent(p=0.5), 0)
     assert (exact.period, 10**exact.log_error) == (length, pytest.approx(1 / length))
+
+
+def test_stepping_takes_a_source_of_three_states():
+    generator = np.random.default_rng(0)
+    moves, chances = (
+        generator.integers(12, size=(12, 2), dtype=np.int32),
+        generator.dirichlet([1, 1], 3),
+    )
+    wrong = generator.random(12)
+    after = (np.resize(chances, moves.shape) * wrong[moves]).sum(axis=1)
+    assert worst_chances(moves, chances, wrong, 1, -1)[1] == pytest.approx(after.max())

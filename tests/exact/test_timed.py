@@ -1,7 +1,6 @@
 """The analysis of machines with a timer, against outside answers and against the whole chain."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -124,5 +123,5 @@ def test_the_shortest_glitch_flips_the_model_and_one_sample_less_does_not(core, 
 
 def test_a_glitch_that_must_outlast_a_long_timer():
     short, long = (machine(Bucket(period=period)) for period in (100, 10**10))
-    assert shortest_glitch(short, 1) == shortest_glitch(replace(short, period=100).whole(), 1)
+    assert shortest_glitch(short, 1) == shortest_glitch(short.whole(), 1)
     assert shortest_glitch(long, 1) - shortest_glitch(short, 1) == 8 * (10**10 - 100)

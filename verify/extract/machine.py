@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
+from fewbits.exact.timers.machine import TimedMachine
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, Trits, distinct
 from fewbits.verify.extract.roles import Drive
@@ -41,8 +42,8 @@ class Extraction:
     def machine(self) -> Machine:
         """An output that depends on the sample is read before the edge, and kept in the state."""
         running, machine = self.running, self.running.machine
-        if machine.period and _timer_outlives_reset(running):
-            long = [state for state in machine.starts if machine.periods[state] > 1]
+        if isinstance(machine, TimedMachine) and _timer_outlives_reset(running):
+            long = [state for state in machine.starts if machine.lengths[state] > 1]
             machine = replace(machine, other_starts=tuple(long), any_phase=True)
         if not self.mealy:
             return machine
@@ -52,10 +53,9 @@ class Extraction:
 
     @property
     def outputs(self) -> NDArray[np.uint8]:
-        """The decisions that each step shows, in the shape of the moves of `running`'s machine."""
-        outputs, shape = self.running.outputs, self.running.machine.moves.shape
-        ordinary_alone = outputs[:, :: outputs.shape[1] // (shape[1] * shape[2])]
-        return ordinary_alone.reshape(*shape, -1)
+        """The decisions that each step shows, in the shape of the tables of `running`'s machine."""
+        outputs, shape = self.running.outputs, self.running.machine.tables.shape
+        return outputs.reshape(*shape[:3], -1, outputs.shape[-1])[..., : shape[3], :]
 
 
 def extract(wired: Wired, step: Step = Step(), whole_up_to: int = MAX_STATES) -> Extraction:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
+from fewbits.exact.timers.machine import with_timer
 from fewbits.spec.core import bits_for
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, ZERO, Circuit, Trits, distinct
@@ -110,10 +111,8 @@ class Running:
         )
         if not isinstance(graph, TimedGraph):
             return machine
-        restarts, longest = graph.restarts.reshape(shape), int(graph.lengths.max())
-        if longest == 1:
-            return replace(machine, moves=machine.moves[:, :, ::2].copy())
-        return replace(machine, period=longest, lengths=graph.lengths, restarts=restarts)
+        tables = graph.moves.reshape(*shape[:2], -1, 2)
+        return with_timer(machine, tables, graph.lengths, graph.restarts.reshape(shape))
 
     @property
     def counter(self) -> list[Bit]:

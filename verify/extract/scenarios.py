@@ -16,6 +16,7 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.phases import in_order_of_phase
 from fewbits.exact.scenario import Scenario
 from fewbits.exact.tables import analyzable
+from fewbits.exact.timers.machine import TimedMachine
 from fewbits.exact.timers.one_period import pruned
 from fewbits.exact.timers.timed import MAX_TIMED_STATES
 from fewbits.spec.timing import Timing, whole_neighbours
@@ -39,13 +40,13 @@ class ModuleScenario(Scenario):
     @cached_property
     def machine(self) -> Machine:
         """With only the states that it can reach."""
-        return pruned(self.unpruned) if self.unpruned.period else self.unpruned.reachable()
+        return pruned(self.unpruned)
 
     @cached_property
     def analyzable(self) -> Machine:
         """A shift register has few states that differ, and all of its own are too tangled."""
-        if self.machine.period:
-            is_free = self.machine.lengths is None and self.machine.states <= MAX_TIMED_STATES
+        if isinstance(self.machine, TimedMachine):
+            is_free = self.machine.is_free and self.machine.states <= MAX_TIMED_STATES
             return self.machine if is_free else analyzable(self.machine)
         is_worth_it = self.least.states * WORTH_MERGING <= self.machine.states
         return analyzable(in_order_of_phase(self.least if is_worth_it else self.machine))
@@ -137,7 +138,7 @@ class Scenarios:
             return self._unrolled(min(clocks - 1, self.longest_gap), clocks, tick)
         # A timer is set aside however short it is, so that its end can be put on each clock.
         found = self.extraction(Step(any_valid=has_valid, tick=tick), whole_up_to=1)
-        machine = pruned(found.machine) if found.machine.period else found.machine
+        machine = pruned(found.machine)
         return self._composed(
             ModuleScenario(
                 machine, clocks, tick, composed=True, caveat=self._caveat, extraction=found
