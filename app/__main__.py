@@ -1,3 +1,5 @@
+"""Lets `python -m fewbits` stand for the command."""
+
 from fewbits.cli import main
 
 main()

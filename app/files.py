@@ -23,11 +23,12 @@ HDL_SUFFIXES = (".v", ".sv", ".vh", ".svh", ".vhd", ".vhdl", ".vho")
 
 
 def load(core: CoreLike) -> Core:
-    """The core that `core` spells, or that is saved at that path."""
+    """Open the core that `core` describes in one line, or that is saved at that path."""
     return load_saved(core).core
 
 
 def load_saved(core: CoreLike) -> Saved:
+    """Open a core as `load` does, with the requirement that it was saved with."""
     if isinstance(core, Saved):
         return core
     if isinstance(core, Core):
@@ -57,7 +58,7 @@ def write_text(path: PathLike, text: str, inputs: Iterable[object] = ()) -> None
 
 @contextmanager
 def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` only if the block succeeds.
+    """Yield a draft to write, which takes the place of `path` only if the block succeeds.
 
     `path` may not be any of the `inputs` that are files.
     """
@@ -92,7 +93,7 @@ def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
 
 
 def require_json_name(output: PathLike | None) -> None:
-    """A slip of the hand must not save a design over a module or a requirement."""
+    """Refuse to save a design under a name that a module or a requirement would have."""
     if output is not None and Path(output).suffix.lower() in (*HDL_SUFFIXES, ".toml"):
         raise InputError(
             f"a design is saved as JSON, not as {output}; name it {Path(output).stem}.json, "
@@ -101,6 +102,7 @@ def require_json_name(output: PathLike | None) -> None:
 
 
 def require_distinct(*outputs: PathLike | None) -> None:
+    """Refuse two outputs that name the same file."""
     paths = [Path(path).resolve() for path in outputs if path is not None]
     if len(set(paths)) < len(paths):
         raise InputError("each output needs a file of its own")

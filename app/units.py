@@ -1,4 +1,4 @@
-"""Rates, times and figures as people type and read them."""
+"""Reads and writes rates, times and figures as people type and read them."""
 
 import math
 import re
@@ -30,7 +30,7 @@ _GROUPED = re.compile(r"\s*[1-9]\d{0,2}(,\d{3})+(\.\d*)?(?![\d,])[^,]*")
 
 
 def parse_rate(text: str) -> float:
-    """Samples per second, from `156.25MHz`, `10Gb/s`, `100MSPS` or a bare number."""
+    """Read samples per second from `156.25MHz`, `10Gb/s`, `100MSPS` or a bare number."""
     number, unit = _split_unit(text)
     if re.search(r"B(/s|ps)$", unit):
         raise InputError(f"{text!r} is in bytes; give bits, with a small b, as in 10Gb/s")
@@ -41,7 +41,7 @@ def parse_rate(text: str) -> float:
 
 
 def samples_per_second(rate: float | str | None) -> float | None:
-    """A rate that a caller gave as a number or as text, if any."""
+    """Read a rate that a caller gave as a number or as text, if any."""
     if isinstance(rate, str):
         return parse_rate(rate)
     if rate is not None and not 0 < rate < math.inf:
@@ -50,7 +50,7 @@ def samples_per_second(rate: float | str | None) -> float | None:
 
 
 def parse_samples(text: str, rate: float | None, word: int = 1, remedy: str = "--rate") -> float:
-    """A number of samples, from a bare number, from clocks of a `word` each, or from a time."""
+    """Read a number of samples from a bare number, from clocks of a `word` each, or from a time."""
     number, unit = _split_unit(text)
     names = (unit.casefold(), unit.casefold().removesuffix("s") or "s")
     if names[0] in _SAMPLES or names[1] in _SAMPLES:
@@ -66,19 +66,19 @@ def parse_samples(text: str, rate: float | None, word: int = 1, remedy: str = "-
 
 
 def has_grouped_digits(text: str) -> bool:
-    """Whether its commas can be those of one number, as in 20,000."""
+    """Tell whether the commas in `text` can be those of one number, as in 20,000."""
     return bool(_GROUPED.fullmatch(text))
 
 
 def format_power(log10: float, digits: int = 6) -> str:
-    """The number 10^log10, even where no float could hold it."""
+    """Write the number 10^log10, even where no float could hold it."""
     if abs(log10) < 300 or math.isinf(log10):
         return f"{_bound_mark(log10)}{10**log10:,.{digits}g}" if log10 < math.inf else "∞"
     return f"{Decimal(10) ** Decimal(log10 % 1):.{digits}g}e{math.floor(log10):+}"
 
 
 def format_time(log10_seconds: float, digits: int = 3) -> str:
-    """10^log10_seconds seconds, in the largest unit of which it is at least one."""
+    """Write 10^log10_seconds seconds, in the largest unit of which it is at least one."""
     in_units = {unit: log10_seconds - math.log10(size) for unit, size in _SHOWN_UNITS.items()}
     unit = next((unit for unit, log10 in in_units.items() if log10 >= -1e-9), "ps")
     number = format_power(in_units[unit], digits)
@@ -86,7 +86,7 @@ def format_time(log10_seconds: float, digits: int = 3) -> str:
 
 
 def format_duration(log10_samples: float, rate: float | None, brief: bool = False) -> str:
-    """A number of samples and, at a known rate, their time. If `brief`, only the one that tells."""
+    """Write a number of samples and, at a known rate, their time. If `brief`, write just one."""
     if log10_samples == math.inf:
         return "never"
     unit = "" if brief else " samples" if log10_samples else " sample"

@@ -1,4 +1,4 @@
-"""Cases, bounds and their readings in words."""
+"""Puts cases, bounds and their readings into words."""
 
 import math
 
@@ -9,26 +9,26 @@ from fewbits.units import format_duration, format_power, format_time
 
 
 def decision_of(bound: Bound, requirement: Requirement) -> str | None:
-    """The name of the decision that `bound` is about, unless it is about them all."""
+    """Return the name of the decision that `bound` is about, unless it is about them all."""
     if isinstance(bound, CaseBound):
         return requirement.decisions[requirement.cases[bound.case].decision]
     return None
 
 
 def named(bound: Bound, requirement: Requirement) -> str:
-    """Such as `within for good`."""
+    """Name a bound, such as `within for good`."""
     return f"{bound.key} for {decision_of(bound, requirement) or 'all'}"
 
 
 def needed(bound: Bound, rate: float | None, brief: bool = False) -> str:
-    """Such as `at most 2.8 s, at 99%`."""
+    """Write what a bound needs, such as `at most 2.8 s, at 99%`."""
     side = "at most" if bound.sign > 0 else "at least"
     odds = f", at {bound.confidence * 100:.12g}%" if isinstance(bound, Within) else ""
     return f"{side} {amount(bound, math.log10(bound.needed), rate, brief)}{odds}"
 
 
 def got(reading: Reading, rate: float | None, brief: bool = False) -> str:
-    """Such as `2.6 s`, or `at most 2.6 s` for a figure that is only a bound."""
+    """Write a reading's figure, such as `2.6 s`, or `at most 2.6 s` if it is only a bound."""
     if reading.log == math.inf and reading.bound.sign < 0:
         return "no limit"
     figure = amount(reading.bound, reading.log, rate, brief)
@@ -41,14 +41,14 @@ def got(reading: Reading, rate: float | None, brief: bool = False) -> str:
 
 
 def amount(bound: Bound, log10: float, rate: float | None, brief: bool = False) -> str:
-    """A figure in the unit of `bound`."""
+    """Write a figure in the unit of `bound`."""
     return (
         format_duration(log10, rate, brief) if bound.unit == "samples" else format_power(log10, 3)
     )
 
 
 def setting(bound: Bound, samples: float, requirement: Requirement) -> str:
-    """A value for `bound` as it would be typed, such as `within = 2.4 s for good`."""
+    """Write a value for `bound` as it would be typed, such as `within = 2.4 s for good`."""
     rate, decision = requirement.rate, decision_of(bound, requirement)
     value = f"{samples:.12g}"
     if rate and bound.unit == "samples":

@@ -61,22 +61,24 @@ class Behaviour(MarkovChain):
         return clocks < _MOST_CLOCKS and self._is_late(1 - confidence, clocks)
 
     def log_deadline(self, confidence: float, wanted: float) -> float:
+        """Return the logarithm of `deadline`, which is infinite if none was found."""
         return deadline.log_samples(self.deadline(confidence, wanted))
 
     def log_rough_deadline(self, confidence: float) -> float:
+        """Estimate the deadline quickly, for a search to steer by."""
         return self._log_samples(deadline.log_rough(self, 1 - confidence))
 
     def log_deadline_error(self, wanted: float) -> float:
-        """The error as it counts against a deadline of `wanted` samples."""
+        """Return the error as it counts against a deadline of `wanted` samples."""
         return deadline.log_error_counted(self, wanted / self.word)
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The same for each of `clocks`, which rise."""
+        """Return the chance of being wrong from the worst state, after each of the rising `clocks`."""
         require_range("for a machine of this size, steps", clocks[-1], 0, deadline.most_steps(self))
         return self.wrong_after(int(clocks[-1]))[clocks]
 
     def _steady_deadline(self, allowed: float) -> Deadline | None:
-        """If the input will most likely not change in that time, it is the time to settle."""
+        """Return the time to settle, if the input will most likely not change in that time."""
         chances = self.chances[0]
         others = np.sort(chances)[:-1].sum()
         if len(self.chances) > 1 or others * 10 ** min(self.log_longest_wait, 300) > allowed:
@@ -87,6 +89,7 @@ class Behaviour(MarkovChain):
         return Deadline(clocks, exact=True)
 
     def _find_deadline(self, allowed: float) -> Deadline | None:
+        """Find the deadline in clocks, or an upper bound on it."""
         return deadline.find(self, allowed)
 
     def _refined(self, allowed: float, clocks: int) -> Deadline | None:
@@ -96,7 +99,7 @@ class Behaviour(MarkovChain):
         return deadline.stepped(self, allowed, clocks) if is_worth_it else None
 
     def _is_late(self, allowed: float, clocks: int) -> bool:
-        """`_refined` has followed the chance that far, if that could be done."""
+        """Tell whether `clocks` are surely too few, given that `_refined` found no deadline."""
         return clocks <= deadline.most_steps(self)
 
     def _clocks(self, samples: float) -> int:

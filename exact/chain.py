@@ -1,5 +1,8 @@
-"""The two questions that every exact figure comes down to: where a chain spends its time, and
-what it gathers on its way out of a set of states.
+"""Solves a Markov chain whose states have been eliminated, by substituting back.
+
+Every exact figure comes down to one of two questions: where the chain spends its time, and what
+rewards it earns on its way out of a set of states. The rest of this file is arithmetic on arrays of
+wide numbers.
 
 A chain is `moves[state, input]` with `chances[state, input]`, whose rows repeat if they are fewer.
 """
@@ -18,12 +21,12 @@ from fewbits.loops import compiled
 def occupancy(
     chain: Eliminated, start: int, odds: NDArray[np.float64]
 ) -> tuple[Wides, NDArray[np.int32]]:
-    """The long-run share of time in each state, and the closed set that it is in.
+    """Return the long-run share of time in each state, and the closed set that it is in.
 
     The chain starts in the states from `start` on, with the chances `odds`.
 
-    Every state must be eliminated. A closed set is one that the chain never leaves. It is named
-    by its root, the last of its states to go; states that the chain passes through have −1.
+    Every state must have been eliminated. A closed set is one that the chain never leaves. It is
+    named by its root, the last of its states to be eliminated, and transient states have −1.
     """
     states = len(chain.order)
     shares, totals = np.full(states, ZERO), np.full(states, ZERO)
@@ -52,7 +55,7 @@ def occupancy(
 
 @compiled()
 def _arrivals(chain: Eliminated, start: int, odds: NDArray[np.float64]) -> Wides:
-    """For each root, the chance that the chain ends up there."""
+    """Return for each root the chance that the chain ends up in its closed set."""
     arrivals, visits = np.full(len(chain.order), ZERO), np.full(len(chain.order), ZERO)
     for offset, chance in enumerate(odds):
         arrivals[start + offset] = widen(chance)
@@ -73,7 +76,7 @@ def _arrivals(chain: Eliminated, start: int, odds: NDArray[np.float64]) -> Wides
 @uninterrupted
 @compiled()
 def gathered(chain: Eliminated, rewards: Wides) -> Wides:
-    """From each state, the mean sum of `rewards` until the chain leaves the eliminated states."""
+    """Return from each state the mean sum of `rewards` until the chain leaves the eliminated ones."""
     sums = rewards.copy()
     for rank, state in enumerate(chain.order):
         sums[state] = over(sums[state], chain.exits[state])
@@ -94,7 +97,7 @@ def gathered(chain: Eliminated, rewards: Wides) -> Wides:
 def crossing_chances(
     moves: NDArray[np.int32], chances: NDArray[np.float64], labels: NDArray[np.uint8]
 ) -> Wides:
-    """For each state, the chance that the next one has another label."""
+    """Return for each state the chance that the next one has another label."""
     crossings = np.empty(len(moves), np.complex128)
     for state in range(len(moves)):
         chance = 0.0
@@ -107,6 +110,7 @@ def crossing_chances(
 
 @compiled()
 def total(values: Wides, where: NDArray[np.bool_]) -> complex:
+    """Add up the `values` at the places `where`."""
     result = ZERO
     for index, value in enumerate(values):
         if where[index]:
@@ -117,6 +121,7 @@ def total(values: Wides, where: NDArray[np.bool_]) -> complex:
 @uninterrupted
 @compiled()
 def products(first: Wides, second: Wides) -> Wides:
+    """Multiply two arrays element by element. Zero times infinity is zero."""
     result = np.full(len(first), ZERO)
     for index, value in enumerate(first):
         if value.real:
@@ -127,7 +132,7 @@ def products(first: Wides, second: Wides) -> Wides:
 @uninterrupted
 @compiled()
 def pooled(values: Wides, weights: NDArray[np.float64]) -> Wides:
-    """The weighted sum of each run of as many `values` as there are `weights`."""
+    """Return the weighted sum of each run of as many `values` as there are `weights`."""
     sums = np.full(len(values) // len(weights), ZERO)
     for index, value in enumerate(values):
         run, weight = index // len(weights), weights[index % len(weights)]
@@ -138,7 +143,7 @@ def pooled(values: Wides, weights: NDArray[np.float64]) -> Wides:
 
 @compiled()
 def largest(values: Wides) -> int:
-    """The index of the first largest value."""
+    """Return the index of the first largest value."""
     best = 0
     for index, value in enumerate(values):
         if exceeds(value, values[best]):
@@ -149,17 +154,19 @@ def largest(values: Wides) -> int:
 @uninterrupted
 @compiled()
 def at_most(values: Wides, bound: float) -> NDArray[np.bool_]:
+    """Tell for each of `values` whether it is no more than `bound`."""
     return np.array([not exceeds(value, widen(bound)) for value in values])
 
 
 @uninterrupted
 @compiled()
 def wides(values: NDArray[np.float64]) -> Wides:
+    """Convert floats to wide numbers."""
     return np.array([widen(value) for value in values])
 
 
 @uninterrupted
 @compiled()
 def floats(values: Wides) -> NDArray[np.float64]:
-    """Those that are not 0 are held between 1e-200 and 1e200."""
+    """Convert wide numbers to floats, holding those that are not 0 between 1e-200 and 1e200."""
     return np.array([10 ** min(max(log10(v), -200), 200) if v.real else 0.0 for v in values])

@@ -36,6 +36,7 @@ class Steps(NamedTuple):
     restarted: NDArray[np.bool_]
 
     def then(self, later: "Steps") -> "Steps":
+        """Return these steps followed by the `later` ones, for the same letter and event."""
         targets, changes, passing, restarted = (
             np.take_along_axis(each, self.targets, axis=0) for each in later
         )
@@ -43,6 +44,7 @@ class Steps(NamedTuple):
         return Steps(targets, self.changes + changes, passing, self.restarted | restarted)
 
     def then_times(self, later: "Steps", times: int) -> "Steps":
+        """Return these steps followed so many `times` by the `later` ones, by doubling."""
         result = self
         for bit in range(times.bit_length()):
             result = result.then(later) if times >> bit & 1 else result
@@ -168,7 +170,10 @@ class Clocked:
 
     @cached_property
     def _machine(self) -> Machine:
-        """A timer stays one only if it outlasts a step, and runs freely or is too long to walk."""
+        """The machine to compose, with its timer unrolled unless that outlasts a step.
+
+        A timer that samples restart is unrolled if it can be, since that keeps the figures exact.
+        """
         machine = self.machine
         if not isinstance(machine, TimedMachine):
             return machine

@@ -1,4 +1,8 @@
-"""The time from which a decision is right with a given confidence, from the worst state."""
+"""Finds the time from which a decision is right with a given confidence, from the worst state.
+
+The chance of being wrong is followed step by step where that is quick. Otherwise the time is
+bounded from above, by Markov's inequality on the moments of the reaction.
+"""
 
 import math
 from itertools import islice
@@ -22,22 +26,24 @@ _MOMENTS = 24
 
 
 class Deadline(NamedTuple):
-    """If it is not `exact`, the true deadline is at most `samples`."""
+    """A time in `samples`. If it is not `exact`, the true deadline is at most that."""
 
     samples: int
     exact: bool
 
 
 def log_samples(deadline: Deadline | None) -> float:
+    """Return the logarithm of a deadline, which is infinite if there is none."""
     return math.log10(max(deadline.samples, 1)) if deadline else math.inf
 
 
 def most_steps(chain: MarkovChain) -> int:
+    """Return the most steps for which this chain's chance of being wrong is ever followed."""
     return min(MAX_STEPS, MAX_STEP_WORK // chain.moves.size)
 
 
 def first_within(wrong_after: np.ndarray, allowed: float) -> int | None:
-    """The deadline on a curve of the chance of being wrong, if the curve gets there."""
+    """Return the first step at which a curve of the chance of being wrong is `allowed`, if any."""
     met = wrong_after <= allowed
     return int(met.argmax()) if met.any() else None
 
@@ -53,7 +59,7 @@ def find(chain: MarkovChain, allowed: float) -> Deadline | None:
 
 
 def log_rough(chain: MarkovChain, allowed: float) -> float:
-    """As if the reaction had a gamma distribution. The exact deadline can take seconds."""
+    """Estimate the deadline as if the reaction had a gamma distribution, which takes no stepping."""
     from scipy.special import gammainccinv  # slow to import, and a plain analysis needs none
 
     if abs(chain.log_longest_wait) > 100:
@@ -65,17 +71,20 @@ def log_rough(chain: MarkovChain, allowed: float) -> float:
 
 
 def log_error_counted(chain: MarkovChain, wanted: float) -> float:
-    """A deadline too far off to step through is bounded instead, which needs a lower error."""
+    """Return the error as it counts against a deadline of `wanted` clocks.
+
+    A deadline that is too far off to step through is bounded instead, which needs a lower error.
+    """
     if min(wanted, 8 * 10 ** min(chain.log_longest_wait, 99)) <= most_steps(chain):
         return chain.log_error
     return _log_settled_error(chain) - math.log10(_RELAPSE_SHARE)
 
 
 def _log_settled_error(chain: MarkovChain) -> float:
-    """A bound on the chance of being wrong at any time after a start at home.
+    """Bound the chance of being wrong at any time after a start in the most likely state.
 
-    In the long run the chain is at home for a share π of the time, so π times that chance is part
-    of the long-run error.
+    In the long run the chain is in that state for a share π of the time, so π times that chance is
+    part of the long-run error.
     """
     return chain.log_error - log10(chain.shares[chain.home()])
 
@@ -88,11 +97,12 @@ def stepped(chain: MarkovChain, allowed: float, steps: float) -> Deadline | None
 
 
 def _bound(chain: MarkovChain, allowed: float) -> float:
-    """Call a state safe if the decision rarely goes wrong between there and home.
+    """Bound the deadline from above, or return infinity.
 
-    To be wrong at time n, the chain must not have reached a safe state yet, or have relapsed on
-    its way home, or be wrong after home. The first is bounded by Markov's inequality, applied to
-    the moments of the time that it takes.
+    Call a state safe if the decision rarely goes wrong between there and the most likely state. To
+    be wrong at time n, the chain must not have reached a safe state yet, or have relapsed on its
+    way from there, or be wrong after the most likely state. The first is bounded by Markov's
+    inequality, applied to the moments of the time that it takes.
     """
     moves, chances, wrong = chain.moves, chain.chances, chain.wrong
     late = allowed * (1 - _RELAPSE_SHARE) - 10 ** min(_log_settled_error(chain), 0)

@@ -1,4 +1,7 @@
-"""The exact figures of a machine in all its cases, as base-10 logarithms."""
+"""The exact figures of a machine in all its cases, each at the worst source of its range.
+
+Figures named `log_` are base-10 logarithms.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -37,11 +40,12 @@ _KEPT_BYTES = 1 << 29
 
 @dataclass(frozen=True, eq=False)
 class Figures:
-    """Each figure is computed when it is first asked for, and is the worst within any range.
+    """The figures of one machine in some `cases`. Each is computed when it is first asked for.
 
-    `behave` takes a source and the right decision, and `machine` gives the machine. A range is
-    searched whole, unless `probes` lists the only sources to try in each case. With a `latch`, the
-    first decision's cases have no say in the reaction. So many behaviours are `kept` for reuse.
+    `behave` makes the chain for a source and its right decision, and `machine` gives the machine. A
+    range is searched whole, unless `probes` lists the only sources to try in each case. With a
+    `latch`, the first decision's cases have no say in the reaction. So many chains are `kept` for
+    reuse.
     """
 
     behave: Callable[[Source, int], Behaviour]
@@ -55,7 +59,7 @@ class Figures:
 
     @classmethod
     def of(cls, machine: Machine, cases: Sequence[Case], **options: Any) -> Self:
-        """Every state of `machine` must be reachable."""
+        """Prepare the figures of `machine`, every state of which must be reachable."""
         bytes_each = 256 * machine.states ** (2 if machine.period else 1)
         kept = max(_KEPT_BYTES // bytes_each, 4 * len(cases))
         figures = cls(partial(behaviour, machine), lambda: machine, cases, kept=kept, **options)
@@ -66,7 +70,7 @@ class Figures:
         return figures
 
     def under(self, source: Source, case: int) -> Behaviour:
-        """With the decision of that case as the right one."""
+        """Return the chain under `source`, with the decision of that `case` as the right one."""
         key = source, self.cases[case].decision
         self._known[key] = self._known.pop(key, None) or self.behave(*key)
         if len(self._known) > self.kept:
@@ -76,10 +80,10 @@ class Figures:
     def suspects(
         self, case: int, badness: Badness, ceiling: Badness | None = None
     ) -> list[Behaviour]:
-        """Find the behaviours in `case` that are the worst by a rough `badness`, or nearly so.
+        """Find the chains in `case` that are the worst by a rough `badness`, or nearly so.
 
         Where more ones always help, or always harm, most figures are worst at an end of a range.
-        One that need not be has a `ceiling`, which bounds it from there to the easier end.
+        One that need not be has a `ceiling`, which bounds it from a source on to the easier end.
         """
         sources, stated = list(self._tried(case)), self.cases[case].source
         if len(sources) == 1:
@@ -102,7 +106,7 @@ class Figures:
         return [self.under(each, case) for each in worst]
 
     def other_fates(self, case: int) -> list[Behaviour]:
-        """Give the behaviours in `case` that reset need not lead to, though earlier input can."""
+        """Return the chains in `case` that begin where earlier input, though no reset, can lead."""
         if self.probes is not None or not self._recovers(case):
             return []
         corners = self.cases[case].source.corners
@@ -133,13 +137,13 @@ class Figures:
 
     @cached_property
     def behaviours(self) -> list[Behaviour]:
-        """For each case, the one with the most error."""
+        """For each case, the chain with the most error, or with a latch the soonest false alarm."""
         return self._most_lapsing if self.latch else self._most_wrong
 
     def worst(
         self, figure: Badness, lowest: bool = False, ceiling: Badness | None = None
     ) -> list[Behaviour]:
-        """For each case, the behaviour with the highest `figure`, or the `lowest`."""
+        """Return for each case the chain with the highest `figure`, or the `lowest`."""
 
         def badness(each: Behaviour) -> float:
             return -figure(each) if lowest else figure(each)
@@ -149,27 +153,32 @@ class Figures:
 
     @cached_property
     def log_errors(self) -> list[float]:
+        """The worst long-run error in each case."""
         return [each.log_error for each in self._most_wrong]
 
     @cached_property
     def log_reactions(self) -> list[float]:
+        """The worst mean reaction in each case."""
         return [each.log_reaction for each in self.worst(attrgetter("log_reaction"))]
 
     @cached_property
     def log_spacings(self) -> list[float]:
+        """The least mean time between wrong episodes in each case."""
         return [each.log_spacing for each in self._most_lapsing]
 
     @cached_property
     def log_error(self) -> float:
+        """The cases' errors, averaged with their priors."""
         return log_weighted(self.log_errors, (case.prior for case in self.cases))
 
     @property
     def log_reaction(self) -> float:
+        """The worst mean reaction of any case."""
         return max(log for case, log in enumerate(self.log_reactions) if self._recovers(case))
 
     @cached_property
     def log_toggles(self) -> dict[tuple[int, int], float]:
-        """For each change from one case to another, between their sources with the most error."""
+        """The mean output changes for each change of case, between the sources with most error."""
         pairs = permutations(enumerate(self.behaviours), 2)
         return {(i, j): new.log_toggles_after(old) for (i, old), (j, new) in pairs}
 
@@ -217,7 +226,7 @@ class Figures:
 
 
 def behaviour(machine: Machine, source: Source, truth: int) -> Behaviour:
-    """The chain whose state is the machine's and then the source's."""
+    """Join a machine to a source, as the chain whose state is the machine's and then the source's."""
     process = per_clock(source, machine.letters)
     memory = len(process)
     draws = machine.chances_under[truth] if machine.chances_under else machine.chances
@@ -260,13 +269,14 @@ def behaviour(machine: Machine, source: Source, truth: int) -> Behaviour:
 
 @lru_cache(8)
 def _settling(machine: Machine, column: int, decision: int) -> int | None:
+    """Return the clocks of one steady input that lead to `decision` for good, or None."""
     with suppress(InputError):  # too large to walk, so the deadline is bounded instead
         return settling_time(shortened(machine), column, decision)
     return None
 
 
 def log_weighted(logs: Iterable[float], weights: Iterable[float]) -> float:
-    """The logarithm of a weighted sum of numbers that are given by their logarithms."""
+    """Return the logarithm of a weighted sum of numbers that are given by their logarithms."""
     terms = [log + math.log10(weight) for log, weight in zip(logs, weights, strict=True) if weight]
     peak = max(terms)
     return peak if math.isinf(peak) else peak + math.log10(sum(10 ** (t - peak) for t in terms))

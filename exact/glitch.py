@@ -20,8 +20,10 @@ from fewbits.spec.errors import InputError
 
 
 class Pulse(NamedTuple):
-    """So many `samples` of `symbol`, from any of the states `starts`. `first` of them are in the
-    first word."""
+    """A pulse of so many `samples` of `symbol`, which gets through from any of the states `starts`.
+
+    So many of its samples are in its `first` word.
+    """
 
     samples: float
     symbol: int = 0
@@ -124,7 +126,10 @@ def shortest_pulse(short: Shortened, stuck: int) -> Pulse:
 
 
 def _shortest(short: Shortened, letters: NDArray[np.integer], symbol: int) -> Pulse:
-    """`letters` stand for the words that have 0, 1, 2 and more of the run's samples."""
+    """Find the shortest pulse of `symbol`, by doubling the steps that whole words of it take.
+
+    `letters` stand for the words that have 0, 1, 2 and more of the pulse's samples.
+    """
     moves, decisions = short.whole.moves[:, :, 0], short.whole.decisions
     word, steady, shortest = len(letters) - 1, moves[:, letters[:1]], Pulse(math.inf)
     visited = (closed_set_names(steady) >= 0) & short.whole.reached()

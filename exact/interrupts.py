@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 def uninterrupted(loop: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Holds Ctrl-C back until `loop` has returned. For numba functions that return arrays.
+    """Hold Ctrl-C back until `loop` has returned. It is for numba functions that return arrays.
 
     numba runs Python code to hand an array over, and dereferences null if that raises.
     """

@@ -7,7 +7,7 @@ from fewbits.spec.cases import Case
 
 
 def log_spread(cases: Sequence[Case]) -> float:
-    """log10 of γ, the largest likelihood ratio over the smallest, at the nearest ends of ranges."""
+    """Return log10 of γ, the largest likelihood ratio over the smallest, at the nearest sources."""
     low, high = sorted((case.source.corners for case in cases), key=lambda corners: corners[0].ones)
     pairs = [
         pair for pair in zip(low[-1].distribution, high[0].distribution, strict=True) if any(pair)
@@ -19,7 +19,10 @@ def log_spread(cases: Sequence[Case]) -> float:
 
 
 def log_limit(states: int, cases: Sequence[Case]) -> float | None:
-    """log10 of eq. 7. None is known beyond two cases of independent samples."""
+    """Return log10 of the least error of any machine with so many `states`, by Hellman's eq. 7.
+
+    No such limit is known beyond two cases of independent samples, and the result is then None.
+    """
     if len(cases) != 2 or any(case.source.has_memory for case in cases):
         return None
     smaller, larger = sorted(case.prior for case in cases)
@@ -34,7 +37,7 @@ def log_limit(states: int, cases: Sequence[Case]) -> float | None:
 
 
 def least_bits(log_error: float, cases: Sequence[Case]) -> int | None:
-    """The fewest bits for which the limit allows an error of 10^log_error."""
+    """Return the fewest bits for which the limit allows an error of 10^log_error."""
     for bits in range(1, 64):
         limit = log_limit(1 << bits, cases)
         if limit is None or limit <= log_error + 1e-12:

@@ -125,7 +125,7 @@ class Machine:
         return shown, origins
 
     def events(self, draws: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
-        """The event that each random draw of `width` bits stands for."""
+        """Return the event that each random draw of `width` bits stands for."""
         events = np.zeros(len(draws), np.uint8)
         for share in np.cumsum(self.chances[:-1]):
             events += draws >= round(share * (1 << width))
@@ -143,7 +143,7 @@ class Machine:
         return reached_from(self.edges, self.starts)
 
     def reachable(self) -> Self:
-        """Return the machine without the states that no input reaches. The rest keep their order."""
+        """Return the machine without the states that no input reaches, and the rest in order."""
         kept = self.reached()
         return self.merged(kept, np.cumsum(kept, dtype=np.int32) - 1)
 
@@ -159,6 +159,7 @@ class Machine:
 
 
 def require_tabulable(states: int, inputs: int) -> None:
+    """Refuse a table of moves that would be too large to hold."""
     if states * inputs > MAX_MOVES:
         raise InputError(
             f"this machine has {states:,} states; with {inputs} inputs "

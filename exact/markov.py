@@ -1,4 +1,8 @@
-"""What a machine does under one source. Figures named `log_` are base-10 logarithms."""
+"""The figures of a Markov chain that has a decision in each state.
+
+They all come down to its stationary distribution, and to the mean time until it leaves a set of
+states. Figures named `log_` are base-10 logarithms.
+"""
 
 import math
 from collections.abc import Iterator
@@ -36,9 +40,10 @@ _LOG_TWO = math.log10(2)
 class MarkovChain:
     """A Markov chain with a decision in each state, of which `truth` is the right one.
 
-    The source's state is the lowest digit of the chain's, and picks the row of `chances`. The chain
-    starts in the states from `start` on, as often as the source is in each. Figures from reset are
-    the worst of that and the `other_starts`.
+    State s goes to `moves[s, column]` with the probability in that column of `chances`. A state
+    pairs one of the machine's with one of the source's, which is its lowest digit and picks the row
+    of `chances`. The chain starts in the states from `start` on, as often as the source is in each.
+    Figures from reset are the worst of that and the `other_starts`.
 
     Each step is a clock that brings `word` samples, `delay` clocks late. Figures are in samples.
     """
@@ -55,18 +60,21 @@ class MarkovChain:
 
     @cached_property
     def wrong(self) -> NDArray[np.bool_]:
+        """For each state, whether its decision is wrong."""
         return np.not_equal(self.decisions, self.truth)
 
     @property
     def shares(self) -> Wides:
-        """The long-run share of time in each state."""
+        """The stationary distribution: the long-run share of time in each state."""
         return self._long_run[0]
 
     def log_share(self, states: NDArray[np.bool_]) -> float:
+        """Return the long-run share of time that the chain spends in some `states`."""
         return log10(total(self.shares, states))
 
     @cached_property
     def log_error(self) -> float:
+        """The long-run share of wrong decisions."""
         return self.log_share(self.wrong)
 
     @cached_property
@@ -76,7 +84,7 @@ class MarkovChain:
 
     @cached_property
     def reaction_variation(self) -> float:
-        """The variance of that time, over its squared mean."""
+        """The variance of the reaction time, divided by its squared mean."""
         waits, triangles = islice(self.stay_moments(self.wrong), 2)
         worst = largest(waits)
         log_mean, log_triangle = log10(waits[worst]), log10(triangles[worst])
@@ -84,9 +92,9 @@ class MarkovChain:
 
     @cached_property
     def log_spacing(self) -> float:
-        """The mean number of samples from the start of one wrong spell to that of the next.
+        """The mean number of samples from the start of one wrong episode to that of the next.
 
-        If it `latches` there is no next, and this is the mean time from reset to the first.
+        If the chain `latches` there is no next, and this is the mean time from reset to the first.
         """
         never_lapses_again = self._log_lapses == -np.inf and not self.wrong[self.start]
         may_latch = self.other_starts and never_lapses_again and self.log_reaction == math.inf
@@ -96,7 +104,7 @@ class MarkovChain:
 
     @property
     def log_least_spacing(self) -> float:
-        """A bound on `log_spacing` that never falls as the error does: a spell lasts a clock."""
+        """A lower bound on `log_spacing` from the error alone: an episode lasts a clock or more."""
         return self.log_spacing if self.latches else math.log10(self.word) - self.log_error
 
     @cached_property
@@ -106,9 +114,9 @@ class MarkovChain:
 
     @cached_property
     def log_false_start(self) -> float | None:
-        """The chance of a wrong spell between reset and home, if it resets to the right one.
+        """The chance of a wrong episode on the way from reset to the most likely state.
 
-        There is none either if the way home leads through a spell that is in no hurry to come.
+        It is None if the chain resets to a wrong decision, or if that episode is an ordinary one.
         """
         if self.wrong[self.start] or self.latches or self.settles_by_a_spell:
             return None
@@ -116,7 +124,8 @@ class MarkovChain:
 
     @property
     def settles_by_a_spell(self) -> bool:
-        """Whether home comes only after a first wrong spell, which is no sooner than later ones.
+        """Whether it settles only through a first wrong episode, which is no sooner than later
+        ones.
 
         That is so of a machine that remembers having raised an alarm.
         """
@@ -148,21 +157,22 @@ class MarkovChain:
 
     @property
     def latches(self) -> bool:
-        """Whether it can end up wrong for good, and has no wrong spells that come and go."""
+        """Whether it can end up wrong for good, and has no wrong episodes that come and go."""
         return self._log_lapses == -np.inf < self.log_error
 
     @cached_property
     def _log_lapses(self) -> float:
+        """The long-run number of wrong episodes that begin on each clock."""
         return log10(total(products(self.shares, self.crossings()), ~self.wrong))
 
     def crossings(self) -> Wides:
-        """For each state, the chance that the next sample turns right to wrong, or back."""
+        """Return for each state the chance that the next step turns right to wrong, or back."""
         return crossing_chances(self.moves, self.chances, self.wrong.view(np.uint8))
 
     def stay_moments(self, inside: NDArray[np.bool_]) -> Iterator[Wides]:
-        """From each state, the mean of C(T + k − 1, k) for k = 1, 2 and so on.
+        """Yield the rising factorial moments of the time T until the chain leaves `inside`.
 
-        T is the time until the chain leaves `inside`, so these are the means of T, of T(T + 1)/2...
+        The kth is the mean of C(T + k − 1, k) from each state: first T, then T(T + 1)/2, and so on.
         """
         chain, moment = eliminate(self.moves, self.chances, inside), np.full(len(self.moves), ONE)
         while True:
@@ -170,34 +180,37 @@ class MarkovChain:
             yield moment
 
     def waits(self, inside: NDArray[np.bool_]) -> Wides:
-        """From each state, the mean number of clocks until the chain leaves `inside`."""
+        """Return from each state the mean number of clocks until the chain leaves `inside`."""
         return next(self.stay_moments(inside))
 
     def changes(self, inside: NDArray[np.bool_], labels: NDArray[np.uint8]) -> Wides:
-        """From each state, the mean number of changes of label until it leaves `inside`."""
+        """Return from each state the mean number of changes of label until it leaves `inside`."""
         chances = crossing_chances(self.moves, self.chances, labels)
         return gathered(eliminate(self.moves, self.chances, inside), chances)
 
     def samples(self, clocks: Clocks) -> Clocks:
-        """The samples until what the chain does in so many `clocks` shows."""
+        """Count the samples until what the chain does in so many `clocks` shows at the output."""
         return (clocks + self.delay) * self.word
 
     def log_toggles_after(self, earlier: "MarkovChain") -> float:
-        """The mean number of output changes from `earlier`'s long run until this one is home."""
+        """Return the mean number of output changes when the source changes from `earlier`'s.
+
+        They are counted from `earlier`'s long run until this chain reaches its most likely state.
+        """
         before = pooled(earlier.shares, np.ones(len(earlier.chances)))
         changes = products(before, pooled(self._toggles, self.source.settled))
         return log10(total(changes, np.ones(len(changes), bool)))
 
     @cached_property
     def closed_sets(self) -> list[NDArray[np.intp]]:
-        """The states of each set that the chain can enter and never leaves."""
+        """The states of each closed set: one that the chain can enter, and never leaves."""
         names = self._long_run[1]
         members = np.flatnonzero(names >= 0)
         members = members[np.argsort(names[members], kind="stable")]
         return np.split(members, np.flatnonzero(np.diff(names[members])) + 1)
 
     def home(self, states: NDArray[np.intp] | None = None) -> int:
-        """The most occupied of `states` or of all, and among those that are right if any is."""
+        """Return the most likely of `states` or of all, and one that is right if any is."""
         states = np.arange(len(self.moves)) if states is None else states
         right = states[~self.wrong[states]]
         choices = right if len(right) else states
@@ -205,7 +218,7 @@ class MarkovChain:
 
     @property
     def period(self) -> int:
-        """The longest period of a closed set, or 1."""
+        """The longest period of a closed set, which is 1 for an aperiodic chain."""
         # A move that never happens is replaced by the state's likeliest.
         chances = np.resize(self.chances, self.moves.shape)
         likeliest = np.take_along_axis(self.moves, chances.argmax(axis=1, keepdims=True), axis=1)
@@ -216,15 +229,15 @@ class MarkovChain:
         return max(int(np.gcd.reduce(shortfalls[states], axis=None)) for states in self.closed_sets)
 
     def wrong_after(self, steps: int, enough: float = -1) -> NDArray[np.float64]:
-        """For n from 0 to `steps`, the chance of being wrong n clocks on from the worst state.
+        """Return the chance of being wrong from the worst state, after each of 0 to `steps` clocks.
 
-        It never rises, and the array ends early once it is down to `enough`.
+        That chance never rises, and the array ends early once it is down to `enough`.
         """
         return worst_chances(self.moves, self.chances, self.wrong.astype(float), steps, enough)
 
     @cached_property
     def log_longest_wait(self) -> float:
-        """The reaction in clocks, without the delay."""
+        """The mean reaction from the worst state in clocks, without the pipeline's delay."""
         waits = self.waits(self.wrong)
         return log10(waits[largest(waits)])
 
@@ -237,7 +250,10 @@ class MarkovChain:
         return log_clocks + math.log10(self.word)
 
     def _log_time_from_reset(self, inside: NDArray[np.bool_]) -> float:
-        """The worst start leaves a wrong decision the latest, and a right one the soonest."""
+        """Return the mean time from the worst start until the chain leaves `inside`.
+
+        The worst start leaves a wrong decision the latest, and a right one the soonest.
+        """
         worst = max if self.wrong[self.start] else min
         return self._log_samples(worst(self._log_waits_at_reset(inside)))
 
@@ -255,11 +271,13 @@ class MarkovChain:
 
     @cached_property
     def _long_run(self) -> tuple[Wides, NDArray[np.int32]]:
+        """The stationary distribution, and the name of each state's closed set."""
         chain = eliminate(self.moves, self.chances, self._everywhere)
         return occupancy(chain, self.start, self.source.settled)
 
     @cached_property
     def _away_from_home(self) -> NDArray[np.bool_]:
+        """For each state, whether it is not the most likely one of a closed set."""
         away = self._everywhere.copy()
         away[[self.home(states) for states in self.closed_sets]] = False
         return away

@@ -13,7 +13,7 @@ AnyMachine = TypeVar("AnyMachine", bound=Machine)
 
 
 def minimized(machine: AnyMachine) -> tuple[AnyMachine, NDArray[np.int32]]:
-    """The least machine that decides alike from every state, and where each state went.
+    """Return the least machine that decides alike from every state, and where each state went.
 
     The merged states are in the order of their first members.
     """

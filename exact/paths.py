@@ -1,4 +1,4 @@
-"""Shortest paths in a table `moves[state, letter]`, for the analysis and the proofs alike."""
+"""Finds shortest paths and closed sets in a table `moves[state, letter]`."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -16,7 +16,7 @@ Runs = tuple[tuple[int, int], ...]
 
 
 def distances_to(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[np.int32]:
-    """From each state, the fewest letters that lead to one of `goals`, or NEVER."""
+    """Count from each state the fewest letters that lead to one of `goals`, or give NEVER."""
     distances: NDArray[np.int32] = _search_back(np.ascontiguousarray(moves, np.int32), goals)
     return distances
 
@@ -24,7 +24,10 @@ def distances_to(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[
 def times_to(
     moves: NDArray[np.int32], goals: NDArray[np.bool_], clocks: NDArray[np.float64] | None = None
 ) -> NDArray[np.float64]:
-    """The same in clocks, or infinite, where entering each state takes so many `clocks`."""
+    """Count from each state the fewest clocks to one of `goals`, which may be infinite.
+
+    Entering each state takes its entry of `clocks`, or else one.
+    """
     if clocks is None or clocks.max() == 1 or not goals.any():
         distances = distances_to(moves, goals)
         return np.where(distances == NEVER, np.inf, distances)
@@ -49,14 +52,14 @@ def reached_from(moves: NDArray[np.int32], starts: Sequence[int]) -> NDArray[np.
 
 
 def shortest_path(moves: NDArray[np.int32], start: int, goals: NDArray[np.bool_]) -> list[int]:
-    """The letters from `start` to the nearest of `goals`, which it must be able to reach."""
+    """Return the letters from `start` to the nearest of `goals`, which it must be able to reach."""
     return quickest_path(moves, start, times_to(moves, goals), np.ones(len(moves)))[0]
 
 
 def quickest_path(
     moves: NDArray[np.int32], start: int, times: NDArray[np.float64], clocks: NDArray[np.float64]
 ) -> tuple[list[int], list[int]]:
-    """The letters and the states from `start` to where `times` are 0.
+    """Return the letters and the states from `start` to where `times` are 0.
 
     Of equally quick paths it takes one that repeats its last letter for as long as it can.
     """
@@ -69,7 +72,10 @@ def quickest_path(
 
 
 def closed_set_names(moves: NDArray[np.int32]) -> NDArray[np.int32]:
-    """For each state, a name for the least set around it that no letter leaves, or else −1."""
+    """Name for each state the closed set that it is in, or give −1 if it is in none.
+
+    A closed set is one whose states all reach each other, and which no letter leaves.
+    """
     count, names = _components(moves, slice(None))
     leaky = np.zeros(count, bool)
     leaky[names[(names[moves] != names[:, np.newaxis]).any(axis=1)]] = True
@@ -77,7 +83,7 @@ def closed_set_names(moves: NDArray[np.int32]) -> NDArray[np.int32]:
 
 
 def component_sizes(moves: NDArray[np.int32], among: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The sizes of the sets of states `among` those that reach each other without leaving them."""
+    """Return the sizes of the strongly connected components `among` some of the states."""
     return np.bincount(_components(moves, among)[1])
 
 
@@ -98,11 +104,12 @@ def _graph(moves: NDArray[np.int32]) -> Any:
 
 
 def spell_runs(symbols: Iterable[int], most: int = 12) -> str:
-    """Such as `1×16 0 1×3`, cut short after `most` runs."""
+    """Write `symbols` as runs, such as `1×16 0 1×3`, cut short after `most` of them."""
     return spell_counted([(symbol, len(list(run))) for symbol, run in groupby(symbols)], most)
 
 
 def spell_counted(runs: Sequence[tuple[object, int]], most: int = 12) -> str:
+    """Write `runs` that are given as a symbol and a length each, as `spell_runs` does."""
     words = [
         f"{symbol}×{length:,}" if length > 1 else str(symbol) for symbol, length in runs[:most]
     ]

@@ -7,7 +7,7 @@ from fewbits.exact.paths import NEVER, distances_to
 
 
 def in_order_of_phase(machine: Machine) -> Machine:
-    """The same machine, with the states of each position in its window together.
+    """Return the same machine, with the states of each position in its window together.
 
     A search from reset lists some positions twice, such as with an alarm down and with it up.
     """

@@ -1,4 +1,4 @@
-"""A start for a machine that may power up in any of several states, where one serves for all."""
+"""Picks one start for a machine that may power up in any of several states, if one serves for all."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from fewbits.spec.cases import Case
 
 
 def representative_start(machine: Machine, cases: Sequence[Case]) -> int | None:
-    """A state whose figures hold from each of the machine's starts, or None.
+    """Return a state whose figures hold from each of the machine's starts, or None.
 
     That is so if they all decide alike. Otherwise each hypothesis must take them all into one
     closed set, and either the first start can reach the rest, or no decision is lost on the way.

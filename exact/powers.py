@@ -1,4 +1,4 @@
-"""Any number of steps of a small chain, at a cost that grows with its logarithm.
+"""Takes any number of steps of a small chain by repeated squaring, at a cost that is logarithmic.
 
 Nothing is subtracted, so small chances keep their digits. Vectors are the rows of an array.
 """
@@ -22,13 +22,13 @@ _SMALL = 128
 
 
 class Powers:
-    """The powers of a stochastic matrix A."""
+    """The powers of a stochastic matrix A, each square of which is computed once."""
 
     def __init__(self, matrix: Floats) -> None:
         self._squares = [matrix]
 
     def square(self, times: int) -> Floats:
-        """A^(2^times)."""
+        """Return A^(2^times)."""
         while len(self._squares) <= times:
             last = self._squares[-1]
             # A window's end leads to few states, which is worth finding out for a large matrix.
@@ -37,15 +37,16 @@ class Powers:
         return self._squares[times]
 
     def power(self, steps: int) -> Floats:
+        """Return A^steps."""
         squares = list(self._factors(steps)) or [np.eye(len(self.square(0)))]
         return reduce(lambda product, square: stochastic(product @ square), squares)
 
     def after(self, steps: int, values: Floats) -> Floats:
-        """The mean of each row of `values`, so many `steps` on."""
+        """Return from each state the mean of each row of `values`, so many `steps` on."""
         return reduce(lambda means, square: kept(means @ square.T), self._factors(steps), values)
 
     def expected(self, steps: ArrayLike, values: Floats, reward: Floats | None = None) -> Floats:
-        """For each n in `steps`, the mean of `values` n steps on, plus the `reward` of each step.
+        """Return for each n in `steps` the mean of `values` n steps on, plus each step's `reward`.
 
         That is A^n·values + Σ A^t·reward over t < n. One row of values serves for all.
         """
@@ -60,7 +61,7 @@ class Powers:
         return means
 
     def spread(self, steps: NDArray[np.int64], start: Floats) -> Floats:
-        """For each n in `steps`, the distribution n steps after `start`."""
+        """Return for each n in `steps` the distribution n steps after the distribution `start`."""
         shares = np.tile(start, (len(steps), 1))
         for bit in range(int(steps.max()).bit_length()):
             taken = np.flatnonzero(steps >> bit & 1)
@@ -68,13 +69,13 @@ class Powers:
         return shares
 
     def envelope(self, doublings: int, values: Floats) -> Floats:
-        """At least the mean of `values` after any number of steps below 2^doublings."""
+        """Bound from above the mean of `values` after any number of steps below 2^doublings."""
         for bit in range(doublings):
             values = np.maximum(values, kept(values @ self.square(bit).T))
         return values
 
     def visits(self, steps: int, start: Floats) -> Floats:
-        """The mean time in each state over so many `steps`, from the distribution `start`."""
+        """Return the mean time in each state over so many `steps`, from the distribution `start`."""
         total, block = np.zeros_like(start), start
         for bit in range(steps.bit_length()):
             if steps >> bit & 1:
@@ -83,14 +84,15 @@ class Powers:
         return total
 
     def _factors(self, steps: int) -> Iterator[Floats]:
-        """The squares whose product is A^steps."""
+        """Yield the squares whose product is A^steps."""
         return (self.square(bit) for bit in range(steps.bit_length()) if steps >> bit & 1)
 
 
 class SparsePowers(Powers):
-    """The same for a large matrix with few entries, and few steps, which are taken one by one."""
+    """The powers of a large matrix with few entries, whose few steps are taken one by one."""
 
     def square(self, times: int) -> Any:
+        """Return A^(2^times), as an operator that is never formed as a matrix."""
         return _Repeated(self._sparse, 1 << times)
 
     @cached_property
@@ -145,6 +147,9 @@ def _multiply(
 
 
 def on_one_thread(action: Action) -> Action:
-    """For work with many of these products. BLAS's threads wait for each other longer than they
-    multiply, and on a busy machine four times as long."""
+    """Keep BLAS to one thread during `action`, which takes many small products.
+
+    Its threads wait for each other longer than they multiply, and on a busy machine four times as
+    long.
+    """
     return cast(Action, threadpool_limits.wrap(limits=1, user_api="blas")(action))

@@ -71,6 +71,7 @@ class Scan:
     resolution: Resolution
 
     def at(self, value: float) -> Source:
+        """Return the source that has `value` at the place of the range."""
         values = [ends(each)[0] for each in self.start.values]
         return self.start.at([*values[: self.index], value, *values[self.index + 1 :]])
 
@@ -83,7 +84,7 @@ class Scan:
         return self._tops(self.grid, badness)
 
     def peaks_from_end(self, direction: int, badness: Rating, ceiling: Rating) -> Iterator[Source]:
-        """Do the same in one `direction`, until the `ceiling` of all further points is too low."""
+        """Do as `peaks` in one `direction`, until the `ceiling` of all further points is too low."""
         scanned, worst = [], -math.inf
         for value in self.grid[::direction]:
             scanned.append(value)
@@ -94,7 +95,10 @@ class Scan:
 
     @cached_property
     def grid(self) -> list[float]:
-        """Even ratios find what happens at rare rates, and the angles a count that wraps."""
+        """The values to try, in rising order.
+
+        Even ratios find what happens at rare rates, and even angles a count that wraps.
+        """
         low, high = self.span.low, self.span.high
         first, last = _as_ratios(low, high)
         points = 3 + int(_POINTS_A_DECADE * math.log10(last / first))
@@ -157,7 +161,10 @@ def nearly_worst(sources: list[Source], badness: Rating) -> list[Source]:
 
 
 def between(low: float, high: float, share: float) -> float:
-    """So far from `low` to `high`: in ratios for lengths, and in the odds' ratios for chances."""
+    """Return the value that lies a `share` of the way from `low` to `high`.
+
+    Lengths are interpolated in their ratio, and chances in the ratio of their odds.
+    """
     if share in (0, 1) or low == high:
         return high if share else low
     first, last = _as_ratios(low, high)

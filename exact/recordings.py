@@ -1,4 +1,4 @@
-"""What a source of two regimes makes of a recording: its likelihood, its runs and its spread."""
+"""Says how well a source of two regimes explains a recording: its likelihood, runs and variance."""
 
 import math
 from typing import Any, NamedTuple
@@ -26,33 +26,35 @@ class TwoRegimes(NamedTuple):
 
     @classmethod
     def independent(cls, p: float) -> "TwoRegimes":
+        """Return the two regimes that are alike, and so give independent samples."""
         return cls(p, 2, p, 2)
 
     @property
     def shares(self) -> Array:
-        """Of the time, in the long run."""
+        """The long-run share of the time in each regime."""
         cycle = self.length0 + self.length1
         return np.array([self.length0 / cycle, self.length1 / cycle])
 
     @property
     def p(self) -> float:
+        """The long-run share of ones."""
         return float(self.shares @ [self.p0, self.p1])
 
     @property
     def steps(self) -> Array:
-        """For 0, 1 and MISSING: the chance to give that and go from one regime to another."""
+        """For 0, 1 and MISSING, the chance to give that and go from one regime to another."""
         end0, end1 = 1 / self.length0, 1 / self.length1
         moves = np.array([[1 - end0, end0], [end1, 1 - end1]])
         gives = np.array([[1 - self.p0, 1 - self.p1], [self.p0, self.p1], [1, 1]])
         return np.asarray(gives[:, :, None] * moves)
 
     def run_chance(self, symbol: int, length: int) -> float:
-        """That a run of at least so many of `symbol` starts after a given sample."""
+        """Return the chance that a run of at least so many of `symbol` starts after a given sample."""
         run = np.linalg.matrix_power(self.steps[symbol], length)
         return float((self.shares @ self.steps[1 - symbol] @ run).sum())
 
     def count_variance(self, samples: int) -> float:
-        """Of the number of ones among so many samples."""
+        """Return the variance of the number of ones among so many `samples`."""
         ending = 1 / self.length0 + 1 / self.length1
         memory = 1 - ending  # the correlation of the regimes of neighbouring samples
         lags = memory * (samples - (1 - memory**samples) / ending) / ending
@@ -61,7 +63,7 @@ class TwoRegimes(NamedTuple):
 
 
 class Likelihood:
-    """Of one recording, given as runs. Each distinct run takes one matrix power."""
+    """The likelihood of one recording, given as runs. Each distinct run takes one matrix power."""
 
     def __init__(self, symbols: Array, lengths: Array) -> None:
         distinct, self._order = np.unique(3 * lengths + symbols, return_inverse=True)
@@ -69,6 +71,7 @@ class Likelihood:
         self._counts = np.bincount(self._order)
 
     def log(self, source: TwoRegimes) -> float:
+        """Return the natural logarithm of the recording's likelihood under `source`."""
         matrices, log_scales = _powers(source.steps, self._symbols, self._lengths)
         return float(
             (self._counts * log_scales).sum() + _log_product(source.shares, matrices, self._order)
@@ -77,7 +80,7 @@ class Likelihood:
 
 @compiled()
 def _powers(steps: Array, symbols: Array, exponents: Array) -> tuple[Array, Array]:
-    """Each power as a matrix that sums to 1, and the logarithm of what it was divided by."""
+    """Return each run's power as a matrix that sums to 1, and the logarithm of its divisor."""
     powers, logs = np.zeros((len(symbols), 2, 2)), np.zeros(len(symbols))
     for run in range(len(symbols)):
         powers[run, 0, 0] = powers[run, 1, 1] = 1
@@ -93,7 +96,7 @@ def _powers(steps: Array, symbols: Array, exponents: Array) -> tuple[Array, Arra
 
 @compiled(inline="always")
 def _multiply(left: Array, right: Array) -> float:
-    """In place, and scaled to sum to 1. Returns the logarithm of the sum."""
+    """Multiply `left` by `right` in place, scale it to sum to 1, and return the sum's logarithm."""
     a = left[0, 0] * right[0, 0] + left[0, 1] * right[1, 0]
     b = left[0, 0] * right[0, 1] + left[0, 1] * right[1, 1]
     c = left[1, 0] * right[0, 0] + left[1, 1] * right[1, 0]

@@ -1,4 +1,4 @@
-"""What is found by following a chain one step at a time."""
+"""Follows a chain's chance of being wrong, one step at a time."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ def worst_chances(
     steps: int,
     enough: float,
 ) -> NDArray[np.float64]:
-    """After each step, the highest mean of `wrong` from any state, until that is `enough`."""
+    """Return after each step the highest mean of `wrong` from any state, until it is `enough`."""
     worst = np.empty(steps + 1)
     earlier, worst[0] = np.empty_like(wrong), wrong.max()
     for step in range(steps):

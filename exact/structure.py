@@ -1,4 +1,4 @@
-"""What a machine can and cannot do, whatever the odds of its input."""
+"""Says what a machine can and cannot do, whatever the odds of its input."""
 
 from dataclasses import dataclass, field
 
@@ -69,6 +69,8 @@ class Level:
 
 @dataclass(frozen=True)
 class Structure:
+    """What any input can do to a machine: its traps, and what steady inputs and pulses lead to."""
+
     traps: tuple[Trap, ...]
     stuck: tuple[Stuck, ...]
     fewest_to_flip: Flips
@@ -84,7 +86,10 @@ class Structure:
 
 
 def structure(machine: Machine, hypotheses: int) -> Structure:
-    """Every state of `machine` must be reachable. A stuck input has the first random event."""
+    """Find the structure of `machine`, every state of which must be reachable.
+
+    A stuck input has the first random event on every clock.
+    """
     short = shortened(machine)
     moves, decisions = short.moves, short.whole.decisions
     flips = decisions[moves] != decisions[:, np.newaxis]
@@ -104,19 +109,20 @@ def structure(machine: Machine, hypotheses: int) -> Structure:
 
 
 def traps(short: Shortened, hypotheses: int) -> tuple[Trap, ...]:
+    """Find for each decision the shortest way to a state from which it is out of reach, if any."""
     trapped = (trapped_states(short, decision) for decision in range(hypotheses))
     return tuple(_trap(short, k, states) for k, states in enumerate(trapped) if states.any())
 
 
 def trapped_states(short: Shortened, decision: int) -> NDArray[np.bool_]:
-    """Those from which no input leads to `decision`."""
+    """Tell for each state whether no input leads from there to `decision`."""
     return np.isinf(short.times_to(short.whole.decisions == decision))
 
 
 def settling_time(short: Shortened, column: int, decision: int | None = None) -> int | None:
-    """The clocks of one input after which the output is constant from any state, if it ever is.
+    """Count the clocks of one input after which the output is constant from any state.
 
-    With a `decision`, that must be the constant.
+    With a `decision`, that must be the constant. If that never comes, the result is None.
     """
     decisions = short.whole.decisions
     if decision is None:
@@ -171,7 +177,7 @@ def _samples(clocks: float, machine: Machine) -> int | None:
 
 
 def only_pulses(machine: Machine) -> bool:
-    """Whether no input can keep the output at 1 for ever, though some input raises it."""
+    """Tell whether no input can keep the output at 1 for ever, though some input raises it."""
     if machine.decisions.max() != 1:
         return False
     short = shortened(machine)

@@ -1,4 +1,4 @@
-"""A decider's table of moves, found by stepping its model from every state."""
+"""Makes a decider's table of moves, by stepping its model from every state."""
 
 from dataclasses import replace
 from math import prod
@@ -21,7 +21,7 @@ _LONGEST_TABULATED = 1 << 12
 
 
 def analyzable(moore: Machine) -> Machine:
-    """The reachable part of `moore`, in the form that the analysis can take.
+    """Return the reachable part of `moore`, in a form that the analysis can take, or refuse it.
 
     A whole chain has no limit to its figures' range, so it serves for a short window or star.
     """
@@ -42,7 +42,7 @@ def analyzable(moore: Machine) -> Machine:
 
 
 def _with_restarted_timer(moore: TimedMachine) -> Machine:
-    """For a machine whose states have periods of their own."""
+    """Pick the form for a machine whose states have periods of their own."""
     timed = with_one_period(moore)
     if timed and timed.states <= MAX_TIMED_STATES:
         return timed
@@ -60,7 +60,7 @@ def _with_restarted_timer(moore: TimedMachine) -> Machine:
 
 
 def machine(core: Decider) -> Machine:
-    """The machine that takes `core`'s decisions. Some of its states may be out of reach."""
+    """Make the machine that takes `core`'s decisions. Some of its states may be out of reach."""
     model = registers(core)
     alphabet = core.alphabet if model.letters is None else int(model.letters.max()) + 1
     is_long = model.lengths is not None and model.lengths.max() > _LONGEST_TABULATED

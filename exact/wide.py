@@ -31,6 +31,7 @@ def _normal(mantissa: float, exponent: float) -> Wide:
 
 @compiled()
 def widen(value: float) -> Wide:
+    """Convert a float to a wide number."""
     if value == 0:
         return ZERO
     once = _normal(value, 0.0)
@@ -39,6 +40,7 @@ def widen(value: float) -> Wide:
 
 @compiled()
 def log10(value: Wide) -> float:
+    """Return the base-10 logarithm of a wide number."""
     if value.real == 0:
         return -math.inf
     return math.log10(value.real) + value.imag * math.log10(_UNIT)
@@ -46,6 +48,7 @@ def log10(value: Wide) -> float:
 
 @compiled()
 def plus(a: Wide, b: Wide) -> Wide:
+    """Add two wide numbers."""
     if a.imag == b.imag:
         return _normal(a.real + b.real, a.imag)
     if a.imag < b.imag:
@@ -55,13 +58,13 @@ def plus(a: Wide, b: Wide) -> Wide:
 
 @compiled()
 def times(a: Wide, b: Wide) -> Wide:
-    """Not for zero times infinity."""
+    """Multiply two wide numbers, which must not be zero and infinity."""
     return _normal(a.real * b.real, a.imag + b.imag)
 
 
 @compiled(error_model="numpy")
 def over(a: Wide, b: Wide) -> Wide:
-    """0/0 is 0, and anything else over 0 is infinite."""
+    """Divide two wide numbers. 0/0 is 0, and anything else over 0 is infinite."""
     if b.real == 0:
         return INFINITY if a.real else ZERO
     return _normal(a.real / b.real, a.imag - b.imag)
@@ -69,4 +72,5 @@ def over(a: Wide, b: Wide) -> Wide:
 
 @compiled()
 def exceeds(a: Wide, b: Wide) -> bool:
+    """Tell whether `a` is greater than `b`."""
     return a.imag > b.imag or (a.imag == b.imag and a.real > b.real)

@@ -1,4 +1,4 @@
-"""The shortest inputs from reset that show a trap, a wrap, a glitch or a bounce."""
+"""Finds the shortest inputs from reset that show a trap, a wrap, a glitch or a bounce."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,9 +39,11 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Witness:
-    """After `lead` and then `fault`, the output is not `wanted`, or for a bounce changed twice.
+    """An input that shows a fault: the steps that `lead` there from reset, and the `fault` itself.
 
-    The `subject` is the sample that is stuck, or for a trap, reset or clear the wanted decision.
+    After both, the output is not `wanted`, or for a bounce it has changed twice. The `subject` is
+    the sample that is stuck, or for a trap, reset or clear the wanted decision. `pulse` is the
+    length of a glitch or a bounce.
     """
 
     kind: Literal["trap", "wrap", "glitch", "bounce", "reset", "clear"]
@@ -70,7 +72,7 @@ NO_DEMANDS = Demands()
 def witnesses(
     machine: Machine, cases: Sequence[Case], demands: Demands = NO_DEMANDS
 ) -> Iterator[Witness]:
-    """Find the input for each fault. It also leaves a mended module the deadline to decide."""
+    """Find the input for each fault. Each also leaves a fixed module the deadline to decide."""
     short = shortened(machine)
     allowed = min(np.ceil(demands.deadline / machine.word), _MOST_ALLOWED)
     calls_for = {}
@@ -98,13 +100,13 @@ def witnesses(
 
 
 def _trap(short: Shortened, decision: int, sample: int, allowed: float) -> Iterator[Witness]:
-    """It goes on with the input that calls for the decision."""
+    """Lead into a state from which `decision` is out of reach, and go on with its own `sample`."""
     for lead, _ in leads(short, trapped_states(short, decision)):
         yield Witness("trap", decision, lead, (_in_vain(short, sample, allowed),), decision)
 
 
 def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Iterator[Witness]:
-    """An input that is stuck, and yet loses its decision again and again or never gets it."""
+    """Show an input that is stuck, and yet loses its decision again and again or never gets it."""
     column, is_right = short.column(sample), short.whole.decisions == decision
     loops = closed_set_names(short.steady(column))
     falls = (loops >= 0) & is_right & ~is_right[short.moves[:, column]]
@@ -118,13 +120,13 @@ def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Itera
 
 
 def _in_vain(short: Shortened, sample: int, allowed: float) -> Step:
-    """As long as a mended module may need: a period for each state, if that can be simulated."""
+    """Hold `sample` for as long as a fixed module may need: a period for each state, or a limit."""
     guess = short.machine.states * (short.machine.period or 2)
     return _steady(short, sample, max(min(guess, _MOST_WAITED), _LEAST_SHOWN, allowed))
 
 
 def _laps(short: Shortened, state: int, sample: int, least: float) -> Iterator[Step]:
-    """At `least` so many clocks of a stuck input, which lead back to `state`."""
+    """Yield at `least` so many clocks of a stuck input, which lead back to `state`."""
     if least:
         loops = closed_set_names(short.steady(short.column(sample)))
         lap = short.clocks[loops == loops[state]].sum()
@@ -132,6 +134,7 @@ def _laps(short: Shortened, state: int, sample: int, least: float) -> Iterator[S
 
 
 def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
+    """Show the shortest single pulse that changes the decision of a settled machine."""
     pulse, machine = shortest_pulse(short, stuck), short.machine
     if pulse.starts is None:
         return
@@ -162,7 +165,10 @@ def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
 def _train(
     short: Shortened, stuck: int, decision: int, length: float | None, allowed: float
 ) -> Iterator[Witness]:
-    """One pulse is the plainest, and a train from rest the next: a mended module passes both."""
+    """Show pulses of at most `length` that change `decision`.
+
+    One pulse is the plainest, and a train from rest the next, since a fixed module passes both.
+    """
     length = length or shortest_in_a_train(short, stuck, decision)
     if shortest_pulse(short, stuck).samples <= length:
         yield from _glitch(short, stuck, allowed)
@@ -178,7 +184,10 @@ def _train(
 
 
 def _bounce(edge: Edge, length: float, allowed: float) -> Iterator[Witness]:
-    """It begins at rest if it can, and ends when the new level has had all the time it needs."""
+    """Show a bounce of at most `length` that spoils the change on `edge`.
+
+    It begins at rest if it can, and ends when the new level has had all the time that it needs.
+    """
     short, times = edge.short, edge.times_to_spoil
     soon_enough = edge.starts & (times <= min(length, _MOST_CLOCKS))
     at_rest = soon_enough & short.settled(short.column(1 - edge.level))
@@ -205,21 +214,21 @@ def _to_rest_in(
 
 
 def leads(short: Shortened, goals: NDArray[np.bool_]) -> Iterator[tuple[tuple[Step, ...], int]]:
-    """The way from reset to the nearest of `goals`, and that state, if there is one."""
+    """Yield the way from reset to the nearest of `goals`, and that state, if there is one."""
     runs, state = short.path(short.whole.start, goals) if goals.any() else (None, 0)
     if runs is not None:
         yield tuple(step_of(short.machine, *run) for run in runs), state
 
 
 def step_of(machine: Machine, column: int, clocks: int) -> Step:
-    """For a column of the table of moves. A word has the fewest ones that give its letter."""
+    """Return the step for a column of the table of moves. A word has the fewest ones of its letter."""
     letter, event = divmod(column, len(machine.chances))
     symbol = letter if machine.letters is None else int((machine.letters == letter).argmax())
     return Step(symbol, clocks, event)
 
 
 def _steady(short: Shortened, sample: int, clocks: float) -> Step:
-    """For as much longer as the word's pipeline takes to show the result."""
+    """Hold `sample` for so many `clocks`, and until the word's pipeline shows the result."""
     return Step(sample * short.machine.word, int(clocks) + short.machine.delay)
 
 

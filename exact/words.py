@@ -1,4 +1,7 @@
-"""How many ones a source gives in a word, or in a whole window."""
+"""Finds how many ones a source gives in a word, or in a whole window, by convolution and doubling.
+
+A process is `[state, symbol, next state]`: the chance of that symbol and that next state.
+"""
 
 from functools import lru_cache
 
@@ -12,7 +15,7 @@ SMALLEST = 1e-150
 
 
 def per_clock(source: Source, letters: NDArray[np.uint16] | None) -> Chances:
-    """The source's process over one word, with the `letters` for its number of ones as symbols."""
+    """Return the source's process over one word, with the `letters` for its ones as symbols."""
     if letters is None:
         return source.process
     by_ones = _word(source, len(letters) - 1)
@@ -25,7 +28,7 @@ def _word(source: Source, samples: int) -> Chances:
 
 
 def summed(process: Chances, steps: int, most: int) -> Chances:
-    """The process of the sum of its symbols over so many `steps`, held at `most`, by doubling."""
+    """Return the process of the sum of the symbols over so many `steps`, held at `most`."""
     total = np.eye(len(process))[:, np.newaxis]
     for bit in f"{steps:b}":
         total = _then(total, total, most)
@@ -35,6 +38,7 @@ def summed(process: Chances, steps: int, most: int) -> Chances:
 
 
 def _then(first: Chances, second: Chances, most: int) -> Chances:
+    """Return the process of the sum over `first` and then `second`, held at `most`."""
     states = len(first)
     both = np.zeros((states, max(first.shape[1] + second.shape[1] - 1, most + 1), states))
     for start, middle, end in np.ndindex(states, states, states):
@@ -45,12 +49,12 @@ def _then(first: Chances, second: Chances, most: int) -> Chances:
 
 
 def stochastic(chances: Chances) -> Chances:
-    """With each state's chances adding up to 1 again, or rounding would grow with each step."""
+    """Scale each state's chances to add up to 1 again, or rounding would grow with each step."""
     totals = chances.sum(axis=tuple(range(1, chances.ndim)), keepdims=True)
     return kept(chances / totals)
 
 
 def kept(values: Chances) -> Chances:
-    """`values` itself, with any that is not 0 raised to the smallest chance."""
+    """Raise in place each of `values` that is not 0 to the smallest chance, and return them."""
     values[(values > 0) & (values < SMALLEST)] = SMALLEST
     return values

@@ -1,4 +1,7 @@
-"""What can be demanded of a decider. Times are in samples, and `log` is to base 10."""
+"""The bounds that a requirement can put on a decider's figures.
+
+Times are in samples, and figures named `log` are base-10 logarithms.
+"""
 
 import math
 import sys
@@ -27,44 +30,72 @@ _SETTLED_SHARE = 1 / 4
 
 
 class Conduct(Protocol):
-    """What a machine does under one source, as `exact.behaviour` defines it."""
+    """The figures of a machine under one source, as `exact.behaviour` finds them."""
 
     @property
-    def log_error(self) -> float: ...
+    def log_error(self) -> float:
+        """The long-run share of wrong decisions."""
+
     @property
-    def log_reaction(self) -> float: ...
+    def log_reaction(self) -> float:
+        """The mean time until the decision is first right, from the worst state."""
+
     @property
-    def log_spacing(self) -> float: ...
+    def log_spacing(self) -> float:
+        """The mean time between wrong episodes."""
+
     @property
-    def log_least_spacing(self) -> float: ...
-    def is_exact(self, log_figure: float) -> bool: ...
-    def log_deadline(self, confidence: float, wanted: float) -> float: ...
-    def log_rough_deadline(self, confidence: float) -> float: ...
-    def log_deadline_error(self, wanted: float) -> float: ...
+    def log_least_spacing(self) -> float:
+        """A lower bound on that time, from the error alone."""
+
+    def is_exact(self, log_figure: float) -> bool:
+        """Tell whether a figure is exact, and no mere bound."""
+
+    def log_deadline(self, confidence: float, wanted: float) -> float:
+        """Return the time from which the decision is right with `confidence`."""
+
+    def log_rough_deadline(self, confidence: float) -> float:
+        """Estimate that time quickly."""
+
+    def log_deadline_error(self, wanted: float) -> float:
+        """Return the error as it counts against a deadline of `wanted` samples."""
 
 
 class Judged(Protocol):
-    """What a machine does in all the cases, as `exact.figures` defines it."""
+    """The figures of a machine in all the cases, as `exact.figures` finds them."""
 
     @property
-    def bits(self) -> int: ...
+    def bits(self) -> int:
+        """The bits of the machine's register."""
+
     @property
-    def log_error(self) -> float: ...
+    def log_error(self) -> float:
+        """The cases' errors, averaged with their priors."""
+
     @property
-    def needless_toggles(self) -> float: ...
+    def needless_toggles(self) -> float:
+        """The output changes beyond those that a real change needs."""
+
     def suspects(
         self,
         case: int,
         badness: Callable[[Conduct], float],
         ceiling: Callable[[Conduct], float] | None = None,
-    ) -> Sequence[Conduct]: ...
-    def other_fates(self, case: int) -> Sequence[Conduct]: ...
-    def shortest_glitch(self, case: int) -> float: ...
-    def longest_bounce(self, case: int, after: float | None) -> float: ...
+    ) -> Sequence[Conduct]:
+        """Find the sources in `case` under which `badness` may be highest."""
+
+    def other_fates(self, case: int) -> Sequence[Conduct]:
+        """Return the closed sets in `case` that only earlier input leads to."""
+
+    def shortest_glitch(self, case: int) -> float:
+        """Return the shortest pulse that changes the decision."""
+
+    def longest_bounce(self, case: int, after: float | None) -> float:
+        """Return the longest bouncing that gives just one change."""
 
 
 class Reading(NamedTuple):
-    """The figure that a machine has for `bound`, and the conduct in which it does.
+    """The figure that a machine has for `bound`, with the `conduct` in which it does.
 
     If it is not `exact`, the true figure is that or better. A miss can then be `doubtful`: neither
     it nor the opposite was shown. `Bound.qualified` finds both, which a search has no use for.
@@ -83,6 +114,7 @@ class Reading(NamedTuple):
 
     @property
     def met(self) -> bool:
+        """Whether the figure meets the bound, or misses it by no more than rounding can."""
         return self.excess <= self.bound.tolerance
 
     @property
@@ -93,20 +125,22 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Bound(Parameters, ABC):
-    """One figure must be at most `needed`, or with a `sign` of −1 at least that."""
+    """A demand that one figure be at most `needed`, or with a `sign` of −1 at least that."""
 
     key: ClassVar[str]
     meaning: ClassVar[str]
     unit: ClassVar[Literal["share", "samples", "count"]]
     sign: ClassVar[int] = 1
     lateness: ClassVar[float] = 0
-    """What a decade of excess counts for in time. It is 0 for what more levels always mend."""
+    """What a decade of excess counts for in time. It is 0 for bounds on accuracy, since a larger
+    counter can always meet those."""
     tolerance: ClassVar[float] = 1e-11
     """The decades that rounding can add to a computed figure. A count of samples has far less."""
 
     needed: float
 
     def validate(self) -> None:
+        """Refuse a value that makes no sense in the bound's unit."""
         if self.unit == "share" and not 0 < self.needed < 1:
             raise InputError(f"{self.key} must lie between 0 and 1, not {self.needed:g}")
         if self.unit == "count" and not self.needed > 0:
@@ -116,10 +150,10 @@ class Bound(Parameters, ABC):
 
     @abstractmethod
     def check(self, figures: Judged) -> Reading:
-        """The exact figure."""
+        """Read the exact figure."""
 
     def estimate(self, figures: Judged) -> Reading:
-        """A figure that is quick to find, for a search to steer by."""
+        """Read a figure that is quick to find, for a search to steer by."""
         return self.check(figures)
 
     def qualified(self, reading: Reading) -> Reading:
@@ -127,11 +161,13 @@ class Bound(Parameters, ABC):
         return reading
 
     def aims(self, cases: Sequence[Case]) -> Sequence["CaseBound"]:
-        """Bounds on the accuracy of single cases that do this one's part, to size a machine by."""
+        """Return bounds on the accuracy of single cases that stand for this one, to size a machine
+        by.
+        """
         return ()
 
     def allows(self, errors: Errors, cases: Sequence[Case], spell: Spell) -> NDArray[np.bool_]:
-        """Whether `errors` leave room to meet it, if wrong spells last `spell` samples."""
+        """Tell whether `errors` leave room to meet it, if wrong episodes last `spell` samples."""
         return np.ones(errors.shape[:-1], bool)
 
 
@@ -142,13 +178,15 @@ class CaseBound(Bound):
     case: int
 
     def most_error(self, spell: Spell) -> Spell:
-        """The error that it allows, if wrong spells last `spell` samples."""
+        """Return the error that the bound allows, if wrong episodes last `spell` samples."""
         return 1
 
     def aims(self, cases: Sequence[Case]) -> Sequence["CaseBound"]:
+        """Return the bound itself, if it is one on accuracy."""
         return () if self.lateness else (self,)
 
     def allows(self, errors: Errors, cases: Sequence[Case], spell: Spell) -> NDArray[np.bool_]:
+        """Tell whether the error in this case leaves room to meet the bound."""
         return np.asarray(errors[..., self.case] <= self.most_error(spell))
 
 
@@ -158,22 +196,26 @@ class SourceBound(CaseBound):
 
     @abstractmethod
     def figure(self, conduct: Conduct) -> float:
-        """Its logarithm."""
+        """Return the logarithm of the bounded figure under one source."""
 
     def rough_figure(self, conduct: Conduct) -> float:
+        """Estimate that figure quickly."""
         return self.figure(conduct)
 
     def suspects(self, figures: Judged) -> Sequence[Conduct]:
-        """Find the conducts in which the figure may be at its worst."""
+        """Find the sources under which the figure may be at its worst."""
         return figures.suspects(self.case, lambda each: self.sign * self.rough_figure(each))
 
     def check(self, figures: Judged) -> Reading:
+        """Read the worst exact figure in the case, wherever the machine has been before."""
         return self._worst([*self.suspects(figures), *figures.other_fates(self.case)], self.figure)
 
     def estimate(self, figures: Judged) -> Reading:
+        """Read the worst rough figure in the case."""
         return self._worst(SourceBound.suspects(self, figures), self.rough_figure)
 
     def qualified(self, reading: Reading) -> Reading:
+        """Mark a figure that is past the range of the analysis as a bound."""
         if reading.conduct.is_exact(reading.log):
             return reading
         is_past_the_range = reading.log * self.sign <= -LOG_RANGE
@@ -186,45 +228,59 @@ class SourceBound(CaseBound):
 
 @dataclass(frozen=True, kw_only=True)
 class ErrorShare(SourceBound):
+    """A bound on the long-run share of wrong decisions."""
+
     key, meaning, unit = "error", "the long-run share of wrong decisions", "share"
 
     def figure(self, conduct: Conduct) -> float:
+        """Return the error."""
         return conduct.log_error
 
     def most_error(self, spell: Spell) -> Spell:
+        """Return the bound's own value."""
         return self.needed
 
 
 @dataclass(frozen=True, kw_only=True)
 class WrongEvery(SourceBound):
+    """A bound on the mean time from one wrong episode to the next."""
+
     key, meaning, unit = "wrong_every", "the mean time between wrong spells", "samples"
     sign = -1
 
     def figure(self, conduct: Conduct) -> float:
+        """Return the mean time between wrong episodes."""
         return conduct.log_spacing
 
     def suspects(self, figures: Judged) -> Sequence[Conduct]:
-        """A two-state counter lapses most at p = 0.5, so an end of a range need not be worst."""
+        """Search the whole range, whose ends need not be the worst for this figure.
+
+        A counter of two states, for one, goes wrong most often at p = 0.5.
+        """
         return figures.suspects(
             self.case, lambda each: -each.log_spacing, lambda each: -each.log_least_spacing
         )
 
     def most_error(self, spell: Spell) -> Spell:
+        """Return the share of the time that episodes of that length would take."""
         return spell / self.needed
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reaction(SourceBound):
+    """A bound on the mean time until the decision is first right, from the worst state."""
+
     key, meaning, unit = "reaction", "the mean reaction from the worst state", "samples"
     lateness = 1
 
     def figure(self, conduct: Conduct) -> float:
+        """Return the mean reaction."""
         return conduct.log_reaction
 
 
 @dataclass(frozen=True, kw_only=True)
 class Within(SourceBound):
-    """From then on the decision is right with `confidence`."""
+    """A deadline, from which on the decision is right with `confidence`."""
 
     key, meaning, unit = "within", "the deadline from the worst state", "samples"
     lateness, tolerance = 1, _COUNT_TOLERANCE
@@ -232,21 +288,24 @@ class Within(SourceBound):
     confidence: float = 0.99
 
     def validate(self) -> None:
+        """Refuse a confidence that is no probability too."""
         super().validate()
         if not 0 < self.confidence < 1:
             raise InputError(f"confidence must lie between 0 and 1, not {self.confidence:g}")
 
     def figure(self, conduct: Conduct) -> float:
+        """Return the deadline, or an upper bound on it."""
         return conduct.log_deadline(self.confidence, self.needed)
 
     def suspects(self, figures: Judged) -> Sequence[Conduct]:
-        """The rough figure misses relapses, so the source with the most error is tried too."""
+        """Add the source with the most error, since the rough figure does not see relapses."""
         slowest = super().suspects(figures)
         if self.rough_figure(slowest[0]) == math.inf:
             return slowest[:1]
         return [*slowest, figures.suspects(self.case, lambda each: each.log_error)[0]]
 
     def qualified(self, reading: Reading) -> Reading:
+        """Mark a deadline that is only an upper bound, and doubt a miss that is not shown."""
         conduct = reading.conduct
         found = conduct.deadline(self.confidence, self.needed)
         exact = found.exact if found else conduct.never_settles(self.confidence)
@@ -254,15 +313,20 @@ class Within(SourceBound):
         return reading._replace(exact=exact, doubtful=not is_told)
 
     def rough_figure(self, conduct: Conduct) -> float:
-        """Too high an error has no deadline at all. This is late by as much, to lead a search."""
+        """Estimate the deadline, and make it later by as much as the error is too high.
+
+        Too high an error has no deadline at all, which would give a search nothing to follow.
+        """
         rough = conduct.log_rough_deadline(self.confidence)
         excess = conduct.log_deadline_error(self.needed) - math.log10(1 - self.confidence)
         return max(rough, math.log10(self.needed)) + excess if excess > 0 else rough
 
     def most_error(self, spell: Spell) -> Spell:
+        """Return the part of the allowed chance of being wrong that is best spent on the error."""
         return (1 - self.confidence) * _SETTLED_SHARE
 
     def aims(self, cases: Sequence[Case]) -> Sequence[CaseBound]:
+        """Return a bound on the error that leaves room for being late."""
         return (_Room(case=self.case, needed=1 - self.confidence, within=self.needed),)
 
 
@@ -295,14 +359,19 @@ class Glitch(CaseBound):
         return figures.shortest_glitch(self.case) - 1
 
     def check(self, figures: Judged) -> Reading:
+        """Read the most samples that the machine tolerates."""
         longest = self.longest(figures)
         return Reading(self, math.log10(longest) if longest else -math.inf)
 
     def estimate(self, figures: Judged) -> Reading:
+        """Read the same, but keep it finite where none is tolerated, for a search to follow."""
         return Reading(self, max(self.check(figures).log, -0.3))
 
     def aims(self, cases: Sequence[Case]) -> Sequence[CaseBound]:
-        """An endless run leads to the decision at one end, whose depth is what tells."""
+        """Return the bound for the case at the end that an endless run leads to.
+
+        It is the depth of that decision which a pulse must climb.
+        """
         end = bands(cases)[-1 if cases[self.case].likelier else 0]
         return (self if self.case in end or cases[0].alphabet > 2 else replace(self, case=end[0]),)
 
@@ -319,49 +388,62 @@ class Bounce(Glitch):
     after: float | None = None
 
     def longest(self, figures: Judged) -> float:
+        """Find the longest bouncing that gives just one change."""
         return figures.longest_bounce(self.case, self.after)
 
 
 @dataclass(frozen=True, kw_only=True)
 class AverageError(Bound):
+    """A bound on the cases' errors, averaged with their priors."""
+
     key, meaning, unit = "average_error", "the error, averaged over the cases", "share"
 
     def check(self, figures: Judged) -> Reading:
+        """Read the average error."""
         return Reading(self, figures.log_error)
 
     def aims(self, cases: Sequence[Case]) -> Sequence[CaseBound]:
+        """Share the bound out evenly among the cases."""
         parts = {
             k: self.needed / len(cases) / case.prior for k, case in enumerate(cases) if case.prior
         }
         return [ErrorShare(case=k, needed=part) for k, part in parts.items() if part < 1]
 
     def allows(self, errors: Errors, cases: Sequence[Case], spell: Spell) -> NDArray[np.bool_]:
+        """Tell whether the average of `errors` meets the bound."""
         return np.asarray(errors @ [case.prior for case in cases] <= self.needed)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Chatter(Bound):
+    """A bound on the output changes beyond those that a real change needs."""
+
     key, meaning, unit = "hysteresis", "the needless toggles per real change", "count"
     lateness = 0.1  # a tenth more depth removes nine in ten
 
     needed: float = 0.05
 
     def check(self, figures: Judged) -> Reading:
+        """Read the needless toggles of the worst change."""
         return Reading(self, math.log10(max(figures.needless_toggles, 1e-9)))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Bits(Bound):
-    """With this bound, `design` seeks the least error instead of the least size."""
+    """A bound on the register's size. With it, `design` seeks the least error instead of the least
+    size.
+    """
 
     key, meaning, unit = "bits", "the register's bits", "count"
 
     needed: int
 
     def validate(self) -> None:
+        """Refuse a size that the search does not cover."""
         require_range("bits", self.needed, 1, MAX_DESIGN_BITS)
 
     def check(self, figures: Judged) -> Reading:
+        """Read the register's size."""
         return Reading(self, math.log10(figures.bits))
 
 

@@ -19,6 +19,7 @@ class Case(Parameters):
 
     @property
     def alphabet(self) -> int:
+        """The number of symbols that the source gives."""
         return len(self.source.corners[0].distribution)
 
     @property
@@ -51,7 +52,7 @@ def cases_of(
     priors: Sequence[float] | None = None,
     decisions: Sequence[int] | None = None,
 ) -> tuple[Case, ...]:
-    """By default they weigh alike, and each has its index as its decision."""
+    """Make a case of each source. By default they weigh alike, and decide for their own index."""
     count = len(sources)
     if priors is not None and len(priors) != count:
         raise InputError(f"priors must have {count} entries, one for each hypothesis")
@@ -64,6 +65,6 @@ def cases_of(
 
 
 def bands(cases: Sequence[Case]) -> list[list[int]]:
-    """The cases' indices from the fewest ones to the most, in runs that share a decision."""
+    """Group the cases' indices, from the fewest ones to the most, into runs that share a decision."""
     order = sorted(range(len(cases)), key=lambda k: cases[k].source.corners[0].ones)
     return [list(run) for _, run in groupby(order, lambda k: cases[k].decision)]

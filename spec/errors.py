@@ -26,5 +26,6 @@ class ToolError(FewbitsError):
 
 
 def require_range(name: str, value: float, least: float, most: float) -> None:
+    """Refuse a `value` that is not from `least` to `most`, and say so by its `name`."""
     if not least <= value <= most:
         raise InputError(f"{name} must be from {least:,} to {most:,}, not {value:,}")

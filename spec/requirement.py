@@ -43,6 +43,7 @@ class Requirement(Parameters):
     synchronize: bool = False
 
     def validate(self) -> None:
+        """Refuse keys that are out of range, or contradict each other."""
         require_range("the number of cases", len(self.cases), 1, MAX_CASES)
         require_range("word", self.word, 1, MAX_WORD)
         require_range("stages", self.stages, 0, MAX_STAGES)
@@ -73,6 +74,7 @@ class Requirement(Parameters):
 
     @property
     def timing(self) -> Timing:
+        """How the samples and ticks fall among the clocks."""
         return Timing.of(self.word, self.rate, self.clock_rate, self.tick)
 
     @property
@@ -93,5 +95,5 @@ class Requirement(Parameters):
         return min(limits, key=lambda bound: bound.needed, default=None)
 
     def find(self, kind: type[Kind]) -> Kind | None:
-        """Its first bound of that kind."""
+        """Return the requirement's first bound of that `kind`, if it has one."""
         return next((bound for bound in self.bounds if isinstance(bound, kind)), None)

@@ -28,6 +28,7 @@ class Range(Parameters):
     high: float
 
     def validate(self) -> None:
+        """Refuse a range that falls."""
         if not self.low <= self.high:
             raise InputError(f"a range must rise: write {_spell(self.high)}..{_spell(self.low)}")
 
@@ -39,6 +40,7 @@ Value = float | Range
 
 
 def ends(value: Value) -> tuple[float, ...]:
+    """Return both ends of a range, or a single value alone."""
     return (value.low, value.high) if isinstance(value, Range) else (value,)
 
 
@@ -55,20 +57,20 @@ class Source(Parameters, ABC):
     @property
     @abstractmethod
     def values(self) -> tuple[Value, ...]:
-        """Its chances and mean lengths."""
+        """The source's chances and mean lengths, each of which may be a range."""
 
     @abstractmethod
     def at(self, values: Sequence[float]) -> Self:
-        """The same kind of source with other `values`."""
+        """Return the same kind of source with other `values`."""
 
     @cached_property
     @abstractmethod
     def process(self) -> Chances:
-        """`process[state, symbol, next]` is the chance of that symbol and that next state."""
+        """The chance of each symbol and next state, as `process[state, symbol, next]`."""
 
     @cached_property
     def corners(self) -> list[Self]:
-        """Each choice of its ranges' ends, from the fewest ones to the most."""
+        """The sources at each choice of the ranges' ends, from the fewest ones to the most."""
         choices = dict.fromkeys(product(*map(ends, self.values)))
         return sorted(map(self.at, choices), key=lambda corner: corner.ones)
 
@@ -91,10 +93,11 @@ class Source(Parameters, ABC):
 
     @property
     def has_memory(self) -> bool:
+        """Whether a sample can depend on earlier ones."""
         return len(self.corners[0].process) > 1
 
     def overlaps(self, other: "Source") -> bool:
-        """Whether some one source is among both."""
+        """Tell whether some one source is among both this and the `other`."""
         if self.kind != other.kind or not self.values or not other.values:
             return np.array_equal(self.corners[0].process, other.corners[0].process)
         pairs = zip(map(ends, self.values), map(ends, other.values), strict=True)
@@ -103,13 +106,14 @@ class Source(Parameters, ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Independent(Source):
-    """`p` is the chance of a one, or a whole distribution over the symbols."""
+    """Independent samples. `p` is the chance of a one, or a whole distribution over the symbols."""
 
     kind = "independent"
 
     p: Value | Distribution
 
     def validate(self) -> None:
+        """Refuse a p that is no probability or distribution."""
         if isinstance(self.p, tuple):
             require_range("the number of symbols", len(self.p), 2, MAX_ALPHABET)
             require_distribution("each distribution in p", self.p)
@@ -118,13 +122,16 @@ class Independent(Source):
 
     @property
     def values(self) -> tuple[Value, ...]:
+        """The chance of a one, unless p is a distribution."""
         return () if isinstance(self.p, tuple) else (self.p,)
 
     def at(self, values: Sequence[float]) -> Self:
+        """Return the source with another chance of a one."""
         return replace(self, p=values[0]) if values else self
 
     @cached_property
     def process(self) -> Chances:
+        """The distribution of the symbols, in the source's one state."""
         chances = self.p if isinstance(self.p, tuple) else (1 - _one(self.p), _one(self.p))
         return np.reshape(chances, (1, -1, 1))
 
@@ -142,19 +149,22 @@ class Bursts(Source):
     burst: Value
 
     def validate(self) -> None:
+        """Refuse a p that is no probability, and a burst of less than one sample."""
         _require("p", self.p, 0, 1)
         _require("burst", self.burst, 1, MAX_LENGTH)
 
     @property
     def values(self) -> tuple[Value, ...]:
+        """The share of ones, and the mean length of a burst."""
         return self.p, self.burst
 
     def at(self, values: Sequence[float]) -> Self:
+        """Return the source with another share and length."""
         return replace(self, p=values[0], burst=values[1])
 
     @cached_property
     def process(self) -> Chances:
-        """The state is the last sample."""
+        """The chance of each symbol after each, where the state is the last sample."""
         p, end = _one(self.p), 1 / _one(self.burst)
         begin = min(p, 1 - p) / max(p, 1 - p) * end
         after = np.array([(1 - begin, begin), (end, 1 - end)])
@@ -167,12 +177,13 @@ class Bursts(Source):
 
 @dataclass(frozen=True, kw_only=True)
 class Regime(Parameters):
-    """It gives a one with chance `p`, then ends with a chance of 1 in `length`."""
+    """A regime that gives a one with chance `p`, and then ends with a chance of 1 in `length`."""
 
     p: Value
     length: Value
 
     def validate(self) -> None:
+        """Refuse a p that is no probability, and a length of less than one sample."""
         _require("a regime's p", self.p, 0, 1)
         _require("a regime's length", self.length, 1, MAX_LENGTH)
 
@@ -186,19 +197,23 @@ class Regimes(Source):
     regimes: tuple[Regime, ...]
 
     def validate(self) -> None:
+        """Refuse any number of regimes but two."""
         if len(self.regimes) != 2:
             raise InputError(f"regimes must have 2 entries, not {len(self.regimes)}")
 
     @property
     def values(self) -> tuple[Value, ...]:
+        """Each regime's chance of a one and mean length, in turn."""
         return tuple(value for regime in self.regimes for value in (regime.p, regime.length))
 
     def at(self, values: Sequence[float]) -> Self:
+        """Return the source with other chances and lengths."""
         pairs = zip(values[::2], values[1::2], strict=True)
         return replace(self, regimes=tuple(Regime(p=p, length=length) for p, length in pairs))
 
     @cached_property
     def process(self) -> Chances:
+        """The chance of each symbol and next regime, where the state is the regime."""
         p, length = np.reshape([_one(value) for value in self.values], (2, 2)).T
         following = np.where(np.eye(2), 1 - 1 / length, 1 / length).T
         return np.asarray(np.stack([1 - p, p], axis=1)[:, :, np.newaxis] * following[:, np.newaxis])
@@ -211,6 +226,7 @@ SOURCES = {kind.kind: kind for kind in (Independent, Bursts, Regimes)}
 
 
 def require_distribution(name: str, chances: Distribution) -> None:
+    """Refuse `chances` that are no probabilities, or do not add up to 1."""
     for chance in chances:
         require_range(f"the entries of {name}", chance, 0, 1)
     if not isclose(fsum(chances), 1, abs_tol=1e-7):
@@ -218,7 +234,7 @@ def require_distribution(name: str, chances: Distribution) -> None:
 
 
 def rounded(value: float, digits: int) -> float:
-    """To so many digits: of a chance near 1, those of what it lacks."""
+    """Round `value` to so many `digits`, or for a chance near 1, round what it lacks of 1."""
     return 1 - float(f"{1 - value:.{digits}g}") if 0.5 < value < 1 else float(f"{value:.{digits}g}")
 
 

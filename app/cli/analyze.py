@@ -1,3 +1,5 @@
+"""The command `analyze`, and the tables of figures that `design` and `audit` show too."""
+
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def analysis_options(command: Command) -> Command:
-    """--p and the options of `analyze_machine`."""
+    """Add --p and the other options of an analysis."""
     options = [
         click.option("--p", metavar="P0,P1,...", help=SOURCES_HELP),
         priors_option,
@@ -57,6 +59,7 @@ def analyze(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 
 def show_analysis(analysis: "Analysis") -> None:
+    """Print an analysis for people: its figures, those in bursts, and its notes."""
     _show_figures(analysis)
     if analysis.burst:
         click.echo("\nWith the ones in bursts:\n")
@@ -94,7 +97,7 @@ def _show_figures(analysis: "Analysis") -> None:
 
 
 def _alarm_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
-    """An alarm that is an event has a long-run error near a half, whatever its merit."""
+    """Lead with the times of an alarm that is an event, whose error is near a half at best."""
     times = zip(analysis.log_first_alarms, analysis.log.cases, strict=True)
     true, false = max(log for log, case in times if case.decision), analysis.log_false_alarm_every
     yield "output", "a pulse" if analysis.pulses else "a latched alarm"

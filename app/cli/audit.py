@@ -1,3 +1,5 @@
+"""The command `audit`."""
+
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any

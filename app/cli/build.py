@@ -1,3 +1,5 @@
+"""The command `build`."""
+
 from dataclasses import asdict
 from typing import Any
 

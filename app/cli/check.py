@@ -1,3 +1,5 @@
+"""The command `check`, whose exit status is the verdict."""
+
 import traceback
 from typing import TYPE_CHECKING, Any
 
@@ -93,6 +95,7 @@ def _spelled(search: "Search") -> str:
 
 
 def show_check(result: "Check") -> None:
+    """Print each bound with what was needed, what was got, and where that is worst."""
     from fewbits import wording
 
     rate = result.requirement.rate
@@ -112,5 +115,5 @@ def show_check(result: "Check") -> None:
 
 
 def _is_close(reading: "Reading") -> bool:
-    """Whether a miss is too small for a time of three digits to show."""
+    """Tell whether a miss is too small for a time of three digits to show."""
     return 0 < reading.excess < 0.005

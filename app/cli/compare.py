@@ -1,3 +1,5 @@
+"""The command `compare`."""
+
 from dataclasses import asdict
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The command `demo`."""
+
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 

@@ -11,6 +11,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def export_options(command: Command) -> Command:
+    """Add the options that set the house rules of an export."""
     reset = click.option(
         "--reset",
         type=click.Choice(RESETS),

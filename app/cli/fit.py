@@ -1,3 +1,5 @@
+"""The command `fit`."""
+
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 

@@ -17,7 +17,7 @@ os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # the logarithm of a cou
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """For a command's imports."""
+    """Hold garbage collection back during a command's imports."""
     gc.disable()
     try:
         yield

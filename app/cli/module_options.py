@@ -7,6 +7,7 @@ from fewbits.cli.tables import Command, with_options
 
 
 def assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    """Read the values of a repeated option that is written NAME=VALUE."""
     found = {}
     for text in texts:
         name, _equals, value = map(str.strip, text.partition("="))

@@ -11,11 +11,14 @@ from fewbits.units import parse_rate
 
 
 class Parsed(click.ParamType[Any]):
+    """A type of option whose text a function of ours reads."""
+
     def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
         self.name = name
         self._parse = parse
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Read `value`, and turn a refusal into click's usage error."""
         try:
             return self._parse(value) if isinstance(value, str) else value
         except InputError as error:

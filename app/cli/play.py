@@ -1,3 +1,5 @@
+"""The command `play`."""
+
 import re
 import sys
 from collections import deque

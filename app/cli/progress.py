@@ -10,6 +10,7 @@ import click
 
 @contextmanager
 def progress() -> Iterator[None]:
+    """Show the library's log on standard error while the block runs."""
     logger = logging.getLogger("fewbits")
     with ExitStack() as stack:
         handler = _Spinner(stack) if sys.stderr.isatty() else _Notices()

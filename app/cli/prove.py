@@ -1,3 +1,5 @@
+"""The command `prove`."""
+
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 

@@ -1,3 +1,5 @@
+"""The command `report`."""
+
 from dataclasses import asdict
 from typing import Any
 

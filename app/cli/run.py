@@ -1,3 +1,5 @@
+"""The command `run`."""
+
 from typing import Any
 
 import click

@@ -24,7 +24,7 @@ def with_options(command: Command, options: Sequence[Callable[[Command], Command
 
 
 def style_options(command: Command) -> Command:
-    """--json, --csv and --markdown, which set the parameter `style`."""
+    """Add --json, --csv and --markdown, which set the parameter `style`."""
     for style, name in (("markdown", "Markdown"), ("csv", "CSV"), ("json", "JSON")):
         option = click.option(f"--{style}", "style", flag_value=style, help=f"Print it as {name}.")
         command = option(command)
@@ -32,11 +32,12 @@ def style_options(command: Command) -> Command:
 
 
 def show_json(value: object) -> None:
+    """Print `value` as JSON."""
     click.echo(json.dumps(value, indent=2, allow_nan=False))
 
 
 def show_fields(fields: Row) -> None:
-    """A name and its value on each line. Empty values are left out."""
+    """Print a name and its value on each line, and leave out empty values."""
     shown = {name: value for name, value in fields.items() if value is not None}
     width = max(map(len, shown))
     for name, value in shown.items():
@@ -44,7 +45,7 @@ def show_fields(fields: Row) -> None:
 
 
 def show_table(rows: Sequence[Row], style: str | None = None) -> None:
-    """For people, columns that are empty throughout are left out."""
+    """Print `rows` in a `style`, or else for people, without columns that are empty throughout."""
     if style == "json":
         return show_json(rows)
     if style == "csv":
@@ -59,6 +60,7 @@ def show_table(rows: Sequence[Row], style: str | None = None) -> None:
 
 
 def markdown(rows: Sequence[Row]) -> str:
+    """Write `rows` as a table in Markdown."""
     columns = _cells(rows)
     rule = ["--:" if _is_numeric(cells) else "---" for cells in columns.values()]
     lines = [list(columns), rule, *zip(*columns.values(), strict=True)]
@@ -66,6 +68,7 @@ def markdown(rows: Sequence[Row]) -> str:
 
 
 def cell(value: object) -> str:
+    """Write a value for people, with digits grouped and long lists cut short."""
     match value:
         case None:
             return ""

@@ -1,3 +1,5 @@
+"""The commands `verilog` and `vhdl`."""
+
 from typing import Any
 
 import click

@@ -1,3 +1,5 @@
+"""The command `virtual`."""
+
 import signal
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""The exact figures of a decider, as numbers."""
+"""What `analyze` gives: the exact figures of a decider, as numbers and as JSON."""
 
 import math
 from collections.abc import Iterator
@@ -33,8 +33,11 @@ class Settling(NamedTuple):
 
 
 class Spells(NamedTuple):
-    """What the output does under `source`, where no value is right or wrong: when it first changes
-    after reset, and for each value its long-run share of the time and how long it stays."""
+    """What the output does under `source`, where no value is right or wrong.
+
+    It has the mean time from reset to the first change, and for each value its long-run share of
+    the time and how long it stays.
+    """
 
     source: Source
     log_first_change: float
@@ -44,10 +47,10 @@ class Spells(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """Times are in samples. `log` has the base-10 logarithms behind the figures.
+    """The figures of a decider. Times are in samples, and `log` has the logarithms behind them.
 
-    Lists have an entry for each case, which is the worst within any range. `names` are those of
-    the decisions. `burst` is the same analysis for a bursty source.
+    Lists have an entry for each case, which is the worst within any range. `names` are those of the
+    decisions. `burst` is the same analysis for a bursty source.
     """
 
     log: Figures = field(repr=False)
@@ -68,6 +71,7 @@ class Analysis:
 
     @property
     def errors(self) -> list[Number]:
+        """The long-run share of wrong decisions in each case."""
         return [number(log) for log in self.log.log_errors]
 
     @property
@@ -77,12 +81,12 @@ class Analysis:
 
     @property
     def false_alarm_every(self) -> list[Number]:
-        """The mean time between wrong spells."""
+        """The mean time between wrong episodes in each case."""
         return [number(log) for log in self.log.log_spacings]
 
     @property
     def false_start(self) -> Number | None:
-        """The chance of a wrong spell before it settles, where it resets to the right decision."""
+        """The chance of a wrong episode before it settles, where it resets to the right decision."""
         return None if self.log_false_start is None else number(self.log_false_start)
 
     @property
@@ -97,13 +101,13 @@ class Analysis:
 
     @property
     def stays(self) -> list[Number | None] | None:
-        """Under a single hypothesis, the mean length of a spell of each value that keeps coming."""
+        """Under a single hypothesis, the mean time for which each value stays, if it keeps coming."""
         logs = self.spells.log_stays if self.spells else ()
         return [None if log is None else number(log) for log in logs] or None
 
     @cached_property
     def spells(self) -> Spells | None:
-        """For a single hypothesis, at the point of any range where the first change is soonest."""
+        """What the output does under a single hypothesis, where a range's first change is soonest."""
         if len(self.log.cases) > 1:
             return None
         (soonest,) = self.log.worst(attrgetter("log_first_change"), lowest=True)
@@ -132,7 +136,7 @@ class Analysis:
         return self.settling.wrong if self.settling else None
 
     def within(self, confidence: float) -> int | None:
-        """The time from which the decision is right with `confidence`, from the worst state.
+        """Return the time from which the decision is right with `confidence`, from the worst state.
 
         A machine that is too large to step through, or has a long timer, gets an upper bound. None
         means that no such time was found, or that it is past the steps that were asked for.
@@ -159,13 +163,13 @@ class Analysis:
 
     @cached_property
     def log_false_alarm_every(self) -> float:
-        """The least spacing of wrong spells in the cases of the first decision."""
+        """The least mean time between wrong episodes in the cases of the first decision."""
         pairs = zip(self.log.log_spacings, self.log.cases, strict=True)
         return min(log for log, case in pairs if case.decision == 0)
 
     @cached_property
     def log_first_alarms(self) -> list[float]:
-        """The soonest false one, or the latest true one."""
+        """For each case, the mean time to the first alarm: the soonest false, or latest true."""
         time = attrgetter("log_first_change")
         soonest, latest = self.log.worst(time, lowest=True), self.log.worst(time)
         return [
@@ -174,6 +178,7 @@ class Analysis:
 
     @cached_property
     def log_false_start(self) -> float | None:
+        """The highest chance of a wrong episode after reset, in any case that has one."""
         chances = [each.log_false_start for each in self.log.behaviours]
         return max((log for log in chances if log is not None), default=None)
 
@@ -211,7 +216,7 @@ class Analysis:
 
     @on_one_thread
     def as_dict(self) -> dict[str, Any]:
-        """For JSON. A figure that is infinite or past a float's range is null."""
+        """Return the figures for JSON, with None for one that is infinite or past a float's range."""
         logs: dict[str, Any] = {
             "error": self.log.log_error,
             "errors": self.log.log_errors,
@@ -247,13 +252,14 @@ class Analysis:
 
 
 def number(log10: float) -> Number:
+    """Return 10^log10, as a Decimal where a float would turn into 0 or infinity."""
     if abs(log10) < 300 or math.isinf(log10):
         return float(f"{10**log10:.14g}")  # so that a whole number of samples comes back whole
     return Decimal(format_power(log10, 9))
 
 
 def for_json(log10: Any, as_log: bool = False) -> Any:
-    """A figure or a list of them, from their logarithms."""
+    """Return a figure, or a list of them, from their logarithms. None stands for any not finite."""
     if isinstance(log10, list):
         return [for_json(each, as_log) for each in log10]
     value = log10 if as_log or log10 is None else number(log10)
@@ -261,6 +267,6 @@ def for_json(log10: Any, as_log: bool = False) -> Any:
 
 
 def _p(source: Source) -> Any:
-    """As `--p` takes it, or in words."""
+    """Write a source as `--p` takes it, or else in words."""
     p = getattr(source, "p", source)
     return str(p) if isinstance(p, Range | Source) else p

@@ -101,7 +101,11 @@ def draw(analysis: Analysis, path: PathLike | None, inputs: Iterable[object]) ->
 
 
 def _settling(figures: Figures, moore: Machine, steps: float) -> Settling:
-    """At every sample, where a clock is a sample and there is no timer."""
+    """Follow the chance of being wrong for so many `steps`, from the worst state and source.
+
+    The curve has every sample where a clock is a sample and there is no timer, and else a few
+    times.
+    """
     is_plain = moore.period is None and moore.letters is None
     require_range("steps", steps, 1, MAX_STEPS if is_plain else 1e18)
     samples = np.arange(int(steps) + 1) if is_plain else np.linspace(0, steps, _TIMES_FOLLOWED + 1)
@@ -112,7 +116,7 @@ def _settling(figures: Figures, moore: Machine, steps: float) -> Settling:
 
 
 def _in_bursts(case: Case, burst: float) -> Case:
-    """The same share of ones, in runs of mean length `burst`."""
+    """Return the case with the same share of ones, in runs of mean length `burst`."""
     if not isinstance(case.source, Independent) or isinstance(p := case.source.p, tuple):
         raise InputError("--burst is for independent bits, not for other sources or alphabets")
     if isinstance(p, Range):  # above a half, it is the zeros that come in runs of that length

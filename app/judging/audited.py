@@ -45,14 +45,17 @@ class Audit:
         return self.audited.find_rival()
 
     def save_rival(self, path: PathLike) -> None:
+        """Save the designed machine that is as good, or refuse if none was found."""
         with replacing(path, self.module.files) as draft:
             if self.rival.design is None:
                 raise ImpossibleError(f"nothing was saved to {path}: {self.rival.obstacle}")
             draft.write_text(self.rival.design.to_json(), newline="\n")
 
     def way_into(self, trap: Trap, most: int = 12) -> str | None:
-        """Such as `1×15 0`. A word is its number of ones, and a random input is named where it
-        is at its rarer level."""
+        """Write the input that leads into `trap`, such as `1×15 0`.
+
+        A word is its number of ones, and a random input is named where it is at its rarer level.
+        """
         if trap.runs is None:
             return None
         pins, runs = self.module.pins, []
@@ -63,7 +66,7 @@ class Audit:
         return spell_counted(runs, most)
 
     def as_dict(self) -> dict[str, Any]:
-        """For JSON, without the rival."""
+        """Return the figures and findings for JSON, without the rival."""
         traps = [
             {
                 "decision": trap.decision,

@@ -41,6 +41,7 @@ class Finder:
         self._correction: Excesses | float = 0
 
     def run(self) -> tuple[Subject, Check]:
+        """Search, and return the subject and the verdict at the values that passed or came nearest."""
         search = self._search
         search.run(self._own_values())
         if search.tried[nearest := search.nearest] is None:
@@ -56,7 +57,7 @@ class Finder:
         return subject, replace(result, search=outcome)
 
     def _own_values(self) -> Values | None:
-        """Those that the module has now, if they are plain numbers within the ranges."""
+        """Return the subject's present values, if they are plain numbers within the ranges."""
         declared = self._subject.constants
         folded = {name.lower(): str(value).replace("_", "") for name, value in declared.items()}
         for name in (name for name in self._names if name.lower() not in folded):
@@ -70,7 +71,7 @@ class Finder:
         return None
 
     def _measure(self, values: Values) -> Excesses | None:
-        """Roughly and at the ends of ranges, unless that comes near."""
+        """Return how far `values` miss each bound: roughly, or exactly where they come near."""
         asked = self._asked
         log.info("Trying %s", ", ".join(map("{}={}".format, self._names, values)))
         try:
@@ -102,14 +103,14 @@ class Finder:
 
 
 def _weighed(readings: tuple[Reading, ...] | list[Reading]) -> Excesses:
-    """A bound that is missed by far counts for less than in proportion, and stays finite."""
+    """Put the readings' excesses on one scale, on which a miss by far stays finite."""
     excesses = np.clip([each.excess - each.bound.tolerance for each in readings], -1e9, 1e9)
     weights = [reading.bound.lateness or _ACCURACY_WEIGHT for reading in readings]
     return np.asarray(np.arcsinh(excesses * weights))
 
 
 def _span(name: str, given: Any) -> range:
-    """From `LOW..HIGH`, a pair of ends or a range."""
+    """Read a range of whole numbers from `LOW..HIGH`, a pair of ends or a range."""
     if isinstance(given, range) and given.step == 1 and given:
         return given
     found = Range(low=given[0], high=given[-1]) if isinstance(given, list | tuple) else value(given)

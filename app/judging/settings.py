@@ -20,15 +20,18 @@ class SettingsCheck(Check):
 
     @property
     def parts(self) -> tuple[Check, ...]:
+        """The check of each setting."""
         return self.settings
 
     @property
     def bounds(self) -> list[dict[str, Any]]:
+        """The entries of all the settings, each with the number of its `setting`."""
         parts = enumerate(self.parts)
         return [entry | {"setting": index} for index, part in parts for entry in part.bounds]
 
     @classmethod
     def of(cls, parts: list[Check]) -> "SettingsCheck":
+        """Join the checks of the settings into one."""
         readings = tuple(reading for part in parts for reading in part.readings)
         return cls(
             parts[0].requirement,
@@ -40,14 +43,14 @@ class SettingsCheck(Check):
 
 
 def check_all(saved: Saved) -> SettingsCheck:
-    """Each setting against the requirement that it was designed for."""
+    """Hold each setting to the requirement that it was designed for."""
     return SettingsCheck.of(
         [_check(saved, index, each.requirement) for index, each in enumerate(saved.settings)]
     )
 
 
 def check_one(saved: Saved, asked: Requirement) -> Check:
-    """The setting that was designed for `asked`, or else the one that comes nearest to it."""
+    """Hold to `asked` the setting that was designed for it, or else the one that comes nearest."""
     assert isinstance(saved.core, Programmable)
     own = [index for index, each in enumerate(saved.settings) if each.requirement == asked]
     checks = []
@@ -61,7 +64,7 @@ def check_one(saved: Saved, asked: Requirement) -> Check:
 
 
 def described(saved: Saved, index: int) -> str:
-    """Such as `Setting 2 (ber_1e_7): period = 80434`."""
+    """Describe a setting, such as `Setting 2 (ber_1e_7): period = 80434`."""
     assert isinstance(saved.core, Programmable)
     name = f" ({saved.settings[index].name})" if saved.settings else ""
     values = ", ".join(f"{port} = {value}" for port, value in saved.core.values(index).items())
@@ -75,5 +78,5 @@ def _check(saved: Saved, index: int, asked: Requirement) -> Check:
 
 @lru_cache(64)
 def _check_bucket(bucket: Bucket, asked: Requirement) -> Check:
-    """A bundle states the same figures in several files."""
+    """Judge one setting once, since a bundle states the same figures in several files."""
     return judge(asked, subject_for(asked, bucket))

@@ -16,10 +16,11 @@ from fewbits.spec.requirement import Requirement
 
 @dataclass(frozen=True)
 class Search:
-    """The `parameters` that meet a requirement or came nearest, after so many were `tried` of all
-    the `choices`. Of those, so many were `refused`, since they could not be judged.
+    """The outcome of a search for constants.
 
-    If none passed, `conflict` has the fewest bounds that none met together, by their indices.
+    `parameters` meet the requirement or came nearest, after so many were `tried` of all the
+    `choices`. Of those, so many were `refused`, since they could not be judged. If none passed,
+    `conflict` has the fewest bounds that none met together, by their indices.
     """
 
     parameters: dict[str, int]
@@ -50,6 +51,7 @@ class Check:
 
     @property
     def passed(self) -> bool:
+        """Whether all of the requirement is shown to be met."""
         return not (self.faults or self.doubt) and all(reading.met for reading in self.readings)
 
     @property
@@ -65,7 +67,7 @@ class Check:
 
     @property
     def parts(self) -> tuple["Check", ...]:
-        """Those that each have one requirement."""
+        """The checks that each have one requirement: this one, or those of a core's settings."""
         return (self,)
 
     def __bool__(self) -> bool:
@@ -73,10 +75,11 @@ class Check:
 
     @property
     def bounds(self) -> list[dict[str, Any]]:
-        """Times are in samples. A figure that is infinite or past a float's range is None."""
+        """An entry for each bound, in samples. A figure that no float can hold is None."""
         return [self._entry(reading) for reading in self.readings]
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the verdict for JSON."""
         return {
             "passed": self.passed,
             "bounds": self.bounds,
@@ -88,6 +91,7 @@ class Check:
         }
 
     def with_fault(self, fault: str) -> "Check":
+        """Return the same check with one more fault."""
         return replace(self, faults=(*self.faults, fault))
 
     def reset_to(self, decision: int, when: str) -> "Check":

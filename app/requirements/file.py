@@ -1,4 +1,4 @@
-"""Requirement files."""
+"""Opens requirement files, and gives each error its line."""
 
 import json
 import os
@@ -25,7 +25,7 @@ _RATE_KEY = 'a rate above the first [[case]], such as rate = "1MHz"'
 
 
 def load_requirement(given: RequirementLike, captures: Captures | None = None) -> Requirement:
-    """The captures that it names are fitted, and kept in `captures`."""
+    """Open a requirement in any form. The captures that it names are fitted into `captures`."""
     if isinstance(given, Requirement):
         return given
     if _is_saved(given):
@@ -41,7 +41,7 @@ def load_requirement(given: RequirementLike, captures: Captures | None = None) -
 
 
 def load_with_module_keys(given: RequirementLike) -> tuple[RequirementLike, dict[str, Any]]:
-    """The requirement, and what it says of a user's module. A design is left as it is."""
+    """Open a requirement, with what it says of a user's module. A design is left as it is."""
     if isinstance(given, Requirement) or _is_saved(given):
         return given, {}
     with _reading(given, Captures()) as reader:
@@ -56,7 +56,7 @@ def _is_saved(given: Saved | Table | PathLike) -> bool:
 
 @contextmanager
 def _reading(given: Any, captures: Captures) -> Iterator[TableReader]:
-    """An error in the block is given the file's name."""
+    """Yield a reader for a file or a dict, and give any error in the block the file's name."""
     if isinstance(given, Mapping):
         yield TableReader(given, partial(_place, []), _RATE_KEY, captures)
         return
@@ -75,7 +75,7 @@ def _reading(given: Any, captures: Captures) -> Iterator[TableReader]:
 
 
 def names_a_requirement(given: object) -> bool:
-    """Whether `given` is a whole requirement, and not the hypotheses of the short form."""
+    """Tell whether `given` is a whole requirement, and not the hypotheses of the short form."""
     if isinstance(given, str):
         return "," not in given or os.path.exists(given)  # noqa: PTH110
     return isinstance(given, Requirement | Saved | Mapping | os.PathLike)
@@ -103,7 +103,7 @@ def _likely_fix(line: str) -> str:
 
 
 def _place(lines: list[str], case: int | None, key: str) -> str:
-    """Such as `line 7, case 2, within`. TOML's reader keeps no lines, so they are looked up."""
+    """Say where a key was written, such as `line 7, case 2, within`. TOML's reader keeps no lines."""
     starts = [0, *(n for n, line in enumerate(lines) if re.match(r"\s*\[\[\s*case\s*]]", line))]
     sections = [range(*ends) for ends in pairwise([*starts, len(lines)])]
     index = 0 if case is None else case + 1

@@ -1,4 +1,4 @@
-"""The keys of a requirement, and what each means."""
+"""Reads the keys of a requirement, and says where one is wrong."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -49,9 +49,10 @@ _OTHER_NAMES = {
 
 @dataclass(frozen=True)
 class TableReader:
-    """`place` says where a key of a case, or of the top for None, was written.
+    """A reader of one requirement's keys, which are in `table`.
 
-    `rate_key` is how a rate would be given there. The paths of `captures` start at `folder`.
+    `place` says where a key of a case, or of the top for None, was written. `rate_key` is how a
+    rate would be given there. The paths of `captures` start at `folder`.
     """
 
     table: Table
@@ -61,6 +62,7 @@ class TableReader:
     folder: Path = Path()
 
     def requirement(self) -> Requirement:
+        """Read the whole requirement, or refuse it with the place of its first mistake."""
         self._require_known(self.table, None)
         self.module_keys()
         entries = self.table.get("case")
@@ -99,7 +101,7 @@ class TableReader:
         )
 
     def module_keys(self) -> dict[str, Any]:
-        """Those that say how a user's module is read."""
+        """Read the keys that say how a user's module is wired."""
         found = {}
         for key in (key for key in MODULE_KEYS if key in self.table):
             with self._at(None, key):
@@ -185,7 +187,7 @@ class TableReader:
         return bounds
 
     def _shows_each_error(self, entry: Table) -> bool:
-        """With only a bit budget and equal weights, no case's error can hide in the average."""
+        """Tell whether a bit budget with equal weights keeps each case's error from hiding."""
         return "bits" in self.table and not {"prior", WrongEvery.key} & set(entry)
 
     def _whole_bounds(self) -> Iterator[Bound]:

@@ -1,4 +1,4 @@
-"""Numbers, ranges, lists and sources, as numbers or as text."""
+"""Reads numbers, ranges, lists and sources, whether they are given as such or as text."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -19,6 +19,7 @@ _RANGE = re.compile(r"\.\.\.?|…|–|\sto\s|(?<=[\d%])\s*-\s*(?=[\d.])")
 
 
 def number(given: Any) -> float:
+    """Read one number, or refuse what is none."""
     if isinstance(given, str):
         return parse_number(given)
     if isinstance(given, bool) or not isinstance(given, Real):
@@ -27,7 +28,7 @@ def number(given: Any) -> float:
 
 
 def listed(given: Any) -> list[Any]:
-    """The entries of a list, or of text with commas. Anything else is one entry."""
+    """Return the entries of a list, or of text with commas. Anything else is one entry."""
     if isinstance(given, str):
         return given.split(",")
     return (
@@ -36,7 +37,7 @@ def listed(given: Any) -> list[Any]:
 
 
 def value(given: Any, read: Any = number) -> Value:
-    """A number, or a range such as `0..1e-12`."""
+    """Read a number, or a range such as `0..1e-12`."""
     if isinstance(given, str) and len(parts := _RANGE.split(given)) == 2:
         if parts[1].strip().endswith("%") and "%" not in parts[0] and read(parts[0]):
             raise InputError(f"{given!r} can be read two ways; put a % on both ends or on neither")
@@ -46,7 +47,7 @@ def value(given: Any, read: Any = number) -> Value:
 
 
 def chance(given: Any) -> Value | Distribution:
-    """A case's `p`. A distribution is a list, or is written `0.2/0.3/0.5`."""
+    """Read a case's `p`. A distribution is a list, or is written `0.2/0.3/0.5`."""
     if isinstance(given, str) and "/" in given:
         given = given.split("/")
     if isinstance(given, Iterable) and not isinstance(given, str):
@@ -55,7 +56,7 @@ def chance(given: Any) -> Value | Distribution:
 
 
 def hypotheses(p: Hypotheses, priors: Numbers | None = None, fewest: int = 2) -> tuple[Case, ...]:
-    """A case of independent samples for each entry of `p`, with its index as its decision."""
+    """Make a case of independent samples for each entry of `p`, with its index as its decision."""
     try:
         chances = [chance(each) for each in listed(p)]
     except InputError as error:

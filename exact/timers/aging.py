@@ -17,10 +17,11 @@ PhasedWaits = tuple[Callable[[NDArray[np.int64]], Floats], int, NDArray[np.intp]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AgingBehaviour(Behaviour):
-    """`tick_moves` take the place of `moves` on the last clock of a period.
+    """The chain of a machine with a timer, whose phase is not part of its state.
 
-    Each state is met only from its `earliest` phase of a period to its `latest`. The
-    `other_starts` may begin at `any_phase`.
+    `tick_moves` take the place of `moves` on the last clock of a period. Each state is met only
+    from its `earliest` phase of a period to its `latest`. The `other_starts` may begin at
+    `any_phase`.
     """
 
     tick_moves: NDArray[np.int32]
@@ -29,10 +30,13 @@ class AgingBehaviour(Behaviour):
     any_phase: bool = False
 
     def log_deadline_error(self, wanted: float) -> float:
+        """Return the error itself, since a deadline beside a timer is never too far to follow."""
         return self.log_error
 
     def matrix(self, moves: NDArray[np.int32], taken: NDArray[np.bool_] | bool = True) -> Floats:
-        """The chance of going from each state to each other, by the `moves` that are `taken`."""
+        """Return the chance of going from each state to each other, by the `moves` that are
+        `taken`.
+        """
         matrix = np.zeros((len(moves), len(moves)))
         np.add.at(matrix, (np.arange(len(moves))[:, np.newaxis], moves), self._chances * taken)
         return matrix
@@ -42,7 +46,7 @@ class AgingBehaviour(Behaviour):
         return self.chances[np.arange(len(self.moves)) % len(self.chances)]
 
     def _crossings(self, labels: NDArray[np.uint8]) -> Floats:
-        """For an ordinary clock and a tick's, each state's chance of getting another label."""
+        """Return each state's chance of getting another label, on an ordinary clock and on a tick."""
         moved = labels[np.array([self.moves, self.tick_moves])] != labels[:, np.newaxis]
         return np.asarray((moved * self._chances).sum(axis=2))
 
@@ -73,7 +77,11 @@ class AgingBehaviour(Behaviour):
         among: NDArray[np.bool_],
         sign: int,
     ) -> float:
-        """A wait is smooth in the phase, so a grid that closes in on the most finds it."""
+        """Find the most of `sign` times `log_waits`, over the phases at which each state is met.
+
+        A mean time is smooth in the phase, so a grid that closes in on its highest point finds the
+        most.
+        """
         last = period - 1
         most, least = last - self.earliest[states], last - self.latest[states]
         near_an_end = np.geomspace(1, period, 2 * period.bit_length()).astype(int) - 1

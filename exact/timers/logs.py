@@ -1,4 +1,4 @@
-"""Matrices of natural logarithms, for chances such as 0.9 to the power of two million."""
+"""Multiplies matrices of natural logarithms, for chances such as 0.9 to the power of two million."""
 
 import math
 from dataclasses import dataclass, field
@@ -17,15 +17,18 @@ _NEGLIGIBLE, _DOUBTFUL = -345.0, 1e-130
 
 
 def logs(values: ArrayLike) -> Floats:
+    """Return the natural logarithms of `values`, with −∞ for 0."""
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(values), np.float64)
 
 
 def of_wides(values: Wides) -> Floats:
+    """Convert wide numbers to natural logarithms."""
     return np.minimum(logs(values.real) + values.imag * LOG_UNIT, ENDLESS)
 
 
 def as_wides(values: Floats) -> Wides:
+    """Convert natural logarithms to wide numbers."""
     finite = np.where(np.isfinite(values) & (values < ENDLESS / 2), values, 0)
     exponents = np.rint(finite / LOG_UNIT)
     wide = np.exp(finite - exponents * LOG_UNIT) + 1j * exponents
@@ -33,11 +36,16 @@ def as_wides(values: Floats) -> Wides:
 
 
 def as_log10(values: Floats) -> Floats:
+    """Convert natural logarithms to base 10, with the stand-in for infinity as infinity."""
     return np.where(values >= ENDLESS / 2, np.inf, values / math.log(10))
 
 
 def product(left: Floats, right: Floats) -> Floats:
-    """The matrix product. BLAS does it after scaling, but for entries that this would lose."""
+    """Return the matrix product of two arrays of logarithms, as logarithms.
+
+    BLAS multiplies them after scaling. Entries that this would lose to underflow are summed one by
+    one.
+    """
     if left.ndim == 1:
         return np.asarray(product(left[np.newaxis], right)[0])
     if right.ndim == 1:
@@ -56,7 +64,7 @@ def product(left: Floats, right: Floats) -> Floats:
 
 
 def _scaled(values: Floats, axis: int) -> tuple[Floats, Floats]:
-    """Plain numbers of at most 1, and the logarithm of what each row or column was divided by."""
+    """Return plain numbers of at most 1, and the logarithm of each row's or column's divisor."""
     scales = np.nan_to_num(values.max(axis=axis, keepdims=True), neginf=0)
     shifted = values - scales
     return np.exp(np.maximum(shifted, _NEGLIGIBLE)) * (shifted > _NEGLIGIBLE), scales
@@ -71,7 +79,7 @@ class Doubling:
     _levels: list[tuple[Floats, Floats]] = field(default_factory=list)
 
     def level(self, bit: int) -> tuple[Floats, Floats]:
-        """A^n and the sum of A^t over t < n, for n = 2^bit."""
+        """Return A^n, and the sum of A^t over t < n, for n = 2^bit."""
         if not self._levels:
             self._levels.append((self.matrix, logs(np.eye(len(self.matrix)))))
         while len(self._levels) <= bit:
@@ -82,7 +90,7 @@ class Doubling:
         return self._levels[bit]
 
     def over(self, steps: int) -> tuple[Floats, Floats]:
-        """The same for any n."""
+        """Return A^n, and the sum of A^t over t < n, for any n of `steps`."""
         found = logs(np.eye(len(self.matrix))), np.full_like(self.matrix, -np.inf)
         for bit in range(steps.bit_length()):
             if steps >> bit & 1:
@@ -90,7 +98,7 @@ class Doubling:
         return found
 
     def expected(self, steps: NDArray[np.int64], values: Floats, reward: Floats) -> Floats:
-        """For each n in `steps`, a row of A^n·values + Σ A^t·reward over t < n."""
+        """Return for each n in `steps` a row of A^n·values + Σ A^t·reward over t < n."""
         means = np.tile(values, (len(steps), 1))
         for bit in range(int(steps.max()).bit_length()):
             (power, total), taken = self.level(bit), np.flatnonzero(steps >> bit & 1)

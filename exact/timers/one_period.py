@@ -1,6 +1,6 @@
-"""Turns a machine whose periods no sample restarts into one with a single, free timer.
+"""Simplifies a machine with a timer: prunes what its phases rule out, and finds a free timer in it.
 
-That analysis takes more states, and is the one that `design` uses.
+The analysis of a free timer takes more states than that of one that samples restart.
 """
 
 import math
@@ -47,7 +47,7 @@ def pruned(machine: Machine) -> Machine:
 
 
 def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
-    """Whether some input has the machine in each state on the last clock of a period."""
+    """Tell for each state whether some input has the machine in it on a period's last clock."""
     lengths = machine.lengths.tolist()
     clock, tick, restarts = (
         each.reshape(machine.states, -1).tolist()
@@ -84,10 +84,10 @@ def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
 
 
 def with_one_period(machine: TimedMachine) -> Machine | None:
-    """The same machine, if all of its long periods end on the ticks of one timer.
+    """Return the same machine with one free timer, if all long periods end on its ticks.
 
-    A state whose period spans several ticks has a copy for each, and a state of one clock
-    ignores them.
+    A state whose period spans several ticks has a copy for each, and a state of one clock ignores
+    them.
     """
     lengths = machine.lengths
     is_long = lengths > 1
@@ -117,8 +117,10 @@ def with_one_period(machine: TimedMachine) -> Machine | None:
 
 
 def _beginnings(machine: TimedMachine) -> tuple[NDArray[np.int64], int]:
-    """A time from reset at which each state's period begins. Any other is a multiple of the
-    second result later."""
+    """Return a time from reset at which each state's period begins, and a common period.
+
+    Any other time at which it begins is a multiple of that period later.
+    """
     (earliest, latest), lengths = machine.phases, machine.lengths.tolist()
     begins, pending, period = {machine.start: 0}, [machine.start], 0
     while pending:

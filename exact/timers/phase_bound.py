@@ -1,4 +1,4 @@
-"""The chance of being wrong some clocks after a change, from every phase of a timer."""
+"""Bounds the chance of being wrong some clocks after a change, from every phase of a free timer."""
 
 import math
 from dataclasses import dataclass, replace
@@ -18,8 +18,11 @@ _FINENESSES = (1, 8, 128)
 
 @dataclass(frozen=True)
 class PhaseBound:
-    """From k clocks before a tick, n clocks are k ordinary ones, the tick, m whole periods and j
-    clocks more. The phases go in blocks, and an envelope covers every k and j of a block, so the
+    """A bound on the chance of being wrong, over all states and phases.
+
+    From k clocks before a tick, n clocks are k ordinary ones, the tick, m whole periods and j
+    clocks more. `clocks` has the powers of an ordinary clock's matrix, and `periods` those of a
+    whole period's. The phases go in blocks, and an envelope covers every k and j of a block, so the
     result is an upper bound. It is late by at most two blocks, and exact for a short timer.
 
     `fineness` multiplies the number of blocks. If the phases are only `sampled`, one from each
@@ -38,10 +41,13 @@ class PhaseBound:
 
     @property
     def is_exact(self) -> bool:
+        """Whether the timer is so short that each block is one phase."""
         return self.timer < 2 * self._blocks
 
     def wrong_at(self, clocks: int) -> float:
-        """From the worst state and phase. The true chance never rises with `clocks`."""
+        """Bound the chance from the worst state and phase. The true chance never rises with
+        `clocks`.
+        """
         in_time = self.earliest + clocks < self.timer
         worst = 0.0
         if in_time.any():
@@ -64,7 +70,10 @@ class PhaseBound:
         return None
 
     def deadline(self, allowed: float) -> int | None:
-        """The fewest clocks, to a fraction of a block, that are shown to be enough."""
+        """Find the fewest clocks, to a fraction of a block, that are shown to be enough.
+
+        It brackets them from the rough deadline, in growing steps, and then bisects.
+        """
         rough = self.rough_deadline(allowed)
         if rough == math.inf:
             return None
@@ -81,7 +90,7 @@ class PhaseBound:
         return high
 
     def rough_deadline(self, allowed: float) -> float:
-        """From a few phases, and interpolated between a few more, for a search to steer by."""
+        """Estimate the deadline from a few phases, interpolating between a few more."""
         phases = np.unique(np.linspace(0, self.timer - 1, _ROUGH_STEPS + 1).astype(int))
         within = self.clocks.expected(phases, self.wrong)
         periods, late = self._last_late_period(within, allowed)
@@ -100,7 +109,11 @@ class PhaseBound:
         return deadline
 
     def _last_late_period(self, within: Floats, allowed: float) -> tuple[int, Floats]:
-        """Its number from a period's start, and the chances of being wrong in the one before."""
+        """Find the last period from a period's start in which the chance is above `allowed`.
+
+        `within` has the chances at some phases of the first period. Those of the period before the
+        one that is found are returned with its number.
+        """
 
         def is_late(chances: Floats) -> bool:
             return bool(chances[:, self.earliest == 0].max() > allowed)
@@ -115,7 +128,9 @@ class PhaseBound:
         return periods, self.periods.after(max(periods - 1, 0), within)
 
     def _across(self, to_go: range, periods: int, total: int) -> float:
-        """The worst over k in `to_go`, where k + j is `total`."""
+        """Bound the chance over each k in `to_go`, with so many whole `periods`, and k + j =
+        `total`.
+        """
         doublings = max((len(to_go) // self._blocks).bit_length() - 1, 0)
         block = 1 << doublings
         firsts = np.minimum(np.arange(to_go.start, to_go.stop, block), to_go.stop - block)
@@ -129,18 +144,20 @@ class PhaseBound:
         return float((chances * self._is_met(fewest, fewest + block - 1)).max())
 
     def _is_met(self, fewest: _Clocks, most: _Clocks) -> NDArray[np.bool_]:
-        """Whether each state is met with from `fewest` to `most` ordinary clocks to go."""
+        """Tell for each state whether it is met with from `fewest` to `most` ordinary clocks to go."""
         last = self.timer - 1
         return np.asarray((last - self.earliest >= fewest) & (last - self.latest <= most))
 
     @cached_property
     def _blocks(self) -> int:
-        """Fewer for a large machine, whose products are dear."""
+        """The number of blocks of phases, which is lower for a large machine, whose products are
+        slow.
+        """
         return min(max((1 << 21) // len(self.wrong) ** 2, 64), 256) * self.fineness
 
 
 def _crossing(times: Floats, chances: Floats, allowed: float) -> float:
-    """When `chances` fall to `allowed` for good, as if they fell exponentially between `times`."""
+    """Return when `chances` fall to `allowed` for good, as if exponentially between `times`."""
     late = np.flatnonzero(chances > allowed)
     if not len(late) or late[-1] + 1 == len(times):
         return float(times[late[-1]]) if len(late) else 0

@@ -16,8 +16,11 @@ from fewbits.exact.powers import Floats, Powers
 
 @dataclass(frozen=True)
 class RestartChain:
-    """`clock` and `tick` are the matrices of an ordinary clock and of a period's last, and `onward`
-    the part of `clock` that restarts nothing. The rest are as in `RestartedBehaviour`."""
+    """The matrices of a chain whose periods the samples restart.
+
+    `clock` is that of an ordinary clock, `tick` that of a period's last, and `onward` the part of
+    `clock` that restarts nothing. The rest are as in `RestartedBehaviour`.
+    """
 
     clock: Floats
     onward: Floats
@@ -29,15 +32,16 @@ class RestartChain:
 
     @cached_property
     def periods(self) -> list[int]:
-        """Those of more than a clock."""
+        """The lengths of the periods that last more than a clock, in rising order."""
         return sorted(set(self.lengths.tolist()) - {1})
 
     @cached_property
     def clocks(self) -> Powers:
+        """The powers of an ordinary clock's matrix."""
         return Powers(self.clock)
 
     def unrolled(self, length: int) -> "RestartChain":
-        """With a state for each phase of the periods of that `length`."""
+        """Return the same chain with a state for each phase of the periods of that `length`."""
         members, count = np.flatnonzero(self.lengths == length), len(self.lengths)
         origins = np.r_[np.arange(count), np.tile(members, length - 1)]
         copies = [members, *np.arange(count, len(origins)).reshape(length - 1, -1)]
@@ -65,8 +69,10 @@ class RestartChain:
 
 
 class Blocks:
-    """Bounds on the mean of `values` after each number of blocks of 2^`doublings` clocks, which
-    must be at most half of any period."""
+    """Upper bounds on the mean of `values` after each number of blocks of 2^`doublings` clocks.
+
+    They are found backwards in time, a block at a time. A block must be at most half of any period.
+    """
 
     def __init__(self, chain: RestartChain, doublings: int, values: Floats) -> None:
         self.clocks = 1 << doublings
@@ -75,7 +81,7 @@ class Blocks:
         self._fresh = [values]
 
     def bounds(self, blocks: int) -> Floats:
-        """Some from every state, at each phase in which it is met."""
+        """Bound the mean after so many `blocks`, from every state at each phase in which it is met."""
         chain = self._chain
         while len(self._fresh) <= blocks:
             fresh = self._fresh[-1]
@@ -128,6 +134,7 @@ class _Counter:
         return np.asarray(endless + self._whole_way @ felt)
 
     def bounds(self, blocks: int) -> Floats:
+        """Bound the mean after so many `blocks`, from these states in each block of phases."""
         lags = np.arange(min(blocks + 1, self._last_block))
         rows = np.array(self._differences[blocks::-1][: len(lags)])
         for bit, lasts in enumerate(self._lasts[self._doublings :][: len(lags).bit_length()]):

@@ -1,4 +1,6 @@
-"""The chance of being wrong some clocks after a change, where samples restart a long counter."""
+"""Bounds the chance of being wrong some clocks after a change, where samples restart a long
+counter.
+"""
 
 import math
 from bisect import bisect_left
@@ -25,16 +27,18 @@ _TAIL = 6
 
 @dataclass(frozen=True)
 class RestartBound:
-    """`log_reaction` is the mean in clocks, from the worst state of `given`."""
+    """Deadlines of the chain `given`, whose mean reaction in clocks is 10^`log_reaction`."""
 
     given: RestartChain
     log_reaction: float
 
     @property
     def is_within_reach(self) -> bool:
+        """Whether a deadline can be expected within the blocks that are ever followed."""
         return self.log_reaction <= math.log10(self._reach / _TAIL)
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
+        """Bound the chance of being wrong from the worst state, after each of the rising `clocks`."""
         if clocks[-1] > self._reach:
             raise InputError(f"this machine can be followed for {self._reach:,} clocks")
         blocks = self._blocks(int(clocks[-1]), self._fine_blocks)
@@ -45,7 +49,10 @@ class RestartBound:
         return self._search(allowed, self._fine_blocks)
 
     def log_rough_deadline(self, allowed: float) -> float:
-        """A reaction of many periods is close to exponentially distributed."""
+        """Estimate the deadline from a few blocks, or else from the mean reaction.
+
+        A reaction of many periods is close to exponentially distributed.
+        """
         shortest, longest = self.given.periods[0], self.given.periods[-1]
         is_quick = self._chain is self.given and self.log_reaction < math.log10(
             _ROUGH_BLOCKS * shortest
@@ -63,7 +70,10 @@ class RestartBound:
         return bool(-blocks.bounds(math.ceil(clocks / blocks.clocks)).min() > allowed)
 
     def _search(self, allowed: float, count: int) -> Deadline | None:
-        """In about `count` blocks. The true chance never rises, so any time that passes serves."""
+        """Find the deadline in about `count` blocks, on a horizon that grows until it is there.
+
+        The true chance never rises, so any time at which the bound is low enough serves.
+        """
         horizon = math.ceil(1.1 * 10**self.log_reaction) + 1
         farthest = min(2 * _TAIL * (horizon + 2 * self.given.periods[-1]), self._reach)
         while True:
@@ -87,7 +97,7 @@ class RestartBound:
 
     @cached_property
     def _chain(self) -> RestartChain:
-        """Periods far shorter than the longest are unrolled, or the blocks would be short."""
+        """The chain with its far shorter periods unrolled, since they would keep the blocks short."""
         chain = self.given
         for length in chain.periods[:-1]:
             states = len(chain.lengths) + length * np.count_nonzero(chain.lengths == length)

@@ -1,7 +1,8 @@
-"""What a machine does whose long counter the samples restart, as a debouncer's or a watchdog's.
+"""Analyzes a machine whose long counter the samples restart, as a debouncer's or a watchdog's.
 
-From the start of one period to that of the next it is a small chain like any other. What happens
-within a period comes by doubling, in logarithms, since outlasting one can be all but impossible.
+From the start of one period to that of the next it is a small chain like any other: the embedded
+chain of a semi-Markov process. What happens within a period comes by repeated squaring, in
+logarithms, since outlasting one can be all but impossible.
 """
 
 import math
@@ -43,11 +44,11 @@ class _Stretch:
         self.until, self.before = self.clocks.over(length - 1)
 
     def gathered(self, on_clock: Floats, on_tick: Floats) -> Floats:
-        """The mean sum over one period, of rows or numbers for its states."""
+        """Return the mean sum over one period, of rewards for an ordinary clock and a tick."""
         return np.logaddexp(product(self.before, on_clock), product(self.until, on_tick))
 
     def log_waits(self, on_clock: Floats, on_tick: Floats, to_go: NDArray[np.int64]) -> Floats:
-        """The same with so many ordinary clocks `to_go`, as base-10 logarithms."""
+        """Return that sum with so many ordinary clocks `to_go`, as base-10 logarithms."""
         return as_log10(self.clocks.expected(to_go, on_tick, on_clock))
 
 
@@ -60,6 +61,7 @@ class _Periods:
 
     @cached_property
     def eliminated(self) -> Eliminated:
+        """The embedded chain, with the states inside eliminated."""
         states = len(self.inside)
         matrix = np.empty((states, states))
         for each in self.stretches:
@@ -68,18 +70,18 @@ class _Periods:
         return eliminate(everywhere, as_wides(matrix), self.inside)
 
     def each(self, rewards: Floats) -> Floats:
-        """From each state, the mean sum over one period. `rewards` are for a clock and a tick."""
+        """Return from each state the mean sum over one period, of `rewards` for a clock and a tick."""
         sums = np.empty(len(self.inside))
         for each in self.stretches:
             sums[each.states] = each.gathered(*rewards[:, each.states])
         return sums
 
     def fresh(self, rewards: Floats) -> Floats:
-        """The same until the chain leaves."""
+        """Return the mean sum of `rewards` from the start of a period until the chain leaves."""
         return of_wides(gathered(self.eliminated, as_wides(self.each(rewards))))
 
     def closing(self, rewards: Floats) -> list[tuple[_Stretch, Floats, Floats]]:
-        """For each stretch, what a clock and a tick add to that sum if they end its period."""
+        """Return for each stretch what a clock and a tick add to that sum, if they end its period."""
         fresh = self.fresh(rewards)
         return [
             (
@@ -93,23 +95,27 @@ class _Periods:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RestartedBehaviour(AgingBehaviour):
-    """Each state's period is so many `lengths`, unless a move that `restarts` it comes first."""
+    """The chain of a machine whose periods are so many `lengths`, unless a move `restarts` one."""
 
     lengths: NDArray[np.int64]
     restarts: NDArray[np.bool_]
 
     @property
     def period(self) -> int:
+        """One, since restarts leave the chain no rhythm."""
         return 1
 
     def waits(self, inside: NDArray[np.bool_]) -> Wides:
+        """Return the mean clocks until the chain leaves `inside`, from the start of a period."""
         return as_wides(_Periods(self, inside).fresh(logs([inside, inside])))
 
     def changes(self, inside: NDArray[np.bool_], labels: NDArray[np.uint8]) -> Wides:
+        """Return the mean changes of label until it leaves `inside`, from the start of a period."""
         return as_wides(_Periods(self, inside).fresh(logs(self._crossings(labels) * inside)))
 
     @cached_property
     def log_longest_wait(self) -> float:
+        """The mean reaction in clocks, from the worst state at its worst phase."""
         return self._log_longest(self._waits_by_phase(self.wrong), self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
@@ -118,6 +124,7 @@ class RestartedBehaviour(AgingBehaviour):
             yield log_waits, stretch.length, stretch.states
 
     def log_toggles_after(self, earlier: MarkovChain) -> float:
+        """Return the mean output changes after `earlier`'s long run, over every phase."""
         assert isinstance(earlier, RestartedBehaviour)
         away = self._away_from_home
         closing = _Periods(self, away).closing(logs(self._crossings(self.decisions) * away))
@@ -126,9 +133,11 @@ class RestartedBehaviour(AgingBehaviour):
         return float(as_log10(np.logaddexp.reduce(parts)))
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
+        """Bound the chance of being wrong from the worst state, after each of the rising `clocks`."""
         return self._bound.wrong_at(clocks)
 
     def log_rough_deadline(self, confidence: float) -> float:
+        """Estimate the deadline, which for a steady input is the exact one."""
         if self.never_settles(confidence):
             return math.inf
         if steady := self._steady_deadline(1 - confidence):
@@ -163,7 +172,7 @@ class RestartedBehaviour(AgingBehaviour):
 
     @cached_property
     def _beginnings(self) -> tuple[Floats, NDArray[np.int32]]:
-        """How often for each clock a period begins in each state, and its closed set."""
+        """The long-run rate at which periods begin in each state, and the name of its closed set."""
         shares, sets = occupancy(self._periods.eliminated, self.start, self.source.settled)
         rates, durations = of_wides(shares), self._periods.each(np.zeros((2, len(sets))))
         for members in (sets == name for name in np.unique(sets[sets >= 0])):
@@ -193,8 +202,11 @@ class RestartedBehaviour(AgingBehaviour):
         on_clock: Floats,
         on_tick: Floats,
     ) -> float:
-        """Summed over each phase at which the source can change, as one power of a chain with
-        three parts: before the change, after it, and a state that stays for good once paid."""
+        """Sum the toggles over each phase of one stretch at which the source can change.
+
+        That is one power of a chain with three parts: before the change, after it, and a state that
+        stays for good once the toggles are counted.
+        """
         before, after = len(old.states), len(new.states)
         same = old.states[:, np.newaxis] // len(earlier.chances) == new.states // len(self.chances)
         entering = (

@@ -1,4 +1,4 @@
-"""A machine with its long periods cut short, in which to look for paths.
+"""Cuts a machine's long periods short, to look for paths in it.
 
 A steady input soon brings the state to rest, or into a loop. So one clock in the middle of a period
 can stand for very many, if they are a whole number of each loop.
@@ -22,10 +22,11 @@ _LEAST_SETTLING = 32
 
 @dataclass(frozen=True, eq=False)
 class Shortened:
-    """`whole` has only the reachable states of `machine`, with its timer among them.
+    """A `machine` as the plain machine `whole`, with its shortened timer among the states.
 
-    Its state s is `machine`'s state `origins[s]`, and takes `clocks[s]` of that one's to enter.
-    A state that is `hurried` meets the long clock before it has had the time to come to rest.
+    State s of `whole` is `machine`'s state `origins[s]`, and takes `clocks[s]` real clocks to
+    enter. A state that is `hurried` meets the long clock before it has had the time to come to
+    rest.
     """
 
     machine: Machine
@@ -36,19 +37,24 @@ class Shortened:
 
     @cached_property
     def moves(self) -> NDArray[np.int32]:
-        """With a column for each letter and random event."""
+        """The table of moves, with a column for each letter and random event."""
         return self.whole.edges
 
     def steady(self, column: int) -> NDArray[np.int32]:
+        """Return the table of moves that has only one `column`."""
         return self.moves[:, column : column + 1]
 
     def column(self, sample: int) -> int:
-        """That of a clock on which every sample is `sample`, with the first random event."""
+        """Return the column of a clock on which every sample is `sample`, with the first random
+        event.
+        """
         letters = self.machine.letters
         return int(sample if letters is None else letters[-sample]) * len(self.machine.chances)
 
     def times_to(self, goals: NDArray[np.bool_], column: int | None = None) -> NDArray[np.float64]:
-        """From each state, the fewest clocks to one of `goals`, by any input or by one alone."""
+        """Count from each state the fewest clocks to one of `goals`, by any input or by one
+        `column`.
+        """
         return times_to(self.moves if column is None else self.steady(column), goals, self.clocks)
 
     def stays_at(self, decision: int, column: int) -> NDArray[np.bool_]:
@@ -84,7 +90,7 @@ class Shortened:
         return tuple((column, sum(n for _, n in run)) for column, run in runs)
 
     def _returns(self, state: int, column: int, clocks: int) -> bool:
-        """Whether so many `clocks` of one input leave the state as it was, within a period."""
+        """Tell whether so many `clocks` of one input leave the state as it was, within a period."""
         machine, first = self.machine, self.origins[state]
         assert isinstance(machine, TimedMachine)
         moves, restarts = (x.reshape(machine.states, -1) for x in (machine.moves, machine.restarts))
@@ -118,8 +124,10 @@ def shortened(machine: Machine) -> Shortened:
 
 
 def _rhythm(machine: TimedMachine) -> tuple[int, int]:
-    """The clocks in which any steady input brings the state into a loop, within a period, and a
-    common multiple of those loops' lengths."""
+    """Return the clocks in which any steady input brings the state into a loop, within a period.
+
+    With them comes a common multiple of those loops' lengths.
+    """
     moves, loops, sizes = _steady_loops(machine)
     settling = int(times_to(moves, loops >= 0).max())
     return max(settling, min(machine.states, _LEAST_SETTLING)), math.lcm(*sizes)

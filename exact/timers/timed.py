@@ -1,4 +1,4 @@
-"""What a machine with a timer does under one source, whatever its period.
+"""Analyzes a machine beside a timer that runs freely, whatever its period T.
 
 With A for an ordinary clock and B for a tick's, one period is A^(T−1)·B. That is a chain like any
 other, and each figure adds to its answer what happens within a period.
@@ -51,14 +51,18 @@ class Period:
 
     @cached_property
     def eliminated(self) -> Eliminated:
+        """The chain of whole periods, with the states inside eliminated."""
         everywhere = np.tile(np.arange(len(self.whole), dtype=np.int32), (len(self.whole), 1))
         return eliminate(everywhere, self.whole, self.inside)
 
 
 @dataclass(frozen=True)
 class _Gathered:
-    """What the chain gathers until it leaves: `fresh` from the start of a period, and `later`
-    with each of some numbers of ordinary clocks to go before the tick."""
+    """The mean sum of some rewards until the chain leaves a set of states.
+
+    `fresh` is that from the start of a period, and `later` gives it with each of some numbers of
+    ordinary clocks to go before the tick.
+    """
 
     fresh: Wides
     later: Callable[[NDArray[np.int64]], Floats]
@@ -66,13 +70,14 @@ class _Gathered:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TimedBehaviour(AgingBehaviour):
-    """Each period is `timer` clocks, and the first begins at `phase`."""
+    """The chain of a machine whose periods are all `timer` clocks. The first begins at `phase`."""
 
     timer: int
     phase: int = 0
 
     @cached_property
     def log_error(self) -> float:
+        """The long-run share of wrong decisions, or the least that this analysis can resolve."""
         log_share = self.log_share(self.wrong)
         if log_share > -LOG_RANGE > self._log_lapses > -math.inf:
             # Changes both ways are too rare to resolve, and the share rests on their ratio.
@@ -81,30 +86,37 @@ class TimedBehaviour(AgingBehaviour):
 
     @cached_property
     def log_spacing(self) -> float:
+        """The mean time between wrong episodes, or the most that this analysis can resolve."""
         log_spacing = super().log_spacing
         return log_spacing if math.isinf(log_spacing) else min(log_spacing, LOG_RANGE)
 
     def is_exact(self, log_figure: float) -> bool:
+        """Tell whether a figure is within the range that this analysis can resolve."""
         return not LOG_RANGE <= abs(log_figure) < math.inf
 
     @property
     def period(self) -> int:
+        """The timer's period."""
         return self.timer
 
     def waits(self, inside: NDArray[np.bool_]) -> Wides:
+        """Return the mean clocks until the chain leaves `inside`, from the first phase."""
         return self._from_first_phase(self._waits(inside))
 
     def changes(self, inside: NDArray[np.bool_], labels: NDArray[np.uint8]) -> Wides:
+        """Return the mean changes of label until it leaves `inside`, from the first phase."""
         return self._from_first_phase(self._gathered(inside, *self._crossings(labels) * inside))
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
+        """Bound the chance of being wrong from the worst state and phase, after each of `clocks`."""
         return np.array([self._bound.wrong_at(n) for n in clocks.tolist()])
 
     def log_rough_deadline(self, confidence: float) -> float:
+        """Estimate the deadline from a few phases."""
         return math.log10(max(self.samples(self._bound.rough_deadline(1 - confidence)), 1))
 
     def log_toggles_after(self, earlier: MarkovChain) -> float:
-        """The mean over evenly spread phases, or over all if they are few."""
+        """Return the mean output changes after `earlier`'s long run, over evenly spread phases."""
         assert isinstance(earlier, TimedBehaviour)
         phases = np.unique((np.arange(_PHASES) + 0.5) / _PHASES * self.timer // 1).astype(int)
         away = self._away_from_home
@@ -116,6 +128,7 @@ class TimedBehaviour(AgingBehaviour):
 
     @cached_property
     def log_longest_wait(self) -> float:
+        """The mean reaction in clocks, from the worst state at its worst phase."""
         waits = self._waits(self.wrong)
         if abs(log_fresh := log10(waits.fresh[largest(waits.fresh)])) > LOG_RANGE:
             return log_fresh if math.isinf(log_fresh) else self._in_logarithms.log_longest_wait
@@ -175,6 +188,7 @@ class TimedBehaviour(AgingBehaviour):
 
     @cached_property
     def _after_ticks(self) -> tuple[Wides, NDArray[np.int32]]:
+        """The long-run distribution at the start of a period, with each state's closed set."""
         period, odds = self._period, np.zeros(len(self.moves))
         odds[self.start :][: len(self.chances)] = self.source.settled
         if self.phase:
@@ -185,7 +199,7 @@ class TimedBehaviour(AgingBehaviour):
 
     @cached_property
     def _at_ticks(self) -> Floats:
-        """The long-run distribution at the start of a period."""
+        """The same distribution, as floats."""
         return stochastic(floats(self._after_ticks[0])[np.newaxis]).ravel()
 
     @cached_property

@@ -19,9 +19,10 @@ from fewbits.verify.extract.wired import Wired
 
 @dataclass(frozen=True, eq=False)
 class Extraction:
-    """`after_reset` has the decision that a reset leaves from each state of `running`'s machine.
+    """A module's machine, as it was found by `running` it.
 
-    Only those that leave the same one as at power-up give the machine further starts.
+    `after_reset` has the decision that a reset leaves from each state, unless it clears everything.
+    Only the states that leave the same decision as at power-up give the machine further starts.
     """
 
     running: Running
@@ -40,7 +41,7 @@ class Extraction:
 
     @cached_property
     def machine(self) -> Machine:
-        """An output that depends on the sample is read before the edge, and kept in the state."""
+        """The Moore machine. An output that depends on the sample is kept in its state."""
         running, machine = self.running, self.running.machine
         if isinstance(machine, TimedMachine) and _timer_outlives_reset(running):
             long = [state for state in machine.starts if machine.lengths[state] > 1]
@@ -103,7 +104,7 @@ def _timer_outlives_reset(running: Running) -> bool:
 
 
 def _require_no_race(wired: Wired) -> None:
-    """A load made of sample and state may pulse after the clock, before the sample changes."""
+    """Refuse an asynchronous load made of sample and state, which may pulse after a clock."""
     netlist = wired.netlist
     for bit in wired.circuit.registers:
         sources = netlist.cone([netlist.flip_flops[bit].load], netlist.flip_flops)

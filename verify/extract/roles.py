@@ -1,4 +1,4 @@
-"""What each port of a user's module is for."""
+"""Finds what each port of a user's module is for."""
 
 import re
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Pin(NamedTuple):
     inverted: bool = False
 
     def level(self, value: int) -> int:
-        """What the nets carry to mean `value`."""
+        """Return what the nets carry to mean `value`."""
         return value ^ ((1 << len(self.bits)) - 1) if self.inverted else value
 
 
@@ -62,7 +62,10 @@ class Drive(NamedTuple):
 
 @dataclass(frozen=True)
 class Pins:
-    """`symbols` are the sample's values: for each symbol, or for each number of ones in a word."""
+    """The nets in each role, and the `ties` that hold all other inputs.
+
+    `symbols` are the sample port's values: for each symbol, or for each number of ones in a word.
+    """
 
     roles: Roles
     clock: Pin
@@ -94,7 +97,7 @@ class Pins:
         ]
 
     def chances(self, decision: int) -> tuple[float, ...]:
-        """Of each of the `events`."""
+        """Return the chance of each of the `events`, where `decision` is the right one."""
         highs = [each[decision % len(each)] for each in self.roles.chance.values()]
         return tuple(
             prod(
@@ -239,7 +242,7 @@ def _symbols(sample: Pin, roles: Roles, alphabet: int) -> tuple[int, ...]:
 
 
 def _number(value: int | str, pin: Pin) -> int:
-    """Written as in Python or as in Verilog."""
+    """Read a port's value, which is written as in Python or as in Verilog."""
     text = str(int(value) if isinstance(value, bool) else value).strip().lower()
     try:
         based = re.fullmatch(r"\d*'([bodh])(\w+)", text)

@@ -78,6 +78,7 @@ class Running:
 
     @cached_property
     def found(self) -> States:
+        """The states that the module reaches, with the moves between them."""
         core = self._core
         try:
             explorer = Explorer(core.circuit, core.starts, core.inputs, self.wired.netlist)
@@ -191,6 +192,7 @@ class Running:
         )
 
     def _explain(self, state: Trits) -> str:
+        """Say why the decision can be x in `state`."""
         netlist, decision = self.wired.netlist, self.wired.pins.decision
         undriven = netlist.names_of(filter(netlist.is_undriven, netlist.cone(decision.bits)))
         start = self._core.starts[0]

@@ -39,12 +39,15 @@ class ModuleScenario(Scenario):
 
     @cached_property
     def machine(self) -> Machine:
-        """With only the states that it can reach."""
+        """The machine with only the states that it can reach."""
         return pruned(self.unpruned)
 
     @cached_property
     def analyzable(self) -> Machine:
-        """A shift register has few states that differ, and all of its own are too tangled."""
+        """The machine with its equal states merged, if that pays.
+
+        A shift register has few states that differ, and all of its own are too densely connected.
+        """
         if isinstance(self.machine, TimedMachine):
             is_free = self.machine.is_free and self.machine.states <= MAX_TIMED_STATES
             return self.machine if is_free else analyzable(self.machine)
@@ -100,6 +103,7 @@ class Scenarios:
 
     @cached_property
     def gaps(self) -> Gaps:
+        """What the module does while valid is low."""
         return gaps_of(self.wired, self.wired.power_up[np.newaxis])
 
     @cached_property
@@ -112,6 +116,7 @@ class Scenarios:
         return None if longest is None else max(longest, len(pins.clear.bits))
 
     def extraction(self, step: Step, whole_up_to: int | None = None) -> Extraction:
+        """Find the machine for one kind of `step`, or look it up."""
         if step not in self._extractions:
             self._extractions[step] = extract(self.wired, step, whole_up_to or self.whole_up_to)
         return self._extractions[step]
@@ -131,6 +136,9 @@ class Scenarios:
         return self.timing.ticks(clocks) if self.wired.pins.tick_port.bits else [None]
 
     def _at(self, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
+        """Yield the scenarios with a sample every so many `clocks`, and a tick every `tick` of
+        those.
+        """
         has_valid = bool(self.wired.pins.valid.bits)
         if clocks == 1:
             return self._unrolled(0, clocks, tick)
@@ -147,6 +155,7 @@ class Scenarios:
         )
 
     def _unrolled(self, idle: int, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
+        """Yield the scenarios whose circuit has so many `idle` clocks unrolled into each step."""
         # Where a longer gap is the same, one more clock still lets more junk in.
         heeds_junk = idle > 0 and self.gaps.heeds_junk(idle + (idle == self.longest_gap))
         for junk in (0, -1)[: 1 + heeds_junk]:
@@ -161,6 +170,7 @@ class Scenarios:
                 yield scenario
 
     def _composed(self, scenario: ModuleScenario, clocked: Clocked) -> Iterator[ModuleScenario]:
+        """Yield the scenarios whose steps are composed from the machine of single clocks."""
         heeds_junk = clocked.heeds_junk
         for junk in (0, -1)[: 1 + heeds_junk]:
             for setting, sampled in enumerate(clocked.sampled(junk)):
@@ -170,7 +180,9 @@ class Scenarios:
     def _views(
         self, scenario: ModuleScenario, sampled: Sampled, heeds_junk: bool
     ) -> Iterator[ModuleScenario]:
-        """An output that flickers is seen at its briefest, and as it is when each step ends."""
+        """Yield a machine as it is, or if its output flickers, at its briefest and as each step
+        ends.
+        """
         pins, caveat = self.wired.pins, scenario.caveat
         if heeds_junk:
             caveat = f"the decision depends on {pins.sample.name} while {pins.valid.name} is low"

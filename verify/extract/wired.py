@@ -25,6 +25,7 @@ class Wired:
         )
 
     def inputs(self, drive: Drive) -> Trits:
+        """Return the circuit's row of inputs for one clock of `drive`."""
         levels = self.pins.driven(drive)
         return np.concatenate([trits(pin.level(value), len(pin.bits)) for pin, value in levels])
 
@@ -46,6 +47,7 @@ class Wired:
 
     @property
     def in_reset(self) -> Drive:
+        """What the inputs carry while reset is held."""
         return Drive(reset=True, valid=self.reset_needs_valid)
 
     @cached_property
