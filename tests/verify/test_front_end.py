@@ -14,7 +14,7 @@ from fewbits.synth.tools import Tool
 from fewbits.verify.extract.circuit import ONE, UNKNOWN, ZERO, trits
 from fewbits.verify.extract.elaboration import elaborate, parameter_defaults
 from fewbits.verify.extract.lowering import latch_remarks, lower
-from fewbits.verify.extract.respelling import respelled
+from fewbits.verify.extract.rewriting import rewritten
 from fewbits.verify.extract.sources import Sources
 from support import ROOT
 
@@ -121,7 +121,7 @@ def test_an_edge_that_resets_nothing_is_a_second_clock(resets, name, message):
 )
 def test_only_a_start_value_that_means_the_same_with_a_plain_assignment_gets_one(text):
     written, read = (text.replace(" @ ", operator) for operator in (" <= ", "  = "))
-    assert respelled(written, events=False) == read
+    assert rewritten(written, events=False) == read
 
 
 def test_a_latch_behind_registers_is_analyzed_and_named():

@@ -13,7 +13,7 @@ from fewbits.verify.extract.circuit import UNKNOWN, numbers, trits
 from fewbits.verify.extract.elaboration import elaborate, parameter_defaults
 from fewbits.verify.extract.lowering import lower
 from fewbits.verify.extract.sources import Sources
-from fewbits.verify.extract.vhdl import modules, translation_check
+from fewbits.verify.extract.vhdl import cells, translation_check
 from fewbits.verify.extract.vhdl.translation_check import check_translation
 from simulators import needs
 from support import ROOT
@@ -246,21 +246,25 @@ def test_others_wide_constants_and_start_values_come_through():
     assert "".join(netlist.initial[bit] for bit in netlist.wires["state"]) == "01"
 
 
+def without_bit(net, place):
+    return net._replace(wire=f"({net} & ~({net.width}'d1 << {place}))")
+
+
 @pytest.mark.parametrize(
     ("kind", "mistake"),
     [
-        ("pmux", lambda operands: [operands[0][::-1], *operands[1:]]),
-        ("add", lambda operands: [operands[0], ["0", *operands[1][1:]]]),
+        ("pmux", lambda operands: [*operands[:2], *operands[:1:-1]]),
+        ("add", lambda operands: [operands[0], without_bit(operands[1], 0)]),
     ],
 )
 def test_the_check_finds_a_planted_mistranslation(monkeypatch, kind, mistake):
-    compute = modules.compute
+    expression = cells.expression
 
-    def faulty(words, cell, parameters, operands, width):
+    def faulty(cell, parameters, operands, width):
         planted = cell == kind and width != 32
-        return compute(words, cell, parameters, mistake(operands) if planted else operands, width)
+        return expression(cell, parameters, mistake(operands) if planted else operands, width)
 
-    monkeypatch.setattr(modules, "compute", faulty)
+    monkeypatch.setattr(cells, "expression", faulty)
     with pytest.raises(InputError, match=r"mine\.vhd:\d+: \w+ differs between GHDL's simulation"):
         checked(elaborate(Sources.of(traps())))
 
@@ -409,23 +413,23 @@ TIMERS = {
 }
 # Neither of these shows below 2^26, and the second only at one value.
 LATE_MISTAKES = {
-    "add": lambda operands: [[*operands[0][:26], "0", *operands[0][27:]], operands[1]],
-    "eq": lambda operands: [operands[0], ["0", *operands[1][1:]]],
+    "add": lambda operands: [without_bit(operands[0], 26), operands[1]],
+    "eq": lambda operands: [operands[0], without_bit(operands[1], 0)],
 }
 
 
 @pytest.mark.parametrize("style", TIMERS)
 def test_the_check_finds_a_mistranslation_at_the_end_of_a_27_bit_timer(monkeypatch, style):
-    sources, compute = Sources.of(entity(*TIMERS[style])), modules.compute
+    sources, expression = Sources.of(entity(*TIMERS[style])), cells.expression
     assert checked(elaborate(sources)) == []
     for kind, mistake in LATE_MISTAKES.items():
 
-        def faulty(words, cell, parameters, operands, width, kind=kind, mistake=mistake):
-            planted = cell == kind and operands[0][26:27] not in ([], ["0"])
+        def faulty(cell, parameters, operands, width, kind=kind, mistake=mistake):
+            planted = cell == kind and operands[0].width > 26
             operands = mistake(operands) if planted else operands
-            return compute(words, cell, parameters, operands, width)
+            return expression(cell, parameters, operands, width)
 
-        monkeypatch.setattr(modules, "compute", faulty)
+        monkeypatch.setattr(cells, "expression", faulty)
         with pytest.raises(InputError, match=r"differs .* in a test with loaded registers"):
             checked(elaborate(sources))
 

@@ -4,11 +4,13 @@ Nothing is optimized on the way, because Yosys's optimizations choose a value fo
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from fewbits.synth.cache import workspace
+from fewbits.synth.tools import yosys
 from fewbits.verify.extract.netlist import Bit, FlipFlop, Gate, Netlist, Port
 from fewbits.verify.extract.storage import Edge, find_latches, split_events
 
@@ -31,31 +33,40 @@ Json = dict[str, Any]
 
 
 def write_rules(folder: Path) -> None:
-    """What `TO_GATES` reads."""
+    """Put into `folder` the rules for `techmap` that `TO_GATES` reads."""
     (folder / "shifts.v").write_text((resources.files(__package__) / "shifts.v").read_text())
 
 
 def read_tops(folder: Path) -> dict[str, Json]:
-    """What `TO_GATES` wrote."""
+    """Return by name the top modules that `TO_GATES` wrote into `folder`."""
     modules = json.loads((folder / "netlist.json").read_bytes())["modules"]
     return {name: each for name, each in modules.items() if "top" in each["attributes"]}
 
 
+def run_yosys(script: str, files: Mapping[str, str]) -> Json:
+    """Run a `script` that reads one design from `files`, and return that design's gates."""
+    with workspace() as folder:
+        for name, text in files.items():
+            (folder / name).write_text(text, "utf-8")
+        write_rules(folder)
+        yosys(script + TO_GATES, folder)
+        (module,) = read_tops(folder).values()
+    return module
+
+
 def to_netlist(top: str, module: Json, locate: Callable[[str], str]) -> Netlist:
-    wires, cells = module["netnames"], module["cells"].values()
-    nets = (bit for wire in wires.values() for bit in wire["bits"] if isinstance(bit, int))
-    netlist = Netlist(top, "verilog", locate, first_free=max(nets, default=0) + 1)
+    """Return the netlist of a `module` in Yosys's JSON, with its ports, names and storage."""
+    netlist = Netlist(top, "verilog", locate)
     for name, port in module["ports"].items():
         netlist.add_port(name, Port(port["direction"], _indexed(port)))
-    for name, wire in wires.items():
+    for name, wire in module["netnames"].items():
         attributes = wire["attributes"]
         netlist.start(wire["bits"], attributes.get("init", "")[::-1])
         if not wire["hide_name"]:
             netlist.add_wire(name, _indexed(wire), attributes.get("src", ""))
-    for cell in cells:
-        _add_cell(netlist, cell)
-    # `respelling` writes a list of events as a power, each bit of whose exponent is to rise.
-    powers = (cell["connections"] for cell in cells if cell["type"] == "$pow")
+    add_cells(netlist, module)
+    # `rewriting` writes a list of events as a power, each bit of whose exponent is to rise.
+    powers = (cell["connections"] for cell in module["cells"].values() if cell["type"] == "$pow")
     split_events(
         netlist, {pins["Y"][0]: [Edge(bit, True) for bit in pins["B"][::-1]] for pins in powers}
     )
@@ -63,26 +74,28 @@ def to_netlist(top: str, module: Json, locate: Callable[[str], str]) -> Netlist:
     return netlist
 
 
-def _add_cell(netlist: Netlist, cell: Json) -> None:
-    kind, pins = cell["type"], cell["connections"]
-    outputs = (pin for pin, way in cell["port_directions"].items() if way == "output")
-    for index, bit in (each for pin in outputs for each in enumerate(pins[pin])):
-        if kind in _GATES:
-            netlist.drive(bit, Gate(kind, tuple(pins[pin][index] for pin in _GATES[kind])))
-            continue
-        if kind == "$dlatch":
-            level = "1" in cell["parameters"]["EN_POLARITY"]
-            netlist.drive(bit, FlipFlop.latch(bit, pins["EN"][0], level, pins["D"][index]))
-        elif kind in ("$dff", "$adff", "$aldff"):
-            netlist.drive(bit, _flip_flop(cell, index))
-        else:
-            netlist.drive(bit, _UNSUPPORTED.get(kind, f"comes from {kind}, which has no model"))
-        if "src" in cell["attributes"]:
-            netlist.places[bit] = cell["attributes"]["src"]
+def add_cells(netlist: Netlist, module: Json) -> None:
+    """Drive each net of `netlist` by the cell that drives it in a `module` of Yosys's JSON."""
+    for cell in module["cells"].values():
+        kind, pins = cell["type"], cell["connections"]
+        outputs = (pin for pin, way in cell["port_directions"].items() if way == "output")
+        for index, bit in (each for pin in outputs for each in enumerate(pins[pin])):
+            if kind in _GATES:
+                netlist.drive(bit, Gate(kind, tuple(pins[pin][index] for pin in _GATES[kind])))
+                continue
+            netlist.drive(bit, _storage(cell, index))
+            if "src" in cell["attributes"]:
+                netlist.places[bit] = cell["attributes"]["src"]
 
 
-def _flip_flop(cell: Json, index: int) -> FlipFlop:
-    pins, parameters = cell["connections"], cell["parameters"]
+def _storage(cell: Json, index: int) -> FlipFlop | str:
+    """Return bit `index` of a register or a latch, or for any other cell why it cannot be used."""
+    kind, pins, parameters = cell["type"], cell["connections"], cell["parameters"]
+    if kind == "$dlatch":
+        level = "1" in parameters["EN_POLARITY"]
+        return FlipFlop.latch(pins["Q"][index], pins["EN"][0], level, pins["D"][index])
+    if kind not in ("$dff", "$adff", "$aldff"):
+        return _UNSUPPORTED.get(kind, f"comes from {kind}, which has no model")
     load = "ARST" if "ARST" in pins else "ALOAD"
     loaded = pins.get("AD") or parameters.get("ARST_VALUE", "")[::-1]
     return FlipFlop(
@@ -96,6 +109,7 @@ def _flip_flop(cell: Json, index: int) -> FlipFlop:
 
 
 def _indexed(wire: Json) -> dict[int, Bit]:
+    """Return the bits of a wire by their index in the source, the least significant first."""
     first = wire.get("offset", 0)
     indices = range(first, first + len(wire["bits"]))
     return dict(zip(reversed(indices) if wire.get("upto") else indices, wire["bits"], strict=True))

@@ -1,8 +1,12 @@
-"""AND gates and inverters between registers, evaluated in three-valued logic, 64 cases at once.
+"""A synchronous circuit as an and-inverter graph, simulated in three-valued logic.
 
-A *literal* is twice the number of a node, plus one if inverted. For each literal the evaluator
-keeps whether it *may* be true, so an unknown node is one whose literals both may. What comes out
-known holds whatever the unknowns are. The nodes are 0, x, the registers, the inputs and the gates.
+The nodes are numbered in this order: the constants 0 and x, the *leaves* (registers, then inputs),
+and the AND gates. As in the AIGER format, a *literal* is twice the number of a node, plus one if it
+is inverted.
+
+The simulation is dual-rail and bit-parallel. For each literal it keeps whether that *may* be true,
+so an unknown node is one whose two literals both may. A result that comes out known holds whatever
+the unknowns are.
 """
 
 from collections.abc import Container, Iterable, Mapping
@@ -14,39 +18,37 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fewbits.loops import compiled
+from fewbits.verify.extract.graphs import reachable
 from fewbits.verify.extract.netlist import Bit
 
 Trits = NDArray[np.uint8]
-"""Bit 0 of each says that it may be one, and bit 1 that it may be zero."""
+"""Values of three-valued logic. Bit 0 says that one may be 1, and bit 1 that it may be 0."""
 
-ONE, ZERO, UNKNOWN = 1, 2, 3
-FALSE, TRUE, UNDEFINED = 0, 1, 2
-FIRST_LEAF = 2
-LANES = 64
+ONE, ZERO, UNKNOWN = 1, 2, 3  # the trits
+FALSE, TRUE, UNDEFINED = 0, 1, 2  # the literals of the constants 0, 1 and x
+FIRST_LEAF = 2  # the node of the first register
+LANES = 64  # the cases that are evaluated at once, one in each bit of a machine word
 
 
 def trits(values: ArrayLike, width: int) -> Trits:
-    """The bits of each value along a new last axis, the least significant first."""
+    """Return the `width` bits of each value along a new last axis, the least significant first."""
     bits = np.asarray(values, object)[..., np.newaxis] >> np.arange(width).astype(object) & 1
     return np.where(bits, ONE, ZERO).astype(np.uint8)
 
 
 def all_codes(width: int) -> Trits:
-    """`trits(range(2**width), width)`, quickly."""
+    """Return every value of `width` bits, as `trits(range(2**width), width)` does more slowly."""
     bits = np.indices((2,) * width, np.uint8).reshape(width, 1 << width)[::-1].T
     return np.ascontiguousarray(ZERO - bits)
 
 
 def numbers(values: Trits) -> NDArray[np.int64]:
-    """The inverse of `trits`, for known values."""
-    result = np.zeros(values.shape[:-1], np.int64)
-    for position in range(values.shape[-1]):
-        result[values[..., position] == ONE] += 1 << position
-    return result
+    """Return the number in the last axis of `values`, which must be known. This undoes `trits`."""
+    return np.asarray((values == ONE) @ (1 << np.arange(values.shape[-1])))
 
 
 def distinct(rows: Trits) -> tuple[Trits, NDArray[np.intp]]:
-    """Give the different `rows` as they first come, and the place of each row among them."""
+    """Return the different `rows` in their first order, and the position of each row among them."""
     padded = np.pad(rows, ((0, 0), (0, 1)))  # a circuit may have no register at all
     keys = np.ascontiguousarray(padded).view(f"V{padded.shape[1]}").ravel()
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
@@ -56,18 +58,25 @@ def distinct(rows: Trits) -> tuple[Trits, NDArray[np.intp]]:
 def behind(
     literals: Iterable[int], feeds: Mapping[int, Iterable[int]], ends: Container[int] = ()
 ) -> set[int]:
-    """The nodes of `literals` and of all that `feeds` them, as far back as `ends`."""
-    found, pending = set(), list(literals)
-    while pending:
-        if (node := pending.pop() >> 1) not in found:
-            found.add(node)
-            pending += () if node in ends else feeds.get(node, ())
-    return found
+    """Return the nodes in the fan-in cone of `literals`, as far back as the nodes `ends`.
+
+    `feeds` has the literals that each node reads.
+    """
+
+    def operands(node: int) -> list[int]:
+        return [] if node in ends else [literal >> 1 for literal in feeds.get(node, ())]
+
+    return set(reachable((literal >> 1 for literal in literals), operands))
 
 
 @dataclass(frozen=True, eq=False)
 class Circuit:
-    """`gates` has two literals for each gate, and `roots` those of the next state and outputs."""
+    """An and-inverter graph between registers on one clock.
+
+    `registers` has the net of each bit of the state, and `initial` its value at the start. `gates`
+    has the two literals that each gate reads, in topological order. `roots` has the literals of the
+    next state, and then those of the outputs.
+    """
 
     registers: tuple[Bit, ...]
     inputs: int
@@ -77,10 +86,14 @@ class Circuit:
 
     @property
     def first_gate(self) -> int:
+        """The node of the first gate, which follows the leaves."""
         return FIRST_LEAF + len(self.registers) + self.inputs
 
     def step(self, states: Trits, inputs: Trits) -> tuple[Trits, Trits]:
-        """The next states, and the outputs before the clock. A single row serves for all rows."""
+        """Simulate one clock, and return the next states and the outputs before the edge.
+
+        Each row of `states` and `inputs` is one case. A single row serves for all cases.
+        """
         states, inputs = np.atleast_2d(states, inputs)
         cases = max(len(states), len(inputs))
         leaves = np.hstack([np.broadcast_to(x, (cases, x.shape[1])) for x in (states, inputs)])
@@ -90,26 +103,26 @@ class Circuit:
 
     @cached_property
     def dependencies(self) -> NDArray[np.object_]:
-        """For each node, a mask of the registers, then inputs, that feed it within a clock."""
+        """For each node, a bit mask of the leaves that feed it within one clock."""
         masks = [0] * FIRST_LEAF + [1 << leaf for leaf in range(self.first_gate - FIRST_LEAF)]
         for left, right in (self.gates >> 1).tolist():
             masks.append(masks[left] | masks[right])
         return np.array(masks, object)
 
     def places_of(self, registers: Iterable[Bit]) -> list[int]:
-        """Give the place in the state of each of `registers`."""
+        """Return the position in the state of each of `registers`."""
         places = {bit: place for place, bit in enumerate(self.registers)}
         return [places[bit] for bit in registers]
 
     def constants(self, inputs: Trits) -> Trits:
-        """Give the initial value of each register that `inputs` never move, and x for the rest."""
+        """Return the initial value of each register that `inputs` never change, and x for the rest."""
         values = self.initial
         while not np.array_equal(wider := values | self.step(values, inputs)[0][0], values):
             values = wider
         return values
 
     def support(self, root: int) -> list[int]:
-        """The registers that feed `roots[root]` within one clock."""
+        """Return the positions of the registers that feed `roots[root]` within one clock."""
         mask = self.dependencies[self.roots[root] >> 1]
         return [index for index in range(len(self.registers)) if mask >> index & 1]
 
@@ -122,7 +135,10 @@ def evaluate(
     results: Trits,
     may: NDArray[Any],
 ) -> None:
-    """Fill a row of `results` for each of up to 64 rows of `leaves`. `may` is scratch space."""
+    """Fill a row of `results` with the `roots` for each of up to 64 rows of `leaves`.
+
+    `may` is scratch space. It has a word for each literal, with a bit for each row.
+    """
     one = np.uint64(1)
     may[FALSE] = 0
     may[TRUE] = may[UNDEFINED] = may[UNDEFINED + 1] = ~np.uint64(0)
@@ -151,6 +167,7 @@ def evaluate(
 def _evaluate_all(
     gates: NDArray[np.uint32], roots: NDArray[np.uint32], leaves: Trits, results: Trits
 ) -> None:
+    """Do what `evaluate` does for any number of rows."""
     may = np.empty(2 * (FIRST_LEAF + leaves.shape[1] + len(gates)), np.uint64)
     for first in range(0, len(leaves), LANES):
         evaluate(gates, roots, leaves[first : first + LANES], results[first : first + LANES], may)

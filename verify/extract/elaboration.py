@@ -1,40 +1,37 @@
-"""From a user's sources, in any of the languages, to flat gates."""
+"""Elaborates a user's Verilog, VHDL or Amaranth into one flat netlist of gates."""
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Protocol
 
+from fewbits.spec.errors import InputError
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.sources import Sources
 from fewbits.verify.extract.verilog import VerilogReader
 from fewbits.verify.extract.vhdl.reader import VhdlReader
 
 
-class _Reader(Protocol):
-    def netlist(self, top: str | None, parameters: Mapping[str, object]) -> Netlist: ...
-    def defaults(self, top: str | None) -> dict[str, str]: ...
-
-
 def elaborate(
     sources: Sources, top: str | None = None, parameters: Mapping[str, object] | None = None
 ) -> Netlist:
-    """The flat gates of module `top`, by default the only one that no other instantiates.
+    """Return the netlist of module `top`, by default the only one that no other instantiates.
 
-    A further call with the same `sources` is quicker, and starts one tool once.
+    A further call with the same `sources` is quicker, since their dialect is then known.
     """
-    return _reader(sources).netlist(top, parameters or {})
+    if sources.rtlil is None:
+        return _reader(sources).netlist(top, parameters or {})
+    if parameters:
+        raise InputError("a design in Amaranth takes its parameters when it is made")
+    from fewbits.verify.extract.amaranth_design import read_rtlil  # slow to import
+
+    return read_rtlil(sources.rtlil)
 
 
 def parameter_defaults(sources: Sources, top: str | None = None) -> dict[str, str]:
-    """The parameters of `top` that can be set, each with its default as its language writes it."""
-    return _reader(sources).defaults(top)
+    """Return the default of each parameter of `top` that can be set, as source text."""
+    return {} if sources.rtlil else _reader(sources).defaults(top)
 
 
 @lru_cache(maxsize=4)
-def _reader(sources: Sources) -> _Reader:
-    """A reader remembers what it has learnt, such as the dialect that the sources are in."""
-    if sources.rtlil is not None:
-        from fewbits.verify.extract.amaranth_design import AmaranthReader  # slow to import
-
-        return AmaranthReader(sources.rtlil)
+def _reader(sources: Sources) -> VerilogReader | VhdlReader:
+    """Return the one reader of `sources`, which remembers their dialect and their parameters."""
     return VhdlReader(sources) if sources.language == "vhdl" else VerilogReader(sources)

@@ -1,10 +1,12 @@
-"""A flat module, one bit at a time, with the user's names and lines."""
+"""A flat module as single-bit gates and flip-flops, with the user's names and source lines."""
 
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Literal, NamedTuple
+
+from fewbits.verify.extract.graphs import reachable
 
 Bit = int | str
 """The number of a net, or one of the constants "0", "1", "x" and "z"."""
@@ -13,13 +15,15 @@ Language = Literal["verilog", "vhdl"]
 
 
 class Port(NamedTuple):
+    """A port of the top module, whose `direction` is "input", "output" or "inout"."""
+
     direction: str
     bits: dict[int, Bit]
     """By their index in the source, the least significant first."""
 
 
 class Gate(NamedTuple):
-    """The kinds have Yosys's names. A `$buf` drives a signal that the source declares."""
+    """A gate, whose `kind` is Yosys's name for it. A `$buf` drives a signal of the source."""
 
     kind: str
     operands: tuple[Bit, ...]
@@ -27,7 +31,11 @@ class Gate(NamedTuple):
 
 @dataclass(frozen=True)
 class FlipFlop:
-    """While `load` equals `load_level` it holds `loaded`, at once. Else it takes `data`."""
+    """One bit of storage, which takes `data` at the `rising` or else the falling edge of `clock`.
+
+    It also has an asynchronous load, such as a reset: while `load` is at `load_level`, it holds
+    `loaded`.
+    """
 
     clock: Bit
     rising: bool
@@ -39,24 +47,27 @@ class FlipFlop:
 
     @classmethod
     def latch(cls, bit: Bit, gate: Bit, level: bool, data: Bit) -> "FlipFlop":
-        """Seen once a clock, a latch is a flip-flop that can only be loaded."""
+        """Return the latch of net `bit`, as a flip-flop with an asynchronous load and no clock."""
         return cls("0", True, bit, gate, level, data, is_latch=True)
 
     @property
     def operands(self) -> tuple[Bit, ...]:
+        """The nets that the flip-flop reads."""
         return self.clock, self.data, self.load, self.loaded
 
 
 class Netlist:
-    """Each net has a gate, a flip-flop or a fault, unless it is an input or nothing drives it.
+    """The nets of a module, each with its driver and the user's name for it.
 
-    `wires` has every signal by its dotted name, the least significant bit first, and `indexed` has
-    the same bits by their index in the source. `locate` turns one of `places` into `file:line`.
+    A net is driven by one of `gates` or `flip_flops`, unless it is an input or undriven. `faults`
+    says why a net cannot be analyzed, which matters only if the net affects the decision.
+
+    `wires` has the bits of every signal by its dotted name, the least significant first, and
+    `indexed` has the same bits by their index in the source. `locate` turns one of `places` into
+    `file:line`.
     """
 
-    def __init__(
-        self, top: str, language: Language, locate: Callable[[str], str], first_free: int = 0
-    ) -> None:
+    def __init__(self, top: str, language: Language, locate: Callable[[str], str]) -> None:
         self.top = top
         self.language = language
         self.ports: dict[str, Port] = {}
@@ -70,30 +81,30 @@ class Netlist:
         self.places: dict[Bit, str] = {}
         self._locate = locate
         self._driven: set[Bit] = set()
-        self._numbers = count(first_free)
-        self._made: dict[Gate, Bit] = {}
+        self._numbers = count(-1, -1)
 
     @property
     def inputs(self) -> dict[str, Port]:
+        """The input ports, by name."""
         return {name: port for name, port in self.ports.items() if port.direction == "input"}
 
     def spelled(self, name: str) -> str:
-        """A user's `name` as `ports` and `wires` have it: VHDL's are in lower case."""
+        """Return a user's `name` as `ports` and `wires` have it: VHDL's are in lower case."""
         return name.lower() if self.language == "vhdl" else name
 
     def describe(self, bit: Bit) -> str:
-        """Such as `lock.v:12: count`."""
+        """Return the place and the name of a net for a message, as in `lock.v:12: count`."""
         place = self._locate(self.places.get(bit, ""))
         name = self.names.get(bit, "a net")
         return f"{place}: {name}" if place else name
 
     def names_of(self, bits: Iterable[Bit]) -> list[str]:
-        """A memory counts once."""
+        """Return the sorted names of the signals that `bits` belong to. A memory has one name."""
         names = (re.sub(r"\[\d+\]$", "", self.names[bit]) for bit in bits if bit in self.names)
         return sorted(set(names))
 
     def words(self, bits: Sequence[Bit]) -> list[list[int]]:
-        """The places in `bits` of each register's, lowest first."""
+        """Group the positions in `bits` by the register that they belong to, lowest bit first."""
         words: dict[str | None, list[int]] = {}
         order = {bit: place for place, bit in enumerate(self.flip_flops)}
         for index in sorted(range(len(bits)), key=lambda index: order.get(bits[index], index)):
@@ -101,7 +112,7 @@ class Netlist:
         return list(words.values())
 
     def origin(self, bit: Bit) -> Bit:
-        """The first name of a net that passes through ports and assignments."""
+        """Follow a net back through ports and assignments, and return the first that is named."""
         seen = {bit}
         while (gate := self.gates.get(bit)) and gate.kind == "$buf":
             if gate.operands[0] not in self.names or gate.operands[0] in seen:
@@ -110,32 +121,32 @@ class Netlist:
         return bit
 
     def is_undriven(self, bit: Bit) -> bool:
+        """Return whether `bit` is a net that nothing drives."""
         return isinstance(bit, int) and bit not in self._driven
 
     def cone(self, roots: Iterable[Bit], leaves: Container[Bit] = ()) -> set[Bit]:
-        """The nets that can affect `roots`, now or later, without looking past `leaves`."""
-        found = set()
-        pending = list(roots)
-        while pending:
-            if (bit := pending.pop()) not in found:
-                found.add(bit)
-                driver = self.gates.get(bit) or self.flip_flops.get(bit)
-                if driver and bit not in leaves:
-                    pending += driver.operands
-        return found
+        """Return the nets that can affect `roots`, on any clock, without looking past `leaves`."""
+
+        def operands(bit: Bit) -> Sequence[Bit]:
+            driver = self.gates.get(bit) or self.flip_flops.get(bit)
+            return driver.operands if driver and bit not in leaves else ()
+
+        return set(reachable(roots, operands))
 
     def count_flip_flops(self, inner: Iterable[Bit] = ()) -> int:
-        """Those behind an output or one of the `inner` nets, with a memory's bits among them."""
+        """Count the stored bits that can affect an output or one of the `inner` nets."""
         outputs = (port for port in self.ports.values() if port.direction != "input")
         live = self.cone([*inner, *(bit for port in outputs for bit in port.bits.values())])
         return len(live & self.flip_flops.keys())
 
     def add_port(self, name: str, port: Port) -> None:
+        """Add a port of the top module."""
         self.ports[name] = port
         if port.direction == "input":
             self._driven.update(port.bits.values())
 
     def add_wire(self, name: str, bits: dict[int, Bit], place: str) -> None:
+        """Record the name of a signal's `bits`, and its `place` in the source."""
         self.indexed[name] = bits
         self.wires[name] = list(bits.values())
         self.names |= dict.fromkeys(bits.values(), name)
@@ -146,18 +157,13 @@ class Netlist:
         pairs = zip(bits, values, strict=False)
         self.initial |= {bit: str(value) for bit, value in pairs if value in ("0", "1")}
 
-    def fresh(self) -> Bit:
-        return next(self._numbers)
-
     def drive(self, bit: Bit, driver: Gate | FlipFlop | str) -> None:
-        """A string is a fault, which matters only if `bit` does."""
-        if bit in self._driven:
-            self.replace(bit, "has more than one driver")
-        else:
-            self._driven.add(bit)
-            self.replace(bit, driver)
+        """Give `bit` a driver, or a fault if that is a string. A second driver is a fault."""
+        self.replace(bit, "has more than one driver" if bit in self._driven else driver)
+        self._driven.add(bit)
 
     def replace(self, bit: Bit, driver: Gate | FlipFlop | str) -> None:
+        """Give `bit` a driver or a fault in place of the driver that it had."""
         self.gates.pop(bit, None)
         self.flip_flops.pop(bit, None)
         if isinstance(driver, Gate):
@@ -167,29 +173,8 @@ class Netlist:
         else:
             self.faults[bit] = driver
 
-    def gate(self, kind: str, *operands: Bit) -> Bit:
-        """The output of such a gate. Constants fold, and equal gates are made once."""
-        gate = Gate(kind, operands)
-        if (bit := self._made.get(gate)) is None:
-            if (bit := self._folded(gate)) is None:
-                self.drive(bit := self.fresh(), gate)
-            self._made[gate] = bit
+    def add_gate(self, gate: Gate) -> Bit:
+        """Add `gate`, and return its output. That has a negative number, unlike Yosys's nets."""
+        bit = next(self._numbers)
+        self.drive(bit, gate)
         return bit
-
-    def _folded(self, gate: Gate) -> Bit | None:
-        """No rule gives a known value for an x, unless every value of the x would."""
-        match gate:
-            case ("$buf" | "$_BUF_", (only,)):
-                return only
-            case ("$_NOT_", (str(only),)):
-                return {"0": "1", "1": "0"}.get(only, "x")
-            case ("$_MUX_", (low, high, select)) if select in ("0", "1") or low == high:
-                return high if select == "1" else low
-            case ("$_MUX_", ("0", "1", select)):
-                return select
-            case (kind, (("0" | "1") as known, other) | (other, ("0" | "1") as known)):
-                if (kind, known) in (("$_AND_", "0"), ("$_OR_", "1")):
-                    return known
-                inverts = (kind, known) in (("$_XOR_", "1"), ("$_XNOR_", "0"))
-                return self.gate("$_NOT_", other) if inverts else other
-        return None

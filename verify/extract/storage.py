@@ -1,11 +1,13 @@
-"""Finds flip-flops and latches from what the logic does, however the source words it.
+"""Infers flip-flops and latches from what the logic does, however the source words it.
 
 A signal that some branch leaves as it was stores a value. What it takes at a clock edge is its
-data, and what it takes at any other time is an asynchronous load.
+data, and what it takes at any other time is an asynchronous load. Each is found as a cofactor of
+the signal's logic: the edge is set to 1 or to 0, and the constants are propagated.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from fewbits.verify.extract.netlist import Bit, FlipFlop, Gate, Netlist
@@ -14,6 +16,8 @@ T = TypeVar("T")
 
 
 class Edge(NamedTuple):
+    """The rising or the falling edge of a net."""
+
     net: Bit
     rising: bool
 
@@ -25,9 +29,6 @@ class _Load(NamedTuple):
     value: Bit
 
 
-_NEVER = _Load("0", "0")
-
-
 def find_latches(netlist: Netlist) -> None:
     """Make a latch of each signal that feeds itself through multiplexers."""
     for bit, source in _signals(netlist):
@@ -37,27 +38,29 @@ def find_latches(netlist: Netlist) -> None:
 
 
 def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, Edge]) -> None:
-    """Make a flip-flop of each signal that reads one of `edges`, each 1 at its instant."""
+    """Make a flip-flop of each VHDL signal whose logic reads a clock edge.
 
-    def own_logic(bit: Bit) -> Gate | None:
-        gate = netlist.gates.get(bit)
-        return gate if gate and gate.kind != "$buf" else None
+    `edges` has the nets that stand for such as `rising_edge(clk)`, and are 1 only at that instant.
+    """
 
-    def operands(bit: Bit) -> Sequence[Bit]:
-        return gate.operands if (gate := own_logic(bit)) else ()
-
-    behind = {bit: frozenset([bit]) for bit in edges}
-    between_clocks = _Assuming(netlist, dict.fromkeys(edges, "0"), own_logic)
-    at_clock = _Assuming(netlist, dict.fromkeys(edges, "1"), own_logic)
+    # The logic of one signal ends at the other signals that it reads.
+    logic = {bit: gate for bit, gate in netlist.gates.items() if gate.kind != "$buf"}
+    edges_read = _folder(
+        logic,
+        lambda _, parts: frozenset().union(*parts),
+        {bit: frozenset([edge]) for bit, edge in edges.items()},
+    )
+    between_clocks = _assuming(netlist, logic, dict.fromkeys(edges, "0"))
+    at_clock = _assuming(netlist, logic, dict.fromkeys(edges, "1"))
     for bit, source in _signals(netlist):
-        read = _fold(source, operands, lambda _, parts: frozenset().union(*parts), behind)
+        read = edges_read(source)
         if not read:
             continue
         load = _load(netlist, bit, between_clocks(source))
         if len(read) > 1:
             netlist.replace(bit, "changes on more than one clock edge")
         elif load.when != "1":
-            (clock,) = (edges[each] for each in read)
+            (clock,) = read
             netlist.replace(bit, FlipFlop(*clock, at_clock(source), load.when, True, load.value))
         elif isinstance(load.value, int):
             # It shows a variable, and the variable is the flip-flop.
@@ -67,9 +70,11 @@ def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, Edge]) -> None:
 
 
 def split_events(netlist: Netlist, events: Mapping[Bit, Sequence[Edge]]) -> None:
-    """Give a clock and a load to each flip-flop whose clock stands for a list of `events`.
+    """Give a clock and an asynchronous load to each flip-flop of a Verilog block with several
+    edges.
 
-    The clock is the event that the block does not read.
+    The block's clock is so far a marker, whose edges `events` lists. The true clock is the one edge
+    that the block does not read, and the others are its resets.
     """
     blocks: dict[Bit, dict[Bit, FlipFlop]] = {}
     for bit, flip_flop in netlist.flip_flops.items():
@@ -80,7 +85,7 @@ def split_events(netlist: Netlist, events: Mapping[Bit, Sequence[Edge]]) -> None
         read = netlist.cone((each.data for each in block.values()), netlist.flip_flops)
         clocks = [edge for edge in edges if edge.net not in read]
         resets = {
-            edge: _Assuming(netlist, {edge.net: "01"[edge.rising]}, netlist.gates.get)
+            edge: _assuming(netlist, netlist.gates, {edge.net: "01"[edge.rising]})
             for edge in edges
             if edge.net in read
         }
@@ -94,8 +99,12 @@ def split_events(netlist: Netlist, events: Mapping[Bit, Sequence[Edge]]) -> None
 
 
 def _with_resets(
-    netlist: Netlist, bit: Bit, flip_flop: FlipFlop, resets: Mapping[Edge, "_Assuming"]
+    netlist: Netlist, bit: Bit, flip_flop: FlipFlop, resets: Mapping[Edge, Callable[[Bit], Bit]]
 ) -> FlipFlop | str:
+    """Return `flip_flop` with the asynchronous load that its `resets` make, or else a fault.
+
+    `resets` has for each edge a function from a net to its value while that reset is active.
+    """
     between_clocks = bit
     for edge, in_reset in resets.items():
         value = in_reset(flip_flop.data)
@@ -103,17 +112,18 @@ def _with_resets(
             name = netlist.names.get(edge.net, "a reset")
             return f"is not reset by {name}, so the edge of {name} is a second clock to it"
         choices = (between_clocks, value) if edge.rising else (value, between_clocks)
-        between_clocks = netlist.gate("$_MUX_", *choices, edge.net)
+        between_clocks = _gate(netlist, "$_MUX_", *choices, edge.net)
     load = _load(netlist, bit, between_clocks)
     return replace(flip_flop, load=load.when, load_level=True, loaded=load.value)
 
 
 def _signals(netlist: Netlist) -> list[tuple[Bit, Bit]]:
+    """Return each bit of a signal of the source, with the net that drives it."""
     return [(bit, gate.operands[0]) for bit, gate in netlist.gates.items() if gate.kind == "$buf"]
 
 
 def _traced(netlist: Netlist, edge: Edge) -> Edge:
-    """The same edge before any buffers and inverters."""
+    """Return the same edge of the net before any buffers and inverters."""
     seen = set()
     while (gate := netlist.gates.get(edge.net)) and len(gate.operands) == 1 and edge not in seen:
         seen.add(edge)
@@ -122,7 +132,10 @@ def _traced(netlist: Netlist, edge: Edge) -> Edge:
 
 
 def _load(netlist: Netlist, signal: Bit, source: Bit) -> _Load:
-    """When and how `signal` changes, if it is always given `source`."""
+    """Return when and how `signal` changes, if it is continuously assigned `source`.
+
+    It keeps its value on the paths through multiplexers that lead from `source` back to `signal`.
+    """
 
     def branches(bit: Bit) -> Sequence[Bit]:
         gate = netlist.gates.get(bit)
@@ -134,45 +147,67 @@ def _load(netlist: Netlist, signal: Bit, source: Bit) -> _Load:
         (low, high), select = loads, netlist.gates[bit].operands[2]
         values = [load.value for load in loads if load.when != "0"] or ["0"]
         return _Load(
-            netlist.gate("$_MUX_", low.when, high.when, select),
-            netlist.gate("$_MUX_", values[0], values[-1], select),
+            _gate(netlist, "$_MUX_", low.when, high.when, select),
+            _gate(netlist, "$_MUX_", values[0], values[-1], select),
         )
 
-    return _fold(source, branches, join, {signal: _NEVER})
+    return _fold(branches, join, {signal: _Load("0", "0")}, source)
 
 
-class _Assuming:
-    """Gives for a net one that has its value if `values` hold, looking through each `driver`."""
+def _assuming(
+    netlist: Netlist, gates: Mapping[Bit, Gate], values: dict[Bit, Bit]
+) -> Callable[[Bit], Bit]:
+    """Return a function from a net to its cofactor: what it equals while nets have these `values`.
 
-    def __init__(
-        self, netlist: Netlist, values: Mapping[Bit, Bit], driver: Callable[[Bit], Gate | None]
-    ) -> None:
-        self._netlist = netlist
-        self._known = dict(values)
-        self._driver = driver
+    The constants are propagated through `gates` only.
+    """
 
-    def __call__(self, bit: Bit) -> Bit:
-        return _fold(bit, self._operands, self._rebuild, self._known)
-
-    def _operands(self, bit: Bit) -> Sequence[Bit]:
-        gate = self._driver(bit)
-        return gate.operands if gate else ()
-
-    def _rebuild(self, bit: Bit, operands: list[Bit]) -> Bit:
-        if not operands or tuple(operands) == self._netlist.gates[bit].operands:
+    def rebuild(bit: Bit, operands: list[Bit]) -> Bit:
+        if not operands or tuple(operands) == gates[bit].operands:
             return bit
-        return self._netlist.gate(self._netlist.gates[bit].kind, *operands)
+        return _gate(netlist, gates[bit].kind, *operands)
+
+    return _folder(gates, rebuild, values)
+
+
+def _gate(netlist: Netlist, kind: str, *operands: Bit) -> Bit:
+    """Return the output of such a gate, which is added unless its constant operands decide it.
+
+    No rule gives a known value for an x, unless every value of the x would.
+    """
+    match kind, operands:
+        case ("$buf" | "$_BUF_", (only,)):
+            return only
+        case ("$_NOT_", (str(only),)):
+            return {"0": "1", "1": "0"}.get(only, "x")
+        case ("$_MUX_", (low, high, select)) if select in ("0", "1") or low == high:
+            return high if select == "1" else low
+        case (_, (("0" | "1") as known, other) | (other, ("0" | "1") as known)):
+            if (kind, known) in (("$_AND_", "0"), ("$_OR_", "1")):
+                return known
+            inverts = (kind, known) in (("$_XOR_", "1"), ("$_XNOR_", "0"))
+            return _gate(netlist, "$_NOT_", other) if inverts else other
+    return netlist.add_gate(Gate(kind, operands))
+
+
+def _folder(
+    gates: Mapping[Bit, Gate], join: Callable[[Bit, list[T]], T], results: dict[Bit, T]
+) -> Callable[[Bit], T]:
+    """Return `_fold` over the operands of `gates`, as a function of the root."""
+    return partial(_fold, lambda bit: gates[bit].operands if bit in gates else (), join, results)
 
 
 def _fold(
-    root: Bit,
     operands_of: Callable[[Bit], Iterable[Bit]],
     join: Callable[[Bit, list[T]], T],
     results: dict[Bit, T],
+    root: Bit,
 ) -> T:
-    """`join` the results of each net's operands, from the leaves up. A loop is cut at a leaf.
+    """Return the result for `root`, where that of a net is the `join` of those of its operands.
 
-    Logic is often too deep for recursion.
+    `results` has those that are known, and gains the others. A loop is cut by treating a net as a
+    leaf. This is a post-order traversal with its own stack, since logic is often too deep for
+    recursion.
     """
     pending, entered = [root], set()
     while pending:

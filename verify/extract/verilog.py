@@ -11,7 +11,7 @@ from fewbits.synth.cache import workspace
 from fewbits.synth.tools import YOSYS
 from fewbits.verify.extract.cells import TO_GATES, read_tops, to_netlist, write_rules
 from fewbits.verify.extract.netlist import Netlist
-from fewbits.verify.extract.respelling import respelled
+from fewbits.verify.extract.rewriting import rewritten
 from fewbits.verify.extract.sources import Sources
 
 # The user's words go in a file of options, so the scripts are constant.
@@ -83,7 +83,7 @@ class VerilogReader:
         """What `script` prints, in the first dialect that suits the sources."""
         sources = self._sources
         for name, text in sources.texts.items():
-            (folder / name).write_text(respelled(text, events=self._finds_resets), "utf-8")
+            (folder / name).write_text(rewritten(text, events=self._finds_resets), "utf-8")
         (folder / "script.ys").write_text(script)
         failures = []
         for dialect in self._dialects:

@@ -1,149 +1,116 @@
-"""What each of GHDL's combinational cells computes."""
+"""Writes GHDL's combinational cells as Verilog operators, which Yosys can break into gates.
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import product
+Whatever VHDL leaves undefined, such as a division by zero or an index out of range, becomes x.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product, zip_longest
 from typing import NamedTuple
 
-from fewbits.verify.extract.netlist import Bit
-from fewbits.verify.extract.vhdl.arithmetic import Word, Words, constant, resized
+from fewbits.verify.extract.vhdl.ghdl import Cell, Net
 
-_BITWISE = {"and": "$_AND_", "or": "$_OR_", "xor": "$_XOR_"}
-_INVERSES = {
-    "nand": "and", "nor": "or", "xnor": "xor", "ne": "eq",
-    "uge": "ult", "ule": "ugt", "sge": "slt", "sle": "sgt",
+# The Verilog of each kind of cell. {0}, {1}... are its inputs, and {width} is that of its output.
+_OPERATORS = {
+    "port": "{0}", "nop": "{0}", "enable": "{0}", "trunc": "{0}", "extend": "{0}",
+    "extract": "{0}[{parameters[0]} +: {width}]",
+    "const_SB32": "32'sd{parameters[0]}", "const_X": "{width}'bx", "const_Z": "{width}'bx",
+    "not": "~{0}", "red_and": "&{0}", "red_or": "|{0}", "red_xor": "^{0}",
+    "and": "{0} & {1}", "or": "{0} | {1}", "xor": "{0} ^ {1}",
+    "nand": "~({0} & {1})", "nor": "~({0} | {1})", "xnor": "{0} ~^ {1}",
+    "eq": "{0} == {1}", "ne": "{0} != {1}",
+    "lt": "{0} < {1}", "le": "{0} <= {1}", "gt": "{0} > {1}", "ge": "{0} >= {1}",
+    "min": "{0} < {1} ? {0} : {1}", "max": "{0} < {1} ? {1} : {0}",
+    "neg": "-{0}", "abs": "{0}[{width} - 1] ? -{0} : {0}",
+    "add": "{0} + {1}", "sub": "{0} - {1}", "mul": "{0} * {1}",
+    "div": "{1} ? {0} / {1} : {width}'sbx",
+    "rem": "{1} ? {0} % {1} : {width}'sbx",
+    # Verilog's remainder has the sign of the dividend, and VHDL's `mod` that of the divisor.
+    "mod": "{1} ? {0} % {1} + ((({0} < 0) ^ ({1} < 0)) && {0} % {1} ? {1} : 1'sb0) : {width}'sbx",
+    "lsl": "{0} << {1}", "lsr": "{0} >> {1}", "asr": "$signed({0}) >>> {1}",
+    "ror": "{{{0}, {0}}} >> {1} % {width}", "rol": "{{{0}, {0}}} << {1} % {width} >> {width}",
+    "mux2": "{0} ? {2} : {1}", "mux4": "{0}[1] ? ({0}[0] ? {4} : {3}) : ({0}[0] ? {2} : {1})",
 }  # fmt: skip
-_WIRES = ("port", "nop", "enable", "utrunc", "strunc", "uextend", "sextend")
-_PARAMETER_BITS = 32
 
 
 class Index(NamedTuple):
-    """Picks one of `entries` elements that lie `step` bits apart."""
+    """A `net` that picks one of an array's elements 0 to `last`, which lie `step` bits apart."""
 
-    bits: Word
+    net: Net
     step: int
-    entries: int
+    last: int
 
 
-def compute(
-    words: Words, kind: str, parameters: Sequence[str], operands: list[Word], width: int
-) -> Word | None:
-    """The output of a cell, or None if there is no model of its `kind`."""
-    if kind in _INVERSES:
-        return words.invert(compute(words, _INVERSES[kind], parameters, operands, width) or [])
-    signed = kind.startswith("s")
-    match kind, operands:
-        case _, []:
-            return _constant(kind, parameters, width)
-        case _, [word] if kind in _WIRES:
-            return resized(word, width, signed)
-        case "extract", [word]:
-            return word[int(parameters[0]) :][:width]
-        case "concat2" | "concat3" | "concat4" | "concatn", _:
-            return [bit for word in reversed(operands) for bit in word]
-        case "not", [word]:
-            return words.invert(word)
-        case "neg" | "abs", [word]:
-            return words.negate(word, "1" if kind == "neg" else word[-1])
-        case "red_and" | "red_or" | "red_xor", [word]:
-            return [words.reduce(_BITWISE[kind.removeprefix("red_")], word)]
-        case "mux2" | "mux4", [index, *entries]:
-            return words.select(index, entries)
-        case "pmux", [one_hot, result, *entries]:
-            for select, entry in zip(one_hot, entries, strict=True):
-                result = words.choose(select, result, entry)
-            return result
-        case "umul" | "smul", _:
-            return words.multiply(*(resized(word, width, signed) for word in operands))
-        case "udiv" | "sdiv" | "umod" | "smod" | "srem", _:
-            common = max(width, *map(len, operands))
-            left, right = (resized(word, common, signed) for word in operands)
-            if kind == "smod":
-                return words.modulo(left, right)[:width]
-            quotient, remainder = words.divide(left, right, signed)
-            return (quotient if kind.endswith("div") else remainder)[:width]
-        case _, [left, right]:
-            return _binary(words, kind, left, right)
-    return None
+def procedure(cell: Cell, drivers: Mapping[Net, Cell]) -> str | None:
+    """Return the Verilog statements that give the output of `cell` its value.
+
+    The result is None for a cell that is no operator, such as a signal or a clock edge.
+    """
+    output = cell.outputs[0]
+    if cell.kind == "dyn_insert":
+        array, data, address = cell.inputs
+        indices = _indices(drivers[address], drivers)
+        writes = _write_element(output, indices, cell.parameters[0], data)
+        return f"{output} = {array}; {' '.join(writes)}"
+    if cell.kind == "dyn_extract":
+        array, address = cell.inputs
+        indices = _indices(drivers[address], drivers)
+        return f"{output} = {_read_element(array, indices, cell.parameters[0], output.width)};"
+    value = expression(cell.kind, cell.parameters, cell.inputs, output.width)
+    return value and f"{output} = {value};"
 
 
-def _binary(words: Words, kind: str, left: Word, right: Word) -> Word | None:
-    less = partial(words.less, signed=kind.startswith("s"))
+def expression(
+    kind: str, parameters: Sequence[int], inputs: Sequence[Net], width: int
+) -> str | None:
+    """Return the Verilog expression for a cell of this `kind`, or None if there is none."""
     match kind:
-        case "and" | "or" | "xor":
-            return words.bitwise(_BITWISE[kind], left, right)
-        case "add":
-            return words.add(left, right)
-        case "sub":
-            return words.subtract(left, right)
-        case "eq":
-            return [words.equal(left, right)]
-        case "ult" | "slt":
-            return [less(left, right)]
-        case "ugt" | "sgt":
-            return [less(right, left)]
-        case "umin" | "smin":
-            return words.choose(less(left, right), right, left)
-        case "umax" | "smax":
-            return words.choose(less(left, right), left, right)
-        case "lsr" | "asr":
-            return words.shift_right(left, right, left[-1] if kind == "asr" else "0")
-        case "lsl":
-            return words.shift_right(left[::-1], right)[::-1]
-        case "ror":
-            return words.rotate_right(left, right)
-        case "rol":
-            return words.rotate_right(left[::-1], right)[::-1]
-    return None
-
-
-def _constant(kind: str, parameters: Sequence[str], width: int) -> Word | None:
-    def joined(parts: Sequence[str]) -> Word:
-        return [bit for part in parts for bit in constant(int(part), _PARAMETER_BITS)]
-
-    match kind:
-        case "const_UB32" | "const_SB32" | "const_bit":
-            return resized(joined(parameters), width, signed=kind == "const_SB32")
+        case "const_UB32" | "const_bit":
+            words = [f"32'd{value}" for value in parameters]
         case "const_UL32" | "const_log":
-            pairs = zip(joined(parameters[::2]), joined(parameters[1::2]), strict=True)
-            return resized([bit if odd == "0" else "zx"[bit == "1"] for bit, odd in pairs], width)
-        case "const_X" | "const_Z":
-            return [kind[-1].lower()] * width
-    return None
+            pairs = zip(parameters[::2], parameters[1::2], strict=True)
+            words = [f"32'd{value} ^ 32'd{unknown} & 32'bx" for value, unknown in pairs]
+        case "concat2" | "concat3" | "concat4" | "concatn":
+            words = [net.wire for net in reversed(inputs) if net.width]
+        case "pmux":
+            one_hot, default, *entries = inputs
+            choices = [f"{one_hot}[{place}] ? {entry} : " for place, entry in enumerate(entries)]
+            return "".join(reversed(choices)) + str(default)
+        case _:
+            # A first letter u or s says whether the inputs are unsigned or signed.
+            operator = _OPERATORS.get(kind) or _OPERATORS.get(kind.lstrip("us"))
+            operands = (f"$signed({net})" if kind[0] == "s" else net for net in inputs)
+            return operator and operator.format(*operands, parameters=parameters, width=width)
+    return f"{{{', '.join(reversed(words))}}}"
 
 
-def read_element(words: Words, array: Word, path: Sequence[Index], start: int, width: int) -> Word:
-    """The `width` bits that `path` leads to from `start`. Out of range they are x."""
-    if not path:
-        return array[start : start + width]
-    index, *rest = path
-    starts = (start + entry * index.step for entry in range(index.entries))
-    return words.select(index.bits, [read_element(words, array, rest, at, width) for at in starts])
+def _indices(address: Cell, drivers: Mapping[Net, Cell]) -> list[Index]:
+    """Return the index for each dimension of an address, which is a sum of `memidx` cells."""
+    if address.kind == "memidx":
+        return [Index(address.inputs[0], *address.parameters)]
+    return [index for term in address.inputs for index in _indices(drivers[term], drivers)]
 
 
-def write_element(words: Words, array: Word, path: Sequence[Index], start: int, data: Word) -> Word:
-    """`array` with `data` where `path` leads. Out of range, any element may have been written."""
-    result = list(array)
-    outside = words.reduce("$_OR_", [_is_outside(words, index) for index in path])
-    for at, hit in _elements(words, path, start):
-        part = slice(at, at + len(data))
-        written = words.choose(hit, result[part], data)
-        result[part] = words.choose(outside, written, ["x"] * len(data))
-    return result
+def _read_element(array: Net, indices: Sequence[Index], start: int, width: int) -> str:
+    """Return a tree of multiplexers for the `width` bits that `indices` lead to from `start`."""
+    if not indices:
+        return f"{array}[{start} +: {width}]"
+    (net, step, last), *inner = indices
+    choices = [_read_element(array, inner, start + at * step, width) for at in range(last + 1)]
+    for place in range(net.width):
+        pairs = zip_longest(choices[::2], choices[1::2], fillvalue=f"{width}'bx")
+        choices = [f"({net}[{place}] ? {high} : {low})" for low, high in pairs]
+    return choices[0]
 
 
-def _is_outside(words: Words, index: Index) -> Bit:
-    return words.less(constant(_reachable(index) - 1, len(index.bits)), index.bits)
+def _write_element(array: Net, indices: Sequence[Index], start: int, data: Net) -> Iterator[str]:
+    """Yield a statement for each element of `array`, which takes `data` if `indices` lead to it.
 
-
-def _elements(words: Words, path: Sequence[Index], start: int) -> Iterator[tuple[int, Bit]]:
-    """Where each element starts, and whether `path` leads to it."""
-    for entries in product(*(range(_reachable(index)) for index in path)):
-        pairs = list(zip(path, entries, strict=True))
-        hits = [words.equal(index.bits, constant(entry, len(index.bits))) for index, entry in pairs]
-        offset = sum(index.step * entry for index, entry in pairs)
-        yield start + offset, words.reduce("$_AND_", hits)
-
-
-def _reachable(index: Index) -> int:
-    return min(index.entries, 1 << len(index.bits))
+    With an index out of range any element may have been written, so all become x.
+    """
+    is_outside = " || ".join(f"{net} > {last}" for net, _, last in indices)
+    for position in product(*(range(index.last + 1) for index in indices)):
+        pairs = list(zip(indices, position, strict=True))
+        is_chosen = " && ".join(f"{index.net} == {at}" for index, at in pairs)
+        offset = start + sum(index.step * at for index, at in pairs)
+        element = f"{array}[{offset} +: {data.width}]"
+        yield f"{element} = {is_outside} ? {data.width}'bx : {is_chosen} ? {data} : {element};"

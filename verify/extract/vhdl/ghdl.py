@@ -8,21 +8,26 @@ import re
 import shutil
 import subprocess
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from fewbits.spec.errors import ToolError
+from fewbits.spec.errors import InputError, ToolError
+
+SIGNALS = ("signal", "isignal", "output", "ioutput", "inout", "iinout")
+"""The kinds of cell that stand for a signal, a variable or a port."""
 
 _NET = re.compile(r"\{n(\d+)w(\d+)\}")
 _PORT = re.compile(r"^    (input|output|inout) (.*?)(?:\[[\d:?]+\])?;", re.MULTILINE)
 _INSTANCE = re.compile(
-    r"^(?:    # (?P<place>.*)\n)?    instance (?P<name>.*)\{i\d+\}: (?P<kind>.*)\n"
+    r"^(?:    # (?P<place>.*)\n)?    instance (?P<name>.*)\{i\d+\}: \$?(?P<kind>.*)\n"
     r"(?P<body>(?:      .*\n)*)",
     re.MULTILINE,
 )
 
 
 def ghdl(*arguments: str, folder: Path) -> subprocess.CompletedProcess[str]:
+    """Run GHDL in `folder`, and return its status and what it printed."""
     program = shutil.which("ghdl")
     if program is None:
         raise ToolError(
@@ -40,7 +45,7 @@ def ghdl(*arguments: str, folder: Path) -> subprocess.CompletedProcess[str]:
 
 
 def errors_in(printed: str) -> list[str]:
-    """Each as `file:line: message`, without the warnings and the quoted source."""
+    """Return each error that GHDL `printed` as `file:line: message`, without the warnings."""
     placed = re.findall(r"^([\w-]+\.vhd:\d+):\d+:(?:@\w+:)? ?(?:error: ?)?(.*)", printed, re.M)
     errors = [f"{at}: {text}" for at, text in placed if not text.startswith(("warning", "note"))]
     if errors:
@@ -50,64 +55,99 @@ def errors_in(printed: str) -> list[str]:
 
 
 class Net(NamedTuple):
-    number: int
+    """A vector of bits, which prints as the Verilog `wire` that stands for it."""
+
+    wire: str
     width: int
 
+    def __str__(self) -> str:
+        return self.wire if self.width else "1'b0"
 
-UNCONNECTED = Net(-1, 0)
+
+UNCONNECTED = Net("", 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """`name` is such as `\\count` or `%12`, and `kind` is such as `$add`, or a module's name."""
+    """One operator, constant or signal. Its `kind` is GHDL's name for it, such as `add`."""
 
-    name: str
     kind: str
     place: str
-    parameters: list[str]
+    parameters: list[int]
     inputs: list[Net]
     outputs: list[Net]
 
 
-class Module(NamedTuple):
-    """The nets at its ports, by name."""
+class FlatDesign:
+    """The netlist that GHDL printed as `dump`, with each instance replaced by its module's cells.
 
-    inputs: dict[str, Net]
-    outputs: dict[str, Net]
-    cells: list[Cell]
+    A cell of the kind `connection` joins a port of an instance to the net outside. Each of
+    `labels` has the user's dotted name for a net, the net, and a direction if it is a top port.
+    """
+
+    def __init__(self, dump: str) -> None:
+        self.cells: list[Cell] = []
+        self.nets: list[Net] = []
+        self.labels: list[tuple[str, Net, str | None]] = []
+        self._instances = count()
+        parts = re.split(r"^  module \{m\d+\} ", dump, flags=re.MULTILINE)[1:]
+        # GHDL declares its own cells as modules too, with a $. The top is the first of the rest.
+        self._modules = {text.partition("\n")[0]: text for text in parts if text[0] != "$"}
+        self._add_module(next(iter(self._modules.values())), "")
+
+    def _add_module(self, text: str, prefix: str) -> Cell:
+        """Add one instance of the module `text`, whose signals' names get a `prefix`.
+
+        Return the cell that stands for the world outside, whose outputs are the module's inputs.
+        """
+        scope = f"n{next(self._instances)}_"
+        cells = [(each["name"], _cell(each, scope)) for each in _INSTANCE.finditer(text)]
+        self.nets += [net for _, cell in cells for net in cell.outputs]
+        _, outside = cells.pop(0)
+        ports = sorted(_PORT.findall(text), key=lambda port: port[0] != "input")
+        for (mode, name), net in zip(ports, outside.outputs + outside.inputs, strict=True):
+            direction = None if prefix else mode.replace("inout", "output")
+            self.labels.append((prefix + _plain(name), net, direction))
+        for name, cell in cells:
+            if cell.kind in self._modules:
+                self._add_instance(prefix + _plain(name), cell)
+                continue
+            self.cells += [cell] if cell.outputs else []
+            is_named_by_user = re.search(r"\\[^.]*$", name)
+            if cell.kind in SIGNALS and is_named_by_user:
+                self.labels.append((prefix + _plain(name), cell.outputs[0], None))
+        return outside
+
+    def _add_instance(self, name: str, cell: Cell) -> None:
+        text = self._modules[cell.kind]
+        if not _INSTANCE.search(text):
+            raise InputError(
+                f"{name} is an instance of {_plain(cell.kind)}, whose entity is not among the files"
+            )
+        ports = self._add_module(text, f"{name}.")
+        pairs = zip(cell.inputs + ports.inputs, ports.outputs + cell.outputs, strict=True)
+        self.cells += [Cell("connection", cell.place, [], [source], [net]) for source, net in pairs]
 
 
-def parse(dump: str) -> dict[str, Module | None]:
-    """The design's modules by name, the top first. A component that has no entity is None."""
-    modules: dict[str, Module | None] = {}
-    for text in re.split(r"^  module \{m\d+\} ", dump, flags=re.MULTILINE)[1:]:
-        if not (name := text.partition("\n")[0]).startswith("$"):
-            cells = list(map(_cell, _INSTANCE.finditer(text)))
-            modules[name] = _module(_PORT.findall(text), *cells) if cells else None
-    return modules
-
-
-def _module(ports: list[tuple[str, str]], outside: Cell, *cells: Cell) -> Module:
-    """The first cell stands for the world outside, so its outputs are the module's inputs."""
-    inputs = (name for direction, name in ports if direction == "input")
-    outputs = (name for direction, name in ports if direction != "input")
-    return Module(
-        dict(zip(inputs, outside.outputs, strict=True)),
-        dict(zip(outputs, outside.inputs, strict=True)),
-        list(cells),
-    )
-
-
-def _cell(instance: re.Match[str]) -> Cell:
-    parameters, inputs, outputs = [], [], []
+def _cell(instance: re.Match[str], scope: str) -> Cell:
+    """Parse one instance of the dump. The wires of its nets begin with `scope`."""
+    cell = Cell(instance["kind"], instance["place"] or "", [], [], [])
     for line in instance["body"].splitlines():
-        nets = [Net(int(number), int(width)) for number, width in _NET.findall(line)]
-        match line.split():
-            case ["parameters", *values]:
-                parameters = [value.rpartition("=")[2] for value in values]
-            case ["input", *_]:
-                inputs += nets or [UNCONNECTED]
-            case ["outputs", *_]:
-                outputs = nets
-    place = instance["place"] or ""
-    return Cell(instance["name"], instance["kind"], place, parameters, inputs, outputs)
+        nets = [Net(scope + number, int(width)) for number, width in _NET.findall(line)]
+        match line.split()[0]:
+            case "parameters":
+                cell.parameters.extend(map(int, re.findall(r"(?<=[= ])\d+(?= |$)", line)))
+            case "input":
+                cell.inputs.extend(nets or [UNCONNECTED])
+            case "outputs":
+                cell.outputs.extend(nets)
+    return cell
+
+
+def _plain(name: str) -> str:
+    """Return one of GHDL's names as a user would write it.
+
+    `\\Lanes.%1.\\count` is `lanes#1.count`: GHDL counts a generate's turns, not its indices.
+    """
+    name = re.sub(r"^%\d+", "process", name).replace(".%", "#")
+    return name.replace("\\", "").lower()

@@ -1,156 +1,89 @@
-"""Flattens the modules of GHDL's netlist into gates."""
+"""Turns the cells of GHDL's netlist into a `Netlist` of gates, flip-flops and latches.
 
-import re
+Yosys breaks the operators into gates. It never sees what drives a signal, so it cannot optimize
+one away. The signals are connected here, and `storage` then finds which of them store a value.
+"""
+
 from collections.abc import Callable, Mapping, Sequence
-from graphlib import TopologicalSorter
+from importlib import resources
 
-from fewbits.spec.errors import InputError
+from fewbits.verify.extract.cells import add_cells, run_yosys
 from fewbits.verify.extract.netlist import Bit, Gate, Netlist, Port
 from fewbits.verify.extract.storage import Edge, find_flip_flops, find_latches
-from fewbits.verify.extract.vhdl.arithmetic import Word, Words
-from fewbits.verify.extract.vhdl.cells import Index, compute, read_element, write_element
-from fewbits.verify.extract.vhdl.ghdl import UNCONNECTED, Cell, Module, Net
+from fewbits.verify.extract.vhdl.cells import procedure
+from fewbits.verify.extract.vhdl.ghdl import SIGNALS, UNCONNECTED, Cell, FlatDesign, Net
 
-_SIGNALS = ("$signal", "$isignal", "$output", "$ioutput", "$inout", "$iinout")
 _FAULTS = {"resolver": "has more than one driver"}
+# With -keepdc, constants fold only where the result holds for every value of an x.
+_SCRIPT = """
+read_verilog -sv -noblackbox cells.v; proc -norom -noopt; opt_expr -keepdc; opt_merge -keepdc
+techmap -map division.v -map +/techmap.v; opt_expr -keepdc
+"""
 
 Indices = Callable[[str, int], Sequence[int]]
-"""From a signal's name and width to the indices of its bits, the least significant first."""
+"""A function from a signal's name and width to the indices of its bits, the lowest bit first."""
 
 
-def flatten(modules: Mapping[str, Module | None], netlist: Netlist, indices: Indices) -> None:
-    """Fill `netlist` from the first of `modules`."""
-    top = next(filter(None, modules.values()))
-    edges: dict[Edge, Bit] = {}
-    _Instance(modules, netlist, indices, edges, "").build(top)
-    for direction, ports in (("input", top.inputs), ("output", top.outputs)):
-        for name in (_plain(name) for name, net in ports.items() if net.width):
-            netlist.add_port(name, Port(direction, netlist.indexed[name]))
-    find_flip_flops(netlist, {bit: edge for edge, bit in edges.items()})
+def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None:
+    """Add to `netlist` the logic, the signals and the ports of a flattened design."""
+    drivers = {net: cell for cell in design.cells for net in cell.outputs}
+    procedures = {cell: procedure(cell, drivers) for cell in design.cells}
+    bits = _add_operators(netlist, design, procedures)
+    edges: dict[Bit, Edge] = {}
+    for cell, statements in procedures.items():
+        inputs = [bits.get(net.wire, []) for net in cell.inputs]
+        outputs = [bits.get(net.wire, []) for net in cell.outputs]
+        if cell.kind in (*SIGNALS, "connection"):
+            # A second output shows what the first has, and a second input is the initial value.
+            for signal, source in zip(outputs, [inputs[0], outputs[0]], strict=False):
+                for bit, driver in zip(signal, source, strict=bool(source)):
+                    netlist.drive(bit, Gate("$buf", (driver,)))
+            for initial in inputs[1:]:
+                netlist.start(outputs[0], initial)
+        elif cell.kind in ("posedge", "negedge"):
+            edges[outputs[0][0]] = Edge(inputs[0][0], cell.kind == "posedge")
+        elif not statements:
+            fault = _FAULTS.get(cell.kind, f"comes from {cell.kind}, which has no model")
+            for bit in outputs[0]:
+                netlist.drive(bit, fault)
+                netlist.places[bit] = cell.place
+    for name, net, direction in design.labels:
+        while name in netlist.wires:
+            name += "'"
+        if net.width:
+            indexed = dict(zip(indices(name, net.width), bits[net.wire], strict=True))
+            netlist.add_wire(name, indexed, _place(net, drivers))
+            if direction:
+                netlist.add_port(name, Port(direction, indexed))
+    find_flip_flops(netlist, edges)
     find_latches(netlist)
 
 
-class _Instance:
-    def __init__(
-        self,
-        modules: Mapping[str, Module | None],
-        netlist: Netlist,
-        indices: Indices,
-        edges: dict[Edge, Bit],
-        prefix: str,
-    ) -> None:
-        self._modules = modules
-        self._netlist = netlist
-        self._indices = indices
-        self._edges = edges
-        self._prefix = prefix
-        self._words = Words(netlist)
-        self._values: dict[Net, Word] = {UNCONNECTED: []}
-        self._paths: dict[Net, list[Index]] = {}
-        self._drivers: dict[Net, Cell] = {}
-
-    def build(self, module: Module) -> dict[Net, Word]:
-        """The bits of each net. Every loop passes a signal or an instance, so those come first."""
-        self._drivers = {net: cell for cell in module.cells for net in cell.outputs}
-        ends = [
-            each for each in module.cells if each.kind in _SIGNALS or each.kind in self._modules
-        ]
-        for net in (*module.inputs.values(), *(net for cell in ends for net in cell.outputs)):
-            self._values[net] = [self._netlist.fresh() for _ in range(net.width)]
-        needs = {net: cell.inputs for net, cell in self._drivers.items() if net not in self._values}
-        for net in TopologicalSorter(needs).static_order():
-            if net in needs:
-                self._values[net] = self._compute(self._drivers[net], net)
-        for name, net in (module.inputs | module.outputs).items():
-            self._name(name, self._values[net], self._place(net))
-        for cell in ends:
-            if cell.kind in _SIGNALS:
-                self._add_signal(cell)
-            else:
-                self._add_instance(cell)
-        return self._values
-
-    def _compute(self, cell: Cell, net: Net) -> Word:
-        kind, words = cell.kind.removeprefix("$"), self._words
-        if UNCONNECTED in cell.inputs:
-            return ["x"] * net.width
-        operands = [self._values[each] for each in cell.inputs]
-        paths = [index for each in cell.inputs for index in self._paths.get(each, ())]
-        match kind:
-            case "posedge" | "negedge":
-                edge = Edge(operands[0][0], kind == "posedge")
-                return [self._edges.setdefault(edge, self._netlist.fresh())]
-            case "memidx":
-                step, last = map(int, cell.parameters)
-                self._paths[net] = [Index(operands[0], step, last + 1)]
-                return []
-            case "addidx":
-                self._paths[net] = paths
-                return []
-            case "dyn_extract":
-                return read_element(words, operands[0], paths, int(cell.parameters[0]), net.width)
-            case "dyn_insert":
-                return write_element(
-                    words, operands[0], paths, int(cell.parameters[0]), operands[1]
-                )
-        word = compute(words, kind, cell.parameters, operands, net.width)
-        if word is None:
-            word = [self._netlist.fresh() for _ in range(net.width)]
-            for bit in word:
-                self._netlist.drive(
-                    bit, _FAULTS.get(kind, f"comes from {kind}, which has no model")
-                )
-                self._netlist.places[bit] = self._place(net)
-        return word
-
-    def _add_signal(self, cell: Cell) -> None:
-        source, *initial = (self._values[net] for net in cell.inputs)
-        first, *others = cell.outputs
-        self._connect(self._values[first], source)
-        for net in others:
-            self._connect(self._values[net], self._values[first])
-        self._netlist.start(self._values[first], initial[0] if initial else [])
-        if re.search(r"\\[^.]*$", cell.name):
-            self._name(cell.name, self._values[first], self._place(first))
-
-    def _add_instance(self, cell: Cell) -> None:
-        module, name = self._modules[cell.kind], self._prefix + _plain(cell.name)
-        if module is None:
-            raise InputError(
-                f"{name} is an instance of {_plain(cell.kind)}, whose entity is not among the files"
-            )
-        instance = _Instance(self._modules, self._netlist, self._indices, self._edges, f"{name}.")
-        inner = instance.build(module)
-        for port, net in zip(module.inputs.values(), cell.inputs, strict=True):
-            self._connect(inner[port], self._values[net])
-        for port, net in zip(module.outputs.values(), cell.outputs, strict=True):
-            self._connect(self._values[net], inner[port])
-
-    def _connect(self, signal: Word, source: Word) -> None:
-        """An empty `source` leaves it undriven."""
-        for bit, driver in zip(signal, source, strict=bool(source)):
-            self._netlist.drive(bit, Gate("$buf", (driver,)))
-
-    def _name(self, name: str, word: Word, place: str) -> None:
-        name = self._prefix + _plain(name)
-        while name in self._netlist.wires:
-            name += "'"
-        if word:
-            bits = dict(zip(self._indices(name, len(word)), word, strict=True))
-            self._netlist.add_wire(name, bits, place)
-
-    def _place(self, net: Net) -> str:
-        """That of the statement that drives `net`, or else of its declaration."""
-        place, seen = "", set()
-        while (cell := self._drivers.get(net)) and cell not in seen:
-            seen.add(cell)
-            if not cell.kind.startswith((*_SIGNALS, "$concat", "$extract")):
-                return cell.place or place
-            place, net = place or cell.place, cell.inputs[0]
-        return place
+def _add_operators(
+    netlist: Netlist, design: FlatDesign, procedures: Mapping[Cell, str | None]
+) -> dict[str, list[Bit]]:
+    """Add the gates that Yosys makes of the cells' `procedures`, and return each wire's bits."""
+    lines = [f"(* keep *) logic [{net.width - 1}:0] {net};" for net in design.nets if net.width]
+    for cell, statements in procedures.items():
+        if statements and (output := cell.outputs[0]).width:
+            is_undefined = UNCONNECTED in cell.inputs
+            body = f"{output} = 'x;" if is_undefined else statements
+            lines.append(f"always @* begin {body} end")
+    files = {
+        "cells.v": "\n".join(["(* top *) module cells;", *lines, "endmodule"]),
+        "division.v": (resources.files(__package__) / "division.v").read_text(),
+    }
+    module = run_yosys(_SCRIPT, files)
+    add_cells(netlist, module)
+    return {name: wire["bits"] for name, wire in module["netnames"].items()}
 
 
-def _plain(name: str) -> str:
-    """`\\Lanes.%1.\\count` is `lanes#1.count`: GHDL counts a generate's turns, not its indices."""
-    name = re.sub(r"^%\d+", "process", name).replace(".%", "#")
-    return name.replace("\\", "").lower()
+def _place(net: Net, drivers: Mapping[Net, Cell]) -> str:
+    """Return the place of the statement that drives `net`, or else that of its declaration."""
+    place, seen = "", set()
+    while (cell := drivers.get(net)) and cell not in seen:
+        seen.add(cell)
+        if not cell.kind.startswith((*SIGNALS, "concat", "extract")):
+            return cell.place or place
+        place, net = place or cell.place, cell.inputs[0]
+    return place

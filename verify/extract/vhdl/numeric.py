@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from fewbits.verify.extract.respelling import Edit
+from fewbits.verify.extract.rewriting import Edit
 
 _UNIT = re.compile(r"\b(architecture\s+\w+\s+of|package\s+body)\s+\w+\s+is\b")
 _RESIZE = """

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from fewbits.verify.extract.respelling import Edit
+from fewbits.verify.extract.rewriting import Edit
 from fewbits.verify.extract.vhdl.outline import SIGNAL, Outline
 from fewbits.verify.extract.vhdl.statements import READING, statements
 

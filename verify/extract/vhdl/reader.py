@@ -9,11 +9,11 @@ from pathlib import Path
 from fewbits.spec.errors import InputError
 from fewbits.synth.cache import workspace
 from fewbits.verify.extract.netlist import Netlist
-from fewbits.verify.extract.respelling import Edit, edited
+from fewbits.verify.extract.rewriting import Edit, edited
 from fewbits.verify.extract.sources import Sources
 from fewbits.verify.extract.vhdl.generics import Setting, setting
-from fewbits.verify.extract.vhdl.ghdl import errors_in, ghdl, parse
-from fewbits.verify.extract.vhdl.modules import flatten
+from fewbits.verify.extract.vhdl.ghdl import FlatDesign, errors_in, ghdl
+from fewbits.verify.extract.vhdl.modules import fill_netlist
 from fewbits.verify.extract.vhdl.numeric import overloads
 from fewbits.verify.extract.vhdl.outline import Declaration, Entity, Outline, code_of
 
@@ -101,7 +101,9 @@ class VhdlReader:
             if not errors:
                 self._standards = [standard]
                 netlist = VhdlNetlist(design, dump)
-                flatten(parse(dump), netlist, partial(self._outline.indices, design.entity))
+                fill_netlist(
+                    netlist, FlatDesign(dump), partial(self._outline.indices, design.entity)
+                )
                 return netlist
             failures.append(errors)
         error = min(failures, key=len)[0]

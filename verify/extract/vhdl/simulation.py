@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fewbits.spec.errors import InputError
 from fewbits.synth.cache import workspace
 from fewbits.verify.extract.netlist import Bit
-from fewbits.verify.extract.respelling import edited
+from fewbits.verify.extract.rewriting import edited
 from fewbits.verify.extract.vhdl.ghdl import errors_in, ghdl
 from fewbits.verify.extract.vhdl.outline import LOGIC, code_of
 from fewbits.verify.extract.vhdl.probes import probes

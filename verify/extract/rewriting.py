@@ -16,7 +16,7 @@ _EVENTS = re.compile(r"@\s*\(((?:[^()]|\([^()]*\))*)\)")
 Edit = tuple[int, int, str]
 
 
-def respelled(text: str, *, events: bool) -> str:
+def rewritten(text: str, *, events: bool) -> str:
     """With `events`, a block's asynchronous resets are left for `storage` to find."""
     # Comments, strings and escaped names are hidden, with every place kept.
     code = _NOT_CODE.sub(
