@@ -6,11 +6,11 @@ VCD is read here, since pywellen takes no pipe and drops a vector's range and a 
 import logging
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -28,19 +28,12 @@ log = logging.getLogger(__name__)
 
 _BLOCK_CHARACTERS = 1 << 18  # its arrays fit a processor's cache
 _COMMENT = re.compile(r"\$comment\s.*?\$end", re.DOTALL)
-_LEVELS = np.array([Signal("", "", [0]).level(chr(code)) for code in range(256)], np.int16)
 _IS_VECTOR = np.isin(np.arange(256), list(b"bBrRsS"))  # by a word's first character
 _IS_SCALAR = np.isin(np.arange(256), list(b"01lLhHxXzZuUwW-"))
 
 
 def read_vcd(source: Source, request: Request) -> Iterator[Chunk]:
-    lines = [""]
-    while "$enddefinitions" not in lines[-1] and (line := source.text.readline()):
-        lines.append(line)
-    header, mark, rest = "".join(lines).partition("$enddefinitions")
-    if not mark:
-        raise InputError("has no $enddefinitions, so it is not a whole VCD; export it again")
-    signals = list(_declarations(header))
+    header, signals, blocks = open_vcd(source.text)
     scale = re.search(r"\$timescale\s+(\d+\.?\d*)\s*(\w+)", header)
     unit = float(scale[1]) * seconds_in(scale[2]) if scale else seconds_in(request.time_unit)
     # Vivado's ILA adds this signal, and writes a sample for each "ps" whatever its clock was.
@@ -54,9 +47,20 @@ def read_vcd(source: Source, request: Request) -> Iterator[Chunk]:
                 "is from Vivado's ILA, where each ps is a sample; leave out --sample-rate"
             )
         request, unit = replace(request, sample_rate=1, every_row=False), 1
-    blocks = iter(lambda: source.text.read(_BLOCK_CHARACTERS) + source.text.readline(), "")
-    codes = list({signal.key for signal in signals})
-    return take_samples(_rows(chain([rest], blocks), codes, chosen), request, unit)
+    fields = {field: (signal.key, signal.level) for field, signal in chosen.items()}
+    return take_samples(vcd_rows(blocks, signals, fields), request, unit)
+
+
+def open_vcd(text: TextIO) -> tuple[str, list[Signal], Iterator[str]]:
+    """Return a VCD's header, the signals that it declares, and the rest in blocks of lines."""
+    lines = [""]
+    while "$enddefinitions" not in lines[-1] and (line := text.readline()):
+        lines.append(line)
+    header, mark, rest = "".join(lines).partition("$enddefinitions")
+    if not mark:
+        raise InputError("has no $enddefinitions, so it is not a whole VCD; export it again")
+    blocks = iter(lambda: text.read(_BLOCK_CHARACTERS) + text.readline(), "")
+    return header, list(_declarations(header)), chain([rest], blocks)
 
 
 def _declarations(header: str) -> Iterator[Signal]:
@@ -72,10 +76,24 @@ def _declarations(header: str) -> Iterator[Signal]:
                 yield declare(label, code, int(width))
 
 
-def _rows(blocks: Iterable[str], codes: list[str], chosen: dict[str, Signal]) -> Iterator[Chunk]:
-    """The settled values at each time. The last row waits, since the next block may change it."""
+def vcd_rows(
+    blocks: Iterable[str],
+    signals: list[Signal],
+    fields: Mapping[str, tuple[str, Callable[[str], Any]]],
+) -> Iterator[Chunk]:
+    """Yield a row for each "time" of a VCD, with the values to which `fields` have then settled.
+
+    Each field has the code of its signal, and a function that interprets that signal's digits. The
+    last row of a block is held back, since the next block may change it.
+    """
+    codes = list({signal.key for signal in signals})
     declared = pa.array(codes, pa.binary())
-    last = {field: np.array([UNKNOWN]) for field in [*chosen, "time"]}
+    scalars = {
+        key: np.array([read(chr(n)) for n in range(256)]) for key, (_, read) in fields.items()
+    }
+    last = {field: values[[ord("x")]] for field, values in scalars.items()} | {
+        "time": np.array([-1])
+    }
     comment = ""  # one that a block left open
     for block in blocks:
         block, mark, rest = _COMMENT.sub("", comment + block).partition("$comment")
@@ -92,11 +110,11 @@ def _rows(blocks: Iterable[str], codes: list[str], chosen: dict[str, Signal]) ->
         rows, row_of = {"time": times}, np.cumsum(is_time)
         refuse(rows, np.bincount(row_of[~is_sound]), "a word changes no declared signal")
         refuse(rows, np.diff(times) < 0, "the next time is earlier")
-        for field, signal in chosen.items():
-            own = changes[targets == codes.index(signal.key)]
-            values = _LEVELS[first[own]]
+        for field, (code, read) in fields.items():
+            own = changes[targets == codes.index(code)]
+            values = scalars[field][first[own]]
             vectors = spans.take(2 * own[is_code[own]] - 2).dictionary_encode()
-            levels = [signal.level(digits.decode()) for digits in vectors.dictionary.to_pylist()]
+            levels = [read(digits.decode()) for digits in vectors.dictionary.to_pylist()]
             values[is_code[own]] = np.take(levels, vectors.indices.to_numpy())
             lengths = np.diff(row_of[own], prepend=0, append=len(times))
             rows[field] = np.concatenate([last[field], values]).repeat(lengths)
@@ -136,13 +154,17 @@ def read_waves(source: Source, request: Request) -> Iterator[Chunk]:
             changes = {field: _changes(by_key[each.key], each) for field, each in chosen.items()}
         except BaseException as error:  # a panic in Rust has no class that could be imported
             raise EOFError(error) if type(error).__name__ == "PanicException" else error from None
-    # A row for each level of the clock, with the other values as they are when it ends.
-    clock = changes.pop("clock")
-    ends = np.append(clock["time"][1:], clock["time"][-1] + 1)
-    rows = {field: c["level"][c["time"].searchsorted(ends) - 1] for field, c in changes.items()}
-    rows |= {"clock": clock["level"], "time": clock["time"]}
-    parts = (slice(start, start + CHUNK_SAMPLES) for start in range(0, len(ends), CHUNK_SAMPLES))
-    return take_samples((rows_at(rows, part) for part in parts), request)
+    return take_samples(_merged(changes), request)
+
+
+def _merged(changes: Mapping[str, Any]) -> Iterator[Chunk]:
+    """Yield a row for each time at which any field changes, with what each has then settled to."""
+    times = np.unique(np.concatenate([each["time"] for each in changes.values()]))
+    for part in np.split(times, range(CHUNK_SAMPLES, len(times), CHUNK_SAMPLES)):
+        yield {"time": part} | {
+            field: each["level"][each["time"].searchsorted(part, "right") - 1]
+            for field, each in changes.items()
+        }
 
 
 def _changes(variable: Any, signal: Signal) -> Any:
@@ -150,8 +172,7 @@ def _changes(variable: Any, signal: Signal) -> Any:
         log.warning("The bits of %s are counted from 0 at its right", signal.name)
     level = cache(lambda value: signal.level(f"{value:b}" if type(value) is int else str(value)))
     changes = ((time, level(value)) for time, value in variable.signal)
-    array = np.fromiter(chain([(-1, UNKNOWN)], changes), [("time", "i8"), ("level", "i2")])
-    return array[np.append(np.diff(array["time"]) > 0, True)]  # only what settles at each time
+    return np.fromiter(chain([(-1, UNKNOWN)], changes), [("time", "i8"), ("level", "i2")])
 
 
 def read_sigrok(source: Source, request: Request) -> Iterator[Chunk]:

@@ -1,52 +1,58 @@
-"""Guesses which of a module's registers are its long counter. A wrong guess only fails."""
+"""Guesses which of a module's registers are its long counter.
 
-from collections.abc import Iterator, Sequence
+The guesses come from the circuit's structure and from random simulation. Each is then proved or
+refuted by `counters`, so a wrong guess costs time and gives no wrong figure.
+"""
+
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.verify.extract.circuit import ONE, ZERO, Circuit
-from fewbits.verify.extract.counters import Counter
+from fewbits.verify.extract.circuit import ONE, ZERO, Circuit, trits
 
-Words = Sequence[Sequence[int]]
+Words = Sequence[list[int]]
 """The module's registers, each as the places of its bits in the circuit's state."""
+
+Candidate = tuple[tuple[int, ...], int]
+"""The `bits` and the `stepping` of a `LongCounter`."""
 
 _LEAST_BITS = 4
 _MOST_CANDIDATES = 4
-_BACKGROUNDS = 2048
+_RANDOM_STATES = 2048
 
 
-def candidates(circuit: Circuit, words: Words) -> Iterator[Counter]:
-    """The likeliest first: timers that no input reaches, and counts that inputs may restart."""
-    count, behind = len(circuit.registers), _closures(circuit)
-    by_depth = sorted(words, key=lambda word: behind[word[-1]].bit_count())
+def candidates(circuit: Circuit, words: Words) -> list[Candidate]:
+    """Return the sets of registers that may be a long counter, the likeliest first.
+
+    They are free-running timers, which no input reaches, and counts that the inputs may restart.
+    """
+    count, fan_in = len(circuit.registers), _fan_in(circuit)
+    # A register comes after those that it depends on, as a count does after its prescaler.
+    by_depth = sorted(words, key=lambda word: fan_in[word[-1]].bit_count())
     in_order = [index for word in by_depth for index in word]
-    choices: list[tuple[list[int], int]] = []
-    reached = []
+    choices: list[Candidate] = []
+    restartable = []
     for word in (word for word in words if len(word) >= _LEAST_BITS):
-        if (mask := int(np.bitwise_or.reduce(behind[list(word)]))) >> count:
-            reached.append(list(word))
+        mask = np.bitwise_or.reduce(fan_in[word])
+        if mask >> count:
+            restartable.append(word)
         else:
-            choices.append(([index for index in in_order if mask >> index & 1], 0))
-    for word in reached:
+            choices.append((tuple(index for index in in_order if mask >> index & 1), 0))
+    for word in restartable:
         if len(field := _counting(circuit, word)) >= _LEAST_BITS:
-            choices.append((field, len(field)))
-            # It may be the prescaler of another.
-            slower = (other for other in reached if other != word)
-            choices += [
-                (field + other, len(field)) for other in slower if _is_count(circuit, other)
-            ]
-    # A count alone goes before one with another, since that is the rarer.
+            # It is the counter alone, which is more usual, or the prescaler of another.
+            slower = (other for other in restartable if other != word and _is_count(circuit, other))
+            choices += [((*field, *other), len(field)) for other in ([], *slower)]
     choices.sort(key=lambda choice: -(choice[1] or len(choice[0])))
-    every_free = [index for index in in_order if not behind[index] >> count]
+    every_free = tuple(index for index in in_order if not fan_in[index] >> count)
     choices[_MOST_CANDIDATES:] = [(every_free, 0)] if len(every_free) >= _LEAST_BITS else []
-    distinct = dict.fromkeys((tuple(bits), stepping) for bits, stepping in choices)
-    return (Counter(circuit, words, bits, stepping) for bits, stepping in distinct)
+    return list(dict.fromkeys(choices))
 
 
 def _is_count(circuit: Circuit, word: list[int]) -> bool:
-    """Whether each bit hears the one below, as a carry would have it."""
+    """Tell whether each bit of `word` depends on itself and the one below, as in a counter."""
     masks = circuit.dependencies[circuit.roots[word] >> 1]
     return all(
         mask >> below & mask >> own & 1
@@ -55,43 +61,49 @@ def _is_count(circuit: Circuit, word: list[int]) -> bool:
 
 
 def _counting(circuit: Circuit, word: list[int]) -> list[int]:
-    """The longest run of its bits through which a carry ripples, as in one field of a struct."""
-    generator = np.random.default_rng(0)
-    densities = generator.choice([0.02, 0.1, 0.5], (_BACKGROUNDS, 1))
-    ones = generator.random((_BACKGROUNDS, len(circuit.registers) + circuit.inputs)) < densities
-    ones[:, len(circuit.registers) :] ^= generator.random((_BACKGROUNDS, 1)) < 0.5
-    states, inputs = np.hsplit(np.where(ones, ONE, ZERO).astype(np.uint8), [len(circuit.registers)])
+    """Return the longest run of bits in `word` through which a carry ripples.
 
-    def carries(bits: list[int], full: int) -> bool:
-        """From 0110 to 0111 to 1000, or the same downwards, in some one of the backgrounds."""
-        empty, rows = ONE + ZERO - full, states.copy()
-        values = [[empty, *[full] * (len(bits) - 2), empty], [*[full] * (len(bits) - 1), empty]]
-        values.append([*[empty] * (len(bits) - 1), full])
-        counts = np.ones(len(rows), bool)
+    That is the whole of a plain counter, or one field of a struct.
+    """
+    generator, count = np.random.default_rng(0), len(circuit.registers)
+    densities = generator.choice([0.02, 0.1, 0.5], (_RANDOM_STATES, 1))
+    ones = generator.random((_RANDOM_STATES, count + circuit.inputs)) < densities
+    ones[:, count:] ^= generator.random((_RANDOM_STATES, 1)) < 0.5
+    states, inputs = np.hsplit(np.where(ones, ONE, ZERO).astype(np.uint8), [count])
+
+    def carries(bits: list[int], inversion: int) -> bool:
+        """Tell whether `bits` go from 0110 to 0111 to 1000 in some one of the random states.
+
+        With an `inversion` of -1 each bit is inverted, so that they count down.
+        """
+        top, rows = 1 << len(bits) - 1, states.copy()
+        values = trits([(top - below) ^ inversion for below in (2, 1, 0)], len(bits))
+        counts = np.True_
         for before, after in pairwise(values):
             rows[:, bits] = before
             counts &= (circuit.step(rows, inputs)[0][:, bits] == after).all(axis=1)
         return bool(counts.any())
 
     longest: list[int] = []
-    first = 0
-    while first + len(longest) < len(word):
-        ends = [first + 1]
-        for full in (ONE, ZERO):
-            end = first + 2
-            while end <= len(word) and carries(word[first:end], full):
-                end += 1
-            ends.append(end - 1)
-        longest = max(longest, word[first : max(ends)], key=len)
-        first = max(ends)
+    while len(longest) < len(word):
+        length = 1
+        for inversion in (0, -1):
+            reach = 1
+            while reach < len(word) and carries(word[: reach + 1], inversion):
+                reach += 1
+            length = max(length, reach)
+        longest, word = max(longest, word[:length], key=len), word[length:]
     return longest
 
 
-def _closures(circuit: Circuit) -> NDArray[np.object_]:
-    """For each register, a mask of itself and the registers and inputs that can ever reach it."""
+def _fan_in(circuit: Circuit) -> NDArray[np.object_]:
+    """Return for each register a bit mask of itself and all the leaves that can ever affect it.
+
+    This is Warshall's transitive closure.
+    """
     count = len(circuit.registers)
-    masks = circuit.dependencies[circuit.roots[:count] >> 1]
+    masks: NDArray[np.object_] = circuit.dependencies[circuit.roots[:count] >> 1]
     masks |= np.array([1 << index for index in range(count)], object)
     for via in range(count):
         masks[(masks >> via & 1).astype(bool)] |= masks[via]
-    return np.asarray(masks)
+    return masks

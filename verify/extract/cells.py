@@ -4,7 +4,8 @@ Nothing is optimized on the way, because Yosys's optimizations choose a value fo
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ wreduce -keepdc t:$shr; techmap -map shifts.v
 techmap {" ".join(f"-dont_map {kind}" for kind in _WHOLE)}
 write_json netlist.json
 """
+RULES = {"shifts.v": (resources.files(__package__) / "shifts.v").read_text()}
+"""The files that `TO_GATES` reads."""
 # The inputs of each kind of gate.
 _GATES = {
     "$buf": "A", "$_BUF_": "A", "$_NOT_": "A",
@@ -32,9 +35,13 @@ _UNSUPPORTED = {"$tribuf": "is a tri-state net"}
 Json = dict[str, Any]
 
 
-def write_rules(folder: Path) -> None:
-    """Put into `folder` the rules for `techmap` that `TO_GATES` reads."""
-    (folder / "shifts.v").write_text((resources.files(__package__) / "shifts.v").read_text())
+@contextmanager
+def workspace_with(files: Mapping[str, str], encoding: str = "utf-8") -> Iterator[Path]:
+    """Yield a temporary folder for a tool, which holds `files` by their names."""
+    with workspace() as folder:
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding)
+        yield folder
 
 
 def read_tops(folder: Path) -> dict[str, Json]:
@@ -45,10 +52,7 @@ def read_tops(folder: Path) -> dict[str, Json]:
 
 def run_yosys(script: str, files: Mapping[str, str]) -> Json:
     """Run a `script` that reads one design from `files`, and return that design's gates."""
-    with workspace() as folder:
-        for name, text in files.items():
-            (folder / name).write_text(text, "utf-8")
-        write_rules(folder)
+    with workspace_with({**files, **RULES}) as folder:
         yosys(script + TO_GATES, folder)
         (module,) = read_tops(folder).values()
     return module

@@ -115,7 +115,7 @@ class Circuit:
         return [places[bit] for bit in registers]
 
     def constants(self, inputs: Trits) -> Trits:
-        """Return the initial value of each register that `inputs` never change, and x for the rest."""
+        """Return each register's initial value, or x where `inputs` can ever change it."""
         values = self.initial
         while not np.array_equal(wider := values | self.step(values, inputs)[0][0], values):
             values = wider

@@ -1,9 +1,10 @@
-"""Gates as binary decision diagrams, for registers and words with too many values to try."""
+"""A circuit's gates as binary decision diagrams, for registers with too many values to try."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import zip_longest
-from operator import and_
+from itertools import accumulate, starmap, zip_longest
+from operator import and_, xor
+from typing import NamedTuple
 
 from oxidd.bcdd import BCDDFunction, BCDDManager, BCDDSubstitution
 
@@ -20,7 +21,10 @@ Values = Mapping[int, Formula | None]
 
 
 class Diagrams:
-    """Variables are tested in the order in which they are made, which decides the size."""
+    """Makes formulas about `circuit`, and raises `MemoryError` beyond `most_nodes` in all.
+
+    Variables are ordered as they are made, and that order decides the diagrams' size.
+    """
 
     def __init__(self, circuit: Circuit, most_nodes: int = MAX_NODES) -> None:
         self._circuit = circuit
@@ -29,19 +33,27 @@ class Diagrams:
         self._operands = dict(enumerate(circuit.gates.tolist(), circuit.first_gate))
 
     def variables(self, *numbers: Sequence[int]) -> dict[int, Formula]:
-        """One for each node. Bits of equal weight are neighbours, which keeps sums small."""
+        """Return a new variable for each node in `numbers`, which list their bits lowest first.
+
+        Bits of equal weight are neighbours in the order, which keeps sums and comparisons small.
+        """
         nodes = [node for bits in zip_longest(*numbers) for node in bits if node is not None]
         made = map(self._manager.var, self._manager.add_vars(len(nodes)))
         return dict(zip(nodes, made, strict=True))
 
     def constant(self, value: int, width: int) -> list[Formula]:
+        """Return the `width` bits of `value` as constant formulas."""
         return [self.true if value >> place & 1 else self.false for place in range(width)]
 
     def cone(self, literals: Iterable[int], given: Iterable[int] = ()) -> list[int]:
-        """The nodes behind `literals`, in rising order, as far back as those `given`."""
+        """Return in rising order the nodes behind `literals`, as far back as those `given`."""
         return sorted(behind(literals, self._operands, set(given)))
 
     def evaluate(self, literals: Sequence[int], given: Values) -> list[Formula | None]:
+        """Return the formula of each of `literals`, where some nodes have the values `given`.
+
+        A result is None if it depends on an unknown node.
+        """
         values = {FALSE: self.false, **given}
 
         def value_of(literal: int) -> Formula | None:
@@ -60,9 +72,9 @@ class Diagrams:
         return list(map(value_of, literals))
 
     def of_roots(self, words: Iterable[Sequence[int]]) -> tuple[list[Formula], dict[int, Formula]]:
-        """Give a formula for each root of the circuit, and the variable of each leaf by its node.
+        """Return a formula for each root of the circuit, and each leaf's variable by its node.
 
-        `words` has the places in the state of each register's bits.
+        `words` has the positions in the state of each register's bits.
         """
         circuit = self._circuit
         leaves = self.variables(range(circuit.first_gate - circuit.inputs, circuit.first_gate))
@@ -71,39 +83,60 @@ class Diagrams:
         return [root for root in roots if root is not None], leaves
 
     def equal(self, first: Number, second: Number) -> Formula:
-        result = self.true
-        for left, right in zip_longest(first, second, fillvalue=self.false):
-            result &= left.equiv(right)
-        return result
+        """Return the condition that two unsigned numbers are equal."""
+        return self.all_of(starmap(Formula.equiv, zip_longest(first, second, fillvalue=self.false)))
 
     def following(self, number: Number) -> list[Formula]:
-        """`number` + 1, with a bit more."""
-        bits, carry = [], self.true
-        for bit in number:
-            bits.append(bit ^ carry)
-            carry &= bit
-        return [*bits, carry]
+        """Return `number` + 1, which has one bit more."""
+        carries = accumulate(number, and_, initial=self.true)
+        return list(map(xor, [*number, self.false], carries))
 
     @property
     def every_variable(self) -> list[Formula]:
+        """The variables that have been made, in their order."""
         return [self._manager.var(number) for number in range(self._manager.num_vars())]
 
     def all_of(self, formulas: Iterable[Formula]) -> Formula:
+        """Return the conjunction of `formulas`."""
         return reduce(and_, formulas, self.true)
 
 
 def replacing(variables: Iterable[Formula], formulas: Iterable[Formula]) -> BCDDSubstitution:
-    """What `substitute` takes to put each of `formulas` in the place of its variable."""
+    """Return the substitution that puts each of `formulas` in the place of its variable."""
     return BCDDSubstitution(zip(map(number_of, variables), formulas, strict=True))
 
 
 def number_of(variable: Formula) -> int:
+    """Return the position of `variable` in an assignment, such as `pick_cube` gives."""
     return int(variable.node_var() or 0)
 
 
-def reorderings(flags: Sequence[Formula]) -> dict[str, list[Formula]]:
-    """Two changes that give every order of `flags`, if they are repeated."""
-    return {
-        "swapping bits 0 and 1": [*flags[1::-1], *flags[2:]],
-        "rotating the word by a bit": [*flags[1:], *flags[:1]],
-    }
+class Asymmetry(NamedTuple):
+    """A `change` of order that turns the first of `words` into the second, and alters a formula.
+
+    `position` says which of the formulas that is.
+    """
+
+    change: str
+    position: int
+    words: list[int]
+
+
+def find_asymmetry(formulas: Sequence[Formula], flags: Sequence[Formula]) -> Asymmetry | None:
+    """Return how `formulas` depend on the order of the variables `flags`, or None if they do not.
+
+    A swap and a rotation generate every permutation, so only those two are tried.
+    """
+    for change, order in (
+        ("swapping bits 0 and 1", [*flags[1::-1], *flags[2:]]),
+        ("rotating the word by a bit", [*flags[1:], *flags[:1]]),
+    ):
+        substitution = replacing(flags, order)
+        for position, formula in enumerate(formulas):
+            if case := (formula ^ formula.substitute(substitution)).pick_cube():
+                words = [
+                    sum(bool(case[number_of(flag)]) << place for place, flag in enumerate(word))
+                    for word in (flags, order)
+                ]
+                return Asymmetry(change, position, words)
+    return None

@@ -88,6 +88,12 @@ class Netlist:
         """The input ports, by name."""
         return {name: port for name, port in self.ports.items() if port.direction == "input"}
 
+    @property
+    def output_bits(self) -> list[Bit]:
+        """The nets of all ports that are not inputs."""
+        outputs = (port for port in self.ports.values() if port.direction != "input")
+        return [bit for port in outputs for bit in port.bits.values()]
+
     def spelled(self, name: str) -> str:
         """Return a user's `name` as `ports` and `wires` have it: VHDL's are in lower case."""
         return name.lower() if self.language == "vhdl" else name
@@ -135,9 +141,7 @@ class Netlist:
 
     def count_flip_flops(self, inner: Iterable[Bit] = ()) -> int:
         """Count the stored bits that can affect an output or one of the `inner` nets."""
-        outputs = (port for port in self.ports.values() if port.direction != "input")
-        live = self.cone([*inner, *(bit for port in outputs for bit in port.bits.values())])
-        return len(live & self.flip_flops.keys())
+        return len(self.cone([*inner, *self.output_bits]) & self.flip_flops.keys())
 
     def add_port(self, name: str, port: Port) -> None:
         """Add a port of the top module."""

@@ -1,4 +1,4 @@
-"""Breadth-first search through a circuit's states."""
+"""Explicit-state reachability: a compiled breadth-first search through a circuit's states."""
 
 from dataclasses import dataclass
 
@@ -14,12 +14,14 @@ MAX_STATES = 1 << 22
 MAX_STORED_BITS = 1 << 29
 """States times flip-flops. Each takes a byte."""
 
-_COMPLETE, _TOO_MANY, _UNDEFINED = range(3)
-
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """`moves[state, letter]` and `outputs[state, letter]`, whose first states are the `starts`."""
+    """The reachable `states`, of which the first so many are the `starts`.
+
+    A *letter* is one row of input values. `moves[state, letter]` is the next state, and
+    `outputs[state, letter]` has the outputs before the clock's edge.
+    """
 
     states: Trits
     starts: int
@@ -36,40 +38,41 @@ class UnknownOutputError(InputError):
 
 
 class TooManyStatesError(InputError):
+    """A search found more states than its `limit`."""
+
     def __init__(self, limit: int) -> None:
         super().__init__(f"it has more than {limit:,} reachable states, which is the limit")
 
 
-def state_limit(registers: int, letters: int) -> int:
-    return min(MAX_STATES, MAX_MOVES // letters, MAX_STORED_BITS // max(registers, 1))
-
-
 def explore(circuit: Circuit, starts: Trits, letters: Trits, most: int = MAX_STATES) -> Graph:
-    """All that the distinct states `starts` lead to, with one of `letters` as input each clock."""
+    """Return all that the distinct states `starts` lead to, with one of `letters` each clock.
+
+    It raises `TooManyStatesError` beyond `most` states, and `UnknownOutputError` at an output that
+    is x.
+    """
     registers = len(circuit.registers)
-    limit = min(most, state_limit(registers, len(letters)))
+    limit = min(most, MAX_STATES, MAX_MOVES // len(letters), MAX_STORED_BITS // max(registers, 1))
     # The system hands out these pages only as they are written.
     states = np.empty((limit + 1, registers), np.uint8)
-    moves = np.empty(limit * len(letters), np.int32)
-    outputs = np.empty((len(moves), len(circuit.roots) - registers), np.uint8)
-    outcome = _TOO_MANY
-    if len(starts) <= limit:
-        states[: len(starts)] = starts
-        letters = np.ascontiguousarray(letters)
-        outcome, count = _search(
-            circuit.gates, circuit.roots, letters, len(starts), states, moves, outputs
+    moves = np.empty((limit, len(letters)), np.int32)
+    outputs = np.empty((*moves.shape, len(circuit.roots) - registers), np.uint8)
+    count, unknown = len(starts), -1
+    if count <= limit:
+        states[:count] = starts
+        count, unknown = _search(
+            circuit.gates,
+            circuit.roots,
+            np.ascontiguousarray(letters),
+            count,
+            states,
+            moves,
+            outputs,
         )
-    if outcome == _TOO_MANY:
+    if unknown >= 0:
+        raise UnknownOutputError(states[unknown].copy())
+    if count > limit:
         raise TooManyStatesError(limit)
-    if outcome == _UNDEFINED:
-        raise UnknownOutputError(states[count].copy())
-    edges = count * len(letters)
-    return Graph(
-        states[:count],
-        len(starts),
-        moves[:edges].reshape(count, len(letters)),
-        outputs[:edges].reshape(count, len(letters), -1),
-    )
+    return Graph(states[:count], len(starts), moves[:count], outputs[:count])
 
 
 @compiled()
@@ -82,9 +85,11 @@ def _search(
     moves: NDArray[np.int32],
     outputs: Trits,
 ) -> tuple[int, int]:
-    """The outcome, and the number of states or the state whose output is unknown.
+    """Fill `moves`, `outputs` and `states`, whose first `count` rows are the starts.
 
-    It takes the next 64 edges of the queue, not one level at a time, so depth costs nothing.
+    Return the number of states, and the state whose output is x or else -1. It stops early at such
+    a state, or when `states` is full. It takes the next 64 edges of the queue, not one level at a
+    time, so depth costs nothing.
     """
     registers, inputs = states.shape[1], letters.shape[1]
     slots = np.zeros(2 * MAX_STATES, np.int32)
@@ -104,23 +109,27 @@ def _search(
                 leaves[lane, registers + index] = letters[letter, index]
         evaluate(gates, roots, leaves[:lanes], results, may)
         for lane in range(lanes):
-            for index in range(outputs.shape[1]):
-                outputs[edge, index] = results[lane, registers + index]
-                if outputs[edge, index] == UNKNOWN:
-                    return _UNDEFINED, edge // len(letters)
+            state, letter = divmod(edge + lane, len(letters))
+            for index in range(outputs.shape[2]):
+                outputs[state, letter, index] = value = results[lane, registers + index]
+                if value == UNKNOWN:
+                    return count, state
             for index in range(registers):
                 states[count, index] = results[lane, index]
-            moves[edge] = _first_copy(slots, states, count)
-            count += moves[edge] == count
+            moves[state, letter] = target = _first_copy(slots, states, count)
+            count += target == count
             if count == len(states):
-                return _TOO_MANY, count
-            edge += 1
-    return _COMPLETE, count
+                return count, -1
+        edge += lanes
+    return count, -1
 
 
 @compiled()
 def _first_copy(slots: NDArray[np.int32], states: Trits, state: int) -> int:
-    """The first row of `states` that equals row `state`. `slots` is a hash table of rows plus 1."""
+    """Return the first row of `states` that equals row `state`, and remember it if it is new.
+
+    `slots` is a hash table with linear probing. Each entry is a row's number plus 1, or 0 if empty.
+    """
     digest = np.uint64(0)
     for index in range(states.shape[1]):
         digest = (digest + np.uint64(states[state, index])) * np.uint64(0x9E3779B97F4A7C15)

@@ -1,26 +1,37 @@
-"""Walks a module's states with its long counter set aside, a stretch of the count at a time."""
+"""Searches a module's states with its long counter set aside, a stretch of the count at a time.
+
+Within a stretch (see `counters`) the counter's value affects nothing, so a state is the other
+registers and the stretch that they are in. The result is a machine with a timer, whose size does
+not grow with the period. Where the counter's value will never be read, it is replaced by x.
+"""
 
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits
-from fewbits.verify.extract.counters import Counter, Stretch, Uses
+from fewbits.verify.extract.counters import LongCounter, Stretch, Uses
+from fewbits.verify.extract.graphs import reachable
 from fewbits.verify.extract.search import Graph, TooManyStatesError, UnknownOutputError
 
 MAX_STATES_BESIDE = 1 << 13
 MAX_STRETCHES = 128
 _BRIEF = 4
-"""A stretch of so few clocks is walked."""
+"""A stretch of so few clocks is searched clock by clock."""
 
 
 @dataclass(frozen=True, eq=False)
 class TimedGraph(Graph):
-    """Each letter is there twice, for an ordinary clock and for the last of a state's `lengths`.
-    The first kind may begin a new stretch too, which `restarts` says. `states` has the counter as
-    it is on the first of those clocks, and `lasts` as on the last."""
+    """A graph in which each state lasts for up to `lengths` clocks of a timer.
+
+    Each letter has two columns of `moves`: for an ordinary clock, and for the last of the stretch.
+    An ordinary clock may begin a new stretch too, which `restarts` says. `states` has the counter
+    as it is on the first clock of the stretch, and `lasts` as on the last.
+    """
 
     lengths: NDArray[np.int64]
     restarts: NDArray[np.bool_]
@@ -31,194 +42,185 @@ class TooManyStretchesError(Exception):
     """What the module does changes at too many of the counter's values."""
 
 
-class _Place(NamedTuple):
-    """The registers at the start of a stretch of so many `clocks`: 0 if it never ends, and None
-    for whichever stretch they were found to begin."""
+class _State(NamedTuple):
+    """The registers, with the counter at the first value of a stretch of so many `clocks`.
+
+    `clocks` is 0 if the stretch never ends, and None for whichever stretch the registers begin.
+    """
 
     registers: bytes
     clocks: int | None = None
 
 
 class _Node(NamedTuple):
-    on_clock: list[_Place]
-    on_tick: list[_Place]
+    """One state's row of `moves`, `outputs` and `lasts` in a `TimedGraph`."""
+
+    moves: list[_State]
     outputs: Trits
     last: bytes
 
 
-def walk(circuit: Circuit, starts: Trits, letters: Trits, counter: Counter) -> TimedGraph:
-    """All that `starts` lead to. Each is the first state of its stretch."""
-    return _Walk(circuit, letters, counter).graph(starts)
+class StretchSearch:
+    """A search of `circuit` under the rows of inputs `letters`, with `counter` set aside.
 
+    The values of all registers are kept as bytes, a trit in each, so that they can be keys. Within
+    a stretch the counter's bits stay at the stretch's first value.
+    """
 
-class _Walk:
-    def __init__(self, circuit: Circuit, letters: Trits, counter: Counter) -> None:
+    def __init__(self, circuit: Circuit, letters: Trits, counter: LongCounter) -> None:
         self._circuit, self._letters, self._counter = circuit, letters, counter
         self._bits = counter.bits
-        self._nodes: dict[_Place, _Node] = {}
+        self._nodes: dict[_State, _Node] = {}
+        # The clocks of the stretch that each entry begins, and the entries that are yet to be
+        # measured, by their counter's value.
         self._begun: dict[bytes, int] = {}
         self._waiting: dict[bytes, dict[bytes, None]] = {}
         self._steps: dict[bytes, tuple[Trits, Trits]] = {}
         self._unneeded: dict[bytes, bool] = {}
-        self._free_stretches: dict[bytes, Stretch | None] = {}
+        self._free_stretch = cache(lambda value: counter.stretch(_row(value)))
 
     def graph(self, starts: Trits) -> TimedGraph:
-        firsts, values = [self._entering(start) for start in starts], set()
+        """Return all that `starts` lead to. Each of them is the first state of its stretch."""
+        firsts, values = list(map(self._entering, starts)), set()
         while self._waiting:
-            value = next(iter(self._waiting))
-            values.add(value)
+            values.add(value := next(iter(self._waiting)))
             if len(values) > MAX_STRETCHES:
                 raise TooManyStretchesError
             self._add_stretch(_row(value), list(self._waiting.pop(value)))
         beginnings = dict.fromkeys(map(self._resolved, firsts))
         order = list(beginnings | self._nodes)
-        numbers = {place: number for number, place in enumerate(order)}
-        nodes = [self._nodes[place] for place in order]
-        moves = [
-            [numbers[self._resolved(each)] for pair in zip(*node[:2], strict=True) for each in pair]
-            for node in nodes
-        ]
+        numbers = {state: number for number, state in enumerate(order)}
+        moves, outputs, lasts = zip(*(self._nodes[state] for state in order), strict=True)
         return TimedGraph(
-            states=np.array([_row(place.registers) for place in order]),
+            states=np.array([_row(state.registers) for state in order]),
             starts=len(beginnings),
-            moves=np.array(moves, np.int32),
-            outputs=np.array([node.outputs for node in nodes]).repeat(2, axis=1),
-            lasts=np.array([_row(node.last) for node in nodes]),
-            lengths=np.array([place.clocks or 1 for place in order]),
-            restarts=np.array([[each.clocks is None for each in node.on_clock] for node in nodes]),
+            moves=np.array(
+                [[numbers[self._resolved(to)] for to in row] for row in moves], np.int32
+            ),
+            outputs=np.repeat(outputs, 2, axis=1),
+            lasts=np.array(list(map(_row, lasts))),
+            lengths=np.array([state.clocks or 1 for state in order]),
+            restarts=np.array([[to.clocks is None for to in row[::2]] for row in moves]),
         )
 
     def _add_stretch(self, value: Trits, entries: list[bytes]) -> None:
-        stretch, members = self._measured(value, entries)
-        if stretch is None:
-            clocks, last = 0, value
-        elif stretch.clocks <= _BRIEF:
+        """Add the states of the stretch that `entries` begin, with the counter at `value`."""
+        stretch = self._measure(value, entries)
+        if stretch and stretch.clocks <= _BRIEF:
             clocks, last, members = 1, value, entries
         else:
+            clocks, last, beyond = stretch or (0, value, value)
+            members = self._members(entries, value)
             # The clock on which something happens serves as the last, unless the output shows it.
-            shows = any(
-                not np.array_equal(
-                    self._step(each)[1], self._step(self._at(each, stretch.beyond))[1]
-                )
+            if stretch and all(
+                np.array_equal(self._step(each)[1], self._step(self._at(each, beyond))[1])
                 for each in members
-            )
-            clocks, last = (
-                (stretch.clocks, stretch.last) if shows else (stretch.clocks + 1, stretch.beyond)
-            )
+            ):
+                clocks, last = clocks + 1, beyond
         self._begun |= dict.fromkeys(entries, clocks)
         for member in members:
-            if (place := _Place(member, clocks)) not in self._nodes:
-                self._nodes[place] = self._node(place, last)
+            if (state := _State(member, clocks)) not in self._nodes:
+                self._nodes[state] = self._node(member, clocks, value, last)
 
-    def _measured(self, value: Trits, entries: list[bytes]) -> tuple[Stretch | None, list[bytes]]:
-        """The stretch that begins at `value`, and the states that `entries` lead to within it."""
+    def _measure(self, value: Trits, entries: list[bytes]) -> Stretch | None:
+        """Return the stretch that `entries` begin at `value`, or None if it never ends."""
         if UNKNOWN in value:
-            return Stretch(1, value, value), entries
+            return Stretch(1, value, value)
         if self._counter.is_free:
-            if (key := value.tobytes()) not in self._free_stretches:
-                self._free_stretches[key] = self._counter.stretch(value)
-            stretch = self._free_stretches[key]
-            return stretch, entries if stretch and stretch.clocks <= _BRIEF else self._members(
-                entries
-            )
-        members = self._members(entries)
-        afters = [self._step(each)[0] for each in members]
+            return self._free_stretch(value.tobytes())
+        members = self._members(entries, value)
         uses = Uses(
             states=np.array(list(map(_row, members))),
             inputs=self._letters,
             steps=np.array(list(map(self._counts_on, members))),
-            needed=np.array([[not self._is_unneeded(row) for row in after] for after in afters]),
+            needed=np.array(list(map(self._needed_after, members))),
         )
-        return self._counter.stretch(value, uses), members
+        return self._counter.stretch(value, uses)
 
-    def _members(self, entries: list[bytes]) -> list[bytes]:
-        found, value = dict.fromkeys(entries), _row(entries[0])[self._bits]
-        pending = list(entries)
-        while pending:
-            member = pending.pop()
-            for after in self._step(member)[0][self._counts_on(member)]:
-                if (onward := self._at(after.tobytes(), value)) not in found:
-                    found[onward] = None
-                    pending.append(onward)
-        return list(found)
+    def _members(self, entries: list[bytes], value: Trits) -> list[bytes]:
+        """Return the states that `entries` lead to while the counter counts on from `value`."""
 
-    def _node(self, place: _Place, last: Trits) -> _Node:
-        (afters, outputs), value = self._step(place.registers), _row(place.registers)[self._bits]
+        def within_stretch(member: bytes) -> list[bytes]:
+            afters = self._step(member)[0][self._counts_on(member)]
+            return [self._at(after, value) for after in afters]
+
+        return list(reachable(entries, within_stretch))
+
+    def _node(self, registers: bytes, clocks: int, first: Trits, last: Trits) -> _Node:
+        """Return the moves of a state in a stretch that counts from `first` to `last`."""
+        afters, outputs = self._step(registers)
         if UNKNOWN in outputs:
-            raise UnknownOutputError(_row(place.registers))
-        goes_on = (
-            np.zeros(len(afters), bool) if place.clocks == 1 else self._counts_on(place.registers)
-        )
+            raise UnknownOutputError(_row(registers))
+        goes_on = [False] * len(afters) if clocks == 1 else self._counts_on(registers)
         on_clock = [
-            _Place(self._at(after.tobytes(), value), place.clocks)
-            if within
-            else self._entering(after)
-            for after, within in zip(afters, goes_on, strict=True)
+            _State(self._at(after, first), clocks) if is_within else self._entering(after)
+            for after, is_within in zip(afters, goes_on, strict=True)
         ]
-        if place.clocks in (0, 1):
-            return _Node(on_clock, on_clock, outputs, place.registers)
-        at_last = self._at(place.registers, last)
-        return _Node(on_clock, list(map(self._entering, self._step(at_last)[0])), outputs, at_last)
+        at_last = self._at(registers, last)
+        on_last = map(self._entering, self._step(at_last)[0]) if clocks else on_clock
+        return _Node([*chain(*zip(on_clock, on_last, strict=True))], outputs, at_last)
 
     def _counts_on(self, registers: bytes) -> NDArray[np.bool_]:
-        """For each letter, whether the counter takes its next step, and that matters."""
-        afters = self._step(registers)[0]
-        if self._counter.is_free:
-            return np.ones(len(afters), bool)
-        steps = (afters[:, self._bits] == self._counter.following(_row(registers)[self._bits])).all(
-            axis=1
-        )
-        return np.asarray(steps & [not self._is_unneeded(after) for after in afters])
+        """Return for each letter whether the counter takes its next step, and that matters."""
+        steps = self._needed_after(registers)
+        if not self._counter.is_free:
+            following = self._counter.following(_row(registers)[self._bits])
+            steps &= (self._step(registers)[0][:, self._bits] == following).all(axis=1)
+        return steps
 
-    def _entering(self, state: Trits) -> _Place:
-        """Note that a stretch begins here."""
-        registers = (
-            self._at(state.tobytes(), UNKNOWN) if self._is_unneeded(state) else state.tobytes()
-        )
+    def _needed_after(self, registers: bytes) -> NDArray[np.bool_]:
+        """Return for each letter whether the counter's next value can ever be read."""
+        return ~np.array(list(map(self._is_unneeded, self._step(registers)[0])))
+
+    def _entering(self, row: Trits) -> _State:
+        """Return the state that begins a stretch with the registers `row`, and queue it if new."""
+        registers = self._at(row, UNKNOWN) if self._is_unneeded(row) else row.tobytes()
         if registers not in self._begun:
             self._waiting.setdefault(_row(registers)[self._bits].tobytes(), {})[registers] = None
-        return _Place(registers)
+        return _State(registers)
 
-    def _resolved(self, place: _Place) -> _Place:
-        return (
-            _Place(place.registers, self._begun[place.registers]) if place.clocks is None else place
-        )
+    def _resolved(self, state: _State) -> _State:
+        """Return `state` with its clocks, once its stretch has been measured."""
+        registers, clocks = state
+        return _State(registers, self._begun[registers] if clocks is None else clocks)
 
-    def _is_unneeded(self, state: Trits) -> bool:
-        """Whether the counter is always loaded anew before it is read, as in an idle state."""
+    def _is_unneeded(self, row: Trits) -> bool:
+        """Tell whether the counter is always loaded anew before it is read, as in an idle state.
+
+        It is made x, and must then reach no output and no other register.
+        """
         if self._counter.is_free:
             return False
-        first = self._at(state.tobytes(), UNKNOWN)
+        first = self._at(row, UNKNOWN)
         if first not in self._unneeded:
-            self._unneeded[first] = self._is_never_read(first)
+            reached = reachable([first], self._while_unknown)
+            self._unneeded[first] = not any(map(self._spreads_x, reached))
         return self._unneeded[first]
 
-    def _is_never_read(self, first: bytes) -> bool:
-        seen, pending = {first}, [first]
-        while pending:
-            registers = pending.pop()
-            afters, outputs = self._step(registers)
-            if UNKNOWN in outputs or (afters[:, _row(registers) != UNKNOWN] == UNKNOWN).any():
-                return False
-            still_unknown = afters[(afters[:, self._bits] == UNKNOWN).any(axis=1)]
-            onward = {self._at(after.tobytes(), UNKNOWN) for after in still_unknown} - seen
-            seen |= onward
-            pending += sorted(onward)
-        return True
+    def _while_unknown(self, registers: bytes) -> list[bytes]:
+        """Return the next states in which the counter is still x."""
+        afters, _ = self._step(registers)
+        return [self._at(after, UNKNOWN) for after in afters if UNKNOWN in after[self._bits]]
+
+    def _spreads_x(self, registers: bytes) -> bool:
+        """Tell whether an output, or a register that was known, can be x within one clock."""
+        afters, outputs = self._step(registers)
+        return UNKNOWN in outputs or UNKNOWN in afters[:, _row(registers) != UNKNOWN]
 
     def _step(self, registers: bytes) -> tuple[Trits, Trits]:
-        """The next states and the outputs, for each letter."""
+        """Return the next state and the outputs for each letter."""
         if registers not in self._steps:
             if len(self._steps) > 3 * MAX_STATES_BESIDE or len(self._nodes) > MAX_STATES_BESIDE:
                 raise TooManyStatesError(MAX_STATES_BESIDE)
             self._steps[registers] = self._circuit.step(_row(registers), self._letters)
         return self._steps[registers]
 
-    def _at(self, registers: bytes, value: Trits | int) -> bytes:
+    def _at(self, registers: bytes | Trits, value: Trits | int) -> bytes:
+        """Return `registers` with the counter set to `value`."""
         row = _row(registers).copy()
         row[self._bits] = value
         return row.tobytes()
 
 
-def _row(registers: bytes) -> Trits:
+def _row(registers: bytes | Trits) -> Trits:
     return np.frombuffer(registers, np.uint8)

@@ -1,4 +1,4 @@
-"""Has Yosys read Verilog or SystemVerilog."""
+"""Has Yosys read Verilog or SystemVerilog through its slang front end, and returns a `Netlist`."""
 
 import json
 import re
@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from fewbits.spec.errors import InputError
-from fewbits.synth.cache import workspace
 from fewbits.synth.tools import YOSYS
-from fewbits.verify.extract.cells import TO_GATES, read_tops, to_netlist, write_rules
+from fewbits.verify.extract.cells import RULES, TO_GATES, read_tops, to_netlist, workspace_with
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.rewriting import rewritten
 from fewbits.verify.extract.sources import Sources
@@ -32,6 +31,8 @@ _Parameters = dict[str, dict[str, Any]]
 
 
 class VerilogReader:
+    """Reads the Verilog in `sources`, and remembers its dialect and its modules' parameters."""
+
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._dialects = list(_DIALECTS)
@@ -39,56 +40,64 @@ class VerilogReader:
         self._parameters: dict[str | None, _Parameters] = {}
 
     def netlist(self, top: str | None, parameters: Mapping[str, object]) -> Netlist:
-        options = _top_option(top)
+        """Return the netlist of the module `top`, with `parameters` in place of its defaults."""
+        options = []
         for name, value in parameters.items():
-            options += ["-G", f"{_require_name(name, 'parameter')}={_spell(name, value)}"]
-        learning = bool(parameters) and top not in self._parameters
-        with workspace() as folder:
-            write_rules(folder)
-            printed = self._read(
-                f"{_READ}{' --dump-ast' if learning else ''}{TO_GATES}", options, folder
-            )
-            tops = read_tops(folder)
-        name = self._only(list(tops))
-        if learning:
+            options += ["-G", f"{_require_name(name, 'parameter')}={_format_value(name, value)}"]
+        # Only the syntax tree says which parameters there are, and once is enough to print it.
+        needs_tree = parameters and top not in self._parameters
+        with workspace_with(RULES) as folder:
+            script = f"{_READ}{' --dump-ast' if needs_tree else ''}{TO_GATES}"
+            printed = self._read(script, top, options, folder)
+            name, module = self._only(read_tops(folder))
+        if needs_tree:
             self._parameters[top] = _parameters_of_tops(printed)[name]
         for each in parameters:
             _require_parameter(each, name, self._parameters[top])
-        return to_netlist(name, tops[name], self._place)
+        return to_netlist(name, module, self._place)
 
     def defaults(self, top: str | None) -> dict[str, str]:
-        with workspace() as folder:
-            script = f"{_READ} --dump-ast --ast-compilation-only"
-            tops = _parameters_of_tops(self._read(script, _top_option(top), folder))
-        declared = self._parameters[top] = tops[self._only(list(tops))]
+        """Return the default of each parameter of `top` that can be set, as Verilog text."""
+        with workspace_with({}) as folder:
+            printed = self._read(f"{_READ} --dump-ast --ast-compilation-only", top, [], folder)
+        _, declared = self._only(_parameters_of_tops(printed))
+        self._parameters[top] = declared
         return {
             name: each["value"]
             for name, each in declared.items()
             if "value" in each and not each["isLocal"]
         }
 
-    def _only(self, tops: list[str]) -> str:
+    def _only(self, tops: dict[str, Any]) -> tuple[str, Any]:
+        """Return the name and the entry of the only one of `tops`, or refuse none or several."""
         if not tops:
             files = self._sources.restore_names(", ".join(self._sources.units))
             raise InputError(f"no module is in {files}")
         if len(tops) > 1:
             raise InputError(f"name the module with --top; found {', '.join(tops)}")
-        return tops[0]
+        return tops.popitem()
 
     def _place(self, source: str) -> str:
+        """Return the user's `file:line` in one of Yosys's source attributes."""
         place = re.search(r"source-\d+\.sv:\d+", source)
         return self._sources.restore_names(place[0]) if place else ""
 
-    def _read(self, script: str, options: list[str], folder: Path) -> str:
-        """What `script` prints, in the first dialect that suits the sources."""
+    def _read(self, script: str, top: str | None, options: list[str], folder: Path) -> str:
+        """Run `script` in the first dialect that suits the sources, and return what it prints.
+
+        If slang refuses an asynchronous reset, the sources are rewritten for `storage` to find
+        those. Where no dialect suits, the error is from the one with the fewest.
+        """
         sources = self._sources
+        named = () if top is None else ("--top", _require_name(top, "module"))
         for name, text in sources.texts.items():
             (folder / name).write_text(rewritten(text, events=self._finds_resets), "utf-8")
         (folder / "script.ys").write_text(script)
         failures = []
         for dialect in self._dialects:
             words = (
-                re.sub(r"\W", r"\\\g<0>", each) for each in (*dialect, *options, *sources.units)
+                re.sub(r"\W", r"\\\g<0>", each)
+                for each in (*dialect, *named, *options, *sources.units)
             )
             (folder / "options.txt").write_text("\n".join(words))
             result = YOSYS.run("-q", "-s", "script.ys", folder=folder)
@@ -99,15 +108,12 @@ class VerilogReader:
             failures.append(_errors(folder) or [f"yosys failed: {last_words}"])
             if not self._finds_resets and any(map(_ABOUT_RESETS.search, failures[-1])):
                 self._finds_resets = True
-                return self._read(script, options, folder)
+                return self._read(script, top, options, folder)
         raise InputError(sources.restore_names(min(failures, key=len)[0]))
 
 
-def _top_option(top: str | None) -> list[str]:
-    return [] if top is None else ["--top", _require_name(top, "module")]
-
-
 def _parameters_of_tops(printed: str) -> dict[str, _Parameters]:
+    """Return the parameters of each top module in the syntax tree that slang `printed`."""
     root, _ = json.JSONDecoder(strict=False).raw_decode(printed, printed.index("{"))
     return {
         top["name"]: {
@@ -121,7 +127,7 @@ def _parameters_of_tops(printed: str) -> dict[str, _Parameters]:
 
 
 def _require_parameter(name: str, top: str, declared: _Parameters) -> None:
-    """The reader ignores a value for a parameter that is not there."""
+    """Refuse a parameter that cannot be set, since slang would ignore its value."""
     if name not in declared:
         others = ", ".join(other for other, each in declared.items() if not each["isLocal"])
         raise InputError(
@@ -132,6 +138,7 @@ def _require_parameter(name: str, top: str, declared: _Parameters) -> None:
 
 
 def _errors(folder: Path) -> list[str]:
+    """Return the errors that slang wrote into `folder`, each with its place."""
     path = folder / "diagnostics.json"
     text = path.read_text("utf-8", "replace") if path.exists() else ""
     diagnostics: list[dict[str, Any]] = json.loads(text or "[]", strict=False)
@@ -154,7 +161,8 @@ def _require_name(name: str, what: str) -> str:
     return name
 
 
-def _spell(name: str, value: object) -> str:
+def _format_value(name: str, value: object) -> str:
+    """Return the `value` of a parameter as Verilog text, if it is a plain constant."""
     text = str(int(value) if isinstance(value, bool) else value).strip()
     if not re.fullmatch(_VALUE, text, re.ASCII):
         raise InputError(

@@ -1,10 +1,11 @@
-"""Shows that a module heeds only the number of ones in a word of flags."""
+"""Proves that a module depends only on the number of ones in a word of flags.
 
-from collections.abc import Sequence
+A word of n flags then needs only n + 1 letters in the search, and not 2^n.
+"""
 
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import Circuit
-from fewbits.verify.extract.diagrams import Diagrams, number_of, reorderings, replacing
+from fewbits.verify.extract.diagrams import Asymmetry, Diagrams, find_asymmetry
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.roles import Pin
 
@@ -14,20 +15,25 @@ _MOST_NODES = 1 << 24
 def require_symmetric(
     circuit: Circuit, front: Circuit, sample: Pin, netlist: Netlist, first: int
 ) -> None:
-    """Refuse a `circuit` that heeds the order of the flags, which are its inputs from `first` on.
+    """Refuse a `circuit` that depends on the order of the flags, its inputs from `first` on.
 
-    `front` is the logic of its inputs alone. Mostly that has counted the ones already.
+    `front` is the logic of its inputs alone. That is smaller, and has mostly counted the ones
+    already, so it is tried first.
     """
-    flags = slice(first, first + len(sample.bits))
+
+    def asymmetry(logic: Circuit) -> Asymmetry | None:
+        roots, leaves = Diagrams(logic, _MOST_NODES).of_roots(netlist.words(logic.registers))
+        return find_asymmetry(roots, list(leaves.values())[first : first + len(sample.bits)])
+
     try:
-        found = _told_apart(front, flags, netlist) and _told_apart(circuit, flags, netlist)
+        found = asymmetry(front) and asymmetry(circuit)
     except MemoryError:
         raise InputError(
             f"{netlist.top} is too intricate to show that only the number of ones in "
             f"{sample.name} matters"
         ) from None
     if found:
-        root, words = found
+        _, root, words = found
         where = (
             netlist.describe(circuit.registers[root])
             if root < len(circuit.registers)
@@ -37,21 +43,3 @@ def require_symmetric(
             f"{where} can tell {sample.name} = {words[0]:#x} from {words[1]:#x}, but only the "
             'number of ones in a word may matter; if the port is that number, set input = "count"'
         )
-
-
-def _told_apart(
-    circuit: Circuit, inputs: slice, netlist: Netlist
-) -> tuple[int, Sequence[int]] | None:
-    """A root, and two words with as many ones for which it can differ."""
-    diagrams = Diagrams(circuit, _MOST_NODES)
-    roots, leaves = diagrams.of_roots(netlist.words(circuit.registers))
-    flags = list(leaves.values())[inputs]
-    for order in reorderings(flags).values():
-        substitution = replacing(flags, order)
-        for root, formula in enumerate(roots):
-            if (case := (formula ^ formula.substitute(substitution)).pick_cube()) is not None:
-                return root, [
-                    sum(bool(case[number_of(flag)]) << place for place, flag in enumerate(word))
-                    for word in (flags, order)
-                ]
-    return None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.verify.extract.circuit import Trits, trits
-from fewbits.verify.extract.diagrams import reorderings, replacing
+from fewbits.verify.extract.diagrams import find_asymmetry
 from fewbits.verify.proofs.diagrams import Formula, either
 from fewbits.verify.proofs.gates import RefutedError
 from fewbits.verify.proofs.parts import Parts, nodes
@@ -39,8 +39,8 @@ class FrontEnd:
             diagrams.require(parts.running.imp(found.equiv(wanted)), "a stage moves out of turn")
         flags = diagrams.variables(parts.flags)
         heard = self._heard_of(flags)
-        if not self._counted:
-            self._require_symmetric(heard, list(flags.values()))
+        if not self._counted and (found := find_asymmetry(heard, list(flags.values()))):
+            raise RefutedError(f"{found.change} matters when sample is {found.words[0]:#x}")
         self._require_quiet_start()
 
     @cached_property
@@ -78,13 +78,6 @@ class FrontEnd:
             given = dict(zip(nodes(parts.stages), staged, strict=True))
         otherwise = f"it hears more than the word of {self._delay} valid clocks before"
         return parts.diagrams.known([2 * node for node in parts.heard], given, otherwise)
-
-    def _require_symmetric(self, heard: list[Formula], flags: list[Formula]) -> None:
-        for change, order in reorderings(flags).items():
-            substitution = replacing(flags, order)
-            for formula in heard:
-                same = formula.equiv(formula.substitute(substitution))
-                self._parts.diagrams.require(same, f"{change} matters", sample=flags)
 
     def _require_quiet_start(self) -> None:
         parts = self._parts

@@ -7,7 +7,7 @@ import numpy as np
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.netlist import Bit
 from fewbits.verify.extract.vhdl.reader import VhdlNetlist
-from fewbits.verify.extract.vhdl.simulation import Levels, Simulation, simulate
+from fewbits.verify.extract.vhdl.simulation import Simulation, Stimulus, simulate
 
 MAX_LOADS = 2000
 _REPEATS = 8
@@ -16,9 +16,9 @@ _INTEGER_BITS = 31
 
 
 def loaded_runs(
-    netlist: VhdlNetlist, clock: Bit | None, stimulus: dict[Bit, Levels], registers: Sequence[str]
+    netlist: VhdlNetlist, clock: Bit | None, stimulus: Stimulus, registers: Sequence[str]
 ) -> Iterator[Simulation]:
-    """Yield simulations in which `registers` take a number on every even clock, and run on the odd.
+    """Yield simulations that load a number into `registers` on even clocks, and run on odd ones.
 
     The inputs are drawn afresh from `stimulus` on each clock, so that none stays idle for long.
     """

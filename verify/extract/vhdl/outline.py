@@ -1,9 +1,11 @@
-"""The little that must be read from VHDL's text, because GHDL's netlist leaves it out.
+"""Reads from VHDL's text what GHDL's netlist leaves out: entities, types and index ranges.
 
-GHDL is the judge of the syntax: what does not look as expected here is passed over.
+It matches regular expressions, and is no parser. GHDL is the judge of the syntax, so whatever does
+not look as expected is passed over.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -34,21 +36,19 @@ _STANDARD_TYPES = {
 
 
 def without_comments(text: str) -> str:
-    """Every character keeps its place, here and in `code_of`."""
-    return _LEXEME.sub(lambda part: part[0] if part[0][0] in "\"'" else _blank(part[0]), text)
+    """Return `text` with its comments blanked, so that every character keeps its place."""
+    return _LEXEME.sub(
+        lambda part: part[0] if part[0][0] in "\"'" else re.sub(r"\S", " ", part[0]), text
+    )
 
 
 def code_of(text: str) -> str:
-    """In lower case, with a `?` for each character of a literal."""
+    """Return `text` in lower case, without comments, and with `?` for a literal's characters."""
     return _LEXEME.sub(lambda part: "?" * len(part[0]), without_comments(text)).lower()
 
 
-def _blank(text: str) -> str:
-    return re.sub(r"\S", " ", text)
-
-
 class Declaration(NamedTuple):
-    """Generics or ports that share a subtype, and the span of the text that says so."""
+    """Generics or ports that share a subtype, and the span of the text that declares them."""
 
     names: list[str]
     subtype: str
@@ -58,7 +58,7 @@ class Declaration(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """An array's index grows by `step` with each element from the right."""
+    """An array's range as VHDL text. The index grows by `step` with each element from the right."""
 
     left: str
     right: str
@@ -67,13 +67,16 @@ class Bounds(NamedTuple):
 
 @dataclass(frozen=True)
 class Entity:
-    """`context` has the clauses before it, and `body` is where the text goes on after its ports."""
+    """An entity's declaration, with the subtype of each of its `ports` by name.
+
+    `context` has the clauses before it, and `body` is the offset in `file` just after its ports.
+    """
 
     name: str
     file: str
     context: str
     generics: list[Declaration]
-    ports: list[Declaration]
+    ports: dict[str, str]
     body: int
 
 
@@ -82,26 +85,27 @@ class Outline:
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self.code = {file: code_of(text) for file, text in texts.items()}
-        self.units: dict[str, list[str]] = {}
+        self.units: dict[str, list[str]] = defaultdict(list)
         """The files that declare each."""
         self.entities: dict[str, Entity] = {}
         self._types = dict(_STANDARD_TYPES)
-        self._subtypes: dict[str, set[str]] = {}
+        self._subtypes: dict[str, set[str]] = defaultdict(set)
         for file, code in self.code.items():
             plain = without_comments(texts[file])
             for unit in _UNIT.finditer(code):
-                self.units.setdefault(unit[2], []).append(file)
+                self.units[unit[2]].append(file)
                 if unit[1] == "entity":
                     self.entities[unit[2]] = _entity(file, plain, code, unit)
             self._types |= {name: " ".join(text.split()) for name, text in _TYPE.findall(code)}
             for names, subtype in SIGNAL.findall(code):
-                self._declare(_names(names), subtype)
+                for name in _names(names):
+                    self._subtypes[name].add(subtype)
         for entity in self.entities.values():
-            for port in entity.ports:
-                self._declare(port.names, port.subtype.lower())
+            for name, subtype in entity.ports.items():
+                self._subtypes[name].add(subtype)
 
     def tops(self) -> list[str]:
-        """The entities that nothing instantiates."""
+        """Return the entities that nothing instantiates."""
         instance = r"(?::|\buse)\s*(?:entity\s|component\s)?\s*(?:\w+\.)*(\w+)\s*(?:\(\s*\w+\s*\))?"
         pattern = instance + r"\s*(?:generic|port)\s+map\b|\buse\s+entity\s+\w+\.(\w+)"
         found = (each for code in self.code.values() for each in re.findall(pattern, code))
@@ -109,15 +113,16 @@ class Outline:
         return [name for name in self.entities if name not in used]
 
     def base(self, subtype: str) -> str:
-        """`LOGIC`, `DISCRETE`, the definition of an array or a record, or an unknown name."""
+        """Return `LOGIC`, `DISCRETE`, the definition of an array or a record, or an unknown name."""
         *_, last = self._refinements(subtype)
         return DISCRETE if last.startswith(("(", "range ")) else last
 
     def marks(self, subtype: str) -> set[str]:
-        """The names of its type, and of all that this is a subtype of."""
+        """Return the name of the type of `subtype`, and of each type that it derives from."""
         return set(map(_mark, self._refinements(subtype)))
 
     def bounds(self, subtype: str) -> Bounds | None:
+        """Return the index range of an array, or None if the text gives none."""
         for text in self._refinements(subtype):
             if bounds := _BOUNDS.match(text.partition(" of ")[0]):
                 return Bounds(
@@ -126,45 +131,48 @@ class Outline:
         return None
 
     def limits(self, subtype: str) -> tuple[str, str] | None:
-        """The least and the greatest value of a number."""
+        """Return the least and the greatest value of a number as VHDL text, if it has a range."""
         for text in self._refinements(subtype):
             if limits := re.search(r"\brange (.*) (to|downto) (.*)", text):
                 return (limits[1], limits[3]) if limits[2] == "to" else (limits[3], limits[1])
         return None
 
-    def element(self, subtype: str) -> str | None:
-        """The subtype of the elements, if it is an array of one dimension."""
+    def element(self, subtype: str) -> str:
+        """Return the subtype of the elements of a one-dimensional array, or else ""."""
         array = re.fullmatch(r"array ?\([^,]*?\) ?of (.*)", self.base(subtype))
-        return array[1] if array else None
+        return array[1] if array else ""
 
     def fields(self, subtype: str) -> dict[str, str]:
-        """Their subtypes, if it is a record."""
+        """Return the subtype of each field of a record. Any other type has none."""
         record = re.fullmatch(r"record\b(.*)end record", self.base(subtype))
         parts = (part.partition(":") for part in (record[1] if record else "").split(";"))
         return {name: each.strip() for names, _, each in parts for name in _names(names)}
 
-    def port_subtype(self, entity: Entity, path: str) -> str | None:
-        """GHDL makes a port such as `bus.valid` of each field of a record."""
+    def port_subtype(self, entity: Entity, path: str) -> str:
+        """Return the subtype of a port or of a field such as `bus.valid`, or "" if there is none.
+
+        GHDL makes a port of each field of a record.
+        """
         name, *fields = path.split(".")
-        subtype = next((port.subtype for port in entity.ports if name in port.names), None)
+        subtype = entity.ports.get(name, "")
         for field in fields:
-            subtype = self.fields(subtype or "").get(field)
+            subtype = self.fields(subtype).get(field, "")
         return subtype
 
     def indices(self, entity: Entity, name: str, width: int) -> range:
-        """Those of a signal's bits, the rightmost first.
+        """Return the indices of a signal's bits, the rightmost first.
 
         Where the text does not tell, they are negative, so that no bit is picked by mistake.
         """
         port = self.port_subtype(entity, name)
-        subtypes = {port} if port else self._subtypes.get(name.rpartition(".")[2], set())
+        subtypes = {port} if port else self._subtypes[name.rpartition(".")[2]]
         found = {self._indices(subtype, width) for subtype in subtypes}
         return (found.pop() if len(found) == 1 else None) or range(-width, 0)
 
     def _indices(self, subtype: str, width: int) -> range | None:
         if self.base(subtype) in (LOGIC, DISCRETE):
             return range(width)
-        element = self.element(subtype) or ""
+        element = self.element(subtype)
         if self.base(element) != LOGIC and element != "bit":
             return None
         bounds = self.bounds(subtype)
@@ -177,7 +185,7 @@ class Outline:
         return range(first, first + bounds.step * width, bounds.step)
 
     def _refinements(self, subtype: str) -> Iterator[str]:
-        """`subtype`, then what it is a subtype of, and so on."""
+        """Yield `subtype`, then what it is a subtype of, and so on to its definition."""
         text, seen = " ".join(subtype.lower().split()), set()
         while text not in seen:
             yield text
@@ -186,12 +194,9 @@ class Outline:
                 return
             text = self._types.get(_mark(text), _mark(text))
 
-    def _declare(self, names: list[str], subtype: str) -> None:
-        for name in names:
-            self._subtypes.setdefault(name, set()).add(subtype)
-
 
 def _mark(subtype: str) -> str:
+    """Return the type's name in a subtype such as `ieee.numeric_std.signed(3 downto 0)`."""
     return re.split(r"[ (]", subtype)[0].rpartition(".")[2]
 
 
@@ -200,8 +205,9 @@ def _names(text: str) -> list[str]:
 
 
 def _entity(file: str, plain: str, code: str, unit: re.Match[str]) -> Entity:
-    *clauses, _ = code[: unit.start()].split(";")
-    start = len(";".join([*clauses, ""]))
+    """Read the entity that begins at `unit`. `plain` is `code` in its own case, with literals."""
+    *clauses, gap = code[: unit.start()].split(";")
+    start = unit.start() - len(gap)
     while clauses and re.match(r"\s*(library|use|context)\b", clauses[-1]):
         start -= len(clauses.pop()) + 1
     lists: dict[str, list[Declaration]] = {"generic": [], "port": []}
@@ -215,11 +221,12 @@ def _entity(file: str, plain: str, code: str, unit: re.Match[str]) -> Entity:
                 lists[opening[1]].append(declaration)
             position = end + 1
     context = plain[start : unit.start()]
-    return Entity(unit[2], file, context, lists["generic"], lists["port"], position)
+    ports = {name: each.subtype for each in lists["port"] for name in each.names}
+    return Entity(unit[2], file, context, lists["generic"], ports, position)
 
 
 def _separators(code: str, start: int) -> Iterator[int]:
-    """Where each item ends in the list whose opening bracket is just before `start`."""
+    """Yield where each item ends in the list whose opening bracket is just before `start`."""
     depth = 0
     for mark in re.compile(r"[();]").finditer(code, start):
         if depth == 0 and mark[0] != "(":

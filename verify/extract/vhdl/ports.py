@@ -1,19 +1,19 @@
-"""An entity's ports and generics, as a test bench must spell them."""
+"""Describes an entity's ports and generics, as a VHDL test bench must write them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from fewbits.hdl.benches.replay_benches import VhdlPorts
 from fewbits.verify.extract.netlist import Bit
 from fewbits.verify.extract.vhdl.outline import DISCRETE, LOGIC
-from fewbits.verify.extract.vhdl.reader import VhdlNetlist, declare
+from fewbits.verify.extract.vhdl.reader import VhdlNetlist
 
 
 def bench_ports(netlist: VhdlNetlist, decision: Sequence[Bit], wanted: int) -> VhdlPorts:
+    """Return the ports of `netlist` for a bench that tests whether `decision` equals `wanted`."""
     design = netlist.design
     outline, entity = design.outline, design.entity
-
-    def subtype(port: str) -> str:
-        return outline.port_subtype(entity, port) or ""
+    subtype = partial(outline.port_subtype, entity)
 
     def is_scalar(port: str) -> bool:
         return outline.base(subtype(port)) in (LOGIC, DISCRETE)
@@ -33,8 +33,8 @@ def bench_ports(netlist: VhdlNetlist, decision: Sequence[Bit], wanted: int) -> V
             test = f"{name}({numbers[0]}) = '{wanted}'"
     return VhdlPorts(
         context=entity.context,
-        generics={each.names[0]: declare([each]) for each in design.generics},
-        subtypes={name: each.subtype for each in entity.ports for name in each.names},
+        generics=design.generics,
+        subtypes=entity.ports,
         literal=literal,
         is_scalar=is_scalar,
         test=test,

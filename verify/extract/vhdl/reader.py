@@ -1,13 +1,12 @@
-"""Has GHDL elaborate VHDL. Its flip-flops and latches are then found by `storage`."""
+"""Has GHDL elaborate a user's VHDL, with the user's generics, and returns it as a `Netlist`."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from fewbits.spec.errors import InputError
-from fewbits.synth.cache import workspace
+from fewbits.verify.extract.cells import workspace_with
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.rewriting import Edit, edited
 from fewbits.verify.extract.sources import Sources
@@ -15,9 +14,8 @@ from fewbits.verify.extract.vhdl.generics import Setting, setting
 from fewbits.verify.extract.vhdl.ghdl import FlatDesign, errors_in, ghdl
 from fewbits.verify.extract.vhdl.modules import fill_netlist
 from fewbits.verify.extract.vhdl.numeric import overloads
-from fewbits.verify.extract.vhdl.outline import Declaration, Entity, Outline, code_of
+from fewbits.verify.extract.vhdl.outline import Entity, Outline, code_of
 
-_STANDARDS = ("08", "93c")
 _LENIENT = ("-fsynopsys", "-fexplicit", "-frelaxed", "--mb-comments")
 # No inference, clean-up, memories or expansion. GHDL 2.0's inference makes an x of a latch, and the
 # others drop the signals that no output reads, and choose a value for an index out of range.
@@ -28,37 +26,40 @@ _SELECTED = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
 
 
 @dataclass(frozen=True)
-class Design:
-    """The `texts` that GHDL is given, in which the defaults of `generics` are the user's values."""
+class VhdlDesign:
+    """The `texts` that GHDL is given, by file, and the top `entity` among them.
+
+    In those texts the user's values are the generics' defaults. `generics` has each such
+    declaration.
+    """
 
     sources: Sources
     outline: Outline
     entity: Entity
-    generics: list[Declaration]
+    generics: dict[str, str]
     texts: dict[str, str]
-    standard: str
+    standard: str = ""
 
     @property
     def options(self) -> list[str]:
+        """The options that every command of GHDL needs for this design."""
         return [f"--std={self.standard}", *_LENIENT]
 
-    def write(self, folder: Path, texts: Mapping[str, str]) -> None:
-        for name, text in texts.items():
-            (folder / name).write_text(text, "latin-1")
-
     def synthesize(self) -> tuple[str, list[str]]:
-        """The netlist, or else the errors."""
+        """Run GHDL's synthesis, and return the netlist that it prints and any errors."""
         texts = {
             file: edited(text, _corrections(code_of(text))) for file, text in self.texts.items()
         }
         options = [*self.options, *_ELABORATE_ONLY, "--out=dump"]
-        with workspace() as folder:
-            self.write(folder, texts)
+        with workspace_with(texts, "latin-1") as folder:
             result = ghdl("--synth", *options, *texts, "-e", self.entity.name, folder=folder)
         return result.stdout, errors_in(result.stderr + result.stdout) if result.returncode else []
 
     def locate(self, place: str) -> str:
-        """For `file:line:column`, the line of the process around it, or else its own."""
+        """Turn GHDL's `file:line:column` into the user's `file:line`.
+
+        Within a process, that is the line on which the process begins.
+        """
         file, *numbers = place.split(":")
         if file not in self.texts:
             return ""
@@ -72,27 +73,30 @@ class Design:
 
 
 class VhdlNetlist(Netlist):
-    """It keeps its `design` and the `constants` in its logic, for `check_translation`."""
+    """A netlist that keeps its VHDL `design`, and the `constants` in its logic, for simulation."""
 
-    def __init__(self, design: Design, dump: str) -> None:
+    def __init__(self, design: VhdlDesign, dump: str) -> None:
         super().__init__(design.entity.name, "vhdl", design.locate)
         self.design = design
         self.constants = list(map(int, re.findall(r"\$val=(\d+)", dump)))
 
 
 class VhdlReader:
+    """Reads the VHDL in `sources`, and remembers whether it is VHDL-2008 or VHDL-93."""
+
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         # VHDL's alphabet is Latin-1. Anything else is harmless in a comment or a message.
         texts = {file: re.sub("[^\0-\xff]", "?", text) for file, text in sources.texts.items()}
         self._texts = _in_one_library(texts)
         self._outline = Outline(self._texts)
-        self._standards = list(_STANDARDS)
+        self._standards = ["08", "93c"]  # those that may yet suit the sources
         for unit, files in self._outline.units.items():
             if len(files := list(dict.fromkeys(files))) > 1:
                 raise InputError(sources.restore_names(f"{' and '.join(files)} both have {unit}"))
 
     def netlist(self, top: str | None, parameters: Mapping[str, object]) -> Netlist:
+        """Return the netlist of the entity `top`, with `parameters` as its generics."""
         design = self._design(self._entity(top), parameters)
         failures = []
         for standard in self._standards:
@@ -110,9 +114,11 @@ class VhdlReader:
         raise InputError(self._sources.restore_names(error[max(error.find(_MISFIT), 0) :]))
 
     def defaults(self, top: str | None) -> dict[str, str]:
+        """Return the default of each generic of `top` as VHDL text, or "" where it has none."""
         return {name: each.default for each in self._entity(top).generics for name in each.names}
 
     def _entity(self, top: str | None) -> Entity:
+        """Return the entity `top`, by default the only one that no other instantiates."""
         entities = self._outline.entities
         if not entities:
             raise InputError(
@@ -126,8 +132,11 @@ class VhdlReader:
             raise InputError(f"there is no entity {top}; give --top one of {', '.join(entities)}")
         return entities[top.lower()]
 
-    def _design(self, entity: Entity, parameters: Mapping[str, object]) -> Design:
-        """GHDL 2.0's own option sets no real and no time, so the defaults are rewritten."""
+    def _design(self, entity: Entity, parameters: Mapping[str, object]) -> VhdlDesign:
+        """Return the design with `parameters` written in as the defaults of the generics.
+
+        GHDL 2.0's own option for generics can set no real and no time.
+        """
         values = {name.lower(): value for name, value in parameters.items()}
         declared = self.defaults(entity.name)
         if unknown := [name for name in parameters if name.lower() not in declared]:
@@ -137,31 +146,29 @@ class VhdlReader:
             )
         if unset := [name for name, default in declared.items() if not (default or name in values)]:
             raise InputError(f"{unset[0]} of {entity.name} has no default; give it with --param")
-        settings = {
-            name: setting(name, values[name], group.subtype, self._outline)
-            for group in entity.generics
-            for name in group.names
-            if name in values
-        }
         text = self._texts[entity.file]
-        generics, edits = [], list(_assertions(entity, self._outline.code[entity.file], settings))
+        generics, settings, edits = {}, {}, []
         for group in entity.generics:
-            singles = [_single(name, group, settings) for name in group.names]
-            generics += singles
-            if not settings.keys().isdisjoint(group.names):
+            for name in group.names:
+                default = group.default
+                if name in values:
+                    settings[name] = setting(name, values[name], group.subtype, self._outline)
+                    default = settings[name].value
+                generics[name] = f"{name} : {group.subtype} := {default}"
+            if values.keys() & group.names:
                 lines = "\n" * text.count("\n", group.start, group.end)
-                edits.append((group.start, group.end, lines + declare(singles)))
+                declarations = "; ".join(generics[name] for name in group.names)
+                edits.append((group.start, group.end, lines + declarations))
+        edits += _assertions(entity, self._outline.code[entity.file], settings)
         texts = self._texts | {entity.file: edited(text, edits)}
-        return Design(self._sources, self._outline, entity, generics, texts, self._standards[0])
-
-
-def _single(name: str, group: Declaration, settings: Mapping[str, Setting]) -> Declaration:
-    default = settings[name].value if name in settings else group.default
-    return group._replace(names=[name], default=default)
+        return VhdlDesign(self._sources, self._outline, entity, generics, texts)
 
 
 def _assertions(entity: Entity, code: str, settings: Mapping[str, Setting]) -> Iterator[Edit]:
-    """They go among the entity's own statements, which it may not have yet."""
+    """Yield the edit that asserts each of `settings` to be in its generic's range.
+
+    The assertions go among the entity's own statements, which it may not have yet.
+    """
     checks = "".join(
         f' assert {each.fits} report "{_MISFIT}the value of {name} is outside its range" '
         "severity failure;"
@@ -172,34 +179,34 @@ def _assertions(entity: Entity, code: str, settings: Mapping[str, Setting]) -> I
         yield *place.span(), f"begin{checks} "
 
 
-def declare(generics: list[Declaration]) -> str:
-    return "; ".join(f"{each.names[0]} : {each.subtype} := {each.default}" for each in generics)
-
-
 def _in_one_library(texts: Mapping[str, str]) -> dict[str, str]:
-    """With `work` for each library that is not missing, so nobody need say where a file belongs."""
+    """Return `texts` with the user's libraries renamed `work`, so no file needs assigning to one.
+
+    A library none of whose units is among the files keeps its name, so that GHDL reports it
+    missing.
+    """
     outline = Outline(texts)
     everything = "\n".join(outline.code.values())
-    named = {name for each in _LIBRARIES.findall(everything) for name in re.findall(r"\w+", each)}
+    named = set(re.findall(r"\w+", " ".join(_LIBRARIES.findall(everything))))
     selected = _SELECTED.findall(everything)
-    missing = {library for library, unit in selected if unit not in (*outline.units, "all")}
+    ours = {*outline.units, "all"}
+    missing = {library for library, unit in selected if unit not in ours}
     found = {library for library, unit in selected if unit in outline.units}
     merged = named - (missing - found) - {"ieee", "std"}
 
     def edits(code: str) -> Iterator[Edit]:
-        for clause in _LIBRARIES.finditer(code):
-            for name in re.compile(r"\w+").finditer(code, *clause.span(1)):
+        spans = [clause.span(1) for clause in _LIBRARIES.finditer(code)]
+        spans += [name.span(1) for name in _SELECTED.finditer(code) if name[2] in ours]
+        for span in spans:
+            for name in re.compile(r"\w+").finditer(code, *span):
                 if name[0] in merged:
                     yield *name.span(), "work"
-        for name in _SELECTED.finditer(code):
-            if name[1] in merged and name[2] in (*outline.units, "all"):
-                yield *name.span(1), "work"
 
     return {file: edited(text, edits(outline.code[file])) for file, text in texts.items()}
 
 
 def _corrections(code: str) -> Iterator[Edit]:
-    """Reword what GHDL's synthesis misreads. Its simulation is given the user's own words."""
+    """Yield edits for what GHDL's synthesis misreads. Its simulation gets the user's own text."""
     yield from overloads(code)
     # `wait until clk = '1'` waits for an edge, but the synthesis takes it for a level.
     pattern = r"\bwait\s+until(\s*\(?\s*)([\w.]+)\s*=\s*\?{3}\s*\)?\s*;"

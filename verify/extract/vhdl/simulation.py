@@ -1,65 +1,81 @@
-"""Has GHDL simulate the user's own VHDL, through a bench that takes its ports as rows of bits."""
+"""Has GHDL simulate the user's own VHDL, in a bench that reads its inputs as rows of bits."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.spec.errors import InputError
-from fewbits.synth.cache import workspace
+from fewbits.verify.extract.cells import workspace_with
+from fewbits.verify.extract.circuit import ONE, UNKNOWN, ZERO, Trits
 from fewbits.verify.extract.netlist import Bit
 from fewbits.verify.extract.rewriting import edited
 from fewbits.verify.extract.vhdl.ghdl import errors_in, ghdl
 from fewbits.verify.extract.vhdl.outline import LOGIC, code_of
 from fewbits.verify.extract.vhdl.probes import probes
-from fewbits.verify.extract.vhdl.reader import VhdlNetlist, declare
+from fewbits.verify.extract.vhdl.reader import VhdlNetlist
 from fewbits.verify.extract.vhdl.statements import READING, statements, template
 
 STEP_NANOSECONDS = 1000
 """Longer than the `after` delays that people write to make waves easier to read."""
 _ROW_FEMTOSECONDS = 2 * STEP_NANOSECONDS * 10**6
-_ROWS_PER_CLOCK = 3
+_ROWS_PER_CLOCK = 3  # the clock is low, high and low again, while the other inputs hold
 _BENCH = "fewbits_bench"
 _QUIET = ("--assert-level=none", "--ieee-asserts=disable")
 
-Levels = NDArray[np.int8]
-"""A row for each clock, of 0, 1, and -1 for any other value."""
+_TRITS = np.full(256, UNKNOWN, np.uint8)  # by the character of a std_logic
+_TRITS[list(b"0L1H")] = ZERO, ZERO, ONE, ONE
+
+Stimulus = Mapping[Bit, NDArray[np.bool_]]
+"""The level of each input on each clock."""
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """What each net showed before each clock. `stop` says why there are fewer than were asked."""
+    """The `levels` that each visible net showed before each of so many `clocks`.
 
-    levels: dict[Bit, Levels]
+    `stop` says why there are fewer clocks than were asked for.
+    """
+
+    levels: dict[Bit, Trits]
     clocks: int
     stop: str | None
+
+    def shown(self, bits: Sequence[Bit]) -> Trits:
+        """Return a row of `bits` for each clock. Those that the simulation hides are unknown."""
+        rows = np.full((self.clocks, len(bits)), UNKNOWN, np.uint8)
+        for column, bit in enumerate(bits):
+            if bit in self.levels:
+                rows[:, column] = self.levels[bit][: self.clocks]
+        return rows
 
 
 def simulate(
     netlist: VhdlNetlist,
     clock: Bit | None,
-    inputs: dict[Bit, Levels],
+    inputs: Stimulus,
     clocks: int,
     probed: Sequence[str] = (),
     loads: Sequence[int] = (0,),
 ) -> Simulation:
-    """The ports are all seen, and so are inner signals of logic, vectors, integers and booleans.
+    """Simulate the VHDL behind `netlist` for so many `clocks`, and return what its nets showed.
 
-    The registers `probed` are seen too. On each clock for which `loads` has a number other than 0,
-    those that can hold it take it.
+    The ports are all visible, and so are inner signals of logic, vectors, integers and booleans,
+    and the registers `probed`. On each clock for which `loads` has a number other than 0, those of
+    the probed registers that can hold that number take it.
     """
     design, bench = netlist.design, _Bench(netlist, clock, probed, loads)
-    rows = np.zeros((clocks, _ROWS_PER_CLOCK, len(bench.bits) + 1), np.uint8)
+    rows = np.zeros((clocks, _ROWS_PER_CLOCK, len(bench.bits)), np.uint8)
     for column, bit in enumerate(bench.bits):
         if bit == clock:
             rows[:, 1, column] = 1
         elif bit in inputs:
             rows[:, :, column] = inputs[bit][:, np.newaxis]
-    rows += ord("0")
-    rows[:, :, -1] = ord("\n")
+    lines = np.insert(rows + ord("0"), len(bench.bits), ord("\n"), axis=2)
     texts = {
         file: edited(text, probes(design.outline, code_of(text), bench.columns))
         for file, text in design.texts.items()
@@ -68,36 +84,31 @@ def simulate(
         "bench.vhd": bench.text,
     }
     end = f"--stop-time={2 * STEP_NANOSECONDS * _ROWS_PER_CLOCK * clocks}ns"
-    with workspace() as folder:
-        design.write(folder, texts)
-        (folder / "stimulus.txt").write_bytes(rows.tobytes())
+    named = {f"{_BENCH}.fewbits_design.{name}": bits[::-1] for name, bits in netlist.wires.items()}
+    wires = {"fewbits_shared.fewbits_ports": bench.bits} | named
+    with workspace_with(texts, "latin-1") as folder:
+        (folder / "stimulus.txt").write_bytes(lines.tobytes())
         for command in (["-i", *design.options, *texts], ["-m", *design.options, _BENCH]):
             if (result := ghdl(*command, folder=folder)).returncode:
                 cause = design.sources.restore_names(errors_in(result.stderr)[0])
                 raise InputError(f"GHDL cannot simulate {netlist.top}: {cause}")
         result = ghdl("-r", *design.options, _BENCH, "--vcd=waves.vcd", end, *_QUIET, folder=folder)
-        waves = _Waves(folder / "waves.vcd")
+        try:
+            levels, reached = _read_waves(folder / "waves.vcd", wires)
+        except (OSError, InputError):  # it stopped before its waves were whole
+            levels, reached = {}, 0
     stop = None
-    if result.returncode or waves.clocks < clocks:
-        stop = design.sources.restore_names(_why_it_stopped(result.stdout + result.stderr))
-    clocks = min(clocks, waves.clocks)
-    levels: dict[Bit, Levels] = {}
-    named = {f"{_BENCH}.fewbits_design.{name}": bits[::-1] for name, bits in netlist.wires.items()}
-    for name, bits in ({"fewbits_shared.fewbits_ports": bench.bits} | named).items():
-        if (columns := waves.before_clocks(name, len(bits), clocks)) is not None:
-            levels |= zip(bits, columns.T, strict=True)
-    return Simulation(levels, clocks, stop)
-
-
-def _why_it_stopped(printed: str) -> str:
-    error = re.search(r"(?:error|info): ?(.*)", printed)
-    return error[1] if error else "it ended early"
+    if result.returncode or reached < clocks:
+        error = re.search(r"(?:error|info): ?(.*)", result.stdout + result.stderr)
+        stop = design.sources.restore_names(error[1]) if error else "it ended early"
+    return Simulation(levels, min(clocks, reached), stop)
 
 
 class _Bench:
-    """`bits` are those of the ports, in the order of a row: each port from left to right.
+    """The `text` of a test bench, and the layout of the row of bits that it reads and shows.
 
-    Those of the probed registers follow, and `columns` says where each is.
+    `bits` has the row's nets: each port from left to right, and then the probed registers.
+    `columns` says where in the row each of those registers is.
     """
 
     def __init__(
@@ -108,9 +119,8 @@ class _Bench:
         drive, observe, subtypes = [], [], []
         for name, port in netlist.ports.items():
             start = f"fewbits_at := {len(self.bits)};"
-            subtype = outline.port_subtype(design.entity, name) or ""
             try:
-                made = statements(outline, name, subtype)
+                made = statements(outline, name, outline.port_subtype(design.entity, name))
             except LookupError:
                 if port.direction == "input":
                     raise InputError(
@@ -127,20 +137,16 @@ class _Bench:
         for name in probed:
             self.columns[name] = range(len(self.bits), len(self.bits) + len(netlist.wires[name]))
             self.bits += reversed(netlist.wires[name])
-        ports = {name: each.subtype for each in design.entity.ports for name in each.names}
-        # From U, the clock's first value would count as an edge.
-        signals = [
-            f"signal {name} : {subtype}"
-            + (
-                " := '0';"
-                if netlist.wires.get(name) == [clock] and outline.base(subtype) == LOGIC
-                else ";"
-            )
-            for name, subtype in ports.items()
-        ]
+        ports = design.entity.ports
+        signals = []
+        for name, subtype in ports.items():
+            # From U, the clock's first value would count as an edge.
+            is_clock = netlist.wires.get(name) == [clock] and outline.base(subtype) == LOGIC
+            start = " := '0'" if is_clock else ""
+            signals.append(f"signal {name} : {subtype}{start};")
         self.text = template("bench.vhd").substitute(
             context=design.entity.context,
-            generics=f"generic ({declare(design.generics)});" if design.generics else "",
+            generics=f"generic ({'; '.join(design.generics.values())});" if design.generics else "",
             declarations="\n".join([*signals, *subtypes]),
             entity=design.entity.name,
             ports=", ".join(f"{name} => {name}" for name in ports),
@@ -156,42 +162,32 @@ class _Bench:
         )
 
 
-class _Waves:
-    """GHDL's VCD, which has one declaration or change on each line. It may be cut short."""
+def _read_waves(path: Path, wires: Mapping[str, Sequence[Bit]]) -> tuple[dict[Bit, Trits], int]:
+    """Return the values of `wires` before each clock, and the number of clocks in GHDL's VCD.
 
-    def __init__(self, path: Path) -> None:
-        text = path.read_text("latin-1") if path.exists() else ""
-        header, _, body = text.partition("$enddefinitions $end")
-        self._codes: dict[str, str] = {}
-        scopes = []
-        for words in map(str.split, header.splitlines()):
-            match words:
-                case ["$scope", _, name, *_]:
-                    scopes.append(name)
-                case ["$upscope", *_]:
-                    scopes.pop()
-                case ["$var", _, _, code, name, *_]:
-                    self._codes[".".join([*scopes, name.partition("[")[0]]).lower()] = code
-        self._changes: dict[str, dict[int, str]] = {code: {} for code in self._codes.values()}
-        row = 0
-        for line in body.splitlines():
-            if line.startswith("#"):
-                row = int(line[1:]) // _ROW_FEMTOSECONDS
-            elif line:
-                value, code = line[1:].split() if line[0] in "br" else (line[0], line[1:])
-                # It is seen in the first row of a clock, so a later change counts for the next.
-                self._changes[code][-(-row // _ROWS_PER_CLOCK)] = value
-        self.clocks = -(-row // _ROWS_PER_CLOCK)
+    `wires` has each signal's bits from left to right. One that the VCD lacks is left out.
+    """
+    from fewbits.samples.waves import open_vcd, vcd_rows  # pyarrow is slow to load
 
-    def before_clocks(self, name: str, width: int, clocks: int) -> Levels | None:
-        """The leftmost bit first. An integer is written without its leading zeros."""
-        changes = self._changes.get(self._codes.get(name, ""))
-        if not changes:
-            return None
-        text = "".join(value.rjust(width, "0")[-width:] for value in changes.values())
-        letters = np.frombuffer(text.encode(), "S1").reshape(-1, width)
-        values = np.select(
-            [np.isin(letters, [b"0", b"L"]), np.isin(letters, [b"1", b"H"])], [0, 1], -1
-        )
-        latest = np.searchsorted(list(changes), np.arange(clocks), side="right") - 1
-        return values[latest].astype(np.int8)
+    with path.open(encoding="latin-1") as text:
+        _, signals, blocks = open_vcd(text)
+        fields = {
+            name: (signal.key, partial(_padded, len(wires[name])))
+            for signal in signals
+            if (name := signal.name.lower()) in wires
+        }
+        chunks = list(vcd_rows(blocks, signals, fields))
+    times = np.concatenate([chunk["time"] for chunk in chunks])
+    # A clock is seen as it stands at the end of its first row.
+    starts = np.arange(0, times[-1] - _ROW_FEMTOSECONDS + 1, _ROWS_PER_CLOCK * _ROW_FEMTOSECONDS)
+    seen = times.searchsorted(starts + _ROW_FEMTOSECONDS) - 1
+    values: dict[Bit, Trits] = {}
+    for name in filter(fields.__contains__, wires):
+        digits = np.concatenate([chunk[name] for chunk in chunks])[seen].view(np.uint8)
+        values |= zip(wires[name], _TRITS[digits].reshape(-1, len(wires[name])).T, strict=True)
+    return values, len(seen)
+
+
+def _padded(width: int, digits: str) -> bytes:
+    """Return `digits` at this `width`, since an integer is written without its leading zeros."""
+    return digits.rjust(width, "0")[-width:].encode("latin-1")

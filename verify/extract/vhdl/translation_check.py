@@ -1,18 +1,24 @@
-"""Holds the circuit that was made of a user's VHDL to GHDL's own simulation of that VHDL."""
+"""Checks the circuit that was made of a user's VHDL against GHDL's simulation of that VHDL.
+
+GHDL's synthesis has had bugs, and VHDL can simulate otherwise than it synthesizes. So both are
+given the same random inputs, and any difference is refused. This is a test, and no proof.
+"""
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewbits.spec.errors import InputError
-from fewbits.verify.extract.circuit import ONE, UNKNOWN, ZERO, Circuit, Trits
+from fewbits.verify.extract.circuit import ONE, UNKNOWN, Circuit, Trits
 from fewbits.verify.extract.lowering import lower
 from fewbits.verify.extract.netlist import Bit, Netlist
 from fewbits.verify.extract.vhdl.large_values import loaded_runs
 from fewbits.verify.extract.vhdl.reader import VhdlNetlist
-from fewbits.verify.extract.vhdl.simulation import Levels, Simulation, simulate
+from fewbits.verify.extract.vhdl.simulation import simulate
 
 log = logging.getLogger(__name__)
 
@@ -20,10 +26,10 @@ CLOCKS = 4096
 RESET_CLOCKS = 16
 _NARROW_BITS = 8
 """The widest register that random inputs alone can be expected to take through its range."""
-# Each port draws one of each for a stretch, so that counters reach their ends and filters flip.
+# Each port draws one of each for a phase, so that counters reach their ends and filters flip.
 _DENSITIES = (0, 0.01, 0.1, 0.5, 0.5, 0.9, 0.99, 1, 1)
 _MEAN_RUNS = (1, 1, 4, 32)
-_STRETCHES = (16, 64, 256)
+_PHASE_CLOCKS = (16, 64, 256)
 
 
 def check_translation(
@@ -45,10 +51,24 @@ def check_translation(
         return []
     log.info("Checking the circuit against GHDL's simulation")
     reset, ties = reset or {}, ties or {}
-    stimulus = _stimulus(netlist, reset, ties)
+    generator = np.random.default_rng(0)
+    stimulus: dict[Bit, NDArray[np.bool_]] = {}
+    for port in netlist.inputs.values():
+        stimulus |= zip(port.bits.values(), _random(generator, len(port.bits)).T, strict=True)
+    for bit, high in ties.items():
+        stimulus[bit][:] = high
+    for bit, active in reset.items():
+        stimulus[bit] = (np.arange(CLOCKS) < RESET_CLOCKS) == active
     inputs = [bit for bit in stimulus if bit != clock and bit not in ties]
-    watched = _watched(netlist, clock, inputs, outputs, ties)
-    circuit = lower(netlist, clock=clock, inputs=inputs, outputs=watched, ties=ties)
+    behind = partial(lower, netlist, clock=clock, inputs=inputs, ties=ties)
+    deciding = behind(outputs=outputs).registers
+    # Registers are watched too, since they show a fault long before a slow timer's output would.
+    ports = [*outputs, *netlist.output_bits]
+    try:
+        watched = [*behind(outputs=ports).registers, *ports]
+    except InputError:  # another output may well have a clock of its own
+        watched = [*deciding, *outputs]
+    circuit = behind(outputs=watched)
     simulation = simulate(netlist, clock, stimulus, CLOCKS)
     first = RESET_CLOCKS if reset else 0
     if simulation.stop:
@@ -58,15 +78,14 @@ def check_translation(
             "circuit does from there; keep the value in its range, or hold an input with --set"
         )
     for bit, high in ties.items():
-        if simulation.levels[bit][0] != high:
+        if (simulation.levels[bit][0] == ONE) != high:
             raise InputError(f"the value that {netlist.names[bit]} is set to is outside its range")
-    ours = _run(circuit, _shown(simulation, inputs))
-    theirs = _shown(simulation, watched)
+    ours = _run(circuit, simulation.shown(inputs))
+    theirs = simulation.shown(watched)
     confirmed = _compare(netlist, watched, ours[first:], theirs[first:], "random inputs")
-    deciding = lower(netlist, clock=clock, inputs=inputs, outputs=outputs, ties=ties).registers
     running = {bit: levels[first:] for bit, levels in stimulus.items()}
     for run in loaded_runs(netlist, clock, running, netlist.names_of(deciding)):
-        applied, shown = _shown(run, inputs), _shown(run, watched)
+        applied, shown = run.shown(inputs), run.shown(watched)
         # After each load, the circuit takes the simulation's state, and both run for one clock.
         state, _ = circuit.step(shown[1:-1:2, : len(circuit.registers)], applied[1:-1:2])
         _, ours = circuit.step(state, applied[2::2])
@@ -86,54 +105,15 @@ def check_translation(
     ]
 
 
-def _stimulus(
-    netlist: Netlist, reset: Mapping[Bit, bool], ties: Mapping[Bit, bool]
-) -> dict[Bit, Levels]:
-    generator = np.random.default_rng(0)
-    stimulus: dict[Bit, Levels] = {}
-    for port in netlist.inputs.values():
-        stimulus |= zip(port.bits.values(), _random(generator, len(port.bits)).T, strict=True)
-    for bit, high in ties.items():
-        stimulus[bit][:] = high
-    for bit, active in reset.items():
-        stimulus[bit][:RESET_CLOCKS], stimulus[bit][RESET_CLOCKS:] = active, not active
-    return stimulus
-
-
-def _random(generator: np.random.Generator, width: int) -> Levels:
-    rows = np.empty((0, width), np.int8)
+def _random(generator: np.random.Generator, width: int) -> NDArray[np.bool_]:
+    """Return random levels for a port of `width` bits, in phases of different density and pace."""
+    rows = np.empty((0, width), bool)
     while len(rows) < CLOCKS:
-        length = generator.choice(_STRETCHES)
+        length = generator.choice(_PHASE_CLOCKS)
         draws = generator.random((length, width)) < generator.choice(_DENSITIES)
         runs = generator.geometric(1 / generator.choice(_MEAN_RUNS), length)
         rows = np.vstack([rows, draws.repeat(runs, axis=0)[:length]])
     return rows[:CLOCKS]
-
-
-def _watched(
-    netlist: Netlist,
-    clock: Bit | None,
-    inputs: Sequence[Bit],
-    outputs: Sequence[Bit],
-    ties: Mapping[Bit, bool],
-) -> list[Bit]:
-    """Registers show a fault long before the output of a slow timer would."""
-    ports = (port for port in netlist.ports.values() if port.direction == "output")
-    watched = [*outputs, *(bit for port in ports for bit in port.bits.values())]
-    try:
-        circuit = lower(netlist, clock=clock, inputs=inputs, outputs=watched, ties=ties)
-    except InputError:
-        # Another output may well have a clock of its own.
-        watched = list(outputs)
-        circuit = lower(netlist, clock=clock, inputs=inputs, outputs=watched, ties=ties)
-    return list(dict.fromkeys([*circuit.registers, *watched]))
-
-
-def _shown(simulation: Simulation, bits: Sequence[Bit]) -> Trits:
-    """Return a row of `bits` for each clock. Those that the simulation hides are unknown."""
-    unseen = np.full(simulation.clocks, -1)
-    levels = np.array([simulation.levels.get(bit, unseen) for bit in bits], int)
-    return np.array([ZERO, ONE, UNKNOWN], np.uint8).take(levels.reshape(-1, simulation.clocks).T)
 
 
 def _run(circuit: Circuit, applied: Trits) -> Trits:
@@ -148,7 +128,7 @@ def _run(circuit: Circuit, applied: Trits) -> Trits:
 def _compare(
     netlist: Netlist, watched: Sequence[Bit], ours: Trits, theirs: Trits, test: str
 ) -> set[Bit]:
-    """Raise at the earliest difference. Else return the nets that could be compared."""
+    """Refuse the earliest difference between two traces, or return the nets known in both."""
     known = (theirs != UNKNOWN) & (ours != UNKNOWN)
     for _, column in np.argwhere(known & (theirs != ours))[:1]:
         raise InputError(
