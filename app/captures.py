@@ -1,4 +1,4 @@
-"""From a file or an array of samples to its fit."""
+"""Reads a capture from a file or an array, and fits a source to it."""
 
 import logging
 from typing import Any
@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def fit_capture(capture: Any, confidence: float, **reading: Any) -> Fit:
-    """`reading` has the options of `Samples`. The fit's warnings are logged."""
+    """Return the fit of `capture`, and log its warnings. `reading` has the options of `Samples`."""
     samples = Samples(capture, alphabet=2, for_rate=True, **reading)
     if reading.get("out_of") is None:
         summary = Summary()

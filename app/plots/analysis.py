@@ -1,16 +1,15 @@
-"""What a decider does between and beyond its hypotheses, and its state diagram."""
+"""Plots a decider: its decisions over a sweep of sources, its settling, and its state diagram."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Final
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 
 from fewbits.exact.figures import behaviour
 from fewbits.exact.machine import Machine
@@ -32,7 +31,10 @@ def plot_analysis(
     names: Sequence[str],
     settling: tuple[NDArray[Any], NDArray[np.float64]] | None,
 ) -> None:
-    """`settling` has numbers of samples after a change, and the chance of being wrong by then."""
+    """Save the picture of `machine` under `cases`, whose decisions have these `names`.
+
+    `settling` has numbers of samples after a change, and the chance of being wrong by then.
+    """
     is_small = machine.states <= MAX_DRAWN_STATES and machine.alphabet <= len(_SYMBOL_STYLES)
     drawn = is_small and machine.period is None
     panels = ["share", "tails"] + ["settling"] * (settling is not None)
@@ -53,7 +55,10 @@ def plot_analysis(
 def _draw_sweep(
     share: Axes, tails: Axes, machine: Machine, cases: Sequence[Case], names: Sequence[str]
 ) -> None:
-    """Over independent samples. Larger alphabets are swept from H0's distribution to the last."""
+    """Draw each decision's long-run probability under independent samples, linear and in logs.
+
+    Bits are swept over p, and larger alphabets from the first case's distribution to the last's.
+    """
     work = machine.states**3 // 16 if machine.period else machine.states
     points = int(np.clip(_SWEEP_WORK // max(work, 1), 9, 241))
     if cases[0].alphabet == 2:
@@ -76,7 +81,7 @@ def _draw_sweep(
     floor = max(floor, -LOG_RANGE) if machine.period else floor
     tails.set_ylim(floor, -floor / 20)
     tails.yaxis.set_major_locator(MaxNLocator(integer=True))
-    tails.yaxis.set_major_formatter(FuncFormatter(lambda log, _: f"$10^{{{log + 0:.0f}}}$"))
+    tails.yaxis.set_major_formatter(lambda log, _: f"$10^{{{log + 0:.0f}}}$")
     for axes in (share, tails):
         axes.set(xlabel=label, ylabel="long-run probability", xscale=scale)
         for mark, decision in marks.items():
@@ -85,21 +90,23 @@ def _draw_sweep(
 
 
 def _positions(marks: list[float], points: int) -> tuple[NDArray[np.float64], str]:
-    """Even steps over all p, with more around the hypotheses; even ratios if they are extreme."""
-    edge = min((min(mark, 1 - mark) for mark in marks if 0 < mark < 1), default=1)
-    if edge >= _ORDINARY:
-        spread = [np.linspace(0, 1, points // 2), np.linspace(min(marks), max(marks), points // 2)]
-        return np.unique(np.concatenate([*spread, marks])), "linear"
-    inner = [mark for mark in marks if 0 < mark < 1]
-    if 1 - max(inner) >= _ORDINARY:
-        return np.unique([*np.geomspace(min(inner) / 20, 1, points), *inner]), "log"
-    log_odds = [math.log(mark / (1 - mark)) for mark in inner]
-    odds = np.exp(np.linspace(min(*log_odds, 0) - 3, max(log_odds) + 3, points))
-    return np.unique([*odds / (1 + odds), *inner]), "logit"
+    """Return about so many `points` of p for a sweep that includes `marks`, and its axis's scale.
+
+    They are evenly spaced, with more between the marks. For marks near 0 or 1 their ratios are
+    even.
+    """
+    inner = np.array([mark for mark in marks if 0 < mark < 1])
+    if np.all(1 - inner >= _ORDINARY):
+        if np.all(inner >= _ORDINARY):
+            spread = np.linspace((0, min(marks)), (1, max(marks)), points // 2)
+            return np.union1d(spread, marks), "linear"
+        return np.union1d(np.geomspace(inner.min() / 20, 1, points), inner), "log"
+    log_odds = np.linspace(min(logit(inner.min()), 0) - 3, logit(inner.max()) + 3, points)
+    return np.union1d(expit(log_odds), inner), "logit"
 
 
 def _draw_diagram(axes: Axes, machine: Machine) -> None:
-    """States in a row. Moves to the right arc above it, and moves to the left below."""
+    """Draw the states in a row. Moves to the right arc above it, and moves to the left below."""
     radius, longest = 0.28, 1
     for state, decision in enumerate(machine.decisions):
         ring = 2.5 if state == machine.start else 0
@@ -110,9 +117,15 @@ def _draw_diagram(axes: Axes, machine: Machine) -> None:
                 side = radius if target > state else -radius
                 bend = f"arc3,rad={-0.6 / abs(target - state) ** 0.4}"
                 arrow = FancyArrowPatch(
-                    (state, side), (target, side), connectionstyle=bend, arrowstyle="-|>"
+                    (state, side),
+                    (target, side),
+                    connectionstyle=bend,
+                    arrowstyle="-|>",
+                    mutation_scale=9,
+                    linestyle=_SYMBOL_STYLES[symbol],
+                    lw=0.8,
+                    color="0.3",
                 )
-                arrow.set(mutation_scale=9, linestyle=_SYMBOL_STYLES[symbol], lw=0.8, color="0.3")
                 axes.add_patch(arrow)
                 longest = max(longest, abs(target - state))
     height = radius + 0.4 * longest**0.6
@@ -121,8 +134,6 @@ def _draw_diagram(axes: Axes, machine: Machine) -> None:
     axes.set_title(
         "States, coloured by decision. Reset is ringed, and staying is not drawn.", size=10
     )
-    keys = [
-        Line2D([], [], color="0.3", linestyle=_SYMBOL_STYLES[symbol], label=f"sample {symbol}")
-        for symbol in range(machine.alphabet)
-    ]
-    axes.legend(handles=keys, ncols=4, loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False)
+    for symbol in range(machine.alphabet):
+        axes.plot([], color="0.3", linestyle=_SYMBOL_STYLES[symbol], label=f"sample {symbol}")
+    axes.legend(ncols=4, loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False)

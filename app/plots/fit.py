@@ -1,4 +1,4 @@
-"""A capture against its fit: the runs of each symbol, and the rate over time."""
+"""Plots a capture against its fit: the runs of each symbol, and the rate over time."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,15 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from fewbits.design.fitting.doubts import RunCounts
 from fewbits.design.fitting.fit import Fit
+from fewbits.design.fitting.goodness_of_fit import RunCounts
 from fewbits.exact.recordings import TwoRegimes
 from fewbits.plots.picture import picture
 
 
 @contextmanager
 def plot_fit(path: Path) -> Iterator[Callable[[Fit], None]]:
-    """Yields the function that draws a fit."""
+    """Yield the function that draws a fit, and save the picture at the end."""
     with picture(path, 11, 3.6) as figure:
 
         def draw(fit: Fit) -> None:

@@ -1,4 +1,4 @@
-"""A figure on its way to a file."""
+"""Makes a matplotlib figure in the package's style, and saves it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def picture(path: Path, width: float, height: float) -> Iterator[Figure]:
-    """A figure of that size in inches, which is saved in the format that `path` ends in."""
+    """Yield a figure of that size in inches, and save it in the format that `path` ends in."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"a plot's file name must end in {' or '.join(FORMATS)}")
     with matplotlib.rc_context(_STYLE):

@@ -1,4 +1,4 @@
-"""A run over time, gathered in constant memory: a predictor's score, or else the decision."""
+"""Plots a run over time, in constant memory: a predictor's score, or else the decision."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ _MAX_BINS = 2048
 
 @contextmanager
 def plot_run(path: Path, core: Core) -> Iterator[Callable[[Columns, Columns], None]]:
-    """Yields the function that takes each chunk's inputs and outputs, and draws at the end."""
+    """Yield the function that takes each chunk's inputs and outputs, and save the plot at the end."""
     trace = ScoreTrace(core) if "guess" in core.outputs else DecisionTrace(core.word)
     with picture(path, 8, 4) as figure:
         yield trace.add
@@ -30,7 +30,7 @@ def plot_run(path: Path, core: Core) -> Iterator[Callable[[Columns, Columns], No
 
 
 class ScoreTrace:
-    """The tally's figures at sample counts that lie evenly on a logarithmic axis."""
+    """A predictor's figures at sample counts that lie evenly on a logarithmic axis."""
 
     def __init__(self, core: Core) -> None:
         self._tally = tally(core)
@@ -39,6 +39,7 @@ class ScoreTrace:
         self._due = 1
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
+        """Take in the next chunk of a run."""
         samples, guesses = inputs["sample"], outputs["guess"]
         while count := min(len(samples), self._due - self._samples):
             self._tally.add({"sample": samples[:count]}, {"guess": guesses[:count]})
@@ -49,9 +50,11 @@ class ScoreTrace:
                 self._due = int(self._due * _SPACING) + 1
 
     def points(self) -> dict[int, dict[str, float]]:
+        """Return the figures by the number of samples, up to the latest one."""
         return self._points | {self._samples: self._tally.figures()}
 
     def draw(self, axes: Axes) -> None:
+        """Draw the score, the envelope and the guarantee."""
         points = self.points()
         score, envelope, guarantee = (
             np.array([figures[name] for figures in points.values()])
@@ -76,29 +79,30 @@ class DecisionTrace:
         self.word = word
         self.words = 0
         self.bin_size = 1
-        self.lowest = np.full(_MAX_BINS, np.inf)
-        self.highest = np.full(_MAX_BINS, -np.inf)
+        self.lowest = self.highest = np.empty(0, np.uint8)
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
-        decisions = outputs["decision"]
-        while self.words + len(decisions) > _MAX_BINS * self.bin_size:
-            empty = np.full(_MAX_BINS // 2, np.inf)
-            self.lowest = np.append(self.lowest.reshape(-1, 2).min(axis=1), empty)
-            self.highest = np.append(self.highest.reshape(-1, 2).max(axis=1), -empty)
+        """Take in the next chunk of a run."""
+        decisions, old_size = outputs["decision"], self.bin_size
+        end = self.words + len(decisions)
+        while end > _MAX_BINS * self.bin_size:
             self.bin_size *= 2
-        first, filled = divmod(self.words, self.bin_size)
-        starts = np.maximum(np.arange(-filled, len(decisions), self.bin_size), 0)
-        for bins, extreme in ((self.lowest, np.minimum), (self.highest, np.maximum)):
-            touched = bins[first : first + len(starts)]
-            extreme(touched, extreme.reduceat(decisions, starts), out=touched)
-        self.words += len(decisions)
+        # Each old bin and each new decision goes to the bin in which it starts.
+        starts = np.arange(0, end, self.bin_size)
+        cuts = np.where(
+            starts < self.words, starts // old_size, starts - self.words + len(self.lowest)
+        )
+        self.lowest = np.minimum.reduceat(np.append(self.lowest, decisions), cuts)
+        self.highest = np.maximum.reduceat(np.append(self.highest, decisions), cuts)
+        self.words = end
 
     def draw(self, axes: Axes) -> None:
+        """Draw the decision against samples, shaded where it changes within a bin."""
         edges = self.word * np.append(np.arange(0, self.words, self.bin_size), self.words)
-        lowest, highest = self.lowest[: len(edges) - 1], self.highest[: len(edges) - 1]
+        lowest, highest = self.lowest, self.highest
         axes.stairs(highest, edges, baseline=lowest, fill=True, color="tab:blue", alpha=0.5)
         for extreme in (lowest, highest):
             axes.stairs(extreme, edges, baseline=None, color="tab:blue")
-        axes.set(ylabel="decision", ylim=(-0.2, max(highest.max(), 1) + 0.2), xmargin=0)
+        axes.set(ylabel="decision", ylim=(-0.2, highest.max(initial=1) + 0.2), xmargin=0)
         axes.xaxis.set_major_formatter(EngFormatter())
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))

@@ -25,6 +25,8 @@ READING_KEYS = (
 
 
 class Capture(NamedTuple):
+    """A case's capture: its samples, the options for `reading` them, and their `fit`."""
+
     name: str
     samples: Any  # a path or an array
     reading: dict[str, Any]
@@ -33,13 +35,16 @@ class Capture(NamedTuple):
 
 @dataclass(frozen=True)
 class Captures:
-    """Fills up as a requirement is read. Its sources are those of captures `times` as long."""
+    """The captures of a requirement by case, gathered as it is read.
+
+    Its sources have the ranges that captures so many `times` as long would leave.
+    """
 
     by_case: dict[int, Capture] = field(default_factory=dict)
     times: float = 1
 
     def source(self, case: int, entry: Mapping[str, Any], folder: Path) -> Source:
-        """Every source that the capture of a case's `entry` leaves possible."""
+        """Return the source, with ranges, that fits the capture named in a case's `entry`."""
         if case not in self.by_case:
             self.by_case[case] = _fitted(entry, folder)
         return self.by_case[case].fit.source(self.times)

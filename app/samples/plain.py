@@ -12,7 +12,7 @@ from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
 from fewbits.samples.request import CHUNK_SAMPLES, DTYPES, Chunk, Request
-from fewbits.samples.source import Source
+from fewbits.samples.streams import InputStream
 from fewbits.spec.errors import InputError
 
 Data = ArrayLike | Mapping[str, ArrayLike]
@@ -26,7 +26,7 @@ _GAPS_KEPT = 16
 _NARROWER = "save them with numpy.save or as uint8, or pass --format bytes to read each byte"
 
 
-def read_bytes(source: Source, request: Request) -> Iterator[Chunk]:
+def read_bytes(source: InputStream, request: Request) -> Iterator[Chunk]:
     """Read a sample from each byte, unless the file turns out to hold wider integers.
 
     Those have their samples in one byte of each, which rare ones may take the whole file to show.
@@ -47,13 +47,13 @@ def read_bytes(source: Source, request: Request) -> Iterator[Chunk]:
         yield {"sample": values}
 
 
-def read_packed(source: Source, request: Request) -> Iterator[Chunk]:
+def read_packed(source: InputStream, request: Request) -> Iterator[Chunk]:
     while block := source.bytes.read(CHUNK_SAMPLES // 8):
         packed = np.frombuffer(block, np.uint8)
         yield {"sample": np.unpackbits(packed, bitorder="little" if request.lsb_first else "big")}
 
 
-def read_text(source: Source, request: Request) -> Iterator[Chunk]:
+def read_text(source: InputStream, request: Request) -> Iterator[Chunk]:
     line = 1
     last_mark = b""  # an empty cell can straddle two blocks
     while text := source.text.read(CHUNK_SAMPLES):
@@ -70,7 +70,7 @@ def read_text(source: Source, request: Request) -> Iterator[Chunk]:
         yield {"sample": samples}
 
 
-def read_hex(source: Source, request: Request) -> Iterator[Chunk]:
+def read_hex(source: InputStream, request: Request) -> Iterator[Chunk]:
     line = 1
     while text := source.text.read(CHUNK_SAMPLES // 4) + source.text.readline(CHUNK_SAMPLES):
         words = re.sub(r"//.*|_", "", text).lower()
@@ -107,7 +107,7 @@ def read_data(data: Data, request: Request) -> Iterator[tuple[Chunk, float]]:
         yield chunk, end / length
 
 
-def read_npy(source: Source, request: Request) -> Iterator[Chunk]:
+def read_npy(source: InputStream, request: Request) -> Iterator[Chunk]:
     # numpy.load would hold the whole array, and cannot map a pipe or a compressed file.
     try:
         major, _ = npy.read_magic(source.bytes)

@@ -14,7 +14,14 @@ from typing import Any
 
 from fewbits.samples.plain import SEPARATORS, Data, read_data
 from fewbits.samples.request import Chunk, Request
-from fewbits.samples.source import DAMAGE, HEAD_BYTES, SIGROK_SESSION, Source, blocks_of, unpacked
+from fewbits.samples.streams import (
+    DAMAGE,
+    HEAD_BYTES,
+    SIGROK_SESSION,
+    InputStream,
+    blocks_of,
+    unpacked,
+)
 from fewbits.spec.errors import InputError
 
 _Step = tuple[Chunk, float | None]  # a chunk, and the progress once it is read
@@ -71,7 +78,7 @@ class Samples:
     def _read_file(self, request: Request) -> Iterator[_Step]:
         with self.path.open("rb") if self.path else nullcontext(sys.stdin.buffer) as file:
             size = self.path.stat().st_size if self.path and self.path.is_file() else 0
-            source = unpacked(Source(blocks_of(file), self.path if size else None))
+            source = unpacked(InputStream(blocks_of(file), self.path if size else None))
             if source.head:
                 self.format = _choose_format(source, request)
                 request.check_applies_to(self.format)
@@ -97,7 +104,7 @@ def _checked(steps: Iterator[_Step], name: str) -> Iterator[_Step]:
         raise InputError(f"{name}: is cut short or corrupt ({cause}); get a whole copy") from None
 
 
-def _choose_format(source: Source, request: Request) -> str:
+def _choose_format(source: InputStream, request: Request) -> str:
     for format, signature in _SIGNATURES.items():
         if re.match(signature, source.head, re.DOTALL):
             if request.format not in (None, format):  # its header would be read as samples

@@ -16,7 +16,7 @@ from fewbits.samples.columns import choose_columns
 from fewbits.samples.layout import Layout, split_rows, trimmed
 from fewbits.samples.request import CHUNK_SAMPLES, RADIXES, Chunk, Request
 from fewbits.samples.sampling import evenly_timed, take_counts, take_samples
-from fewbits.samples.source import Source
+from fewbits.samples.streams import InputStream
 from fewbits.samples.times import parsed_times, time_of, time_scale
 from fewbits.spec.errors import InputError
 
@@ -25,7 +25,7 @@ _WORTH_IMPORTING_ARROW = 1 << 17  # characters
 _OTHER_CELLS = "; --ones says which cells are ones, and fit --out-of takes counts"
 
 
-def read_table(source: Source, request: Request) -> Iterator[Chunk]:
+def read_table(source: InputStream, request: Request) -> Iterator[Chunk]:
     top = source.text.readlines(CHUNK_SAMPLES)
     layout = Layout(top, request)
     table = _Table(layout, request)

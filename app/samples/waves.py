@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from fewbits.samples.request import CHUNK_SAMPLES, Chunk, Request
 from fewbits.samples.sampling import refuse, rows_at, take_samples
 from fewbits.samples.signals import UNKNOWN, Signal, choose_signals, declare
-from fewbits.samples.source import Source, blocks_of
+from fewbits.samples.streams import InputStream, blocks_of
 from fewbits.samples.times import seconds_in
 from fewbits.spec.errors import InputError
 from fewbits.units import parse_rate
@@ -32,7 +32,7 @@ _IS_VECTOR = np.isin(np.arange(256), list(b"bBrRsS"))  # by a word's first chara
 _IS_SCALAR = np.isin(np.arange(256), list(b"01lLhHxXzZuUwW-"))
 
 
-def read_vcd(source: Source, request: Request) -> Iterator[Chunk]:
+def read_vcd(source: InputStream, request: Request) -> Iterator[Chunk]:
     header, signals, blocks = open_vcd(source.text)
     scale = re.search(r"\$timescale\s+(\d+\.?\d*)\s*(\w+)", header)
     unit = float(scale[1]) * seconds_in(scale[2]) if scale else seconds_in(request.time_unit)
@@ -140,7 +140,7 @@ def _split(block: str) -> tuple[Any, Any, Any]:
     return pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers), first, is_code
 
 
-def read_waves(source: Source, request: Request) -> Iterator[Chunk]:
+def read_waves(source: InputStream, request: Request) -> Iterator[Chunk]:
     try:
         import pywellen
     except ImportError:  # it has no wheel for Windows
@@ -175,7 +175,7 @@ def _changes(variable: Any, signal: Signal) -> Any:
     return np.fromiter(chain([(-1, UNKNOWN)], changes), [("time", "i8"), ("level", "i2")])
 
 
-def read_sigrok(source: Source, request: Request) -> Iterator[Chunk]:
+def read_sigrok(source: InputStream, request: Request) -> Iterator[Chunk]:
     with source.on_disk() as path, zipfile.ZipFile(path) as archive:
         metadata = zipfile.Path(archive, "metadata").read_text("utf-8", "replace")
         settings = dict(re.findall(r"(\w+) *= *(.*\S)", metadata))
@@ -186,14 +186,16 @@ def read_sigrok(source: Source, request: Request) -> Iterator[Chunk]:
         if names != ["logic-1"]:  # the first version has no chunks
             names = [f"logic-1-{number + 1}" for number in range(len(names))]
         files = (zipfile.Path(archive, name).open("rb") for name in names)
-        logic = Source(chain.from_iterable(map(blocks_of, files)))
+        logic = InputStream(chain.from_iterable(map(blocks_of, files)))
         blocks = _probes(logic, size, choose_signals(signals, request), bool(request.sample_rate))
         rate = request.sample_rate and settings.get("samplerate")
         # To sigrok, a small m is mega too.
         yield from take_samples(blocks, request, 1 / parse_rate(rate.upper()) if rate else 0)
 
 
-def _probes(logic: Source, size: int, chosen: dict[str, Signal], with_end: bool) -> Iterator[Chunk]:
+def _probes(
+    logic: InputStream, size: int, chosen: dict[str, Signal], with_end: bool
+) -> Iterator[Chunk]:
     start = 0
     while block := logic.bytes.read(CHUNK_SAMPLES * size):
         units = np.frombuffer(block, np.uint8).reshape(-1, size)

@@ -1,4 +1,7 @@
-"""Finds the two regimes under which a capture is likeliest, and how far each figure may be off."""
+"""Estimates the two regimes of a Gilbert-Elliott source by maximum likelihood.
+
+The search is L-BFGS-B from several starts, and each figure's range is from its profile likelihood.
+"""
 
 import math
 from collections.abc import Iterator
@@ -7,6 +10,7 @@ from itertools import product
 
 import numpy as np
 from scipy.optimize import brentq, minimize
+from scipy.special import xlogy
 
 from fewbits.design.fitting.summary import Summary
 from fewbits.exact.recordings import Array, Likelihood, TwoRegimes
@@ -21,9 +25,11 @@ _RANGE_TOLERANCE = 0.01
 
 
 class Estimator:
-    """Works on points whose coordinates are roughly logarithms of TwoRegimes' four figures.
+    """Fits two regimes to the runs in `summary`.
 
-    A chance has an offset of one sample in the capture, so that 0 and 1 are within reach.
+    It works on *points*, whose coordinates are the log odds of each regime's p and the logarithm of
+    its length. The odds are offset by one sample in the capture, so that 0 and 1 are within reach.
+    A point's *cost* is its negative log-likelihood.
     """
 
     def __init__(self, summary: Summary) -> None:
@@ -36,7 +42,7 @@ class Estimator:
         self._highest = self._point(TwoRegimes(most_p, longest, most_p, longest))
 
     def best(self) -> TwoRegimes:
-        """The longer regime comes first."""
+        """Return the likeliest source, with the longer regime first."""
         guesses = [min(map(self._point, row), key=self._cost) for row in self._guesses()]
         starts = sorted(guesses, key=self._cost)[:_STARTS]
         peaks = [self._descend(start, self._errors(start)) for start in starts]
@@ -45,14 +51,14 @@ class Estimator:
         return found if found.length0 >= found.length1 else TwoRegimes(*found[2:], *found[:2])
 
     def evidence(self, source: TwoRegimes) -> float:
-        """Twice the logarithm of how much likelier the capture is than with independent samples."""
+        """Return the likelihood-ratio statistic of `source` against independent samples."""
         symbols, lengths = self._summary.runs()
         counts = np.bincount(symbols, lengths, 2)[:2]
-        independent = sum(count * math.log(count / counts.sum()) for count in counts if count)
+        independent = xlogy(counts, counts / counts.sum()).sum()
         return float(-2 * (self._cost(self._point(source)) + independent))
 
     def ranges(self, source: TwoRegimes, sigmas: float) -> list[tuple[float, float]]:
-        """For each figure, the values that some choice of the other three keeps likely enough."""
+        """Return the profile-likelihood interval of each figure of `source`, at so many `sigmas`."""
         peak = self._point(source)
         errors = self._errors(peak)
         low, high = (
@@ -62,7 +68,7 @@ class Estimator:
         return list(zip(low, high, strict=True))
 
     def _guesses(self) -> Iterator[list[TwoRegimes]]:
-        """For each length of burst, sources with the capture's rate."""
+        """Yield for each length of burst some sources that have the capture's rate."""
         p = self._summary.ones / self._summary.samples
         rare = min(p, 1 - p)
         chances = np.geomspace(1.2 * rare, 0.98, _BURST_CHANCES)
@@ -76,7 +82,7 @@ class Estimator:
             yield row
 
     def _reach(self, peak: Array, errors: Array, index: int, sigmas: float) -> float:
-        """Where a coordinate's profile likelihood has fallen as a normal's does at `sigmas`."""
+        """Return where a coordinate's profile likelihood has fallen as a normal's does at `sigmas`."""
         edge = (self._highest if sigmas > 0 else self._lowest)[index]
         least, points = self._cost(peak), [peak]
 
@@ -96,7 +102,10 @@ class Estimator:
         return float(edge)
 
     def _descend(self, start: Array, errors: Array, held: int | None = None) -> Array:
-        """The least cost near `start`. In units of `errors` the valleys are about round."""
+        """Return the point of least cost near `start`, with any one coordinate `held`.
+
+        The search moves in units of `errors`, in which the valleys are about round.
+        """
         free = [index for index in range(4) if index != held]
         start = start.clip(self._lowest, self._highest)
         axes, base = np.diag(errors)[free], self._cost(start)
@@ -111,7 +120,7 @@ class Estimator:
         return np.asarray(start + result.x @ axes)
 
     def _errors(self, point: Array) -> Array:
-        """The standard error of each coordinate, were the others known. At most 1."""
+        """Return the standard error of each coordinate if the others were known, but at most 1."""
         step = 0.01
         point = point.clip(self._lowest + step, self._highest - step)
         sides = [self._cost(point + move) + self._cost(point - move) for move in step * np.eye(4)]
@@ -133,7 +142,7 @@ class Estimator:
         return TwoRegimes(*figures.tolist())
 
     def _shown(self, point: Array) -> TwoRegimes:
-        """With the edges of the search as the values that they stand for."""
+        """Return the source at `point`, with the search's limits as the 0 or 1 that they stand for."""
         figures = np.array(self._source(point))
         figures = np.where(point < self._lowest + 1e-9, [0, 1, 0, 1], figures)
         figures[::2][point[::2] > self._highest[::2] - 1e-9] = 1

@@ -1,12 +1,12 @@
-"""A capture's source: independent samples if they look so, and otherwise two regimes."""
+"""Fits a source to a capture: independent samples if they look so, and otherwise two regimes."""
 
 import math
 from dataclasses import dataclass, field
 
 from scipy.special import betaincinv, ndtri
 
-from fewbits.design.fitting.doubts import drift, outlier, poor_runs, poor_words
 from fewbits.design.fitting.estimation import Estimator
+from fewbits.design.fitting.goodness_of_fit import drift, outlier, poor_runs, poor_words
 from fewbits.design.fitting.summary import Summary
 from fewbits.exact.recordings import MISSING, Array, TwoRegimes
 from fewbits.spec import sources
@@ -22,7 +22,9 @@ _TOLERANCE = 0.1  # by which runs may be off their number before two regimes cou
 
 
 @dataclass(frozen=True)
-class Regime:
+class FittedRegime:
+    """One regime's chance of a one and its mean length in samples, each with its range."""
+
     p: float
     length: float
     p_range: Span
@@ -31,11 +33,12 @@ class Regime:
 
 @dataclass(frozen=True)
 class Fit:
-    """All the ranges together hold the truth with a chance of `confidence`.
+    """The source that a capture most likely came from, with a range for each figure.
 
-    `regimes` is None where the samples look independent, and otherwise has the longer one first.
-    They are fitted to `examined` samples. Counts for each interval have an empty `summary`, no
-    `regimes`, and are `clustered` if they vary more than those of independent samples.
+    All the ranges together hold the truth with a chance of `confidence`. `regimes` is None where
+    the samples look independent, and otherwise has the longer one first. They are fitted to
+    `examined` samples. Counts for each interval have an empty `summary`, no `regimes`, and are
+    `clustered` if they vary more than those of independent samples.
     """
 
     samples: int
@@ -43,7 +46,7 @@ class Fit:
     p: float
     p_range: Span
     confidence: float
-    regimes: tuple[Regime, Regime] | None
+    regimes: tuple[FittedRegime, FittedRegime] | None
     examined: int
     warnings: tuple[str, ...]
     summary: Summary = field(default_factory=Summary, repr=False, compare=False)
@@ -51,17 +54,19 @@ class Fit:
 
     @property
     def independent(self) -> bool:
+        """Whether the samples look independent."""
         return self.regimes is None and not self.clustered
 
     @property
     def best_guess(self) -> TwoRegimes:
+        """The likeliest source, without its ranges."""
         if self.regimes is None:
             return TwoRegimes.independent(self.p)
         pause, burst = self.regimes
         return TwoRegimes(pause.p, pause.length, burst.p, burst.length)
 
     def source(self, times: float = 1) -> sources.Source:
-        """With all its ranges, or those that a like capture so many `times` as long would leave."""
+        """Return the source with its ranges, or with those of a like capture `times` as long."""
         if self.clustered:
             raise InputError("the counts show bursts, but not their lengths; give regimes instead")
         if self.regimes is None:
@@ -78,12 +83,15 @@ class Fit:
 
 
 def fit_summary(summary: Summary, confidence: float) -> Fit:
+    """Fit a source to the capture that `summary` describes."""
     samples, ones = summary.samples, summary.ones
     symbols, lengths = summary.runs()
     examined = int(lengths[symbols != MISSING].sum())
 
-    def result(p_range: Span, regimes: tuple[Regime, Regime] | None, *doubts: str | None) -> Fit:
-        warnings = tuple(filter(None, doubts))
+    def result(
+        p_range: Span, regimes: tuple[FittedRegime, FittedRegime] | None, *findings: str | None
+    ) -> Fit:
+        warnings = tuple(filter(None, findings))
         p = ones / samples
         return Fit(samples, ones, p, p_range, confidence, regimes, examined, warnings, summary)
 
@@ -99,7 +107,7 @@ def fit_summary(summary: Summary, confidence: float) -> Fit:
 
     miss = (1 - confidence) / _FIGURES / _CAUTION
     p0, length0, p1, length1 = estimator.ranges(source, -ndtri(miss / 2))
-    regimes = Regime(*source[:2], p0, length0), Regime(*source[2:], p1, length1)
+    regimes = FittedRegime(*source[:2], p0, length0), FittedRegime(*source[2:], p1, length1)
     # Samples that come in bursts tell as much about the rate as fewer independent ones do.
     variance = plain.count_variance(samples)
     worth = variance / max(source.count_variance(samples), variance)
@@ -111,18 +119,18 @@ def fit_counts(counts: Array, sizes: Array, confidence: float) -> Fit:
     """Fit a rate to the `counts` of ones in intervals of so many samples each."""
     samples, ones = sum(sizes.tolist()), sum(counts.tolist())
     p, dispersion = ones / samples, 1
-    if doubt := outlier(counts, sizes, p, len(counts)):
+    if warning := outlier(counts, sizes, p, len(counts)):
         # Pearson's estimate of how many times the variance exceeds that of independent samples.
         dispersion = max(((counts - p * sizes) ** 2 / sizes).mean() / (p * (1 - p)), 1)
     p_range = _rate_range(ones / dispersion, samples / dispersion, 1 - confidence)
-    warnings = (doubt,) if doubt else ()
+    warnings = (warning,) if warning else ()
     return Fit(
-        samples, ones, p, p_range, confidence, None, samples, warnings, clustered=bool(doubt)
+        samples, ones, p, p_range, confidence, None, samples, warnings, clustered=bool(warning)
     )
 
 
 def _rate_range(ones: float, samples: float, miss: float) -> Span:
-    """Clopper and Pearson's, which holds however few the ones are."""
+    """Return Clopper and Pearson's interval, which misses the rate with a chance up to `miss`."""
     zeros = samples - ones
     low = betaincinv(ones, zeros + 1, miss / 2) if ones else 0
     high = betaincinv(ones + 1, zeros, 1 - miss / 2) if zeros else 1
@@ -130,13 +138,14 @@ def _rate_range(ones: float, samples: float, miss: float) -> Span:
 
 
 def _narrowed(value: float, span: Span, times: float) -> sources.Range:
+    """Return the range `span` around `value`, as a capture so many `times` as long would leave it."""
     # A count is sure to its square root, but the bound from a count of none falls with the length.
     factor = times if value in (0, 1) else math.sqrt(times)
     return _rounded(*(end + (value - end) * (1 - 1 / factor) for end in span))
 
 
 def _rounded(low: float, high: float) -> sources.Range:
-    """Outwards, to a hundredth or so of the range, since people will read it."""
+    """Round a range outwards, to a hundredth or so of its width, since people will read it."""
 
     def outwards(end: float, way: int) -> float:
         scale = min(high - low, end, abs(1 - end))

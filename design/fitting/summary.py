@@ -12,22 +12,24 @@ _MOST_PARTS = 32
 
 
 class Summary:
-    """The counts are of every sample. The runs are of every `stride`-th piece of the capture.
+    """The counts and the runs of a capture, which is added chunk by chunk.
 
-    Which pieces are kept does not depend on what is in them, so they are a fair sample.
+    The counts are of every sample. To bound the memory, the runs are those of every `spacing`-th
+    piece. Which pieces are kept does not depend on what is in them, so they are a fair sample.
     """
 
     def __init__(self) -> None:
         self.samples = self.ones = 0
         self.word_counts = np.zeros(WORD + 1, np.int64)  # how many words had so many ones
         self.part_length = 1
-        self.stride = 1
+        self.spacing = 1
         self._ones_at_parts = [0]  # at the start of each
         self._starts: list[Array] = []
         self._symbols: list[Array] = []
         self._run_count = 0
 
     def add(self, bits: Array) -> None:
+        """Take in the next `bits` of the capture."""
         words = np.packbits(bits[: len(bits) - len(bits) % WORD]).view(np.uint64)
         self.word_counts += np.bincount(np.bitwise_count(words), minlength=WORD + 1)
         self._add_parts(bits)
@@ -39,11 +41,11 @@ class Summary:
 
     @property
     def part_ones(self) -> Array:
-        """The ones in each of up to 32 parts of equal length."""
+        """The number of ones in each of up to 32 parts of `part_length` samples."""
         return np.diff(self._ones_at_parts)
 
     def runs(self) -> tuple[Array, Array]:
-        """The symbol of each run, which is MISSING for dropped pieces, and its length."""
+        """Return the symbol of each run, which is MISSING for dropped pieces, and its length."""
         starts, symbols = _merged(np.concatenate(self._starts), np.concatenate(self._symbols))
         return symbols, np.diff(starts, append=self.samples)
 
@@ -59,7 +61,7 @@ class Summary:
     def _add_runs(self, bits: Array) -> None:
         symbols = bits.copy()
         for piece in range(self.samples // _PIECE, (self.samples + len(bits)) // _PIECE + 1):
-            if piece % self.stride:
+            if piece % self.spacing:
                 start = piece * _PIECE - self.samples
                 symbols[max(start, 0) : start + _PIECE] = MISSING
         starts = np.append(0, np.flatnonzero(symbols[1:] != symbols[:-1]) + 1)
@@ -69,14 +71,15 @@ class Summary:
 
     def _drop_every_other_piece(self) -> None:
         starts, symbols = np.concatenate(self._starts), np.concatenate(self._symbols)
-        cuts = np.sort(np.append(starts, np.arange(0, self.samples, self.stride * _PIECE)))
-        self.stride *= 2
+        cuts = np.sort(np.append(starts, np.arange(0, self.samples, self.spacing * _PIECE)))
+        self.spacing *= 2
         symbols = symbols[starts.searchsorted(cuts, "right") - 1]
-        symbols[cuts // _PIECE % self.stride != 0] = MISSING
+        symbols[cuts // _PIECE % self.spacing != 0] = MISSING
         starts, symbols = _merged(cuts, symbols)
         self._starts, self._symbols, self._run_count = [starts], [symbols], len(starts)
 
 
 def _merged(starts: Array, symbols: Array) -> tuple[Array, Array]:
+    """Join neighbouring runs of the same symbol, and return their starts and symbols."""
     is_new = np.append(True, symbols[1:] != symbols[:-1])
     return starts[is_new], symbols[is_new]

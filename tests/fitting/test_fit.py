@@ -55,7 +55,7 @@ def test_a_summary_keeps_evenly_spread_pieces_and_every_count(sizes, most_runs):
         for chunk in np.split(bits, np.cumsum(sizes)[:-1]):
             summary.add(chunk)
     symbols, lengths = summary.runs()
-    is_kept = np.arange(len(bits)) // 8 % summary.stride == 0
+    is_kept = np.arange(len(bits)) // 8 % summary.spacing == 0
     assert np.array_equal(symbols.repeat(lengths), np.where(is_kept, bits, MISSING))
     assert len(symbols) <= most_runs + len(sizes)
     parts = bits[: len(bits) - len(bits) % summary.part_length].reshape(-1, summary.part_length)

@@ -1,11 +1,15 @@
-"""From anyone's module to a `Machine`.
+"""Extracts from anyone's RTL the Moore machine that it implements.
 
-`sources` copies the files in, and `elaboration` turns them into a `netlist`: `verilog` and
-`amaranth_design` through Yosys's `cells`, and `vhdl` through GHDL's. `storage` finds flip-flops and
-latches among the gates.
+1. Reading. `sources` reads the files, and `elaboration` turns them into a flat `netlist` of gates.
+   `verilog` (after `rewriting`) and `amaranth_design` go through Yosys, and `vhdl` through GHDL
+   first. `cells` reads Yosys's gates, and `storage` infers flip-flops and latches among them.
+2. Lowering. `roles` says what each port is for. `lowering` keeps the gates behind the decision as a
+   `circuit`, an and-inverter graph that is simulated in three-valued logic. `wired` resets it.
+3. Shaping. `running` is the circuit between resets. `rewiring` holds its pins and takes off its
+   pipeline, `words` proves that only a word's count of ones matters, and `gaps` adds idle clocks.
+4. Searching. `states` finds the reachable states, one by one with `search` if they are few.
+   Otherwise `candidates` guesses which registers are a long counter, `counters` finds with decision
+   `diagrams` where its value matters, and `stretches` searches the other registers beside it.
 
-`roles` says what each port is for, and `lowering` keeps the gates that matter as a `circuit`, which
-`wired` drives and resets. `running` is what goes on between resets, as `rewiring`, `words` and
-`gaps` shape it. `states` walks that: by `search`, or by `stretches` of the `counters` that are
-`candidates`. `machine` joins the steps, and `clearing` tries a latch's clear.
+`machine` joins these steps, and `clearing` tries a latched alarm's clear.
 """

@@ -13,7 +13,7 @@ from typing import Any
 from fewbits.synth.cache import workspace
 from fewbits.synth.tools import yosys
 from fewbits.verify.extract.netlist import Bit, FlipFlop, Gate, Netlist, Port
-from fewbits.verify.extract.storage import Edge, find_latches, split_events
+from fewbits.verify.extract.storage import ClockEdge, find_latches, split_events
 
 # Registers stay whole, with their names and lines. So do buffers, which show up double drivers.
 _WHOLE = ("$dff", "$adff", "$aldff", "$dlatch", "$tribuf", "$buf")
@@ -37,10 +37,13 @@ Json = dict[str, Any]
 
 @contextmanager
 def workspace_with(files: Mapping[str, str], encoding: str = "utf-8") -> Iterator[Path]:
-    """Yield a temporary folder for a tool, which holds `files` by their names."""
+    """Yield a temporary folder for a tool, which holds `files` by their names.
+
+    A character that `encoding` lacks becomes a `?`, which is harmless in a comment or a message.
+    """
     with workspace() as folder:
         for name, text in files.items():
-            (folder / name).write_text(text, encoding)
+            (folder / name).write_text(text, encoding, "replace")
         yield folder
 
 
@@ -72,7 +75,8 @@ def to_netlist(top: str, module: Json, locate: Callable[[str], str]) -> Netlist:
     # `rewriting` writes a list of events as a power, each bit of whose exponent is to rise.
     powers = (cell["connections"] for cell in module["cells"].values() if cell["type"] == "$pow")
     split_events(
-        netlist, {pins["Y"][0]: [Edge(bit, True) for bit in pins["B"][::-1]] for pins in powers}
+        netlist,
+        {pins["Y"][0]: [ClockEdge(bit, True) for bit in pins["B"][::-1]] for pins in powers},
     )
     find_latches(netlist)
     return netlist

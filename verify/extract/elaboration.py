@@ -18,7 +18,11 @@ def elaborate(
     A further call with the same `sources` is quicker, since their dialect is then known.
     """
     if sources.rtlil is None:
-        return _reader(sources).netlist(top, parameters or {})
+        texts = {
+            name: str(int(value) if isinstance(value, bool) else value).strip()
+            for name, value in (parameters or {}).items()
+        }
+        return _reader(sources).netlist(top, texts)
     if parameters:
         raise InputError("a design in Amaranth takes its parameters when it is made")
     from fewbits.verify.extract.amaranth_design import read_rtlil  # slow to import
@@ -33,5 +37,5 @@ def parameter_defaults(sources: Sources, top: str | None = None) -> dict[str, st
 
 @lru_cache(maxsize=4)
 def _reader(sources: Sources) -> VerilogReader | VhdlReader:
-    """Return the one reader of `sources`, which remembers their dialect and their parameters."""
+    """Return the one reader of `sources`, which remembers their dialect."""
     return VhdlReader(sources) if sources.language == "vhdl" else VerilogReader(sources)

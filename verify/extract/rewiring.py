@@ -65,12 +65,17 @@ class Builder:
             return low
         return self.either(self.both(select ^ 1, low), self.both(select, high))
 
-    def copy(self, circuit: Circuit, leaves: Iterable[int]) -> list[int]:
-        """Add the gates of `circuit` on the literals `leaves`, and return those of its roots."""
-        literals = [FALSE, UNDEFINED, *leaves]
-        for left, right in circuit.gates.tolist():
+    def copy(
+        self, circuit: Circuit, leaves: Iterable[int], cut: Iterable[tuple[int, int]] = ()
+    ) -> list[int]:
+        """Add the gates of `circuit` on the literals `leaves`, and return those of its roots.
+
+        `cut` pairs some nodes of `circuit` with the literals that take their place.
+        """
+        literals = dict(enumerate([FALSE, UNDEFINED, *leaves])) | dict(cut)
+        for node, (left, right) in enumerate(circuit.gates.tolist(), circuit.first_gate):
             operands = literals[left >> 1] ^ left & 1, literals[right >> 1] ^ right & 1
-            literals.append(self.both(*operands))
+            literals.setdefault(node, self.both(*operands))
         return [literals[root >> 1] ^ root & 1 for root in circuit.roots.tolist()]
 
     def circuit(self, roots: Sequence[int], initial: Trits, keep: int = 0) -> Circuit:
@@ -155,13 +160,7 @@ def at_the_front(circuit: Circuit) -> tuple[Circuit, Circuit]:
     cut = read[is_front[read]]
     front = Builder((), circuit.inputs)
     outputs = front.copy(replace(circuit, roots=2 * cut), [FALSE] * count + front.inputs)
-
-    # The nodes on the cut become inputs after the old ones, and the gates move up past them.
-    nodes = np.arange(len(masks))
-    nodes[circuit.first_gate :] += len(cut)
-    nodes[cut] = circuit.first_gate + np.arange(len(cut))
-    gates, roots = (2 * nodes[each >> 1] + (each & 1) for each in (circuit.gates, circuit.roots))
     rest = Builder(circuit.registers, len(cut))
-    leaves = rest.registers + [FALSE] * circuit.inputs + rest.inputs
-    copied = rest.copy(replace(circuit, gates=gates, roots=roots), leaves)
+    leaves = rest.registers + [FALSE] * circuit.inputs
+    copied = rest.copy(circuit, leaves, zip(cut.tolist(), rest.inputs, strict=True))
     return front.circuit(outputs, circuit.initial), rest.circuit(copied, circuit.initial)

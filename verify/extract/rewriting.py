@@ -1,4 +1,7 @@
-"""Rewords ordinary Verilog that Yosys's reader refuses or misreads. No line moves."""
+"""Source rewriting for ordinary Verilog that Yosys's slang front end refuses or misreads.
+
+No edit moves a line, so messages keep the user's line numbers.
+"""
 
 import re
 from collections import Counter
@@ -17,7 +20,10 @@ Edit = tuple[int, int, str]
 
 
 def rewritten(text: str, *, events: bool) -> str:
-    """With `events`, a block's asynchronous resets are left for `storage` to find."""
+    """Return `text` in a form that slang reads rightly.
+
+    With `events`, each block's asynchronous resets are hidden from slang, for `storage` to find.
+    """
     # Comments, strings and escaped names are hidden, with every place kept.
     code = _NOT_CODE.sub(
         lambda part: re.sub(r"\S", " " if part[0][0] == "/" else "?", part[0]), text
@@ -27,20 +33,24 @@ def rewritten(text: str, *, events: bool) -> str:
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    """Each edit is a span of the original text, and what takes its place."""
+    """Return `text` after `edits`, each a span of the original text and what takes its place."""
     for start, end, replacement in sorted(edits, reverse=True):
         text = text[:start] + replacement + text[end:]
     return text
 
 
 def _latches(code: str) -> Iterator[Edit]:
-    """In `always_comb` the reader makes a loop of a latch, and loses its line."""
+    """Turn `always_comb` into `always_latch`, or slang makes a latch a loop and loses its line."""
     for word in re.finditer(r"(?<![\w$`])always_comb(?![\w$])", code):
         yield *word.span(), "always_latch"
 
 
 def _start_values(code: str) -> Iterator[Edit]:
-    """`<=` in an `initial` becomes `=`, which is the same if the block has no other use for it."""
+    """Turn `<=` into `=` in each `initial` block, since slang refuses the first there.
+
+    That is the same only if the block mentions its targets nowhere else. Otherwise it is left
+    alone.
+    """
     for block in re.finditer(r"(?<![\w$`])initial(?![\w$])", code):
         arrows: list[Edit] = []
         targets: Counter[str] = Counter()
@@ -68,7 +78,7 @@ def _start_values(code: str) -> Iterator[Edit]:
 
 
 def _statement(code: str, start: int) -> Iterator[tuple[re.Match[str], int]]:
-    """The tokens of the statement at `start`, each with the number of brackets around it."""
+    """Yield the tokens of the statement at `start`, each with the number of brackets around it."""
     blocks = depth = 0
     complete = False
     for token in _TOKEN.finditer(code, start):
@@ -83,7 +93,10 @@ def _statement(code: str, start: int) -> Iterator[tuple[re.Match[str], int]]:
 
 
 def _event_lists(code: str) -> Iterator[Edit]:
-    """Several edges become the one edge of a power, which no gate stands for and so stays whole."""
+    """Turn each list of several edges into one edge of a marker, whose operands are those edges.
+
+    The marker is a power, `**`, because Yosys has no gates for that and so leaves it whole.
+    """
     for control in _EVENTS.finditer(code):
         events = _EVENT.findall(control[1])
         if len(events) > 1 and not _EVENT.sub("", control[1]).strip():

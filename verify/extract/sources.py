@@ -1,9 +1,13 @@
-"""A user's files, copied to where Yosys can see them, under names that are safe in a script."""
+"""Reads a user's source files, and renames them so that they are safe in a tool's script.
+
+Yosys runs in a sandbox, so it is given copies. Each `include` and `$readmem` is pointed at a copy
+too, and the tools' messages get the user's names back.
+"""
 
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,9 +28,10 @@ _VHDL_SUFFIXES = (".vhd", ".vhdl", ".vho")
 
 
 class Sources:
-    """The texts of `files` and of all that they include or load, by the names of their copies.
+    """The `texts` of `files` and of all that they include or load, by the names of their copies.
 
-    A file is looked for beside the one that names it, then in `folders`, then in the working one.
+    `units` names the copies of `files` themselves, and `paths` has the original of each copy. A
+    file is looked for beside the one that names it, then in `folders`, then in the working folder.
     """
 
     def __init__(self, files: Sequence[Path] = (), folders: Sequence[Path] = ()) -> None:
@@ -36,7 +41,7 @@ class Sources:
         in_vhdl = {file.suffix.lower() in _VHDL_SUFFIXES for file in files}
         if len(in_vhdl) > 1:
             raise InputError("the files must all be Verilog or all be VHDL")
-        self.language: Language = "vhdl" if True in in_vhdl else "verilog"
+        self.language: Language = "vhdl" if any(in_vhdl) else "verilog"
         self.texts: dict[str, str] = {}
         self.paths: dict[str, Path] = {}
         self.rtlil: str | None = None
@@ -47,7 +52,7 @@ class Sources:
 
     @classmethod
     def of(cls, module: "Paths | Elaboratable", include: Paths = ()) -> "Sources":
-        """`module` is a file, several files, or a design in Amaranth."""
+        """Return the sources of `module`, which is a file, several files, or a design in Amaranth."""
         if hasattr(module, "elaborate"):
             from fewbits.verify.extract.amaranth_design import to_rtlil  # slow to import
 
@@ -58,14 +63,25 @@ class Sources:
 
     @classmethod
     def of_text(cls, verilog: str) -> "Sources":
+        """Return the sources of Verilog that is in no file."""
         sources = cls()
         sources.units = [sources._name_copy(Path("the generated Verilog"))]
         sources.texts[sources.units[0]] = verilog
         return sources
 
     def restore_names(self, message: str) -> str:
-        """`message` with the user's names in place of the copies'."""
+        """Return `message` with the user's file names in place of the copies'."""
         return _COPY.sub(lambda copy: str(self.paths.get(copy[0], copy[0])), message)
+
+    def only_top(self, tops: Collection[str]) -> str:
+        """Return the only one of the modules or entities `tops`, and refuse none or several."""
+        unit = "entity" if self.language == "vhdl" else "module"
+        if not tops:
+            raise InputError(self.restore_names(f"no {unit} is in {', '.join(self.units)}"))
+        top, *others = tops
+        if others:
+            raise InputError(f"name the {unit} with --top; found {', '.join(tops)}")
+        return top
 
     def _name_copy(self, path: Path) -> str:
         suffix = "vhd" if self.language == "vhdl" else "sv"
@@ -74,6 +90,7 @@ class Sources:
         return name
 
     def _copy(self, path: Path) -> str:
+        """Read `path` and the files that it names, and return the name of its copy."""
         if known := self._copies.get(path.resolve()):
             return known
         name = self._name_copy(path)
@@ -97,6 +114,7 @@ def _paths(given: Paths) -> list[Path]:
 
 
 def _read(path: Path) -> str:
+    """Return the text of a source file, with its line ends as LF."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_SOURCE_BYTES + 1)

@@ -72,7 +72,9 @@ class Explorer:
                 obstacles.append(f"there is no reset or initial value for {self._names(bits)}")
                 continue
             try:
-                timed = self._beside(LongCounter(self._circuit, words, bits, stepping))
+                counter = LongCounter(self._circuit, words, bits, stepping)
+                search = StretchSearch(self._circuit, self._letters, counter).graph
+                timed = self._from_every_start(search, MAX_STRETCHES.bit_length())
             except _FAILURES as error:
                 obstacles.append(self._obstacle(bits, stepping, error))
                 continue
@@ -90,13 +92,6 @@ class Explorer:
         """Search up to `most` states, with every register in them."""
         search = partial(explore, self._circuit, letters=self._letters, most=most)
         return self._from_every_start(search, MAX_UNKNOWN_BITS)
-
-    def _beside(self, counter: LongCounter) -> States:
-        """Search the states of the registers other than `counter`."""
-        return self._from_every_start(
-            lambda starts: StretchSearch(self._circuit, self._letters, counter).graph(starts),
-            MAX_STRETCHES.bit_length(),
-        )
 
     def _from_every_start(self, search: Callable[[Trits], Graph], most_unknown: int) -> States:
         """Run `search` with unknown initial bits as x, or for all their values if the x shows.

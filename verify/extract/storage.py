@@ -5,8 +5,8 @@ data, and what it takes at any other time is an asynchronous load. Each is found
 the signal's logic: the edge is set to 1 or to 0, and the constants are propagated.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -15,7 +15,7 @@ from fewbits.verify.extract.netlist import Bit, FlipFlop, Gate, Netlist
 T = TypeVar("T")
 
 
-class Edge(NamedTuple):
+class ClockEdge(NamedTuple):
     """The rising or the falling edge of a net."""
 
     net: Bit
@@ -31,32 +31,29 @@ class _Load(NamedTuple):
 
 def find_latches(netlist: Netlist) -> None:
     """Make a latch of each signal that feeds itself through multiplexers."""
-    for bit, source in _signals(netlist):
+    for bit, source in _signals(netlist).items():
         load = _load(netlist, bit, source)
         if load.when != "1":
             netlist.replace(bit, FlipFlop.latch(bit, load.when, True, load.value))
 
 
-def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, Edge]) -> None:
+def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, ClockEdge]) -> None:
     """Make a flip-flop of each VHDL signal whose logic reads a clock edge.
 
     `edges` has the nets that stand for such as `rising_edge(clk)`, and are 1 only at that instant.
     """
 
     # The logic of one signal ends at the other signals that it reads.
-    logic = {bit: gate for bit, gate in netlist.gates.items() if gate.kind != "$buf"}
-    edges_read = _folder(
-        logic,
-        lambda _, parts: frozenset().union(*parts),
-        {bit: frozenset([edge]) for bit, edge in edges.items()},
-    )
+    signals = _signals(netlist)
+    logic = {bit: gate for bit, gate in netlist.gates.items() if bit not in signals}
     between_clocks = _assuming(netlist, logic, dict.fromkeys(edges, "0"))
     at_clock = _assuming(netlist, logic, dict.fromkeys(edges, "1"))
-    for bit, source in _signals(netlist):
-        read = edges_read(source)
-        if not read:
+    for bit, source in signals.items():
+        # A signal that reads no edge is the same at all times.
+        if (unclocked := between_clocks(source)) == source:
             continue
-        load = _load(netlist, bit, between_clocks(source))
+        read = {edges[net] for net in netlist.cone([source], signals) if net in edges}
+        load = _load(netlist, bit, unclocked)
         if len(read) > 1:
             netlist.replace(bit, "changes on more than one clock edge")
         elif load.when != "1":
@@ -69,17 +66,17 @@ def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, Edge]) -> None:
             netlist.replace(bit, "uses a clock edge as a value")
 
 
-def split_events(netlist: Netlist, events: Mapping[Bit, Sequence[Edge]]) -> None:
+def split_events(netlist: Netlist, events: Mapping[Bit, Sequence[ClockEdge]]) -> None:
     """Give a clock and an asynchronous load to each flip-flop of a Verilog block with several
     edges.
 
     The block's clock is so far a marker, whose edges `events` lists. The true clock is the one edge
     that the block does not read, and the others are its resets.
     """
-    blocks: dict[Bit, dict[Bit, FlipFlop]] = {}
+    blocks: dict[Bit, dict[Bit, FlipFlop]] = defaultdict(dict)
     for bit, flip_flop in netlist.flip_flops.items():
         if flip_flop.clock in events:
-            blocks.setdefault(flip_flop.clock, {})[bit] = flip_flop
+            blocks[flip_flop.clock][bit] = flip_flop
     for marker, block in blocks.items():
         edges = [_traced(netlist, edge) for edge in events[marker]]
         read = netlist.cone((each.data for each in block.values()), netlist.flip_flops)
@@ -90,44 +87,47 @@ def split_events(netlist: Netlist, events: Mapping[Bit, Sequence[Edge]]) -> None
             if edge.net in read
         }
         for bit, flip_flop in block.items():
-            if len(clocks) == 1:
-                flip_flop = replace(flip_flop, clock=clocks[0].net, rising=clocks[0].rising)
-                netlist.replace(bit, _with_resets(netlist, bit, flip_flop, resets))
-            else:
+            if len(clocks) != 1:
                 names = " and ".join(netlist.names.get(edge.net, "logic") for edge in edges)
                 netlist.replace(bit, f"changes on edges of {names}, and not just one is a clock")
+            else:
+                netlist.replace(bit, _with_resets(netlist, bit, flip_flop.data, clocks[0], resets))
 
 
 def _with_resets(
-    netlist: Netlist, bit: Bit, flip_flop: FlipFlop, resets: Mapping[Edge, Callable[[Bit], Bit]]
+    netlist: Netlist,
+    bit: Bit,
+    data: Bit,
+    clock: ClockEdge,
+    resets: Mapping[ClockEdge, Callable[[Bit], Bit]],
 ) -> FlipFlop | str:
-    """Return `flip_flop` with the asynchronous load that its `resets` make, or else a fault.
+    """Return the flip-flop of `bit`, with the load that its `resets` make, or else a fault.
 
     `resets` has for each edge a function from a net to its value while that reset is active.
     """
     between_clocks = bit
     for edge, in_reset in resets.items():
-        value = in_reset(flip_flop.data)
-        if value == flip_flop.data and isinstance(value, int) and value != bit:
+        value = in_reset(data)
+        if value == data and isinstance(value, int) and value != bit:
             name = netlist.names.get(edge.net, "a reset")
             return f"is not reset by {name}, so the edge of {name} is a second clock to it"
         choices = (between_clocks, value) if edge.rising else (value, between_clocks)
         between_clocks = _gate(netlist, "$_MUX_", *choices, edge.net)
     load = _load(netlist, bit, between_clocks)
-    return replace(flip_flop, load=load.when, load_level=True, loaded=load.value)
+    return FlipFlop(*clock, data, load.when, True, load.value)
 
 
-def _signals(netlist: Netlist) -> list[tuple[Bit, Bit]]:
+def _signals(netlist: Netlist) -> dict[Bit, Bit]:
     """Return each bit of a signal of the source, with the net that drives it."""
-    return [(bit, gate.operands[0]) for bit, gate in netlist.gates.items() if gate.kind == "$buf"]
+    return {bit: gate.operands[0] for bit, gate in netlist.gates.items() if gate.kind == "$buf"}
 
 
-def _traced(netlist: Netlist, edge: Edge) -> Edge:
+def _traced(netlist: Netlist, edge: ClockEdge) -> ClockEdge:
     """Return the same edge of the net before any buffers and inverters."""
     seen = set()
     while (gate := netlist.gates.get(edge.net)) and len(gate.operands) == 1 and edge not in seen:
         seen.add(edge)
-        edge = Edge(gate.operands[0], edge.rising != (gate.kind == "$_NOT_"))
+        edge = ClockEdge(gate.operands[0], edge.rising != (gate.kind == "$_NOT_"))
     return edge
 
 
@@ -167,7 +167,7 @@ def _assuming(
             return bit
         return _gate(netlist, gates[bit].kind, *operands)
 
-    return _folder(gates, rebuild, values)
+    return partial(_fold, lambda bit: gates[bit].operands if bit in gates else (), rebuild, values)
 
 
 def _gate(netlist: Netlist, kind: str, *operands: Bit) -> Bit:
@@ -188,13 +188,6 @@ def _gate(netlist: Netlist, kind: str, *operands: Bit) -> Bit:
             inverts = (kind, known) in (("$_XOR_", "1"), ("$_XNOR_", "0"))
             return _gate(netlist, "$_NOT_", other) if inverts else other
     return netlist.add_gate(Gate(kind, operands))
-
-
-def _folder(
-    gates: Mapping[Bit, Gate], join: Callable[[Bit, list[T]], T], results: dict[Bit, T]
-) -> Callable[[Bit], T]:
-    """Return `_fold` over the operands of `gates`, as a function of the root."""
-    return partial(_fold, lambda bit: gates[bit].operands if bit in gates else (), join, results)
 
 
 def _fold(

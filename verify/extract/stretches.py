@@ -5,6 +5,7 @@ registers and the stretch that they are in. The result is a machine with a timer
 not grow with the period. Where the counter's value will never be read, it is replaced by x.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -70,17 +71,17 @@ class StretchSearch:
     def __init__(self, circuit: Circuit, letters: Trits, counter: LongCounter) -> None:
         self._circuit, self._letters, self._counter = circuit, letters, counter
         self._bits = counter.bits
+        self._free_stretch = cache(lambda value: counter.stretch(_row(value)))
+
+    def graph(self, starts: Trits) -> TimedGraph:
+        """Search afresh, and return all that `starts` lead to. Each begins a stretch."""
         self._nodes: dict[_State, _Node] = {}
         # The clocks of the stretch that each entry begins, and the entries that are yet to be
         # measured, by their counter's value.
         self._begun: dict[bytes, int] = {}
-        self._waiting: dict[bytes, dict[bytes, None]] = {}
+        self._waiting: dict[bytes, dict[bytes, None]] = defaultdict(dict)
         self._steps: dict[bytes, tuple[Trits, Trits]] = {}
         self._unneeded: dict[bytes, bool] = {}
-        self._free_stretch = cache(lambda value: counter.stretch(_row(value)))
-
-    def graph(self, starts: Trits) -> TimedGraph:
-        """Return all that `starts` lead to. Each of them is the first state of its stretch."""
         firsts, values = list(map(self._entering, starts)), set()
         while self._waiting:
             values.add(value := next(iter(self._waiting)))
@@ -176,7 +177,7 @@ class StretchSearch:
         """Return the state that begins a stretch with the registers `row`, and queue it if new."""
         registers = self._at(row, UNKNOWN) if self._is_unneeded(row) else row.tobytes()
         if registers not in self._begun:
-            self._waiting.setdefault(_row(registers)[self._bits].tobytes(), {})[registers] = None
+            self._waiting[_row(registers)[self._bits].tobytes()][registers] = None
         return _State(registers)
 
     def _resolved(self, state: _State) -> _State:

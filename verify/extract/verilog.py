@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,73 +31,60 @@ _Parameters = dict[str, dict[str, Any]]
 
 
 class VerilogReader:
-    """Reads the Verilog in `sources`, and remembers its dialect and its modules' parameters."""
+    """Reads the Verilog in `sources`, and remembers which dialect it is in."""
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._dialects = list(_DIALECTS)
         self._finds_resets = False
-        self._parameters: dict[str | None, _Parameters] = {}
 
-    def netlist(self, top: str | None, parameters: Mapping[str, object]) -> Netlist:
+    def netlist(self, top: str | None, parameters: Mapping[str, str]) -> Netlist:
         """Return the netlist of the module `top`, with `parameters` in place of its defaults."""
-        options = []
-        for name, value in parameters.items():
-            options += ["-G", f"{_require_name(name, 'parameter')}={_format_value(name, value)}"]
-        # Only the syntax tree says which parameters there are, and once is enough to print it.
-        needs_tree = parameters and top not in self._parameters
         with workspace_with(RULES) as folder:
-            script = f"{_READ}{' --dump-ast' if needs_tree else ''}{TO_GATES}"
-            printed = self._read(script, top, options, folder)
-            name, module = self._only(read_tops(folder))
-        if needs_tree:
-            self._parameters[top] = _parameters_of_tops(printed)[name]
-        for each in parameters:
-            _require_parameter(each, name, self._parameters[top])
-        return to_netlist(name, module, self._place)
+            # Only the syntax tree says which parameters there are.
+            script = f"{_READ}{' --dump-ast' if parameters else ''}{TO_GATES}"
+            printed = self._read(script, top, parameters, folder)
+            tops = read_tops(folder)
+        top = self._sources.only_top(tops)
+        if parameters:
+            _require_parameters(parameters, top, _parameters_of_tops(printed)[top])
+        return to_netlist(top, tops[top], self._place)
 
     def defaults(self, top: str | None) -> dict[str, str]:
         """Return the default of each parameter of `top` that can be set, as Verilog text."""
         with workspace_with({}) as folder:
-            printed = self._read(f"{_READ} --dump-ast --ast-compilation-only", top, [], folder)
-        _, declared = self._only(_parameters_of_tops(printed))
-        self._parameters[top] = declared
+            printed = self._read(f"{_READ} --dump-ast --ast-compilation-only", top, {}, folder)
+        tops = _parameters_of_tops(printed)
         return {
             name: each["value"]
-            for name, each in declared.items()
+            for name, each in tops[self._sources.only_top(tops)].items()
             if "value" in each and not each["isLocal"]
         }
-
-    def _only(self, tops: dict[str, Any]) -> tuple[str, Any]:
-        """Return the name and the entry of the only one of `tops`, or refuse none or several."""
-        if not tops:
-            files = self._sources.restore_names(", ".join(self._sources.units))
-            raise InputError(f"no module is in {files}")
-        if len(tops) > 1:
-            raise InputError(f"name the module with --top; found {', '.join(tops)}")
-        return tops.popitem()
 
     def _place(self, source: str) -> str:
         """Return the user's `file:line` in one of Yosys's source attributes."""
         place = re.search(r"source-\d+\.sv:\d+", source)
         return self._sources.restore_names(place[0]) if place else ""
 
-    def _read(self, script: str, top: str | None, options: list[str], folder: Path) -> str:
+    def _read(
+        self, script: str, top: str | None, parameters: Mapping[str, str], folder: Path
+    ) -> str:
         """Run `script` in the first dialect that suits the sources, and return what it prints.
 
         If slang refuses an asynchronous reset, the sources are rewritten for `storage` to find
         those. Where no dialect suits, the error is from the one with the fewest.
         """
         sources = self._sources
-        named = () if top is None else ("--top", _require_name(top, "module"))
+        options = [] if top is None else ["--top", _require_name(top, "module")]
+        for name, value in parameters.items():
+            options += ["-G", f"{_require_name(name, 'parameter')}={_require_value(name, value)}"]
         for name, text in sources.texts.items():
             (folder / name).write_text(rewritten(text, events=self._finds_resets), "utf-8")
         (folder / "script.ys").write_text(script)
         failures = []
         for dialect in self._dialects:
             words = (
-                re.sub(r"\W", r"\\\g<0>", each)
-                for each in (*dialect, *named, *options, *sources.units)
+                re.sub(r"\W", r"\\\g<0>", each) for each in (*dialect, *options, *sources.units)
             )
             (folder / "options.txt").write_text("\n".join(words))
             result = YOSYS.run("-q", "-s", "script.ys", folder=folder)
@@ -108,7 +95,7 @@ class VerilogReader:
             failures.append(_errors(folder) or [f"yosys failed: {last_words}"])
             if not self._finds_resets and any(map(_ABOUT_RESETS.search, failures[-1])):
                 self._finds_resets = True
-                return self._read(script, top, options, folder)
+                return self._read(script, top, parameters, folder)
         raise InputError(sources.restore_names(min(failures, key=len)[0]))
 
 
@@ -126,15 +113,17 @@ def _parameters_of_tops(printed: str) -> dict[str, _Parameters]:
     }
 
 
-def _require_parameter(name: str, top: str, declared: _Parameters) -> None:
+def _require_parameters(names: Iterable[str], top: str, declared: _Parameters) -> None:
     """Refuse a parameter that cannot be set, since slang would ignore its value."""
-    if name not in declared:
-        others = ", ".join(other for other, each in declared.items() if not each["isLocal"])
-        raise InputError(
-            f"--param: parameter '{name}' does not exist in {top}, which has {others or 'none'}"
-        )
-    if declared[name]["isLocal"]:
-        raise InputError(f"--param: {name} is a localparam of {top}, so it cannot be set")
+    settable = [name for name, each in declared.items() if not each["isLocal"]]
+    for name in names:
+        if name not in declared:
+            raise InputError(
+                f"--param: parameter '{name}' does not exist in {top}, "
+                f"which has {', '.join(settable) or 'none'}"
+            )
+        if name not in settable:
+            raise InputError(f"--param: {name} is a localparam of {top}, so it cannot be set")
 
 
 def _errors(folder: Path) -> list[str]:
@@ -142,17 +131,13 @@ def _errors(folder: Path) -> list[str]:
     path = folder / "diagnostics.json"
     text = path.read_text("utf-8", "replace") if path.exists() else ""
     diagnostics: list[dict[str, Any]] = json.loads(text or "[]", strict=False)
-    return [
-        f"{_place(each.get('location', ''))}{each['message']}"
-        for each in diagnostics
-        if each["severity"] in ("error", "fatal")
-    ]
-
-
-def _place(location: str) -> str:
-    if line := re.match(r"source-\d+\.sv:\d+", location):
-        return f"{line[0]}: "
-    return "--param: " if location.startswith("<command-line>") else ""
+    errors = []
+    for each in diagnostics:
+        if each["severity"] in ("error", "fatal"):
+            location = each.get("location", "").replace("<command-line>", "--param")
+            place = re.match(r"source-\d+\.sv:\d+|--param", location)
+            errors.append(f"{place[0]}: {each['message']}" if place else each["message"])
+    return errors
 
 
 def _require_name(name: str, what: str) -> str:
@@ -161,9 +146,8 @@ def _require_name(name: str, what: str) -> str:
     return name
 
 
-def _format_value(name: str, value: object) -> str:
-    """Return the `value` of a parameter as Verilog text, if it is a plain constant."""
-    text = str(int(value) if isinstance(value, bool) else value).strip()
+def _require_value(name: str, text: str) -> str:
+    """Return the value `text` of a parameter, if it is a plain constant."""
     if not re.fullmatch(_VALUE, text, re.ASCII):
         raise InputError(
             f"parameter {name} cannot be {text!r}; write a number such as 16 or 8'hff, "

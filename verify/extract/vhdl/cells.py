@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product, zip_longest
 from typing import NamedTuple
 
-from fewbits.verify.extract.vhdl.ghdl import Cell, Net
+from fewbits.verify.extract.vhdl.ghdl import Cell, GhdlNet
 
 # The Verilog of each kind of cell. {0}, {1}... are its inputs, and {width} is that of its output.
 _OPERATORS = {
@@ -35,12 +35,12 @@ _OPERATORS = {
 class Index(NamedTuple):
     """A `net` that picks one of an array's elements 0 to `last`, which lie `step` bits apart."""
 
-    net: Net
+    net: GhdlNet
     step: int
     last: int
 
 
-def procedure(cell: Cell, drivers: Mapping[Net, Cell]) -> str | None:
+def procedure(cell: Cell, drivers: Mapping[GhdlNet, Cell]) -> str | None:
     """Return the Verilog statements that give the output of `cell` its value.
 
     The result is None for a cell that is no operator, such as a signal or a clock edge.
@@ -60,7 +60,7 @@ def procedure(cell: Cell, drivers: Mapping[Net, Cell]) -> str | None:
 
 
 def expression(
-    kind: str, parameters: Sequence[int], inputs: Sequence[Net], width: int
+    kind: str, parameters: Sequence[int], inputs: Sequence[GhdlNet], width: int
 ) -> str | None:
     """Return the Verilog expression for a cell of this `kind`, or None if there is none."""
     match kind:
@@ -83,14 +83,14 @@ def expression(
     return f"{{{', '.join(reversed(words))}}}"
 
 
-def _indices(address: Cell, drivers: Mapping[Net, Cell]) -> list[Index]:
+def _indices(address: Cell, drivers: Mapping[GhdlNet, Cell]) -> list[Index]:
     """Return the index for each dimension of an address, which is a sum of `memidx` cells."""
     if address.kind == "memidx":
         return [Index(address.inputs[0], *address.parameters)]
     return [index for term in address.inputs for index in _indices(drivers[term], drivers)]
 
 
-def _read_element(array: Net, indices: Sequence[Index], start: int, width: int) -> str:
+def _read_element(array: GhdlNet, indices: Sequence[Index], start: int, width: int) -> str:
     """Return a tree of multiplexers for the `width` bits that `indices` lead to from `start`."""
     if not indices:
         return f"{array}[{start} +: {width}]"
@@ -102,7 +102,9 @@ def _read_element(array: Net, indices: Sequence[Index], start: int, width: int) 
     return choices[0]
 
 
-def _write_element(array: Net, indices: Sequence[Index], start: int, data: Net) -> Iterator[str]:
+def _write_element(
+    array: GhdlNet, indices: Sequence[Index], start: int, data: GhdlNet
+) -> Iterator[str]:
     """Yield a statement for each element of `array`, which takes `data` if `indices` lead to it.
 
     With an index out of range any element may have been written, so all become x.

@@ -8,43 +8,47 @@ from fewbits.spec.errors import InputError
 from fewbits.verify.extract.vhdl.outline import LOGIC, Outline
 
 _DECIMAL = r"[-+]?\d+(?:_\d+)*(?:\.\d+)?(?:e[-+]?\d{1,3})?"
-_NUMBER = rf"{_DECIMAL}|0x[\da-f]+|0b[01]+"
 _TIME = rf"({_DECIMAL}) ?([fpnum]s|sec|s|min|hr)"
 _LITERAL = r"""\d+#[\da-f_]+#|[a-z]\w*|'[ -~]'|\d*[us]?[boxd]?"[ !#-~]*\""""
 
 
-class Setting(NamedTuple):
-    """GHDL's synthesis does not see that a value suits its generic, so `fits` must be asserted."""
+class GenericValue(NamedTuple):
+    """A generic's `value` as VHDL text, and the VHDL condition that it `fits` the generic.
+
+    GHDL's synthesis does not check that itself, so the condition must be asserted.
+    """
 
     value: str
     fits: str = "true"
 
 
-def setting(name: str, value: object, subtype: str, outline: Outline) -> Setting:
-    """For a vector, digits with a leading 0, as in `0101`, are its bits, and others its value."""
-    text = str(int(value) if isinstance(value, bool) else value).strip()
+def generic_value(name: str, text: str, subtype: str, outline: Outline) -> GenericValue:
+    """Return the user's `text` for the generic `name` as a VHDL value of its `subtype`.
+
+    For a vector, digits with a leading 0, as in `0101`, are its bits, and others its value.
+    """
     marks = outline.marks(subtype)
     if "string" in marks:
         text = '"' + text.removeprefix('"').removesuffix('"') + '"'
     elif outline.element(subtype):
         return _vector(name, f'"{text}"' if _matches("0[01]+", text) else text, subtype, outline)
     elif "boolean" in marks and text in ("0", "1"):
-        return Setting("true" if text == "1" else "false")
+        text = "true" if text == "1" else "false"
     elif {"bit", LOGIC} & marks and text in ("0", "1"):
-        return Setting(f"'{text}'")
+        text = f"'{text}'"
     elif "time" in marks and (time := _matches(_TIME, text.lower())):
-        return Setting(f"{_real(Decimal(time[1]))} {'sec' if time[2] == 's' else time[2]}")
+        return GenericValue(f"{_real(Decimal(time[1]))} {'sec' if time[2] == 's' else time[2]}")
     elif (number := _number(text)) is not None:
         text = _real(number) if "real" in marks or number != int(number) else str(int(number))
         limits = outline.limits(subtype)
-        return Setting(
+        return GenericValue(
             text, f"({limits[0]}) <= ({text}) and ({text}) <= ({limits[1]})" if limits else "true"
         )
     return _literal(name, text)
 
 
-def _vector(name: str, text: str, subtype: str, outline: Outline) -> Setting:
-    """The width may hang on other generics, so GHDL works it out."""
+def _vector(name: str, text: str, subtype: str, outline: Outline) -> GenericValue:
+    """Return a number as a vector, whose width GHDL works out, since it may depend on generics."""
     bounds = outline.bounds(subtype)
     digits = _matches(r'([bx]?)"([\da-f_]+)"', text)
     number = _number(f"0{digits[1] or 'b'}{digits[2].replace('_', '')}" if digits else text)
@@ -54,25 +58,27 @@ def _vector(name: str, text: str, subtype: str, outline: Outline) -> Setting:
     needed = max(whole.bit_length(), 1) if whole >= 0 else (~whole).bit_length() + 1
     spare = f"abs (({bounds.left}) - ({bounds.right})) + 1 - {needed}"
     bits = f"{whole % (1 << needed):0{needed}b}"
-    return Setting(f"""(1 to {spare} => '{int(whole < 0)}') & "{bits}\"""", f"{spare} >= 0")
+    return GenericValue(f"""(1 to {spare} => '{int(whole < 0)}') & "{bits}\"""", f"{spare} >= 0")
 
 
-def _literal(name: str, text: str) -> Setting:
+def _literal(name: str, text: str) -> GenericValue:
+    """Return `text` as it stands, if it is a literal or a name and so can be no other VHDL."""
     if not _matches(_LITERAL, text):
         raise InputError(
             f'generic {name} cannot be {text!r}; write a number, true, 10ms, x"ff", '
             "a constant's name, or a plain string"
         )
-    return Setting(text)
+    return GenericValue(text)
 
 
 def _number(text: str) -> Decimal | None:
-    if not _matches(_NUMBER, text):
-        return None
-    return Decimal(text) if _matches(_DECIMAL, text) else Decimal(int(text, 0))
+    if _matches(_DECIMAL, text):
+        return Decimal(text)
+    return Decimal(int(text, 0)) if _matches(r"0x[\da-f]+|0b[01]+", text) else None
 
 
 def _real(number: Decimal) -> str:
+    """Return `number` as a literal of VHDL's type `real`, which needs a point."""
     text = f"{number:f}"
     return text if "." in text else f"{text}.0"
 

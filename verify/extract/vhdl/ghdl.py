@@ -54,7 +54,7 @@ def errors_in(printed: str) -> list[str]:
     return [f"ghdl failed: {said[0] if said else printed.strip().rpartition(chr(10))[2]}"]
 
 
-class Net(NamedTuple):
+class GhdlNet(NamedTuple):
     """A vector of bits, which prints as the Verilog `wire` that stands for it."""
 
     wire: str
@@ -64,7 +64,7 @@ class Net(NamedTuple):
         return self.wire if self.width else "1'b0"
 
 
-UNCONNECTED = Net("", 0)
+UNCONNECTED = GhdlNet("", 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +74,8 @@ class Cell:
     kind: str
     place: str
     parameters: list[int]
-    inputs: list[Net]
-    outputs: list[Net]
+    inputs: list[GhdlNet]
+    outputs: list[GhdlNet]
 
 
 class FlatDesign:
@@ -87,8 +87,8 @@ class FlatDesign:
 
     def __init__(self, dump: str) -> None:
         self.cells: list[Cell] = []
-        self.nets: list[Net] = []
-        self.labels: list[tuple[str, Net, str | None]] = []
+        self.nets: list[GhdlNet] = []
+        self.labels: list[tuple[str, GhdlNet, str | None]] = []
         self._instances = count()
         parts = re.split(r"^  module \{m\d+\} ", dump, flags=re.MULTILINE)[1:]
         # GHDL declares its own cells as modules too, with a $. The top is the first of the rest.
@@ -133,7 +133,7 @@ def _cell(instance: re.Match[str], scope: str) -> Cell:
     """Parse one instance of the dump. The wires of its nets begin with `scope`."""
     cell = Cell(instance["kind"], instance["place"] or "", [], [], [])
     for line in instance["body"].splitlines():
-        nets = [Net(scope + number, int(width)) for number, width in _NET.findall(line)]
+        nets = [GhdlNet(scope + number, int(width)) for number, width in _NET.findall(line)]
         match line.split()[0]:
             case "parameters":
                 cell.parameters.extend(map(int, re.findall(r"(?<=[= ])\d+(?= |$)", line)))

@@ -9,9 +9,9 @@ from importlib import resources
 
 from fewbits.verify.extract.cells import add_cells, run_yosys
 from fewbits.verify.extract.netlist import Bit, Gate, Netlist, Port
-from fewbits.verify.extract.storage import Edge, find_flip_flops, find_latches
+from fewbits.verify.extract.storage import ClockEdge, find_flip_flops, find_latches
 from fewbits.verify.extract.vhdl.cells import procedure
-from fewbits.verify.extract.vhdl.ghdl import SIGNALS, UNCONNECTED, Cell, FlatDesign, Net
+from fewbits.verify.extract.vhdl.ghdl import SIGNALS, UNCONNECTED, Cell, FlatDesign, GhdlNet
 
 _FAULTS = {"resolver": "has more than one driver"}
 # With -keepdc, constants fold only where the result holds for every value of an x.
@@ -29,7 +29,7 @@ def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None
     drivers = {net: cell for cell in design.cells for net in cell.outputs}
     procedures = {cell: procedure(cell, drivers) for cell in design.cells}
     bits = _add_operators(netlist, design, procedures)
-    edges: dict[Bit, Edge] = {}
+    edges: dict[Bit, ClockEdge] = {}
     for cell, statements in procedures.items():
         inputs = [bits.get(net.wire, []) for net in cell.inputs]
         outputs = [bits.get(net.wire, []) for net in cell.outputs]
@@ -41,7 +41,7 @@ def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None
             for initial in inputs[1:]:
                 netlist.start(outputs[0], initial)
         elif cell.kind in ("posedge", "negedge"):
-            edges[outputs[0][0]] = Edge(inputs[0][0], cell.kind == "posedge")
+            edges[outputs[0][0]] = ClockEdge(inputs[0][0], cell.kind == "posedge")
         elif not statements:
             fault = _FAULTS.get(cell.kind, f"comes from {cell.kind}, which has no model")
             for bit in outputs[0]:
@@ -78,7 +78,7 @@ def _add_operators(
     return {name: wire["bits"] for name, wire in module["netnames"].items()}
 
 
-def _place(net: Net, drivers: Mapping[Net, Cell]) -> str:
+def _place(net: GhdlNet, drivers: Mapping[GhdlNet, Cell]) -> str:
     """Return the place of the statement that drives `net`, or else that of its declaration."""
     place, seen = "", set()
     while (cell := drivers.get(net)) and cell not in seen:

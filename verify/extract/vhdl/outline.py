@@ -85,7 +85,8 @@ class Outline:
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self.code = {file: code_of(text) for file, text in texts.items()}
-        self.units: dict[str, list[str]] = defaultdict(list)
+        self.all_code = "\n".join(self.code.values())
+        self.units: dict[str, dict[str, None]] = defaultdict(dict)
         """The files that declare each."""
         self.entities: dict[str, Entity] = {}
         self._types = dict(_STANDARD_TYPES)
@@ -93,7 +94,7 @@ class Outline:
         for file, code in self.code.items():
             plain = without_comments(texts[file])
             for unit in _UNIT.finditer(code):
-                self.units[unit[2]].append(file)
+                self.units[unit[2]][file] = None
                 if unit[1] == "entity":
                     self.entities[unit[2]] = _entity(file, plain, code, unit)
             self._types |= {name: " ".join(text.split()) for name, text in _TYPE.findall(code)}
@@ -108,8 +109,7 @@ class Outline:
         """Return the entities that nothing instantiates."""
         instance = r"(?::|\buse)\s*(?:entity\s|component\s)?\s*(?:\w+\.)*(\w+)\s*(?:\(\s*\w+\s*\))?"
         pattern = instance + r"\s*(?:generic|port)\s+map\b|\buse\s+entity\s+\w+\.(\w+)"
-        found = (each for code in self.code.values() for each in re.findall(pattern, code))
-        used = {direct or bound for direct, bound in found}
+        used = {direct or bound for direct, bound in re.findall(pattern, self.all_code)}
         return [name for name in self.entities if name not in used]
 
     def base(self, subtype: str) -> str:
@@ -118,7 +118,7 @@ class Outline:
         return DISCRETE if last.startswith(("(", "range ")) else last
 
     def marks(self, subtype: str) -> set[str]:
-        """Return the name of the type of `subtype`, and of each type that it derives from."""
+        """Return the name of the type of `subtype`, and of each that it derives from."""
         return set(map(_mark, self._refinements(subtype)))
 
     def bounds(self, subtype: str) -> Bounds | None:
@@ -145,19 +145,17 @@ class Outline:
     def fields(self, subtype: str) -> dict[str, str]:
         """Return the subtype of each field of a record. Any other type has none."""
         record = re.fullmatch(r"record\b(.*)end record", self.base(subtype))
-        parts = (part.partition(":") for part in (record[1] if record else "").split(";"))
-        return {name: each.strip() for names, _, each in parts for name in _names(names)}
+        parts = re.findall(r"([^;:]+): ?([^;]*?) ?;", record[1]) if record else []
+        return {name: each for names, each in parts for name in _names(names)}
 
     def port_subtype(self, entity: Entity, path: str) -> str:
         """Return the subtype of a port or of a field such as `bus.valid`, or "" if there is none.
 
         GHDL makes a port of each field of a record.
         """
-        name, *fields = path.split(".")
-        subtype = entity.ports.get(name, "")
-        for field in fields:
-            subtype = self.fields(subtype).get(field, "")
-        return subtype
+        record, _, name = path.rpartition(".")
+        members = self.fields(self.port_subtype(entity, record)) if record else entity.ports
+        return members.get(name, "")
 
     def indices(self, entity: Entity, name: str, width: int) -> range:
         """Return the indices of a signal's bits, the rightmost first.

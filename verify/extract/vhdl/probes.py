@@ -18,10 +18,11 @@ _PROCESS = re.compile(
 _CLOCKED_ASSIGNMENT = r"(?s)(_edge|'event|until)\b.*(;|then|else|loop|=>)\s*{}\b[^;]*[<:]="
 
 
-def probes(outline: Outline, code: str, columns: Mapping[str, range]) -> Iterator[Edit]:
-    """Probe each register of `columns`, which says where in a row its bits belong.
+def probes(outline: Outline, columns: Mapping[str, range], code: str) -> Iterator[Edit]:
+    """Yield the edits of `code` that probe each register in `columns`.
 
-    The instances of one entity all drive the same columns, so those are X where they differ.
+    `columns` says where in the bench's row each register's bits belong. The instances of one entity
+    all drive the same columns, so those are X where they differ.
     """
     for process in _PROCESS.finditer(code):
         declarations = SIGNAL.finditer(code, 0, process.end())
@@ -36,6 +37,7 @@ def probes(outline: Outline, code: str, columns: Mapping[str, range]) -> Iterato
 def _probe(
     outline: Outline, process: re.Match[str], declaration: re.Match[str], name: str, span: range
 ) -> Iterator[Edit]:
+    """Yield the edits with which `process` loads the register `name`, and shows it at `span`."""
     start, end = process.span(1)
     # A variable's type may be declared in the process too, so its probe is declared after it.
     place = max(start, process.string.index(";", declaration.end(2)) + 1)

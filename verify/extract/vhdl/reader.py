@@ -1,7 +1,7 @@
 """Has GHDL elaborate a user's VHDL, with the user's generics, and returns it as a `Netlist`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from fewbits.verify.extract.cells import workspace_with
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.rewriting import Edit, edited
 from fewbits.verify.extract.sources import Sources
-from fewbits.verify.extract.vhdl.generics import Setting, setting
+from fewbits.verify.extract.vhdl.generics import GenericValue, generic_value
 from fewbits.verify.extract.vhdl.ghdl import FlatDesign, errors_in, ghdl
 from fewbits.verify.extract.vhdl.modules import fill_netlist
 from fewbits.verify.extract.vhdl.numeric import overloads
@@ -45,11 +45,13 @@ class VhdlDesign:
         """The options that every command of GHDL needs for this design."""
         return [f"--std={self.standard}", *_LENIENT]
 
+    def edited(self, edits: Callable[[str], Iterable[Edit]]) -> dict[str, str]:
+        """Return the texts after the `edits` that a function finds in the code of each."""
+        return {file: edited(text, edits(code_of(text))) for file, text in self.texts.items()}
+
     def synthesize(self) -> tuple[str, list[str]]:
         """Run GHDL's synthesis, and return the netlist that it prints and any errors."""
-        texts = {
-            file: edited(text, _corrections(code_of(text))) for file, text in self.texts.items()
-        }
+        texts = self.edited(_corrections)
         options = [*self.options, *_ELABORATE_ONLY, "--out=dump"]
         with workspace_with(texts, "latin-1") as folder:
             result = ghdl("--synth", *options, *texts, "-e", self.entity.name, folder=folder)
@@ -73,12 +75,16 @@ class VhdlDesign:
 
 
 class VhdlNetlist(Netlist):
-    """A netlist that keeps its VHDL `design`, and the `constants` in its logic, for simulation."""
+    """The netlist that GHDL printed as `dump`, with the `design` that a simulation needs.
+
+    `constants` lists the numbers in its logic.
+    """
 
     def __init__(self, design: VhdlDesign, dump: str) -> None:
         super().__init__(design.entity.name, "vhdl", design.locate)
         self.design = design
         self.constants = list(map(int, re.findall(r"\$val=(\d+)", dump)))
+        fill_netlist(self, FlatDesign(dump), partial(design.outline.indices, design.entity))
 
 
 class VhdlReader:
@@ -86,16 +92,14 @@ class VhdlReader:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        # VHDL's alphabet is Latin-1. Anything else is harmless in a comment or a message.
-        texts = {file: re.sub("[^\0-\xff]", "?", text) for file, text in sources.texts.items()}
-        self._texts = _in_one_library(texts)
+        self._texts = _in_one_library(sources.texts)
         self._outline = Outline(self._texts)
         self._standards = ["08", "93c"]  # those that may yet suit the sources
         for unit, files in self._outline.units.items():
-            if len(files := list(dict.fromkeys(files))) > 1:
+            if len(files) > 1:
                 raise InputError(sources.restore_names(f"{' and '.join(files)} both have {unit}"))
 
-    def netlist(self, top: str | None, parameters: Mapping[str, object]) -> Netlist:
+    def netlist(self, top: str | None, parameters: Mapping[str, str]) -> Netlist:
         """Return the netlist of the entity `top`, with `parameters` as its generics."""
         design = self._design(self._entity(top), parameters)
         failures = []
@@ -104,11 +108,7 @@ class VhdlReader:
             dump, errors = design.synthesize()
             if not errors:
                 self._standards = [standard]
-                netlist = VhdlNetlist(design, dump)
-                fill_netlist(
-                    netlist, FlatDesign(dump), partial(self._outline.indices, design.entity)
-                )
-                return netlist
+                return VhdlNetlist(design, dump)
             failures.append(errors)
         error = min(failures, key=len)[0]
         raise InputError(self._sources.restore_names(error[max(error.find(_MISFIT), 0) :]))
@@ -120,40 +120,37 @@ class VhdlReader:
     def _entity(self, top: str | None) -> Entity:
         """Return the entity `top`, by default the only one that no other instantiates."""
         entities = self._outline.entities
-        if not entities:
-            raise InputError(
-                self._sources.restore_names(f"no entity is in {', '.join(self._texts)}")
-            )
-        if top is None:
-            top, *others = tops = self._outline.tops() or list(entities)
-            if others:
-                raise InputError(f"name the entity with --top; found {', '.join(tops)}")
+        if top is None or not entities:
+            top = self._sources.only_top(self._outline.tops() or entities)
         if top.lower() not in entities:
             raise InputError(f"there is no entity {top}; give --top one of {', '.join(entities)}")
         return entities[top.lower()]
 
-    def _design(self, entity: Entity, parameters: Mapping[str, object]) -> VhdlDesign:
+    def _design(self, entity: Entity, parameters: Mapping[str, str]) -> VhdlDesign:
         """Return the design with `parameters` written in as the defaults of the generics.
 
         GHDL 2.0's own option for generics can set no real and no time.
         """
         values = {name.lower(): value for name, value in parameters.items()}
         declared = self.defaults(entity.name)
-        if unknown := [name for name in parameters if name.lower() not in declared]:
-            raise InputError(
-                f"--param: generic '{unknown[0]}' does not exist in {entity.name}, "
-                f"which has {', '.join(declared) or 'none'}"
-            )
-        if unset := [name for name, default in declared.items() if not (default or name in values)]:
-            raise InputError(f"{unset[0]} of {entity.name} has no default; give it with --param")
+        for name in parameters:
+            if name.lower() not in declared:
+                raise InputError(
+                    f"--param: generic '{name}' does not exist in {entity.name}, "
+                    f"which has {', '.join(declared) or 'none'}"
+                )
         text = self._texts[entity.file]
         generics, settings, edits = {}, {}, []
         for group in entity.generics:
             for name in group.names:
                 default = group.default
                 if name in values:
-                    settings[name] = setting(name, values[name], group.subtype, self._outline)
+                    settings[name] = generic_value(name, values[name], group.subtype, self._outline)
                     default = settings[name].value
+                elif not default:
+                    raise InputError(
+                        f"{name} of {entity.name} has no default; give it with --param"
+                    )
                 generics[name] = f"{name} : {group.subtype} := {default}"
             if values.keys() & group.names:
                 lines = "\n" * text.count("\n", group.start, group.end)
@@ -164,7 +161,7 @@ class VhdlReader:
         return VhdlDesign(self._sources, self._outline, entity, generics, texts)
 
 
-def _assertions(entity: Entity, code: str, settings: Mapping[str, Setting]) -> Iterator[Edit]:
+def _assertions(entity: Entity, code: str, settings: Mapping[str, GenericValue]) -> Iterator[Edit]:
     """Yield the edit that asserts each of `settings` to be in its generic's range.
 
     The assertions go among the entity's own statements, which it may not have yet.
@@ -186,9 +183,8 @@ def _in_one_library(texts: Mapping[str, str]) -> dict[str, str]:
     missing.
     """
     outline = Outline(texts)
-    everything = "\n".join(outline.code.values())
-    named = set(re.findall(r"\w+", " ".join(_LIBRARIES.findall(everything))))
-    selected = _SELECTED.findall(everything)
+    named = set(re.findall(r"\w+", " ".join(_LIBRARIES.findall(outline.all_code))))
+    selected = _SELECTED.findall(outline.all_code)
     ours = {*outline.units, "all"}
     missing = {library for library, unit in selected if unit not in ours}
     found = {library for library, unit in selected if unit in outline.units}

@@ -13,9 +13,8 @@ from fewbits.spec.errors import InputError
 from fewbits.verify.extract.cells import workspace_with
 from fewbits.verify.extract.circuit import ONE, UNKNOWN, ZERO, Trits
 from fewbits.verify.extract.netlist import Bit
-from fewbits.verify.extract.rewriting import edited
 from fewbits.verify.extract.vhdl.ghdl import errors_in, ghdl
-from fewbits.verify.extract.vhdl.outline import LOGIC, code_of
+from fewbits.verify.extract.vhdl.outline import LOGIC
 from fewbits.verify.extract.vhdl.probes import probes
 from fewbits.verify.extract.vhdl.reader import VhdlNetlist
 from fewbits.verify.extract.vhdl.statements import READING, statements, template
@@ -76,13 +75,9 @@ def simulate(
         elif bit in inputs:
             rows[:, :, column] = inputs[bit][:, np.newaxis]
     lines = np.insert(rows + ord("0"), len(bench.bits), ord("\n"), axis=2)
-    texts = {
-        file: edited(text, probes(design.outline, code_of(text), bench.columns))
-        for file, text in design.texts.items()
-    } | {
-        "shared.vhd": template("shared.vhd").substitute(width=len(bench.bits)),
-        "bench.vhd": bench.text,
-    }
+    texts = design.edited(partial(probes, design.outline, bench.columns))
+    texts["shared.vhd"] = template("shared.vhd").substitute(width=len(bench.bits))
+    texts["bench.vhd"] = bench.text
     end = f"--stop-time={2 * STEP_NANOSECONDS * _ROWS_PER_CLOCK * clocks}ns"
     named = {f"{_BENCH}.fewbits_design.{name}": bits[::-1] for name, bits in netlist.wires.items()}
     wires = {"fewbits_shared.fewbits_ports": bench.bits} | named

@@ -10,6 +10,7 @@ from fewbits.verify.extract.vhdl.outline import DISCRETE, LOGIC, Outline
 
 
 def template(name: str) -> Template:
+    """Return the VHDL file `name` of this package, as a template to fill in."""
     return Template((resources.files(__package__) / name).read_text())
 
 
@@ -18,9 +19,10 @@ READING = template("reading.vhd").template
 
 
 class Statements(NamedTuple):
-    """`write` takes a value from a row and `read` puts it there. Both need `declare` before them.
+    """The VHDL that moves one value: `write` takes it from a row, and `read` puts it there.
 
-    `load` gives `fewbits_load` to each vector and integer within the value that can hold it.
+    `load` gives `fewbits_load` to each vector and integer within the value that can hold it. All
+    need `declare` before them.
     """
 
     write: str = ""
@@ -30,11 +32,12 @@ class Statements(NamedTuple):
 
 
 def statements(outline: Outline, path: str, subtype: str, assign: str = "<=") -> Statements:
-    """Return those for the object `path`, or raise `LookupError` if its type is not known."""
+    """Return the statements for the object `path`, or raise `LookupError` for an unknown type."""
     return Statements(*map("\n".join, zip(*_parts(outline, path, subtype, assign), strict=True)))
 
 
 def _parts(outline: Outline, path: str, subtype: str, assign: str) -> Iterator[Statements]:
+    """Yield the statements for each scalar within `path`, and the loops around them."""
     base, name = outline.base(subtype), "fewbits_" + "_".join(re.findall(r"\w+", path))
     if base == LOGIC:
         yield Statements(f"{path} <= fewbits_take;", f"fewbits_put({path});")

@@ -27,7 +27,7 @@ _NO_CONTENT = re.compile(r"/$|(^|/)(\._|\.DS_Store$)")  # folders, and what macO
 _NOT_ONE_FILE = "is an archive, but not of one file; unpack the samples, or export them as CSV"
 
 
-class Source(io.RawIOBase):
+class InputStream(io.RawIOBase):
     """A stream of `blocks`, as `bytes` or as `text`. `path` is a file that holds just these."""
 
     def __init__(self, blocks: Iterator[bytes], path: Path | None = None) -> None:
@@ -62,14 +62,14 @@ def blocks_of(stream: Any) -> Iterator[bytes]:
     return iter(lambda: stream.read(HEAD_BYTES), b"")
 
 
-def unpacked(source: Source) -> Source:
+def unpacked(source: InputStream) -> InputStream:
     for signature, unpack in _UNPACKERS.items():
         if re.match(signature, source.head, re.DOTALL):
-            return unpacked(Source(unpack(source)))
+            return unpacked(InputStream(unpack(source)))
     return source
 
 
-def _streams(source: Source, start: Callable[[], Any]) -> Iterator[bytes]:
+def _streams(source: InputStream, start: Callable[[], Any]) -> Iterator[bytes]:
     """bz2.open and lzma.open take padding, or damage in a later stream, for the end."""
     stream = start()
     for block in blocks_of(source.bytes):
@@ -83,13 +83,13 @@ def _streams(source: Source, start: Callable[[], Any]) -> Iterator[bytes]:
         raise EOFError("it ends inside a stream")
 
 
-def _zstd(source: Source) -> Iterator[bytes]:
+def _zstd(source: InputStream) -> Iterator[bytes]:
     import pyarrow
 
     return blocks_of(pyarrow.CompressedInputStream(source.bytes, "zstd"))
 
 
-def _zip(source: Source) -> Iterator[bytes]:
+def _zip(source: InputStream) -> Iterator[bytes]:
     with source.on_disk() as path, zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not _NO_CONTENT.search(name)]
         if "waveform.csv" in names:  # Vivado's .ila has its samples there, among other files
@@ -99,7 +99,7 @@ def _zip(source: Source) -> Iterator[bytes]:
         yield from blocks_of(archive.open(names[0]))
 
 
-def _tar(source: Source) -> Iterator[bytes]:
+def _tar(source: InputStream) -> Iterator[bytes]:
     # Reading on past the end mark reaches the checksum of a compressed archive.
     with tarfile.open(fileobj=source.bytes, mode="r|", ignore_zeros=True) as archive:
         items = (item for item in archive if item.isfile() and not _NO_CONTENT.search(item.name))
@@ -110,7 +110,7 @@ def _tar(source: Source) -> Iterator[bytes]:
 
 
 # The signatures are as long as each format allows, since packed bits can start with anything.
-_UNPACKERS: dict[bytes, Callable[[Source], Iterator[bytes]]] = {
+_UNPACKERS: dict[bytes, Callable[[InputStream], Iterator[bytes]]] = {
     rb"\x1f\x8b\x08": lambda source: blocks_of(gzip.GzipFile(fileobj=source.bytes)),
     rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": lambda source: _streams(source, bz2.BZ2Decompressor),
     rb"\xfd7zXZ\x00": lambda source: _streams(source, lzma.LZMADecompressor),
