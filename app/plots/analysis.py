@@ -43,8 +43,7 @@ def plot_analysis(
         axes = figure.subplot_mosaic(mosaic)  # type: ignore[arg-type]
         _draw_sweep(axes["share"], axes["tails"], machine, cases, names)
         if settling is not None:
-            shown = np.unique(np.linspace(0, len(settling[0]) - 1, 1000).astype(int))
-            axes["settling"].semilogy(settling[0][shown], settling[1][shown], color="black")
+            axes["settling"].semilogy(*settling, color="black")
             axes["settling"].set(
                 xlabel="samples after a change", ylabel="P(wrong), from the worst state"
             )

@@ -19,7 +19,7 @@ _MAX_BINS = 2048
 
 @contextmanager
 def plot_run(path: Path, core: Core) -> Iterator[Callable[[Columns, Columns], None]]:
-    """Yield the function that takes each chunk's inputs and outputs, and save the plot at the end."""
+    """Yield the function that takes each chunk's inputs and outputs, and then save the plot."""
     trace = ScoreTrace(core) if "guess" in core.outputs else DecisionTrace(core.word)
     with picture(path, 8, 4) as figure:
         yield trace.add

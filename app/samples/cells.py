@@ -47,7 +47,7 @@ def cell_reader(
 
 
 def whole_number(cell: str, limit: int, radix: int | None = None) -> int | None:
-    """Return the whole number that a cell in lower case surely spells, or None."""
+    """Return the whole number that a cell in lower case surely stands for, or None."""
     number = _number(cell, radix)
     if not isinstance(number, float):
         return number if radix else WORDS.get(cell, number)

@@ -23,7 +23,7 @@ _ADDED_BY_VIVADO = ["Sample in Buffer", "Sample in Window", "TRIGGER"]
 
 
 def choose_columns(layout: Layout, request: Request) -> dict[str, Signal]:
-    """Return the column of each field. Its key counts from 0."""
+    """Return the column of each field, such as "sample" or "time". Its key counts from 0."""
     headings = (layout.header + [""] * layout.width)[: layout.width]
     columns = [declare(heading or str(key + 1), key) for key, heading in enumerate(headings)]
     names, chosen = request.names, {}
@@ -61,7 +61,10 @@ def choose_columns(layout: Layout, request: Request) -> dict[str, Signal]:
 
 
 def _plain(columns: list[Signal], layout: Layout, request: Request) -> Signal:
-    """The column of samples. A few bad cells do not rule it out, or a typo would pick another."""
+    """Return the one of `columns` that plainly holds the samples, or refuse to guess.
+
+    A few bad cells do not rule a column out, or a typo would pick another.
+    """
     probes = [column for column in columns if column.name not in _ADDED_BY_VIVADO]
     alphabet, possible = request.alphabet, []
     for column in probes:

@@ -16,12 +16,13 @@ from fewbits.units import parse_rate
 log = logging.getLogger(__name__)
 
 Row = list[str]
-# A WORD is a sample in letters. A DOUBT may be a missing or mistyped value: x, NaN, #N/A, 1O.
-Kind = Enum("Kind", ["NUMBER", "WORD", "TIME", "DOUBT", "NAME"])
+# A WORD is a sample in letters.
+# An UNCLEAR cell may be a missing or mistyped value: x, NaN, #N/A, 1O.
+Kind = Enum("Kind", ["NUMBER", "WORD", "TIME", "UNCLEAR", "NAME"])
 
 WORDS = {"true": 1, "false": 0, "t": 1, "f": 0, "n": 0, "yes": 1, "no": 0}  # n: not taken
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|0x[0-9a-f]+")
-_DOUBT = re.compile(r"[xzu]|-?(nan|inf)|#?n/?a|null|none|#\S+[!?]|\W*|[-+.]?\d\S*|[0-9a-f]{6,}")
+_UNCLEAR = re.compile(r"[xzu]|-?(nan|inf)|#?n/?a|null|none|#\S+[!?]|\W*|[-+.]?\d\S*|[0-9a-f]{6,}")
 _TIME = re.compile(r"([-\d/.]+[t\s])?\d+:\d\d\S*( [ap]m)?|-?\d[-\d.,e\s]*([munpfµμ]?s(ec)?|min|h)")
 _ROWS_EXAMINED = 1000
 _VALUES = (Kind.NUMBER, Kind.WORD)
@@ -38,12 +39,13 @@ _UNITS = re.compile(r"(?i)\W?([munpµμ]?s|seconds?|sequence)\W?(,\W?m?(v|volts?
 
 
 def split_rows(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Any:
+    """Return a `csv.reader` of `lines`. A space as the delimiter stands for any white space."""
     lines = (" ".join(x.split()) if delimiter == " " or x.isspace() else x for x in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def trimmed(row: Row) -> Row:
-    """Without padding or trailing empty cells, so that a spreadsheet's empty row has none."""
+    """Return `row` without padding or trailing empty cells, so that an empty row has none."""
     cells = [cell.strip() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
@@ -51,7 +53,12 @@ def trimmed(row: Row) -> Row:
 
 
 class Layout:
-    """The shape of the table that starts with `lines`."""
+    """The shape of the table that starts with `lines`.
+
+    `rows` has the first rows of data by their line, counted from 0. A row has from `least_width` to
+    `width` cells, and `usual` has each column's usual kind of cell. `radixes` and `sigrok_rate` are
+    what an instrument stated beside its data.
+    """
 
     def __init__(self, lines: list[str], request: Request) -> None:
         if max(map(len, lines), default=0) > csv.field_size_limit():
@@ -76,13 +83,14 @@ class Layout:
             raise InputError("has no row with a sample; words need a heading, and --column with it")
 
     def cells(self, column: int) -> list[str]:
+        """Return the cells of a column in the first rows, without the empty ones."""
         return [row[column] for row in self.rows.values() if column < len(row) and row[column]]
 
     def _find_header(self, request: Request) -> tuple[Row, int]:
-        """The header and the number of lines above the data, by how rows differ from those below.
+        """Return the header and the number of lines above the data, by how the top rows differ.
 
-        A damaged first row must not pass for a header, or its sample would vanish unreported.
-        The names that the user asked for give the header away.
+        A damaged first row must not pass for a header, or its sample would vanish unreported. The
+        names that the user asked for give the header away.
         """
         names = [name.lower() for name in request.names.values()]
         top = dict(takewhile(lambda item: _role(item[1], self.usual) != "data", self.rows.items()))
@@ -96,7 +104,7 @@ class Layout:
             if is_asked or is_from_pandas or _INSTRUMENT_HEADER.match(",".join(row)):
                 return full.get(number, row), number + 1
         last = max(top, default=-1)
-        doubts = [number for number, row in top.items() if _role(row, self.usual) == "doubt"]
+        unclear = [number for number, row in top.items() if _role(row, self.usual) == "unclear"]
         if has_header := last in full and _role(full[last], self.usual) == "title":
             # A row of the same shape just above it may be the true header, unless it is prose.
             above = top[last - 1] if last - 1 in full else []
@@ -104,14 +112,14 @@ class Layout:
             is_second = _HEADINGS.fullmatch(",".join(above)) and not is_prose
             # With a radix, or a word for the ones, a lone word may be the first sample.
             has_words = request.radix or re.fullmatch(r"\D+", request.ones or "")
-            doubts = [last] if is_second or (has_words and self.width == 1) else []
-        if doubts and len(top) < len(self.rows):
-            place = f"line {doubts[0] + 1}: {self.delimiter.join(top[doubts[0]])[:60]!r}"
+            unclear = [last] if is_second or (has_words and self.width == 1) else []
+        if unclear and len(top) < len(self.rows):
+            place = f"line {unclear[0] + 1}: {self.delimiter.join(top[unclear[0]])[:60]!r}"
             raise InputError(f"{place} may be a header or a bad row; give --column, or correct it")
         return full[last] if has_header else [], last + 1
 
     def _read_notes(self, titles: list[Row]) -> None:
-        """What instruments write around their data."""
+        """Take the radixes, the rate and the probes' names from an instrument's notes."""
         # SignalTap states a radix as "bus[3..0] =, ..., hex", and Vivado below the header.
         groups = {row[0].rstrip("= "): row[-1] for row in titles if row[0].endswith("=")}
         words = [groups.get(heading, "") for heading in self.header]
@@ -130,11 +138,12 @@ class Layout:
 
 
 def _bottom(items: Collection[Any]) -> list[Any]:
-    """The lower half, which titles are unlikely to reach."""
+    """Return the lower half of some rows, which titles are unlikely to reach."""
     return list(items)[len(items) // 2 :]
 
 
 def _find_delimiter(lines: list[str]) -> str:
+    """Return the first of the delimiters that splits at least half of `lines`."""
     # White space after a comma or a semicolon is only padding.
     lines = [re.sub(r"([,;])\s+", r"\1", line.strip()) for line in lines if line[0] != ";"]
     # Commas come late, because they are also decimal marks.
@@ -146,7 +155,7 @@ def _find_delimiter(lines: list[str]) -> str:
 
 
 def _uncommented(row: Row) -> Row:
-    """numpy.savetxt writes its header behind a #."""
+    """Return `row` without the # behind which `numpy.savetxt` writes its header."""
     return row[1:] if row[0] == "#" else [row[0].removeprefix("#").strip(), *row[1:]]
 
 
@@ -156,19 +165,20 @@ def _kind_of(cell: str) -> Kind:
         return Kind.NUMBER
     if _TIME.fullmatch(cell):
         return Kind.TIME
-    return Kind.WORD if cell in WORDS else Kind.DOUBT if _DOUBT.fullmatch(cell) else Kind.NAME
+    return Kind.WORD if cell in WORDS else Kind.UNCLEAR if _UNCLEAR.fullmatch(cell) else Kind.NAME
 
 
 def _usual_kind(cells: list[str]) -> Kind:
-    sure = [kind for kind in map(_kind_of, cells[1:] or cells) if kind is not Kind.DOUBT]
-    return mode(sure[len(sure) // 2 :] or [Kind.DOUBT])
+    """Return the commonest kind in the lower half of a column's `cells`."""
+    sure = [kind for kind in map(_kind_of, cells[1:] or cells) if kind is not Kind.UNCLEAR]
+    return mode(sure[len(sure) // 2 :] or [Kind.UNCLEAR])
 
 
 def _role(row: Row, usual: list[Kind]) -> str:
-    """Whether it is a "title", "data" or a "doubt", in a table of the `usual` kinds of cell."""
+    """Return whether `row` is a "title", "data" or "unclear", among `usual` kinds of cell."""
     pairs = list(zip(map(_kind_of, row), usual, strict=False))
     has_name = any(kind in (Kind.NAME, Kind.TIME) and kind is not column for kind, column in pairs)
     has_value = any(kind is column and kind in (*_VALUES, Kind.TIME) for kind, column in pairs)
     if _REMARK.fullmatch("".join(row)) or (has_name and not has_value):
         return "title"
-    return "data" if has_value and not has_name else "doubt"
+    return "data" if has_value and not has_name else "unclear"

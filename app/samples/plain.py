@@ -1,4 +1,4 @@
-"""Inputs that hold nothing but samples: digits, bytes, packed bits and arrays."""
+"""Reads the inputs that hold nothing but samples: digits, bytes, packed bits and arrays."""
 
 import re
 import string
@@ -12,7 +12,7 @@ from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
 from fewbits.samples.request import CHUNK_SAMPLES, DTYPES, Chunk, Request
-from fewbits.samples.streams import InputStream
+from fewbits.samples.streams import InputStream, blocks_of
 from fewbits.spec.errors import InputError
 
 Data = ArrayLike | Mapping[str, ArrayLike]
@@ -34,7 +34,7 @@ def read_bytes(source: InputStream, request: Request) -> Iterator[Chunk]:
     """
     fix = "correct it" if request.alphabet > 2 else "if each byte holds eight, pass --format packed"
     places, width = np.empty(0, int), 1 if request.format else 8
-    for number, block in enumerate(iter(lambda: source.bytes.read(CHUNK_SAMPLES), b"")):
+    for number, block in enumerate(blocks_of(source.bytes, CHUNK_SAMPLES)):
         start = number * CHUNK_SAMPLES
         values = _narrow(np.frombuffer(block, np.uint8), start, "sample", request, fix)
         if width > 1:
@@ -48,12 +48,14 @@ def read_bytes(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 
 def read_packed(source: InputStream, request: Request) -> Iterator[Chunk]:
+    """Read eight samples from each byte."""
     while block := source.bytes.read(CHUNK_SAMPLES // 8):
         packed = np.frombuffer(block, np.uint8)
         yield {"sample": np.unpackbits(packed, bitorder="little" if request.lsb_first else "big")}
 
 
 def read_text(source: InputStream, request: Request) -> Iterator[Chunk]:
+    """Read a sample from each digit. Between two commas a missing one is refused."""
     line = 1
     last_mark = b""  # an empty cell can straddle two blocks
     while text := source.text.read(CHUNK_SAMPLES):
@@ -71,6 +73,7 @@ def read_text(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 
 def read_hex(source: InputStream, request: Request) -> Iterator[Chunk]:
+    """Read four samples from each hex digit, the highest bit first."""
     line = 1
     while text := source.text.read(CHUNK_SAMPLES // 4) + source.text.readline(CHUNK_SAMPLES):
         words = re.sub(r"//.*|_", "", text).lower()
@@ -85,13 +88,14 @@ def read_hex(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 
 def _refuse(pattern: str, text: str, first_line: int, fault: str) -> None:
+    """Refuse the first match of `pattern` in `text`, with its line and what its `fault` is."""
     if found := re.search(pattern, text):
         line = first_line + text.count("\n", 0, found.start())
         raise InputError(f"line {line}: {found[0]!r} {fault}")
 
 
 def read_data(data: Data, request: Request) -> Iterator[tuple[Chunk, float]]:
-    """Each chunk comes with the fraction read."""
+    """Yield the chunks of an array or a mapping of arrays, each with the fraction read."""
     request.check_applies_to("array")
     given = data if isinstance(data, Mapping) else {"sample": data}
     fields = ["sample", "channel"] if request.channels else ["sample"]
@@ -108,6 +112,7 @@ def read_data(data: Data, request: Request) -> Iterator[tuple[Chunk, float]]:
 
 
 def read_npy(source: InputStream, request: Request) -> Iterator[Chunk]:
+    """Read the one row or column in a file of `numpy.save`."""
     # numpy.load would hold the whole array, and cannot map a pipe or a compressed file.
     try:
         major, _ = npy.read_magic(source.bytes)
@@ -146,6 +151,10 @@ def _check_is_vector(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
 
 
 def _narrow(values: Any, start: int, field: str, request: Request, fix: str = "correct it") -> Any:
+    """Return `values` in the type of their `field`, and refuse any that is out of its range.
+
+    `start` is the index of the first in the whole input.
+    """
     with np.errstate(invalid="ignore"):
         narrow = values.astype(DTYPES[field])
     if values.dtype == narrow.dtype and narrow.max(initial=0) < request.limit(field):

@@ -89,12 +89,13 @@ class Samples:
 
 
 def _checked(steps: Iterator[_Step], name: str) -> Iterator[_Step]:
-    """Leaves out empty chunks, refuses an empty input, and puts its name on every error."""
+    """Yield the steps that have samples, refuse an empty input, and put `name` on every error."""
     filled = (step for step in steps if len(step[0]["sample"]))
     try:
-        if (first := next(filled, None)) is None:
-            raise InputError("has no samples")
-        yield from chain([first], filled)
+        yield next(filled)
+        yield from filled
+    except StopIteration:
+        raise InputError(f"{name}: has no samples") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     except DAMAGE as error:
@@ -105,6 +106,7 @@ def _checked(steps: Iterator[_Step], name: str) -> Iterator[_Step]:
 
 
 def _choose_format(source: InputStream, request: Request) -> str:
+    """Return the format that the start of `source` shows, or else the one that was asked for."""
     for format, signature in _SIGNATURES.items():
         if re.match(signature, source.head, re.DOTALL):
             if request.format not in (None, format):  # its header would be read as samples
@@ -136,6 +138,7 @@ def _choose_format(source: InputStream, request: Request) -> str:
 
 
 def _kind_of_text(text: str, alphabet: int) -> str:
+    """Return whether `text` is "text", "hex" or a "table", and refuse what has two readings."""
     rows = [re.split(r"\s*[,;]\s*|\s+", line.strip()) for line in text.split("\n") if line.strip()]
     words = [word.removeprefix("0x") for row in rows for word in row if word]
     if set(text) <= set(string.digits[:alphabet] + SEPARATORS):
@@ -153,7 +156,7 @@ def _kind_of_text(text: str, alphabet: int) -> str:
 
 
 def _refuse_if_columns(rows: list[list[str]]) -> None:
-    """Digits in a grid may be one wrapped stream, or several streams side by side."""
+    """Refuse digits in a grid, which may be one wrapped stream or several side by side."""
     width = mode([len(row) for row in rows] or [0])
     full = [row for row in rows if len(row) == width]
     is_grid = len(rows) > 1 and 2 * len(full) > len(rows) and not len(rows[-1]) < width > 3
@@ -165,9 +168,9 @@ def _refuse_if_columns(rows: list[list[str]]) -> None:
 
 
 def _refuse_if_numbers(text: str, alphabet: int) -> None:
-    """Among lone digits, 12 is more likely a symbol out of range than two symbols.
+    """Refuse runs of digits that may be numbers: among lone digits, 12 is hardly two symbols.
 
-    So are 10 and 01 where no run of bits is longer, as in counts or in bytes written in hex.
+    Nor are 10 and 01 where no run of bits is longer, as in counts or in bytes written in hex.
     """
     numbers, long = re.findall(r"\d+", text), re.findall(r"\d\d+", text)
     pairs_at_most = len(numbers) > 2 and all(len(number) == 2 for number in long)

@@ -29,7 +29,7 @@ _FORMATS_OF_OPTION = {
 
 
 def flag(option: str) -> str:
-    """Return the command line's spelling of an option."""
+    """Return an option as the command line writes it."""
     return "--" + option.replace("_", "-")
 
 
@@ -86,13 +86,13 @@ class Request:
         return {field: str(name) for field, name in given.items() if name is not None}
 
     def limit(self, field: str) -> int:
-        """The number that a field's values must stay below."""
+        """Return the number that a field's values must stay below."""
         if self.out_of is not None:
             return _LARGEST_COUNT
         return {"sample": self.alphabet, "channel": self.channels}.get(field) or 2
 
     def expected(self, field: str = "sample") -> str:
-        """Completes the sentence "'7' is not ..."."""
+        """Return the words for a field's values that complete the sentence "'7' is not ..."."""
         values = "0 or 1" if self.limit(field) == 2 else f"0 to {self.limit(field) - 1}"
         if field == "time":
             return "a time such as 0.2, 200 us or 2030-01-31 12:00:00.2; --every-row ignores times"
@@ -101,6 +101,7 @@ class Request:
         return f"a {field} ({values})" if self.out_of is None else "a count in plain digits"
 
     def check_applies_to(self, format: str) -> None:
+        """Refuse options, channels or an alphabet that this `format` cannot have."""
         for option, owners in _FORMATS_OF_OPTION.items():
             if getattr(self, option) not in (None, False) and format not in owners:
                 fix = f", or pass --format {owners[0]}" if format in ("text", "bytes") else ""

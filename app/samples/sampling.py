@@ -21,7 +21,10 @@ _MOST_STEPS = 1e12  # more than this is a mistaken rate or unit, and would take 
 def take_samples(
     blocks: Iterable[Chunk], request: Request, unit: float = 0, resolution: float = 1
 ) -> Iterator[Chunk]:
-    """Times are in `unit`s of so many seconds, and were rounded to `resolution` of those."""
+    """Yield the samples in `blocks` of rows: at a clock's edges, at an even rate, or each row.
+
+    Times are in `unit`s of so many seconds, and were rounded to `resolution` of those.
+    """
     blocks = _checked_for_triggers(blocks)
     if request.clock:
         blocks = _at_edges(blocks, request.clock)
@@ -81,9 +84,9 @@ def _checked_for_triggers(blocks: Iterable[Chunk]) -> Iterator[Chunk]:
 
 
 def evenly_timed(blocks: Iterable[Chunk], rate: float) -> Iterator[Chunk]:
-    """Rows are samples only if their times are even. Otherwise they may be changes.
+    """Pass on `blocks`, and refuse uneven times, since the rows may then be changes.
 
-    So they are if a step is two samples long at the `rate` that the file states, which may be 0.
+    So they may if a step is two samples long at the `rate` that the file states, which may be 0.
     """
     times: Any = []
     for block in blocks:
@@ -99,7 +102,7 @@ def evenly_timed(blocks: Iterable[Chunk], rate: float) -> Iterator[Chunk]:
 
 
 def _at_edges(blocks: Iterable[Chunk], clock: str) -> Iterator[Chunk]:
-    """The rows just before the clock's edges, which is what a flip-flop would see."""
+    """Yield the rows just before the clock's edges, which is what a flip-flop would see."""
     idle = 1 if clock.startswith("!") else 0
     has_begun = False
     for block in _overlapping(blocks):
@@ -115,7 +118,7 @@ def _at_edges(blocks: Iterable[Chunk], clock: str) -> Iterator[Chunk]:
 
 
 def _at_rate(blocks: Iterable[Chunk], rate: float, resolution: float) -> Iterator[Chunk]:
-    """The rows that hold at even steps, from the first time up to but not including the last."""
+    """Yield the rows that hold at even steps, from the first time to just before the last."""
     # Where the steps fall between a file's ticks, a change on a step was rounded to beside it.
     ticks = 1 / (rate * resolution)
     slack = 1 / ticks if ticks > 2 and abs(ticks - round(ticks)) > 1e-6 else 0
@@ -134,7 +137,7 @@ def _at_rate(blocks: Iterable[Chunk], rate: float, resolution: float) -> Iterato
 
 
 def _overlapping(blocks: Iterable[Chunk]) -> Iterator[Chunk]:
-    """Each block starts with the last row of the one before."""
+    """Yield each block that has rows, with the last row of the one before in front of it."""
     last: Chunk = {}
     for block in blocks:
         if len(block["sample"]):
@@ -143,9 +146,11 @@ def _overlapping(blocks: Iterable[Chunk]) -> Iterator[Chunk]:
 
 
 def rows_at(block: Chunk, rows: Any) -> Chunk:
+    """Return the `rows` of `block`, which are a mask, a slice or positions."""
     return {field: values[rows] for field, values in block.items()}
 
 
 def refuse(block: Chunk, is_wrong: Any, fault: str) -> None:
+    """Refuse the first row of `block` that `is_wrong`, with its time and the `fault`."""
     for row in np.flatnonzero(is_wrong):
         raise InputError(f"time {block['time'][row]}: {fault}; save a stretch without that")

@@ -14,13 +14,18 @@ _WEAK_LEVELS = str.maketrans("lLhH", "0011")  # of VHDL
 
 
 class Signal(NamedTuple):
+    """A signal of a waveform file or a column of a table, or one bit of either."""
+
     name: str
     key: Any  # how the file refers to it
     indices: Sequence[int]  # of its bits from the right, or empty if the file does not say
     bit: int | None = None  # the one that is wanted, counted from the right
 
     def level(self, digits: str) -> int:
-        """Of a value in binary, which is extended with zeros or with its leading unknown."""
+        """Return the value of the binary `digits`, or of the wanted bit, or `UNKNOWN`.
+
+        As in a VCD, a short value is extended with zeros or with its leading unknown.
+        """
         digits = digits.translate(_WEAK_LEVELS)
         if self.bit is not None:
             digits = digits[::-1][self.bit : self.bit + 1] or digits[:1].replace("1", "0")
@@ -28,7 +33,7 @@ class Signal(NamedTuple):
 
 
 def declare(label: str, key: Any, width: int = 0) -> Signal:
-    """A vector's range, as in `bus[7:4]` or `bus[0..3]`, is no part of its name."""
+    """Return the signal that `label` declares. A range such as `[7:4]` is no part of its name."""
     if not (found := re.fullmatch(r"(.*?) ?\[(-?\d+)(?::|\.\.)(-?\d+)\]", label)):
         return Signal(label, key, range(width))
     left, right = int(found[2]), int(found[3])
@@ -37,7 +42,7 @@ def declare(label: str, key: Any, width: int = 0) -> Signal:
 
 
 def choose_signals(signals: list[Signal], request: Request, needs: str = "") -> dict[str, Signal]:
-    """The signal of each field, in a file of waves that `needs` some option to time samples."""
+    """Return the signal of each field, in a file that `needs` some option to time its samples."""
     chosen = {"sample": signals[0]} if len(signals) == 1 else {}
     chosen |= {key: find(signals, name, key, "--signal") for key, name in request.names.items()}
     if "sample" not in chosen or (needs and not request.clock and request.sample_rate is None):
@@ -53,6 +58,7 @@ def choose_signals(signals: list[Signal], request: Request, needs: str = "") -> 
 
 
 def find(signals: list[Signal], label: str, field: str, sample_flag: str) -> Signal:
+    """Return the one of `signals` that the user's `label` names for `field`."""
     wanted = declare(label.removeprefix("!") if field in ("clock", "valid") else label, None)
     matches = [s for s in _named(signals, wanted.name) if wanted.indices in (range(0), s.indices)]
     if not matches and (found := re.fullmatch(r"(.*?) ?\[(-?\d+)\]", wanted.name)):
@@ -67,13 +73,14 @@ def find(signals: list[Signal], label: str, field: str, sample_flag: str) -> Sig
 
 
 def choices(signals: list[Signal]) -> str:
+    """Return the first few of `signals` as a list for a message."""
     labels = [f"{name}[{bits[-1]}:{bits[0]}]" if bits[1:] else name for name, _, bits, _ in signals]
     more = f" and {len(labels) - _MOST_CHOICES:,} more" if labels[_MOST_CHOICES:] else ""
     return ", ".join(labels[:_MOST_CHOICES] or ["none"]) + more
 
 
 def _named(signals: list[Signal], name: str) -> list[Signal]:
-    """By the full name, or else by the end of its path, and in any letter case at last."""
+    """Return the signals with this full name, or else this end of a path, or else in any case."""
     patterns = (start + re.escape(name) for start in ("", ".*[./|]", "(?i)", "(?i).*[./|]"))
     matches = ([s for s in signals if re.fullmatch(pattern, s.name)] for pattern in patterns)
     return next(filter(None, matches), [])

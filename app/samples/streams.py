@@ -1,4 +1,7 @@
-"""The content of a file, unpacked: all that its own tool would give, or an error."""
+"""Streams the content of a file, and unpacks it from any compression or archive.
+
+A packed file gives all that its own tool would give, or an error.
+"""
 
 import bz2
 import gzip
@@ -11,6 +14,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,13 +32,18 @@ _NOT_ONE_FILE = "is an archive, but not of one file; unpack the samples, or expo
 
 
 class InputStream(io.RawIOBase):
-    """A stream of `blocks`, as `bytes` or as `text`. `path` is a file that holds just these."""
+    """A stream of `blocks`, to be read as `bytes` or as `text`, whose `head` can be seen first.
+
+    `path` is a file that holds just those bytes, if there is one.
+    """
 
     def __init__(self, blocks: Iterator[bytes], path: Path | None = None) -> None:
         self._path, self._block = path, io.BytesIO()
         self.head = b""  # kept for a look before reading, because a pipe cannot seek back
-        while len(self.head) < HEAD_BYTES and (block := next(blocks, None)) is not None:
+        for block in blocks:
             self.head += block
+            if len(self.head) >= HEAD_BYTES:
+                break
         self._blocks = map(io.BytesIO, filter(None, chain([self.head], blocks)))
         self.bytes = io.BufferedReader(self)
         # A byte that does not decode is harmless in a title, and is refused as a sample.
@@ -43,26 +52,30 @@ class InputStream(io.RawIOBase):
         self.head_text = io.TextIOWrapper(io.BytesIO(self.head), encoding, errors="replace").read()
 
     def readable(self) -> bool:
+        """Return True, as `io.RawIOBase` asks of a stream that can be read."""
         return True
 
     def readinto(self, buffer: Any) -> int:
+        """Fill `buffer` from the current block, and return the count, or 0 at the end."""
         if not (count := self._block.readinto(buffer)):
             self._block = next(self._blocks, self._block)
         return count or self._block.readinto(buffer)
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        """For the formats that cannot be read from front to back."""
+        """Yield a file with the stream's content, for a format that must seek in it."""
         with TemporaryDirectory() as folder, Path(folder, "copy").open("wb", buffering=0) as copy:
             copy.writelines([] if self._path else blocks_of(self.bytes))
             yield self._path or Path(copy.name)
 
 
-def blocks_of(stream: Any) -> Iterator[bytes]:
-    return iter(lambda: stream.read(HEAD_BYTES), b"")
+def blocks_of(stream: Any, size: int = HEAD_BYTES) -> Iterator[bytes]:
+    """Return the rest of a binary `stream` in blocks of `size` bytes."""
+    return iter(partial(stream.read, size), b"")
 
 
 def unpacked(source: InputStream) -> InputStream:
+    """Return the content of `source`, inside however many layers of compression and archive."""
     for signature, unpack in _UNPACKERS.items():
         if re.match(signature, source.head, re.DOTALL):
             return unpacked(InputStream(unpack(source)))
@@ -70,7 +83,10 @@ def unpacked(source: InputStream) -> InputStream:
 
 
 def _streams(source: InputStream, start: Callable[[], Any]) -> Iterator[bytes]:
-    """bz2.open and lzma.open take padding, or damage in a later stream, for the end."""
+    """Decompress concatenated streams, each with a new decompressor from `start`.
+
+    `bz2.open` and `lzma.open` would take padding, or damage in a later stream, for the end.
+    """
     stream = start()
     for block in blocks_of(source.bytes):
         while block or not (stream.needs_input or stream.eof):

@@ -1,7 +1,7 @@
-"""Tables, with a row for each sample or for each change.
+"""Reads tables, with a row for each sample or for each change.
 
-The csv module defines what a table means and words every error. pyarrow is many times
-faster but knows no line numbers, so it only gets to read blocks that are long and flawless.
+The csv module defines what a table means and words every error. pyarrow is many times faster but
+knows no line numbers, so it only gets to read blocks that are long and flawless.
 """
 
 import csv
@@ -26,6 +26,7 @@ _OTHER_CELLS = "; --ones says which cells are ones, and fit --out-of takes count
 
 
 def read_table(source: InputStream, request: Request) -> Iterator[Chunk]:
+    """Read the samples in a table, whose first lines show its layout and its columns."""
     top = source.text.readlines(CHUNK_SAMPLES)
     layout = Layout(top, request)
     table = _Table(layout, request)
@@ -41,12 +42,15 @@ def read_table(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 
 class _Table:
+    """Turns the text of a table into the values of its chosen `columns`, by field."""
+
     def __init__(self, layout: Layout, request: Request) -> None:
         self._layout, self._request = layout, request
         self.columns = choose_columns(layout, request)
         self._interpreters = {field: self._interpreter(field) for field in self.columns}
 
     def read(self, top: list[str], text: TextIO) -> Iterator[Chunk]:
+        """Yield the values in blocks of rows: of the lines `top`, and then of `text`."""
         line = min(self._layout.rows)
         block = "".join(top[line:])
         while block:
@@ -58,7 +62,10 @@ class _Table:
             block = text.read(_BLOCK_CHARACTERS) + text.readline()
 
     def _interpreter(self, field: str) -> Any:
-        """A function from a cell to its value or None, which remembers the largest bank's cells."""
+        """Return a function from a cell of this `field` to its value, or to None if it has none.
+
+        Its cache holds a cell for each channel of the largest bank.
+        """
         column, request = self.columns[field], self._request
         if field == "time":
             # A date counts from the first, since a float would blur its fraction of a second.
@@ -71,6 +78,7 @@ class _Table:
         return lru_cache(1 << 17)(cell_reader(field, column, radix, request))
 
     def _read_rows(self, block: str, lines_above: int) -> Chunk:
+        """Read `block` with the csv module, and refuse the first flaw with its line."""
         values: dict[str, list[float]] = {field: [] for field in self.columns}
         rows = split_rows(block.split("\n"), self._layout.delimiter, strict=True)
         line = lines_above
@@ -91,6 +99,7 @@ class _Table:
         return {field: np.array(values[field]) for field in values}
 
     def _read_flawless(self, block: str) -> Chunk | None:
+        """Read `block` with pyarrow, or return None if anything in it is unusual."""
         import pyarrow as pa
         from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
@@ -99,10 +108,9 @@ class _Table:
             while "  " in block:
                 block = block.replace("  ", " ")
             block = block.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
-        names = [str(key) for key in range(self._layout.width)]
+        names = list(map(str, range(self._layout.width)))
         used = {field: names[column.key] for field, column in self.columns.items()}
-        keys = set(used.values())
-        # A column has few spellings, so each is interpreted once. Times have their own type.
+        # A column has few different cells, so each is interpreted once. Times have their own type.
         types = {used[f]: pa.dictionary(pa.int32(), pa.string()) for f in used if f != "time"}
         mark = "," if "," in "".join(self._layout.cells(int(used.get("time", 0)))) else "."
         try:
@@ -110,7 +118,9 @@ class _Table:
                 pa.py_buffer(block.encode()),
                 ReadOptions(use_threads=False, block_size=4 * len(block), column_names=names),
                 ParseOptions(delimiter=self._layout.delimiter),
-                ConvertOptions(column_types=types, include_columns=keys, decimal_point=mark),
+                ConvertOptions(
+                    column_types=types, include_columns=set(used.values()), decimal_point=mark
+                ),
             )
             chunk = {
                 field: self._numbers(table[key].chunk(0), field) for field, key in used.items()
@@ -124,6 +134,7 @@ class _Table:
         return chunk if is_whole else None
 
     def _numbers(self, cells: Any, field: str) -> Any:
+        """Return the values of the `cells` that pyarrow read for `field`."""
         if field == "time":
             return parsed_times(cells, self._origin)
         values = list(map(self._interpreters[field], cells.dictionary.to_pylist()))

@@ -43,7 +43,7 @@ def time_of(cell: str) -> Decimal | None:
 def parsed_times(cells: Any, origin: int) -> Any:
     """Do for a pyarrow array what `time_of` does for a cell, and count clock times from `origin`.
 
-    A rarer spelling raises ArrowInvalid.
+    A rarer form raises ArrowInvalid.
     """
     if cells.type == "string":
         import pyarrow.compute as pc

@@ -1,6 +1,7 @@
-"""Files of waves: VCD, FST, GHW and sigrok's sessions.
+"""Reads waveform files: VCD, FST, GHW and sigrok's sessions.
 
-VCD is read here, since pywellen takes no pipe and drops a vector's range and a dump's last time.
+VCD is parsed here, with numpy over whole blocks of text, since pywellen takes no pipe and drops a
+vector's range and a dump's last time.
 """
 
 import logging
@@ -33,6 +34,7 @@ _IS_SCALAR = np.isin(np.arange(256), list(b"01lLhHxXzZuUwW-"))
 
 
 def read_vcd(source: InputStream, request: Request) -> Iterator[Chunk]:
+    """Read the samples of one signal in a VCD, at a clock's edges or at an even rate."""
     header, signals, blocks = open_vcd(source.text)
     scale = re.search(r"\$timescale\s+(\d+\.?\d*)\s*(\w+)", header)
     unit = float(scale[1]) * seconds_in(scale[2]) if scale else seconds_in(request.time_unit)
@@ -64,6 +66,7 @@ def open_vcd(text: TextIO) -> tuple[str, list[Signal], Iterator[str]]:
 
 
 def _declarations(header: str) -> Iterator[Signal]:
+    """Yield each signal that a VCD's `header` declares, with its dotted path and its code."""
     scopes: list[str] = []
     for keyword, words in re.findall(r"(?s)(\$\w+)(.*?)\s\$end\b", header):
         match keyword, words.split():
@@ -124,9 +127,10 @@ def vcd_rows(
 
 
 def _split(block: str) -> tuple[Any, Any, Any]:
-    """The words, the first character of each, and whether it is the code after a vector's value.
+    """Return the words of `block`, the first character of each, and which are a vector's code.
 
-    Word n is span 2n. Only such a code keeps its first character there.
+    The words are a pyarrow array of spans, in which word n is span 2n. Only a vector's code keeps
+    its first character there, so that the span of any change is its signal's code.
     """
     content = np.frombuffer(f" {block} $end ".encode(), np.uint8)
     bounds = np.flatnonzero(np.diff(content > ord(" "))).astype(np.int32) + 1
@@ -141,6 +145,7 @@ def _split(block: str) -> tuple[Any, Any, Any]:
 
 
 def read_waves(source: InputStream, request: Request) -> Iterator[Chunk]:
+    """Read the samples of one signal in an FST or GHW file, at a clock's edges."""
     try:
         import pywellen
     except ImportError:  # it has no wheel for Windows
@@ -168,6 +173,7 @@ def _merged(changes: Mapping[str, Any]) -> Iterator[Chunk]:
 
 
 def _changes(variable: Any, signal: Signal) -> Any:
+    """Return the "time" and the "level" of each change of one of pywellen's variables."""
     if signal.bit is not None:  # pywellen keeps a vector's range to itself
         log.warning("The bits of %s are counted from 0 at its right", signal.name)
     level = cache(lambda value: signal.level(f"{value:b}" if type(value) is int else str(value)))
@@ -176,6 +182,7 @@ def _changes(variable: Any, signal: Signal) -> Any:
 
 
 def read_sigrok(source: InputStream, request: Request) -> Iterator[Chunk]:
+    """Read the samples of one probe in a session of sigrok or PulseView."""
     with source.on_disk() as path, zipfile.ZipFile(path) as archive:
         metadata = zipfile.Path(archive, "metadata").read_text("utf-8", "replace")
         settings = dict(re.findall(r"(\w+) *= *(.*\S)", metadata))
@@ -196,8 +203,9 @@ def read_sigrok(source: InputStream, request: Request) -> Iterator[Chunk]:
 def _probes(
     logic: InputStream, size: int, chosen: dict[str, Signal], with_end: bool
 ) -> Iterator[Chunk]:
+    """Yield the levels of the `chosen` probes, from a stream with `size` bytes for each sample."""
     start = 0
-    while block := logic.bytes.read(CHUNK_SAMPLES * size):
+    for block in blocks_of(logic.bytes, CHUNK_SAMPLES * size):
         units = np.frombuffer(block, np.uint8).reshape(-1, size)
         rows = {field: units[:, s.key // 8] >> s.key % 8 & 1 for field, s in chosen.items()}
         yield rows | {"time": np.arange(start, start + len(units))}

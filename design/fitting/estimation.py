@@ -58,7 +58,7 @@ class Estimator:
         return float(-2 * (self._cost(self._point(source)) + independent))
 
     def ranges(self, source: TwoRegimes, sigmas: float) -> list[tuple[float, float]]:
-        """Return the profile-likelihood interval of each figure of `source`, at so many `sigmas`."""
+        """Return the profile-likelihood interval of each figure of `source`, at `sigmas`."""
         peak = self._point(source)
         errors = self._errors(peak)
         low, high = (
@@ -82,7 +82,7 @@ class Estimator:
             yield row
 
     def _reach(self, peak: Array, errors: Array, index: int, sigmas: float) -> float:
-        """Return where a coordinate's profile likelihood has fallen as a normal's does at `sigmas`."""
+        """Return where a coordinate's profile likelihood falls as a normal's at `sigmas`."""
         edge = (self._highest if sigmas > 0 else self._lowest)[index]
         least, points = self._cost(peak), [peak]
 
@@ -142,7 +142,7 @@ class Estimator:
         return TwoRegimes(*figures.tolist())
 
     def _shown(self, point: Array) -> TwoRegimes:
-        """Return the source at `point`, with the search's limits as the 0 or 1 that they stand for."""
+        """Return the source at `point`, with the search's limits as exactly 0 or 1."""
         figures = np.array(self._source(point))
         figures = np.where(point < self._lowest + 1e-9, [0, 1, 0, 1], figures)
         figures[::2][point[::2] > self._highest[::2] - 1e-9] = 1

@@ -138,7 +138,7 @@ def _rate_range(ones: float, samples: float, miss: float) -> Span:
 
 
 def _narrowed(value: float, span: Span, times: float) -> sources.Range:
-    """Return the range `span` around `value`, as a capture so many `times` as long would leave it."""
+    """Return the range `span` around `value`, as a capture `times` as long would leave it."""
     # A count is sure to its square root, but the bound from a count of none falls with the length.
     factor = times if value in (0, 1) else math.sqrt(times)
     return _rounded(*(end + (value - end) * (1 - 1 / factor) for end in span))

@@ -15,8 +15,10 @@ from fewbits.synth.tools import yosys
 from fewbits.verify.extract.netlist import Bit, FlipFlop, Gate, Netlist, Port
 from fewbits.verify.extract.storage import ClockEdge, find_latches, split_events
 
+# The pin of each kind of storage that loads it asynchronously.
+_LOAD_PINS = {"$dff": "", "$adff": "ARST", "$aldff": "ALOAD", "$dlatch": "EN"}
 # Registers stay whole, with their names and lines. So do buffers, which show up double drivers.
-_WHOLE = ("$dff", "$adff", "$aldff", "$dlatch", "$tribuf", "$buf")
+_WHOLE = (*_LOAD_PINS, "$tribuf", "$buf")
 TO_GATES = f"""
 memory_collect; memory_map; dffunmap
 wreduce -keepdc t:$shr; techmap -map shifts.v
@@ -91,28 +93,25 @@ def add_cells(netlist: Netlist, module: Json) -> None:
             if kind in _GATES:
                 netlist.drive(bit, Gate(kind, tuple(pins[pin][index] for pin in _GATES[kind])))
                 continue
-            netlist.drive(bit, _storage(cell, index))
+            netlist.drive(bit, _storage(netlist, cell, index))
             if "src" in cell["attributes"]:
                 netlist.places[bit] = cell["attributes"]["src"]
 
 
-def _storage(cell: Json, index: int) -> FlipFlop | str:
+def _storage(netlist: Netlist, cell: Json, index: int) -> FlipFlop | str:
     """Return bit `index` of a register or a latch, or for any other cell why it cannot be used."""
     kind, pins, parameters = cell["type"], cell["connections"], cell["parameters"]
-    if kind == "$dlatch":
-        level = "1" in parameters["EN_POLARITY"]
-        return FlipFlop.latch(pins["Q"][index], pins["EN"][0], level, pins["D"][index])
-    if kind not in ("$dff", "$adff", "$aldff"):
+    if kind not in _LOAD_PINS:
         return _UNSUPPORTED.get(kind, f"comes from {kind}, which has no model")
-    load = "ARST" if "ARST" in pins else "ALOAD"
+    load = pins.get(_LOAD_PINS[kind], "0")[0]
+    if "1" not in parameters.get(f"{_LOAD_PINS[kind]}_POLARITY", "1"):
+        load = netlist.add_gate(Gate("$_NOT_", (load,)))
+    if kind == "$dlatch":
+        return FlipFlop.latch(pins["Q"][index], load, pins["D"][index])
     loaded = pins.get("AD") or parameters.get("ARST_VALUE", "")[::-1]
+    rising = "1" in parameters["CLK_POLARITY"]
     return FlipFlop(
-        clock=pins["CLK"][0],
-        rising="1" in parameters["CLK_POLARITY"],
-        data=pins["D"][index],
-        load=pins.get(load, "0")[0],
-        load_level="1" in parameters.get(f"{load}_POLARITY", "1"),
-        loaded=loaded[index] if loaded else "0",
+        pins["CLK"][0], rising, pins["D"][index], load, loaded[index] if loaded else "0"
     )
 
 

@@ -109,14 +109,14 @@ class _Logic:
     ) -> None:
         constants = _CONSTANTS | {bit: TRUE if high else FALSE for bit, high in ties.items()}
         given = {*inputs, *constants}
-        nets = sorted(netlist.cone([*outputs, *registers], given) - given)
-        sources = (bit for bit in nets if bit not in netlist.gates and not netlist.is_undriven(bit))
+        nets = netlist.cone([*outputs, *registers], given) - given
+        sources = (bit for bit in netlist.driven if bit in nets and bit not in netlist.gates)
         state = list(dict.fromkeys([*registers, *sources]))
         self._builder = builder = Builder(state, len(inputs))
         self._leaves = dict(zip([*state, *inputs], builder.registers + builder.inputs, strict=True))
         self._stored = {bit: netlist.flip_flops[bit] for bit in state if bit in netlist.flip_flops}
         self.literals = literals = self._leaves | constants
-        for bit in _in_topological_order(netlist, nets):
+        for bit in _in_topological_order(netlist, sorted(nets)):
             if bit in self._stored:
                 literals[bit] = self._loading(self._stored[bit], bit)
             elif bit not in literals:
@@ -132,20 +132,16 @@ class _Logic:
         literals = self.literals
         # A latch that is always open is a wire, and has no node of its own.
         ends = {
-            literals[bit] >> 1 for bit, each in self._stored.items() if self._load(each) != TRUE
+            literals[bit] >> 1 for bit, each in self._stored.items() if literals[each.load] != TRUE
         }
         nodes = behind([literals[latch.load], literals[latch.loaded]], self._builder.gates, ends)
         reached = (bit for bit, literal in self._leaves.items() if literal >> 1 in nodes)
         return [bit for bit in reached if bit not in self._stored]
 
-    def _load(self, flip_flop: FlipFlop) -> int:
-        """Return the literal that is 1 during the asynchronous load of `flip_flop`."""
-        return self.literals[flip_flop.load] ^ (not flip_flop.load_level)
-
     def _loading(self, flip_flop: FlipFlop, net: Bit) -> int:
         """Return the literal of a flip-flop's output or data `net`, which its load overrides."""
-        loaded = self.literals[flip_flop.loaded]
-        return self._builder.choose(self.literals[net], loaded, self._load(flip_flop))
+        nets = net, flip_flop.loaded, flip_flop.load
+        return self._builder.choose(*(self.literals[bit] for bit in nets))
 
 
 def _in_topological_order(netlist: Netlist, nets: Sequence[Bit]) -> list[Bit]:

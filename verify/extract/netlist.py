@@ -33,7 +33,7 @@ class Gate(NamedTuple):
 class FlipFlop:
     """One bit of storage, which takes `data` at the `rising` or else the falling edge of `clock`.
 
-    It also has an asynchronous load, such as a reset: while `load` is at `load_level`, it holds
+    It also has an asynchronous load, such as a reset: while `load` is 1, it holds
     `loaded`.
     """
 
@@ -41,14 +41,13 @@ class FlipFlop:
     rising: bool
     data: Bit
     load: Bit
-    load_level: bool
     loaded: Bit
     is_latch: bool = False
 
     @classmethod
-    def latch(cls, bit: Bit, gate: Bit, level: bool, data: Bit) -> "FlipFlop":
+    def latch(cls, bit: Bit, gate: Bit, data: Bit) -> "FlipFlop":
         """Return the latch of net `bit`, as a flip-flop with an asynchronous load and no clock."""
-        return cls("0", True, bit, gate, level, data, is_latch=True)
+        return cls("0", True, bit, gate, data, is_latch=True)
 
     @property
     def operands(self) -> tuple[Bit, ...]:
@@ -80,7 +79,8 @@ class Netlist:
         self.indexed: dict[str, dict[int, Bit]] = {}
         self.places: dict[Bit, str] = {}
         self._locate = locate
-        self._driven: set[Bit] = set()
+        self.driven: dict[Bit, None] = {}
+        """The nets that have a driver, in their order: a register's bits rise from its lowest."""
         self._numbers = count(-1, -1)
 
     @property
@@ -110,25 +110,24 @@ class Netlist:
         return sorted(set(names))
 
     def words(self, bits: Sequence[Bit]) -> list[list[int]]:
-        """Group the positions in `bits` by the register that they belong to, lowest bit first."""
+        """Group the positions in a circuit's registers `bits` by the signal that they belong to."""
         words: dict[str | None, list[int]] = {}
-        order = {bit: place for place, bit in enumerate(self.flip_flops)}
-        for index in sorted(range(len(bits)), key=lambda index: order.get(bits[index], index)):
-            words.setdefault(self.names.get(bits[index]), []).append(index)
+        for index, bit in enumerate(bits):
+            words.setdefault(self.names.get(bit), []).append(index)
         return list(words.values())
 
     def origin(self, bit: Bit) -> Bit:
         """Follow a net back through ports and assignments, and return the first that is named."""
-        seen = {bit}
-        while (gate := self.gates.get(bit)) and gate.kind == "$buf":
-            if gate.operands[0] not in self.names or gate.operands[0] in seen:
-                break
-            seen.add(bit := gate.operands[0])
-        return bit
+
+        def named_source(bit: Bit) -> Iterable[Bit]:
+            kind, operands = self.gates.get(bit, ("", ()))
+            return self.names.keys() & operands if kind == "$buf" else ()
+
+        return list(reachable([bit], named_source))[-1]
 
     def is_undriven(self, bit: Bit) -> bool:
         """Return whether `bit` is a net that nothing drives."""
-        return isinstance(bit, int) and bit not in self._driven
+        return isinstance(bit, int) and bit not in self.driven
 
     def cone(self, roots: Iterable[Bit], leaves: Container[Bit] = ()) -> set[Bit]:
         """Return the nets that can affect `roots`, on any clock, without looking past `leaves`."""
@@ -147,7 +146,7 @@ class Netlist:
         """Add a port of the top module."""
         self.ports[name] = port
         if port.direction == "input":
-            self._driven.update(port.bits.values())
+            self.driven |= dict.fromkeys(port.bits.values())
 
     def add_wire(self, name: str, bits: dict[int, Bit], place: str) -> None:
         """Record the name of a signal's `bits`, and its `place` in the source."""
@@ -163,8 +162,8 @@ class Netlist:
 
     def drive(self, bit: Bit, driver: Gate | FlipFlop | str) -> None:
         """Give `bit` a driver, or a fault if that is a string. A second driver is a fault."""
-        self.replace(bit, "has more than one driver" if bit in self._driven else driver)
-        self._driven.add(bit)
+        self.replace(bit, "has more than one driver" if bit in self.driven else driver)
+        self.driven[bit] = None
 
     def replace(self, bit: Bit, driver: Gate | FlipFlop | str) -> None:
         """Give `bit` a driver or a fault in place of the driver that it had."""

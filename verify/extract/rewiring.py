@@ -152,15 +152,17 @@ def without_first_stage(circuit: Circuit) -> Circuit | None:
 
 
 def at_the_front(circuit: Circuit) -> tuple[Circuit, Circuit]:
-    """Cut `circuit` in two: the logic of the inputs alone, and the rest, which that one drives."""
+    """Cut `circuit` in two: the logic of the inputs alone, and the rest, which that one drives.
+
+    The first has an output for each input of the second. Its registers are idle.
+    """
     count, masks = len(circuit.registers), circuit.dependencies
     is_front = (masks > 0) & (masks % (1 << count) == 0)
     later_gates = circuit.gates[~is_front[circuit.first_gate :]]
     read = np.unique(np.append(later_gates, circuit.roots) >> 1)
     cut = read[is_front[read]]
-    front = Builder((), circuit.inputs)
-    outputs = front.copy(replace(circuit, roots=2 * cut), [FALSE] * count + front.inputs)
+    front = replace(circuit, roots=np.pad(2 * cut, (count, 0), constant_values=FALSE))
     rest = Builder(circuit.registers, len(cut))
     leaves = rest.registers + [FALSE] * circuit.inputs
     copied = rest.copy(circuit, leaves, zip(cut.tolist(), rest.inputs, strict=True))
-    return front.circuit(outputs, circuit.initial), rest.circuit(copied, circuit.initial)
+    return front, rest.circuit(copied, circuit.initial)

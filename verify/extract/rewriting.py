@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\\\S+', re.DOTALL)
-_TOKEN = re.compile(r"[\w$`']+|<=|\S")
-_OPENING = {"begin", "case", "casex", "casez"}
-_CLOSING = {"end", "endcase"}
-_NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+_WORD = r"[\w$`'?]+"
+_INNERMOST_BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_ASSIGNMENT = re.compile(rf"(?P<target>\{{[^;=]*\}}|{_WORD})\s*(?P<operator><=|=)[^;]*")
+_TOKEN = re.compile(rf"(?P<word>{_WORD}|;)(?P<goes_on>\s*else\b)?")
+_NESTING = {"begin": 1, "case": 1, "casex": 1, "casez": 1, "end": -1, "endcase": -1, ";": 0}
 _SIGNAL = r"(?:[\w$.`!~\s]|\[[^\[\]]*\]|\([^(),]*\))+?"
 _EVENT = re.compile(rf"\s*(pos|neg)edge\b({_SIGNAL})(?:\bor\b|,|$)")
 _EVENTS = re.compile(r"@\s*\(((?:[^()]|\([^()]*\))*)\)")
@@ -51,45 +52,30 @@ def _start_values(code: str) -> Iterator[Edit]:
     That is the same only if the block mentions its targets nowhere else. Otherwise it is left
     alone.
     """
+    # Within brackets, `<=` compares, and a name is an index and no target.
+    outer, blanked = code, 1
+    while blanked:
+        outer, blanked = _INNERMOST_BRACKETS.subn(lambda part: " " * len(part[0]), outer)
     for block in re.finditer(r"(?<![\w$`])initial(?![\w$])", code):
-        arrows: list[Edit] = []
-        targets: Counter[str] = Counter()
-        uses: Counter[str] = Counter()
-        target, assigned, concatenated = [""], False, False
-        for token, depth in _statement(code, block.end()):
-            word = token[0]
-            uses[word] += 1
-            if depth == 0 and word == ";":
-                assigned = False
-            elif assigned:
-                continue
-            elif depth == 0 and word in ("=", "<="):
-                assigned = True
-                if word == "<=":
-                    arrows.append((*token.span(), " ="))
-                    targets.update(target)
-            elif depth == 0 and word in "{}":
-                concatenated = word == "{"
-                target = [] if concatenated else target
-            elif word.isidentifier() and depth == concatenated:
-                target = [*target, word] if concatenated else [word]
-        if all(uses[name] == times for name, times in targets.items()):
-            yield from arrows
+        start, end = block.end(), _end_of_statement(outer, block.end())
+        found = [
+            each for each in _ASSIGNMENT.finditer(outer, start, end) if each["operator"] == "<="
+        ]
+        targets = Counter(re.findall(_WORD, " ".join(each["target"] for each in found)))
+        mentions = Counter(re.findall(_WORD, code[start:end]))
+        if not targets.keys() & (mentions - targets):
+            yield from ((*each.span("operator"), " =") for each in found)
 
 
-def _statement(code: str, start: int) -> Iterator[tuple[re.Match[str], int]]:
-    """Yield the tokens of the statement at `start`, each with the number of brackets around it."""
-    blocks = depth = 0
-    complete = False
+def _end_of_statement(code: str, start: int) -> int:
+    """Return where the statement at `start` ends, in `code` whose brackets are blanked."""
+    depth = 0
     for token in _TOKEN.finditer(code, start):
-        word = token[0]
-        if complete and word != "else":
-            return
-        step = _NESTING.get(word, 0)
-        yield token, min(depth, depth + step)
-        depth += step
-        blocks += (word in _OPENING) - (word in _CLOSING)
-        complete = blocks == depth == 0 and (word == ";" or word in _CLOSING)
+        if token["word"] in _NESTING:
+            depth += _NESTING[token["word"]]
+            if not (depth or token["goes_on"]):
+                return token.end()
+    return len(code)
 
 
 def _event_lists(code: str) -> Iterator[Edit]:

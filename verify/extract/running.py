@@ -18,7 +18,7 @@ from fewbits.verify.extract.netlist import Bit
 from fewbits.verify.extract.rewiring import at_the_front, holding, with_strobe, without_first_stage
 from fewbits.verify.extract.roles import Drive
 from fewbits.verify.extract.search import MAX_STATES, UnknownOutputError
-from fewbits.verify.extract.states import MAX_UNKNOWN_BITS, Explorer, States
+from fewbits.verify.extract.states import MAX_UNKNOWN_BITS, States, find_states
 from fewbits.verify.extract.stretches import TimedGraph
 from fewbits.verify.extract.wired import Wired
 from fewbits.verify.extract.words import require_symmetric
@@ -81,8 +81,9 @@ class Running:
         """The states that the module reaches, with the moves between them."""
         core = self._core
         try:
-            explorer = Explorer(core.circuit, core.starts, core.inputs, self.wired.netlist)
-            return explorer.states(self.whole_up_to)
+            return find_states(
+                core.circuit, core.starts, core.inputs, self.wired.netlist, self.whole_up_to
+            )
         except UnknownOutputError as error:
             raise InputError(self._explain(error.state)) from None
 

@@ -52,7 +52,7 @@ class Sources:
 
     @classmethod
     def of(cls, module: "Paths | Elaboratable", include: Paths = ()) -> "Sources":
-        """Return the sources of `module`, which is a file, several files, or a design in Amaranth."""
+        """Return the sources of `module`: a file, several files, or a design in Amaranth."""
         if hasattr(module, "elaborate"):
             from fewbits.verify.extract.amaranth_design import to_rtlil  # slow to import
 

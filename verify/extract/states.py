@@ -1,6 +1,6 @@
 """Finds the reachable states of a circuit: one by one if they are few, or beside a long counter."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,9 +26,6 @@ from fewbits.verify.extract.stretches import (
     TooManyStretchesError,
 )
 
-_FAILURES = (TooManyStatesError, TooManyStretchesError, IrregularError, MemoryError)
-"""How a wrong guess at the long counter fails."""
-
 MAX_UNKNOWN_BITS = 20
 FEW_STATES = 1 << 14
 """Up to here, the whole state space is as quick to analyze as a machine with a timer."""
@@ -47,88 +44,75 @@ class States(NamedTuple):
     counter: tuple[int, ...] = ()
 
 
-class Explorer:
-    """Searches `circuit` from the states `starts`, with one row of `letters` as input each clock.
+def find_states(
+    circuit: Circuit, starts: Trits, letters: Trits, netlist: Netlist, whole_up_to: int
+) -> States:
+    """Return the states that `circuit` reaches from `starts`, with a row of `letters` each clock.
 
-    `netlist` gives the registers' names and their grouping into words.
+    If they are more than `whole_up_to`, a long counter is set aside. If none can be, the search
+    goes on to its limit. `netlist` gives the registers' names and their grouping into words.
     """
 
-    def __init__(self, circuit: Circuit, starts: Trits, letters: Trits, netlist: Netlist) -> None:
-        self._circuit, self._starts = circuit, starts
-        self._letters, self._netlist = letters, netlist
+    def whole(most: int) -> States:
+        search = partial(explore, circuit, letters=letters, most=most)
+        return _from_every_start(search, starts, MAX_UNKNOWN_BITS)
 
-    def states(self, whole_up_to: int) -> States:
-        """Return the reachable states: all of them if they are at most `whole_up_to`.
+    def names(bits: Iterable[int]) -> list[str]:
+        return netlist.names_of(circuit.registers[index] for index in bits)
 
-        Beyond that a long counter is set aside. If none can be, the search goes on to its limit.
-        """
-        is_small = 1 << len(self._circuit.registers) <= whole_up_to
-        with suppress(TooManyStatesError):
-            return self._whole(whole_up_to if is_small else min(whole_up_to, FEW_STATES))
-        obstacles = []
-        words = self._netlist.words(self._circuit.registers)
-        for bits, stepping in candidates(self._circuit, words):
-            if UNKNOWN in self._starts[0, bits]:
-                obstacles.append(f"there is no reset or initial value for {self._names(bits)}")
-                continue
-            try:
-                counter = LongCounter(self._circuit, words, bits, stepping)
-                search = StretchSearch(self._circuit, self._letters, counter).graph
-                timed = self._from_every_start(search, MAX_STRETCHES.bit_length())
-            except _FAILURES as error:
-                obstacles.append(self._obstacle(bits, stepping, error))
-                continue
-            graph: Any = timed.graph
-            if whole_up_to > FEW_STATES and graph.lengths.sum() <= 2 * whole_up_to:
-                with suppress(TooManyStatesError):
-                    return self._whole(whole_up_to)
-            return timed._replace(counter=bits)
+    count = len(circuit.registers)
+    with suppress(TooManyStatesError):
+        return whole(whole_up_to if 1 << count <= whole_up_to else min(whole_up_to, FEW_STATES))
+    obstacles, words = [], netlist.words(circuit.registers)
+    for bits, stepping in candidates(circuit, words):
+        if UNKNOWN in starts[0, bits]:
+            obstacles.append(f"there is no reset or initial value for {', '.join(names(bits))}")
+            continue
+        name = f"the register {' with '.join(names(bits))}" if names(bits) else "the tick"
         try:
-            return self._whole(MAX_STATES)
-        except TooManyStatesError as error:
-            raise InputError("; ".join([str(error), *obstacles[:1]])) from None
-
-    def _whole(self, most: int) -> States:
-        """Search up to `most` states, with every register in them."""
-        search = partial(explore, self._circuit, letters=self._letters, most=most)
-        return self._from_every_start(search, MAX_UNKNOWN_BITS)
-
-    def _from_every_start(self, search: Callable[[Trits], Graph], most_unknown: int) -> States:
-        """Run `search` with unknown initial bits as x, or for all their values if the x shows.
-
-        Those values are tried only if they are fewer than 2^most_unknown.
-        """
-        starts = self._starts
-        further_starts = sum(2**unknown - 1 for unknown in (starts == UNKNOWN).sum(axis=1).tolist())
-        if 0 < further_starts < 1 << most_unknown:
-            with suppress(UnknownOutputError):
-                return States(search(starts))
-            return States(search(distinct(np.vstack(list(map(_every_value, starts))))[0]), True)
-        return States(search(starts))
-
-    def _obstacle(self, bits: Sequence[int], stepping: int, error: Exception) -> str:
-        """Return for the user why the registers `bits` could not be set aside as a timer."""
-        names = self._names(bits, " with ")
-        name = f"the register {names}" if names else "the tick"
-        if isinstance(error, TooManyStatesError):
-            rest = set(range(len(self._circuit.registers))) - set(bits)
-            return (
+            search = StretchSearch(circuit, letters, LongCounter(circuit, words, bits, stepping))
+            timed: Any = _from_every_start(search.graph, starts, MAX_STRETCHES.bit_length())
+        except TooManyStatesError:
+            others = ", ".join(names(set(range(count)) - set(bits)))
+            obstacles.append(
                 f"only one long counter can be set aside, and beside {name} the other registers "
-                f"({self._names(rest)}) have over {MAX_STATES_BESIDE:,} states"
+                f"({others}) have over {MAX_STATES_BESIDE:,} states"
             )
-        if not isinstance(error, TooManyStretchesError):
-            return f"{name} is no plain count, as a timer must be: an LFSR is not, for one"
-        if not stepping:
-            return (
-                f"{name} runs freely, but sets something off at over {MAX_STRETCHES} of its "
+        except (IrregularError, MemoryError):
+            obstacles.append(
+                f"{name} is no plain count, as a timer must be: an LFSR is not, for one"
+            )
+        except TooManyStretchesError:
+            obstacles.append(
+                f"{name} is no timer, since samples do more than restart it: it can pause or turn"
+                if stepping
+                else f"{name} runs freely, but sets something off at over {MAX_STRETCHES} of its "
                 "values, as it does if it is stored or compared with a register"
             )
-        return f"{name} is no timer, since samples do more than restart it: it can pause or turn"
+        else:
+            if whole_up_to > FEW_STATES and timed.graph.lengths.sum() <= 2 * whole_up_to:
+                with suppress(TooManyStatesError):
+                    return whole(whole_up_to)
+            return States(timed.graph, timed.tried_every_value, bits)
+    try:
+        return whole(MAX_STATES)
+    except TooManyStatesError as error:
+        raise InputError("; ".join([str(error), *obstacles[:1]])) from None
 
-    def _names(self, bits: Iterable[int], separator: str = ", ") -> str:
-        """Return the names of the registers at these positions in the state."""
-        registers = (self._circuit.registers[index] for index in bits)
-        return separator.join(self._netlist.names_of(registers))
+
+def _from_every_start(search: Callable[[Trits], Graph], starts: Trits, most_unknown: int) -> States:
+    """Run `search` with the unknown bits of `starts` as x, or for all their values if the x shows.
+
+    Those values are tried only if they are fewer than 2^most_unknown.
+    """
+    further_starts = sum(2**unknown - 1 for unknown in (starts == UNKNOWN).sum(axis=1).tolist())
+    try:
+        return States(search(starts))
+    except UnknownOutputError:
+        if not 0 < further_starts < 1 << most_unknown:
+            raise
+    every_start, _ = distinct(np.vstack(list(map(_every_value, starts))))
+    return States(search(every_start), tried_every_value=True)
 
 
 def _every_value(state: Trits) -> Trits:

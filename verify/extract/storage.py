@@ -34,7 +34,7 @@ def find_latches(netlist: Netlist) -> None:
     for bit, source in _signals(netlist).items():
         load = _load(netlist, bit, source)
         if load.when != "1":
-            netlist.replace(bit, FlipFlop.latch(bit, load.when, True, load.value))
+            netlist.replace(bit, FlipFlop.latch(bit, *load))
 
 
 def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, ClockEdge]) -> None:
@@ -58,7 +58,7 @@ def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, ClockEdge]) -> None:
             netlist.replace(bit, "changes on more than one clock edge")
         elif load.when != "1":
             (clock,) = read
-            netlist.replace(bit, FlipFlop(*clock, at_clock(source), load.when, True, load.value))
+            netlist.replace(bit, FlipFlop(*clock, at_clock(source), *load))
         elif isinstance(load.value, int):
             # It shows a variable, and the variable is the flip-flop.
             netlist.replace(bit, Gate("$buf", (load.value,)))
@@ -114,7 +114,7 @@ def _with_resets(
         choices = (between_clocks, value) if edge.rising else (value, between_clocks)
         between_clocks = _gate(netlist, "$_MUX_", *choices, edge.net)
     load = _load(netlist, bit, between_clocks)
-    return FlipFlop(*clock, data, load.when, True, load.value)
+    return FlipFlop(*clock, data, *load)
 
 
 def _signals(netlist: Netlist) -> dict[Bit, Bit]:

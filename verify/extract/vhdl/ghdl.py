@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,7 +88,6 @@ class FlatDesign:
         self.cells: list[Cell] = []
         self.nets: list[GhdlNet] = []
         self.labels: list[tuple[str, GhdlNet, str | None]] = []
-        self._instances = count()
         parts = re.split(r"^  module \{m\d+\} ", dump, flags=re.MULTILINE)[1:]
         # GHDL declares its own cells as modules too, with a $. The top is the first of the rest.
         self._modules = {text.partition("\n")[0]: text for text in parts if text[0] != "$"}
@@ -100,7 +98,7 @@ class FlatDesign:
 
         Return the cell that stands for the world outside, whose outputs are the module's inputs.
         """
-        scope = f"n{next(self._instances)}_"
+        scope = f"n{len(self.nets)}_"
         cells = [(each["name"], _cell(each, scope)) for each in _INSTANCE.finditer(text)]
         self.nets += [net for _, cell in cells for net in cell.outputs]
         _, outside = cells.pop(0)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 _LEXEME = re.compile(r"""--[^\n]*|/\*.*?\*/|"[^"\n]*"|(?<![\w)])'.'""", re.DOTALL)
 _UNIT = re.compile(r"\b(entity|package|context|configuration)\s+(\w+)\s+(?:is|of)\b")
+_CONTEXT = re.compile(r"(?<![^;])(?:\s*(?:library|use|context)\b[^;]*;)*[^;]*\Z")
 _INTERFACE = re.compile(
     r"\s*(?:constant\s|signal\s)?([\w\s,]+):\s*(?:(?:in|out|inout|buffer)\b)?(.*?)(?::=(.*))?",
     re.DOTALL,
@@ -113,7 +114,7 @@ class Outline:
         return [name for name in self.entities if name not in used]
 
     def base(self, subtype: str) -> str:
-        """Return `LOGIC`, `DISCRETE`, the definition of an array or a record, or an unknown name."""
+        """Return `LOGIC`, `DISCRETE`, an array's or a record's definition, or an unknown name."""
         *_, last = self._refinements(subtype)
         return DISCRETE if last.startswith(("(", "range ")) else last
 
@@ -131,7 +132,7 @@ class Outline:
         return None
 
     def limits(self, subtype: str) -> tuple[str, str] | None:
-        """Return the least and the greatest value of a number as VHDL text, if it has a range."""
+        """Return the least and the greatest value of a number as VHDL text, if it has any."""
         for text in self._refinements(subtype):
             if limits := re.search(r"\brange (.*) (to|downto) (.*)", text):
                 return (limits[1], limits[3]) if limits[2] == "to" else (limits[3], limits[1])
@@ -204,10 +205,6 @@ def _names(text: str) -> list[str]:
 
 def _entity(file: str, plain: str, code: str, unit: re.Match[str]) -> Entity:
     """Read the entity that begins at `unit`. `plain` is `code` in its own case, with literals."""
-    *clauses, gap = code[: unit.start()].split(";")
-    start = unit.start() - len(gap)
-    while clauses and re.match(r"\s*(library|use|context)\b", clauses[-1]):
-        start -= len(clauses.pop()) + 1
     lists: dict[str, list[Declaration]] = {"generic": [], "port": []}
     position = unit.end()
     while opening := re.compile(r"[\s;]*(generic|port)\s*\(").match(code, position):
@@ -218,7 +215,8 @@ def _entity(file: str, plain: str, code: str, unit: re.Match[str]) -> Entity:
                 declaration = Declaration(_names(parts[1]), subtype, default, position, end)
                 lists[opening[1]].append(declaration)
             position = end + 1
-    context = plain[start : unit.start()]
+    before_context, *_ = _CONTEXT.split(code[: unit.start()])
+    context = plain[len(before_context) : unit.start()]
     ports = {name: each.subtype for each in lists["port"] for name in each.names}
     return Entity(unit[2], file, context, lists["generic"], ports, position)
 
