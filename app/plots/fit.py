@@ -32,9 +32,15 @@ def plot_fit(path: Path) -> Iterator[Callable[[Fit], None]]:
 
 def _draw_runs(axes: Axes, fit: Fit, symbol: int, title: str) -> None:
     counts = RunCounts.of(fit.summary, fit.best_guess, symbol)
-    axes.set(xscale="log", yscale="log", xlim=(0.8, 1.5 * max(counts.edges[-1], 7)))
-    axes.set_ylim(0.3, 3 * max(counts.seen.max(), counts.expected.max(), 4))
-    axes.set(title=title, xlabel=f"{('zeros', 'ones')[symbol]} in a row", ylabel="runs in the bin")
+    axes.set(
+        title=title,
+        xlabel=f"{('zeros', 'ones')[symbol]} in a row",
+        ylabel="runs in the bin",
+        xscale="log",
+        yscale="log",
+        xlim=(0.8, 1.5 * max(counts.edges[-1], 7)),
+        ylim=(0.3, 3 * max(*counts.seen, *counts.expected, 4)),
+    )
     axes.plot(counts.edges, counts.seen, "o", markersize=4, color="black", label="capture")
     axes.plot(counts.edges, counts.expected, label="fit")
     if not fit.independent:

@@ -1,7 +1,7 @@
 """Fits a source to a capture: independent samples if they look so, and otherwise two regimes."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scipy.special import betaincinv, ndtri
 
@@ -86,33 +86,29 @@ def fit_summary(summary: Summary, confidence: float) -> Fit:
     """Fit a source to the capture that `summary` describes."""
     samples, ones = summary.samples, summary.ones
     symbols, lengths = summary.runs()
-    examined = int(lengths[symbols != MISSING].sum())
-
-    def result(
-        p_range: Span, regimes: tuple[FittedRegime, FittedRegime] | None, *findings: str | None
-    ) -> Fit:
-        warnings = tuple(filter(None, findings))
-        p = ones / samples
-        return Fit(samples, ones, p, p_range, confidence, regimes, examined, warnings, summary)
-
+    seen = lengths[symbols != MISSING]
+    p, p_range = ones / samples, _rate_range(ones, samples, 1 - confidence)
+    fit = Fit(samples, ones, p, p_range, confidence, None, int(seen.sum()), (), summary)
     if ones in (0, samples):
-        return result(_rate_range(ones, samples, 1 - confidence), None)
-    if samples >= _CLOCK_SAMPLES and lengths[symbols != MISSING].max() == 1:
+        return fit
+    if samples >= _CLOCK_SAMPLES and seen.max() == 1:
         raise InputError("the samples alternate, as a clock does; choose the signal of the errors")
-    plain, estimator = TwoRegimes.independent(ones / samples), Estimator(summary)
+    plain, estimator = TwoRegimes.independent(p), Estimator(summary)
     source = estimator.best()
     if estimator.evidence(source) < _TELLING_EVIDENCE and not poor_runs(summary, plain, 0):
-        p_range = _rate_range(ones, samples, 1 - confidence)
-        return result(p_range, None, poor_words(summary, plain), drift(summary, plain))
-
-    miss = (1 - confidence) / _FIGURES / _CAUTION
-    p0, length0, p1, length1 = estimator.ranges(source, -ndtri(miss / 2))
-    regimes = FittedRegime(*source[:2], p0, length0), FittedRegime(*source[2:], p1, length1)
-    # Samples that come in bursts tell as much about the rate as fewer independent ones do.
-    variance = plain.count_variance(samples)
-    worth = variance / max(source.count_variance(samples), variance)
-    p_range = _rate_range(worth * ones, worth * samples, miss)
-    return result(p_range, regimes, poor_runs(summary, source, _TOLERANCE), drift(summary, source))
+        findings = poor_words(summary, plain), drift(summary, plain)
+    else:
+        miss = (1 - confidence) / _FIGURES / _CAUTION
+        ranges = estimator.ranges(source, -ndtri(miss / 2))
+        regimes = FittedRegime(*source[:2], *ranges[:2]), FittedRegime(*source[2:], *ranges[2:])
+        # Samples that come in bursts tell as much about the rate as fewer independent ones do.
+        variance = plain.count_variance(samples)
+        worth = variance / max(source.count_variance(samples), variance)
+        fit = replace(
+            fit, regimes=regimes, p_range=_rate_range(worth * ones, worth * samples, miss)
+        )
+        findings = poor_runs(summary, source, _TOLERANCE), drift(summary, source)
+    return replace(fit, warnings=tuple(filter(None, findings)))
 
 
 def fit_counts(counts: Array, sizes: Array, confidence: float) -> Fit:

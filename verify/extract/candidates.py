@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.verify.extract.circuit import ONE, ZERO, Circuit, trits
+from fewbits.verify.extract.circuit import FIRST_LEAF, ONE, ZERO, Circuit, trits
 
 Words = Sequence[list[int]]
 """The module's registers, each as the places of its bits in the circuit's state."""
@@ -53,11 +53,7 @@ def candidates(circuit: Circuit, words: Words) -> list[Candidate]:
 
 def _is_count(circuit: Circuit, word: list[int]) -> bool:
     """Tell whether each bit of `word` depends on itself and the one below, as in a counter."""
-    masks = circuit.dependencies[circuit.roots[word] >> 1]
-    return all(
-        mask >> below & mask >> own & 1
-        for below, own, mask in zip(word, word[1:], masks[1:], strict=False)
-    )
+    return all({below, own} <= set(circuit.support(own)) for below, own in pairwise(word))
 
 
 def _counting(circuit: Circuit, word: list[int]) -> list[int]:
@@ -103,7 +99,7 @@ def _fan_in(circuit: Circuit) -> NDArray[np.object_]:
     """
     count = len(circuit.registers)
     masks: NDArray[np.object_] = circuit.dependencies[circuit.roots[:count] >> 1]
-    masks |= np.array([1 << index for index in range(count)], object)
+    masks |= circuit.dependencies[FIRST_LEAF:][:count]
     for via in range(count):
         masks[(masks >> via & 1).astype(bool)] |= masks[via]
     return masks

@@ -12,6 +12,7 @@ the unknowns are.
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -97,7 +98,8 @@ class Circuit:
         count = len(self.registers)
         leaves = np.empty((max(len(states), len(inputs)), count + self.inputs), np.uint8)
         leaves[:, :count], leaves[:, count:] = states, inputs
-        results = evaluate(self.gates, self.roots, leaves)
+        results = np.empty((len(leaves), len(self.roots)), np.uint8)
+        _evaluate_all(self.gates, self.roots, leaves, results)
         return results[:, :count], results[:, count:]
 
     @cached_property
@@ -127,33 +129,46 @@ class Circuit:
 
 
 @compiled()
-def evaluate(gates: NDArray[np.uint32], roots: NDArray[np.uint32], leaves: Trits) -> Trits:
-    """Return the values of `roots` for each row of `leaves`, working on 64 rows at a time."""
+def evaluate(
+    gates: NDArray[np.uint32],
+    roots: NDArray[np.uint32],
+    leaves: Trits,
+    results: Trits,
+    may: NDArray[Any],
+) -> None:
+    """Fill a row of `results` with the `roots` for each of up to 64 rows of `leaves`.
+
+    `may` is scratch space. It has a word for each literal, with a bit for each row.
+    """
     one = np.uint64(1)
-    results = np.empty((len(leaves), len(roots)), np.uint8)
-    # For each literal, a bit for each of the rows: whether it may be true there.
-    may = np.empty(2 * (FIRST_LEAF + leaves.shape[1] + len(gates)), np.uint64)
     may[FALSE] = 0
     may[TRUE] = may[UNDEFINED] = may[UNDEFINED + 1] = ~np.uint64(0)
+    literal = 2 * FIRST_LEAF
+    for leaf in range(leaves.shape[1]):
+        high = low = np.uint64(0)
+        for lane in range(len(leaves)):
+            trit = np.uint64(leaves[lane, leaf])
+            high |= (trit & one) << np.uint64(lane)
+            low |= (trit >> one) << np.uint64(lane)
+        may[literal], may[literal + 1] = high, low
+        literal += 2
+    for gate in range(len(gates)):
+        left, right = np.uint64(gates[gate, 0]), np.uint64(gates[gate, 1])
+        output = np.uint64(literal + 2 * gate)
+        may[output] = may[left] & may[right]
+        may[output + one] = may[left ^ one] | may[right ^ one]
+    for root in range(len(roots)):
+        high, low = may[roots[root]], may[roots[root] ^ 1]
+        for lane in range(len(leaves)):
+            results[lane, root] = (high & one) | (low & one) << one
+            high, low = high >> one, low >> one
+
+
+@compiled()
+def _evaluate_all(
+    gates: NDArray[np.uint32], roots: NDArray[np.uint32], leaves: Trits, results: Trits
+) -> None:
+    """Do what `evaluate` does for any number of rows."""
+    may = np.empty(2 * (FIRST_LEAF + leaves.shape[1] + len(gates)), np.uint64)
     for first in range(0, len(leaves), LANES):
-        rows = range(first, min(first + LANES, len(leaves)))
-        literal = 2 * FIRST_LEAF
-        for leaf in range(leaves.shape[1]):
-            high = low = np.uint64(0)
-            for row in rows:
-                trit, lane = np.uint64(leaves[row, leaf]), np.uint64(row - first)
-                high |= (trit & one) << lane
-                low |= (trit >> one) << lane
-            may[literal], may[literal + 1] = high, low
-            literal += 2
-        for gate in range(len(gates)):
-            left, right = np.uint64(gates[gate, 0]), np.uint64(gates[gate, 1])
-            output = np.uint64(literal + 2 * gate)
-            may[output] = may[left] & may[right]
-            may[output + one] = may[left ^ one] | may[right ^ one]
-        for root in range(len(roots)):
-            high, low = may[roots[root]], may[roots[root] ^ 1]
-            for row in rows:
-                results[row, root] = (high & one) | (low & one) << one
-                high, low = high >> one, low >> one
-    return results
+        evaluate(gates, roots, leaves[first : first + LANES], results[first : first + LANES], may)

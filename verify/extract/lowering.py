@@ -6,6 +6,7 @@ is refused, such as a second clock, a combinational loop, or a latch whose value
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 import numpy as np
 
@@ -156,7 +157,7 @@ def _in_topological_order(netlist: Netlist, nets: Sequence[Bit]) -> list[Bit]:
 
 
 def _require_one_clock(
-    netlist: Netlist, literals: Mapping[Bit, int], clock: Bit | None, registers: list[Bit]
+    netlist: Netlist, literals: Mapping[Any, int], clock: Bit | None, registers: list[Bit]
 ) -> None:
     """Refuse flip-flops among `registers` that are not all on the same edge of `clock`."""
     edges: dict[int, Bit] = {}
@@ -165,7 +166,7 @@ def _require_one_clock(
         if flip_flop.is_latch:
             continue
         edge = literals[flip_flop.clock] ^ flip_flop.rising
-        if clock not in literals or edge >> 1 != literals[clock] >> 1:
+        if edge >> 1 != literals.get(clock, -1) >> 1:
             source = netlist.names.get(netlist.origin(flip_flop.clock), "logic")
             raise InputError(
                 f"{netlist.describe(bit)} is clocked by {source}, but all that affects the "

@@ -88,8 +88,8 @@ class Builder:
         needed = behind([*self.registers[:keep], *self.inputs, *roots[count:]], feeds)
         kept = [index for index in range(count) if FIRST_LEAF + index in needed]
         nodes = sorted({0, 1, *needed})
-        renumbered = np.zeros(2 * nodes[-1] + 2, np.uint32)  # by the old literal
-        renumbered.reshape(-1, 2)[nodes] = np.arange(2 * len(nodes)).reshape(-1, 2)
+        is_literal_kept = np.bincount(nodes).repeat(2)
+        renumbered = is_literal_kept.cumsum(dtype=np.uint32) - 1  # by the old literal
         operands = np.array([gates[node] for node in nodes if node in gates], int).reshape(-1, 2)
         return Circuit(
             registers=tuple(self._bits[index] for index in kept),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fewbits.exact.machine import MAX_MOVES
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
-from fewbits.verify.extract.circuit import LANES, UNKNOWN, Circuit, Trits, evaluate
+from fewbits.verify.extract.circuit import FIRST_LEAF, LANES, UNKNOWN, Circuit, Trits, evaluate
 
 MAX_STATES = 1 << 22
 MAX_STORED_BITS = 1 << 29
@@ -96,6 +96,8 @@ def _search(
     for state in range(count):
         _first_copy(slots, states, state)
     leaves = np.empty((LANES, registers + inputs), np.uint8)
+    results = np.empty((LANES, len(roots)), np.uint8)
+    may = np.empty(2 * (FIRST_LEAF + registers + inputs + len(gates)), np.uint64)
     edge = 0
     while edge < count * len(letters):
         lanes = min(LANES, count * len(letters) - edge)
@@ -105,7 +107,7 @@ def _search(
                 leaves[lane, index] = states[state, index]
             for index in range(inputs):
                 leaves[lane, registers + index] = letters[letter, index]
-        results = evaluate(gates, roots, leaves[:lanes])
+        evaluate(gates, roots, leaves[:lanes], results, may)
         for lane in range(lanes):
             state, letter = divmod(edge + lane, len(letters))
             for index in range(outputs.shape[2]):

@@ -65,8 +65,8 @@ class Sources:
     def of_text(cls, verilog: str) -> "Sources":
         """Return the sources of Verilog that is in no file."""
         sources = cls()
-        sources.units = [sources._name_copy(Path("the generated Verilog"))]
-        sources.texts[sources.units[0]] = verilog
+        sources.units, sources.texts = ["source-0.sv"], {"source-0.sv": verilog}
+        sources.paths = {"source-0.sv": Path("the generated Verilog")}
         return sources
 
     def restore_names(self, message: str) -> str:
@@ -83,17 +83,13 @@ class Sources:
             raise InputError(f"name the {unit} with --top; found {', '.join(tops)}")
         return top
 
-    def _name_copy(self, path: Path) -> str:
-        suffix = "vhd" if self.language == "vhdl" else "sv"
-        name = self._copies[path.resolve()] = f"source-{len(self.paths)}.{suffix}"
-        self.paths[name] = path
-        return name
-
     def _copy(self, path: Path) -> str:
         """Read `path` and the files that it names, and return the name of its copy."""
         if known := self._copies.get(path.resolve()):
             return known
-        name = self._name_copy(path)
+        suffix = "vhd" if self.language == "vhdl" else "sv"
+        name = self._copies[path.resolve()] = f"source-{len(self.paths)}.{suffix}"
+        self.paths[name] = path
 
         def redirect(reference: re.Match[str]) -> str:
             # A name that leads nowhere may be in a comment. If it is not, Yosys gives its line.

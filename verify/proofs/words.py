@@ -39,8 +39,8 @@ class FrontEnd:
             diagrams.require(parts.running.imp(found.equiv(wanted)), "a stage moves out of turn")
         flags = diagrams.variables(parts.flags)
         heard = self._heard_of(flags)
-        if not self._counted and (found := find_asymmetry(heard, list(flags.values()))):
-            raise RefutedError(f"{found.change} matters when sample is {found.words[0]:#x}")
+        if not self._counted and (asymmetry := find_asymmetry(heard, list(flags.values()))):
+            raise RefutedError(f"{asymmetry.change} matters when sample is {asymmetry.words[0]:#x}")
         self._require_quiet_start()
 
     @cached_property

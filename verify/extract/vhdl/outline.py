@@ -93,18 +93,16 @@ class Outline:
         self._types = dict(_STANDARD_TYPES)
         self._subtypes: dict[str, set[str]] = defaultdict(set)
         for file, code in self.code.items():
-            plain = without_comments(texts[file])
+            plain, declared = without_comments(texts[file]), SIGNAL.findall(code)
             for unit in _UNIT.finditer(code):
                 self.units[unit[2]][file] = None
                 if unit[1] == "entity":
-                    self.entities[unit[2]] = _entity(file, plain, code, unit)
+                    self.entities[unit[2]] = entity = _entity(file, plain, code, unit)
+                    declared += entity.ports.items()
             self._types |= {name: " ".join(text.split()) for name, text in _TYPE.findall(code)}
-            for names, subtype in SIGNAL.findall(code):
+            for names, subtype in declared:
                 for name in _names(names):
                     self._subtypes[name].add(subtype)
-        for entity in self.entities.values():
-            for name, subtype in entity.ports.items():
-                self._subtypes[name].add(subtype)
 
     def tops(self) -> list[str]:
         """Return the entities that nothing instantiates."""

@@ -27,10 +27,13 @@ def bench_ports(netlist: VhdlNetlist, decision: Sequence[Bit], wanted: int) -> V
     test = None
     for name, port in netlist.ports.items():
         numbers = [number for number, bit in port.bits.items() if bit in decision]
-        if port.direction == "output" and len(numbers) == len(port.bits):
-            test = f"{name} = {literal(name, wanted)}"
-        elif port.direction == "output" and numbers:
-            test = f"{name}({numbers[0]}) = '{wanted}'"
+        if port.direction == "output" and numbers:
+            is_whole = len(numbers) == len(port.bits)
+            test = (
+                f"{name} = {literal(name, wanted)}"
+                if is_whole
+                else f"{name}({numbers[0]}) = '{wanted}'"
+            )
     return VhdlPorts(
         context=entity.context,
         generics=design.generics,

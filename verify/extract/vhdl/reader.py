@@ -19,7 +19,7 @@ from fewbits.verify.extract.vhdl.outline import Entity, Outline, code_of
 _LENIENT = ("-fsynopsys", "-fexplicit", "-frelaxed", "--mb-comments")
 # No inference, clean-up, memories or expansion. GHDL 2.0's inference makes an x of a latch, and the
 # others drop the signals that no output reads, and choose a value for an index out of range.
-_ELABORATE_ONLY = ("-di", "-dc", "-dm", "-de", "--no-formal")
+_ELABORATE_ONLY = ("-di", "-dc", "-dm", "-de", "--no-formal", "--out=dump")
 _MISFIT = "--param: "
 _LIBRARIES = re.compile(r"\blibrary\s([\w\s,]+);")
 _SELECTED = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
@@ -48,14 +48,6 @@ class VhdlDesign:
     def edited(self, edits: Callable[[str], Iterable[Edit]]) -> dict[str, str]:
         """Return the texts after the `edits` that a function finds in the code of each."""
         return {file: edited(text, edits(code_of(text))) for file, text in self.texts.items()}
-
-    def synthesize(self) -> tuple[str, list[str]]:
-        """Run GHDL's synthesis, and return the netlist that it prints and any errors."""
-        texts = self.edited(_corrections)
-        options = [*self.options, *_ELABORATE_ONLY, "--out=dump"]
-        with workspace_with(texts, "latin-1") as folder:
-            result = ghdl("--synth", *options, *texts, "-e", self.entity.name, folder=folder)
-        return result.stdout, errors_in(result.stderr + result.stdout) if result.returncode else []
 
     def locate(self, place: str) -> str:
         """Turn GHDL's `file:line:column` into the user's `file:line`.
@@ -103,13 +95,15 @@ class VhdlReader:
         """Return the netlist of the entity `top`, with `parameters` as its generics."""
         design = self._design(self._entity(top), parameters)
         failures = []
-        for standard in self._standards:
-            design = replace(design, standard=standard)
-            dump, errors = design.synthesize()
-            if not errors:
-                self._standards = [standard]
-                return VhdlNetlist(design, dump)
-            failures.append(errors)
+        with workspace_with(texts := design.edited(_corrections), "latin-1") as folder:
+            for standard in self._standards:
+                design = replace(design, standard=standard)
+                arguments = (*design.options, *_ELABORATE_ONLY, *texts, "-e", design.entity.name)
+                result = ghdl("--synth", *arguments, folder=folder)
+                if not result.returncode:
+                    self._standards = [standard]
+                    return VhdlNetlist(design, result.stdout)
+                failures.append(errors_in(result.stderr + result.stdout))
         error = min(failures, key=len)[0]
         raise InputError(self._sources.restore_names(error[max(error.find(_MISFIT), 0) :]))
 

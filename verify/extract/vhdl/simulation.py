@@ -174,8 +174,8 @@ def _read_waves(path: Path, wires: Mapping[str, Sequence[Bit]]) -> tuple[dict[Bi
         chunks = list(vcd_rows(blocks, signals, fields))
     times = np.concatenate([chunk["time"] for chunk in chunks])
     # A clock is seen as it stands at the end of its first row.
-    starts = np.arange(0, times[-1] - _ROW_FEMTOSECONDS + 1, _ROWS_PER_CLOCK * _ROW_FEMTOSECONDS)
-    seen = times.searchsorted(starts + _ROW_FEMTOSECONDS) - 1
+    ends = np.arange(_ROW_FEMTOSECONDS, times[-1] + 1, _ROWS_PER_CLOCK * _ROW_FEMTOSECONDS)
+    seen = times.searchsorted(ends) - 1
     values: dict[Bit, Trits] = {}
     for name in filter(fields.__contains__, wires):
         digits = np.concatenate([chunk[name] for chunk in chunks])[seen].view(np.uint8)
