@@ -217,6 +217,24 @@ def test_arithmetic_is_what_ghdl_simulates(arithmetic):
     assert checked(arithmetic[0]) == []
 
 
+def test_what_vhdl_leaves_undefined_is_x():
+    body = """q <= a / b; r <= a mod b;
+        process (all) begin w <= "000"; w(to_integer(a)) <= '1'; end process;"""
+    ports = "a, b : in unsigned(1 downto 0); q, r : out unsigned(1 downto 0);"
+    netlist = elaborate(Sources.of(entity(body, ports=f"{ports} w : out unsigned(2 downto 0)")))
+    inputs, outputs = ([bit for n in names for bit in netlist.wires[n]] for names in ("ab", "qrw"))
+    circuit = lower(netlist, clock=None, inputs=inputs, outputs=outputs)
+    _, (undefined, defined) = circuit.step(circuit.initial, trits([0b00_11, 0b01_10], 4))
+    assert (undefined == UNKNOWN).all()
+    assert defined.tolist() == trits(0b100_00_10, 7).tolist()
+
+
+def test_a_small_divisor_needs_few_gates():
+    """This fails if Yosys renames the divider that `division.v` replaces."""
+    file = entity("y <= a mod 10;", ports="a : in integer; y : out integer")
+    assert len(elaborate(Sources.of(file)).gates) < 10_000
+
+
 def traps():
     """All that GHDL 2.0 gets wrong when it writes Verilog, and a memory."""
     return entity(
