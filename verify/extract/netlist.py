@@ -94,7 +94,7 @@ class Netlist:
         outputs = (port for port in self.ports.values() if port.direction != "input")
         return [bit for port in outputs for bit in port.bits.values()]
 
-    def spelled(self, name: str) -> str:
+    def canonical_name(self, name: str) -> str:
         """Return a user's `name` as `ports` and `wires` have it: VHDL's are in lower case."""
         return name.lower() if self.language == "vhdl" else name
 

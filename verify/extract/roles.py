@@ -153,7 +153,7 @@ def _usual(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
 
 
 def _pin(netlist: Netlist, text: str, role: str) -> Pin:
-    name, option = netlist.spelled(text.removeprefix("!")), f"--{role.replace('_', '-')}"
+    name, option = netlist.canonical_name(text.removeprefix("!")), f"--{role.replace('_', '-')}"
     direction = "output" if role == "decision" else "input"
     ports = {name: port.bits for name, port in netlist.ports.items() if port.direction == direction}
     signals = dict(ports)
