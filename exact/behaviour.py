@@ -73,7 +73,8 @@ class Behaviour(MarkovChain):
         return deadline.log_error_counted(self, wanted / self.word)
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> NDArray[np.float64]:
-        """Return the chance of being wrong from the worst state, after each of the rising `clocks`."""
+        """Return the chance of being wrong from the worst state, after each of the rising
+        `clocks`."""
         require_range("for a machine of this size, steps", clocks[-1], 0, deadline.most_steps(self))
         return self.wrong_after(int(clocks[-1]))[clocks]
 

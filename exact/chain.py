@@ -76,7 +76,8 @@ def _arrivals(chain: Eliminated, start: int, odds: NDArray[np.float64]) -> Wides
 @uninterrupted
 @compiled()
 def gathered(chain: Eliminated, rewards: Wides) -> Wides:
-    """Return from each state the mean sum of `rewards` until the chain leaves the eliminated ones."""
+    """Return from each state the mean sum of `rewards` until the chain leaves the eliminated
+    ones."""
     sums = rewards.copy()
     for rank, state in enumerate(chain.order):
         sums[state] = over(sums[state], chain.exits[state])

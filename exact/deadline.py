@@ -59,7 +59,8 @@ def find(chain: MarkovChain, allowed: float) -> Deadline | None:
 
 
 def log_rough(chain: MarkovChain, allowed: float) -> float:
-    """Estimate the deadline as if the reaction had a gamma distribution, which takes no stepping."""
+    """Estimate the deadline as if the reaction had a gamma distribution, which takes no
+    stepping."""
     from scipy.special import gammainccinv  # slow to import, and a plain analysis needs none
 
     if abs(chain.log_longest_wait) > 100:

@@ -226,7 +226,8 @@ class Figures:
 
 
 def behaviour(machine: Machine, source: Source, truth: int) -> Behaviour:
-    """Join a machine to a source, as the chain whose state is the machine's and then the source's."""
+    """Join a machine to a source, as the chain whose state is the machine's and then the
+    source's."""
     process = per_clock(source, machine.letters)
     memory = len(process)
     draws = machine.chances_under[truth] if machine.chances_under else machine.chances

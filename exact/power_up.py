@@ -1,4 +1,5 @@
-"""Picks one start for a machine that may power up in any of several states, if one serves for all."""
+"""Picks one start for a machine that may power up in any of several states, if one serves for
+all."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -75,7 +75,8 @@ class Powers:
         return values
 
     def visits(self, steps: int, start: Floats) -> Floats:
-        """Return the mean time in each state over so many `steps`, from the distribution `start`."""
+        """Return the mean time in each state over so many `steps`, from the distribution
+        `start`."""
         total, block = np.zeros_like(start), start
         for bit in range(steps.bit_length()):
             if steps >> bit & 1:

@@ -84,7 +84,8 @@ class Scan:
         return self._tops(self.grid, badness)
 
     def peaks_from_end(self, direction: int, badness: Rating, ceiling: Rating) -> Iterator[Source]:
-        """Do as `peaks` in one `direction`, until the `ceiling` of all further points is too low."""
+        """Do as `peaks` in one `direction`, until the `ceiling` of all further points is too
+        low."""
         scanned, worst = [], -math.inf
         for value in self.grid[::direction]:
             scanned.append(value)

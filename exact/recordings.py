@@ -49,7 +49,8 @@ class TwoRegimes(NamedTuple):
         return np.asarray(gives[:, :, None] * moves)
 
     def run_chance(self, symbol: int, length: int) -> float:
-        """Return the chance that a run of at least so many of `symbol` starts after a given sample."""
+        """Return the chance that a run of at least so many of `symbol` starts after a given
+        sample."""
         run = np.linalg.matrix_power(self.steps[symbol], length)
         return float((self.shares @ self.steps[1 - symbol] @ run).sum())
 

@@ -221,7 +221,8 @@ def leads(short: Shortened, goals: NDArray[np.bool_]) -> Iterator[tuple[tuple[St
 
 
 def step_of(machine: Machine, column: int, clocks: int) -> Step:
-    """Return the step for a column of the table of moves. A word has the fewest ones of its letter."""
+    """Return the step for a column of the table of moves. A word has the fewest ones of its
+    letter."""
     letter, event = divmod(column, len(machine.chances))
     symbol = letter if machine.letters is None else int((machine.letters == letter).argmax())
     return Step(symbol, clocks, event)

@@ -65,6 +65,7 @@ def cases_of(
 
 
 def bands(cases: Sequence[Case]) -> list[list[int]]:
-    """Group the cases' indices, from the fewest ones to the most, into runs that share a decision."""
+    """Group the cases' indices, from the fewest ones to the most, into runs that share a
+    decision."""
     order = sorted(range(len(cases)), key=lambda k: cases[k].source.corners[0].ones)
     return [list(run) for _, run in groupby(order, lambda k: cases[k].decision)]

@@ -86,7 +86,8 @@ class Analysis:
 
     @property
     def false_start(self) -> Number | None:
-        """The chance of a wrong episode before it settles, where it resets to the right decision."""
+        """The chance of a wrong episode before it settles, where it resets to the right
+        decision."""
         return None if self.log_false_start is None else number(self.log_false_start)
 
     @property
@@ -101,13 +102,15 @@ class Analysis:
 
     @property
     def stays(self) -> list[Number | None] | None:
-        """Under a single hypothesis, the mean time for which each value stays, if it keeps coming."""
+        """Under a single hypothesis, the mean time for which each value stays, if it keeps
+        coming."""
         logs = self.spells.log_stays if self.spells else ()
         return [None if log is None else number(log) for log in logs] or None
 
     @cached_property
     def spells(self) -> Spells | None:
-        """What the output does under a single hypothesis, where a range's first change is soonest."""
+        """What the output does under a single hypothesis, where a range's first change is
+        soonest."""
         if len(self.log.cases) > 1:
             return None
         (soonest,) = self.log.worst(attrgetter("log_first_change"), lowest=True)
@@ -216,7 +219,8 @@ class Analysis:
 
     @on_one_thread
     def as_dict(self) -> dict[str, Any]:
-        """Return the figures for JSON, with None for one that is infinite or past a float's range."""
+        """Return the figures for JSON, with None for one that is infinite or past a float's
+        range."""
         logs: dict[str, Any] = {
             "error": self.log.log_error,
             "errors": self.log.log_errors,

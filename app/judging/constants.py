@@ -41,7 +41,8 @@ class Finder:
         self._correction: Excesses | float = 0
 
     def run(self) -> tuple[Subject, Check]:
-        """Search, and return the subject and the verdict at the values that passed or came nearest."""
+        """Search, and return the subject and the verdict at the values that passed or came
+        nearest."""
         search = self._search
         search.run(self._own_values())
         if search.tried[nearest := search.nearest] is None:

@@ -41,6 +41,7 @@ def judge(asked: Requirement, subject: Subject) -> Check:
         runs[str(scenario), scenario.setting].append(_in_scenario(by_machine[key], scenario))
     checks = [(name, worst_of(views)) for (name, _), views in runs.items()]
     result = common_to(checks, remedy, any(scenario.rounded for scenario in scenarios))
+    result = replace(result, doubt=result.doubt or subject.caveat())
     is_a_near_thing = not (result.passed or result.failed or result.doubt)
     finer = subject.refined() if is_a_near_thing else None
     return judge(asked, finer) if finer else result

@@ -103,7 +103,8 @@ def _likely_fix(line: str) -> str:
 
 
 def _place(lines: list[str], case: int | None, key: str) -> str:
-    """Say where a key was written, such as `line 7, case 2, within`. TOML's reader keeps no lines."""
+    """Say where a key was written, such as `line 7, case 2, within`. TOML's reader keeps no
+    lines."""
     starts = [0, *(n for n, line in enumerate(lines) if re.match(r"\s*\[\[\s*case\s*]]", line))]
     sections = [range(*ends) for ends in pairwise([*starts, len(lines)])]
     index = 0 if case is None else case + 1

@@ -19,7 +19,7 @@ from fewbits.spec.wiring import Wiring
 from fewbits.subjects.subject import Conditions, Subject
 from fewbits.verify.extract.elaboration import elaborate, parameter_defaults
 from fewbits.verify.extract.gaps import MOST_IDLE_CLOCKS
-from fewbits.verify.extract.lowering import latch_remarks
+from fewbits.verify.extract.lowering import glitching_latch, latch_remarks
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.roles import Pins, Roles, connect
 from fewbits.verify.extract.scenarios import ModuleScenario, Scenarios
@@ -183,6 +183,13 @@ class ModuleSubject(Subject):
             )
         acting = ", ".join(gaps.moving_after(0)) or self.pins.decision.name
         return f"what {acting} does while {valid} is low matters, so {_GIVE_CLOCK_RATE}"
+
+    def caveat(self) -> str | None:
+        """Name a latch whose gate can glitch, since the analysis takes it to hold its value."""
+        latch = glitching_latch(self.netlist, self.wired.circuit.registers)
+        return (
+            latch and f"{latch} is a latch whose gate can glitch; give it a value in every branch"
+        )
 
     def refined(self) -> Self | None:
         """Search a long counter's values with the rest, if they are few enough after all."""

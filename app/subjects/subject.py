@@ -88,6 +88,10 @@ class Subject(ABC):
             "or state a tick and a clock_rate that are whole"
         )
 
+    def caveat(self) -> str | None:
+        """Say why no scenario can show a pass, if that is so."""
+        return None
+
     def refined(self) -> Self | None:
         """Give the same subject with a slower analysis that leaves less in doubt, if any."""
         return None

@@ -46,7 +46,8 @@ class AgingBehaviour(Behaviour):
         return self.chances[np.arange(len(self.moves)) % len(self.chances)]
 
     def _crossings(self, labels: NDArray[np.uint8]) -> Floats:
-        """Return each state's chance of getting another label, on an ordinary clock and on a tick."""
+        """Return each state's chance of getting another label, on an ordinary clock and on a
+        tick."""
         moved = labels[np.array([self.moves, self.tick_moves])] != labels[:, np.newaxis]
         return np.asarray((moved * self._chances).sum(axis=2))
 

@@ -1,4 +1,5 @@
-"""Multiplies matrices of natural logarithms, for chances such as 0.9 to the power of two million."""
+"""Multiplies matrices of natural logarithms, for chances such as 0.9 to the power of two
+million."""
 
 import math
 from dataclasses import dataclass, field

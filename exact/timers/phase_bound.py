@@ -144,7 +144,8 @@ class PhaseBound:
         return float((chances * self._is_met(fewest, fewest + block - 1)).max())
 
     def _is_met(self, fewest: _Clocks, most: _Clocks) -> NDArray[np.bool_]:
-        """Tell for each state whether it is met with from `fewest` to `most` ordinary clocks to go."""
+        """Tell for each state whether it is met with from `fewest` to `most` ordinary clocks to
+        go."""
         last = self.timer - 1
         return np.asarray((last - self.earliest >= fewest) & (last - self.latest <= most))
 

@@ -81,7 +81,8 @@ class Blocks:
         self._fresh = [values]
 
     def bounds(self, blocks: int) -> Floats:
-        """Bound the mean after so many `blocks`, from every state at each phase in which it is met."""
+        """Bound the mean after so many `blocks`, from every state at each phase in which it is
+        met."""
         chain = self._chain
         while len(self._fresh) <= blocks:
             fresh = self._fresh[-1]

@@ -38,7 +38,8 @@ class RestartBound:
         return self.log_reaction <= math.log10(self._reach / _TAIL)
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
-        """Bound the chance of being wrong from the worst state, after each of the rising `clocks`."""
+        """Bound the chance of being wrong from the worst state, after each of the rising
+        `clocks`."""
         if clocks[-1] > self._reach:
             raise InputError(f"this machine can be followed for {self._reach:,} clocks")
         blocks = self._blocks(int(clocks[-1]), self._fine_blocks)
@@ -97,7 +98,8 @@ class RestartBound:
 
     @cached_property
     def _chain(self) -> RestartChain:
-        """The chain with its far shorter periods unrolled, since they would keep the blocks short."""
+        """The chain with its far shorter periods unrolled, since they would keep the blocks
+        short."""
         chain = self.given
         for length in chain.periods[:-1]:
             states = len(chain.lengths) + length * np.count_nonzero(chain.lengths == length)

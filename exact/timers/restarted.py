@@ -70,7 +70,8 @@ class _Periods:
         return eliminate(everywhere, as_wides(matrix), self.inside)
 
     def each(self, rewards: Floats) -> Floats:
-        """Return from each state the mean sum over one period, of `rewards` for a clock and a tick."""
+        """Return from each state the mean sum over one period, of `rewards` for a clock and a
+        tick."""
         sums = np.empty(len(self.inside))
         for each in self.stretches:
             sums[each.states] = each.gathered(*rewards[:, each.states])
@@ -81,7 +82,8 @@ class _Periods:
         return of_wides(gathered(self.eliminated, as_wides(self.each(rewards))))
 
     def closing(self, rewards: Floats) -> list[tuple[_Stretch, Floats, Floats]]:
-        """Return for each stretch what a clock and a tick add to that sum, if they end its period."""
+        """Return for each stretch what a clock and a tick add to that sum, if they end its
+        period."""
         fresh = self.fresh(rewards)
         return [
             (
@@ -133,7 +135,8 @@ class RestartedBehaviour(AgingBehaviour):
         return float(as_log10(np.logaddexp.reduce(parts)))
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
-        """Bound the chance of being wrong from the worst state, after each of the rising `clocks`."""
+        """Bound the chance of being wrong from the worst state, after each of the rising
+        `clocks`."""
         return self._bound.wrong_at(clocks)
 
     def log_rough_deadline(self, confidence: float) -> float:
@@ -172,7 +175,8 @@ class RestartedBehaviour(AgingBehaviour):
 
     @cached_property
     def _beginnings(self) -> tuple[Floats, NDArray[np.int32]]:
-        """The long-run rate at which periods begin in each state, and the name of its closed set."""
+        """The long-run rate at which periods begin in each state, and the name of its closed
+        set."""
         shares, sets = occupancy(self._periods.eliminated, self.start, self.source.settled)
         rates, durations = of_wides(shares), self._periods.each(np.zeros((2, len(sets))))
         for members in (sets == name for name in np.unique(sets[sets >= 0])):

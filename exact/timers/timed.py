@@ -108,7 +108,8 @@ class TimedBehaviour(AgingBehaviour):
         return self._from_first_phase(self._gathered(inside, *self._crossings(labels) * inside))
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
-        """Bound the chance of being wrong from the worst state and phase, after each of `clocks`."""
+        """Bound the chance of being wrong from the worst state and phase, after each of
+        `clocks`."""
         return np.array([self._bound.wrong_at(n) for n in clocks.tolist()])
 
     def log_rough_deadline(self, confidence: float) -> float:

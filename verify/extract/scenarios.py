@@ -22,7 +22,6 @@ from fewbits.exact.timers.timed import MAX_TIMED_STATES
 from fewbits.spec.timing import Timing, whole_neighbours
 from fewbits.verify.extract.clearing import Clearing
 from fewbits.verify.extract.gaps import Gaps
-from fewbits.verify.extract.lowering import glitching_latch
 from fewbits.verify.extract.machine import Extraction, extract
 from fewbits.verify.extract.running import Step, gaps_of
 from fewbits.verify.extract.wired import Wired
@@ -125,13 +124,6 @@ class Scenarios:
     def _extractions(self) -> dict[Step, Extraction]:
         return {}
 
-    @cached_property
-    def _caveat(self) -> str | None:
-        latch = glitching_latch(self.wired.netlist, self.wired.circuit.registers)
-        return (
-            latch and f"{latch} is a latch whose gate can glitch; give it a value in every branch"
-        )
-
     def _ticks(self, clocks: int) -> list[int] | list[None]:
         return self.timing.ticks(clocks) if self.wired.pins.tick_port.bits else [None]
 
@@ -148,9 +140,7 @@ class Scenarios:
         found = self.extraction(Step(any_valid=has_valid, tick=tick), whole_up_to=1)
         machine = pruned(found.machine)
         return self._composed(
-            ModuleScenario(
-                machine, clocks, tick, composed=True, caveat=self._caveat, extraction=found
-            ),
+            ModuleScenario(machine, clocks, tick, composed=True, extraction=found),
             Clocked(machine, clocks, has_valid),
         )
 
@@ -160,9 +150,7 @@ class Scenarios:
         heeds_junk = idle > 0 and self.gaps.heeds_junk(idle + (idle == self.longest_gap))
         for junk in (0, -1)[: 1 + heeds_junk]:
             found = self.extraction(Step(idle, junk, tick=tick))
-            scenario = ModuleScenario(
-                found.machine, clocks, tick, caveat=self._caveat, extraction=found
-            )
+            scenario = ModuleScenario(found.machine, clocks, tick, extraction=found)
             if idle:
                 sampled = from_outputs(found.machine, found.outputs)
                 yield from self._views(scenario, sampled, heeds_junk)
@@ -183,7 +171,7 @@ class Scenarios:
         """Yield a machine as it is, or if its output flickers, at its briefest and as each step
         ends.
         """
-        pins, caveat = self.wired.pins, scenario.caveat
+        pins, caveat = self.wired.pins, None
         if heeds_junk:
             caveat = f"the decision depends on {pins.sample.name} while {pins.valid.name} is low"
         at_rest = replace(
