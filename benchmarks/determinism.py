@@ -12,7 +12,6 @@ from fewbits import Randomized, design_core
 from fewbits.design.axis import axes
 from fewbits.design.counters import first_shape
 from fewbits.design.goal import Goal
-from fewbits.design.shapes import RandomizedShape
 from fewbits.design.tune import tune
 from fewbits.exact.limit import log_limit
 from fewbits.exact.tables import machine
@@ -68,7 +67,7 @@ def with_own_lfsr(p, bits):
     for length in range(2, bits):
         goal, states = SeededGoal(requirement(p, bits), length=length), 1 << bits - length
         (axis,) = axes(goal)
-        tuned = tune(goal, RandomizedShape.of(first_shape(goal, axis), states), states).trial
+        tuned = tune(goal, first_shape(goal, axis).randomized(states), states).trial
         exits = 2.0 ** -np.arange(length)
         classic = [
             goal.estimate(Randomized(states=states, leave_bottom=bottom, leave_top=top))

@@ -1,77 +1,80 @@
-"""Lines the cases up by how often they push a counter up and down."""
+"""Reduces a requirement to one dimension, along which a counter can move up and down.
 
-from dataclasses import dataclass
-from itertools import pairwise
+Each symbol votes up, down or not at all, and the cases are ordered by how often they vote up. For
+bits there is one way to do that. A larger alphabet is quantized by its likelihood ratios.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import rel_entr
 
-from fewbits.design.goal import Goal
-from fewbits.spec.cases import bands
+from fewbits.design.goal import Goal, vote_chances
 from fewbits.spec.sources import Chances, Source
 
-_LEAST_CHANCE = 1e-30
+LEAST_CHANCE = 1e-30
+"""This stands in for a chance of 0, so that likelihood ratios stay finite."""
 
 
-@dataclass(frozen=True)
-class Axis:
-    """`bands` lists the cases from the bottom up, in runs with one of the `decisions` each.
+class Axis(NamedTuple):
+    """The order of the cases along a counter, given each symbol's vote.
 
-    For each pair of neighbours there, `evidence` has the log-likelihood ratios of a vote up and of
-    a vote down, in nats. Steps in their proportion make the fastest counter.
+    `bands` has the cases from the bottom up, in groups with one of the `decisions` each. For each
+    pair of neighbouring bands, `evidence` has the log-likelihood ratios of a vote up and of a vote
+    down, in nats. Steps in that proportion make the fastest counter, as in Wald's sequential test.
     """
 
     votes: tuple[int, ...]
-    bands: tuple[tuple[int, ...], ...]
+    bands: Sequence[list[int]]
     decisions: tuple[int, ...]
-    evidence: tuple[tuple[float, float], ...]
+    evidence: Sequence[tuple[float, float]]
 
 
 def axes(goal: Goal) -> list[Axis]:
-    """Bits have one axis. Other alphabets are quantized by likelihood, in up to three ways."""
-    if goal.cases[0].alphabet == 2:
-        runs = tuple(map(tuple, bands(goal.cases)))
-        decisions = tuple(goal.cases[run[0]].decision for run in runs)
-        evidence = tuple(_evidence(low, high, (-1, 1)) for low, high in neighbours(goal))
-        return [Axis((-1, 1), runs, decisions, evidence)]
+    """List the axes that are worth trying: one for bits, and up to three for other alphabets."""
+    if goal.is_binary:
+        evidence = [_vote_evidence(low, high, (-1, 1)) for low, high in goal.gaps]
+        return [Axis((-1, 1), goal.bands, goal.band_decisions, evidence)]
     first, second = (case.source for case in goal.cases)
     ways = dict.fromkeys(_quantizations(np.array([first.distribution, second.distribution])))
-    return [Axis(votes, ((1,), (0,)), (1, 0), (_evidence(second, first, votes),)) for votes in ways]
+    return [Axis(v, [[1], [0]], (1, 0), [_vote_evidence(second, first, v)]) for v in ways]
 
 
-def neighbours(goal: Goal) -> list[tuple[Source, Source]]:
-    """For each change of decision along the axis of bits, the nearest sources on either side."""
-    sources = [
-        sorted((each for case in run for each in goal.probes[case]), key=lambda each: each.ones)
-        for run in bands(goal.cases)
-    ]
-    return [(below[-1], above[0]) for below, above in pairwise(sources)]
+def bit_evidence(low: float, high: float) -> tuple[float, float]:
+    """Return the nats by which a one favours the chance `high`, and a zero the chance `low`."""
+    return math.log(high / low), math.log1p(-low) - math.log1p(-high)
 
 
-def _evidence(low: Source, high: Source, votes: tuple[int, ...]) -> tuple[float, float]:
-    sources = np.array([low.distribution, high.distribution])
-    up, down = (
-        np.log(np.maximum(sources[:, np.equal(votes, vote)].sum(axis=1), _LEAST_CHANCE))
-        for vote in (1, -1)
-    )
-    return max(float(up[1] - up[0]), 1e-17), max(float(down[0] - down[1]), 1e-17)
+def _vote_evidence(low: Source, high: Source, votes: tuple[int, ...]) -> tuple[float, float]:
+    """Return the nats by which a vote up favours `high`, and a vote down favours `low`."""
+    chances = np.maximum([vote_chances(low, votes), vote_chances(high, votes)], LEAST_CHANCE)
+    down, _, up = np.diff(np.log(chances), axis=0)[0]
+    return max(up, 1e-17), max(-down, 1e-17)
 
 
 def _quantizations(distributions: Chances) -> list[tuple[int, ...]]:
-    """The fastest with two levels, the fastest with three, and a slower one with fewer states."""
-    sources, alphabet = np.maximum(distributions, _LEAST_CHANCE), distributions.shape[1]
+    """Choose the symbols' votes for two distributions, in three ways.
+
+    Those are the fastest in which every symbol votes, the fastest in which some may abstain, and
+    the one that needs the fewest levels at half that speed. Speed is the lesser of the two
+    Kullback-Leibler divergences.
+    """
+    sources, alphabet = np.maximum(distributions, LEAST_CHANCE), distributions.shape[1]
     by_ratio = np.argsort(sources[0] / sources[1], kind="stable")
-    # A choice sends the `low` symbols that most favour H1 down, and those from `high` on up.
-    low, high = (cut + 1 for cut in np.triu_indices(alphabet - 1))
-    down = np.cumsum(sources[:, by_ratio], axis=1)[:, low - 1]
-    up = np.cumsum(sources[:, by_ratio[::-1]], axis=1)[:, alphabet - high - 1]
-    speed = np.minimum(*(rel_entr(up, up[::-1]) + rel_entr(down, down[::-1])))
-    nats_per_state = np.minimum(np.log(up[0] / up[1]), np.log(down[1] / down[0]))
-    speed[nats_per_state <= 0] = -np.inf
-    choices = (
-        np.argmax(np.where(low == high, speed, -np.inf)),
-        np.argmax(speed),
-        np.argmax(np.where(speed >= speed.max() / 2, nats_per_state, -np.inf)),
+    # In that order, a choice votes down up to symbol `low`, and up for those after `high`.
+    low, high = np.triu_indices(alphabet - 1)
+    down = sources[:, by_ratio].cumsum(axis=1)[:, low]
+    up = sources[:, by_ratio[::-1]].cumsum(axis=1)[:, -2 - high]
+    speed = (rel_entr(up, up[::-1]) + rel_entr(down, down[::-1])).min(axis=0)
+    nats_per_level = np.log(np.minimum(up[0] / up[1], down[1] / down[0]))
+    speed[nats_per_level <= 0] = -np.inf
+    merits = (
+        np.where(low == high, speed, -np.inf),
+        speed,
+        np.where(speed >= speed.max() / 2, nats_per_level, -np.inf),
     )
-    rank = np.argsort(by_ratio)
-    return [tuple(((rank >= high[c]).astype(int) - (rank < low[c])).tolist()) for c in choices]
+    rank = by_ratio.argsort()
+    votes = ((rank > high[best]).astype(int) - (rank <= low[best]) for best in np.argmax(merits, 1))
+    return [tuple(each.tolist()) for each in votes]

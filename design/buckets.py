@@ -1,153 +1,169 @@
-"""The family of leaky buckets, for rare errors, wide words and bursts."""
+"""Searches leaky buckets, which suit rare errors, wide words and bursts.
+
+The search is a nest of scans: over front ends, over pairs of steps with and without a jump, and
+over the leak. Each bucket gets the fewest levels that are accurate, so what differs is its speed.
+"""
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from typing import cast
 
 import numpy as np
 
-from fewbits.design.axis import neighbours
-from fewbits.design.depth import Sizer
-from fewbits.design.family import Family, takes_single_samples
-from fewbits.design.fronts import Front
-from fewbits.design.goal import Goal, Trial
+from fewbits.design.depth import BucketSizer
+from fewbits.design.family import Candidate, MachineFamily
+from fewbits.design.fronts import FrontEnd
+from fewbits.design.goal import Goal, Trial, by_lateness
 from fewbits.spec.bounds import Chatter, Within, WrongEvery
-from fewbits.spec.core import Decider
 from fewbits.spec.timed import Bucket
 
 log = logging.getLogger(__name__)
 
 _RARE = 1 / 64
-"""From here down a timer and a few levels do the work of a counter with one long step."""
-_USUAL_STEPS, _FINE_STEPS = (1, 2, 3, 4), (6, 8, 12)
-_STEPS_ONCE = ((1, 1), (2, 1), (3, 1), (3, 2), (1, 2))
-# In lateness: what an estimate is seldom off by, what finer tuning can gain, and what a higher
-# count must gain for a still higher one to be tried.
-_SURE, _NEAR, _WORTH_COUNTING = 0.02, 0.15, 0.03
+"""From this chance down, a timer and a few levels do the work of a counter with one long step."""
+_STEPS_UP = (1, 2, 3, 4, 6, 8, 12)
+_MOST_COARSE_STEP = 4
+"""A longer step up sets the threshold more finely, which is tried only for a near miss."""
+_STEPS_WITH_ONCE = ((1, 1), (2, 1), (3, 1), (3, 2), (1, 2))
+_ESTIMATE_ERROR = 0.02
+"""An estimate of lateness is seldom off by more."""
+_NEAR_MISS = 0.15
+"""The lateness that finer tuning can make up."""
+_GAIN_WORTH_A_HIGHER_CAP = 0.03
+"""The lateness that one cap must save for the next to be tried."""
 _IDEAL_STATES = 128
 
 
-class Buckets(Family):
-    """For each front end and pair of steps, it scans the leak and gives each its least depth."""
+class Buckets(MachineFamily):
+    """Leaky buckets, for two decisions where a plain counter would be large or cannot be used."""
 
-    def yardstick(self) -> Trial | None:
-        for front in self._fronts()[:1]:
-            return Sizer(self.goal).sized(front.bucket((2, 1), front.likelihood_leak, jump=True))
-        return None
+    def fastest(self) -> Trial | None:
+        """Return the likelihood bucket behind the cheapest front end."""
+        fronts = self.front_ends()
+        return _likelihood_bucket(BucketSizer(self.goal), fronts[0]) if fronts else None
 
-    def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-        """A front end that counts higher is dearer, so it is tried only while that helps."""
+    def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
+        """Yield buckets behind front ends with ever higher caps, while that cost gains speed."""
         lateness = math.inf
-        for cap, fronts in groupby(self._fronts(), lambda front: front.cap):
+        for cap, fronts in groupby(self.front_ends(), lambda front: front.cap):
             log.info("Searching buckets that count up to %s in a word", cap)
-            earlier, is_enough = lateness, False
-            for trial in chain.from_iterable(_behind(goal, front) for front in fronts):
-                lateness, is_enough = min(lateness, trial.lateness), is_enough or trial.met
-                yield trial
-            if is_enough or earlier - lateness < _WORTH_COUNTING:
+            earlier, is_met = lateness, False
+            for front in fronts:
+                for trial in _scan_steps(goal, front):
+                    lateness, is_met = min(lateness, trial.lateness), is_met or trial.met
+                    yield trial
+            if is_met or earlier - lateness < _GAIN_WORTH_A_HIGHER_CAP:
                 return
 
-    def _fronts(self) -> list[Front]:
-        """From the cheapest. There are none where a plain counter does as well."""
+    def front_ends(self) -> list[FrontEnd]:
+        """List the front ends to try, from the cheapest, or none if a counter does as well."""
         goal, asked = self.goal, self.goal.requirement
-        if goal.cases[0].alphabet > 2 or len(gaps := neighbours(goal)) > 1:
+        if not goal.has_one_threshold:
             return []
-        ones = [source.ones for source in gaps[0]]
-        mirrored, has_bursts = sum(ones) > 1, any(case.source.has_memory for case in goal.cases)
-        is_rare = (1 - ones[0] if mirrored else ones[1]) < _RARE and not goal.budget
-        # A jump to the far end saves time where only the spacing of wrong spells matters.
+        low, high = (source.ones for source in goal.gaps[0])
+        is_rare = min(1 - low, high) < _RARE and not goal.bit_budget
+        # A jump to the far end saves time where only the spacing of wrong episodes matters.
         needs_jump = asked.find(Within) and asked.find(WrongEvery)
-        if takes_single_samples(goal) and not (is_rare or has_bursts or asked.tick or needs_jump):
+        if goal.takes_single_samples and not (
+            is_rare or goal.has_bursts or asked.tick or needs_jump
+        ):
             return []
-        fronts = [Front(goal, 1, mirrored)] + [Front(goal, 1, mirrored, once=True)] * has_bursts
-        full = Front(goal, asked.word, mirrored).rates
+        counting = partial(FrontEnd.of_rarer_symbol, goal)
+        fronts = [counting(1), counting(1, once=True)] if goal.has_bursts else [counting(1)]
+        uncapped = counting(asked.word).rates
         for bits in range(2, asked.word.bit_length() + 1):
-            if np.allclose(fronts[-1].rates, full, rtol=1e-3, atol=0):
+            if np.allclose(fronts[-1].rates, uncapped, rtol=1e-3, atol=0):
                 break
-            fronts.append(Front(goal, min((1 << bits) - 1, asked.word), mirrored))
+            fronts.append(counting(min((1 << bits) - 1, asked.word)))
         # A count that is nearly always at its cap tells nothing.
-        return [
-            f
-            for f in fronts
-            if f.rates[0] < f.rates[1] and (f.rates[0] < 0.7 * f.cap or f is fronts[-1])
-        ]
+        unsaturated = [each for each in fronts[:-1] if each.rates[0] < 0.7 * each.cap]
+        return [each for each in unsaturated + fronts[-1:] if each.rates[0] < each.rates[1]]
 
 
-def ideal_cusum(goal: Goal, like: Decider) -> Trial | None:
-    """A CUSUM test each way on the full count, with as fine steps as are quick to analyze.
+def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
+    """Return a two-sided CUSUM test on the full count, with steps as fine as is quick to analyze.
 
-    Likelihood gives the leak with the least mean delay. One nearer to that of the bucket `like` can
+    Likelihood gives the leak with the least mean delay. One nearer to that of a `chosen` bucket can
     have a shorter deadline, so the best of a few is taken.
     """
-    if any(case.source.has_memory for case in goal.cases) or len(gaps := neighbours(goal)) > 1:
+    if goal.has_bursts or not goal.has_one_threshold:
         return None
-    front = Front(goal, goal.requirement.word, mirrored=sum(each.ones for each in gaps[0]) > 1)
-    sizer, leaks = Sizer(goal), [front.likelihood_leak]
-    if isinstance(like, Bucket):
-        leaks += [like.down / like.up / like.interval * factor for factor in (0.9, 1, 1.1)]
-    if not (coarse := sizer.sized(front.bucket((2, 1), leaks[0], jump=True))):
+    front, sizer = FrontEnd.of_rarer_symbol(goal, goal.requirement.word), BucketSizer(goal)
+    if not (coarse := _likelihood_bucket(sizer, front)):
         return None
+    leaks = [front.likelihood_leak]
+    if chosen.family is Buckets:
+        bucket = cast(Bucket, chosen.core)
+        leaks += (bucket.down / bucket.up / bucket.interval * factor for factor in (0.9, 1, 1.1))
     up = max(2 * _IDEAL_STATES // len(coarse.figures.behaviours[0].moves), 2)
-    fine = (sizer.sized(front.bucket((up, 1), leak, jump=True)) for leak in leaks)
-    best = min([coarse, *filter(None, fine)], key=lambda trial: trial.lateness)
-    return goal.judge(best.core, best.figures)
+    fine = (sizer.sized(front.bucket(up, 1, leak)) for leak in leaks)
+    best = min([coarse, *filter(None, fine)], key=by_lateness)
+    return goal.evaluate(best.core, best.figures)
 
 
-def _behind(goal: Goal, front: Front) -> Iterator[Trial]:
-    """The best for each pair of steps, with and without a jump unless that is far behind."""
-    sizer, lateness = Sizer(goal), dict[bool, float]()
-    usual = _STEPS_ONCE if front.once else [(up, 1) for up in _USUAL_STEPS]
-    for steps in [*usual, *((up, 1) for up in _FINE_STEPS if not front.once)]:
+def _likelihood_bucket(sizer: BucketSizer, front: FrontEnd) -> Trial | None:
+    """Size a bucket with coarse steps, whose level is a log-likelihood ratio."""
+    return sizer.sized(front.bucket(2, 1, front.likelihood_leak))
+
+
+def _scan_steps(goal: Goal, front: FrontEnd) -> Iterator[Trial]:
+    """Yield the best buckets for each pair of steps, with a jump and without.
+
+    Whichever of those two falls far behind is dropped.
+    """
+    asked, sizer = goal.requirement, BucketSizer(goal)
+    jumps = [False] if asked.latch else [True] if asked.find(Chatter) else [True, False]
+    lateness = dict[bool, float]()
+    for up, down in _STEPS_WITH_ONCE if front.once else [(up, 1) for up in _STEPS_UP]:
         least = min(lateness.values(), default=math.inf)
-        if steps not in usual and not 0 < least < _NEAR:
+        if up > _MOST_COARSE_STEP and not 0 < least < _NEAR_MISS:
             return
-        for jump in _jumps(goal):
-            if lateness.get(jump, 0) <= max(least, 0) + _NEAR:
-                for trial in _best_leak(sizer, front, steps, jump):
+        for jump in jumps:
+            if lateness.get(jump, 0) <= max(least, 0) + _NEAR_MISS:
+                for trial in _scan_leaks(sizer, front, partial(front.bucket, up, down, jump=jump)):
                     lateness[jump] = min(lateness.get(jump, math.inf), trial.lateness)
                     yield trial
 
 
-def _jumps(goal: Goal) -> tuple[bool, ...]:
-    if goal.requirement.latch:
-        return (False,)
-    return (True,) if goal.requirement.find(Chatter) else (True, False)
+def _scan_leaks(
+    sizer: BucketSizer, front: FrontEnd, bucket_for: Callable[[float], Bucket]
+) -> Iterator[Trial]:
+    """Scan the leak on ever finer grids, and yield the smallest bucket that meets the goal.
 
+    If none does, yield the closest ones.
+    """
+    leaks: dict[Trial, float] = {}
+    seen: set[Bucket] = set()
 
-def _best_leak(sizer: Sizer, front: Front, steps: tuple[int, int], jump: bool) -> Iterator[Trial]:
-    """The smallest bucket with these steps that meets the goal, or else the closest ones."""
-    goal, trials, sized = sizer.goal, dict[float, Trial](), dict[Bucket, Trial | None]()
+    def consider(grid: Iterable[float]) -> None:
+        for leak in grid:
+            if (bucket := bucket_for(leak)) not in seen:
+                seen.add(bucket)
+                if trial := sizer.sized(bucket):
+                    leaks[trial] = leak
 
-    def consider(leaks: Sequence[float]) -> None:
-        for leak in leaks:
-            if (bucket := front.bucket(steps, leak, jump)) not in sized:
-                sized[bucket] = sizer.sized(bucket)
-                if trial := sized[bucket]:
-                    trials[leak] = trial
-
-    low, high = front.leaks
+    low, high = front.leak_range
+    middle, ratio = (high / 4 if front.once else front.likelihood_leak), (high / low) ** (1 / 8)
     # From the middle outwards, where ever more levels are needed.
-    middle, stride = (high / 4 if front.once else front.likelihood_leak), (high / low) ** (1 / 8)
-    grid = [min(max(middle * stride**n, low), high) for n in (0, 1, 2, 3, 4, 6, -1, -2, -3, -5)]
-    consider(grid)
-    for round_ in range(3):
-        least = min((trial.lateness for trial in trials.values()), default=-math.inf)
-        if least < -_SURE or (round_ and least > _NEAR):
+    consider(min(max(middle * ratio**n, low), high) for n in (0, 1, 2, 3, 4, 6, -1, -2, -3, -5))
+    if not leaks:
+        return
+    for refinement in range(3):
+        best = min(leaks, key=by_lateness)
+        if best.lateness < -_ESTIMATE_ERROR or (refinement and best.lateness > _NEAR_MISS):
             break
-        best = min(trials, key=lambda leak: trials[leak].lateness)
-        consider([best * stride ** (n / 4) for n in (-3, -2, -1, 1, 2, 3)])
-        stride **= 1 / 3
-    if met := next((leak for leak, trial in trials.items() if trial.met), None):
+        consider(leaks[best] * ratio ** (n / 4) for n in (-3, -2, -1, 1, 2, 3))
+        ratio **= 1 / 3
+    if met := next((leak for trial, leak in leaks.items() if trial.met), None):
         # A timer that just fills its bits may save one.
-        counts = front.bucket(steps, met, jump).timer_counts
-        consider([met * counts / (1 << counts.bit_length() - n) for n in (0, 1) if counts > 4])
-    ranked = sorted(
-        trials.values(), key=lambda t: (t.core.state_bits if t.met else math.inf, t.lateness)
-    )
+        counts = bucket_for(met).timer_counts
+        consider(met * counts / (1 << counts.bit_length() - n) for n in (0, 1) if counts > 4)
+    ranked = sorted(leaks, key=lambda t: (t.core.state_bits if t.met else math.inf, t.lateness))
     for trial in ranked[:3]:
-        yield (trial := trial if trial.lateness < -_SURE else goal.confirm(trial))
+        yield (trial := trial if trial.lateness < -_ESTIMATE_ERROR else sizer.goal.confirm(trial))
         if trial.met:
             return
-    if trials:
-        yield min(trials.values(), key=lambda trial: (len(trial.misses), trial.lateness))
+    yield min(leaks, key=lambda trial: (len(trial.misses), trial.lateness))

@@ -1,4 +1,4 @@
-"""A quick estimate of a machine's iCE40 logic cells, to pick the few that are worth packing."""
+"""A quick estimate of a machine's iCE40 logic cells, to pick the few that are worth synthesizing."""
 
 from functools import singledispatch
 
@@ -9,29 +9,34 @@ from fewbits.spec.table import Table
 from fewbits.spec.timed import Timed
 
 FIXED_CELLS = 3
-"""nextpnr's two constants, and the register's enable."""
+"""Every design has nextpnr's two constants, and the register's enable."""
 
 
 @singledispatch
 def rough_cells(core: Decider) -> float:
-    """A bit that counts takes one cell, and about as much again to compare and clamp it."""
+    """Estimate the logic cells of `core`.
+
+    By default a bit that counts takes one cell, and about as much again to compare and clamp it.
+    """
     return FIXED_CELLS + 2 * core.state_bits
 
 
 @rough_cells.register
 def _line(core: Line) -> float:
     steps = {step for section in core.sections for step in (section.up, section.down)}
-    patterns = sum(max(bits_for(step.denominator) - 2, 1) for step in steps if step.denominator > 1)
-    edges = sum(1 for each in core.sections[1:] if 2 * each.first != core.levels)
-    cells = FIXED_CELLS + core.state_bits + edges + bool(core.hysteresis) * core.register_bits
+    fractions = sum(max(bits_for(step.denominator) - 2, 1) for step in steps if step % 1)
+    thresholds = sum(2 * each.first != core.levels for each in core.sections[1:])
+    jump = core.register_bits if core.hysteresis else 0
+    cells = FIXED_CELLS + core.state_bits + thresholds + jump + fractions
     if not core.hold:
-        return cells + core.register_bits + patterns + 2 * len(steps)
-    up, down, is_one_up = core.sections[0].up, core.sections[0].down, core.votes[-1] > 0
-    on_one, on_zero = (int(up), -int(down))[:: 1 if is_one_up else -1]
+        return cells + core.register_bits + 2 * len(steps)
+    _, _, up, down, _ = core.sections[0]
+    on_one, on_zero = (int(up), -int(down))[:: 1 if core.votes[-1] > 0 else -1]
     # The adder takes each bit of a step from a constant, the sample or its inverse, and a lowest
     # bit that always carries must be fed into the chain. A step down's fraction comes with that.
-    needs_inverse, needs_feed = on_zero & ~on_one != 0, on_zero & on_one & 1
-    return cells + needs_inverse + needs_feed + patterns - (down.denominator > 1 and needs_feed)
+    needs_inverse = on_zero & ~on_one != 0
+    needs_carry_in = on_zero & on_one & 1 if down.denominator == 1 else 0
+    return cells + needs_inverse + needs_carry_in
 
 
 @rough_cells.register
@@ -41,16 +46,14 @@ def _table(core: Table) -> float:
 
 @rough_cells.register
 def _streak(core: Streak) -> float:
-    ones = sum((length - 1).bit_count() for length in {core.rise, core.fall})
-    return _timed(core, cells_a_bit=1) + ones / 3 + (core.rise != core.fall)
+    compared_bits = sum((length - 1).bit_count() for length in {core.rise, core.fall})
+    return _timed(core, cells_per_bit=1) + compared_bits / 3 + (core.rise != core.fall)
 
 
 @rough_cells.register
-def _timed(core: Timed, cells_a_bit: int = 5) -> float:
+def _timed(core: Timed, cells_per_bit: int = 5) -> float:
     timer = bits_for(core.timer_counts)
     comparator = (core.timer_counts - 1).bit_count() / 3
-    front_end = (
-        core.word / 3 * core.most_counted.bit_length() ** 1.5 if core.input == "flags" else 0
-    )
-    machine = cells_a_bit * (core.state_bits - timer - core.synchronizer_bits)
-    return FIXED_CELLS + core.synchronizer_bits + timer + comparator + front_end + machine
+    adders = core.word / 3 * core.most_counted.bit_length() ** 1.5 if core.input == "flags" else 0
+    machine = cells_per_bit * (core.register_bits - timer)
+    return FIXED_CELLS + core.synchronizer_bits + timer + comparator + adders + machine

@@ -1,8 +1,16 @@
-"""Searches whole-number constants of a module that is dear to try, for values that meet bounds."""
+"""Searches whole-number parameters of a module, each costly to try, for values that meet bounds.
+
+The method is a trust-region descent on the worst excess. It takes the slopes of all the bounds by
+finite differences, and an integer linear program then gives the best step. That finds a thin region
+where two bounds pull opposite ways, as a threshold and a period do. Descents start from the best
+points of a Halton sequence.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, product
+from dataclasses import dataclass, field
+from itertools import chain, combinations, product
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,109 +21,98 @@ Excesses = NDArray[np.float64]
 
 EVERY_CHOICE_UP_TO = 128
 TRIALS_PER_CONSTANT = 40
-_FIRST_REACH, _LEAST_REACH = 0.5, 0.002
-_GRID = 32
-"""The steps into which a reach is divided, each way."""
+# The trust region's radius, as a share of each value.
+_FIRST_RADIUS = 0.5
+_LEAST_RADIUS = 0.002
+_STEPS_PER_RADIUS = 32
 
 
+@dataclass
 class ConstantSearch:
-    """`measure` gives None for values that cannot be judged.
+    """A search for one value in each of `ranges`.
 
-    It follows the slopes of all the bounds at once, from the best points of a scan of the ranges.
-    That finds a thin region where two bounds pull opposite ways, as a threshold and a period do.
+    `measure` tries some values, and gives None if they cannot be judged. `tried` has its results.
     """
 
-    def __init__(
-        self, ranges: Sequence[range], measure: Callable[[Values], Excesses | None]
-    ) -> None:
-        self._ranges, self._measure = ranges, measure
-        self.tried: dict[Values, Excesses | None] = {}
+    ranges: Sequence[range]
+    measure: Callable[[Values], Excesses | None]
+    tried: dict[Values, Excesses | None] = field(default_factory=dict)
 
     @property
     def choices(self) -> int:
-        return math.prod(map(len, self._ranges))
+        """Count all the combinations of values."""
+        return math.prod(map(len, self.ranges))
 
     @property
     def nearest(self) -> Values:
+        """Return the values tried whose worst excess is least."""
         return min(self.tried, key=self._worst)
 
     @property
     def conflict(self) -> tuple[int, ...]:
-        """The fewest bounds that none of the values tried meets together, if none meets all."""
+        """Find the fewest bounds that none of the values tried meets together, if there are any."""
         met = np.array([each <= 0 for each in self.tried.values() if each is not None])
         bounds = range(met.shape[1])
-        sets = (each for size in bounds for each in combinations(bounds, size + 1))
-        return (
-            ()
-            if met.all(axis=1).any()
-            else next(s for s in sets if not met[:, s].all(axis=1).any())
-        )
+        subsets = (each for size in bounds for each in combinations(bounds, size + 1))
+        if met.all(axis=1).any():
+            return ()
+        return next(subset for subset in subsets if not met[:, subset].all(axis=1).any())
 
     def run(self, first: Values | None = None) -> None:
-        """From `first`, until some values meet every bound, or the trials are spent."""
+        """Search from `first`, until some values meet every bound or the trials are spent."""
         is_small = self.choices <= EVERY_CHOICE_UP_TO
-        most = self.choices if is_small else TRIALS_PER_CONSTANT * len(self._ranges)
-        for values in self._proposals(first):
+        most = self.choices if is_small else TRIALS_PER_CONSTANT * len(self.ranges)
+        for values in chain(self._proposals(first), product(*self.ranges) if is_small else ()):
             if values not in self.tried:
-                self.tried[values] = self._measure(values)
+                self.tried[values] = self.measure(values)
                 if self._worst(values) <= 0 or len(self.tried) >= most:
                     return
 
     def _proposals(self, first: Values | None) -> Iterator[Values]:
-        """Each has been tried by the time that the next is asked for."""
-        if first is not None:
-            yield first
-            yield from self._descent(first)
+        """Yield values to try. Each must be in `tried` by the time that the next is asked for."""
+        if first:
+            yield from self._descent([first])
         from scipy.stats import qmc  # slow to import
 
-        spread = qmc.Halton(len(self._ranges), rng=0)
+        sequence = qmc.Halton(len(self.ranges), rng=0)
         for _ in range(TRIALS_PER_CONSTANT):
-            scanned = [self._at(shares) for shares in spread.random(3 * len(self._ranges) + 2)]
-            yield from scanned
-            yield from self._descent(min(scanned, key=self._worst))
-        if self.choices <= EVERY_CHOICE_UP_TO:
-            yield from product(*self._ranges)
+            points = sequence.random(3 * len(self.ranges) + 2)
+            yield from self._descent([tuple(map(_value_at, self.ranges, each)) for each in points])
 
-    def _at(self, shares: Sequence[float]) -> Values:
-        """Evenly in ratios, for a period's sake."""
-        values = []
-        for span, share in zip(self._ranges, shares, strict=True):
-            low = max(span.start, 1)
-            values.append(
-                span[min(int(low * ((low + len(span)) / low) ** share) - low, len(span) - 1)]
-            )
-        return tuple(values)
-
-    def _descent(self, centre: Values) -> Iterator[Values]:
-        share = _FIRST_REACH
-        while share > _LEAST_REACH and (here := self.tried[centre]) is not None:
-            reaches = [
-                max(min(share * abs(v), len(span)), 1)
-                for v, span in zip(centre, self._ranges, strict=True)
-            ]
+    def _descent(self, starts: list[Values]) -> Iterator[Values]:
+        """Yield `starts`, and then the values that a descent from the best of them tries."""
+        yield from starts
+        centre, radius = min(starts, key=self._worst), _FIRST_RADIUS
+        while radius > _LEAST_RADIUS and (here := self.tried[centre]) is not None:
+            reaches = np.clip(radius * np.abs(np.array(centre, float)), 1, [*map(len, self.ranges)])
             slopes = np.zeros((len(here), len(centre)))
-            for index, (value, span) in enumerate(zip(centre, self._ranges, strict=True)):
-                stride = math.ceil(reaches[index] / 8)
-                for other in (each for each in (value + stride, value - stride) if each in span):
-                    yield (beside := (*centre[:index], other, *centre[index + 1 :]))
-                    if (there := self.tried[beside]) is not None:
-                        slopes[:, index] = (there - here) / (other - value)
-                        break
+            for index, span in enumerate(self.ranges):
+                distance = math.ceil(reaches[index] / 8)
+                for step in (distance, -distance):
+                    beside = (*centre[:index], centre[index] + step, *centre[index + 1 :])
+                    if beside[index] in span:
+                        yield beside
+                        if (there := self.tried[beside]) is not None:
+                            slopes[:, index] = (there - here) / step
+                            break
             yield (proposal := self._predicted_best(centre, here, slopes, reaches))
             if self._worst(proposal) < self._worst(centre):
                 centre = proposal
             else:
-                share /= 3
+                radius /= 3
 
     def _predicted_best(
-        self, centre: Values, here: Excesses, slopes: Excesses, reaches: Sequence[float]
+        self, centre: Values, here: Excesses, slopes: Excesses, reaches: NDArray[np.float64]
     ) -> Values:
-        """Where the worst excess is least within reach, if each keeps its slopes."""
+        """Find where the worst excess is least within `reaches`, if each excess keeps its slopes.
+
+        The program's variables are the steps, in whole units, and then that worst excess.
+        """
         from scipy.optimize import milp
 
-        units = np.ceil(np.divide(reaches, _GRID))
-        ends = np.array([(span[0], span[-1]) for span in self._ranges], float).T - centre
-        low, high = np.trunc(np.clip(ends, np.negative(reaches), reaches) / units)
+        units = np.ceil(reaches / _STEPS_PER_RADIUS)
+        ends = np.array([(span[0], span[-1]) for span in self.ranges], float).T - centre
+        low, high = np.trunc(ends.clip(-reaches, reaches) / units)
         is_step = np.r_[np.ones(len(centre)), 0]
         best = milp(
             c=1 - is_step,
@@ -123,9 +120,16 @@ class ConstantSearch:
             bounds=(np.r_[low, -np.inf], np.r_[high, np.inf]),
             constraints=(np.c_[slopes * units, -np.ones(len(here))], -np.inf, -here),
         )
-        steps = np.rint(best.x[:-1]) * units if best.success else np.zeros(len(centre))
-        return tuple(value + int(step) for value, step in zip(centre, steps, strict=True))
+        if not best.success:
+            return centre
+        return tuple(map(add, centre, map(int, np.rint(best.x[:-1]) * units)))
 
     def _worst(self, values: Values) -> float:
         excesses = self.tried[values]
         return math.inf if excesses is None else float(excesses.max())
+
+
+def _value_at(span: range, share: float) -> int:
+    """Return the value a `share` of the way through `span`, on a logarithmic scale for periods."""
+    low = max(span.start, 1)
+    return span[min(int(low * ((low + len(span)) / low) ** share) - low, len(span) - 1)]

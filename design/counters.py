@@ -1,4 +1,12 @@
-"""The families of counters: from the one that steps by likelihood to ever freer, smaller ones."""
+"""Searches saturating up/down counters for the one with the fewest bits.
+
+A counter whose steps are log-likelihood ratios is about the fastest for its error, so the search
+starts there. It then tries one bit fewer, again and again, with ever more freedom at each width:
+one pair of steps, steps for each section, twice the sections, and at last any table.
+
+A counter's *depth* for a case is the evidence, in nats, that it takes to cross from that case's end
+to the threshold. Each nat divides the error by about e.
+"""
 
 import logging
 import math
@@ -10,89 +18,97 @@ import numpy as np
 
 from fewbits.design.anneal import MAX_ANNEALED_STATES, anneal
 from fewbits.design.axis import Axis, axes
-from fewbits.design.family import Family, takes_single_samples
+from fewbits.design.buckets import Buckets
+from fewbits.design.family import Candidate, MachineFamily
 from fewbits.design.goal import Goal, Trial
-from fewbits.design.shapes import RandomizedShape, Shape, by_likelihood
+from fewbits.design.shapes import Shape, Vector, by_likelihood
 from fewbits.design.simplify import simplify
 from fewbits.design.tune import Tuned, tune
 from fewbits.exact.limit import log_limit
 from fewbits.spec.bounds import MAX_DESIGN_BITS, AverageError, Chatter, Glitch
 from fewbits.spec.lfsr import MAX_DRAW_BITS
 from fewbits.spec.table import MAX_TABLE_MOVES
-from fewbits.spec.timed import Bucket, Timed
 
 log = logging.getLogger(__name__)
 
-# The scores from which the next freer shape has been seen to reach the goal, with room to spare.
+# The scores from which the next freer shape has been seen to reach the goal, with a margin.
 _WITHIN_REACH_OF_SECTIONS = 0.15
 _WITHIN_REACH_OF_ANNEALING = 0.05
 _MOST_SECTIONS = 8
-_MOST_SHOWN_TWICE = 16
-_SPARE_BITS = 2
+_MOST_BITS_SHOWN_UNROUNDED = 16
+_MOST_EXTRA_BITS = 2
 _MOST_RANDOMIZED_BITS = 12
-_ROUNDS = 20
-_HASTE = 4
-_QUICK_BITS, _QUICK_BITS_IN_BURSTS = 16, 8
-_HOPELESS = 0.2
+_MOST_DEPTHS_TRIED = 20
+_EFFORT_DIVISOR_BESIDE_A_BUCKET = 4
+# Counters up to these widths are quick to analyze, so they are tried whatever else was found.
+_QUICK_BITS = 16
+_QUICK_BITS_IN_BURSTS = 8
+_HOPELESS_LATENESS = 0.2
 """A counter's finer steps never make up for more lateness than this in a bucket."""
 
 
-class Counters(Family):
-    """Walks down through the register's widths, trying ever freer shapes at each."""
+class Counters(MachineFamily):
+    """Deterministic counters, and the tables that annealing makes of them."""
 
-    def yardstick(self) -> Trial | None:
-        starts = (start.trial for start in self._starts)
+    def fastest(self) -> Trial | None:
+        """Return the fastest of the counters that the search starts from."""
+        starts = (start.trial for start in self.starts)
         return min(starts, key=lambda trial: trial.figures.log_reaction, default=None)
 
-    def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-        # Against a bucket that serves, a counter can at best save a bit.
+    def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
+        """Yield ever narrower counters or, in a bit budget, ever more accurate ones."""
+        if cannot_beat_timers(goal, tried):
+            return
+        # Against a bucket that meets the goal, a counter can at best save a bit.
         has_ranges = any(len(case.source.corners) > 1 for case in goal.cases)
-        is_served = any(each.met and isinstance(each.core, Bucket) for each in tried)
-        if is_served and (has_ranges or goal.requirement.minimize != "bits"):
-            goal = replace(goal, haste=max(goal.haste, _HASTE))
-        for start in [] if is_outdone(goal, tried) else self._starts:
-            yield from _filled(goal, start) if goal.budget else _shrunk(goal, start)
+        has_bucket = any(each.met and each.family is Buckets for each in tried)
+        if has_bucket and (has_ranges or goal.requirement.minimize != "bits"):
+            divisor = max(goal.effort_divisor, _EFFORT_DIVISOR_BESIDE_A_BUCKET)
+            goal = replace(goal, effort_divisor=divisor)
+        for start in self.starts:
+            yield from (_most_accurate if goal.bit_budget else _narrowest)(goal, *start)
 
     @cached_property
-    def _starts(self) -> list[Tuned]:
+    def starts(self) -> list[Tuned]:
+        """List, for each axis, the counter whose steps are log-likelihood ratios."""
         goal = self.goal
-        if not takes_single_samples(goal):
+        if not goal.takes_single_samples:
             return []
-        if not goal.budget:
+        if not goal.bit_budget:
             return [start for axis in axes(goal) if (start := shallowest(goal, axis))]
-        states, shapes = 1 << goal.budget, [first_shape(goal, axis) for axis in axes(goal)]
-        return [Tuned(s, goal.estimate(s.core(states))) for s in shapes if len(s.sizes) <= states]
+        states, shapes = 1 << goal.bit_budget, (first_shape(goal, axis) for axis in axes(goal))
+        fitting = (shape for shape in shapes if len(shape.sizes) <= states)
+        return [Tuned(shape, goal.estimate_counter(shape.core(states))) for shape in fitting]
 
 
-class RandomizedCounters(Family):
-    """Their LFSR pays where a bank's channels share it, or where all else is too large."""
+class RandomizedCounters(MachineFamily):
+    """Counters that take a short step only with some chance, and so need fewer levels.
 
-    def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-        is_needed = self.channels > 1 or not any(
-            each.met or isinstance(each.core, Bucket) for each in tried
-        )
-        if not (is_needed and takes_single_samples(goal)) or goal.requirement.find(Glitch):
+    Their LFSR pays where a bank's channels share it, or where all else is too large.
+    """
+
+    def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
+        """Yield a tuned counter of each width, up to the first that meets the goal."""
+        is_single = self.channels == 1
+        has_other = any(each.met or each.family is Buckets for each in tried)
+        is_needless = is_single and (has_other or goal.bit_budget)
+        if is_needless or not goal.takes_single_samples or goal.requirement.find(Glitch):
             return
-        found = [each.core.register_bits for each in tried if each.met]
-        narrowest = min([_MOST_RANDOMIZED_BITS + 1, *found])
+        widths = [each.core.register_bits for each in tried if each.met]
+        narrowest = min([_MOST_RANDOMIZED_BITS + 1, *widths])
         for axis in axes(goal):
-            start = None if goal.budget else shallowest(goal, axis)
+            start = None if goal.bit_budget else shallowest(goal, axis)
             shape = start.shape if start else first_shape(goal, axis)
             is_too_fine = shape.levels > 16 << MAX_DRAW_BITS  # for any draw to give a step's chance
-            if (
-                is_too_fine
-                or len(axis.bands) > 2
-                or (self.channels == 1 and (start or goal.budget))
-            ):
+            if is_too_fine or len(axis.bands) > 2 or (is_single and start):
                 continue
-            if not (found or goal.is_timed):
-                widest = 1 << _MOST_RANDOMIZED_BITS
-                goal = goal.patient_with(
-                    goal.estimate(RandomizedShape.of(shape, widest).core(widest))
-                )
-            for bits in [goal.budget] if goal.budget else range(1, narrowest):
+            if not (widths or goal.bounds_time):
+                states = 1 << _MOST_RANDOMIZED_BITS
+                widest = goal.estimate_counter(shape.randomized(states).core(states))
+                goal = goal.with_reaction_limit(widest)
+            for bits in [goal.bit_budget] if goal.bit_budget else range(1, narrowest):
                 if _could_fit(goal, bits):
-                    tuned = tune(goal, RandomizedShape.of(shape, 1 << bits), 1 << bits)
+                    tuned = tune(goal, shape.randomized(1 << bits), 1 << bits)
                     yield (trial := finished(goal, tuned.trial))
                     if trial.met:
                         narrowest = bits
@@ -100,74 +116,82 @@ class RandomizedCounters(Family):
 
 
 def first_shape(goal: Goal, axis: Axis) -> Shape:
-    """From the rule that each nat of depth divides the error by e."""
-    return by_likelihood(axis, _first_depths(goal), _jump(goal))
+    """Guess a counter's shape without analysis, from the rule that a nat divides the error by e."""
+    return by_likelihood(axis, _deep_enough_to_jump(goal, goal.nats_required), _jump(goal))
 
 
 def shallowest(goal: Goal, axis: Axis) -> Tuned | None:
-    """The counter that steps by likelihood, just deep enough, or None if that is past the limit."""
-    depths, attempts = _first_depths(goal), list[Tuned]()
-    earlier = np.full(len(depths), np.inf)
-    for attempt in range(1, _ROUNDS + 1):
+    """Find the least depths at which a counter with log-likelihood steps is accurate enough.
+
+    Each round corrects the depths by the last one's shortfall. The result is None if the counter
+    outgrows the limit on bits first.
+    """
+    depths, attempts = goal.nats_required, list[Tuned]()
+    earlier: Vector | float = math.inf
+    for attempt in range(1, _MOST_DEPTHS_TRIED + 1):
+        depths = _deep_enough_to_jump(goal, depths)
         shape = by_likelihood(axis, depths, _jump(goal))
         if shape.levels > 1 << MAX_DESIGN_BITS:
             attempts = [each for each in attempts if each.trial.inaccuracy <= 0]
             break
-        trial = goal.estimate(shape.core(max(math.ceil(shape.levels), len(shape.sizes))))
+        trial = goal.estimate_counter(shape.core(max(math.ceil(shape.levels), len(shape.sizes))))
         attempts.append(Tuned(shape, trial))
-        short = np.clip(goal.excess(trial.figures), -2, 1e3) * math.log(10)
+        short = goal.shortfalls(trial.figures).clip(-2, 1e3) * math.log(10)
         if trial.inaccuracy <= 0 and (short.min() > -0.5 or attempt > 3):
             break
         # Steps are rounded, so each round aims a little further past the bound.
         deeper = np.minimum(short, 2 * math.log(10)) + 0.02 * attempt**2
         # Against bursts or a glitch, a nat of depth does far less than divide the error by e.
         is_slow = (short > 0.5) & (earlier - short < deeper / 2) | (short > 10)
-        deeper = np.where(is_slow, depths * np.minimum(short / 2, 0.7), deeper)
-        depths, earlier = np.maximum(depths + deeper, _least_depth(goal)), short
+        depths = depths + np.where(is_slow, depths * np.minimum(short / 2, 0.7), deeper)
+        earlier = short
     return min(attempts, key=lambda t: (max(t.trial.inaccuracy, 0), t.shape.levels), default=None)
 
 
 def finished(goal: Goal, trial: Trial, rounded: bool = True) -> Trial:
-    """Round `trial` off, start it at home, and judge the result from scratch."""
+    """Turn an estimated trial that meets the goal into a final machine, and evaluate that afresh.
+
+    A counter's constants are `rounded`. The machine resets to its most likely state under the
+    decision that the requirement resets to.
+    """
     trial = goal.confirm(trial, near_misses=True)
     if not trial.met:
         return trial
-    trial = simplify(goal, trial) if rounded else trial
+    if rounded and not goal.bit_budget:
+        trial = simplify(goal, trial)
     if trial.core.latch:
-        return goal.judge(trial.core)
-    normal = next(each for each in trial.figures.behaviours if each.truth == goal.requirement.reset)
-    return goal.judge(trial.core.changed(start=normal.home() // len(normal.chances)))
+        return goal.evaluate(trial.core)
+    chain = next(each for each in trial.figures.behaviours if each.truth == goal.requirement.reset)
+    return goal.evaluate(trial.core.changed(start=chain.home() // len(chain.chances)))
 
 
-def is_outdone(goal: Goal, tried: Sequence[Trial]) -> bool:
-    """Whether the timers tried show that a long counter, which is slow to analyze, cannot win."""
-    timers = [
-        t for t in tried if isinstance(t.core, Bucket) or (isinstance(t.core, Timed) and t.met)
-    ]
-    if not timers:
+def cannot_beat_timers(goal: Goal, tried: Sequence[Candidate]) -> bool:
+    """Tell whether the machines with timers show that a long counter is not worth analyzing."""
+    buckets = [each.lateness for each in tried if each.family is Buckets]
+    met = [each.core.state_bits for each in tried if each.has_timer and each.met]
+    if not (buckets or met):
         return False
     bits = math.log2(first_shape(goal, axes(goal)[0]).levels)
-    has_bucket = any(isinstance(each.core, Bucket) for each in timers)
-    if has_bucket and any(case.source.has_memory for case in goal.cases):
+    if buckets and goal.has_bursts:
         return bits > _QUICK_BITS_IN_BURSTS
-    if met := [each.core.state_bits for each in timers if each.met]:
+    if met:
         return bits > _QUICK_BITS and (min(met) < bits or goal.requirement.minimize != "bits")
-    return bits > _QUICK_BITS_IN_BURSTS and min(each.lateness for each in timers) > _HOPELESS
+    return bits > _QUICK_BITS_IN_BURSTS and min(buckets) > _HOPELESS_LATENESS
 
 
-def _shrunk(goal: Goal, start: Tuned) -> Iterator[Trial]:
-    """From the likelihood counter's width, go up until one meets the goal, or else down."""
-    shape, bits = start.shape, start.trial.core.register_bits
-    plain = goal.estimate(start.trial.core)
+def _narrowest(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
+    """From the width of `start`, go down while the goal is met, or else up until it is."""
+    bits, plain = start.core.register_bits, goal.estimate(start.core, start.figures)
     yield (trial := finished(goal, plain))
-    if trial.met and bits <= _MOST_SHOWN_TWICE:
-        yield finished(goal, plain, rounded=False)
-    if trial.met and goal.requirement.minimize != "bits":  # a spare bit allows rounder numbers
-        yield finished(goal, goal.estimate(shape.core(2 << bits)))
-    if not trial.met:
+    if trial.met:
+        if bits <= _MOST_BITS_SHOWN_UNROUNDED:
+            yield finished(goal, plain, rounded=False)
+        if goal.requirement.minimize != "bits":  # a spare bit allows rounder numbers
+            yield finished(goal, goal.estimate_counter(shape.core(2 << bits)))
+    else:
         yield (trial := _first_to_meet(goal, shape.stretched(1 << bits), 1 << bits))
     if not trial.met:  # More levels make finer steps, which are a little faster.
-        for wider in range(bits + 1, min(bits + _SPARE_BITS, MAX_DESIGN_BITS) + 1):
+        for wider in range(bits + 1, min(bits + _MOST_EXTRA_BITS, MAX_DESIGN_BITS) + 1):
             tuned = tune(goal, shape.stretched(1 << wider), 1 << wider)
             yield (trial := finished(goal, tuned.trial))
             if trial.met:
@@ -177,17 +201,18 @@ def _shrunk(goal: Goal, start: Tuned) -> Iterator[Trial]:
         yield (trial := _first_to_meet(goal, shape, 1 << bits))
 
 
-def _filled(goal: Goal, start: Tuned) -> Iterator[Trial]:
-    """Every shape's least error in the states of `start`."""
-    states, lateness = 1 << start.trial.core.register_bits, goal.estimate(start.trial.core).lateness
-    shape = replace(start.shape, scale=min(max(lateness, 0), math.log(states)))
-    # There is no bound to measure errors by, so the first machine's stands in.
-    decades = -goal.estimate(shape.core(states)).figures.log_error
-    return _ever_freer(replace(goal, decades=min(max(decades, 1), 1e9)), shape, states)
+def _most_accurate(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
+    """Yield the least error found with each degree of freedom, in the states of `start`."""
+    states = 1 << start.core.register_bits
+    lateness = goal.estimate(start.core, start.figures).lateness
+    shape = replace(shape, scale=min(max(lateness, 0), math.log(states)))
+    # There is no bound to measure errors by, so the first machine's error stands in.
+    decades = -goal.estimate_counter(shape.core(states)).figures.log_error
+    return _ever_freer(replace(goal, least_decades=min(max(decades, 1), 1e9)), shape, states)
 
 
 def _first_to_meet(goal: Goal, shape: Shape, states: int) -> Trial:
-    """Or the last, if none does."""
+    """Return the first of `_ever_freer` that meets the goal, or else the last."""
     for trial in _ever_freer(goal, shape, states):
         if trial.met:
             break
@@ -195,7 +220,7 @@ def _first_to_meet(goal: Goal, shape: Shape, states: int) -> Trial:
 
 
 def _ever_freer(goal: Goal, shape: Shape, states: int) -> Iterator[Trial]:
-    """One step for each pair of neighbours, then steps for each section, then any table."""
+    """Yield the best machine of so many `states` as the shape is refined, and then annealed."""
     log.info("Searching machines of %s states", f"{states:,}")
     first_sections = len(shape.sizes)
     while True:
@@ -206,25 +231,23 @@ def _ever_freer(goal: Goal, shape: Shape, states: int) -> Iterator[Trial]:
             break
         if len(shape.sizes) > first_sections and best.score > _WITHIN_REACH_OF_SECTIONS:
             return
-    small = states <= min(MAX_ANNEALED_STATES, MAX_TABLE_MOVES // len(shape.votes))
-    if small and not best.core.latch and best.score < _WITHIN_REACH_OF_ANNEALING:
-        yield finished(goal, anneal(goal, best, shape.votes))
+    is_small = states <= min(MAX_ANNEALED_STATES, MAX_TABLE_MOVES // len(shape.votes))
+    if is_small and not best.core.latch and best.score < _WITHIN_REACH_OF_ANNEALING:
+        yield finished(goal, anneal(goal, best, shape.votes), rounded=False)
 
 
 def _could_fit(goal: Goal, bits: int) -> bool:
+    """Tell whether Hellman and Cover's limit allows the average error in so many `bits`."""
     limit, error = log_limit(1 << bits, goal.cases), goal.requirement.find(AverageError)
     return limit is None or error is None or limit < math.log10(error.needed)
 
 
-def _first_depths(goal: Goal) -> np.ndarray:
-    return np.maximum(goal.certainty * math.log(10), _least_depth(goal))
-
-
-def _least_depth(goal: Goal) -> float:
-    return _jump(goal) + 1 if _jump(goal) else 0.5
+def _deep_enough_to_jump(goal: Goal, depths: Vector) -> Vector:
+    """Raise `depths` to leave a nat beyond any jump, or else to half a nat."""
+    return np.maximum(depths, _jump(goal) + 1 if _jump(goal) else 0.5)
 
 
 def _jump(goal: Goal) -> float:
-    """The nats that a change of decision must jump, for a relapse to be as rare as is asked."""
+    """Return the nats that a change of decision must jump, to chatter as seldom as is asked."""
     chatter = goal.requirement.find(Chatter)
     return max(round(1 - math.log(chatter.needed)), 0) if chatter else 0

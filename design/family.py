@@ -1,43 +1,59 @@
-"""What the search needs of each way to build a machine."""
+"""The interface between the search and each construction of machine that it tries."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 from fewbits.design.goal import Goal, Trial
+from fewbits.spec.timed import Timed
 
 Role = Literal["chosen", "candidate", "no hysteresis", "paper", "window"]
+"""Why a machine is in the table that `design` prints."""
 
 
-class Family(ABC):
-    """Machines of one construction, for a core with `channels`. Results have the given `role`."""
+@dataclass
+class MachineFamily(ABC):
+    """A search among machines of one construction, for a core with so many `channels`."""
 
     role: ClassVar[Role] = "candidate"
 
-    def __init__(self, goal: Goal, channels: int) -> None:
-        self.goal, self.channels = goal, channels
+    goal: Goal
+    channels: int
 
-    def yardstick(self) -> Trial | None:
-        """About its fastest machine that is accurate enough, to measure patience by."""
+    def fastest(self) -> Trial | None:
+        """Return about the fastest machine that is accurate enough, if one is quick to find.
+
+        Where the requirement has no bound on time, this machine's reaction sets one.
+        """
         return None
 
     @abstractmethod
-    def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-        """Its best machines. Those said to meet `goal` all but surely do, under its probes.
+    def search(self, goal: Goal, tried: Sequence["Candidate"]) -> Iterator[Trial]:
+        """Yield the family's best machines, whether or not they meet `goal`.
 
-        `tried` are those of the families before it.
+        `goal` is the family's own with any such bound added, and `tried` has the results of the
+        families before it. A trial that is `met` all but surely meets the goal under its probes.
         """
 
 
-def takes_single_samples(goal: Goal) -> bool:
-    """Whether a machine needs no front end."""
-    return goal.requirement.word == 1 and not goal.requirement.stages
+FamilyMaker = Callable[[Goal, int], MachineFamily]
 
 
-def timed_keys(goal: Goal, clocks: float) -> dict[str, Any]:
-    """The keys that the requirement sets for a machine that heeds a tick about every `clocks`."""
-    asked = goal.requirement
-    keys = {"word": asked.word, "input": asked.input, "stages": asked.stages, "latch": asked.latch}
-    if tick := asked.whole_tick:
-        return keys | {"timer": "port", "period": tick, "divider": max(round(clocks / tick), 1)}
-    return keys | {"period": round(clocks) if clocks >= 1.5 else None}
+@dataclass(frozen=True, eq=False)
+class Candidate(Trial):
+    """A trial that a `family` put forward. An `objection` rules out one that meets the bounds."""
+
+    role: Role = "chosen"
+    family: FamilyMaker | None = None
+    objection: str | None = None
+
+    @property
+    def meets(self) -> bool:
+        """Tell whether the machine may be chosen."""
+        return self.met and not self.objection
+
+    @property
+    def has_timer(self) -> bool:
+        """Tell whether the machine is of a kind that counts ticks, as a bucket does."""
+        return isinstance(self.core, Timed)

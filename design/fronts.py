@@ -1,74 +1,90 @@
-"""What a bucket counts in each word, and the leaks that suit it."""
+"""A timed machine's front end: what it counts in each word, and the leaks that suit that count.
 
-import math
+A bucket's *leak* is the mean count per clock at which its level neither rises nor falls.
+"""
+
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
-from fewbits.design.axis import axes, neighbours
-from fewbits.design.family import timed_keys
+from fewbits.design.axis import bit_evidence
 from fewbits.design.goal import Goal
 from fewbits.exact.words import per_clock
-from fewbits.spec.sources import Source
+from fewbits.spec.sources import Chances, Source
 from fewbits.spec.timed import MAX_PERIOD, Bucket
 
 
 @dataclass(frozen=True)
-class Front:
-    """What a bucket counts, and `rates`: how much of it a clock brings on each side of the gap."""
+class FrontEnd:
+    """Counts the ones in each word up to `cap`, or if `mirrored` the zeros.
+
+    With `once`, all those between two ticks count as one, so that a burst does.
+    """
 
     goal: Goal
     cap: int
     mirrored: bool
     once: bool = False
 
+    @classmethod
+    def of_rarer_symbol(cls, goal: Goal, cap: int, once: bool = False) -> "FrontEnd":
+        """Return the front end that counts whichever bit is rarer around the threshold."""
+        return cls(goal, cap, sum(source.ones for source in goal.gaps[0]) > 1, once)
+
+    @property
+    def decisions(self) -> tuple[int, ...]:
+        """List the decisions from that of the lowest count up."""
+        return self.goal.band_decisions[:: -1 if self.mirrored else 1]
+
+    def process(self, source: Source) -> Chances:
+        """Return the source's process over one clock, with the count as its symbol."""
+        ones = np.arange(self.goal.requirement.word + 1, dtype=np.uint16)
+        return per_clock(source, np.minimum(ones[::-1] if self.mirrored else ones, self.cap))
+
+    def rate(self, source: Source) -> float:
+        """Return the mean count per clock."""
+        process = self.process(source)
+        counts = source.settled @ process.sum(axis=2)
+        if not (self.once and counts[1]):
+            return float(counts @ np.arange(len(counts)))
+        # It is one over the mean wait for the next one, to which a burst's later ones add nothing.
+        leaving = -process[:, 0]
+        np.fill_diagonal(leaving, 0)
+        np.fill_diagonal(leaving, process[:, 1].sum(axis=1) - leaving.sum(axis=1))
+        return 1 / float(source.settled @ np.linalg.solve(leaving, np.ones(len(leaving))))
+
     @cached_property
     def rates(self) -> list[float]:
-        return sorted(map(self._rate, *neighbours(self.goal)))
+        """Return the rates on the two sides of the threshold, the lower first."""
+        return sorted(map(self.rate, *self.goal.gaps))
 
     @property
     def likelihood_leak(self) -> float:
-        """The leak for each clock at which the level is a log-likelihood ratio."""
-        low, high = np.clip(
-            np.divide(self.rates, self.cap), self.rates[1] * 1e-9 / self.cap, 1 - 1e-9
-        )
-        up, down = math.log(high / low), math.log1p(-low) - math.log1p(-high)
+        """Return the leak at which a bucket's level is a log-likelihood ratio."""
+        chances = np.divide(self.rates, self.cap)
+        up, down = bit_evidence(*chances.clip(self.rates[1] * 1e-9 / self.cap, 1 - 1e-9))
         return self.cap * down / (up + down)
 
     @property
-    def leaks(self) -> tuple[float, float]:
-        """The least and the most worth trying. With `once` they are ticks for each clock."""
+    def leak_range(self) -> tuple[float, float]:
+        """Return the least and the most leak worth trying. With `once` they are ticks per clock."""
         low, high = self.rates
         if self.once:
             return high / 8, 4 * high
         return max(low + (high - low) / 16, high / 100), high - (high - low) / 8
 
-    def bucket(self, steps: tuple[int, int], leak: float, jump: bool) -> Bucket:
-        """With too few clocks to a tick to set the leak by, the steps set it."""
-        goal, (up, down) = self.goal, steps
-        unit, clocks = goal.requirement.whole_tick or 1, (1 if self.once else down / up) / leak
+    def bucket(self, up: int, down: int, leak: float, jump: bool = True) -> Bucket:
+        """Return a bucket, not yet sized, whose period gives these steps that `leak`.
+
+        If the period would be too short to set finely, the steps are changed instead.
+        """
+        unit, clocks = self.goal.requirement.whole_tick or 1, (1 if self.once else down / up) / leak
         if clocks < 4 * unit and not self.once:
             ratio = Fraction(leak * unit).limit_denominator(8 * up)
             up, down, clocks = ratio.denominator, max(ratio.numerator, 1), unit
         return Bucket(
-            up=up, down=down, jump=jump, decisions=self._decisions, cap=self.cap, once=self.once,
-            mirrored=self.mirrored, **timed_keys(goal, min(clocks, MAX_PERIOD / 2)),
+            up=up, down=down, jump=jump, decisions=self.decisions, cap=self.cap, once=self.once,
+            mirrored=self.mirrored, **self.goal.timed_keys(min(clocks, MAX_PERIOD / 2)),
         )  # fmt: skip
-
-    @cached_property
-    def _decisions(self) -> tuple[int, ...]:
-        return axes(self.goal)[0].decisions[:: -1 if self.mirrored else 1]
-
-    def _rate(self, source: Source) -> float:
-        ones = np.arange(self.goal.requirement.word + 1, dtype=np.uint16)
-        process = per_clock(source, np.minimum(ones[::-1] if self.mirrored else ones, self.cap))
-        counts = source.settled @ process.sum(axis=2)
-        if not (self.once and counts[1]):
-            return float(counts @ np.arange(len(counts)))
-        # One over the mean wait for the next one, to which a burst's later ones add nothing.
-        leaving = -process[:, 0]
-        np.fill_diagonal(leaving, 0)
-        np.fill_diagonal(leaving, process[:, 1].sum(axis=1) - leaving.sum(axis=1))
-        return 1 / float(source.settled @ np.linalg.solve(leaving, np.ones(len(leaving))))

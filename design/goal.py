@@ -1,9 +1,26 @@
-"""How far a machine is from meeting a requirement, as one number to minimize."""
+"""The objective of every search: how far a machine is from meeting a requirement.
+
+Bounds are of two sorts. Those on *accuracy* (error, false alarms, glitches) can always be met by a
+larger counter. Those on *time* (reaction, deadline) get harder as it grows. A machine is evaluated
+at three levels of rigour, each slower than the last:
+
+| Method | Deadlines | Sources |
+|---|---|---|
+| `Goal.estimate` | estimated | the probes |
+| `Goal.evaluate` | exact | the probes |
+| `Goal.verify` | exact | every source in each case's ranges |
+
+The *probes* are the ends of each range that face another decision. A source under which a machine
+fails verification joins them, as in counterexample-guided synthesis.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,241 +33,327 @@ from fewbits.spec.cases import Case, are_two_levels, bands
 from fewbits.spec.core import SYNCHRONIZER_STAGES, Decider
 from fewbits.spec.line import Line
 from fewbits.spec.requirement import Requirement
-from fewbits.spec.sources import Independent, Source
+from fewbits.spec.sources import Chances, Independent, Source
 
-PATIENCE = 3
+MOST_SLOWDOWN = 3
 """With no bound on time, a machine may be this many times slower than the fastest."""
 
 _LATENESS_WEIGHT = 4
+"""What lateness counts for in a trial's score, where inaccuracy counts for 1."""
 _NEAR_MISS = 0.5
 """The most that an estimate has been seen to overstate the lateness."""
 _ROOM_WITHOUT_A_BOUND = 0.5
 """With no bound on accuracy, a freer machine can trade it for about an eighth of its time."""
-_USUAL_SPELL = 100
-_LEAST_AIM = 10**-0.5
+_TYPICAL_EPISODE = 100
+"""The samples assumed for a wrong episode, to turn a rate of false alarms into an error."""
+_LOOSEST_TARGET = 10**-0.5
+"""The error that a case is sized for when no bound asks for less."""
 _VOTES = (-1, 0, 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A machine and its readings. `inaccuracy` and `lateness` are its worst misses of each sort,
-    as shares of their bounds, and are negative where it has room to spare."""
+    """A machine that has been evaluated, with one reading for each bound.
+
+    `inaccuracy` is its worst miss of a bound on accuracy, as a share of the decades asked for.
+    `lateness` is the natural logarithm of its worst ratio of a time to the bound on that time.
+    Both are negative if the machine beats its bounds.
+    """
 
     core: Decider
     figures: Figures = field(repr=False)
-    readings: tuple[Reading, ...]
-    inaccuracy: float
-    lateness: float
+    readings: list[Reading]
+    inaccuracy: float = 0
+    lateness: float = 0
 
     @property
     def misses(self) -> list[Reading]:
+        """List the readings that do not meet their bounds."""
         return [reading for reading in self.readings if not reading.met]
 
     @property
     def met(self) -> bool:
+        """Tell whether the machine meets every bound."""
         return not self.misses
 
     @property
     def score(self) -> float:
+        """Return the number that optimizers minimize: inaccuracy, plus a penalty if late."""
         return min(self.inaccuracy + _LATENESS_WEIGHT * max(self.lateness, 0), 1e6)
 
     @property
     def rank(self) -> tuple[bool, float]:
-        """Lower is better."""
+        """Return a sort key that puts machines which meet the goal first, and then low scores."""
         return not self.met, self.score
+
+
+AnyTrial = TypeVar("AnyTrial", bound=Trial)
+by_lateness = attrgetter("lateness")
 
 
 @dataclass(frozen=True)
 class Goal:
-    """Judges machines by a requirement, and by a `patience` if that has no bound on time.
-
-    Of a range it tries only the ends that face another decision, and the sources in `lessons`, by
-    case. `corrections` are added to the estimates' logarithms. `decades` is the least scale of
-    accuracy, and `haste` divides the effort of tuning.
-    """
+    """A requirement, together with what the search has added to it."""
 
     requirement: Requirement
-    patience: float | None = None
-    corrections: Mapping[Bound, float] = field(default_factory=dict)
-    decades: float = 1
-    haste: float = 1
-    lessons: tuple[tuple[int, Source], ...] = ()
+    reaction_limits: tuple[Reaction, ...] = ()
+    """Bounds that stand in where the requirement has none on time."""
+    counterexamples: tuple[tuple[int, Source], ...] = ()
+    """Further probes, each with the index of its case."""
+    calibration: Mapping[Bound, float] = field(default_factory=dict)
+    """The decades to add to the estimate of each bound's figure."""
+    least_decades: float = 1
+    """The least divisor that turns a miss in decades into `Trial.inaccuracy`."""
+    effort_divisor: float = 1
+    """Optimizers try this many times fewer machines."""
 
     @property
     def cases(self) -> Sequence[Case]:
+        """Return the requirement's cases."""
         return self.requirement.cases
 
     @cached_property
-    def probes(self) -> list[list[Source]]:
-        """For each case, the sources to try."""
-        runs, probes = bands(self.cases), [list[Source]() for _ in self.cases]
-        for place, run in enumerate(runs):
-            facing = [0] * (place > 0) + [-1] * (place < len(runs) - 1)
-            for case in run:
-                probes[case] += (self.cases[case].source.corners[end] for end in facing)
-        for case, source in self.lessons:
-            probes[case].append(source)
-        return [list(dict.fromkeys(sources)) for sources in probes]
+    def bounds(self) -> tuple[Bound, ...]:
+        """List all the bounds that a machine must meet."""
+        return self.requirement.bounds + self.reaction_limits
 
     @cached_property
-    def dearness(self) -> float:
-        """What a trial costs beside one under three independent sources, to cut the effort by."""
-        states = sum(len(each.process) for sources in self.probes for each in sources)
-        return self.haste * max(states / 3, 1) * (3 if self.requirement.find(Glitch) else 1)
+    def bands(self) -> list[list[int]]:
+        """Group the cases' indices by decision, in order of their share of ones."""
+        return bands(self.cases)
+
+    @cached_property
+    def band_decisions(self) -> tuple[int, ...]:
+        """List the decision of each band."""
+        return tuple(self.cases[band[0]].decision for band in self.bands)
+
+    @cached_property
+    def probes(self) -> list[list[Source]]:
+        """List, for each case, the sources under which the search evaluates a machine."""
+        probes: list[list[Source]] = [[] for _ in self.cases]
+        facing = (
+            (case, self.cases[case].source.corners[end])
+            for below, above in pairwise(self.bands)
+            for band, end in ((below, -1), (above, 0))
+            for case in band
+        )
+        for case, source in dict.fromkeys([*facing, *self.counterexamples]):
+            probes[case].append(source)
+        return probes
+
+    @cached_property
+    def gaps(self) -> list[tuple[Source, Source]]:
+        """List, for each pair of neighbouring bands, the two probes that are nearest together."""
+        sources = (
+            sorted((each for case in band for each in self.probes[case]), key=lambda s: s.ones)
+            for band in self.bands
+        )
+        return [(below[-1], above[0]) for below, above in pairwise(sources)]
+
+    @cached_property
+    def source_states(self) -> list[int]:
+        """List the number of states of each probe, which is 1 unless it has bursts."""
+        return [len(source.process) for sources in self.probes for source in sources]
 
     @property
-    def is_timed(self) -> bool:
+    def relative_trial_cost(self) -> float:
+        """Estimate how slow one evaluation is, with 1 for up to three independent sources.
+
+        Optimizers divide their number of trials by this.
+        """
+        glitch_cost = 3 if self.requirement.find(Glitch) else 1
+        return self.effort_divisor * max(sum(self.source_states) / 3, 1) * glitch_cost
+
+    @property
+    def has_bursts(self) -> bool:
+        """Tell whether the samples of some case depend on those before them."""
+        return max(self.source_states) > 1
+
+    @property
+    def is_binary(self) -> bool:
+        """Tell whether the samples are bits."""
+        return self.cases[0].alphabet == 2
+
+    @property
+    def has_one_threshold(self) -> bool:
+        """Tell whether one threshold on the share of ones separates the decisions."""
+        return self.is_binary and len(self.bands) == 2
+
+    @property
+    def takes_single_samples(self) -> bool:
+        """Tell whether samples come one to a clock, with no pipeline in front of the machine."""
+        return self.requirement.word == 1 and not self.requirement.stages
+
+    @property
+    def bounds_time(self) -> bool:
+        """Tell whether the requirement itself bounds the time to decide."""
         return any(bound.unit == "samples" and bound.lateness for bound in self.requirement.bounds)
 
     @property
     def is_debouncer(self) -> bool:
-        """Whether it asks only to tell two steady levels apart, through glitches or bounces."""
+        """Tell whether it asks only to tell two steady levels apart, through glitches."""
         is_steady = all(case.is_steady for case in self.cases) and are_two_levels(self.cases)
         return is_steady and bool(self.requirement.find(Glitch))
 
     @property
     def delay(self) -> int:
-        """The clocks that a sample takes through any synchronizer and stages."""
+        """Count the clocks that a sample takes through any synchronizer and pipeline stages."""
         return self.requirement.stages + SYNCHRONIZER_STAGES * self.requirement.synchronize
 
     @cached_property
-    def budget(self) -> int | None:
-        """The bits in which the least error is sought, if not the least size."""
+    def bit_budget(self) -> int | None:
+        """Return the bits in which the least error is sought, or None if the least size is."""
         bound = self.requirement.find(Bits)
         return bound.needed if bound else None
 
     @cached_property
-    def bounds(self) -> tuple[Bound, ...]:
-        if self.patience is None:
-            return self.requirement.bounds
-        patient = (Reaction(case=k, needed=self.patience) for k in self._recovering)
-        return (*self.requirement.bounds, *patient)
+    def accuracy_targets(self) -> list[list[CaseBound]]:
+        """List, for each case, the bounds on its accuracy by which a machine is sized."""
+        targets: list[list[CaseBound]] = [[] for _ in self.cases]
+        for bound in *self._in_each_case(ErrorShare, _LOOSEST_TARGET), *self.bounds:
+            for target in bound.aims(self.cases):
+                targets[target.case].append(target)
+        return targets
 
     @cached_property
-    def aims(self) -> list[CaseBound]:
-        """Bounds on the accuracy of single cases, to size a machine by."""
-        least = [ErrorShare(case=k, needed=_LEAST_AIM) for k in self._recovering]
-        return [*least, *(aim for bound in self.bounds for aim in bound.aims(self.cases))]
+    def nats_required(self) -> NDArray[np.float64]:
+        """Estimate the evidence that each case needs: minus the logarithm of its allowed error."""
+        decades = self._worst_by_case(lambda each: -math.log10(each.most_error(_TYPICAL_EPISODE)))
+        return decades * math.log(10)
 
-    @cached_property
-    def certainty(self) -> NDArray[np.float64]:
-        """For each case, roughly how many decades of it the bounds ask for."""
-        return self._by_case([-math.log10(aim.most_error(_USUAL_SPELL)) for aim in self.aims])
+    def shortfalls(self, figures: Figures) -> NDArray[np.float64]:
+        """Return the decades by which `figures` miss each case's accuracy targets."""
+        return self._worst_by_case(lambda target: target.estimate(figures).excess)
 
-    def excess(self, figures: Figures) -> NDArray[np.float64]:
-        """For each case, the decades by which `figures` fall short of its aims."""
-        return self._by_case([aim.estimate(figures).excess for aim in self.aims])
+    def timed_keys(self, clocks: float) -> dict[str, Any]:
+        """Return the keys of a core with a timer that acts about once in so many `clocks`."""
+        asked = self.requirement
+        keys = {key: getattr(asked, key) for key in ("word", "input", "stages", "latch")}
+        if tick := asked.whole_tick:
+            return keys | {"timer": "port", "period": tick, "divider": max(round(clocks / tick), 1)}
+        return keys | {"period": round(clocks) if clocks >= 1.5 else None}
 
-    def taught_by(self, verdict: Trial) -> "Goal":
-        """The same goal, which also tries the sources under which `verdict` missed a bound."""
-        lessons = [
-            (bound.case, conduct.source)
-            for bound, _, conduct, *_ in verdict.misses
-            if conduct and isinstance(bound, CaseBound)
+    def with_counterexamples(self, failed: Trial) -> "Goal":
+        """Return this goal with more probes: the sources under which `failed` missed a bound."""
+        found = [
+            (bound.case, chain.source)
+            for bound, _, chain, *_ in failed.misses
+            if chain and isinstance(bound, CaseBound)
         ]
-        worst = ((k, each.source) for k, each in enumerate(verdict.figures.behaviours))
-        return replace(self, lessons=(*self.lessons, *(lessons or worst)))
+        most_wrong = enumerate(each.source for each in failed.figures.behaviours)
+        return replace(self, counterexamples=(*self.counterexamples, *(found or most_wrong)))
 
-    def patient_with(self, fast: Trial) -> "Goal":
-        """The same goal, which lets nothing be far slower than `fast`."""
-        patience = PATIENCE * 10 ** min(max(fast.figures.log_reaction, 0), 300)
-        return replace(self, patience=patience)
+    def with_reaction_limit(self, fastest: Trial, slowdown: float = MOST_SLOWDOWN) -> "Goal":
+        """Return this goal with the mean reaction bounded at `slowdown` times that of `fastest`."""
+        limit = slowdown * 10 ** min(max(fastest.figures.log_reaction, 0), 300)
+        return replace(self, reaction_limits=self._in_each_case(Reaction, limit))
 
-    def corrected_by(self, exact: Trial) -> "Goal":
-        """The same goal, whose estimates are right for `exact` and so for machines like it."""
-        gaps = {
-            each.bound: each.log - each.bound.estimate(exact.figures).log for each in exact.readings
-        }
-        return replace(
-            self, corrections={b: min(gap, 0.3) for b, gap in gaps.items() if abs(gap) < 1}
+    def calibrated_on(self, exact: Trial) -> "Goal":
+        """Return this goal with its estimates shifted to be right for `exact` and its like."""
+        gaps = (
+            (each.bound, each.log - each.bound.estimate(exact.figures).log)
+            for each in exact.readings
         )
+        return replace(self, calibration={b: min(gap, 0.3) for b, gap in gaps if abs(gap) < 1})
 
     def figures(self, core: Decider, moore: Machine | None = None) -> Figures:
-        """Those of `core` under the probes, or of `moore` in its place."""
-        options = {"bits": core.register_bits, "latch": core.latch}
-        if moore is None and isinstance(core, Line) and core.alphabet > len(_VOTES):
-            pooled = _pooled(tuple(self.cases), core.votes)
-            return Figures.of(machine(replace(core, votes=_VOTES)), pooled, **options)
+        """Return the figures under the probes of `core`, or of the machine `moore` in its place."""
         moore = replace(moore or machine(core), delay=self.delay)
         moore = analyzable(moore) if moore.period else moore
-        return Figures.of(moore, self.cases, probes=self.probes, **options)
+        return Figures.of(
+            moore, self.cases, probes=self.probes, bits=core.register_bits, latch=core.latch
+        )
 
     def estimate(self, core: Decider, figures: Figures | None = None) -> Trial:
-        """A quick verdict, in which a deadline is only estimated."""
-        core = _latched(core) if self.requirement.latch and isinstance(core, Line) else core
+        """Evaluate `core` quickly, with deadlines only estimated."""
         figures = figures or self.figures(core)
         readings = [bound.estimate(figures) for bound in self.bounds]
-        if self.corrections:
-            readings = [r._replace(log=r.log + self.corrections.get(r.bound, 0)) for r in readings]
+        if self.calibration:
+            readings = [r._replace(log=r.log + self.calibration.get(r.bound, 0)) for r in readings]
         return self._trial(core, figures, readings)
 
-    def confirm(self, trial: Trial, near_misses: bool = False) -> Trial:
-        """The exact verdict, if the estimate would let it pass or, with `near_misses`, nearly."""
-        if trial.inaccuracy > 0 or trial.lateness > (_NEAR_MISS if near_misses else 0):
-            return trial
-        return self.judge(trial.core, trial.figures)
+    def estimate_counter(self, core: Line) -> Trial:
+        """Give a counter any latch that is required, and `estimate` it.
 
-    def judge(self, core: Decider, figures: Figures | None = None) -> Trial:
-        """The exact verdict under the probes, by default on the states that `core` can reach."""
+        A counter sees only each symbol's vote, so a large alphabet is pooled into three symbols.
+        """
+        core = _latched(core) if self.requirement.latch else core
+        if core.alphabet <= len(_VOTES):
+            return self.estimate(core)
+        moore, cases = machine(replace(core, votes=_VOTES)), _pooled(self.cases, core.votes)
+        figures = Figures.of(moore, cases, bits=core.register_bits, latch=core.latch)
+        return self.estimate(core, figures)
+
+    def evaluate(self, core: Decider, figures: Figures | None = None) -> Trial:
+        """Evaluate `core` exactly under the probes, by default on the states that it can reach."""
         figures = figures or self.figures(core, machine(core).reachable())
         return self._trial(core, figures, [bound.check(figures) for bound in self.bounds])
 
-    def verify(self, trial: Trial) -> Trial:
-        """The exact verdict under every source, and on both sides of a tick that is not whole."""
+    def confirm(self, trial: Trial, near_misses: bool = False) -> Trial:
+        """Evaluate an estimated `trial` exactly if it passed or, with `near_misses`, nearly did."""
+        if trial.inaccuracy > 0 or trial.lateness > (_NEAR_MISS if near_misses else 0):
+            return trial
+        return self.evaluate(trial.core, trial.figures)
+
+    def verify(self, trial: AnyTrial) -> AnyTrial:
+        """Evaluate `trial` exactly under every source, and return it with the new readings.
+
+        A tick whose period is not whole is tried at both whole neighbours.
+        """
         core = trial.core
-        for period in self.requirement.timing.ticks(1)[1:] if "tick" in core.inputs else ():
-            figures = self.figures(core.changed(period=period))
-            if not (verdict := self.judge(core, replace(figures, probes=None))).met:
-                return verdict
-        return self.judge(core, replace(trial.figures, probes=None))
+        periods = self.requirement.timing.ticks(1)[1:] if "tick" in core.inputs else ()
+        for figures in *(self.figures(core.changed(period=n)) for n in periods), trial.figures:
+            if not (verdict := self.evaluate(core, replace(figures, probes=None))).met:
+                break
+        return replace(trial, **vars(verdict))
 
-    def _trial(self, core: Decider, figures: Figures, readings: Sequence[Reading]) -> Trial:
-        excesses = (max(each.excess, -1e6) for each in readings if _is_accuracy(each.bound))
-        excess = max(excesses, default=-_ROOM_WITHOUT_A_BOUND)
-        if self.budget and excess <= 0:
-            excess = max(figures.log_error, -1e6)
+    def _trial(self, core: Decider, figures: Figures, readings: list[Reading]) -> Trial:
+        """Sum up `readings` as an inaccuracy and a lateness."""
+        on_accuracy = [r for r in readings if not r.bound.lateness and r.bound.key != Bits.key]
+        excess = max((each.excess for each in on_accuracy), default=-_ROOM_WITHOUT_A_BOUND)
+        if self.bit_budget and excess <= 0:  # then the lower the error, the better
+            excess = figures.log_error
+        decades_asked = (abs(math.log10(each.bound.needed)) for each in on_accuracy)
+        inaccuracy = max(excess, -1e6) / max([self.least_decades, *decades_asked])
         late = (each.excess * each.bound.lateness for each in readings if each.bound.lateness)
-        lateness = math.log(10) * max(late, default=-math.inf)
         core = core.changed(synchronize=True) if self.requirement.synchronize else core
-        return Trial(core, figures, tuple(readings), excess / self._scale, lateness)
+        return Trial(core, figures, readings, inaccuracy, math.log(10) * max(late, default=-np.inf))
 
-    @cached_property
-    def _recovering(self) -> list[int]:
-        """The cases in which a wrong decision does not last: all but those before a latch."""
-        return [
-            k for k, case in enumerate(self.cases) if case.decision or not self.requirement.latch
-        ]
+    def _in_each_case(self, kind: Any, needed: float) -> tuple[Any, ...]:
+        """Make a bound of `kind` for each case but a latch's quiet ones, which never recover."""
+        return tuple(
+            kind(case=index, needed=needed)
+            for index, case in enumerate(self.cases)
+            if case.decision or not self.requirement.latch
+        )
 
-    @cached_property
-    def _scale(self) -> float:
-        asked = [abs(math.log10(bound.needed)) for bound in self.bounds if _is_accuracy(bound)]
-        return max([self.decades, *asked])
-
-    def _by_case(self, values: list[float]) -> NDArray[np.float64]:
-        """The greatest of each case's aims' `values`."""
-        greatest = np.full(len(self.cases), -np.inf)
-        np.maximum.at(greatest, [aim.case for aim in self.aims], values)
-        return greatest
+    def _worst_by_case(self, measure: Any) -> NDArray[np.float64]:
+        """Return the greatest `measure` among each case's accuracy targets."""
+        return np.array(
+            [max(map(measure, each), default=-np.inf) for each in self.accuracy_targets]
+        )
 
 
-def _latched(core: Line) -> Line:
-    """It resets as far from its alarm as it can."""
-    quiet = [section for section in core.sections if section.decision == 0]
-    first, last = quiet[0].first, quiet[-1].last
-    start = 0 if first == 0 else last if last == core.levels - 1 else (first + last) // 2
-    return replace(core, latch=True, start=start)
+def with_bounds(asked: Requirement, values: Mapping[Bound, float | None]) -> Requirement:
+    """Return `asked` with other `values` for some bounds. A value of None drops its bound."""
+    pairs = ((bound, values.get(bound, bound.needed)) for bound in asked.bounds)
+    return replace(asked, bounds=tuple(replace(b, needed=value) for b, value in pairs if value))
 
 
-def _is_accuracy(bound: Bound) -> bool:
-    return not bound.lateness and not isinstance(bound, Bits)
+def vote_chances(source: Source, votes: tuple[int, ...]) -> Chances:
+    """Return the chances that a symbol votes down, not at all, and up."""
+    return np.asarray(np.minimum(source.distribution @ np.equal.outer(votes, _VOTES), 1))
 
 
 @lru_cache(8)
 def _pooled(cases: tuple[Case, ...], votes: tuple[int, ...]) -> list[Case]:
-    """The same cases with one symbol for each vote, which is all that a counter sees."""
-    pools = (
-        np.minimum(case.source.distribution @ np.equal.outer(votes, _VOTES), 1) for case in cases
-    )
-    return [
-        replace(case, source=Independent(p=tuple(p))) for case, p in zip(cases, pools, strict=True)
-    ]
+    """Return the same cases with one symbol for each vote."""
+    return [replace(c, source=Independent(p=tuple(vote_chances(c.source, votes)))) for c in cases]
+
+
+def _latched(core: Line) -> Line:
+    """Return `core` with a latch, and reset as far from its alarm as it can be."""
+    quiet = [section for section in core.sections if section.decision == 0]
+    first, last = quiet[0].first, quiet[-1].last
+    start = 0 if first == 0 else last if last == core.levels - 1 else (first + last) // 2
+    return replace(core, latch=True, start=start)

@@ -1,19 +1,25 @@
-"""Buckets for several requirements, so alike that one module can be any of them."""
+"""Finds buckets for several requirements, so alike that one programmable module can be any of them.
+
+The requirement that needs the most evidence leads, and gets the best bucket for itself. The others
+try that bucket with only its period changed, since each number that differs costs a port and a
+carry chain. Failing that, they keep just its front end and its jump.
+"""
 
 import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import cast
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
 
 from scipy.optimize import minimize_scalar
 
-from fewbits.design.axis import axes, neighbours
 from fewbits.design.buckets import Buckets
 from fewbits.design.choose import Chooser, NoneFoundError
-from fewbits.design.family import timed_keys
-from fewbits.design.fronts import Front
-from fewbits.design.goal import Goal, Trial
+from fewbits.design.family import Candidate
+from fewbits.design.fronts import FrontEnd
+from fewbits.design.goal import Goal, Trial, by_lateness
 from fewbits.exact.tables import machine
 from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.spec.requirement import Requirement
@@ -21,34 +27,32 @@ from fewbits.spec.timed import MAX_PERIOD, Bucket
 
 log = logging.getLogger(__name__)
 
-_WIRING = ("word", "input", "stages", "tick", "latch")
+_SHARED_KEYS = ("word", "input", "stages", "tick", "latch")
 _PERIOD_TOLERANCE = 2e-3
 _INACCURATE = 1e3
-"""More than any lateness, so that every accurate period ranks before every other."""
+"""This is more than any lateness, so that every accurate period ranks before every other."""
 _FINALISTS = 2
 
 Requirements = Mapping[str, Requirement]
-Trials = dict[str, Trial]
 
 
+@dataclass(eq=False)
 class UnmetError(Exception):
     """The search for the requirement `name` ended in `failure`."""
 
-    def __init__(self, name: str, failure: NoneFoundError) -> None:
-        self.name, self.failure = name, failure
+    name: str
+    failure: NoneFoundError
 
 
-def alike_buckets(requirements: Requirements) -> Trials:
-    """A bucket for each, with its exact verdict. They differ only in their numbers.
+def alike_buckets(requirements: Requirements) -> dict[str, Trial]:
+    """Return a verified bucket for each requirement. They differ only in their numbers.
 
-    The requirement that asks for the most certainty leads, and the others take its front end. If
-    one cannot, that one leads instead.
+    A requirement that cannot follow the leader leads the next attempt.
     """
     _require_one_module(requirements)
-    certainty = {name: Goal(asked).certainty.sum() for name, asked in requirements.items()}
-    leaders = [max(certainty, key=certainty.__getitem__)]
+    leaders = [max(requirements, key=lambda name: Goal(requirements[name]).nats_required.sum())]
     while True:
-        lead = _best(requirements, leaders[-1], _AnyBuckets)
+        lead = _best(requirements, leaders[-1])
         try:
             return _following(requirements, leaders[-1], lead)
         except UnmetError as unmet:
@@ -60,115 +64,105 @@ def alike_buckets(requirements: Requirements) -> Trials:
             leaders.append(unmet.name)
 
 
-def _following(requirements: Requirements, leader: str, lead: Trial) -> Trials:
-    """Each number that differs costs a port and a carry chain, so periods alone are tried first."""
-    by_shape = {_shape(lead): {leader: lead}}
-    failed: set[tuple[Bucket, str]] = set()
+def _following(requirements: Requirements, leader: str, lead: Trial) -> dict[str, Trial]:
+    """Find a bucket like `lead` for each requirement, from as few templates as the search can."""
+    by_template: dict[Bucket, dict[str, Any]] = {_template(lead): {leader: lead}}
 
-    def serves(shape: Bucket, name: str) -> bool:
-        if name not in by_shape[shape] and (shape, name) not in failed:
-            try:
-                by_shape[shape][name] = _best(requirements, name, _like(shape, retimed=True))
-            except UnmetError:
-                failed.add((shape, name))
-        return name in by_shape[shape]
+    def retimed(template: Bucket, name: str) -> Trial | None:
+        known = by_template[template]
+        if name not in known:
+            known[name] = None
+            with suppress(UnmetError):
+                known[name] = _best(requirements, name, like=template, only_period=True)
+        return cast(Trial | None, known[name])
 
     trials = {}
     for name in requirements:
-        shape = next((shape for shape in by_shape if serves(shape, name)), None)
-        if shape is None:
-            own = _best(requirements, name, _like(_shape(lead), retimed=False))
-            by_shape.setdefault(shape := _shape(own), {})[name] = own
-        trials[name] = by_shape[shape][name]
-    for shape, served in by_shape.items():
-        if all(serves(shape, name) for name in requirements):
-            return {name: served[name] for name in requirements}
+        trial = next(filter(None, (retimed(template, name) for template in by_template)), None)
+        trials[name] = trial = trial or _best(requirements, name, like=_template(lead))
+        by_template.setdefault(_template(trial), {})[name] = trial
+    for template, known in by_template.items():  # a later template may serve them all
+        if all(retimed(template, name) for name in requirements):
+            return known
     return trials
 
 
-def _shape(trial: Trial) -> Bucket:
-    """Its bucket, apart from the period."""
+def _template(trial: Trial) -> Bucket:
+    """Return a trial's bucket without its period."""
     return replace(cast(Bucket, trial.core), period=1, divider=1)
 
 
-def _best(requirements: Requirements, name: str, family: type[Buckets]) -> Trial:
+def _best(requirements: Requirements, name: str, **limits: Any) -> Trial:
+    """Choose the bucket for one requirement, within the `limits` of `_SettingBuckets`."""
     log.info("Searching for %s", name)
     try:
-        return Chooser(families=(family,)).choose(requirements[name])[0].trial
+        return Chooser(families=(partial(_SettingBuckets, **limits),)).choose(requirements[name])[0]
     except NoneFoundError as failure:
         raise UnmetError(name, failure) from None
 
 
-class _AnyBuckets(Buckets):
-    """Also where a plain counter would do as well, but only those that use every level.
+@dataclass
+class _SettingBuckets(Buckets):
+    """Buckets that can be a setting, also where a plain counter would do as well.
 
-    A change of setting can leave it on any level, and deadlines are for those that reset reaches.
+    They have the front end and the jump of any template `like`, and with `only_period` its levels
+    and steps too.
     """
 
-    def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-        for trial in self._trials(goal, tried):
-            moore = machine(trial.core)
-            if (moore.reached() | trial.core.latch & (moore.decisions > 0)).all():
-                yield trial
+    like: Any = None
+    only_period: bool = False
 
-    def _trials(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-        return super().search(goal, tried)
+    def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
+        """Yield only buckets that use every level.
 
-    def _fronts(self) -> list[Front]:
-        mirrored = sum(source.ones for source in neighbours(self.goal)[0]) > 1
-        return super()._fronts() or [Front(self.goal, 1, mirrored)]
+        A change of setting can leave it on any level, but deadlines are for those that reset reaches.
+        """
+        retimed = (t for front in self.front_ends() for t in _best_periods(goal, front, self.like))
+        for trial in retimed if self.only_period else super().search(goal, tried):
+            if not self.like or _template(trial).jump == self.like.jump:
+                moore = machine(trial.core)
+                if (moore.reached() | trial.core.latch & (moore.decisions > 0)).all():
+                    yield trial
 
-
-def _like(shape: Bucket, retimed: bool) -> type[Buckets]:
-    """Buckets with the front end and jumps of `shape` and, if `retimed`, its levels and steps."""
-
-    class Alike(_AnyBuckets):
-        def _trials(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-            if retimed:
-                for front in self._fronts():
-                    yield from _quickest_periods(goal, front, shape)
-            else:
-                yield from (t for t in super()._trials(goal, tried) if _shape(t).jump == shape.jump)
-
-        def _fronts(self) -> list[Front]:
-            front = Front(self.goal, shape.most_counted, shape.mirrored, shape.once)
-            return [front] if front.rates[0] < front.rates[1] else []
-
-    return Alike
+    def front_ends(self) -> list[FrontEnd]:
+        """List the template's front end, or without a template at least an OR."""
+        if not (like := self.like):
+            return super().front_ends() or [FrontEnd.of_rarer_symbol(self.goal, 1)]
+        front = FrontEnd(self.goal, like.most_counted, like.mirrored, like.once)
+        return [front] if front.rates[0] < front.rates[1] else []
 
 
-def _quickest_periods(goal: Goal, front: Front, shape: Bucket) -> Iterator[Trial]:
-    """Of the periods at which `shape` is accurate enough."""
+def _best_periods(goal: Goal, front: FrontEnd, template: Bucket) -> Iterator[Trial]:
+    """Yield `template` at the fastest periods that keep it accurate, found by Brent's method."""
     trials: dict[Bucket, Trial] = {}
 
-    def badness(log_clocks: float) -> float:
-        core = shape.changed(**timed_keys(goal, min(math.exp(log_clocks), MAX_PERIOD / 2)))
+    def cost(log_clocks: float) -> float:
+        core = template.changed(**goal.timed_keys(min(math.exp(log_clocks), MAX_PERIOD / 2)))
         trial = trials[core] = trials.get(core) or goal.estimate(core)
         if trial.inaccuracy > 0:
             return _INACCURATE + min(trial.inaccuracy, _INACCURATE)
         return min(max(trial.lateness, -_INACCURATE), _INACCURATE)
 
-    per_tick = 1 if shape.once else shape.down / shape.up
-    bounds = sorted(math.log(per_tick / leak) for leak in front.leaks)
-    minimize_scalar(badness, bounds=bounds, method="bounded", options={"xatol": _PERIOD_TOLERANCE})
-    accurate = [trial for trial in trials.values() if trial.inaccuracy <= 0]
-    for trial in sorted(accurate, key=lambda trial: trial.lateness)[:_FINALISTS]:
-        exact = goal.judge(trial.core, trial.figures)
-        yield exact
+    per_tick = 1 if template.once else template.down / template.up
+    bounds = sorted(math.log(per_tick / leak) for leak in front.leak_range)
+    minimize_scalar(cost, bounds=bounds, options={"xatol": _PERIOD_TOLERANCE})
+    accurate = (trial for trial in trials.values() if trial.inaccuracy <= 0)
+    for trial in sorted(accurate, key=by_lateness)[:_FINALISTS]:
+        yield (exact := goal.evaluate(trial.core, trial.figures))
         if exact.met:
             return
 
 
 def _require_one_module(requirements: Requirements) -> None:
+    """Refuse requirements that differ in what a module cannot change at run time."""
     (first, model), *_ = requirements.items()
     for name, asked in requirements.items():
-        goal = Goal(asked)
-        if asked.cases[0].alphabet > 2 or len(neighbours(goal)) > 1:
+        if not Goal(asked).has_one_threshold:
             raise InputError(f"{name}: a setting has one threshold, on a stream of bits")
-        for key in _WIRING:
+        for key in _SHARED_KEYS:
             if getattr(asked, key) != getattr(model, key):
                 raise InputError(f"one module has one {key}, and {first} and {name} differ in it")
-        if axes(goal)[0].decisions != axes(Goal(model))[0].decisions:
+        if Goal(asked).band_decisions != Goal(model).band_decisions:
             raise InputError(
                 f"{first} and {name} list their cases in opposite orders, "
                 "so the decision would change its meaning; begin both with the same side"

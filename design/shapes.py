@@ -1,4 +1,7 @@
-"""A counter's proportions, as real numbers that an optimizer can move."""
+"""A counter's proportions as real numbers, so that a continuous optimizer can move them.
+
+A shape does not fix the number of states. `Shape.core` rounds it to a counter of any size.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,164 +20,131 @@ Vector = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Shape:
-    """A ladder's sections from the bottom up. All values are natural logarithms.
-
-    `sizes` are in proportion to the sections' levels. `ratios` are of the up step to the down
-    step, one for each section or pair of them, and `spans` say how far each can usefully move.
-    `scale` is the smaller step, and `hysteresis` a share of all the levels.
-    """
+    """The sections of a counter, from the bottom up. Its real numbers are natural logarithms."""
 
     votes: tuple[int, ...]
     decisions: tuple[int, ...]
     sizes: Vector
+    """The levels of each section, up to a common factor."""
     ratios: Vector
+    """The step up over the step down, for each section or each pair of sections."""
     spans: Vector
+    """How far each ratio can usefully move."""
+    hysteresis: Vector
+    """The jump at a change of decision, as a share of all the levels. It is empty for none."""
     scale: float = 0
-    hysteresis: float | None = None
+    """The shorter step. In a randomized counter, a step below 1 is the chance of a step of 1."""
+    exits: Any = ()
+    """The chances of leaving the two ends. It is empty unless the counter is randomized."""
 
     @property
     def levels(self) -> float:
-        """The number of levels at which `sizes` need no scaling."""
+        """Return the number of levels at which `sizes` need no scaling."""
         return float(np.exp(self.sizes).sum())
 
     @property
     def dimensions(self) -> int:
-        return len(self.sizes) + len(self.ratios) + 1 + (self.hysteresis is not None)
+        """Count the numbers that an optimizer may move."""
+        return 1 + sum(map(len, (self.sizes, self.ratios, self.exits, self.hysteresis)))
 
     def moved(self, offsets: Vector) -> Self:
-        """`offsets` has one entry for each dimension, in which 1 is a bold change."""
-        sizes, ratios, rest = np.split(offsets, np.cumsum([len(self.sizes), len(self.ratios)]))
+        """Return this shape moved by one offset in each dimension, where 1 is a large change."""
+        lengths = len(self.sizes), len(self.ratios), 1, len(self.exits)
+        sizes, ratios, (scale,), exits, hysteresis = np.split(offsets, np.cumsum(lengths))
         return replace(
             self,
             sizes=self.sizes + 0.3 * sizes,
             ratios=self.ratios + 0.3 * self.spans * ratios,
-            scale=self.scale + 0.3 * rest[0],
-            hysteresis=None if self.hysteresis is None else self.hysteresis + 0.5 * rest[-1],
+            scale=self.scale + 0.3 * scale,
+            exits=self.exits + exits,
+            hysteresis=self.hysteresis + 0.5 * hysteresis,
         )
 
-    def finer(self) -> "Shape":
-        """The same counter with more freedom: steps for each section, then twice the sections."""
-        finer = replace(
-            Shape(**vars(self)), ratios=self.ratios.repeat(2), spans=self.spans.repeat(2)
-        )
+    def finer(self) -> Self:
+        """Return the same counter with more freedom: own steps for each section, or else halves."""
+        finer = replace(self, ratios=self.ratios.repeat(2), spans=self.spans.repeat(2))
         if len(self.ratios) < len(self.sizes):
             return finer
-        decisions = tuple(np.repeat(self.decisions, 2).tolist())
-        return replace(finer, sizes=np.repeat(self.sizes, 2) - math.log(2), decisions=decisions)
+        return replace(
+            finer, sizes=self.sizes.repeat(2) - math.log(2), decisions=_twice(self.decisions)
+        )
 
     def stretched(self, states: int) -> Self:
-        """The same counter spread over `states`, with steps that are longer to match."""
+        """Return the same counter spread over so many `states`, with longer steps to match."""
         return replace(self, scale=math.log(states / self.levels))
 
-    def core(self, states: int) -> Line:
-        """The counter of this shape with `states` levels, at least one for each section."""
-        up, down = (
-            _rounded(steps, self.spans.min()) for steps in self._steps(states, max(self.scale, 0))
-        )
-        return Ladder(sizes=self._levels(states), up=up, down=down, **self._keys(states))
+    def randomized(self, states: int) -> Self:
+        """Return the same counter squeezed into `states`, by taking its short step only at times."""
+        scale = max(math.log(states / self.levels), -abs(self.ratios[0]))
+        return replace(self, scale=scale, exits=np.zeros(2))
 
-    def _levels(self, states: int) -> tuple[int, ...]:
+    def core(self, states: int) -> Line:
+        """Round this shape to a counter of so many `states`, at least one for each section."""
         weights = np.exp(self.sizes - self.sizes.max())
-        spare = np.round(np.cumsum(weights) / weights.sum() * (states - len(weights)))
-        return tuple((np.diff(spare, prepend=0) + 1).astype(int).tolist())
+        spare_below = np.round(weights.cumsum() / weights.sum() * (states - len(weights)))
+        sizes = tuple((np.diff(spare_below, prepend=0) + 1).astype(int).tolist())
 
-    def _steps(self, states: int, scale: float) -> Vector:
-        """Up and down, for each section."""
-        ratios = np.repeat(self.ratios, len(self.sizes) // len(self.ratios))
-        return np.exp(np.minimum(scale + np.maximum([ratios, -ratios], 0), math.log(states)))
+        is_randomized = len(self.exits)
+        scale = self.scale if is_randomized else max(self.scale, 0)
+        ratios = self.ratios.repeat(len(sizes) // len(self.ratios))
+        steps = np.exp(np.minimum(scale + np.maximum([ratios, -ratios], 0), math.log(states)))
+        up, down = map(tuple, _rounded(np.maximum(steps, 1), self.spans.min()).tolist())
 
-    def _keys(self, states: int) -> dict[str, Any]:
-        jump = (
-            0 if self.hysteresis is None else math.ceil(states * math.exp(min(self.hysteresis, 0)))
-        )
-        return {"votes": self.votes, "decisions": self.decisions, "hysteresis": jump}
-
-
-class StepsShape(Shape):
-    """Two sections that share their steps."""
-
-    def core(self, states: int) -> Line:
-        return Steps(**self._keys(states))
-
-    def _keys(self, states: int) -> dict[str, Any]:
-        steps = np.maximum(self._steps(states, self._least_step)[:, 0], 1)
-        up, down = _rounded(steps, self.spans.min())
-        sizes = {"states": states, "threshold": self._levels(states)[0], "up": up, "down": down}
-        return super()._keys(states) | sizes
-
-    @property
-    def _least_step(self) -> float:
-        return max(self.scale, 0)
-
-
-@dataclass(frozen=True)
-class RandomizedShape(StepsShape):
-    """A step below 1 is a probability, and `exits` are the chances of leaving the two ends."""
-
-    exits: tuple[float, ...] = (0, 0)
-
-    @classmethod
-    def of(cls, shape: Shape, states: int) -> Self:
-        """`shape` squeezed into `states`, by taking its smaller step only sometimes."""
-        scale = max(math.log(states / shape.levels), -abs(shape.ratios[0]))
-        return replace(cls(**vars(shape)), scale=scale)
-
-    @property
-    def dimensions(self) -> int:
-        return super().dimensions + len(self.exits)
-
-    def moved(self, offsets: Vector) -> Self:
-        exits = offsets[len(self.sizes) + len(self.ratios) + 1 :][: len(self.exits)]
-        return replace(super().moved(offsets), exits=tuple(self.exits + exits))
-
-    def core(self, states: int) -> Line:
-        chances = _chances(*self._steps(states, self.scale)[:, 0], *np.exp(self.exits))
-        return Randomized(**self._keys(states), **chances)
-
-    @property
-    def _least_step(self) -> float:
-        return self.scale
+        jump = sum(math.ceil(states * math.exp(min(share, 0))) for share in self.hysteresis)
+        keys: dict[str, Any] = {
+            "votes": self.votes,
+            "decisions": self.decisions,
+            "hysteresis": jump,
+        }
+        if len(self.ratios) > 1:
+            return Ladder(sizes=sizes, up=up, down=down, **keys)
+        keys |= {"states": states, "threshold": sizes[0], "up": up[0], "down": down[0]}
+        if is_randomized:
+            return Randomized(**keys, **_chance_keys(steps[:, 0], np.exp(self.exits)))
+        return Steps(**keys)
 
 
 def by_likelihood(axis: Axis, depths: Vector, hysteresis: float) -> Shape:
-    """Steps by likelihood, with room for `depths[k]` nats of evidence for case k.
+    """Return the shape whose steps are log-likelihood ratios, as in a CUSUM test.
 
-    A change of decision jumps so many nats of `hysteresis`.
+    It has room for `depths[k]` nats of evidence for case k, and a change of decision jumps so many
+    nats of `hysteresis`. Each pair of neighbouring bands gets two sections, with the same steps.
     """
     up, down = np.transpose(axis.evidence)
-    room = np.array([depths[list(band)].max() for band in axis.bands])
+    room = np.array([depths[band].max() for band in axis.bands])
     if len(room) > 2:  # one sample must not carry the level past a middle band
         up, down = np.minimum(up, room[1:]), np.minimum(down, room[:-1])
-    decisions = np.repeat(axis.decisions, 2)[1:-1]
-    nats_per_level = np.repeat(np.minimum(up, down), 2)
-    sizes = np.maximum(np.repeat(room, 2)[1:-1] / nats_per_level, 1)
+    nats_per_level = np.minimum(up, down)
+    sizes = np.maximum(room.repeat(2)[1:-1] / nats_per_level.repeat(2), 1)
     # A long step from a neighbouring pair's section must not use up this pair's depth.
-    steps_up, steps_down = (step / np.minimum(up, down) for step in (up, down))
-    sizes[2::2] += np.maximum(-np.diff(steps_up), 0)
-    sizes[1:-1:2] += np.maximum(np.diff(steps_down), 0)
-    jump = hysteresis / nats_per_level.min() / sizes.sum()
-    return (StepsShape if len(up) == 1 else Shape)(
-        votes=axis.votes,
-        decisions=tuple(decisions.tolist()),
+    sizes[2::2] += np.maximum(-np.diff(up / nats_per_level), 0)
+    sizes[1:-1:2] += np.maximum(np.diff(down / nats_per_level), 0)
+    return Shape(
+        axis.votes,
+        _twice(axis.decisions)[1:-1],
         sizes=np.log(sizes),
         ratios=np.log(up / down),
         spans=np.minimum(up + down, 2),
-        hysteresis=math.log(jump) if hysteresis else None,
+        hysteresis=np.log([hysteresis / nats_per_level.min() / sizes.sum()] if hysteresis else []),
     )
 
 
-def _rounded(steps: Vector, span: float) -> tuple[float, ...]:
-    """To just enough binary places for steps to take some tens of values within `span`."""
+def _twice(decisions: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(np.repeat(decisions, 2).tolist())
+
+
+def _rounded(steps: Vector, span: float) -> Vector:
+    """Round steps to just enough binary places for some tens of values within the `span`."""
     units = np.minimum(2 ** np.floor(np.log2(steps * span / 12)), np.where(steps < 8, 1 / 32, 1))
-    return tuple((np.round(steps / units) * units).tolist())
+    return np.asarray(np.round(steps / units) * units)
 
 
-def _chances(up: float, down: float, bottom: float, top: float) -> dict[str, Any]:
-    """Probabilities of three digits, and the narrowest draw that tells the least from its half."""
+def _chance_keys(steps: Vector, exits: Vector) -> dict[str, Any]:
+    """Return a randomized counter's chances to three digits, and a draw wide enough for them."""
     least = 2.0 ** (2 - MAX_DRAW_BITS)
-    up, down = np.clip([up, down], least, 1)
-    bottom, top = np.clip([bottom, top], [least / up, least / down], 1)
-    width = math.ceil(-math.log2(min(up * bottom, down * top))) + 4
-    chances = {"up_chance": up, "down_chance": down, "leave_bottom": bottom, "leave_top": top}
-    keys: dict[str, Any] = {key: float(f"{chance:.3g}") for key, chance in chances.items()}
+    steps = steps.clip(least, 1)
+    exits = exits.clip(least / steps, 1)
+    width = math.ceil(-math.log2(min(steps * exits))) + 4
+    names = "up_chance", "down_chance", "leave_bottom", "leave_top"
+    keys = {name: float(f"{p:.3g}") for name, p in zip(names, [*steps, *exits], strict=True)}
     return keys | {"random_bits": min(width, MAX_DRAW_BITS)}

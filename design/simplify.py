@@ -1,64 +1,64 @@
-"""Spends a machine's room to spare on round numbers, which take fewer LUTs."""
+"""If a counter beats its bounds, rounds its constants to values that need less logic."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import cast
 
 from fewbits.design.goal import Goal, Trial
 from fewbits.spec.line import Line
 
 _STATES_TRIED = 1_000_000
+"""The effort: the states of all trials together."""
 
 
 def simplify(goal: Goal, trial: Trial) -> Trial:
-    """Takes the roundest size, then steps, then thresholds, that still meet the goal."""
-    core = trial.core
-    if not isinstance(core, Line) or goal.budget:
-        return trial
-    budget = _STATES_TRIED // core.levels
-    for choices in (_full_sizes, _round_steps, _round_edges):
-        for rounder in dict.fromkeys(choices(core)):
-            if rounder == core or budget <= 0:
+    """Round a counter's size, then its steps, then its thresholds, as far as the goal allows."""
+    core = cast(Line, trial.core)
+    trials_left = _STATES_TRIED // core.levels
+    for roundings in (_full_size, _round_steps, _round_thresholds):
+        for rounder in dict.fromkeys(roundings(core)):
+            if rounder == core or trials_left <= 0:
                 break
-            budget -= 1
-            if (attempt := goal.confirm(goal.estimate(rounder))).met:
+            trials_left -= 1
+            if (attempt := goal.confirm(goal.estimate_counter(rounder))).met:
                 trial, core = attempt, rounder
                 break
     return trial
 
 
-def _full_sizes(core: Line) -> Iterator[Line]:
-    """All the register's codes, so that saturation is an overflow."""
-    ends, up, down = _layout(core)
+def _full_size(core: Line) -> Iterator[Line]:
+    """Yield the counter grown to all the register's codes, so that saturation is an overflow."""
     growth = (1 << core.register_bits) / core.levels
-    yield core.reshaped(_sizes([round(end * growth) for end in ends]), up, down)
+    yield _reshaped(core, [round(end * growth) for end in _ends(core)])
 
 
 def _round_steps(core: Line) -> Iterator[Line]:
-    """Steps that are powers of two, then with more and more binary digits."""
-    ends, up, down = _layout(core)
+    """Yield the counter with steps of one significant bit, then of two, and so on."""
     for digits in range(1, core.register_bits + 6):
-        yield core.reshaped(_sizes(ends), _shortened(up, digits), _shortened(down, digits))
+        yield _reshaped(core, _ends(core), digits)
 
 
-def _round_edges(core: Line) -> Iterator[Line]:
-    (*edges, top), up, down = _layout(core)
+def _round_thresholds(core: Line) -> Iterator[Line]:
+    """Yield the counter with its thresholds at multiples of ever smaller powers of two."""
+    *thresholds, top = _ends(core)
     for shift in reversed(range(core.register_bits)):
-        sizes = _sizes([round(edge / (1 << shift)) << shift for edge in edges] + [top])
-        if min(sizes) > 0:
-            yield core.reshaped(sizes, up, down)
+        ends = [round(each / (1 << shift)) << shift for each in thresholds] + [top]
+        if all(start < end for start, end in pairwise([0, *ends])):
+            yield _reshaped(core, ends)
 
 
-def _layout(core: Line) -> tuple[list[int], list[float], list[float]]:
-    """Where each section ends, and its steps."""
-    sections = core.sections
-    ends = [section.last + 1 for section in sections]
-    return ends, [float(each.up) for each in sections], [float(each.down) for each in sections]
+def _ends(core: Line) -> list[int]:
+    """List the first level past each section."""
+    return [section.last + 1 for section in core.sections]
 
 
-def _sizes(ends: list[int]) -> list[int]:
-    return [end - start for start, end in pairwise([0, *ends])]
+def _reshaped(core: Line, ends: Sequence[int], digits: int = 53) -> Line:
+    """Return `core` with these `ends`, and its steps rounded to so many significant bits."""
 
+    def rounded(step: float) -> float:
+        unit = 2.0 ** (int(step).bit_length() - digits)
+        return round(step / unit) * unit
 
-def _shortened(steps: list[float], digits: int) -> list[float]:
-    units = [2.0 ** (int(step).bit_length() - digits) for step in steps]
-    return [round(step / unit) * unit for step, unit in zip(steps, units, strict=True)]
+    _, _, ups, downs, _ = zip(*core.sections, strict=True)
+    sizes = [end - start for start, end in pairwise([0, *ends])]
+    return core.reshaped(sizes, [*map(rounded, ups)], [*map(rounded, downs)])

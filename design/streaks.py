@@ -1,100 +1,112 @@
-"""The family of streaks: debouncers, and "N in a row" where that is enough against noise."""
+"""Searches streaks, which change their decision after N opposite samples or ticks in a row.
+
+They are the usual debouncers, and are sometimes enough against noise too. The least N follows
+directly from the bounds on glitches and bounces. It is then raised until the machine is accurate.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 from fewbits.design.cells import rough_cells
-from fewbits.design.family import Family, timed_keys
+from fewbits.design.family import Candidate, MachineFamily
 from fewbits.design.goal import Goal, Trial
 from fewbits.spec.bounds import Bounce, Glitch
-from fewbits.spec.cases import bands
 from fewbits.spec.streak import MAX_STREAK, Streak
 
 _MOST_TICKS = 128
 """A higher count beside a timer is slow to analyze, so the ticks are divided instead."""
-_MOST_ROUNDS = 48
-_ROUNDED = 2
-"""How many streaks with rounder lengths are tried beside the shortest."""
+_MOST_LENGTHENINGS = 48
+_MOST_ROUNDED = 2
+"""So many streaks with rounder lengths are tried beside the shortest."""
 
 
-class Streaks(Family):
-    """Finds the shortest streak that is accurate enough, and rounds it up to save logic."""
+class Streaks(MachineFamily):
+    """Streaks, for two decisions on a stream of bits."""
 
-    def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-        """A `tick` saves most of the count, so samples are counted only if it is too coarse."""
+    def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
+        """Yield the shortest streak that meets the goal, and longer ones that take less logic.
+
+        A `tick` saves most of the count, so samples are counted only if it is too coarse.
+        """
         asked = goal.requirement
-        if goal.cases[0].alphabet > 2 or len(bands(goal.cases)) > 2:
+        if not goal.has_one_threshold:
             return
         for tick in [asked.tick, None] if (asked.tick or 0) >= 1 else [None]:
-            core = _least(replace(goal, requirement=replace(asked, tick=tick)))
-            trial = _lengthened(goal, core)
+            trial = _lengthened(goal, _shortest(Goal(replace(asked, tick=tick))))
             if trial.met and (trial := goal.verify(trial)).met:
                 yield trial
-                yield from (each for each in map(goal.judge, _rounder(goal, trial)) if each.met)
+                rounded = map(goal.evaluate, _rounded(goal, cast(Streak, trial.core)))
+                yield from (each for each in rounded if each.met)
                 return
             if goal.is_debouncer:  # It shows what the nearest requirement is.
                 yield trial
 
 
-def _least(goal: Goal) -> Streak:
+def _shortest(goal: Goal) -> Streak:
     """Return the shortest streak that the bounds on glitches and bounces leave."""
     asked = goal.requirement
     pulses = [each for each in asked.bounds if isinstance(each, Glitch)]
     words = max((each.needed for each in pulses), default=0) / asked.word
-    unit = math.ceil(words / _MOST_TICKS) if asked.tick or words >= MAX_STREAK else 1
+    interval = math.ceil(words / _MOST_TICKS) if asked.tick or words >= MAX_STREAK else 1
     core = Streak(
-        mirrored=goal.cases[bands(goal.cases)[0][0]].decision == 1,
+        mirrored=goal.band_decisions[0] == 1,
         cap=None if goal.is_debouncer and asked.word > 1 else 1,
-        **timed_keys(goal, unit),
+        **goal.timed_keys(interval),
     )
-    lengths, both = [1, 1], 0
-    quickest = core.timer_counts * min(period or 1 for period in asked.timing.ticks(1))
+    lengths, least_sum = [1, 1], 0
+    shortest_interval = core.timer_counts * min(period or 1 for period in asked.timing.ticks(1))
     for bound in pulses:
         # A pulse can begin just before a tick, so the first one counts for nothing.
-        ticks = math.ceil(math.ceil(bound.needed) // asked.word / quickest) + 1
+        ticks = math.ceil(math.ceil(bound.needed) // asked.word / shortest_interval) + 1
         decision = goal.cases[bound.case].decision
         if isinstance(bound, Bounce):  # To spoil a change takes a rise and a fall.
-            both = max(both, ticks)
+            least_sum = max(least_sum, ticks)
         else:
             lengths[decision] = max(lengths[decision], ticks)
-    rise = max(lengths[0], min(both // 2, _most(goal, core, 1)), both - _most(goal, core, 0))
-    return replace(core, rise=rise, fall=max(lengths[1], both - rise))
+    most_fall, most_rise = _longest_in_time(goal, core)
+    rise = max(lengths[0], min(least_sum // 2, most_rise), least_sum - most_fall)
+    return replace(core, rise=rise, fall=max(lengths[1], least_sum - rise))
 
 
-def _most(goal: Goal, core: Streak, decision: int) -> int:
-    """Return the longest streak that leads a steady input to `decision` in time."""
-    limit = goal.requirement.time_limit(decision ^ core.mirrored)
-    clocks = (limit.needed if limit else math.inf) / core.word - goal.delay
-    return int(min(clocks / core.interval, MAX_STREAK))
+def _longest_in_time(goal: Goal, core: Streak) -> Iterator[int]:
+    """Yield the longest streak that leads a steady input to decision 0 in time, and then to 1."""
+    for decision in (0, 1):
+        limit = goal.requirement.time_limit(decision ^ core.mirrored)
+        clocks = (limit.needed if limit else math.inf) / core.word - goal.delay
+        yield int(min(clocks / core.interval, MAX_STREAK))
 
 
 def _lengthened(goal: Goal, core: Streak) -> Trial:
-    """Lengthen the way out of each decision that is left too often, until it is too late."""
-    for _ in range(_MOST_ROUNDS):
+    """Lengthen the way out of each decision that is left too often, until that makes it late."""
+    for _ in range(_MOST_LENGTHENINGS):
         trial = goal.estimate(core)
-        lengths = [core.rise, core.fall]
-        for case, excess in zip(goal.cases, goal.excess(trial.figures), strict=True):
-            lengths[case.decision] += (excess > 0) * (1 + lengths[case.decision] // 16)
         if trial.inaccuracy <= 0 or trial.lateness > 0:
             break
+        lengths = [core.rise, core.fall]
+        for case, shortfall in zip(goal.cases, goal.shortfalls(trial.figures), strict=True):
+            if shortfall > 0:
+                lengths[case.decision] += 1 + lengths[case.decision] // 16
         core = replace(core, rise=lengths[0], fall=lengths[1])
     return goal.confirm(trial, near_misses=True)
 
 
-def _rounder(goal: Goal, shortest: Trial) -> list[Streak]:
-    """List the cheapest that may be in time. A count is compared only in its last value's ones."""
-    core = shortest.core
-    assert isinstance(core, Streak)
+def _rounded(goal: Goal, core: Streak) -> list[Streak]:
+    """List the cheapest streaks that are longer than `core` and may still be in time.
+
+    Hardware compares a count only in the ones of its last value, so trailing zeros there save logic.
+    """
+    most_fall, most_rise = _longest_in_time(goal, core)
     pairs = (
-        [1 - ((1 - length) >> zeros << zeros) for length in lengths]
+        [math.ceil((length - 1) / 2**zeros) * 2**zeros + 1 for length in lengths]
         for lengths in ((core.longest,) * 2, (core.rise, core.fall))
         for zeros in range(core.longest.bit_length())
     )
-    timely = dict.fromkeys(
+    in_time = dict.fromkeys(
         replace(core, rise=rise, fall=fall)
         for rise, fall in pairs
-        if rise <= _most(goal, core, 1) and fall <= _most(goal, core, 0)
+        if rise <= most_rise and fall <= most_fall
     )
-    cheaper = (each for each in timely if rough_cells(each) < rough_cells(core))
-    return sorted(cheaper, key=rough_cells)[:_ROUNDED]
+    cheaper = (each for each in in_time if rough_cells(each) < rough_cells(core))
+    return sorted(cheaper, key=rough_cells)[:_MOST_ROUNDED]

@@ -1,7 +1,4 @@
-"""Fits a counter's proportions to a goal, by a seeded evolution strategy.
-
-Effort is counted in machines tried, never in seconds, so a request always has the same answer.
-"""
+"""Fits a counter's proportions to a goal, by the evolution strategy CMA-ES."""
 
 from typing import NamedTuple
 
@@ -11,45 +8,57 @@ from fewbits.design.goal import Goal, Trial
 from fewbits.design.shapes import Shape
 from fewbits.spec.line import Line
 
+# The effort has three limits: on the states of all trials together, and on the number of trials.
 _STATES_TRIED = 2_000_000
 _TRIALS_PER_DIMENSION = 150
 _MOST_TRIALS = 2500
-_DEAR_STATES, _HOPELESS = 1024, 0.25
+# A counter of so many states is given up if it still has that score after a third of its trials.
+_COSTLY_STATES = 1024
+_HOPELESS_SCORE = 0.25
 
 
 class Tuned(NamedTuple):
+    """A shape, and the trial of the counter that it was rounded to."""
+
     shape: Shape
     trial: Trial
 
 
 def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
-    """The first machine that meets the goal, or the best; with a bit budget, always the best."""
+    """Search around `shape` for a counter of so many `states`, and return the best one found.
+
+    The search stops at the first that meets the goal, unless the least error is sought.
+    """
     from cmaes import CMA  # slow to import, and a bucket needs none
 
-    best = Tuned(shape, goal.confirm(goal.estimate(shape.core(states))))
+    best_shape, best = shape, goal.confirm(goal.estimate_counter(shape.core(states)))
     trials = min(_TRIALS_PER_DIMENSION * shape.dimensions, _MOST_TRIALS, _STATES_TRIED // states)
     strategy = CMA(np.zeros(shape.dimensions), sigma=0.4, seed=1)
-    generations = int(trials / goal.dearness) // strategy.population_size
+    generations = int(trials / goal.relative_trial_cost) // strategy.population_size
     known: dict[Line, float] = {}  # many shapes round to the same counter
     for generation in range(generations):
-        if states >= _DEAR_STATES and generation > generations / 3 and best.trial.score > _HOPELESS:
+        if (
+            states >= _COSTLY_STATES
+            and generation > generations / 3
+            and best.score > _HOPELESS_SCORE
+        ):
             break
         scores = []
         for _ in range(strategy.population_size):
-            if best.trial.met and not goal.budget:
-                return best
+            if best.met and not goal.bit_budget:
+                return Tuned(best_shape, best)
             offsets = strategy.ask()
             moved = shape.moved(offsets.clip(-40, 40))
-            if (core := moved.core(states)) in known:
-                scores.append((offsets, known[core]))
-                continue
-            trial = goal.estimate(core)
-            known[core] = trial.score
-            if trial.rank < best.trial.rank:
-                if trial.met:
+            core = moved.core(states)
+            if (score := known.get(core)) is None:
+                trial = goal.estimate_counter(core)
+                known[core] = trial.score
+                if trial.met and trial.rank < best.rank:
                     trial = goal.confirm(trial)
-                    goal, known = goal.corrected_by(trial), {}
-                best = min(best, Tuned(moved, trial), key=lambda tuned: tuned.trial.rank)
-            scores.append((offsets, trial.score))
+                    goal, known = goal.calibrated_on(trial), {}
+                if trial.rank < best.rank:
+                    best_shape, best = moved, trial
+                score = trial.score
+            scores.append((offsets, score))
         strategy.tell(scores)
-    return best
+    return Tuned(best_shape, best)

@@ -1,20 +1,29 @@
-"""The window counter that an engineer would write: the shortest that is accurate enough."""
+"""Sizes the window counter that an engineer would write: the shortest that is accurate enough.
+
+A window's errors are tails of the distribution of its count, so no chain is solved until its length
+is known. That length is found by doubling and then bisection.
+"""
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.design.axis import neighbours
-from fewbits.design.baselines import Baseline, crossings, judged_blockwise
-from fewbits.design.family import takes_single_samples, timed_keys
+from fewbits.design.baselines import (
+    Baseline,
+    evaluate_blockwise,
+    has_closed_forms,
+    likelihood_thresholds,
+)
+from fewbits.design.family import Candidate
+from fewbits.design.fronts import FrontEnd
 from fewbits.design.goal import Goal, Trial
 from fewbits.exact.blocks import band_chances
-from fewbits.exact.words import per_clock, summed
-from fewbits.spec.cases import bands
+from fewbits.exact.words import summed
 from fewbits.spec.core import MAX_BLOCK
 from fewbits.spec.sources import Chances, Source
 from fewbits.spec.timed import MAX_PERIOD, TimedWindow
@@ -24,11 +33,12 @@ _CROWDED_WORD = 0.02
 """With more ones than this in a word, an OR loses enough of them to matter."""
 _MARGINS = (1, 1.05, 1.15, 1.4, 2)
 """An alarm that rises early is wrong for longer than the count alone says, by up to these."""
-_MOST_QUICK_STATES, _MOST_STATES = 200, 640
+_MOST_QUICK_STATES = 200
+_MOST_STATES = 640
 
 
 class Windows(Baseline):
-    """It counts whichever symbol is rarer, and raises its alarm as soon as the count is reached.
+    """Counts whichever bit is rarer, and raises its alarm as soon as the count is reached.
 
     With a count too high for that analysis it waits for the window's end, which takes as long to
     clear.
@@ -36,113 +46,103 @@ class Windows(Baseline):
 
     role = "window"
 
-    def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
+    def smallest(self, goal: Goal, tried: Sequence[Candidate]) -> Trial | None:
+        """Size a window with ever more margin on its error, until its whole chain is accurate."""
         # Only buckets take words too, and they tell only two rates apart.
-        self._is_the_last_hope = not (tried or takes_single_samples(goal))
-        return super().search(goal, tried)
-
-    def sized(self, goal: Goal) -> Iterator[Trial]:
+        has_alternatives = tried or goal.takes_single_samples
+        front = self._front
         for margin in _MARGINS:
             if (shortest := self._shortest(margin)) is None:
-                return
+                return None
             clocks, cuts = shortest
-            states = 2 * cuts[-1] * max(len(source.process) for _, source in self._points)
-            keys = {"thresholds": cuts, "decisions": self._decisions, "mirrored": self._mirrored}
-            if states > _MOST_QUICK_STATES and self.takes_plain_bits:
-                yield judged_blockwise(goal, Window(length=clocks, **keys))  # type: ignore[arg-type]
-                return
-            if states > _MOST_STATES and not self._is_the_last_hope:
-                return
-            core = TimedWindow(cap=self._cap, **keys, **timed_keys(goal, clocks))  # type: ignore[arg-type]
-            if (trial := goal.judge(core)).inaccuracy <= 0 or goal.budget:
+            states = 2 * cuts[-1] * max(goal.source_states)
+            keys: Any = {
+                "thresholds": cuts,
+                "decisions": front.decisions,
+                "mirrored": front.mirrored,
+            }
+            if states > _MOST_QUICK_STATES and has_closed_forms(goal):
+                return evaluate_blockwise(goal, Window(length=clocks, **keys))
+            if states > _MOST_STATES and has_alternatives:
+                return None
+            cap = 1 if front.cap == 1 else None
+            trial = goal.evaluate(TimedWindow(cap=cap, **keys, **goal.timed_keys(clocks)))
+            if trial.inaccuracy <= 0 or goal.bit_budget:
                 break
-        yield trial
+        return trial
 
     def _shortest(self, margin: float) -> tuple[int, tuple[int, ...]] | None:
+        """Return the clocks and the thresholds of about the shortest accurate window."""
         unit = self.goal.requirement.whole_tick or 1
-        doubled = (unit << n for n in range((MAX_PERIOD // unit).bit_length()))
-        enough = next((clocks for clocks in doubled if self._thresholds(clocks, margin)), None)
-        if enough is None:
+
+        def suffices(ticks: int) -> bool:
+            return bool(self._thresholds(ticks * unit, margin))
+
+        enough = next(
+            filter(suffices, (1 << n for n in range((MAX_PERIOD // unit).bit_length()))), 0
+        )
+        if not enough:
             return None
-        lengths = range(unit * (enough // unit // 2 + 1), enough + 1, unit)
-        found = lengths[
-            bisect_left(lengths[:-1], True, key=lambda n: bool(self._thresholds(n, margin)))
-        ]
+        found = unit * bisect_left(range(enough), True, lo=enough // 2 + 1, key=suffices)
         # Whole thresholds make the error ragged, so a somewhat shorter window may do as well.
         shorter = np.unique(np.linspace(0.8 * found, found, 60) // unit).astype(int) * unit
-        each = ((n, self._thresholds(n, margin)) for n in [*shorter[shorter > 0].tolist(), found])
-        return next((clocks, cuts) for clocks, cuts in each if cuts)
+        lengths = filter(None, [*shorter.tolist(), found])
+        return next((n, cuts) for n in lengths if (cuts := self._thresholds(n, margin)))
 
     def _thresholds(self, clocks: int, margin: float) -> tuple[int, ...] | None:
-        """Each in turn is made the lowest that is accurate enough, from where likelihoods cross."""
-        trials = clocks * (1 if self._cap else self.goal.requirement.word)
+        """Find thresholds that make a window of so many `clocks` accurate, if there are any.
+
+        They start where the likelihoods cross. Each in turn is then made as low as it can be.
+        """
+        samples = clocks * self.goal.requirement.word
+        trials = clocks * self._front.cap
         is_too_high = self._gaps[0][0] * trials > MAX_BLOCK  # for any window, and slow to sum
-        if is_too_high or (cuts := crossings(self._gaps, trials)) is None:
+        if is_too_high or (cuts := likelihood_thresholds(self._gaps, trials)) is None:
             return None
-        is_accurate = False
+        accurate_cuts = None
         for place in reversed(range(len(cuts))):
             low, high = np.multiply(self._gaps[place], trials)
             low = max(low, 1, *(cut + 1 for cut in cuts[:place]))
             high = max(min([math.ceil(high), *(cut - 1 for cut in cuts[place + 1 :])]), low)
-            spread = np.r_[np.linspace(low, high, 256), np.geomspace(low, high, 256)]
-            choices = np.tile(cuts, (len(options := np.unique(spread.astype(int))), 1))
+            spread = np.linspace(low, high, 256), np.geomspace(low, high, 256)
+            options = np.unique(np.array(spread, int))
+            choices = np.tile(cuts, (len(options), 1))
             choices[:, place] = options
-            spell = clocks * self.goal.requirement.word
-            passing = choices[self.accurate(margin * self._errors(clocks, trials, choices), spell)]
-            if len(passing):
-                cuts, is_accurate = tuple(passing[0].tolist()), True
-        return cuts if is_accurate else None
-
-    def _errors(self, clocks: int, trials: int, choices: NDArray[np.int64]) -> Chances:
-        """For each choice of thresholds, each case's chance of a wrong verdict."""
-        errors = np.zeros((len(choices), len(self.goal.cases)))
-        for case, source in self._points:
-            if source.has_memory:
-                counts = source.settled @ summed(self._counted(source), clocks, _MOST_STATES).sum(
-                    axis=2
+            errors = [
+                np.max(
+                    [self._errors(source, case.decision, clocks, choices) for source in probes], 0
                 )
-                band = (np.arange(len(counts))[:, np.newaxis, np.newaxis] >= choices).sum(axis=2)
-                wrong = counts @ (np.array(self._decisions)[band] != self.goal.cases[case].decision)
-            else:
-                chances = band_chances(self._chance(source), trials, choices)
-                wrong = chances @ np.not_equal(self._decisions, self.goal.cases[case].decision)
-            errors[:, case] = np.maximum(errors[:, case], wrong)
-        return errors
+                for case, probes in zip(self.goal.cases, self.goal.probes, strict=True)
+            ]
+            if len(passing := choices[self.accurate(margin * np.transpose(errors), samples)]):
+                cuts = accurate_cuts = tuple(passing[0].tolist())
+        return accurate_cuts
 
-    def _counted(self, source: Source) -> Chances:
-        """The process of what each clock adds to the count."""
-        ones = np.arange(self.goal.requirement.word + 1, dtype=np.uint16)
-        return per_clock(
-            source, np.minimum(ones[::-1] if self._mirrored else ones, self._cap or len(ones))
-        )
+    def _errors(self, source: Source, truth: int, clocks: int, cuts: NDArray[np.int64]) -> Chances:
+        """Return, for each row of thresholds, the chance that a window does not decide `truth`."""
+        is_wrong = np.not_equal(self._front.decisions, truth)
+        if not source.has_memory:
+            return band_chances(self._chance(source), clocks * self._front.cap, cuts) @ is_wrong
+        counts = source.settled @ summed(self._front.process(source), clocks, _MOST_STATES).sum(2)
+        bands = np.greater_equal.outer(np.arange(len(counts)), cuts).sum(axis=2)
+        return np.asarray(counts @ is_wrong[bands])
 
     def _chance(self, source: Source) -> float:
-        """That a clock counts, behind an OR, or else that a sample does."""
-        if self._cap:
-            return float(source.settled @ self._counted(source)[:, 1].sum(axis=1))
-        return float(source.distribution[1 - self._mirrored])
+        """Return the chance that a clock counts, behind an OR, or else that a sample does."""
+        if self._front.cap == 1:
+            return self._front.rate(source)
+        return float(source.distribution[1 - self._front.mirrored])
 
     @cached_property
-    def _points(self) -> list[tuple[int, Source]]:
-        return [(case, each) for case, sources in enumerate(self.goal.probes) for each in sources]
+    def _gaps(self) -> list[list[float]]:
+        """List the chances on either side of each threshold, from the lowest count up."""
+        order = -1 if self._front.mirrored else 1
+        return [[*map(self._chance, gap[::order])] for gap in self.goal.gaps[::order]]
 
     @cached_property
-    def _gaps(self) -> list[tuple[float, float]]:
-        """The chances on either side of each threshold."""
-        gaps = [(self._chance(low), self._chance(high)) for low, high in neighbours(self.goal)]
-        return [(high, low) for low, high in reversed(gaps)] if self._mirrored else gaps
-
-    @cached_property
-    def _decisions(self) -> tuple[int, ...]:
-        decisions = tuple(self.goal.cases[run[0]].decision for run in bands(self.goal.cases))
-        return decisions[::-1] if self._mirrored else decisions
-
-    @cached_property
-    def _mirrored(self) -> bool:
-        return bool(np.mean([source.ones for _, source in self._points]) > 0.5)
-
-    @cached_property
-    def _cap(self) -> int | None:
-        word = self.goal.requirement.word
-        most = max(source.distribution[1 - self._mirrored] for _, source in self._points)
-        return 1 if word == 1 or word * most < _CROWDED_WORD else None
+    def _front(self) -> FrontEnd:
+        """Choose an OR of each word if that loses little, and otherwise the full count."""
+        shares = np.array([each.distribution for probes in self.goal.probes for each in probes])
+        word, mirrored = self.goal.requirement.word, bool(shares[:, 1].mean() > 0.5)
+        is_crowded = word * shares[:, 1 - mirrored].max() >= _CROWDED_WORD
+        return FrontEnd(self.goal, word if is_crowded else 1, mirrored)

@@ -1,12 +1,13 @@
-"""The figures of a window, a block counter or a star under independent bits, at any length.
+"""Computes the figures of a window, a block counter or a star under independent bits.
 
-Each moves once a block, so it is a small machine that reads the blocks' outcomes.
+Each of them moves once in a block of samples. So it is a small machine that reads the outcomes of
+blocks, whose chances are binomial, and the length of a block costs nothing.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, singledispatch
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,76 +27,63 @@ from fewbits.spec.table import Table
 from fewbits.spec.window import Window
 
 _MOST_POSITIONS = 1000
+"""The worst state is sought at so many positions within a block."""
 
 
 @dataclass(frozen=True)
 class Blockwise:
-    """`blocks` takes a step every `length` samples.
+    """The figures of the chain `blocks`, whose word is a block, with states in mid-block too.
 
     The worst states are part-way through a block: with `rests[n]` samples to go, and the chances
-    `outcomes[n]` for how it ends.
+    `outcomes[n]` for how it ends. That lengthens times. Long-run figures are those of `blocks`.
     """
 
     blocks: Behaviour
-    length: int
     rests: NDArray[np.int64]
     outcomes: Chances
 
-    @property
-    def log_error(self) -> float:
-        return self.blocks.log_error
+    other_fates = ()
 
-    @property
-    def log_spacing(self) -> float:
-        return self.blocks.log_spacing + math.log10(self.length)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("blocks"), name)
 
     @cached_property
     def log_reaction(self) -> float:
+        """Return the mean time until the decision is first right, from the worst state."""
         blocks = self.blocks
-        if not -math.inf < blocks.log_reaction < 200:
-            return blocks.log_reaction + math.log10(self.length)
+        if not -math.inf < blocks.log_longest_wait < 200:
+            return blocks.log_reaction
         waits = floats(blocks.waits(blocks.wrong))
         onward = np.unique(waits[blocks.moves[blocks.wrong]], axis=0)
-        return math.log10((self.rests + self.length * onward @ self.outcomes.T).max())
+        return math.log10((self.rests + blocks.word * onward @ self.outcomes.T).max())
 
     def deadline(self, confidence: float, wanted: float = math.inf) -> Deadline | None:
-        """The block under way may be lost."""
+        """Bound the deadline, as if the block under way were lost."""
         found = self.blocks.deadline(confidence)
-        return found and Deadline((found.samples + 1) * self.length - 1, exact=self.length == 1)
+        return found and Deadline(found.samples + self.word - 1, exact=self.word == 1)
 
-    def is_exact(self, log_figure: float) -> bool:
-        return True
-
-    def never_settles(self, confidence: float) -> bool:
-        return self.blocks.never_settles(confidence)
-
-    def is_late(self, confidence: float, wanted: float) -> bool:
-        return self.blocks.is_late(confidence, wanted // self.length + 1)
-
-    @property
-    def log_least_spacing(self) -> float:
-        return self.blocks.log_least_spacing + math.log10(self.length)
-
-    @property
-    def other_fates(self) -> Sequence["Blockwise"]:
-        return ()
-
-    def log_deadline(self, confidence: float, wanted: float) -> float:
+    def log_deadline(self, confidence: float, wanted: float = math.inf) -> float:
+        """Return the logarithm of `deadline`, which is quick enough to be its own estimate."""
         return log_samples(self.deadline(confidence))
 
-    def log_rough_deadline(self, confidence: float) -> float:
-        return self.log_deadline(confidence, math.inf)
+    log_rough_deadline = log_deadline
 
     def log_deadline_error(self, wanted: float) -> float:
-        return self.log_error
+        """Return the error as it counts against any deadline, which is in full."""
+        return self.blocks.log_error
 
-    def log_toggles_after(self, earlier: "Blockwise") -> float:
-        return self.blocks.log_toggles_after(earlier.blocks)
+    def is_exact(self, log_figure: float) -> bool:
+        """Say that figures of any size are exact."""
+        return True
+
+    def is_late(self, confidence: float, wanted: float) -> bool:
+        """Tell whether `wanted` samples are surely too few, even with one more block."""
+        return self.blocks.is_late(confidence, wanted + self.word)
 
 
 @singledispatch
 def blockwise(core: Decider, source: Source, truth: int) -> Blockwise | Behaviour:
-    """The behaviour of `core`. Other kinds have no blocks."""
+    """Return the chain of `core` under `source`, by blocks if its kind has them."""
     return behaviour(machine(core), source, truth)
 
 
@@ -103,10 +91,9 @@ def blockwise(core: Decider, source: Source, truth: int) -> Blockwise | Behaviou
 def _block(core: Block, source: Source, truth: int) -> Blockwise:
     tails, heads = source.distribution[:: -1 if core.mirrored else 1]
     up, down = heads**core.up, tails**core.down
-    small = machine(Steps(states=core.superstates, votes=(-1, 0, 1)))
-    blocks = behaviour(small, Independent(p=(down, max(1 - up - down, 0), up)), truth)
-    outcomes = np.array([blocks.source.distribution, (0, 1, 0)])
-    return Blockwise(blocks, core.length, np.array([core.length, core.length - 1]), outcomes)
+    outcomes = np.array([(down, max(1 - up - down, 0), up), (0, 1, 0)])  # afresh, or already mixed
+    small = Steps(states=core.superstates, votes=(-1, 0, 1))
+    return _of_blocks(small, core.length - np.arange(2), outcomes, truth)
 
 
 @blockwise.register
@@ -126,16 +113,22 @@ def _star(core: Star, source: Source, truth: int) -> Blockwise:
 def _counting(
     small: Decider, length: int, cuts: tuple[int, ...], p: float, truth: int
 ) -> Blockwise:
-    """The worst blocks have begun with all zeros or all ones."""
-    seen = np.tile(np.unique(np.linspace(0, length - 1, _MOST_POSITIONS).astype(int)), 2)
-    ones = seen * (np.arange(len(seen)) >= len(seen) // 2)
-    outcomes = band_chances(p, length - seen, np.array(cuts) - ones[:, np.newaxis])
+    """Analyze `small` on the bands of a block's count. The worst blocks begin all 0 or all 1."""
+    seen = np.unique(np.linspace(0, length - 1, _MOST_POSITIONS, dtype=int))
+    rests, ones = length - np.r_[seen, seen], np.r_[0 * seen, seen]
+    return _of_blocks(small, rests, band_chances(p, rests, cuts - ones[:, None]), truth)
+
+
+def _of_blocks(
+    small: Decider, rests: NDArray[np.int64], outcomes: Chances, truth: int
+) -> Blockwise:
+    """Run `small` on whole blocks, which the first of `rests` and of `outcomes` describe."""
     blocks = behaviour(machine(small), Independent(p=tuple(outcomes[0])), truth)
-    return Blockwise(blocks, length, length - seen, outcomes)
+    return Blockwise(replace(blocks, word=int(rests[0])), rests, outcomes)
 
 
 def band_chances(p: float, length: ArrayLike, cuts: ArrayLike) -> Chances:
-    """The chance that the ones in `length` samples fall below, between or from the `cuts` up.
+    """Return the chances that the ones in `length` samples fall below, between or past the `cuts`.
 
     The cuts lie along the last axis. Each chance comes from the tail that keeps its digits.
     """

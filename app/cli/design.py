@@ -1,5 +1,6 @@
+"""The command `design`, and how it prints its result."""
+
 import math
-from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,12 +16,13 @@ from fewbits.spec.host import BUSES
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
-    from fewbits.design.choose import Candidate
+    from fewbits.design.family import Candidate
+    from fewbits.spec.core import Core
     from fewbits.synth.resources import Packed
-    from fewbits.verbs.captured import Replay
     from fewbits.verbs.designed import Design
 
 _FASTEST_CLOCK = 1e9
+_BEST = {"cells": "Smallest", "luts": "Fewest LUTs", "bits": "Fewest bits"}
 
 
 @click.command()
@@ -28,7 +30,7 @@ _FASTEST_CLOCK = 1e9
 @click.option("--p", metavar="P0,P1,...", help=f"{SOURCES_HELP} List the normal one first.")
 @click.option("--error", metavar="E", help="The most error: the average, or E0,E1,... for each.")
 @click.option(
-    "--false-alarm-every", metavar="TIME", help="The least mean time between wrong spells."
+    "--false-alarm-every", metavar="TIME", help="The least mean time between wrong episodes."
 )
 @click.option("--reaction", metavar="TIME", help="The longest mean time to a right decision.")
 @click.option("--within", metavar="TIME", help="A deadline for it, from the worst state.")
@@ -63,6 +65,7 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
     """
     from pathlib import Path
 
+    from fewbits.spec.bounds import Bits
     from fewbits.verbs.design import design_core
     from fewbits.verbs.design_settings import SettingsDesign
 
@@ -75,15 +78,18 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
         figures = found.as_dict()
     if as_json:
         show_json(figures)
-    elif isinstance(found, SettingsDesign):
-        size = f"{found.cells:,} iCE40 cells and {found.core.state_bits:,} bits"
-        click.secho(f"One core for {len(files)} requirements, in {size}:", bold=True)
-        click.echo(
-            f"{found.core}\n{_clock(figures['clock_rate'])}\n{found.tables.markdown()}\n{found.tables.header()}",
-            nl=False,
-        )
+        return
+    asked, bits = found.requirement, found.core.state_bits
+    best = "Least error" if asked.find(Bits) else _BEST[asked.minimize]
+    title = f"One core for {len(files)} requirements" if found.settings else f"{best} found"
+    click.secho(
+        f"{title}, in {found.cells:,} iCE40 cells and {bits:,} bit{'s' * (bits > 1)}:", bold=True
+    )
+    click.echo(f"{found.core}\n{_clock(figures['clock_rate'])}")
+    if isinstance(found, SettingsDesign):
+        click.echo(f"{found.tables.markdown()}\n{found.tables.header()}", nl=False)
     else:
-        _show(found, _clock(figures["clock_rate"]), saved=options["output"] is not None)
+        _show(found, is_saved=options["output"] is not None)
 
 
 def _clock(hertz: float | None) -> str:
@@ -96,86 +102,66 @@ def _clock(hertz: float | None) -> str:
     return f"{needs}{advice * (hertz > _FASTEST_CLOCK)}.\n"
 
 
-def _show(design: "Design", clock: str, saved: bool) -> None:
-    from fewbits.spec.bounds import Bits
-
-    requirement, bits = design.requirement, design.core.state_bits
-    best = {"cells": "Smallest", "luts": "Fewest LUTs", "bits": "Fewest bits"}[requirement.minimize]
-    best = "Least error" if requirement.find(Bits) else best
-    size = f"{design.cells:,} iCE40 cells and {bits:,} bit{'s' * (bits > 1)}"
-    click.secho(f"{best} found, in {size}:", bold=True)
-    click.echo(f"{design.core}\n{clock}")
+def _show(design: "Design", is_saved: bool) -> None:
+    """Print a design's bounds and figures, the machines compared with it, and any replays."""
     show_check(design.check)
     click.echo()
     show_analysis(design.analysis)
     if design.between:
         click.echo("\nBetween the cases nothing is promised:\n")
-        show_table(list(_between(design)))
+        show_table([_between_row(design, *each) for each in design.between])
     click.echo()
-    rows = list(map(partial(_row, design), design.candidates, design.sizes))
+    rows = list(map(partial(_row, design), design.candidates, design.compared, design.sizes))
     if design.least_bits:
         rows.append({"machine": "limit (any machine)", "bits": design.least_bits})
     show_table(rows)
-    for note in _notes(design, saved):
-        click.echo(f"\n{note}")
-    if design.replays:
+    if design.core.deciding.kind == "table" and not is_saved:
+        click.echo("\nA table does not fit on one line; save it with -o.")
+    if design.core.kind == "randomized":
+        click.echo(
+            "\nIt is randomized, since any other machine would have too many states to analyze."
+        )
+    if (ours := design.deadline) and (ideal := design.ideal_deadline):
+        click.echo(
+            f"\nThe deadline is {ours.samples / ideal.samples:.2f} times that of an ideal CUSUM "
+            f"test as accurate, {_time(design, math.log10(ideal.samples))}."
+        )
+    if replays := design.replays:
         click.echo("\nThe captures, replayed from reset:\n")
-        show_table([_replayed(each) for each in design.replays])
+        show_table(
+            [asdict(each) | {"right_after": each.right_after or "never"} for each in replays]
+        )
 
 
-def _replayed(replay: "Replay") -> dict[str, object]:
-    return asdict(replay) | {"right_after": replay.right_after or "never"}
+def _between_row(
+    design: "Design", source: object, decision: int, log_share: float, log_spacing: float
+) -> dict[str, object]:
+    """Format what the core does under one source between its cases."""
+    time = _time(design, log_spacing)
+    if design.requirement.latch:
+        return {"source": str(source), "first alarm after": time}
+    percent = "over 99.99" if log_share > math.log10(0.9999) else format_power(log_share + 2, 4)
+    share = f"{design.requirement.decisions[decision]} {percent}%"
+    return {"source": str(source), "share of the time": share, "leaves it every": time}
 
 
-def _between(design: "Design") -> Iterator[dict[str, object]]:
-    asked = design.requirement
-    for source, decision, log_share, log_spacing in design.between:
-        time = format_duration(log_spacing, asked.rate, brief=True)
-        if asked.latch:
-            yield {"source": str(source), "first alarm after": time}
-        else:
-            percent = (
-                "over 99.99" if log_share > math.log10(0.9999) else format_power(log_share + 2, 4)
-            )
-            share = f"{asked.decisions[decision]} {percent}%"
-            yield {"source": str(source), "share of the time": share, "leaves it every": time}
-
-
-def _row(design: "Design", candidate: "Candidate", size: "Packed") -> dict[str, object]:
-    """The bits are the register's, which a bank has once for each channel."""
-    role, core = candidate.role, candidate.core
-    logs, asked = design.row(candidate), design.requirement
-    misses = [
-        each.bound.key if each.bound in asked.bounds else "slow" for each in candidate.trial.misses
-    ]
-
-    def time(key: str) -> str | None:
-        return None if logs[key] is None else format_duration(logs[key], asked.rate, brief=True)
-
-    sized, speed = design.sized(candidate), "deadline" if design.deadline else "mean reaction"
+def _row(design: "Design", each: "Candidate", core: "Core", size: "Packed") -> dict[str, object]:
+    """Format one candidate. Its bits are the register's, which a bank has for each channel."""
+    logs, asked, lfsr = design.log_figures(each), design.requirement, each.core.lfsr
+    misses = (bound.key if bound in asked.bounds else "slow" for bound, *_ in each.misses)
+    heading, speed = ("deadline", "deadline") if design.deadline else ("mean reaction", "reaction")
     return {
-        "machine": role if role in sized.kind else f"{role} ({sized.kind})",
-        "bits": f"{core.register_bits}+{core.lfsr.length}" if core.lfsr else sized.state_bits,
+        "machine": each.role if each.role in core.kind else f"{each.role} ({core.kind})",
+        "bits": f"{each.core.register_bits}+{lfsr.length}" if lfsr else core.state_bits,
         "cells": size.cells,
         "LUTs": size.luts,
         "average error": None if asked.latch else format_power(logs["error"], 3),
-        "false alarm every": time("false_alarm_every"),
-        speed: time("deadline" if design.deadline else "reaction") or "never",
+        "false alarm every": _time(design, logs["false_alarm_every"]),
+        heading: "never" if logs[speed] is None else _time(design, logs[speed]),
         "toggles": None if logs["toggles"] is None else format_power(logs["toggles"], 3),
-        "meets all": "yes"
-        if candidate.meets
-        else f"no: {misses[0] if misses else candidate.objection}",
+        "meets all": "yes" if each.meets else f"no: {next(misses, each.objection)}",
     }
 
 
-def _notes(design: "Design", saved: bool) -> Iterator[str]:
-    if design.candidates[0].core.kind == "table" and not saved:
-        yield "A table does not fit on one line; save it with -o."
-    if design.core.kind == "randomized":
-        yield "It is randomized, since any other machine would have too many states to analyze."
-    if (ours := design.deadline) and (ideal := design.ideal_deadline):
-        time = format_duration(math.log10(ideal.samples), design.requirement.rate, brief=True)
-        yield (
-            f"The deadline is {ours.samples / ideal.samples:.2f} times that of an ideal CUSUM test "
-            f"as accurate, {time}."
-        )
+def _time(design: "Design", log_samples: float) -> str:
+    return format_duration(log_samples, design.requirement.rate, brief=True)

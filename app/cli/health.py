@@ -1,3 +1,5 @@
+"""The command `health`."""
+
 import textwrap
 from typing import Any
 

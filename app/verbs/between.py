@@ -1,4 +1,4 @@
-"""What a machine does between its cases, where nothing is promised."""
+"""Shows what a machine does under sources between its cases, where nothing is promised."""
 
 import math
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _FEW_STATES = 1 << 16
 
 
 class Between(NamedTuple):
-    """Under `source` it mostly takes `decision`, for a share of the time, and leaves it so often.
+    """The `decision` that a machine mostly takes under `source`, its share, and how often it ends.
 
     For a latch, the share is 0 and the time is that from reset to the alarm.
     """
@@ -26,23 +26,24 @@ class Between(NamedTuple):
 
 
 def in_the_gaps(figures: Figures) -> Iterator[Between]:
-    """At a quarter, half and three quarters of each gap, or for a large machine at half."""
+    """Analyze a quarter, half and three quarters of the way across each gap between decisions.
+
+    A large machine is analyzed only at the half.
+    """
     cases, is_small = figures.cases, len(figures.behaviours[0].moves) <= _FEW_STATES
     for below, above in pairwise(bands(cases)) if cases[0].alphabet == 2 else ():
         low = max((cases[k].source.corners[-1] for k in below), key=lambda each: each.ones)
         high = cases[above[0]].source.corners[0]
         if low.kind != high.kind or not (low.values and high.values):
             low, high = Independent(p=low.ones), Independent(p=high.ones)
-        first, second = sorted((below[0], above[0]), key=lambda k: cases[k].decision)
+        cases_on_both_sides = sorted((below[0], above[0]), key=lambda k: cases[k].decision)
         for share in (0.25, 0.5, 0.75) if is_small else (0.5,):
             pairs = zip(low.values, high.values, strict=True)
             values = (between(ends(one)[0], ends(other)[0], share) for one, other in pairs)
             source = low.at([rounded(value, 4) for value in values])
-            found = _under(figures, source, first)
-            is_rare = -math.inf < found.log_share < math.log10(0.5)
-            yield _under(figures, source, second) if is_rare else found
-
-
-def _under(figures: Figures, source: Source, case: int) -> Between:
-    conduct = figures.under(source, case)
-    return Between(source, conduct.truth, conduct.log_share(~conduct.wrong), conduct.log_spacing)
+            for case in cases_on_both_sides:
+                chain = figures.under(source, case)
+                log_share = chain.log_share(~chain.wrong)
+                if not -math.inf < log_share < math.log10(0.5):
+                    break
+            yield Between(source, chain.truth, log_share, chain.log_spacing)

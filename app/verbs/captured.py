@@ -1,4 +1,4 @@
-"""What `design` does for cases that come from captures: a replay, or how long to record."""
+"""Replays the captures that a design's cases came from, or says how much longer they must be."""
 
 import logging
 from bisect import bisect_left
@@ -21,15 +21,16 @@ from fewbits.verbs.words import Words
 log = logging.getLogger(__name__)
 
 _LONGER = (2, 3, 5, 10, 20, 50, 100, 300, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9)
+"""The factors by which a refusal may ask to lengthen the captures."""
 
 
 @dataclass(frozen=True)
 class Replay:
     """What a core's model did with a capture, from reset.
 
-    It was first right after `right_after` samples, or never for None. From then on it began
-    `wrong_spells`, and was wrong for `wrong_samples`, the last of them at `last_wrong`. A decision
-    may chatter as it changes, so only late spells are false alarms.
+    It was first right after `right_after` samples, or never for None. From then on it had
+    `wrong_spells` wrong episodes, of `wrong_samples` in all, up to the sample `last_wrong`. A
+    decision may chatter as it changes, so only late episodes are false alarms.
     """
 
     capture: str
@@ -43,18 +44,21 @@ class Replay:
 
 def replays(core: Decider, requirement: Requirement, captures: Captures) -> tuple[Replay, ...]:
     """Replay each capture but those of counts, which do not have the samples in order."""
-    items = (item for item in captures.by_case.items() if "out_of" not in item[1].reading)
-    return tuple(_replay(core, requirement, *item) for item in items)
+    return tuple(
+        _replay(core, capture, requirement.cases[case].decision, requirement.decisions)
+        for case, capture in captures.by_case.items()
+        if "out_of" not in capture.reading
+    )
 
 
-def _replay(core: Decider, requirement: Requirement, index: int, capture: Capture) -> Replay:
+def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...]) -> Replay:
+    """Run the model of `core` through a capture, in which the decision `truth` is right."""
     log.info("Replaying %s", capture.name)
-    case, model = requirement.cases[index], DeciderModel(core)
-    words = Words(core, Samples(capture.samples, **capture.reading))
+    model, words = DeciderModel(core), Words(core, Samples(capture.samples, **capture.reading))
     right_after = last_wrong = None
-    was_wrong, spells, wrong_clocks, clocks = False, 0, 0, 0
+    was_wrong = episodes = wrong_samples = clocks = 0
     for inputs in words:
-        is_wrong = model.feed(inputs)["decision"] != case.decision
+        is_wrong = model.feed(inputs)["decision"] != truth
         before, clocks = clocks, clocks + len(is_wrong)
         if right_after is None:
             if is_wrong.all():
@@ -62,16 +66,17 @@ def _replay(core: Decider, requirement: Requirement, index: int, capture: Captur
             first = int(is_wrong.argmin())
             right_after, is_wrong[:first] = sample_number(inputs, first, before), False
         if len(wrong := np.flatnonzero(is_wrong)):
-            spells += int(np.count_nonzero(is_wrong & ~np.append(was_wrong, is_wrong[:-1])))
-            wrong_clocks += len(wrong)
+            episodes += int(np.sum(np.diff(is_wrong, prepend=was_wrong) > 0))
+            wrong_samples += len(wrong) * core.word
             last_wrong = sample_number(inputs, int(wrong[-1]), before)
-        was_wrong = bool(is_wrong[-1])
-    names = capture.name, requirement.decisions[case.decision]
-    return Replay(*names, words.samples, right_after, spells, wrong_clocks * core.word, last_wrong)
+        was_wrong = int(is_wrong[-1])
+    return Replay(
+        capture.name, names[truth], words.samples, right_after, episodes, wrong_samples, last_wrong
+    )
 
 
 def refuse_if_too_short(given: RequirementLike, captures: Captures, channels: int) -> None:
-    """For a requirement that failed: whether longer captures would have a design, and how long."""
+    """If longer captures would give a design for a requirement that failed, say how much longer."""
 
     def suffices(times: float) -> bool:
         log.info("Trying captures %g times as long", times)
@@ -79,7 +84,7 @@ def refuse_if_too_short(given: RequirementLike, captures: Captures, channels: in
             asked = load_requirement(given, replace(captures, times=times))
         except InputError:  # the cases overlap
             return False
-        return is_met(asked, {}, Chooser(channels))
+        return is_met(asked, Chooser(channels))
 
     if captures.by_case and suffices(_LONGER[-1]):
         times = _LONGER[bisect_left(_LONGER, True, hi=len(_LONGER) - 1, key=suffices)]

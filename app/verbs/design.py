@@ -1,4 +1,4 @@
-"""`fewbits design`."""
+"""`fewbits design`: reads the requirement, runs the search that suits it, and saves the core."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -8,13 +8,12 @@ from typing import Any
 
 from fewbits.design.choose import Chooser, NoneFoundError
 from fewbits.design.monitors.choose import TooSlowError, choose_monitor
-from fewbits.design.settings import UnmetError
 from fewbits.exact.powers import on_one_thread
 from fewbits.files import CoreLike, PathLike, load, replacing, require_json_name
 from fewbits.requirements.captures import Captures
 from fewbits.requirements.file import RequirementLike, load_requirement, names_a_requirement
 from fewbits.requirements.flags import flag, from_flags
-from fewbits.requirements.values import Hypotheses, number
+from fewbits.requirements.values import Hypotheses, Numbers, number
 from fewbits.spec.bank import Bank
 from fewbits.spec.bounds import Bits
 from fewbits.spec.core import ONE_BIT_ONLY
@@ -24,20 +23,32 @@ from fewbits.spec.predictor import Predictor
 from fewbits.spec.requirement import Requirement
 from fewbits.units import samples_per_second
 from fewbits.verbs.captured import refuse_if_too_short, replays
-from fewbits.verbs.design_settings import (
-    SettingsDesign,
-    design_settings,
-    lists_requirements,
-    names_of,
-)
+from fewbits.verbs.design_settings import SettingsDesign, design_settings, lists_requirements
 from fewbits.verbs.designed import Design, prices
 from fewbits.verbs.refusals import offering, refusal, require_consistent
+
+PerHypothesis = float | Numbers | None
+"""One value for all the hypotheses, or one for each."""
 
 
 @on_one_thread
 def design_core(
     p: Hypotheses | RequirementLike | Sequence[RequirementLike],
     *,
+    error: PerHypothesis = None,
+    false_alarm_every: PerHypothesis = None,
+    reaction: PerHypothesis = None,
+    within: PerHypothesis = None,
+    confidence: PerHypothesis = None,
+    glitch: PerHypothesis = None,
+    bounce: PerHypothesis = None,
+    burst: PerHypothesis = None,
+    priors: Numbers | None = None,
+    word: int | str | None = None,
+    latch: bool = False,
+    bits: int | str | None = None,
+    hysteresis: bool | float = False,
+    rate: float | str | None = None,
     minimize: str | None = None,
     predictor: CoreLike | None = None,
     channels: int | str | None = None,
@@ -45,123 +56,133 @@ def design_core(
     synchronize: bool = False,
     clock_rate: float | str | None = None,
     output: PathLike | None = None,
-    **bounds: Any,
 ) -> Design | SettingsDesign:
-    """The smallest core found that meets a requirement, or ImpossibleError with what binds.
+    """Find the smallest core that meets a requirement, or raise ImpossibleError with what binds.
 
-    `p` is a requirement file or its keys as a dict, or else the hypotheses, with the command's
-    options as `bounds`. With a `predictor` the core is a monitor, and with `channels` a bank, which
-    a `bus` opens to firmware. It is saved to `output`, if that is given. A list of requirements
-    gives one programmable core. `synchronize` and `clock_rate` set those keys of any requirement.
+    A time is a number of samples or, with `rate`, text such as "25us". The parameters from `error`
+    to `rate` go only with hypotheses, since a whole requirement has its own. Those up to `burst`
+    take one value for all the hypotheses, or one for each.
+
+    Args:
+        p: The chance of a one under each hypothesis, the normal one first. Or else a requirement:
+            a file, or its keys as a dict. A list of requirements gives one programmable core.
+        error: The most long-run share of wrong decisions. One value bounds the average.
+        false_alarm_every: The least mean time between wrong episodes.
+        reaction: The longest mean time to a right decision, from the worst state.
+        within: A deadline for a right decision, from the worst state.
+        confidence: The chance with which that deadline is kept, by default 99%.
+        glitch: The longest pulses that must change nothing.
+        bounce: The longest bouncing that must give just one change.
+        burst: The mean length of the runs in which the rarer symbol comes.
+        priors: The weight of each hypothesis in the average error.
+        word: The samples on each clock, by default 1.
+        latch: Whether the alarm stays up until it is cleared.
+        bits: A width of the register, in which the least error is sought instead.
+        hysteresis: Whether the decision must not chatter, or the most needless toggles per change.
+        rate: The samples per second.
+        minimize: "cells", "luts" or "bits". The default is cells, or bits for a bank.
+        predictor: A predictor to build a monitor around. `p` is then predictability.
+        channels: The number of channels of a bank.
+        bus: The port that opens that bank to firmware: "plain", "wishbone" or "axi4-lite".
+        synchronize: Whether two flip-flops go in front of the sample.
+        clock_rate: The frequency of the core's clock, if samples come more slowly.
+        output: A JSON file to save the core to.
     """
-    p = p[0] if lists_requirements(p) and len(p) == 1 else p
-    is_whole = names_a_requirement(p) or lists_requirements(p)
-    if is_whole and (given := [name for name, setting in bounds.items() if setting]):
-        raise InputError(f"a requirement file has its own bounds, so leave out {flag(given[0])}")
+    flags = {
+        "error": error, "false_alarm_every": false_alarm_every, "reaction": reaction,
+        "within": within, "confidence": confidence, "glitch": glitch, "bounce": bounce,
+        "burst": burst, "priors": priors, "word": word, "latch": latch, "bits": bits,
+        "hysteresis": hysteresis, "rate": rate,
+    }  # fmt: skip
+    given: Sequence[Any] = p if lists_requirements(p) else [p]
+    as_flags = not (lists_requirements(p) or names_a_requirement(p))
+    if not as_flags and (needless := next(filter(flags.get, flags), None)):
+        raise InputError(f"a requirement file has its own bounds, so leave out {flag(needless)}")
     require_json_name(output)
-    if bus is not None and channels in (None, 1, "1"):
+    count: Any = 1 if channels is None else number(channels)
+    if bus is not None and count == 1:
         raise InputError("a bus is for a bank, so it needs --channels of 2 or more")
-    given_keys = {"synchronize": synchronize, "clock_rate": samples_per_second(clock_rate)}
-    keys = {key: setting for key, setting in given_keys.items() if setting}
-    if lists_requirements(p):
-        return _for_several(
-            p, keys, output, minimize=minimize, predictor=predictor, channels=channels
+    for name, value in ("minimize", minimize), ("predictor", predictor), ("channels", channels):
+        if len(given) > 1 and value is not None:
+            raise InputError(
+                f"several requirements give one programmable bucket; leave out --{name}"
+            )
+
+    def read(source: Any, captures: Captures) -> Requirement:
+        try:
+            asked = from_flags(source, **flags) if as_flags else load_requirement(source, captures)
+        except InputError:
+            refuse_if_too_short(source, captures, 1)
+            raise
+        asked = replace(
+            asked,
+            synchronize=synchronize or asked.synchronize,
+            clock_rate=samples_per_second(clock_rate) or asked.clock_rate,
         )
-    captures = Captures()
-    try:
-        requirement = load_requirement(p, captures) if is_whole else from_flags(p, **bounds)  # type: ignore[arg-type]
-    except InputError:
-        refuse_if_too_short(p, captures, 1)  # type: ignore[arg-type]
-        raise
-    requirement = _designable(requirement, keys, as_flags=not is_whole)
-    if captures.by_case and predictor is not None:
-        raise InputError("a capture gives a source's rate, not a predictor's; give a monitor p")
-    if requirement.find(Bits) and minimize not in (None, "bits"):
+        _require_designable(asked, as_flags)
+        return asked
+
+    def design_one(asked: Requirement, captures: Captures) -> Design:
+        if predictor is not None and captures.by_case:
+            raise InputError("a capture gives a source's rate, not a predictor's; give a monitor p")
+        if predictor is not None and channels is not None:
+            raise InputError("a monitor has one channel; leave out --channels or --predictor")
+        asked = replace(asked, minimize=_measure(asked, minimize, count))
+        try:
+            design = _search(asked, predictor, count, bus)
+        except TooSlowError as failure:
+            offer = offering(asked, failure.offer, as_flags)
+            raise ImpossibleError(f"{offer}, since {failure.cause}") from None
+        except NoneFoundError as failure:
+            refuse_if_too_short(given[0], captures, count)
+            raise refusal(failure, count, as_flags) from None
+        return replace(design, replays=replays(design.core.deciding, asked, captures))
+
+    captures = [Captures() for _ in given]
+    asked = list(map(read, given, captures))
+    inputs = [*given, predictor, *(each.samples for c in captures for each in c.by_case.values())]
+    with nullcontext() if output is None else replacing(output, inputs) as draft:
+        design = design_settings(given, asked) if len(given) > 1 else design_one(*asked, *captures)
+        if draft:
+            draft.write_text(design.to_json(), newline="\n")
+    return design
+
+
+def _require_designable(asked: Requirement, as_flags: bool) -> None:
+    """Refuse at once a requirement that no search could meet."""
+    if len(asked.decisions) < 2:
+        raise InputError("a design needs cases with at least two different decisions")
+    if asked.synchronize and asked.word * asked.cases[0].alphabet > 2:
+        raise InputError(ONE_BIT_ONLY)
+    require_consistent(asked, as_flags)
+
+
+def _measure(asked: Requirement, minimize: str | None, channels: int) -> Any:
+    """Return what to minimize. By default that is bits for a bank, whose cost is its memory."""
+    if asked.find(Bits) and minimize not in (None, "bits"):
         raise InputError(
             f"bits asks for the least error, so it cannot go with --minimize {minimize}"
         )
-    if requirement.find(Bits) or channels not in (None, 1, "1"):  # a bank's cost is its memory
-        minimize = minimize or "bits"
-    if minimize is not None:
-        requirement = replace(requirement, minimize=minimize)  # type: ignore[arg-type]
-    around = _surroundings(requirement, predictor, None if channels is None else number(channels))
-    if bus is not None and isinstance(around, Bank):
-        around = HostedBank(channels=around.channels, bus=bus)
-    inputs = [p, predictor, *(each.samples for each in captures.by_case.values())]
-    with nullcontext() if output is None else replacing(output, inputs) as draft:
-        count = around.channels if isinstance(around, Bank) else 1
-        try:
-            by_size = (
-                None if requirement.minimize == "bits" else partial(prices, requirement.minimize)
-            )
-            design = _design(requirement, Chooser(count, by_size), around)
-        except TooSlowError as failure:
-            offer = offering(requirement, failure.offer(requirement), as_flags=not is_whole)
-            raise ImpossibleError(f"{offer}, since {failure}") from None
-        except NoneFoundError as failure:
-            refuse_if_too_short(p, captures, count)  # type: ignore[arg-type]
-            raise refusal(failure, count, as_flags=not is_whole) from None
-        design = replace(design, replays=replays(design.candidates[0].core, requirement, captures))
-        if draft:
-            draft.write_text(design.to_json(), newline="\n")
-    return design
+    return minimize or ("bits" if asked.find(Bits) or channels != 1 else asked.minimize)
 
 
-def _design(requirement: Requirement, chooser: Chooser, around: Predictor | Bank | None) -> Design:
-    if isinstance(around, Predictor):
-        monitor, chosen = choose_monitor(around, requirement, chooser)
-        return Design(monitor, requirement, [chosen])
-    candidates = chooser.choose(requirement)
-    decider = candidates[0].core
-    return Design(replace(around, decider=decider) if around else decider, requirement, candidates)
-
-
-def _designable(requirement: Requirement, keys: dict[str, Any], as_flags: bool) -> Requirement:
-    """Give `requirement` the options' `keys`, and refuse it at once if no search could meet it."""
-    requirement = replace(requirement, **keys)
-    if len(requirement.decisions) < 2:
-        raise InputError("a design needs cases with at least two different decisions")
-    if requirement.synchronize and requirement.word * requirement.cases[0].alphabet > 2:
-        raise InputError(ONE_BIT_ONLY)
-    require_consistent(requirement, as_flags)
-    return requirement
-
-
-def _for_several(
-    given: Sequence[RequirementLike],
-    keys: dict[str, Any],
-    output: PathLike | None,
-    **options: object,
-) -> SettingsDesign:
-    for name in (name for name, setting in options.items() if setting is not None):
-        raise InputError(f"several requirements give one programmable bucket; leave out --{name}")
-    captures = [Captures() for _ in given]
-    loaded = zip(names_of(given), map(load_requirement, given, captures), strict=True)
-    asked = {name: _designable(each, keys, as_flags=False) for name, each in loaded}
-    inputs = [*given, *(each.samples for found in captures for each in found.by_case.values())]
-    with nullcontext() if output is None else replacing(output, inputs) as draft:
-        try:
-            design = design_settings(asked)
-        except UnmetError as unmet:
-            cause = refusal(unmet.failure, 1, as_flags=False)
-            raise ImpossibleError(f"among buckets for {unmet.name}, {cause}") from None
-        if draft:
-            draft.write_text(design.to_json(), newline="\n")
-    return design
-
-
-def _surroundings(
-    requirement: Requirement, predictor: CoreLike | None, channels: Any
-) -> Predictor | Bank | None:
-    """What the decider will work with, made first so that mistakes show at once."""
-    if requirement.synchronize and (predictor is not None or channels not in (None, 1)):
+def _search(asked: Requirement, predictor: CoreLike | None, channels: int, bus: Any) -> Design:
+    """Design a monitor, a bank or a single decider."""
+    if asked.synchronize and (predictor is not None or channels != 1):
         raise InputError("synchronize is for a single decider, and not for a bank or a monitor")
-    if predictor is None:
-        if channels not in (None, 1) and (requirement.latch or requirement.tick):
+    chooser = Chooser(
+        channels, None if asked.minimize == "bits" else partial(prices, asked.minimize)
+    )
+    if predictor is not None:
+        if not isinstance(guesser := load(predictor), Predictor):
+            raise InputError(f"predictor must be a predictor, not {guesser}")
+        monitor, chosen = choose_monitor(guesser, asked, chooser)
+        return Design(monitor, asked, [chosen], is_monitor=True)
+    bank = None
+    if channels != 1:  # It is made before the search, so that a mistake shows at once.
+        if asked.latch or asked.tick:
             raise InputError("a bank has no latch and no tick port; leave those out, or --channels")
-        return None if channels in (None, 1) else Bank(channels=channels)
-    if channels is not None:
-        raise InputError("a monitor has one channel; leave out --channels or --predictor")
-    if not isinstance(guessing := load(predictor), Predictor):
-        raise InputError(f"predictor must be a predictor, not {guessing}")
-    return guessing
+        bank = Bank(channels=channels) if bus is None else HostedBank(channels=channels, bus=bus)
+    candidates = chooser.choose(asked)
+    decider = candidates[0].core
+    return Design(replace(bank, decider=decider) if bank else decider, asked, candidates)

@@ -1,59 +1,49 @@
-"""`fewbits design` with several requirements."""
+"""`fewbits design` with several requirements, which gives one programmable core."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeGuard, cast
 
-from fewbits.design.settings import alike_buckets
+from fewbits.design.settings import UnmetError, alike_buckets
 from fewbits.judging.settings import SettingsCheck
 from fewbits.judging.verdict import checked
 from fewbits.requirements.file import RequirementLike
-from fewbits.spec.errors import require_range
+from fewbits.spec.errors import ImpossibleError, require_range
 from fewbits.spec.programmable import MAX_SETTINGS, Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved, Setting
 from fewbits.spec.timed import Bucket
-from fewbits.verbs.designed import clock_of
+from fewbits.verbs.designed import DesignedCore
 from fewbits.verbs.documents.firmware import Tables
+from fewbits.verbs.refusals import refusal
 
 
-@dataclass(frozen=True, eq=False)
-class SettingsDesign(Saved):
-    """One core with a setting for each requirement. Every verb takes it in place of a core."""
+@dataclass(frozen=True, eq=False, repr=False)
+class SettingsDesign(DesignedCore):
+    """One core with a setting for each requirement."""
 
     core: Programmable
     check: SettingsCheck
 
-    @cached_property
-    def cells(self) -> int:
-        from fewbits.hdl.export import export
-        from fewbits.synth.resources import packed
-
-        return packed(export(self.core)).cells
-
     @property
     def tables(self) -> Tables:
+        """Return the settings' values, as a table for people and a C header."""
         return Tables(self, f"fewbits_{self.core.kind}", self.check.parts)
 
     def as_dict(self) -> dict[str, Any]:
+        """Return what `design --json` prints."""
         settings = [
-            {"name": each.name, "values": self.core.values(index), "bounds": part.bounds}
-            for index, (each, part) in enumerate(zip(self.settings, self.check.parts, strict=True))
+            {"name": name, "values": self.core.values(k), "bounds": self.check.parts[k].bounds}
+            for k, (name, _) in enumerate(self.settings)
         ]
-        summary = {"core": str(self.core), "state_bits": self.core.state_bits, "cells": self.cells}
-        clock = max(clock_of(each.requirement) or 0 for each in self.settings) or None
-        return summary | {"clock_rate": clock, "bounds": self.check.bounds, "settings": settings}
-
-    def __repr__(self) -> str:
-        return f"<Design of {self.core.state_bits:,} bits: {self.core}>"
+        return super().as_dict() | {"bounds": self.check.bounds, "settings": settings}
 
 
 def lists_requirements(given: object) -> TypeGuard[Sequence[RequirementLike]]:
-    """Whether `given` is a list of whole requirements, and not of hypotheses."""
+    """Tell whether `given` is a list of whole requirements, and not of hypotheses."""
 
     def is_whole(each: object) -> bool:
         if isinstance(each, str):
@@ -63,17 +53,22 @@ def lists_requirements(given: object) -> TypeGuard[Sequence[RequirementLike]]:
     return isinstance(given, list | tuple) and any(map(is_whole, given))
 
 
-def design_settings(asked: Mapping[str, Requirement]) -> SettingsDesign:
+def design_settings(given: Sequence[RequirementLike], asked: list[Requirement]) -> SettingsDesign:
+    """Design one core for the requirements `asked`, which were read from those `given`."""
     require_range("the number of requirements", len(asked), 2, MAX_SETTINGS)
-    trials = alike_buckets(asked)
-    core = Programmable.of([cast(Bucket, trials[name].core) for name in asked])
-    check = SettingsCheck.of([checked(asked[name], trials[name].figures) for name in asked])
-    settings = tuple(Setting(name, requirement) for name, requirement in asked.items())
-    return SettingsDesign(core, settings[0].requirement, check, settings=settings)
+    settings = tuple(map(Setting, _names(given), asked))
+    try:
+        trials = alike_buckets(dict(settings))
+    except UnmetError as unmet:
+        cause = refusal(unmet.failure, 1, as_flags=False)
+        raise ImpossibleError(f"among buckets for {unmet.name}, {cause}") from None
+    core = Programmable.of([cast(Bucket, trials[name].core) for name, _ in settings])
+    check = SettingsCheck.of([checked(each, trials[name].figures) for name, each in settings])
+    return SettingsDesign(core, asked[0], check, settings=settings)
 
 
-def names_of(given: Sequence[RequirementLike]) -> list[str]:
-    """From the files' own, as parts of identifiers. They are numbered if two would be alike."""
+def _names(given: Sequence[RequirementLike]) -> list[str]:
+    """Name the settings after their files, as parts of identifiers, with numbers if two clash."""
     stems = [Path(each).stem if isinstance(each, str | os.PathLike) else "" for each in given]
     names = [re.sub(r"[^a-z0-9]+", "_", stem.lower()).strip("_") or "setting" for stem in stems]
     if len(set(names)) < len(names):

@@ -1,4 +1,4 @@
-"""What `design` gives: a core, and all that is shown of it."""
+"""The result of `design`: a core, its figures, and the machines that it was compared with."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from os import cpu_count
 from typing import TYPE_CHECKING, Any
 
 from fewbits.design.buckets import ideal_cusum
-from fewbits.design.choose import Candidate
+from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
 from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.deadline import Deadline
@@ -20,10 +20,8 @@ from fewbits.judging.analyzing import analyze_saved
 from fewbits.judging.verdict import Check, checked
 from fewbits.spec.bounds import AverageError, Chatter, Reading, Within
 from fewbits.spec.core import Core, Decider
-from fewbits.spec.monitor import Monitor
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
-from fewbits.spec.timed import Timed
 from fewbits.verbs.between import Between, in_the_gaps
 from fewbits.verbs.captured import Replay
 
@@ -31,109 +29,123 @@ if TYPE_CHECKING:
     from fewbits.synth.resources import Packed
 
 
-@dataclass(frozen=True, eq=False)
-class Design(Saved):
-    """The smallest core found. Every verb takes a design in place of a core.
+class DesignedCore(Saved):
+    """A core that `design` made. Every verb takes one in place of a core."""
 
-    `candidates` are the chosen decider and those that it was compared with. `replays` are what
+    requirement: Requirement
+
+    @property
+    def cells(self) -> int:
+        """Count the iCE40 logic cells of the whole core."""
+        return _packed(self.core).cells
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the core, its size, and the clock that it needs if a rate was given, for JSON."""
+        asked = [each.requirement for each in self.settings] or [self.requirement]
+        clock = max(each.clock_rate or (each.rate or 0) / each.word for each in asked)
+        summary = {"core": str(self.core), "state_bits": self.core.state_bits}
+        return summary | {"cells": self.cells, "clock_rate": clock or None}
+
+    def __repr__(self) -> str:
+        return f"<Design of {self.core.state_bits:,} bits: {self.core}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Design(DesignedCore):
+    """The smallest core found for one requirement.
+
+    `candidates` are the chosen decider and then those that it was compared with. `replays` are what
     it does with each capture that the requirement names.
     """
 
-    requirement: Requirement
     candidates: list[Candidate]
     replays: tuple[Replay, ...] = ()
+    is_monitor: bool = False
 
     @cached_property
     def analysis(self) -> Analysis:
-        figures = self.candidates[0].trial.figures
+        """Return what `analyze` gives for the core. The search's chains are reused if whole."""
+        figures = self.candidates[0].figures
         is_whole = isinstance(figures.behaviours[0], Behaviour) and self.core.alphabet == 2
         return analyze_saved(self, figures=figures if is_whole else None)
 
     @cached_property
     def check(self) -> Check:
-        """Each bound, with the figure that the core has."""
-        return checked(self.requirement, self.candidates[0].trial.figures)
+        """Return each bound, with the figure that the core has."""
+        return checked(self.requirement, self.candidates[0].figures)
 
     @cached_property
     def between(self) -> list[Between]:
-        has_no_gaps = isinstance(self.core, Monitor) or self._is_debouncer
-        return [] if has_no_gaps else list(in_the_gaps(self.analysis.log))
+        """List what the core does under sources between its cases."""
+        return list(in_the_gaps(self.analysis.log)) if self._tests_rates else []
 
     @property
     def deadline(self) -> Deadline | None:
-        """The longest of those that were asked for."""
+        """Return the longest of the deadlines that were asked for."""
         return deadline_of(self.check.readings)
 
     @cached_property
     def ideal_deadline(self) -> Deadline | None:
-        """That of an ideal CUSUM test that is as accurate, to set beside a machine with a timer."""
-        if not (isinstance(self.core.deciding, Timed) and self.deadline) or self._is_debouncer:
+        """Return, for a core with a timer, the deadline of an ideal CUSUM test as accurate."""
+        if not (self.candidates[0].has_timer and self.deadline and self._tests_rates):
             return None
         ideal = ideal_cusum(
-            Goal(replace(self.requirement, tick=None, stages=0)), self.core.deciding
+            Goal(replace(self.requirement, tick=None, stages=0)), self.candidates[0]
         )
-        return deadline_of(ideal.readings) if ideal else None
+        return ideal and deadline_of(ideal.readings)
 
     @property
     def least_bits(self) -> int | None:
-        """Hellman and Cover's bound on the bits for this error, given randomness and time."""
-        is_plain = not (self.requirement.word > 1 or self.requirement.latch or self._is_debouncer)
-        if not is_plain or isinstance(self.core, Monitor):
+        """Return Hellman and Cover's bound on the bits for this error, given randomness and time."""
+        asked = self.requirement
+        if asked.word > 1 or asked.latch or not self._tests_rates:
             return None
-        error = self.requirement.find(AverageError)
+        error = asked.find(AverageError)
         log_error = math.log10(error.needed) if error else self.analysis.log.log_error
-        return least_bits(log_error, self.requirement.cases)
+        return least_bits(log_error, asked.cases)
+
+    @property
+    def compared(self) -> list[Core]:
+        """List the cores whose sizes are compared: a whole monitor, or else the candidates."""
+        return [self.core] if self.is_monitor else [each.core for each in self.candidates]
 
     @cached_property
     def sizes(self) -> list["Packed"]:
-        """For each of the candidates, as Yosys and nextpnr pack it for iCE40."""
-        return _packed([self.sized(candidate) for candidate in self.candidates])
+        """List the size of each compared core, as Yosys and nextpnr pack it for iCE40."""
+        return _all_packed(self.compared)
 
-    def sized(self, candidate: Candidate) -> Core:
-        """What a candidate's size is that of: a whole monitor, or else the decider."""
-        return self.core if isinstance(self.core, Monitor) else candidate.core
-
-    @property
-    def luts(self) -> list[int]:
-        return [size.luts for size in self.sizes]
-
-    @property
-    def cells(self) -> int:
-        """Those of the whole core."""
-        return _packed_once(self.core).cells
-
-    def row(self, candidate: Candidate) -> dict[str, Any]:
-        """What a candidate is compared by. Figures are base-10 logarithms."""
-        figures, deadline = candidate.trial.figures, deadline_of(candidate.trial.readings)
+    def log_figures(self, candidate: Candidate) -> dict[str, Any]:
+        """Return the base-10 logarithms of the figures that candidates are compared by."""
+        figures, deadline = candidate.figures, deadline_of(candidate.readings)
         spacings = zip(figures.log_spacings, figures.cases, strict=True)
         return {
             "error": figures.log_error,
             "false_alarm_every": min(log for log, case in spacings if case.decision == 0),
             "reaction": figures.log_reaction,
             "deadline": deadline and math.log10(max(deadline.samples, 1)),
-            "toggles": max(figures.log_toggles.values())
-            if self.requirement.find(Chatter)
-            else None,
+            "toggles": self.requirement.find(Chatter) and max(figures.log_toggles.values()),
         }
 
     @on_one_thread
     def as_dict(self) -> dict[str, Any]:
+        """Return what `design --json` prints."""
         candidates = [
-            {"role": each.role, "core": str(self.sized(each))}
-            | {"state_bits": self.sized(each).state_bits}
-            | asdict(size)
-            | {"log10_error": for_json(each.trial.figures.log_error, as_log=True)}
-            | {key: for_json(log) for key, log in self.row(each).items()}
+            {"role": each.role, "core": str(core), "state_bits": core.state_bits, **asdict(size)}
+            | {"log10_error": for_json(each.figures.log_error, as_log=True)}
+            | {key: for_json(log) for key, log in self.log_figures(each).items()}
             | {"meets": each.meets}
-            for each, size in zip(self.candidates, self.sizes, strict=True)
+            for each, core, size in zip(self.candidates, self.compared, self.sizes, strict=True)
         ]
         between = [
-            {"source": str(source), "decision": self.requirement.decisions[decision]}
-            | {"share": for_json(log_share), "leaves_every": for_json(log_spacing)}
+            {
+                "source": str(source),
+                "decision": self.requirement.decisions[decision],
+                "share": for_json(log_share),
+                "leaves_every": for_json(log_spacing),
+            }
             for source, decision, log_share, log_spacing in self.between
         ]
-        summary = {"core": str(self.core), "state_bits": self.core.state_bits, "cells": self.cells}
-        summary["clock_rate"] = clock_of(self.requirement)
+        summary = super().as_dict()
         if deadline := self.deadline:
             summary |= {"deadline": deadline.samples, "deadline_is_exact": deadline.exact}
         if ideal := self.ideal_deadline:
@@ -144,40 +156,33 @@ class Design(Saved):
         return summary | {"bounds": self.check.bounds} | self.analysis.as_dict() | comparison
 
     @property
-    def _is_debouncer(self) -> bool:
-        return Goal(self.requirement).is_debouncer
-
-    def __repr__(self) -> str:
-        return f"<Design of {self.core.state_bits:,} bits: {self.core}>"
-
-
-def clock_of(asked: Requirement) -> float | None:
-    """Return the frequency that a core must run at, if `asked` has a rate."""
-    return asked.clock_rate or (asked.rate and asked.rate / asked.word)
+    def _tests_rates(self) -> bool:
+        """Tell whether the core compares rates of its samples, unlike a monitor or a debouncer."""
+        return not (self.is_monitor or Goal(self.requirement).is_debouncer)
 
 
 def deadline_of(readings: Sequence[Reading]) -> Deadline | None:
-    """The longest among them, unless one has none."""
+    """Return the longest deadline among `readings`, unless one of them has none."""
     found = [
-        conduct.deadline(bound.confidence, bound.needed)
-        for bound, _, conduct, *_ in readings
+        chain.deadline(bound.confidence, bound.needed)
+        for bound, _, chain, *_ in readings
         if isinstance(bound, Within)
     ]
     return max(found) if found and all(found) else None
 
 
 def prices(measure: str, cores: Sequence[Decider]) -> list[int]:
-    """The `cells` or the `luts` of each."""
-    return [getattr(size, measure) for size in _packed(cores)]
+    """Synthesize `cores`, and return the `measure` of each: "cells" or "luts"."""
+    return [getattr(size, measure) for size in _all_packed(cores)]
 
 
-def _packed(cores: Sequence[Core]) -> list["Packed"]:
+def _all_packed(cores: Sequence[Core]) -> list["Packed"]:
     with ThreadPoolExecutor(cpu_count()) as pool:
-        return list(pool.map(_packed_once, cores))
+        return list(pool.map(_packed, cores))
 
 
 @cache
-def _packed_once(core: Core) -> "Packed":
+def _packed(core: Core) -> "Packed":
     from fewbits.hdl.export import export
     from fewbits.synth.resources import packed
 

@@ -33,12 +33,10 @@ class HealthDesign(Saved):
     rate: float | None
 
     def as_dict(self) -> dict[str, Any]:
-        """Keys that the other kind of test has are None."""
+        """Return what `health --json` prints. Keys that only the other kind of test has are None."""
         own = "repetition_cutoff", "proportion_cutoff", "window", "up", "down", "top", "patience"
         days = self.rate and self.figures.false_alarm_every / self.rate / _DAY
-        monitor = (
-            log_monitor_false_alarm(self.core) if isinstance(self.core, MonitoredHealth) else None
-        )
+        monitor = None if self.core is self.test else log_monitor_false_alarm(self.core)
         return {
             "core": str(self.core),
             **{key: getattr(self.test, key, None) for key in own},
@@ -59,11 +57,16 @@ def health(
     rate: float | str | None = None,
     output: PathLike | None = None,
 ) -> HealthDesign:
-    """The health tests of SP 800-90B for samples of `width` bits, which claim `entropy` bits each.
+    """Make the health tests of NIST SP 800-90B for a noise source, and compute their figures.
 
-    `alpha` is the chance of a false alarm, and may be text such as "2^-30". With `smallest`, one
-    small test stands in for both. A `monitor` goes beside it, in the same core. `rate` is in
-    samples per second, and `output` a file to save to.
+    Args:
+        entropy: The min-entropy that is claimed for each sample, in bits.
+        width: The bits of a sample, from 1 to 8.
+        alpha: The chance of a false alarm, which may be text such as "2^-30".
+        smallest: Whether one small test stands in for both approved ones, as section 4.5 allows.
+        monitor: A monitor to put beside the test, in the same core.
+        rate: The samples per second, for figures in units of time.
+        output: A JSON file to save the core to.
     """
     require_json_name(output)
     per_second = samples_per_second(rate)
@@ -78,7 +81,7 @@ def health(
 
 
 def _beside(test: HealthTest, monitor: Core) -> MonitoredHealth:
-    """A monitor that was made for a better source than is claimed would soon fire on a good one."""
+    """Join a test and a monitor, unless that would soon fire on a source that keeps the claim."""
     core = MonitoredHealth(test=test, monitor=cast(Monitor, monitor))
     if (log_mean := log_monitor_false_alarm(core)) < -math.log10(test.alpha):
         raise ImpossibleError(

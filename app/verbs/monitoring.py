@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 
 from fewbits.design.monitors.learning import Learning
-from fewbits.design.monitors.rehearsal import HORIZON, Rehearsal
+from fewbits.design.monitors.monte_carlo import HORIZON, MonteCarloRuns
 from fewbits.exact.figures import Figures
 from fewbits.spec.monitor import Monitor
 from fewbits.units import format_duration
 
 
 def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
+    """Yield notes on where each of a monitor's figures comes from."""
     good = figures.behaviours[0].source.ones
     is_fair = math.isclose(good, 1 / core.alphabet, abs_tol=1e-3)
     yield f"Here p is how predictable the source is, at order {core.predictor.order}."
@@ -21,22 +22,23 @@ def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
         if isinstance(each, Learning):
             yield (
                 f"Simulated: the times for {each.source}, with learning, from reset and after a "
-                f"long good run. {_outcome(each.rehearsal)}"
+                f"long good run. {_outcome(each.simulate())}"
             )
             yield (
-                f"Estimated: the error, wrong spells and toggles for {each.source}, as the "
+                f"Estimated: the error, wrong episodes and toggles for {each.source}, as the "
                 f"decider's on independent hits at a rate of {each.hit_rate:g}."
             )
     if core.predictor.rule == "majority" and not core.predictor.draw_bits:
         yield "On a repeating pattern, the majority rule can miss twice as often as p says."
 
 
-def _outcome(rehearsal: Rehearsal) -> str:
-    share = f"{1 - rehearsal.error:.2%} of {rehearsal.watched:,} samples"
-    if not rehearsal.times:
+def _outcome(runs: MonteCarloRuns) -> str:
+    """Describe how the Monte Carlo runs went."""
+    share = f"{1 - runs.error:.2%} of {runs.watched:,} samples"
+    if not runs.times:
         return f"A run had not settled after {HORIZON:,} samples, and it was right for {share}."
-    deadline = format_duration(math.log10(rehearsal.within(0.99)), None)
+    deadline = format_duration(math.log10(runs.within(0.99)), None)
     return (
-        f"From {sum(map(len, rehearsal.times)):,} runs, it is 99% right after at most {deadline}. "
+        f"From {sum(map(len, runs.times)):,} runs, it is 99% right after at most {deadline}. "
         f"It was then right for {share}."
     )

@@ -1,25 +1,28 @@
-"""A machine to set beside an audited one, which is no worse on any figure."""
+"""Finds a rival for an audited module: a designed machine that is no worse on any figure.
+
+Each of the module's figures becomes a bound, and `design` searches for that requirement.
+"""
 
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
-from fewbits.design.choose import Candidate, Chooser
+from fewbits.design.anneal import table_of
+from fewbits.design.choose import Chooser
+from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
 from fewbits.judging.analysis import Analysis
 from fewbits.judging.analyzing import analyze_saved
 from fewbits.spec.bounds import Bound, Chatter, ErrorShare, Glitch, Reaction, Within, WrongEvery
-from fewbits.spec.core import Decider
+from fewbits.spec.cases import Case
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
-from fewbits.spec.table import Table
 from fewbits.verbs.designed import Design
 
 log = logging.getLogger(__name__)
@@ -27,17 +30,24 @@ log = logging.getLogger(__name__)
 _ROUNDING = 1e-9
 """In decades. Without it a machine might not count as being as good as its own copy."""
 _LOG_RANGE = 300
-_HASTE = 3
-"""Nobody asked for this search, and its many bounds make each trial dear."""
+_EFFORT_DIVISOR = 3
+"""Nobody asked for this search, and its many bounds make each trial costly."""
 
 
 class Figure(NamedTuple):
-    """Lower is better, or with a `sign` of −1 higher. `bound` takes what is `needed`."""
+    """The base-10 logarithm of one figure, and the `kind` of bound that has its unit and sense.
+
+    With `keys`, the search is held to that bound. Other figures are only compared afterwards.
+    """
 
     log: float
-    is_time: bool
-    sign: int = 1
-    bound: Callable[..., Bound] | None = None
+    kind: type[Bound]
+    keys: dict[str, Any] | None = None
+
+    @property
+    def is_time(self) -> bool:
+        """Tell whether the figure is a number of samples."""
+        return self.kind.unit == "samples"
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,7 @@ class Rival:
     obstacle: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the keys that `audit --json` has for the rival."""
         if self.design is None or self.analysis is None:
             return {"design": None, "no_design_because": self.obstacle}
         core = {"core": str(self.design.core), "state_bits": self.design.core.state_bits}
@@ -66,20 +77,19 @@ class Audited:
     is_debouncer: bool
 
     def figures(self, analysis: Analysis) -> dict[str, Figure]:
-        """All that the audit shows of a machine, by name."""
+        """Return all the figures that the audit shows of a machine, by name."""
         figures = dict(_figures(analysis, "", 0))
         if analysis.burst:
             figures |= _figures(analysis.burst, ", in bursts", len(analysis.names))
         if not analysis.is_alarm:
-            chance = analysis.log_false_start
-            figures["wrong spell after reset"] = Figure(0 if chance is None else chance, False)
+            figures["wrong episode after reset"] = Figure(analysis.log_false_start or 0, ErrorShare)
         for k, name in enumerate(analysis.names if self.is_debouncer else ()):
             longest = Glitch(case=k, needed=1).check(analysis.log).log
-            figures[f"glitch rejected, {name}"] = Figure(longest, True, -1, partial(Glitch, case=k))
+            figures[f"glitch rejected, {name}"] = Figure(longest, Glitch, {"case": k})
         return figures
 
     def find_rival(self) -> Rival:
-        """The smallest found: a design, or else the module with its equal states merged."""
+        """Find the smallest rival: a design, or else the module with equivalent states merged."""
         if self.analysis.pulses:
             return Rival(obstacle="its output is a pulse, and a designed machine's is a level")
         if len(self.analysis.names) == 1:
@@ -89,96 +99,81 @@ class Audited:
         if self.machine.period or self.machine.letters is not None:
             return Rival(obstacle="with a long timer or a word, give design a requirement file")
         log.info("Looking for a smaller machine that is as good")
+        cases, burst = self.analysis.log.cases, self.analysis.burst
+        in_bursts = [replace(case, prior=0) for case in burst.log.cases] if burst else []
         try:
-            asked = self._requirement(with_bursts=False)
-            cores = sorted([*self._designed(), *self._merged()], key=lambda core: core.state_bits)
+            asked = self._requirement(cases)
+            goal = Goal(self._requirement([*cases, *in_bursts]), effort_divisor=_EFFORT_DIVISOR)
+            found = [(each.core, each.family) for each in Chooser().search(goal)[1] if each.meets]
         except InputError as error:
             return Rival(obstacle=str(error))
-        for core in cores:
+        with suppress(InputError):  # too large for a table
+            if (merged := table_of(minimized(self.machine)[0])).state_bits < self.bits:
+                found.append((replace(merged, latch=asked.latch), None))
+        for core, family in sorted(found, key=lambda each: each[0].state_bits):
             with suppress(InputError):  # a usual machine that is too long to analyze
                 analysis = analyze_saved(Saved(core, asked), **self.options)
-                if self._is_matched_by(analysis):
-                    chosen = Candidate("chosen", Goal(asked).judge(core, analysis.log))
+                if self._is_matched_by(analysis, asked.reset):
+                    chosen = Candidate(
+                        **vars(Goal(asked).evaluate(core, analysis.log)), family=family
+                    )
                     return Rival(Design(core, asked, [chosen]), analysis)
         return Rival(obstacle="each that the search came to is worse on some figure")
 
-    def _designed(self) -> Iterator[Decider]:
-        _, candidates = Chooser().search(Goal(self._requirement(with_bursts=True), haste=_HASTE))
-        return (each.core for each in candidates if each.meets)
-
-    def _merged(self) -> Iterator[Table]:
-        least, _ = minimized(self.machine)
-        with suppress(InputError):  # too large for a table
-            moves, decisions = least.moves[:, :, 0].tolist(), least.decisions.tolist()
-            table = Table(moves=moves, decisions=decisions, start=least.start)
-            if table.state_bits < self.bits:
-                yield replace(table, latch=self.analysis.is_alarm)
-
-    def _requirement(self, with_bursts: bool) -> Requirement:
-        analysis, cases = self.analysis, list(self.analysis.log.cases)
-        if with_bursts and analysis.burst:
-            cases += (replace(case, prior=0) for case in analysis.burst.log.cases)
-        bounds = list[Bound]()
-        for figure in self.figures(analysis).values():
-            if figure.bound and abs(figure.log) < _LOG_RANGE:
+    def _requirement(self, cases: Sequence[Case]) -> Requirement:
+        """Ask for the module's own figures in `cases`."""
+        analysis, bounds = self.analysis, []
+        for log_figure, kind, keys in self.figures(analysis).values():
+            if (
+                keys is not None
+                and keys.get("case", 0) < len(cases)
+                and abs(log_figure) < _LOG_RANGE
+            ):
+                needed = 10 ** (log_figure + kind.sign * _ROUNDING / 2)
+                if kind is Chatter:  # one of the toggles is the real change
+                    needed = max(needed - 1, 1e-9)
                 with suppress(InputError):  # any machine is as good as that
-                    bounds.append(
-                        figure.bound(needed=10 ** (figure.log + figure.sign * _ROUNDING / 2))
-                    )
+                    bounds.append(kind(needed=needed, **keys))
         return Requirement(
             decisions=analysis.names,
             cases=tuple(cases),
-            bounds=tuple(each for each in bounds if getattr(each, "case", 0) < len(cases)),
+            bounds=tuple(bounds),
             rate=analysis.rate,
             latch=analysis.is_alarm,
             reset=int(self.machine.decisions[self.machine.start]),
             minimize="bits",
         )
 
-    def _is_matched_by(self, analysis: Analysis) -> bool:
-        own, theirs = self.figures(self.analysis), self.figures(analysis)
-        normal = analysis.log.behaviours[0]
-        resets_alike = normal.decisions[normal.start] == self.machine.decisions[self.machine.start]
-        return bool(resets_alike) and all(
-            name in theirs and theirs[name].log * each.sign <= each.log * each.sign + _ROUNDING
-            for name, each in own.items()
+    def _is_matched_by(self, analysis: Analysis, reset: int) -> bool:
+        """Tell whether another machine resets to that decision too, and is as good throughout."""
+        theirs, chain = self.figures(analysis), analysis.log.behaviours[0]
+        return chain.decisions[chain.start] == reset and all(
+            name in theirs and theirs[name].log * kind.sign <= own * kind.sign + _ROUNDING
+            for name, (own, kind, _) in self.figures(self.analysis).items()
         )
 
 
-def _figures(analysis: Analysis, source: str, first_case: int) -> Iterator[tuple[str, Figure]]:
-    logs = analysis.log
+def _figures(analysis: Analysis, suffix: str, first_case: int) -> Iterator[tuple[str, Figure]]:
+    """Yield the figures under one set of sources, whose cases are numbered from `first_case`."""
+    logs, is_alarm = analysis.log, analysis.is_alarm
     for k, name in enumerate(analysis.names):
-        case, where = first_case + k, f"{name}{source}"
-        if not analysis.is_alarm:
-            yield (
-                f"error, {where}",
-                Figure(logs.log_errors[k], False, 1, partial(ErrorShare, case=case)),
-            )
-        if k or not analysis.is_alarm:
-            yield (
-                f"mean reaction, {where}",
-                Figure(logs.log_reactions[k], True, 1, partial(Reaction, case=case)),
-            )
-        if k and analysis.is_alarm:
-            yield f"first alarm, {where}", Figure(analysis.log_first_alarms[k], True)
+        keys, where = {"case": first_case + k}, name + suffix
+        if not is_alarm:
+            yield f"error, {where}", Figure(logs.log_errors[k], ErrorShare, keys)
+        if k or not is_alarm:
+            yield f"mean reaction, {where}", Figure(logs.log_reactions[k], Reaction, keys)
+        if k and is_alarm:
+            yield f"first alarm, {where}", Figure(analysis.log_first_alarms[k], Reaction)
         else:
-            yield (
-                f"a wrong spell every, {where}",
-                Figure(logs.log_spacings[k], True, -1, partial(WrongEvery, case=case)),
-            )
-    if analysis.is_alarm:
+            yield f"a wrong episode every, {where}", Figure(logs.log_spacings[k], WrongEvery, keys)
+    if is_alarm:
         return
-    yield f"toggles{source}", Figure(max(logs.log_toggles.values()), False, 1, _chatter)
+    yield f"toggles{suffix}", Figure(max(logs.log_toggles.values()), Chatter, {})
     if settling := analysis.settling:
         wrong = math.log10(max(settling.wrong[-1], 10.0**-_LOG_RANGE))
-        yield f"wrong after the steps{source}", Figure(wrong, False)
+        yield f"wrong after the steps{suffix}", Figure(wrong, ErrorShare)
+        slowest = first_case + logs.log_reactions.index(logs.log_reaction)
         for confidence in (0.99, 0.999):
-            time = analysis.within(confidence) or math.inf
-            slowest = first_case + logs.log_reactions.index(logs.log_reaction)
-            bound = partial(Within, case=slowest, confidence=confidence)
-            yield f"{confidence:.1%} right after{source}", Figure(math.log10(time), True, 1, bound)
-
-
-def _chatter(needed: float) -> Chatter:
-    """One of the toggles `needed` is the real change."""
-    return Chatter(needed=max(needed - 1, 1e-9))
+            time = math.log10(analysis.within(confidence) or math.inf)
+            figure = Figure(time, Within, {"case": slowest, "confidence": confidence})
+            yield f"{confidence:.1%} right after{suffix}", figure

@@ -1,21 +1,27 @@
-"""Chooses a monitor's rule, width and decider, so that its times hold with learning included."""
+"""Chooses a monitor's rule, width and decider, so that its times hold with learning included.
+
+Each predictor is first simulated briefly with a CUSUM test behind it, to see which could be in
+time. Those are then given a real decider, from the cheapest, and the whole is simulated again.
+"""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import ROUND_CEILING, Decimal, localcontext
+from decimal import ROUND_CEILING, Context
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
-from fewbits.design.choose import Candidate, Chooser, NoneFoundError
+from fewbits.design.axis import bit_evidence
+from fewbits.design.choose import Chooser, NoneFoundError
 from fewbits.design.counters import Counters, finished
-from fewbits.design.goal import PATIENCE, Goal, Trial
-from fewbits.design.monitors.hit_counter import steep_monitor
-from fewbits.design.monitors.hit_rates import evidence, hit_rates, tuned_rate
+from fewbits.design.family import Candidate
+from fewbits.design.goal import Goal, Trial, with_bounds
+from fewbits.design.monitors.hit_counter import fastest_monitor
+from fewbits.design.monitors.hit_rates import hit_rates, tuned_rate
 from fewbits.design.monitors.learning import monitor_figures, predictabilities
+from fewbits.design.monitors.monte_carlo import EFFORT, HORIZON, MonteCarloRuns, simulate
 from fewbits.design.monitors.predictors import predictors
-from fewbits.design.monitors.rehearsal import EFFORT, HORIZON, Rehearsal, rehearse
-from fewbits.spec.bounds import Bits, Bound, Glitch, Reaction, Within
+from fewbits.spec.bounds import Bits, Glitch, Reaction, Within
 from fewbits.spec.core import MAX_LEVELS, Decider
 from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.spec.line import Steps
@@ -24,274 +30,214 @@ from fewbits.spec.predictor import Predictor
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import Independent
 
-_PATIENCE = 1.25
+_MOST_SLOWDOWN = 1.25
 """Without a bound on time, cheaper parts may be this much slower than the quickest."""
-
-_ROUGH_ERROR, _ROUGH_SPELL = 1e-3, 1000
-"""To compare predictors by: the most error to assume, and the samples in a wrong spell."""
-
-_DOUBT = 1.1
-"""A sketch may seem this much too late, and its predictor still be in time."""
-
-_ROUNDS = 5
-"""The searches that one predictor gets, to leave its decider time for learning."""
-
-_LOOSENING, _MOST_LOOSENINGS = 1.1, 8
+# To compare predictors: the most error to assume, and the samples in a wrong episode.
+_ROUGH_ERROR = 1e-3
+_ROUGH_EPISODE = 1000
+_ESTIMATE_ERROR = 1.1
+"""A predictor's estimate may be this much too late, and its monitor still be in time."""
+_MOST_DECIDERS = 5
+"""One predictor gets so many searches for a decider that leaves it time to learn."""
+_LOOSENING = 1.1
 """A refusal looks for times that can be met, in steps of this factor."""
+_MOST_LOOSENINGS = 8
+
+Times = dict[Any, float]
+"""For each bound on a reaction or a deadline, the samples to allow in place of its own."""
 
 
-class Times(NamedTuple):
-    """Bounds on the time to one decision, in samples."""
-
-    reaction: float = math.inf
-    within: float = math.inf
-    confidence: float = 0.99
-
-    def scaled(self, factor: float) -> "Times":
-        return Times(self.reaction * factor, self.within * factor, self.confidence)
-
-    def rounded_up(self) -> "Times":
-        """To two digits, which a user can type."""
-        with localcontext(prec=2, rounding=ROUND_CEILING):
-            return Times(
-                float(+Decimal(self.reaction)), float(+Decimal(self.within)), self.confidence
-            )
-
-    @property
-    def binds(self) -> bool:
-        return min(self.reaction, self.within) < math.inf
-
-    def lateness(self, reaction: float, within: float) -> float:
-        """The larger ratio of a time to its bound."""
-        if math.inf in (reaction, within):
-            return math.inf
-        return max(reaction / self.reaction, within / self.within)
-
-    def lateness_of(self, rehearsal: Rehearsal) -> float:
-        return self.lateness(rehearsal.reaction, rehearsal.within(self.confidence))
-
-
-Search = Callable[[Sequence[float], Sequence[Times]], Decider]
-"""Finds a decider for independent hits at these rates and in these times, or raises."""
-
-Shortcut = Callable[[Predictor, Sequence[Times]], Monitor | None]
-"""Gives the quickest monitor around a predictor, if that keeps these times."""
-
-
+@dataclass(eq=False)
 class TooSlowError(Exception):
-    """Its message is what takes the time. The same request with these `times` is met."""
+    """No monitor is in time, for the `cause` given. One is with the times in `offer`."""
 
-    def __init__(self, cause: str, times: Sequence[Times]) -> None:
-        super().__init__(cause)
-        self.times = times
-
-    def offer(self, asked: Requirement) -> dict[Bound, float]:
-        timed = (each for each in asked.bounds if isinstance(each, Reaction | Within))
-        return {each: getattr(self.times[each.case], each.key) for each in timed}
+    cause: str
+    offer: Times
 
 
 def choose_monitor(
     predictor: Predictor, asked: Requirement, chooser: Chooser
 ) -> tuple[Monitor, Candidate]:
-    """The monitor, and its decider with the figures of the whole."""
+    """Return a monitor that meets `asked`, and its decider with the figures of the whole.
+
+    The keys of `predictor` that were left open are chosen too.
+    """
     if asked.word > 1 or asked.latch or asked.tick or asked.stages or asked.find(Glitch):
         raise InputError("a monitor takes no word, stages, tick, latch or glitch; leave that out")
     p = predictabilities(asked.cases, predictor.alphabet)
-    aims = [aim for bound in asked.bounds for aim in bound.aims(asked.cases)]
-    error = min([_ROUGH_ERROR, *(aim.most_error(_ROUGH_SPELL) for aim in aims)])
-
-    def search(rates: Sequence[float], times: Sequence[Times]) -> Decider:
-        on_hits = _on_hits(asked, rates, times)
-        return replace(chooser, families=(_PlainCounters,)).choose(on_hits)[0].core
-
-    def shortcut(predictor: Predictor, times: Sequence[Times]) -> Monitor | None:
-        is_plain = len(p) == 2 and not asked.find(Bits)
-        return steep_monitor(predictor, p, _timed(asked, times)) if is_plain else None
-
-    times = [_times(asked, case) for case in range(len(p))]
-    core = MonitorSearch(predictor, p, times, error, shortcut, search).best()
+    targets = [target for bound in asked.bounds for target in bound.aims(asked.cases)]
+    depth = -math.log(min([_ROUGH_ERROR, *(each.most_error(_ROUGH_EPISODE) for each in targets)]))
+    cheapest_first = sorted(predictors(predictor, p), key=lambda each: each.state_bits)
+    options = [_PredictorOption(each, p, depth, asked, chooser) for each in cheapest_first]
+    if not options:
+        width = f" of width {predictor.width}" if predictor.width_chosen else ""
+        remedy = "leave the width out, or raise it" if width else "the sources are too alike"
+        raise ImpossibleError(
+            f"no predictor{width} reliably hits a {min(p[1:]):g}-predictable source more than "
+            f"{p[0]:g} of the time; {remedy}"
+        )
+    times = {each: each.needed for each in asked.bounds if isinstance(each, Reaction | Within)}
+    core = _cheapest_in_time(options, times) or _refuse(options, times)
     figures = monitor_figures(core, asked.cases)
-    trial = Trial(core.decider, figures, tuple(each.check(figures) for each in asked.bounds), 0, 0)
-    for miss in trial.misses:
+    chosen = Candidate(core.decider, figures, [each.check(figures) for each in asked.bounds])
+    for miss in chosen.misses:
         raise ImpossibleError(
             f"no monitor was found that keeps {miss.bound.key} over the whole of each case"
         )
-    return core, Candidate("chosen", trial)
+    return core, chosen
+
+
+def _cheapest_in_time(options: Sequence["_PredictorOption"], times: Times) -> Monitor | None:
+    """Try the predictors that may keep `times` or are nearly the quickest, and then the quickest."""
+    slowness = {each: each.lateness(times) if times else each.alarm.reaction for each in options}
+    quickest = min(options, key=slowness.__getitem__)
+    if quickest.alarm.reaction == math.inf:
+        return None
+    limit = _ESTIMATE_ERROR if times else _MOST_SLOWDOWN * slowness[quickest]
+    likely = [each for each in options if slowness[each] <= limit] or [quickest]
+    return next(filter(None, (each.monitor(times) for each in likely)), None)
+
+
+def _refuse(options: Sequence["_PredictorOption"], times: Times) -> NoReturn:
+    """Say why no monitor was found, if possible with times that one does keep."""
+    quickest = min(options, key=lambda each: each.lateness(times))
+    factor, two_digits = max(quickest.lateness(times), 1), Context(2, ROUND_CEILING)
+    for _ in range(_MOST_LOOSENINGS if times and factor < math.inf else 0):
+        factor *= _LOOSENING
+        looser = {b: float(two_digits.create_decimal(time * factor)) for b, time in times.items()}
+        if _cheapest_in_time(options, looser):
+            raise TooSlowError(quickest.cause_of_delay(), looser)
+    # Time is not what binds, so the decider's own refusal says more, if it has one.
+    quickest.decider(dict.fromkeys(times, HORIZON))
+    raise ImpossibleError(
+        f"no monitor was found that alarms within {HORIZON:,} samples, which is as far as it "
+        "is simulated; ask for a lower order or width, or for sources further apart"
+    )
+
+
+def _lateness(times: Times, by_case: Mapping[int, Any]) -> float:
+    """Return the largest ratio of a time to what `times` allow, in the cases of `by_case`.
+
+    Each entry of that has a mean `reaction`, and a deadline `within(confidence)`.
+    """
+    if any(each.reaction == math.inf for each in by_case.values()):
+        return math.inf
+    ratios = (
+        (timing.within(bound.confidence) if isinstance(bound, Within) else timing.reaction) / time
+        for bound, time in times.items()
+        if (timing := by_case.get(bound.case))
+    )
+    return max(ratios, default=0)
 
 
 class _PlainCounters(Counters):
     """Counters that step by likelihood. A long search could save only a bit among hundreds."""
 
-    def search(self, goal: Goal, tried: Sequence[Trial]) -> Iterator[Trial]:
-        if goal.budget:
-            yield from super().search(goal, tried)
-            return
-        if goal.patience:
-            goal = replace(goal, patience=goal.patience * _PATIENCE / PATIENCE)
-        for start in self._starts:
-            yield finished(goal, goal.estimate(start.trial.core))
-
-
-def _times(asked: Requirement, case: int) -> Times:
-    times = Times()
-    for bound in asked.bounds:
-        if isinstance(bound, Reaction) and bound.case == case:
-            times = times._replace(reaction=bound.needed)
-        elif isinstance(bound, Within) and bound.case == case:
-            times = times._replace(within=bound.needed, confidence=bound.confidence)
-    return times
-
-
-def _timed(asked: Requirement, times: Sequence[Times]) -> Requirement:
-    """With these times in place of its own."""
-
-    def left(bound: Bound) -> Bound:
-        if not isinstance(bound, Reaction | Within):
-            return bound
-        return replace(bound, needed=min(max(getattr(times[bound.case], bound.key), 1), HORIZON))
-
-    return replace(asked, bounds=tuple(map(left, asked.bounds)))
-
-
-def _on_hits(asked: Requirement, rates: Sequence[float], times: Sequence[Times]) -> Requirement:
-    """What is left for the decider to do."""
-    pairs = zip(asked.cases, rates, strict=True)
-    cases = tuple(replace(case, source=Independent(p=rate)) for case, rate in pairs)
-    return replace(_timed(asked, times), cases=cases)
-
-
-@dataclass(frozen=True)
-class MonitorSearch:
-    """For sources of predictabilities `p`, the good one first, each with its `times`.
-
-    `error` is roughly what the decider must reach. It serves only to compare predictors.
-    """
-
-    asked: Predictor
-    p: Sequence[float]
-    times: Sequence[Times]
-    error: float
-    shortcut: Shortcut
-    search: Search
-
-    def best(self) -> Monitor:
-        """The monitor with the cheapest predictor that keeps the times."""
-        if not self._sketches:
-            raise ImpossibleError(self._too_blunt())
-        if found := self._meeting(self.times):
-            return found
-        quickest = min(self._sketches, key=lambda each: each.lateness(self.times))
-        factor = max(quickest.lateness(self.times), 1)
-        if factor < math.inf and any(each.binds for each in self.times):
-            for _ in range(_MOST_LOOSENINGS):
-                factor *= _LOOSENING
-                looser = [each.scaled(factor).rounded_up() for each in self.times]
-                if self._meeting(looser):
-                    raise TooSlowError(quickest.cause(), looser)
-        # Time is not what binds, so the search's own refusal says more, if it has one.
-        self.search(quickest.rates, [Times()] * len(self.p))
-        raise ImpossibleError(
-            f"no monitor was found that alarms within {HORIZON:,} samples, which is as far as it "
-            "is simulated; ask for a lower order or width, or for sources further apart"
+    def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
+        """Yield the counters that the full search would only start from."""
+        if goal.bit_budget:
+            return super().search(goal, tried)
+        if not goal.bounds_time and (fastest := self.fastest()):
+            goal = goal.with_reaction_limit(fastest, _MOST_SLOWDOWN)
+        return (
+            finished(goal, goal.estimate(start.core, start.figures)) for _, start in self.starts
         )
 
+
+class _CrossingTime(NamedTuple):
+    """The time for a random walk with drift to cross `depth` nats, which is inverse Gaussian."""
+
+    reaction: float
+    depth: float
+
+    def within(self, confidence: float) -> float:
+        """Return the quantile of that time."""
+        from scipy.stats import invgauss  # slow to import
+
+        shape = 2 / self.depth
+        return float(self.reaction / shape * invgauss.ppf(confidence, shape))
+
+
+@dataclass(frozen=True, eq=False)
+class _PredictorOption:
+    """One predictor for a monitor of sources with the predictabilities `p`, the good one first.
+
+    It is compared with others in front of the quickest decider: a CUSUM test of `depth` nats.
+    """
+
+    predictor: Predictor
+    p: Sequence[float]
+    depth: float
+    asked: Requirement
+    chooser: Chooser
+
     @cached_property
-    def _sketches(self) -> list["_Sketch"]:
-        """The cheapest first."""
-        tried = sorted(predictors(self.asked, self.p), key=lambda each: each.state_bits)
-        return [_Sketch(each, self.p, -math.log(self.error)) for each in tried]
+    def rates(self) -> tuple[float, ...]:
+        """Return the rate of independent hits that stands for each case."""
+        return hit_rates(self.predictor, self.p)
 
-    def _meeting(self, times: Sequence[Times]) -> Monitor | None:
-        if any(each.binds for each in times):
-            quickest = min(self._sketches, key=lambda each: each.lateness(times))
-            likely = [each for each in self._sketches if each.lateness(times) <= _DOUBT]
-        else:
-            quickest = min(self._sketches, key=lambda each: each.raising.reaction)
-            slowest = _PATIENCE * quickest.raising.reaction
-            likely = [each for each in self._sketches if each.raising.reaction <= slowest]
-        if quickest.raising.reaction == math.inf:
-            return None
-        for sketch in dict.fromkeys([*likely, quickest]):
-            if found := self.shortcut(sketch.predictor, times) or self._around(sketch, times):
-                return found
-        return None
+    @cached_property
+    def alarm(self) -> MonteCarloRuns:
+        """Simulate briefly how soon the CUSUM test alarms on the nearest bad source."""
+        good, bad = self.p[0], min(self.p[1:])
+        up, down = bit_evidence(good, tuned_rate(self.predictor, (good, bad)))
+        unit = min(up, down)
+        half = min(math.ceil(self.depth / unit), MAX_LEVELS // 4)
+        cusum = Steps(states=2 * half, up=up / unit, down=down / unit, decisions=(0, 1), start=0)
+        core = Monitor(predictor=self.predictor, decider=cusum)
+        return simulate(core, good, bad, effort=EFFORT // 20)
 
-    def _around(self, sketch: "_Sketch", times: Sequence[Times]) -> Monitor | None:
-        """The decider gets less and less of the time to alarm, until the whole keeps it."""
+    def lateness(self, times: Times) -> float:
+        """Estimate the largest ratio of a monitor's time to what `times` allow."""
+        good = self.p[0]
+        up, down = bit_evidence(good, min(self.rates[1:]))
+        clearing = _CrossingTime(self.depth / abs(good * up - (1 - good) * down), self.depth)
+        return _lateness(times, dict.fromkeys(range(len(self.p)), self.alarm) | {0: clearing})
+
+    def cause_of_delay(self) -> str:
+        """Say what takes the time."""
+        contexts = self.predictor.contexts
+        return (
+            f"the predictor must first learn {contexts:,} context{'s' * (contexts > 1)} in "
+            f"counters of {self.predictor.width} bits, and the decider must then tell a hit "
+            f"rate of {min(self.rates[1:]):g} from {self.p[0]:g}"
+        )
+
+    def monitor(self, times: Times) -> Monitor | None:
+        """Find a monitor with this predictor that keeps `times`.
+
+        Unless the fastest counter serves, the search for a decider gets a shrinking share of the
+        time to alarm, until the rest is enough for learning.
+        """
         good, *bad = self.p
+        is_plain = len(bad) == 1 and not self.asked.find(Bits)
+        if is_plain and (core := fastest_monitor(self.predictor, self.p, self._with(times))):
+            return core
         share = too_much = 1.0
-        for _ in range(_ROUNDS):
+        for _ in range(_MOST_DECIDERS):
             try:
-                decider = self.search(
-                    sketch.rates, [times[0], *(t.scaled(share) for t in times[1:])]
-                )
+                decider = self.decider({b: t * share if b.case else t for b, t in times.items()})
             except NoneFoundError:
                 if share == too_much:
                     break
                 share = math.sqrt(share * too_much)
                 continue
-            core = Monitor(predictor=sketch.predictor, decider=decider)
-            lateness = max(
-                times[truth].lateness_of(rehearse(core, good, p, truth))
-                for truth, p in enumerate(bad, 1)
-            )
-            if lateness <= 1:
+            core = Monitor(predictor=self.predictor, decider=decider)
+            runs = {truth: simulate(core, good, p, truth) for truth, p in enumerate(bad, 1)}
+            if (lateness := _lateness(times, runs)) <= 1:
                 return core
             if lateness == math.inf:
                 break
             share, too_much = share / (_LOOSENING * lateness), share
         return None
 
-    def _too_blunt(self) -> str:
-        asked, good, nearest = self.asked, self.p[0], min(self.p[1:])
-        width = f" of width {asked.width}" if asked.width_chosen else ""
-        remedy = "leave the width out, or raise it" if width else "the sources are too alike"
-        return (
-            f"no predictor{width} reliably hits a {nearest:g}-predictable source more than "
-            f"{good:g} of the time; {remedy}"
-        )
+    def decider(self, times: Times) -> Decider:
+        """Choose a counter that keeps `times` on independent hits, or raise NoneFoundError."""
+        pairs = zip(self.asked.cases, self.rates, strict=True)
+        cases = tuple(replace(case, source=Independent(p=rate)) for case, rate in pairs)
+        on_hits = replace(self._with(times), cases=cases)
+        return replace(self.chooser, families=(_PlainCounters,)).choose(on_hits)[0].core
 
-
-@dataclass(frozen=True, eq=False)
-class _Sketch:
-    """A predictor before the quickest kind of decider, a CUSUM that is `depth` nats deep.
-
-    It tells in a moment roughly how long a designed monitor would take.
-    """
-
-    predictor: Predictor
-    p: Sequence[float]
-    depth: float
-
-    @cached_property
-    def rates(self) -> tuple[float, ...]:
-        return hit_rates(self.predictor, self.p)
-
-    @cached_property
-    def raising(self) -> Rehearsal:
-        up, down = evidence(self.p[0], tuned_rate(self.predictor, (self.p[0], min(self.p[1:]))))
-        unit = min(up, down)
-        half = min(math.ceil(self.depth / unit), MAX_LEVELS // 4)
-        decider = Steps(states=2 * half, up=up / unit, down=down / unit, decisions=(0, 1), start=0)
-        core = Monitor(predictor=self.predictor, decider=decider)
-        return rehearse(core, self.p[0], min(self.p[1:]), effort=EFFORT // 20)
-
-    def lateness(self, times: Sequence[Times]) -> float:
-        from scipy.stats import invgauss
-
-        # The time for a drifting walk to cross the depth has an inverse Gaussian law.
-        mean, shape = self._crossing(self.p[0]), 2 / self.depth
-        clearing = times[0].lateness(mean, mean / shape * invgauss.ppf(times[0].confidence, shape))
-        return max(clearing, *(each.lateness_of(self.raising) for each in times[1:]))
-
-    def cause(self) -> str:
-        rate, contexts = min(self.rates[1:]), self.predictor.contexts
-        return (
-            f"the predictor must first learn {contexts:,} context{'s' * (contexts > 1)} in "
-            f"counters of {self.predictor.width} bits, and the decider must then tell a hit "
-            f"rate of {rate:g} from {self.p[0]:g}"
-        )
-
-    def _crossing(self, rate: float) -> float:
-        up, down = evidence(self.p[0], min(self.rates[1:]))
-        return self.depth / abs(rate * up - (1 - rate) * down)
+    def _with(self, times: Times) -> Requirement:
+        """Return the requirement with these `times`, as far as they can be simulated."""
+        return with_bounds(self.asked, {b: min(max(t, 1), HORIZON) for b, t in times.items()})

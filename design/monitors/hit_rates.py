@@ -1,14 +1,19 @@
-"""How much of a source's predictability a predictor turns into hits that a decider can rely on."""
+"""Finds how much of a source's predictability a predictor turns into hits that can be relied on.
+
+A predictor's hits are correlated, while a decider is analyzed on independent ones. So each source
+is stood for by independent hits at a lower rate than the mean. A rate's *lead* is its excess over
+that of the good source.
+"""
 
 import math
 from collections.abc import Sequence
 
-from fewbits.design.monitors.rehearsal import mean_hit_rate
+from fewbits.design.monitors.monte_carlo import mean_hit_rate
 from fewbits.golden.guarantee import regret_bound
 from fewbits.spec.predictor import Predictor
 
 _RELIABLE_SHARE = {"blackwell": 0.45, "hannan": 0.6, "counter": 0.7, "majority": 0.6}
-"""Misses come in spells, while a counter is on the wrong side. Independent hits that keep only
+"""Misses come in runs, while a counter is on the wrong side. Independent hits that keep only
 this share of the mean's lead mislead a decider at least as often. Each share is just below the
 least that exact chains of one context gave. Many contexts are nearer to independent."""
 
@@ -21,10 +26,10 @@ _MOST_ODDS = 100
 
 
 def hit_rates(predictor: Predictor, p: Sequence[float]) -> tuple[float, ...]:
-    """The rates of independent hits that stand for sources of predictabilities `p`.
+    """Return the rates of independent hits that stand for sources of predictabilities `p`.
 
     The good source's stays, since no predictor can do better. The highest is lowered further, to
-    allow for spells of misses.
+    allow for runs of misses.
     """
     good, *bad = p
     rates = [mean_hit_rate(predictor, each) for each in bad]
@@ -35,7 +40,7 @@ def hit_rates(predictor: Predictor, p: Sequence[float]) -> tuple[float, ...]:
 
 
 def reliable_rate(predictor: Predictor, p: Sequence[float], truth: int, balance: float) -> float:
-    """The entry `truth` of `hit_rates`, for a decider that is undecided at the rate `balance`.
+    """Return entry `truth` of `hit_rates`, for a decider that is undecided at the rate `balance`.
 
     Those rates suit a decider that balances halfway to them. One that balances higher loses the
     same share of the smaller lead that the mean has over it.
@@ -47,7 +52,7 @@ def reliable_rate(predictor: Predictor, p: Sequence[float], truth: int, balance:
 
 
 def least_hit_rate(predictor: Predictor, p: float) -> float:
-    """In the long run, on any p-predictable sequence at all, such as a repeating pattern.
+    """Bound the long-run hit rate on any p-predictable sequence, such as a repeating pattern.
 
     A context whose samples alternate can make the majority rule miss every time, so that it passes
     a square wave. That is at worst twice the misses of the best guesses. Noise that spreads the
@@ -60,7 +65,7 @@ def least_hit_rate(predictor: Predictor, p: float) -> float:
 
 
 def tuned_rate(predictor: Predictor, p: Sequence[float]) -> float:
-    """The hit rate that a counter's steps should suit, for one good source and one bad.
+    """Return the hit rate that a counter's steps should suit, for one good source and one bad.
 
     It is a little above the mean, unless a repeating pattern could then pass for good.
     """
@@ -74,16 +79,11 @@ def tuned_rate(predictor: Predictor, p: Sequence[float]) -> float:
 
 
 def withstands_patterns(predictor: Predictor, good: float, bad: float) -> bool:
-    """Whether every pattern so predictable alarms a counter whose steps suit the rate `bad`."""
+    """Tell whether every `bad`-predictable pattern alarms a counter whose steps suit that rate."""
     share = _RELIABLE_SHARE[predictor.rule]
     return least_hit_rate(predictor, bad) >= good + (bad - good) / (2 - share)
 
 
-def evidence(good: float, bad: float) -> tuple[float, float]:
-    """The nats that a hit says for the hit rate `bad`, and a miss for `good`."""
-    return math.log(bad / good), math.log((1 - good) / (1 - bad))
-
-
 def _rounded(rate: float, lead: float) -> float:
-    """To about a hundredth of `lead`, which is what the simulation can tell."""
+    """Round `rate` to about a hundredth of `lead`, which is what the simulation can tell."""
     return round(rate, 2 - math.ceil(math.log10(lead) - 0.5))

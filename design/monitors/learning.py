@@ -1,16 +1,21 @@
-"""A monitor's figures, where each case's p says how predictable the source is."""
+"""Computes a monitor's figures, where each case's p says how predictable the source is.
+
+Under the good source the hits are independent, so the decider's chain is exact. Under a bad one the
+times come from Monte Carlo runs, and the other figures from that chain at a reduced hit rate.
+"""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.design.monitors.hit_rates import reliable_rate
-from fewbits.design.monitors.rehearsal import Rehearsal, mean_hit_rate, rehearse
+from fewbits.design.monitors.monte_carlo import MonteCarloRuns, mean_hit_rate, simulate
 from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.figures import Figures, behaviour
@@ -21,7 +26,7 @@ from fewbits.spec.errors import InputError
 from fewbits.spec.monitor import Monitor
 from fewbits.spec.sources import Independent, Source
 
-_HALVINGS = 8
+_BALANCE_STEPS = 256
 _ROUNDING = 1e-3
 """Users write 0.333 for a third."""
 
@@ -30,44 +35,46 @@ _ROUNDING = 1e-3
 class Learning(Behaviour):
     """The decider's chain on independent hits at `hit_rate`, with the whole monitor's times."""
 
-    core: Monitor
-    good: float
+    simulate: Callable[[], MonteCarloRuns]
+    """Runs the whole monitor under this source, or gives the runs that were made before."""
     hit_rate: float
-
-    @property
-    def rehearsal(self) -> Rehearsal:
-        return rehearse(self.core, self.good, self.source.ones, self.truth)
 
     @cached_property
     def log_reaction(self) -> float:
-        return math.log10(self.rehearsal.reaction)
+        """Return an upper bound on the mean time to alarm, with learning."""
+        return math.log10(self.simulate().reaction)
 
     @cached_property
     def log_first_change(self) -> float:
+        """Return the reaction, whose runs include those from reset."""
         return self.log_reaction
 
     def deadline(self, confidence: float, wanted: float = math.inf) -> Deadline | None:
-        samples = self.rehearsal.within(confidence)
+        """Return the simulated deadline, unless the long-run error rules one out."""
+        samples = self.simulate().within(confidence)
         if samples == math.inf or self.log_error > math.log10(1 - confidence):
             return None
         return Deadline(int(samples), exact=False)
 
     def is_exact(self, log_figure: float) -> bool:
+        """Say that no figure is exact."""
         return False
 
     def is_late(self, confidence: float, wanted: float) -> bool:
-        """The simulation has the last word."""
+        """Say that a miss is certain, since the simulation has the last word."""
         return True
 
     def log_rough_deadline(self, confidence: float) -> float:
-        return math.log10(self.rehearsal.within(confidence))
+        """Return the simulated deadline, whatever the error."""
+        return math.log10(self.simulate().within(confidence))
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> NDArray[np.float64]:
-        return np.maximum(self.rehearsal.late_at(clocks), 10**self.log_error)
+        """Return the share of runs not yet right at each of `clocks`, or the error if more."""
+        return np.maximum(self.simulate().late_at(clocks), 10**self.log_error)
 
 
 def monitor_figures(core: Monitor, cases: Sequence[Case]) -> Figures:
-    """Exact for the good source. For the others, times are simulated and errors estimated."""
+    """Return the figures of `core`, which are exact for the first case only."""
     p = predictabilities(cases, core.alphabet)
     moore = analyzable(machine(core.decider).whole())
 
@@ -80,14 +87,16 @@ def monitor_figures(core: Monitor, cases: Sequence[Case]) -> Figures:
         )
         chain = replace(behaviour(moore, Independent(p=rate), truth), source=source)
         keys = {each.name: getattr(chain, each.name) for each in fields(chain) if each.init}
-        return Learning(**keys, core=core, good=p[0], hit_rate=rate)
+        return Learning(
+            **keys, simulate=partial(simulate, core, p[0], source.ones, truth), hit_rate=rate
+        )
 
     good, *bad = (case.source.corners for case in cases)
     return Figures(behave, _no_glitch, cases, core.decider.register_bits, probes=[good[-1:], *bad])
 
 
 def predictabilities(cases: Sequence[Case], alphabet: int) -> list[float]:
-    """The most of the good case, and the least of each other."""
+    """Validate `cases`, and return the good one's highest p and each other's lowest."""
     if not all(isinstance(case.source, Independent) and case.alphabet == 2 for case in cases):
         raise InputError("for a monitor, p says how predictable a source is: a number or a range")
     if [case.decision for case in cases] != list(range(len(cases))):
@@ -106,14 +115,13 @@ def predictabilities(cases: Sequence[Case], alphabet: int) -> list[float]:
 
 
 def _balance(moore: Machine, truth: int, low: float, high: float) -> float:
-    """The hit rate in that range from which the decider takes `truth` more often than not."""
-    for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        if behaviour(moore, Independent(p=middle), truth).log_error > math.log10(0.5):
-            low = middle
-        else:
-            high = middle
-    return low
+    """Find the hit rate in that range from which the decider takes `truth` more often than not."""
+
+    def is_mostly_right(rate: float) -> bool:
+        return behaviour(moore, Independent(p=rate), truth).log_error <= math.log10(0.5)
+
+    rates = np.linspace(low, high, _BALANCE_STEPS, endpoint=False).tolist()
+    return float(rates[bisect_left(rates, True, lo=1, key=is_mostly_right) - 1])
 
 
 def _no_glitch() -> NoReturn:

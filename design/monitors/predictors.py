@@ -1,11 +1,11 @@
-"""The predictors that are worth trying in a monitor, each in its cheapest hardware."""
+"""Lists the predictors that are worth trying in a monitor, each in its cheapest hardware."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from fewbits.design.monitors.hit_rates import hit_rates, withstands_patterns
-from fewbits.design.monitors.rehearsal import mean_hit_rate
+from fewbits.design.monitors.monte_carlo import mean_hit_rate
 from fewbits.spec.errors import InputError
 from fewbits.spec.predictor import MAX_WIDTH, Predictor
 
@@ -24,7 +24,10 @@ length has a prime period, which no shorter pattern of samples can keep in step 
 
 
 def predictors(asked: Predictor, p: Sequence[float]) -> Iterator[Predictor]:
-    """They differ from `asked` only in keys that were left open."""
+    """Yield predictors that tell the good source, `p[0]`, from the others.
+
+    They differ from `asked` only in keys that were left open.
+    """
     good, nearest = p[0], min(p[1:])
     is_open = not (asked.rule_chosen or asked.random_bits or asked.alphabet > 2)
     for rule in _CHEAP_RULES if is_open else [asked.rule]:
@@ -44,6 +47,7 @@ def predictors(asked: Predictor, p: Sequence[float]) -> Iterator[Predictor]:
 def _with_more_and_more_noise(
     asked: Predictor, rule: str, width: int, is_open: bool
 ) -> Iterator[Predictor]:
+    """Yield the predictor as asked, and then a majority rule with ever more random bits."""
     noises = range(1, width) if is_open and rule == "majority" else ()
     for random_bits in (asked.random_bits, *noises):
         with suppress(InputError):  # The rule has no use for one of the keys, or this width.
@@ -51,6 +55,7 @@ def _with_more_and_more_noise(
 
 
 def _economical(predictor: Predictor) -> Predictor:
+    """Choose flip-flops for a small table, and a short LFSR, where those keys were left open."""
     if predictor.rule not in _CHEAP_RULES:
         return predictor
     if predictor.flip_flops is None and predictor.memory_bits <= _MOST_FLIP_FLOPS:

@@ -1,1 +1,1 @@
-"""The `figures` of the `approved` health tests and of the `smallest`, under their `sources`."""
+"""The `figures` of the health tests of NIST SP 800-90B: the `approved` pair, and the `smallest`."""

@@ -1,4 +1,9 @@
-"""The time until either approved health test fires. They hear the same samples, so it is joint."""
+"""Computes the mean time until either approved health test fires.
+
+The repetition count test fires on a long run of one value. The adaptive proportion test fires if a
+window's first value comes too often in it. They read the same samples, so the time is joint. It is
+found by dynamic programming over one window, and a geometric series over the windows.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,25 +15,19 @@ from fewbits.exact.health.sources import Values, changes
 
 Floats = NDArray[np.float64]
 
-_SETTLED = 1e-10
+_TOLERANCE = 1e-10
 
 
 class Cutoffs(NamedTuple):
+    """The run and the count at which the two tests fire, and the length of a window."""
+
     repetition: int
     proportion: int
     window: int
 
 
-class _Window(NamedTuple):
-    """The chance of an alarm in it, its mean samples up to any alarm, and the runs that end it."""
-
-    alarm: float
-    samples: float
-    runs: Floats
-
-
 def least_mean_time(cutoffs: Cutoffs, likeliest: float) -> float:
-    """A lower bound for every source in which no value's chance, given the past, is higher.
+    """Bound the mean time from below, if no value's chance given the past is above `likeliest`.
 
     Each sample starts a failing run with a chance of at most r, and each window fails with at most
     w. One of them does in the end, so a mean of T samples has 1 ≤ T·r + (T/window + 1)·w.
@@ -41,57 +40,57 @@ def least_mean_time(cutoffs: Cutoffs, likeliest: float) -> float:
 
 
 def mean_time(cutoffs: Cutoffs, source: Sequence[Values]) -> float:
-    """The mean samples from reset to the alarm.
+    """Return the mean samples from reset to the alarm.
 
     Only the run in progress carries from a window to the next. Its distribution soon settles, and
     all later windows are then a geometric series.
     """
     opening = np.zeros((len(source), cutoffs.repetition))
-    opening[:, 1] = [each.chance * each.number for each in source]
+    chances, numbers = np.transpose(source)
+    opening[:, 1] = chances * numbers
     total, silent = 0.0, 1.0
     while True:
         parts = [_window(cutoffs, source, k, runs) for k, runs in enumerate(opening)]
         alarm, samples, runs = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
-        if silent * runs.sum() < _SETTLED:
+        if silent * runs.sum() < _TOLERANCE:
             return float(total + silent * samples)
-        following = _one_sample_on(source, runs / runs.sum())
-        if np.allclose(following, opening, rtol=_SETTLED, atol=0):
+        # Entry [k, n] is the chance of being n samples into a run of a value in group k.
+        closing = runs / runs.sum()
+        following = np.roll(closing, 1, axis=1) * chances[:, None]
+        following[:, 1] = closing.sum(axis=1) @ changes(source)
+        if np.allclose(following, opening, rtol=_TOLERANCE, atol=0):
             return float(total + silent * samples / alarm)
         total, silent, opening = total + silent * samples, silent * runs.sum(), following
 
 
-def _one_sample_on(source: Sequence[Values], runs: Floats) -> Floats:
-    """Entry [k, n] of both is the chance of being n samples into a run of one of `source[k]`."""
-    following = np.roll(runs, 1, axis=1) * [[each.chance] for each in source]
-    following[:, 1] = runs.sum(axis=1) @ changes(source)
-    return following
+def _window(
+    cutoffs: Cutoffs, source: Sequence[Values], first: int, opening: Floats
+) -> tuple[float, float, Floats]:
+    """Return a window's chance of an alarm, its mean samples up to any, and the runs that end it.
 
-
-def _window(cutoffs: Cutoffs, source: Sequence[Values], first: int, opening: Floats) -> _Window:
-    """One whose first sample is among `source[first]`, and the nth of a run with `opening[n]`.
-
+    Its first sample is in the group `first`, and is the nth of a run with the chance `opening[n]`.
     Entry 0 of `opening` is for a run that has reached the cutoff there.
 
-    Arrays have a row for that value and one for each kind of other, and a column for each count.
+    Arrays have a row for that value and one for each group of others, and a column for each count.
     A run's length is not kept. Instead, each that begins is booked for the time when it would fail.
     """
     repetition, proportion, window = cutoffs
     others = [each._replace(number=each.number - (k == first)) for k, each in enumerate(source)]
-    kinds = [source[first]._replace(number=1), *others]
-    chances, switching = np.array([[each.chance] for each in kinds]), changes(kinds).clip(0).T
+    groups = [source[first]._replace(number=1), *others]
+    chances, switching = np.array([[each.chance] for each in groups]), changes(groups).clip(0).T
 
     def prolonged(runs: Floats, samples: int) -> Floats:
-        """Those that go on for so many samples more, and do not fail the proportion test."""
+        """Return the runs that last so many samples more, and pass the proportion test."""
         longer: Floats = runs * chances**samples
         longer[0] = np.concatenate([np.zeros(samples), longer[0]])[:proportion]
         return longer
 
-    silent = np.zeros((len(kinds), proportion))
+    silent = np.zeros((len(groups), proportion))
     silent[0, 1] = opening[1:].sum()
     failing = np.zeros((window + repetition, *silent.shape))
     for more in range(1, min(repetition, proportion - 1)):
         failing[more, 0, 1 + more] = opening[repetition - more] * chances[0, 0] ** more
-    alarm, samples, closing = opening[0], opening.sum(), np.zeros((len(kinds), repetition))
+    alarm, samples, closing = opening[0], opening.sum(), np.zeros((len(groups), repetition))
     for position in range(1, window):
         samples += silent.sum()
         alarm += silent[:, -1].sum() * chances[0, 0] + failing[position].sum()
@@ -102,4 +101,4 @@ def _window(cutoffs: Cutoffs, source: Sequence[Values], first: int, opening: Flo
         if (length := window - position) < repetition:
             closing[:, length] = prolonged(begun, length - 1).sum(axis=1)
     closing[1 + first] += closing[0]
-    return _Window(alarm, samples, closing[1:].clip(0))
+    return alarm, samples, closing[1:].clip(0)

@@ -1,4 +1,8 @@
-"""Figures of a health test that keeps one candidate value, and hears only whether samples match."""
+"""Computes the figures of a small health test, which keeps one candidate value and a count.
+
+The test sees only whether each sample matches its candidate, so it is a small Markov chain. Mean
+times come from eliminating its states, and worst cases from dynamic programming.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +14,7 @@ from numpy.typing import NDArray
 from fewbits.exact.chain import gathered, wides
 from fewbits.exact.elimination import eliminate
 from fewbits.exact.health.sources import Values, changes
+from fewbits.exact.paths import times_to
 from fewbits.exact.wide import log10
 from fewbits.loops import compiled
 from fewbits.spec.health import WEAK_SAMPLES, HealthTest, SmallHealth
@@ -17,12 +22,12 @@ from fewbits.spec.health import WEAK_SAMPLES, HealthTest, SmallHealth
 ALARM, TAKE = -1, -2
 
 RANGES = 48
-"""For the chance of a wrong candidate. More would make the bound on detection a little tighter."""
-_SETTLED = 1e-10
+"""A wrong candidate's chance is split into so many ranges. More would tighten the bound a little."""
+_TOLERANCE = 1e-10
 
 
-class Walk(NamedTuple):
-    """For each state without an alarm, the next after a match and after a miss.
+class MatchTransitions(NamedTuple):
+    """A test's next state after a match and after a miss, from each state without an alarm.
 
     A match may lead to ALARM, and a miss to TAKE: state 0, with the sample as the candidate.
     Reset gives state 0 too.
@@ -32,80 +37,80 @@ class Walk(NamedTuple):
     missed: NDArray[np.int64]
 
 
-def walk_of(core: SmallHealth) -> Walk:
-    """State n has the count n % top, after n // top misses in a row."""
+def transitions_of(core: SmallHealth) -> MatchTransitions:
+    """Tabulate `core`. State n has the count n % top, after n // top misses in a row."""
     misses, count = np.divmod(np.arange(core.top << core.miss_bits), core.top)
     gives_up = (count < core.down) | (misses + 1 >= (core.patience or math.inf))
     lower = count - core.down + (core.top * (misses + 1) if core.patience else 0)
-    return Walk(
+    return MatchTransitions(
         np.where(count + core.up < core.top, count + core.up, ALARM),
         np.where(gives_up, TAKE, lower),
     )
 
 
-def mean_time(walk: Walk, source: Sequence[Values]) -> float:
-    """The mean samples from reset to the alarm, where the candidate starts among `source[0]`."""
-    return _mean_time(walk, np.column_stack([[each.chance for each in source], changes(source)]))
+def mean_time(test: MatchTransitions, source: Sequence[Values]) -> float:
+    """Return the mean samples from reset to the alarm, with a first candidate in `source[0]`."""
+    return _mean_time(test, np.column_stack([[each.chance for each in source], changes(source)]))
 
 
-def least_mean_time(walk: Walk, likeliest: float) -> float:
-    """The same for the worst source in which no value's chance, given the past, is higher.
+def least_mean_time(test: MatchTransitions, likeliest: float) -> float:
+    """Return the least mean time, if no value's chance given the past is above `likeliest`.
 
-    If `matches_only_hasten`, that is the one which always gives the candidate this chance.
+    If `matches_only_hasten`, the worst source is the one which gives the candidate just that chance.
     """
-    return _mean_time(walk, np.array([[likeliest, 1 - likeliest]]))
+    return _mean_time(test, np.array([[likeliest, 1 - likeliest]]))
 
 
-def _mean_time(walk: Walk, chances: NDArray[np.float64]) -> float:
-    """For each kind of candidate, `chances` has that of a match, then of a miss by each kind."""
-    states, kinds = len(walk.matched), len(chances)
-    firsts, alarm = states * np.arange(kinds), states * kinds
-    moves = np.full((alarm + 1, 1 + kinds), alarm, np.int32)
+def _mean_time(test: MatchTransitions, chances: NDArray[np.float64]) -> float:
+    """Solve the chain whose state is the test's and the candidate's group.
+
+    For each group, a row of `chances` has that of a match, and then of a miss by each group.
+    """
+    states, missed = len(test.matched), test.missed[:, None]
+    firsts, alarm = states * np.arange(len(chances)), states * len(chances)
+    moves = np.full((alarm + 1, 1 + len(chances)), alarm, np.int32)
     for first in firsts:
-        rows, missed = moves[first : first + states], walk.missed[:, np.newaxis]
-        rows[:, 0] = np.where(walk.matched == ALARM, alarm, first + walk.matched)
+        rows = moves[first : first + states]
+        rows[:, 0] = np.where(test.matched == ALARM, alarm, first + test.matched)
         rows[:, 1:] = np.where(missed == TAKE, firsts, first + missed)
     chain = eliminate(moves, chances.repeat(states, axis=0), np.arange(alarm + 1) < alarm)
     return float(10 ** min(log10(gathered(chain, wides(np.ones(alarm + 1)))[0]), 300))
 
 
-def matches_only_hasten(walk: Walk) -> bool:
-    """Whether turning any one miss into a match never makes the alarm later."""
-    moves = walk.matched.tolist(), np.maximum(walk.missed, 0).tolist()
-    pending = list(zip(*moves, strict=True))
-    seen = set(pending)
-    while pending:
-        ahead, behind = pending.pop()
-        if ahead == ALARM:
-            continue
-        if behind == ALARM:
+def matches_only_hasten(test: MatchTransitions) -> bool:
+    """Tell whether turning any one miss into a match never makes the alarm later.
+
+    It searches all pairs of states that two such copies reach on the same later samples.
+    """
+    moves = test.matched.tolist(), np.maximum(test.missed, 0).tolist()
+    seen = pairs = set(zip(*moves, strict=True))
+    while pairs := {(ahead, behind) for ahead, behind in pairs if ahead != ALARM}:
+        if any(behind == ALARM for _, behind in pairs):
             return False
-        fresh = {(move[ahead], move[behind]) for move in moves} - seen
-        seen |= fresh
-        pending += fresh
+        pairs = {(move[ahead], move[behind]) for ahead, behind in pairs for move in moves} - seen
+        seen |= pairs
     return True
 
 
-def longest_stuck(walk: Walk) -> float:
-    """The most equal samples that the alarm can take, from any state and with any candidate."""
-    rising, falling = _steps_out(walk.matched), _steps_out(walk.missed)
+def longest_stuck(test: MatchTransitions) -> float:
+    """Return the most equal samples that the alarm can take, from any state and any candidate."""
+    rising, falling = _steps_out(test.matched), _steps_out(test.missed)
     return float(max(rising.max(), falling.max() + rising[0]))
 
 
 def _steps_out(moves: NDArray[np.int64]) -> NDArray[np.float64]:
-    states, steps = np.arange(len(moves)), np.zeros(len(moves))
-    while (inside := states >= 0).any() and steps.max() <= len(moves):
-        steps += inside
-        states = np.where(inside, moves[states], states)
-    return np.where(inside, math.inf, steps)
+    """Count the same `moves` that lead from each state to ALARM or TAKE, or give infinity."""
+    out = len(moves)
+    with_exit = np.append(np.where(moves < 0, out, moves), out)
+    return times_to(with_exit[:, None], np.arange(out + 1) == out)[:out]
 
 
-def highest_passing_share(walk: Walk) -> float:
+def highest_passing_share(test: MatchTransitions) -> float:
     """Return the highest share of one value in 50,000 bits that raise no alarm, from any state.
 
     No chances enter this, so it covers correlated sources and fixed patterns alike.
     """
-    return _most_ones(*walk, WEAK_SAMPLES) / WEAK_SAMPLES
+    return _most_ones(*test, WEAK_SAMPLES) / WEAK_SAMPLES
 
 
 @compiled()
@@ -125,8 +130,8 @@ def _most_ones(matched: NDArray[np.int64], missed: NDArray[np.int64], samples: i
     return float(most.max())
 
 
-def least_detection(walk: Walk, claim: HealthTest) -> float:
-    """A lower bound on the chance of an alarm in section 4.5's 50,000 samples, from any state.
+def least_detection(test: MatchTransitions, claim: HealthTest) -> float:
+    """Bound from below the chance of an alarm in section 4.5's 50,000 samples, from any state.
 
     One value has at least the weakened chance, whatever the past. Each other has any fixed chance,
     or one that varies within the claim. A wrong candidate is the danger: too rare to raise the
@@ -136,7 +141,7 @@ def least_detection(walk: Walk, claim: HealthTest) -> float:
     rest = 1 - claim.weakened
     highs = np.geomspace(claim.likeliest, rest, RANGES) if rest > claim.likeliest else [rest]
     edges = np.array([0, *highs])
-    return 1 - _most_silence(*walk, claim.weakened, edges, claim.width == 1, WEAK_SAMPLES)
+    return 1 - _most_silence(*test, claim.weakened, edges, claim.width == 1, WEAK_SAMPLES)
 
 
 @compiled()
@@ -148,7 +153,7 @@ def _most_silence(
     binary: bool,
     samples: int,
 ) -> float:
-    """The opponent's best chance of no alarm, by dynamic programming.
+    """Return the opponent's best chance of no alarm, by dynamic programming.
 
     Row 0 of `silent` is for the weakened value as the candidate, and row r for a wrong one between
     edges r − 1 and r. A chance is linear in each choice, so only the ends of a range need trying.
@@ -175,6 +180,6 @@ def _most_silence(
                     factor = silent[row, state] / before[row, state]
                     slowest, quickest = max(slowest, factor), min(quickest, factor)
         bound = silent.max() * min(slowest, 1.0) ** (samples - done)
-        if slowest - quickest < _SETTLED or bound < _SETTLED:
+        if slowest - quickest < _TOLERANCE or bound < _TOLERANCE:
             break
     return float(bound)

@@ -45,7 +45,7 @@ def test_the_suite_is_met_by_the_exported_gates(problem, bits, cells):
 @given(st.lists(st.sampled_from([0, 0.1, 0.35, 0.6, 0.9, 1]), min_size=2, max_size=3, unique=True))
 def test_any_hypotheses_in_any_order_are_met_patiently_and_start_quietly(p):
     found = fewest_bits(p, error=1e-3)
-    fastest = min(each.trial.figures.log_reaction for each in found.candidates if each.meets)
+    fastest = min(each.figures.log_reaction for each in found.candidates if each.meets)
     assert found.analysis.error <= 1e-3
     assert found.analysis.reaction <= 3 * 10**fastest * (1 + 1e-9)
     assert found.analysis.log.behaviours[0].decisions[found.analysis.log.behaviours[0].start] == 0
@@ -78,13 +78,13 @@ def test_a_bit_budget_gives_far_less_error_than_the_papers_counter():
 def test_hysteresis_stops_the_chatter_and_shows_its_cost():
     found = design_core([0.6, 0.4], error=1e-6, hysteresis=True)
     free = next(each for each in found.candidates if each.role == "no hysteresis")
-    assert found.analysis.toggles <= 1.05 < 3 < 10 ** max(free.trial.figures.log_toggles.values())
+    assert found.analysis.toggles <= 1.05 < 3 < 10 ** max(free.figures.log_toggles.values())
     assert found.analysis.error <= 1e-6
 
 
 def test_luts_can_be_minimized_instead():
     by_bits, by_luts = (design_core([0.3, 0.05], error=1e-6, minimize=m) for m in ("bits", "luts"))
-    assert by_luts.luts[0] < by_bits.luts[0]
+    assert by_luts.sizes[0].luts < by_bits.sizes[0].luts
     assert by_luts.core.state_bits > by_bits.core.state_bits
 
 

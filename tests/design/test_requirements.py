@@ -88,7 +88,7 @@ def test_real_links_take_fewer_bits_than_their_known_windows(name, bits, window)
     assert design.core.state_bits <= bits
     if window:
         usual = next(each for each in design.candidates if each.role == "window")
-        seconds = 10 ** design.row(usual)["deadline"] / design.requirement.rate
+        seconds = 10 ** design.log_figures(usual)["deadline"] / design.requirement.rate
         assert (usual.core.state_bits, seconds) == pytest.approx(window, rel=0.005)
 
 

@@ -94,7 +94,7 @@ def small_tests(draw):
 
 @given(small_tests())
 def test_a_small_test_equals_its_whole_chain(core):
-    walk, moves = smallest.walk_of(core), small_chain(core)
+    walk, moves = smallest.transitions_of(core), small_chain(core)
     whole = mean_times(moves, spread(SOURCES[2]))[0]
     assert smallest.mean_time(walk, SOURCES[2]) == pytest.approx(whole, rel=1e-7)
     assert smallest.matches_only_hasten(walk)
@@ -106,7 +106,7 @@ def test_a_small_test_equals_its_whole_chain(core):
 
 
 def test_a_match_that_delays_the_alarm_is_noticed():
-    walk = smallest.Walk(np.array([1, 0, smallest.ALARM]), np.array([2, 0, 1]))
+    walk = smallest.MatchTransitions(np.array([1, 0, smallest.ALARM]), np.array([2, 0, 1]))
     assert not smallest.matches_only_hasten(walk)
 
 
@@ -131,7 +131,7 @@ def test_the_passing_share_is_that_of_the_best_sequence(core):
     for _ in range(300):
         most = (np.append(most, -np.inf)[moves] + [0, 1]).max(axis=1)
     # The figure also covers states that reset never leads to.
-    assert 0 <= smallest._most_ones(*smallest.walk_of(core), 300) - most.max() <= 1
+    assert 0 <= smallest._most_ones(*smallest.transitions_of(core), 300) - most.max() <= 1
 
 
 def alarms(core, bits):

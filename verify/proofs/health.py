@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.health import smallest
-from fewbits.exact.health.smallest import ALARM, TAKE, Walk
+from fewbits.exact.health.smallest import ALARM, TAKE, MatchTransitions
 from fewbits.spec.health import WEAK_CHANCE, WEAK_SAMPLES, Health, SmallHealth
 from fewbits.verify.extract.circuit import ZERO, trits
 from fewbits.verify.proofs.claim import Claim
@@ -157,7 +157,7 @@ class _Small(_Step):
             raise RefutedError("the decision depends on the candidate")
 
     def _machine(self) -> None:
-        same = np.equal(self._walk, smallest.walk_of(self._core)).all(axis=0)
+        same = np.equal(self._walk, smallest.transitions_of(self._core)).all(axis=0)
         if not same.all():
             raise RefutedError(f"it differs at a count of {same.argmin() % self._core.top}")
 
@@ -182,7 +182,7 @@ class _Small(_Step):
             raise RefutedError(f"it can be {mean:.6g}")
 
     @cached_property
-    def _walk(self) -> Walk:
+    def _walk(self) -> MatchTransitions:
         """Over the states that have a count below the top, which no move may leave unalarmed."""
         self.require_zero_start()
         core, register = self._core, self.gates.register
@@ -207,4 +207,4 @@ class _Small(_Step):
                 raise RefutedError(f"from a count of {count[found.index(None)]} it goes astray")
             return np.array(found)
 
-        return Walk(moves(0), moves(1))
+        return MatchTransitions(moves(0), moves(1))

@@ -12,8 +12,8 @@ from scipy.sparse.linalg import spsolve
 from fewbits import Monitor, Predictor, Steps, load, run
 from fewbits.design.monitors.hit_rates import hit_rates, least_hit_rate
 from fewbits.design.monitors.learning import monitor_figures
+from fewbits.design.monitors.monte_carlo import _tour, mean_hit_rate, simulate
 from fewbits.design.monitors.predictors import predictors
-from fewbits.design.monitors.rehearsal import _tour, mean_hit_rate, rehearse
 from fewbits.exact.tables import machine
 from fewbits.golden.model import model
 from fewbits.requirements.values import hypotheses
@@ -77,7 +77,7 @@ def test_the_estimated_error_is_no_less_than_that_of_the_whole_chain(rule, noisy
 
 def test_a_simulated_error_is_that_of_the_whole_chain():
     core = load("monitor:predictor.order=0,predictor.rule=counter,decider.states=48")
-    assert rehearse(core, 0.5, 0.6).error == pytest.approx(whole_error(core, 0.6), rel=0.05)
+    assert simulate(core, 0.5, 0.6).error == pytest.approx(whole_error(core, 0.6), rel=0.05)
 
 
 @given(st.integers(1, 4), st.integers(2, 8))
@@ -98,15 +98,15 @@ def test_simulated_times_are_those_of_the_model_after_a_long_good_run(rule):
         for seed in range(runs)
     ]
     times = np.argmax(times, axis=1) + 1
-    rehearsal = rehearse(core, 0.5, 0.6)
-    assert times.mean() < 1.03 * rehearsal.reaction < 1.2 * times.mean()
-    assert np.mean(times > rehearsal.within(0.9)) < 0.15
-    assert np.mean(times > rehearsal.within(0.5)) > 0.25
+    runs = simulate(core, 0.5, 0.6)
+    assert times.mean() < 1.03 * runs.reaction < 1.2 * times.mean()
+    assert np.mean(times > runs.within(0.9)) < 0.15
+    assert np.mean(times > runs.within(0.5)) > 0.25
 
 
 def test_a_monitor_that_never_alarms_has_no_time():
-    rehearsal = rehearse(Monitor(), 0.5, 0.51, effort=10**6)
-    assert (rehearsal.reaction, rehearsal.within(0.99), rehearsal.error) == (math.inf, math.inf, 1)
+    runs = simulate(Monitor(), 0.5, 0.51, effort=10**6)
+    assert (runs.reaction, runs.within(0.99), runs.error) == (math.inf, math.inf, 1)
 
 
 def test_the_majority_rule_is_not_offered_where_it_would_pass_a_square_wave():
