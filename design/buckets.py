@@ -7,7 +7,7 @@ over the leak. Each bucket gets the fewest levels that are accurate, so what dif
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from typing import cast
 
@@ -136,14 +136,12 @@ def _scan_leaks(
     If none does, yield the closest ones.
     """
     leaks: dict[Trial, float] = {}
-    seen: set[Bucket] = set()
+    sized = cache(sizer.sized)  # near leaks round to the same bucket
 
     def consider(grid: Iterable[float]) -> None:
         for leak in grid:
-            if (bucket := bucket_for(leak)) not in seen:
-                seen.add(bucket)
-                if trial := sizer.sized(bucket):
-                    leaks[trial] = leak
+            if trial := sized(bucket_for(leak)):
+                leaks.setdefault(trial, leak)
 
     low, high = front.leak_range
     middle, ratio = (high / 4 if front.once else front.likelihood_leak), (high / low) ** (1 / 8)

@@ -10,6 +10,8 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from fewbits.design.baselines import Papers
 from fewbits.design.buckets import Buckets
 from fewbits.design.cells import rough_cells
@@ -73,21 +75,21 @@ class Chooser:
     def search(self, goal: Goal) -> tuple[Goal, Iterator[Candidate]]:
         """Return `goal` with any bound on time that it lacked, and a lazy search for it."""
         # No machine with fewer states than a streak can debounce, and the others are slow to try.
-        makers = (Streaks,) if goal.is_debouncer and Streaks in self.families else self.families
+        makers: Sequence[FamilyMaker] = (
+            (Streaks,) if goal.is_debouncer and Streaks in self.families else self.families
+        )
+        if goal.bit_budget:  # The usual machines are then sized for the least error found.
+            makers = sorted(makers, key=lambda maker: maker in (Windows, Papers))
         families = {maker: maker(goal, self.channels) for maker in makers}
         fastest = (family.fastest() for family in families.values() if not goal.bounds_time)
         if reference := next(filter(None, fastest), None):
             goal = goal.with_reaction_limit(reference)
 
-        def is_deferred(maker: FamilyMaker) -> bool:
-            """In a bit budget, the usual machines are sized for the least error found."""
-            return bool(goal.bit_budget) and families[maker].role != "candidate"
-
         def candidates() -> Iterator[Candidate]:
             tried: list[Candidate] = []
-            for maker in sorted(families, key=is_deferred):
-                for trial in families[maker].search(goal, tuple(tried)):
-                    tried.append(Candidate(**vars(trial), role=families[maker].role, family=maker))
+            for maker, family in families.items():
+                for trial in family.search(goal, tuple(tried)):
+                    tried.append(Candidate(**vars(trial), role=family.role, family=maker))
                     yield tried[-1]
 
         return goal, candidates()
@@ -127,10 +129,9 @@ class Chooser:
         rows = self._comparisons(goal, best, found)
         if self.prices:
             (price,) = self.prices([best.core])
-            rivals = [row for row in rows if row.meets and _least_price(goal, row) < price]
-            prices = self.prices([each.core for each in rivals])
-            if min(prices, default=price) < price:
-                return self._table(goal, rivals[prices.index(min(prices))], found)
+            rivals = [best, *(row for row in rows if row.meets and _least_price(goal, row) < price)]
+            if cheapest := np.argmin(self.prices([each.core for each in rivals])):
+                return self._table(goal, rivals[cheapest], found)
         return [replace(best, role="chosen"), *rows]
 
     def _comparisons(self, goal: Goal, best: Candidate, found: list[Candidate]) -> list[Candidate]:

@@ -10,9 +10,9 @@ to the threshold. Each nat divides the error by about e.
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -63,8 +63,7 @@ class Counters(MachineFamily):
         has_ranges = any(len(case.source.corners) > 1 for case in goal.cases)
         has_bucket = any(each.met and each.family is Buckets for each in tried)
         if has_bucket and (has_ranges or goal.requirement.minimize != "bits"):
-            divisor = max(goal.effort_divisor, _EFFORT_DIVISOR_BESIDE_A_BUCKET)
-            goal = replace(goal, effort_divisor=divisor)
+            goal = replace(goal, effort_divisor=_EFFORT_DIVISOR_BESIDE_A_BUCKET)
         for start in self.starts:
             yield from (_most_accurate if goal.bit_budget else _narrowest)(goal, *start)
 
@@ -106,13 +105,11 @@ class RandomizedCounters(MachineFamily):
                 states = 1 << _MOST_RANDOMIZED_BITS
                 widest = goal.estimate_counter(shape.randomized(states).core(states))
                 goal = goal.with_reaction_limit(widest)
-            for bits in [goal.bit_budget] if goal.bit_budget else range(1, narrowest):
-                if _could_fit(goal, bits):
-                    tuned = tune(goal, shape.randomized(1 << bits), 1 << bits)
-                    yield (trial := finished(goal, tuned.trial))
-                    if trial.met:
-                        narrowest = bits
-                        break
+            allowed = [goal.bit_budget] if goal.bit_budget else range(1, narrowest)
+            for trial in _widening(goal, shape.randomized, filter(partial(_could_fit, goal), allowed)):
+                yield trial
+                if trial.met:
+                    narrowest = trial.core.register_bits
 
 
 def first_shape(goal: Goal, axis: Axis) -> Shape:
@@ -191,14 +188,19 @@ def _narrowest(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
     else:
         yield (trial := _first_to_meet(goal, shape.stretched(1 << bits), 1 << bits))
     if not trial.met:  # More levels make finer steps, which are a little faster.
-        for wider in range(bits + 1, min(bits + _MOST_EXTRA_BITS, MAX_DESIGN_BITS) + 1):
-            tuned = tune(goal, shape.stretched(1 << wider), 1 << wider)
-            yield (trial := finished(goal, tuned.trial))
-            if trial.met:
-                return
+        widest = min(bits + _MOST_EXTRA_BITS, MAX_DESIGN_BITS)
+        yield from _widening(goal, shape.stretched, range(bits + 1, widest + 1))
     while trial.met and len(shape.sizes) <= 1 << bits - 1 and _could_fit(goal, bits - 1):
         bits -= 1
         yield (trial := _first_to_meet(goal, shape, 1 << bits))
+
+
+def _widening(goal: Goal, fitted: Callable[[int], Shape], widths: Iterable[int]) -> Iterator[Trial]:
+    """Tune the shape `fitted` to the states of each width in turn, until one meets the goal."""
+    for states in (1 << bits for bits in widths):
+        yield (trial := finished(goal, tune(goal, fitted(states), states).trial))
+        if trial.met:
+            return
 
 
 def _most_accurate(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:

@@ -5,7 +5,8 @@ method finds both sizes at once, in a few trials.
 """
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 from fewbits.design.goal import Goal, Trial
@@ -20,14 +21,15 @@ _EFFORT = 5e8
 _COST_OF_ANY_TRIAL = 64**3
 
 
+@dataclass
 class BucketSizer:
     """Sizes one bucket after another, each starting from the last, until its effort is spent."""
 
-    def __init__(self, goal: Goal) -> None:
-        self.goal, self._effort = goal, _EFFORT
-        # Depths are sizes in units of the longer step.
-        self._last_depths = [4.0, 4.0]
-        self._least_total_depth = math.inf
+    goal: Goal
+    _spent: float = 0
+    # Depths are sizes in units of the longer step.
+    _last_depths: Sequence[float] = (4, 4)
+    _least_total_depth: float = math.inf
 
     def sized(self, bucket: Bucket) -> Trial | None:
         """Return the estimate for `bucket` at its least accurate sizes, if those are in reach."""
@@ -36,13 +38,13 @@ class BucketSizer:
         most_states = _MOST_TIMED_STATES if has_timer else _MOST_UNTIMED_STATES
         most = int(min(most_states // states_per_level, 4 * self._least_total_depth * step + 8))
         sizes = tuple(min(math.ceil(depth * step), most // 2) for depth in self._last_depths)
-        if self._effort <= 0 or min(sizes) < 1:
+        if self._spent >= _EFFORT or min(sizes) < 1:
             return None
 
         @cache
         def figures(sizes: tuple[int, ...]) -> Figures:
             states = sum(sizes) * states_per_level
-            self._effort -= _COST_OF_ANY_TRIAL + (states**3 if has_timer else 4000 * states)
+            self._spent += _COST_OF_ANY_TRIAL + (states**3 if has_timer else 4000 * states)
             return goal.figures(replace(bucket, sizes=sizes))
 
         histories: list[dict[int, float]] = [{}, {}]

@@ -20,7 +20,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -236,9 +236,9 @@ class Goal:
     def with_counterexamples(self, failed: Trial) -> "Goal":
         """Return this goal with more probes: the sources under which `failed` missed a bound."""
         found = [
-            (bound.case, chain.source)
+            (cast(CaseBound, bound).case, chain.source)
             for bound, _, chain, *_ in failed.misses
-            if chain and isinstance(bound, CaseBound)
+            if chain  # only a bound on one case has a chain
         ]
         most_wrong = enumerate(each.source for each in failed.figures.behaviours)
         return replace(self, counterexamples=(*self.counterexamples, *(found or most_wrong)))

@@ -37,18 +37,15 @@ def smallest(claim: SmallHealth) -> SmallHealth:
     Of those with the fewest bits it is the plainest, and then the quickest on a weakened source.
     """
     log.info("Searching for the smallest test")
-    delays = {}
+    costs = {}
     for keys in _steps_and_patience():
         core = _with_lowest_top(claim, *keys)
         if core and longest_stuck(moves := transitions_of(core)) <= claim.stuck_limit:
-            delays[core] = mean_time(moves, weakened(claim))
-
-    def cost(core: SmallHealth) -> tuple[float, ...]:
-        return core.state_bits, core.miss_bits, min(core.up, core.down) > 1, delays[core]
-
-    for core in sorted(delays, key=cost):
-        if delays[core] <= WEAK_SAMPLES / WEAK_CHANCE and _catches_weakened(core):
-            return core
+            delay = mean_time(moves, weakened(claim))
+            if delay <= WEAK_SAMPLES / WEAK_CHANCE:  # else criterion (b) is out of reach
+                costs[core] = core.state_bits, core.miss_bits, min(core.up, core.down) > 1, delay
+    for core in filter(_catches_weakened, sorted(costs, key=costs.__getitem__)):
+        return core
     raise ImpossibleError(
         f"no test of one candidate was found that meets section 4.5 at entropy {claim.entropy:g} "
         f"and alpha {claim.spelled_alpha}; raise alpha, or use the approved tests"

@@ -23,7 +23,7 @@ class Shape:
     """The sections of a counter, from the bottom up. Its real numbers are natural logarithms."""
 
     votes: tuple[int, ...]
-    decisions: tuple[int, ...]
+    decisions: list[int]
     sizes: Vector
     """The levels of each section, up to a common factor."""
     ratios: Vector
@@ -66,7 +66,9 @@ class Shape:
         if len(self.ratios) < len(self.sizes):
             return finer
         return replace(
-            finer, sizes=self.sizes.repeat(2) - math.log(2), decisions=_twice(self.decisions)
+            finer,
+            sizes=self.sizes.repeat(2) - math.log(2),
+            decisions=np.repeat(self.decisions, 2).tolist(),
         )
 
     def stretched(self, states: int) -> Self:
@@ -82,13 +84,13 @@ class Shape:
         """Round this shape to a counter of so many `states`, at least one for each section."""
         weights = np.exp(self.sizes - self.sizes.max())
         spare_below = np.round(weights.cumsum() / weights.sum() * (states - len(weights)))
-        sizes = tuple((np.diff(spare_below, prepend=0) + 1).astype(int).tolist())
+        sizes = (np.diff(spare_below, prepend=0) + 1).astype(int).tolist()
 
         is_randomized = len(self.exits)
         scale = self.scale if is_randomized else max(self.scale, 0)
         ratios = self.ratios.repeat(len(sizes) // len(self.ratios))
         steps = np.exp(np.minimum(scale + np.maximum([ratios, -ratios], 0), math.log(states)))
-        up, down = map(tuple, _rounded(np.maximum(steps, 1), self.spans.min()).tolist())
+        up, down = _rounded(np.maximum(steps, 1), self.spans.min())
 
         jump = sum(math.ceil(states * math.exp(min(share, 0))) for share in self.hysteresis)
         keys: dict[str, Any] = {
@@ -121,7 +123,7 @@ def by_likelihood(axis: Axis, depths: Vector, hysteresis: float) -> Shape:
     sizes[1:-1:2] += np.maximum(np.diff(down / nats_per_level), 0)
     return Shape(
         axis.votes,
-        _twice(axis.decisions)[1:-1],
+        np.repeat(axis.decisions, 2)[1:-1].tolist(),
         sizes=np.log(sizes),
         ratios=np.log(up / down),
         spans=np.minimum(up + down, 2),
@@ -129,14 +131,10 @@ def by_likelihood(axis: Axis, depths: Vector, hysteresis: float) -> Shape:
     )
 
 
-def _twice(decisions: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(np.repeat(decisions, 2).tolist())
-
-
-def _rounded(steps: Vector, span: float) -> Vector:
+def _rounded(steps: Vector, span: float) -> Any:
     """Round steps to just enough binary places for some tens of values within the `span`."""
     units = np.minimum(2 ** np.floor(np.log2(steps * span / 12)), np.where(steps < 8, 1 / 32, 1))
-    return np.asarray(np.round(steps / units) * units)
+    return (np.round(steps / units) * units).tolist()
 
 
 def _chance_keys(steps: Vector, exits: Vector) -> dict[str, Any]:

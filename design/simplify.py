@@ -1,10 +1,13 @@
 """If a counter beats its bounds, rounds its constants to values that need less logic."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from contextlib import suppress
 from typing import cast
 
+import numpy as np
+
 from fewbits.design.goal import Goal, Trial
+from fewbits.spec.errors import InputError
 from fewbits.spec.line import Line
 
 _STATES_TRIED = 1_000_000
@@ -42,9 +45,8 @@ def _round_thresholds(core: Line) -> Iterator[Line]:
     """Yield the counter with its thresholds at multiples of ever smaller powers of two."""
     *thresholds, top = _ends(core)
     for shift in reversed(range(core.register_bits)):
-        ends = [round(each / (1 << shift)) << shift for each in thresholds] + [top]
-        if all(start < end for start, end in pairwise([0, *ends])):
-            yield _reshaped(core, ends)
+        with suppress(InputError):  # a section would be empty
+            yield _reshaped(core, [round(each / 2**shift) << shift for each in thresholds] + [top])
 
 
 def _ends(core: Line) -> list[int]:
@@ -60,5 +62,5 @@ def _reshaped(core: Line, ends: Sequence[int], digits: int = 53) -> Line:
         return round(step / unit) * unit
 
     _, _, ups, downs, _ = zip(*core.sections, strict=True)
-    sizes = [end - start for start, end in pairwise([0, *ends])]
+    sizes = np.diff(ends, prepend=0).tolist()
     return core.reshaped(sizes, [*map(rounded, ups)], [*map(rounded, downs)])

@@ -132,10 +132,9 @@ def band_chances(p: float, length: ArrayLike, cuts: ArrayLike) -> Chances:
 
     The cuts lie along the last axis. Each chance comes from the tail that keeps its digits.
     """
-    length, cuts = np.expand_dims(length, -1), np.asarray(cuts)
-    ends = np.broadcast_to(length + 1, (*cuts.shape[:-1], 1))
-    edges = np.concatenate([0 * ends, cuts, ends], axis=-1).clip(0, ends)
-    count, rest = np.maximum(edges, 1), np.maximum(length - edges + 1, 1)
-    reached = np.where(edges == ends, 0, np.where(edges == 0, 1, betainc(count, rest, p)))
-    below = np.where(edges == ends, 1, np.where(edges == 0, 0, betaincc(count, rest, p)))
+    length = np.expand_dims(length, -1)
+    edges = np.insert(np.array(cuts, float), [0, np.shape(cuts)[-1]], [0, np.inf], axis=-1)
+    is_possible, tail = (edges > 0) & (edges <= length), (edges, length - edges + 1, p)
+    reached = np.where(is_possible, betainc(*tail), edges <= 0)
+    below = np.where(is_possible, betaincc(*tail), edges > 0)
     return np.where(edges[..., :-1] > p * length, -np.diff(reached), np.diff(below)).clip(0, 1)

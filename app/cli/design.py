@@ -17,7 +17,6 @@ from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
     from fewbits.design.family import Candidate
-    from fewbits.spec.core import Core
     from fewbits.synth.resources import Packed
     from fewbits.verbs.designed import Design
 
@@ -111,7 +110,7 @@ def _show(design: "Design", is_saved: bool) -> None:
         click.echo("\nBetween the cases nothing is promised:\n")
         show_table([_between_row(design, *each) for each in design.between])
     click.echo()
-    rows = list(map(partial(_row, design), design.candidates, design.compared, design.sizes))
+    rows = list(map(partial(_row, design), design.candidates, design.sizes))
     if design.least_bits:
         rows.append({"machine": "limit (any machine)", "bits": design.least_bits})
     show_table(rows)
@@ -145,14 +144,15 @@ def _between_row(
     return {"source": str(source), "share of the time": share, "leaves it every": time}
 
 
-def _row(design: "Design", each: "Candidate", core: "Core", size: "Packed") -> dict[str, object]:
+def _row(design: "Design", each: "Candidate", size: "Packed") -> dict[str, object]:
     """Format one candidate. Its bits are the register's, which a bank has for each channel."""
-    logs, asked, lfsr = design.log_figures(each), design.requirement, each.core.lfsr
+    logs, asked, core = design.log_figures(each), design.requirement, each.core
+    lfsr = core.deciding.lfsr
     misses = (bound.key if bound in asked.bounds else "slow" for bound, *_ in each.misses)
     heading, speed = ("deadline", "deadline") if design.deadline else ("mean reaction", "reaction")
     return {
         "machine": each.role if each.role in core.kind else f"{each.role} ({core.kind})",
-        "bits": f"{each.core.register_bits}+{lfsr.length}" if lfsr else core.state_bits,
+        "bits": f"{core.deciding.register_bits}+{lfsr.length}" if lfsr else core.state_bits,
         "cells": size.cells,
         "LUTs": size.luts,
         "average error": None if asked.latch else format_power(logs["error"], 3),

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from fewbits.design.goal import Goal
 from fewbits.exact.figures import Figures
 from fewbits.exact.ranges import between
-from fewbits.spec.cases import bands
 from fewbits.spec.sources import Independent, Source, ends, rounded
 
 _FEW_STATES = 1 << 16
@@ -25,21 +26,20 @@ class Between(NamedTuple):
     log_spacing: float
 
 
-def in_the_gaps(figures: Figures) -> Iterator[Between]:
+def in_the_gaps(goal: Goal, figures: Figures) -> Iterator[Between]:
     """Analyze a quarter, half and three quarters of the way across each gap between decisions.
 
     A large machine is analyzed only at the half.
     """
-    cases, is_small = figures.cases, len(figures.behaviours[0].moves) <= _FEW_STATES
-    for below, above in pairwise(bands(cases)) if cases[0].alphabet == 2 else ():
-        low = max((cases[k].source.corners[-1] for k in below), key=lambda each: each.ones)
-        high = cases[above[0]].source.corners[0]
+    if not goal.is_binary:
+        return
+    is_small = len(figures.behaviours[0].moves) <= _FEW_STATES
+    for (low, high), (below, above) in zip(goal.gaps, pairwise(goal.bands), strict=True):
         if low.kind != high.kind or not (low.values and high.values):
             low, high = Independent(p=low.ones), Independent(p=high.ones)
-        cases_on_both_sides = sorted((below[0], above[0]), key=lambda k: cases[k].decision)
+        cases_on_both_sides = sorted((below[0], above[0]), key=lambda k: goal.cases[k].decision)
         for share in (0.25, 0.5, 0.75) if is_small else (0.5,):
-            pairs = zip(low.values, high.values, strict=True)
-            values = (between(ends(one)[0], ends(other)[0], share) for one, other in pairs)
+            values = map(partial(between, share=share), low.values, high.values)  # type: ignore[arg-type]
             source = low.at([rounded(value, 4) for value in values])
             for case in cases_on_both_sides:
                 chain = figures.under(source, case)

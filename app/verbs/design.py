@@ -176,8 +176,8 @@ def _search(asked: Requirement, predictor: CoreLike | None, channels: int, bus: 
     if predictor is not None:
         if not isinstance(guesser := load(predictor), Predictor):
             raise InputError(f"predictor must be a predictor, not {guesser}")
-        monitor, chosen = choose_monitor(guesser, asked, chooser)
-        return Design(monitor, asked, [chosen], is_monitor=True)
+        chosen = choose_monitor(guesser, asked, chooser)
+        return Design(chosen.core, asked, [chosen], is_monitor=True)
     bank = None
     if channels != 1:  # It is made before the search, so that a mistake shows at once.
         if asked.latch or asked.tick:

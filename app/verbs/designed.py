@@ -43,8 +43,12 @@ class DesignedCore(Saved):
         """Return the core, its size, and the clock that it needs if a rate was given, for JSON."""
         asked = [each.requirement for each in self.settings] or [self.requirement]
         clock = max(each.clock_rate or (each.rate or 0) / each.word for each in asked)
-        summary = {"core": str(self.core), "state_bits": self.core.state_bits}
-        return summary | {"cells": self.cells, "clock_rate": clock or None}
+        return {
+            "core": str(self.core),
+            "state_bits": self.core.state_bits,
+            "cells": self.cells,
+            "clock_rate": clock or None,
+        }
 
     def __repr__(self) -> str:
         return f"<Design of {self.core.state_bits:,} bits: {self.core}>"
@@ -54,8 +58,8 @@ class DesignedCore(Saved):
 class Design(DesignedCore):
     """The smallest core found for one requirement.
 
-    `candidates` are the chosen decider and then those that it was compared with. `replays` are what
-    it does with each capture that the requirement names.
+    `candidates` are the chosen decider or monitor, and then those that it was compared with.
+    `replays` are what it does with each capture that the requirement names.
     """
 
     candidates: list[Candidate]
@@ -77,7 +81,11 @@ class Design(DesignedCore):
     @cached_property
     def between(self) -> list[Between]:
         """List what the core does under sources between its cases."""
-        return list(in_the_gaps(self.analysis.log)) if self._tests_rates else []
+        return (
+            list(in_the_gaps(Goal(self.requirement), self.analysis.log))
+            if self._tests_rates
+            else []
+        )
 
     @property
     def deadline(self) -> Deadline | None:
@@ -104,15 +112,10 @@ class Design(DesignedCore):
         log_error = math.log10(error.needed) if error else self.analysis.log.log_error
         return least_bits(log_error, asked.cases)
 
-    @property
-    def compared(self) -> list[Core]:
-        """List the cores whose sizes are compared: a whole monitor, or else the candidates."""
-        return [self.core] if self.is_monitor else [each.core for each in self.candidates]
-
     @cached_property
     def sizes(self) -> list["Packed"]:
-        """List the size of each compared core, as Yosys and nextpnr pack it for iCE40."""
-        return _all_packed(self.compared)
+        """List the size of each candidate, as Yosys and nextpnr pack it for iCE40."""
+        return _all_packed([each.core for each in self.candidates])
 
     def log_figures(self, candidate: Candidate) -> dict[str, Any]:
         """Return the base-10 logarithms of the figures that candidates are compared by."""
@@ -130,11 +133,16 @@ class Design(DesignedCore):
     def as_dict(self) -> dict[str, Any]:
         """Return what `design --json` prints."""
         candidates = [
-            {"role": each.role, "core": str(core), "state_bits": core.state_bits, **asdict(size)}
-            | {"log10_error": for_json(each.figures.log_error, as_log=True)}
-            | {key: for_json(log) for key, log in self.log_figures(each).items()}
-            | {"meets": each.meets}
-            for each, core, size in zip(self.candidates, self.compared, self.sizes, strict=True)
+            {
+                "role": each.role,
+                "core": str(each.core),
+                "state_bits": each.core.state_bits,
+                **asdict(size),
+                "log10_error": for_json(each.figures.log_error, as_log=True),
+                **{key: for_json(log) for key, log in self.log_figures(each).items()},
+                "meets": each.meets,
+            }
+            for each, size in zip(self.candidates, self.sizes, strict=True)
         ]
         between = [
             {
@@ -152,8 +160,14 @@ class Design(DesignedCore):
             summary["ideal_deadline"] = ideal.samples
         if self.replays:
             summary["replays"] = list(map(asdict, self.replays))
-        comparison = {"between": between, "least_bits": self.least_bits, "candidates": candidates}
-        return summary | {"bounds": self.check.bounds} | self.analysis.as_dict() | comparison
+        return {
+            **summary,
+            "bounds": self.check.bounds,
+            **self.analysis.as_dict(),
+            "between": between,
+            "least_bits": self.least_bits,
+            "candidates": candidates,
+        }
 
     @property
     def _tests_rates(self) -> bool:

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Context
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn
+from itertools import chain
+from typing import Any, NamedTuple, NoReturn, cast
 
 from fewbits.design.axis import bit_evidence
 from fewbits.design.choose import Chooser, NoneFoundError
@@ -17,7 +18,7 @@ from fewbits.design.counters import Counters, finished
 from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal, Trial, with_bounds
 from fewbits.design.monitors.hit_counter import fastest_monitor
-from fewbits.design.monitors.hit_rates import hit_rates, tuned_rate
+from fewbits.design.monitors.hit_rates import hit_rates, tuned_steps
 from fewbits.design.monitors.learning import monitor_figures, predictabilities
 from fewbits.design.monitors.monte_carlo import EFFORT, HORIZON, MonteCarloRuns, simulate
 from fewbits.design.monitors.predictors import predictors
@@ -55,17 +56,15 @@ class TooSlowError(Exception):
     offer: Times
 
 
-def choose_monitor(
-    predictor: Predictor, asked: Requirement, chooser: Chooser
-) -> tuple[Monitor, Candidate]:
-    """Return a monitor that meets `asked`, and its decider with the figures of the whole.
+def choose_monitor(predictor: Predictor, asked: Requirement, chooser: Chooser) -> Candidate:
+    """Return a monitor that meets `asked`, with its figures.
 
     The keys of `predictor` that were left open are chosen too.
     """
     if asked.word > 1 or asked.latch or asked.tick or asked.stages or asked.find(Glitch):
         raise InputError("a monitor takes no word, stages, tick, latch or glitch; leave that out")
     p = predictabilities(asked.cases, predictor.alphabet)
-    targets = [target for bound in asked.bounds for target in bound.aims(asked.cases)]
+    targets = chain(*Goal(asked).accuracy_targets)
     depth = -math.log(min([_ROUGH_ERROR, *(each.most_error(_ROUGH_EPISODE) for each in targets)]))
     cheapest_first = sorted(predictors(predictor, p), key=lambda each: each.state_bits)
     options = [_PredictorOption(each, p, depth, asked, chooser) for each in cheapest_first]
@@ -79,12 +78,12 @@ def choose_monitor(
     times = {each: each.needed for each in asked.bounds if isinstance(each, Reaction | Within)}
     core = _cheapest_in_time(options, times) or _refuse(options, times)
     figures = monitor_figures(core, asked.cases)
-    chosen = Candidate(core.decider, figures, [each.check(figures) for each in asked.bounds])
+    chosen = Candidate(cast(Decider, core), figures, [each.check(figures) for each in asked.bounds])
     for miss in chosen.misses:
         raise ImpossibleError(
             f"no monitor was found that keeps {miss.bound.key} over the whole of each case"
         )
-    return core, chosen
+    return chosen
 
 
 def _cheapest_in_time(options: Sequence["_PredictorOption"], times: Times) -> Monitor | None:
@@ -155,7 +154,7 @@ class _CrossingTime(NamedTuple):
         from scipy.stats import invgauss  # slow to import
 
         shape = 2 / self.depth
-        return float(self.reaction / shape * invgauss.ppf(confidence, shape))
+        return float(invgauss.ppf(confidence, shape, scale=self.reaction / shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +179,7 @@ class _PredictorOption:
     def alarm(self) -> MonteCarloRuns:
         """Simulate briefly how soon the CUSUM test alarms on the nearest bad source."""
         good, bad = self.p[0], min(self.p[1:])
-        up, down = bit_evidence(good, tuned_rate(self.predictor, (good, bad)))
+        up, down = tuned_steps(self.predictor, good, bad)
         unit = min(up, down)
         half = min(math.ceil(self.depth / unit), MAX_LEVELS // 4)
         cusum = Steps(states=2 * half, up=up / unit, down=down / unit, decisions=(0, 1), start=0)

@@ -7,7 +7,7 @@ from itertools import count
 
 from fewbits.design.axis import bit_evidence
 from fewbits.design.goal import Goal
-from fewbits.design.monitors.hit_rates import tuned_rate
+from fewbits.design.monitors.hit_rates import tuned_steps
 from fewbits.design.monitors.learning import monitor_figures
 from fewbits.spec.bounds import MAX_DESIGN_BITS, Chatter
 from fewbits.spec.core import bits_for
@@ -30,7 +30,7 @@ def fastest_monitor(predictor: Predictor, p: Sequence[float], asked: Requirement
     not the fewer that can be relied on. So the way up to the alarm is short, and the levels above
     it absorb any run of misses.
     """
-    goal, (up, down) = Goal(asked), bit_evidence(p[0], tuned_rate(predictor, p))
+    goal, (up, down) = Goal(asked), tuned_steps(predictor, *p)
     rise, fall = _rounded_steps(up, down, p[0])
 
     def monitor(threshold: int) -> Monitor:

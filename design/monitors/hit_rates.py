@@ -8,6 +8,7 @@ that of the good source.
 import math
 from collections.abc import Sequence
 
+from fewbits.design.axis import bit_evidence
 from fewbits.design.monitors.monte_carlo import mean_hit_rate
 from fewbits.golden.guarantee import regret_bound
 from fewbits.spec.predictor import Predictor
@@ -45,10 +46,9 @@ def reliable_rate(predictor: Predictor, p: Sequence[float], truth: int, balance:
     Those rates suit a decider that balances halfway to them. One that balances higher loses the
     same share of the smaller lead that the mean has over it.
     """
-    rate, mean = hit_rates(predictor, p)[truth], mean_hit_rate(predictor, p[truth])
-    share = _RELIABLE_SHARE[predictor.rule]
+    mean, share = mean_hit_rate(predictor, p[truth]), _RELIABLE_SHARE[predictor.rule]
     nearer = min(balance + (mean - balance) * share / (2 - share), mean)
-    return max(rate, _rounded(nearer, lead=min(p[1:]) - p[0]))
+    return max(hit_rates(predictor, p)[truth], _rounded(nearer, lead=min(p[1:]) - p[0]))
 
 
 def least_hit_rate(predictor: Predictor, p: float) -> float:
@@ -64,18 +64,19 @@ def least_hit_rate(predictor: Predictor, p: float) -> float:
     return p - regret_bound(predictor, endless) / endless
 
 
-def tuned_rate(predictor: Predictor, p: Sequence[float]) -> float:
-    """Return the hit rate that a counter's steps should suit, for one good source and one bad.
+def tuned_steps(predictor: Predictor, good: float, bad: float) -> tuple[float, float]:
+    """Return the nats that a counter should count for a hit and for a miss.
 
-    It is a little above the mean, unless a repeating pattern could then pass for good.
+    They suit a hit rate a little above the mean, unless a repeating pattern could then pass.
     """
-    (good, bad), share = p, _RELIABLE_SHARE[predictor.rule]
+    share = _RELIABLE_SHARE[predictor.rule]
     mean = mean_hit_rate(predictor, bad)
     fewest_misses = max((1 - mean) / 2, (1 - good) / _MOST_ODDS)
     wanted = min(good + _STEEPNESS * (mean - good), 1 - fewest_misses)
     # The balance for which `reliable_rate` is the least hit rate, and which lies halfway.
     balance = (least_hit_rate(predictor, bad) * (2 - share) - mean * share) / (2 - 2 * share)
-    return max(min(wanted, 2 * balance - good), hit_rates(predictor, p)[1])
+    _, reliable = hit_rates(predictor, (good, bad))
+    return bit_evidence(good, max(min(wanted, 2 * balance - good), reliable))
 
 
 def withstands_patterns(predictor: Predictor, good: float, bad: float) -> bool:

@@ -74,13 +74,10 @@ class MonteCarloRuns:
     @property
     def reaction(self) -> float:
         """Bound the mean time from above by Student's t, for the slowest source and start."""
-        from scipy.stats import t as student
+        from scipy.stats import sem, t  # slow to import
 
-        def bound(times: NDArray[np.float64]) -> float:
-            margin = student.ppf(_ASSURANCE, len(times) - 1) / math.sqrt(len(times))
-            return float(times.mean() + margin * times.std(ddof=1))
-
-        return max(map(bound, self.times), default=math.inf)
+        bounds = (each.mean() + t.ppf(_ASSURANCE, len(each) - 1) * sem(each) for each in self.times)
+        return float(max(bounds, default=math.inf))
 
     def within(self, confidence: float) -> float:
         """Bound from above the time that a share `confidence` of runs keep.
@@ -88,12 +85,12 @@ class MonteCarloRuns:
         The runs are too few to show a far quantile. So this is the tolerance limit of a log-normal
         fit, unless they show a later one.
         """
-        from scipy.stats import nct, norm
+        from scipy.stats import nct, norm, sem
 
         def bound(times: NDArray[np.float64]) -> float:
-            logs, root = np.log(times), math.sqrt(len(times))
-            margin = nct.ppf(_ASSURANCE, len(times) - 1, norm.ppf(confidence) * root) / root
-            fitted = math.exp(logs.mean() + margin * logs.std(ddof=1))
+            logs, noncentrality = np.log(times), norm.ppf(confidence) * math.sqrt(len(times))
+            margin = nct.ppf(_ASSURANCE, len(times) - 1, noncentrality) * sem(logs)
+            fitted = math.exp(logs.mean() + margin)
             return math.ceil(max(fitted, float(np.quantile(times, confidence))))
 
         return max(map(bound, self.times), default=math.inf)
@@ -101,7 +98,7 @@ class MonteCarloRuns:
     def late_at(self, samples: NDArray[np.int64]) -> NDArray[np.float64]:
         """Return the share of runs that took longer than `samples`, for the slowest source and start."""
         done = [np.searchsorted(np.sort(each), samples, "right") / len(each) for each in self.times]
-        return 1 - np.min(done, axis=0) if done else np.ones(len(samples))
+        return 1 - np.min(done or [0 * samples], axis=0)
 
 
 @cache

@@ -83,12 +83,14 @@ def matches_only_hasten(test: MatchTransitions) -> bool:
     It searches all pairs of states that two such copies reach on the same later samples.
     """
     moves = test.matched.tolist(), np.maximum(test.missed, 0).tolist()
-    seen = pairs = set(zip(*moves, strict=True))
-    while pairs := {(ahead, behind) for ahead, behind in pairs if ahead != ALARM}:
-        if any(behind == ALARM for _, behind in pairs):
-            return False
-        pairs = {(move[ahead], move[behind]) for ahead, behind in pairs for move in moves} - seen
-        seen |= pairs
+    seen = set(pending := list(zip(*moves, strict=True)))
+    for ahead, behind in pending:
+        if ahead != ALARM:
+            if behind == ALARM:
+                return False
+            fresh = {(move[ahead], move[behind]) for move in moves} - seen
+            seen |= fresh
+            pending += fresh
     return True
 
 
