@@ -29,7 +29,8 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
     """
     generator = np.random.default_rng(1)
     moore = best_moore = machine(start.core)
-    best, energy = start, _energy(start)
+    best = start
+    energy = _energy(start)
     energies: dict[int, float] = {}  # once cold, it stays put and meets the same neighbours again
     trials = int(min(_TRIALS_PER_STATE * moore.states, _MOST_TRIALS) / goal.relative_trial_cost**3)
     columns = [np.flatnonzero(np.equal(votes, vote)) for vote in (-1, 1)]
@@ -47,7 +48,8 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
             energies[key] = _energy(trial)
         # The Metropolis rule
         if energies[key] - energy <= -temperature * math.log(1 - generator.random()):
-            moore, energy = changed, energies[key]
+            moore = changed
+            energy = energies[key]
     return replace(best, core=table_of(best_moore))
 
 
@@ -79,7 +81,7 @@ def _retargeted(
 
 
 def _level_moved(moore: Machine, generator: np.random.Generator) -> Machine:
-    """Drop one state and duplicate another. Long steps keep their targets, short ones their size."""
+    """Drop a state and duplicate another. Long steps keep their targets, short ones their size."""
     dropped, duplicated = generator.integers(moore.states, size=2)
     levels = np.arange(moore.states)
     origins = np.sort(np.where(levels == dropped, duplicated, levels))

@@ -61,7 +61,8 @@ def _quantizations(distributions: Chances) -> list[tuple[int, ...]]:
     the one that needs the fewest levels at half that speed. Speed is the lesser of the two
     Kullback-Leibler divergences.
     """
-    sources, alphabet = np.maximum(distributions, LEAST_CHANCE), distributions.shape[1]
+    sources = np.maximum(distributions, LEAST_CHANCE)
+    alphabet = distributions.shape[1]
     by_ratio = np.argsort(sources[0] / sources[1], kind="stable")
     # In that order, a choice votes down up to symbol `low`, and up for those after `high`.
     low, high = np.triu_indices(alphabet - 1)
@@ -75,6 +76,5 @@ def _quantizations(distributions: Chances) -> list[tuple[int, ...]]:
         speed,
         np.where(speed >= speed.max() / 2, nats_per_level, -np.inf),
     )
-    rank = by_ratio.argsort()
-    votes = ((rank > high[best]).astype(int) - (rank <= low[best]) for best in np.argmax(merits, 1))
-    return [tuple(each.tolist()) for each in votes]
+    cuts = np.c_[low, high][np.argmax(merits, axis=1)]
+    return [tuple((each.searchsorted(by_ratio.argsort()) - 1).tolist()) for each in cuts]

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ class Baseline(MachineFamily):
         """Size and evaluate the machine, for samples that are bits."""
 
     def accurate(self, errors: Errors, episode: Any) -> Any:
-        """Tell which rows of `errors` meet the bounds, if a wrong `episode` lasts so many samples."""
+        """Tell which rows of `errors` meet the bounds, given a wrong `episode`'s samples."""
         return np.all([each.allows(errors, self.goal.cases, episode) for each in self._bounds], 0)
 
 
@@ -95,7 +96,7 @@ class Papers(Baseline):
         if len(ones) != len(goal.requirement.decisions) or not has_closed_forms(goal):
             return None
         core = self._counter(ones) if len(ones) == 2 else self._star(ones)
-        return core and evaluate_blockwise(goal, core)
+        return evaluate_blockwise(goal, core) if core else None
 
     def _counter(self, ones: NDArray[np.float64]) -> Decider | None:
         """Choose the runs N1 and N2 that step up and down, and the depth, by eqs. 21 and 22.
@@ -110,7 +111,9 @@ class Papers(Baseline):
         climbs, falls = np.outer(up, log_heads), np.outer(down, log_tails)
         drift = (climbs - falls) * (1, -1)
         usable = ((drift > 0) & (np.maximum(climbs, falls) > _LOG_RAREST_MOVE)).all(axis=1)
-        drift, up, down = drift[usable], up[usable], down[usable]
+        drift = drift[usable]
+        up = up[usable]
+        down = down[usable]
         block = np.maximum(up, down)
         substate_bits = np.ceil(np.log2(np.maximum(3 * (block - 1), 1)))
         for bits in range(1, 49):
@@ -122,8 +125,8 @@ class Papers(Baseline):
             return None
         best = np.where(fits, block, np.inf).argmin()
 
-        def suffices(depth: int) -> bool:
-            return bool(self.accurate(expit(-drift[best] * depth), block[best]))
+        def suffices(depth: int) -> Any:
+            return self.accurate(expit(-drift[best] * depth), block[best])
 
         states = 2 * bisect_left(range(int(deepest[best])), True, lo=1, key=suffices)
         if block[best] == 1:
@@ -133,9 +136,9 @@ class Papers(Baseline):
     def _star(self, ones: NDArray[np.float64]) -> Decider | None:
         """Find the accurate star with the fewest bits, whose block and depth are powers of two."""
 
-        def is_accurate(star: Star) -> bool:
+        def is_accurate(star: Star) -> Any:
             chains = (blockwise(star, source, k) for k, (source,) in enumerate(self.goal.probes))
-            return bool(self.accurate(10 ** np.array([c.log_error for c in chains]), star.length))
+            return self.accurate(np.power(10, [each.log_error for each in chains]), star.length)
 
         stars = (
             Star(depth=depth, block=1 << n, thresholds=cuts, decisions=ones.argsort().tolist())
@@ -143,4 +146,4 @@ class Papers(Baseline):
             if (cuts := likelihood_thresholds(pairwise(sorted(ones)), 1 << n))
             for depth in _STAR_DEPTHS
         )
-        return next(filter(is_accurate, sorted(stars, key=lambda star: star.state_bits)), None)
+        return next(filter(is_accurate, sorted(stars, key=attrgetter("state_bits"))), None)

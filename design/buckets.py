@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import groupby
+from operator import attrgetter
 from typing import cast
 
 import numpy as np
@@ -48,19 +49,21 @@ class Buckets(MachineFamily):
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
         """Yield buckets behind front ends with ever higher caps, while that cost gains speed."""
         lateness = math.inf
-        for cap, fronts in groupby(self.front_ends(), lambda front: front.cap):
+        for cap, fronts in groupby(self.front_ends(), attrgetter("cap")):
             log.info("Searching buckets that count up to %s in a word", cap)
             earlier, is_met = lateness, False
             for front in fronts:
                 for trial in _scan_steps(goal, front):
-                    lateness, is_met = min(lateness, trial.lateness), is_met or trial.met
+                    lateness = min(lateness, trial.lateness)
+                    is_met = is_met or trial.met
                     yield trial
             if is_met or earlier - lateness < _GAIN_WORTH_A_HIGHER_CAP:
                 return
 
     def front_ends(self) -> list[FrontEnd]:
         """List the front ends to try, from the cheapest, or none if a counter does as well."""
-        goal, asked = self.goal, self.goal.requirement
+        goal = self.goal
+        asked = self.goal.requirement
         if not goal.has_one_threshold:
             return []
         low, high = (source.ones for source in goal.gaps[0])
@@ -91,7 +94,8 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
     """
     if goal.has_bursts or not goal.has_one_threshold:
         return None
-    front, sizer = FrontEnd.of_rarer_symbol(goal, goal.requirement.word), BucketSizer(goal)
+    front = FrontEnd.of_rarer_symbol(goal, goal.requirement.word)
+    sizer = BucketSizer(goal)
     if not (coarse := _likelihood_bucket(sizer, front)):
         return None
     leaks = [front.likelihood_leak]
@@ -114,7 +118,8 @@ def _scan_steps(goal: Goal, front: FrontEnd) -> Iterator[Trial]:
 
     Whichever of those two falls far behind is dropped.
     """
-    asked, sizer = goal.requirement, BucketSizer(goal)
+    asked = goal.requirement
+    sizer = BucketSizer(goal)
     jumps = [False] if asked.latch else [True] if asked.find(Chatter) else [True, False]
     lateness = dict[bool, float]()
     for up, down in _STEPS_WITH_ONCE if front.once else [(up, 1) for up in _STEPS_UP]:
@@ -144,7 +149,8 @@ def _scan_leaks(
                 leaks.setdefault(trial, leak)
 
     low, high = front.leak_range
-    middle, ratio = (high / 4 if front.once else front.likelihood_leak), (high / low) ** (1 / 8)
+    middle = high / 4 if front.once else front.likelihood_leak
+    ratio = (high / low) ** (1 / 8)
     # From the middle outwards, where ever more levels are needed.
     consider(min(max(middle * ratio**n, low), high) for n in (0, 1, 2, 3, 4, 6, -1, -2, -3, -5))
     if not leaks:

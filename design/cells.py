@@ -1,4 +1,4 @@
-"""A quick estimate of a machine's iCE40 logic cells, to pick the few that are worth synthesizing."""
+"""Estimates a machine's iCE40 logic cells, to pick the few that are worth synthesizing."""
 
 from functools import singledispatch
 

@@ -82,7 +82,8 @@ class ConstantSearch:
     def _descent(self, starts: list[Values]) -> Iterator[Values]:
         """Yield `starts`, and then the values that a descent from the best of them tries."""
         yield from starts
-        centre, radius = min(starts, key=self._worst), _FIRST_RADIUS
+        centre = min(starts, key=self._worst)
+        radius = _FIRST_RADIUS
         while radius > _LEAST_RADIUS and (here := self.tried[centre]) is not None:
             reaches = np.clip(radius * np.abs(np.array(centre, float)), 1, [*map(len, self.ranges)])
             slopes = np.zeros((len(here), len(centre)))

@@ -12,7 +12,8 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -20,11 +21,11 @@ from fewbits.design.anneal import MAX_ANNEALED_STATES, anneal
 from fewbits.design.axis import Axis, axes
 from fewbits.design.buckets import Buckets
 from fewbits.design.family import Candidate, MachineFamily
-from fewbits.design.goal import Goal, Trial
+from fewbits.design.goal import NEAR_MISS, Goal, Trial
 from fewbits.design.shapes import Shape, Vector, by_likelihood
 from fewbits.design.simplify import simplify
 from fewbits.design.tune import Tuned, tune
-from fewbits.exact.limit import log_limit
+from fewbits.exact.limit import least_bits
 from fewbits.spec.bounds import MAX_DESIGN_BITS, AverageError, Chatter, Glitch
 from fewbits.spec.lfsr import MAX_DRAW_BITS
 from fewbits.spec.table import MAX_TABLE_MOVES
@@ -53,7 +54,7 @@ class Counters(MachineFamily):
     def fastest(self) -> Trial | None:
         """Return the fastest of the counters that the search starts from."""
         starts = (start.trial for start in self.starts)
-        return min(starts, key=lambda trial: trial.figures.log_reaction, default=None)
+        return min(starts, key=attrgetter("figures.log_reaction"), default=None)
 
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
         """Yield ever narrower counters or, in a bit budget, ever more accurate ones."""
@@ -75,7 +76,8 @@ class Counters(MachineFamily):
             return []
         if not goal.bit_budget:
             return [start for axis in axes(goal) if (start := shallowest(goal, axis))]
-        states, shapes = 1 << goal.bit_budget, (first_shape(goal, axis) for axis in axes(goal))
+        states = 1 << goal.bit_budget
+        shapes = (first_shape(goal, axis) for axis in axes(goal))
         fitting = (shape for shape in shapes if len(shape.sizes) <= states)
         return [Tuned(shape, goal.estimate_counter(shape.core(states))) for shape in fitting]
 
@@ -105,8 +107,10 @@ class RandomizedCounters(MachineFamily):
                 states = 1 << _MOST_RANDOMIZED_BITS
                 widest = goal.estimate_counter(shape.randomized(states).core(states))
                 goal = goal.with_reaction_limit(widest)
-            allowed = [goal.bit_budget] if goal.bit_budget else range(1, narrowest)
-            for trial in _widening(goal, shape.randomized, filter(partial(_could_fit, goal), allowed)):
+            allowed = [goal.bit_budget] if goal.bit_budget else range(narrowest)
+            for trial in _widening(
+                goal, shape.randomized, (n for n in allowed if n >= _least_bits(goal))
+            ):
                 yield trial
                 if trial.met:
                     narrowest = trial.core.register_bits
@@ -123,7 +127,8 @@ def shallowest(goal: Goal, axis: Axis) -> Tuned | None:
     Each round corrects the depths by the last one's shortfall. The result is None if the counter
     outgrows the limit on bits first.
     """
-    depths, attempts = goal.nats_required, list[Tuned]()
+    depths = goal.nats_required
+    attempts = list[Tuned]()
     earlier: Vector | float = math.inf
     for attempt in range(1, _MOST_DEPTHS_TRIED + 1):
         depths = _deep_enough_to_jump(goal, depths)
@@ -151,7 +156,7 @@ def finished(goal: Goal, trial: Trial, rounded: bool = True) -> Trial:
     A counter's constants are `rounded`. The machine resets to its most likely state under the
     decision that the requirement resets to.
     """
-    trial = goal.confirm(trial, near_misses=True)
+    trial = goal.confirm(trial, NEAR_MISS)
     if not trial.met:
         return trial
     if rounded and not goal.bit_budget:
@@ -178,7 +183,8 @@ def cannot_beat_timers(goal: Goal, tried: Sequence[Candidate]) -> bool:
 
 def _narrowest(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
     """From the width of `start`, go down while the goal is met, or else up until it is."""
-    bits, plain = start.core.register_bits, goal.estimate(start.core, start.figures)
+    bits = start.core.register_bits
+    plain = goal.estimate(start.core, start.figures)
     yield (trial := finished(goal, plain))
     if trial.met:
         if bits <= _MOST_BITS_SHOWN_UNROUNDED:
@@ -190,7 +196,7 @@ def _narrowest(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
     if not trial.met:  # More levels make finer steps, which are a little faster.
         widest = min(bits + _MOST_EXTRA_BITS, MAX_DESIGN_BITS)
         yield from _widening(goal, shape.stretched, range(bits + 1, widest + 1))
-    while trial.met and len(shape.sizes) <= 1 << bits - 1 and _could_fit(goal, bits - 1):
+    while trial.met and len(shape.sizes) <= 1 << bits - 1 and bits > _least_bits(goal):
         bits -= 1
         yield (trial := _first_to_meet(goal, shape, 1 << bits))
 
@@ -238,10 +244,10 @@ def _ever_freer(goal: Goal, shape: Shape, states: int) -> Iterator[Trial]:
         yield finished(goal, anneal(goal, best, shape.votes), rounded=False)
 
 
-def _could_fit(goal: Goal, bits: int) -> bool:
-    """Tell whether Hellman and Cover's limit allows the average error in so many `bits`."""
-    limit, error = log_limit(1 << bits, goal.cases), goal.requirement.find(AverageError)
-    return limit is None or error is None or limit < math.log10(error.needed)
+def _least_bits(goal: Goal) -> int:
+    """Return the fewest bits in which Hellman and Cover's limit is below the average error."""
+    error = goal.requirement.find(AverageError)
+    return (error and least_bits(math.log10(error.needed) - 2e-12, goal.cases)) or 1
 
 
 def _deep_enough_to_jump(goal: Goal, depths: Vector) -> Vector:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 from fewbits.design.goal import Goal, Trial
 from fewbits.exact.figures import Figures
@@ -33,7 +34,9 @@ class BucketSizer:
 
     def sized(self, bucket: Bucket) -> Trial | None:
         """Return the estimate for `bucket` at its least accurate sizes, if those are in reach."""
-        goal, step, has_timer = self.goal, max(bucket.up, bucket.down), bucket.interval > 1
+        goal = self.goal
+        step = max(bucket.up, bucket.down)
+        has_timer = bucket.interval > 1
         states_per_level = max(goal.source_states) << bucket.once
         most_states = _MOST_TIMED_STATES if has_timer else _MOST_UNTIMED_STATES
         most = int(min(most_states // states_per_level, 4 * self._least_total_depth * step + 8))
@@ -56,8 +59,9 @@ class BucketSizer:
             if max(shortfalls) <= 0 and (best is None or sum(sizes) < sum(best)):
                 best = sizes
             for history, size, decision in zip(histories, sizes, bucket.decisions, strict=True):
-                history[size] = float(max(shortfalls[[c.decision == decision for c in goal.cases]]))
-            last, sizes = sizes, tuple(map(_next_size, histories))
+                history[size] = max(shortfalls[[c.decision == decision for c in goal.cases]])
+            last = sizes
+            sizes = tuple(map(_next_size, histories))
             if sizes in (last, best):
                 break
         if best is None:
@@ -67,13 +71,13 @@ class BucketSizer:
         return goal.estimate(replace(bucket, sizes=best), figures(best))
 
 
-def _next_size(history: dict[int, float]) -> int:
+def _next_size(history: dict[int, float]) -> Any:
     """Choose the next size for a part, from the shortfall in decades at each size tried.
 
     It lies between the largest that failed and the least that passed, or else is the latter.
     """
     failed = max((size for size, shortfall in history.items() if shortfall > 0), default=0)
-    passed = min((size for size in history if size > failed), default=math.inf)
+    passed: Any = min((size for size in history if size > failed), default=math.inf)
     near, *others = sorted(history, key=lambda size: abs(history[size]))
     shortfall = history[near]
     slope = (history[others[0]] - shortfall) / (others[0] - near) if others else 0

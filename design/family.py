@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from fewbits.design.goal import Goal, Trial
 from fewbits.spec.timed import Timed
@@ -42,10 +42,14 @@ FamilyMaker = Callable[[Goal, int], MachineFamily]
 
 @dataclass(frozen=True, eq=False)
 class Candidate(Trial):
-    """A trial that a `family` put forward. An `objection` rules out one that meets the bounds."""
+    """A trial that a family put forward.
+
+    `family` is the `FamilyMaker` that it came from, if any. An `objection` rules out a machine
+    although it meets the bounds.
+    """
 
     role: Role = "chosen"
-    family: FamilyMaker | None = None
+    family: Any = None
     objection: str | None = None
 
     @property

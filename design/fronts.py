@@ -80,10 +80,13 @@ class FrontEnd:
 
         If the period would be too short to set finely, the steps are changed instead.
         """
-        unit, clocks = self.goal.requirement.whole_tick or 1, (1 if self.once else down / up) / leak
+        unit = self.goal.requirement.whole_tick or 1
+        clocks = (1 if self.once else down / up) / leak
         if clocks < 4 * unit and not self.once:
             ratio = Fraction(leak * unit).limit_denominator(8 * up)
-            up, down, clocks = ratio.denominator, max(ratio.numerator, 1), unit
+            up = ratio.denominator
+            down = max(ratio.numerator, 1)
+            clocks = unit
         return Bucket(
             up=up, down=down, jump=jump, decisions=self.decisions, cap=self.cap, once=self.once,
             mirrored=self.mirrored, **self.goal.timed_keys(min(clocks, MAX_PERIOD / 2)),

@@ -20,7 +20,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,19 +28,28 @@ from numpy.typing import NDArray
 from fewbits.exact.figures import Figures
 from fewbits.exact.machine import Machine
 from fewbits.exact.tables import analyzable, machine
-from fewbits.spec.bounds import Bits, Bound, CaseBound, ErrorShare, Glitch, Reaction, Reading
+from fewbits.spec.bounds import (
+    Bits,
+    Bound,
+    CaseBound,
+    ErrorShare,
+    Glitch,
+    Reaction,
+    Reading,
+    Within,
+)
 from fewbits.spec.cases import Case, are_two_levels, bands
 from fewbits.spec.core import SYNCHRONIZER_STAGES, Decider
 from fewbits.spec.line import Line
 from fewbits.spec.requirement import Requirement
-from fewbits.spec.sources import Chances, Independent, Source
+from fewbits.spec.sources import Independent, Source
 
 MOST_SLOWDOWN = 3
 """With no bound on time, a machine may be this many times slower than the fastest."""
 
 _LATENESS_WEIGHT = 4
 """What lateness counts for in a trial's score, where inaccuracy counts for 1."""
-_NEAR_MISS = 0.5
+NEAR_MISS = 0.5
 """The most that an estimate has been seen to overstate the lateness."""
 _ROOM_WITHOUT_A_BOUND = 0.5
 """With no bound on accuracy, a freer machine can trade it for about an eighth of its time."""
@@ -145,7 +154,7 @@ class Goal:
     def gaps(self) -> list[tuple[Source, Source]]:
         """List, for each pair of neighbouring bands, the two probes that are nearest together."""
         sources = (
-            sorted((each for case in band for each in self.probes[case]), key=lambda s: s.ones)
+            sorted((each for case in band for each in self.probes[case]), key=attrgetter("ones"))
             for band in self.bands
         )
         return [(below[-1], above[0]) for below, above in pairwise(sources)]
@@ -187,7 +196,7 @@ class Goal:
     @property
     def bounds_time(self) -> bool:
         """Tell whether the requirement itself bounds the time to decide."""
-        return any(bound.unit == "samples" and bound.lateness for bound in self.requirement.bounds)
+        return bool(self.requirement.find(Reaction) or self.requirement.find(Within))
 
     @property
     def is_debouncer(self) -> bool:
@@ -236,7 +245,7 @@ class Goal:
     def with_counterexamples(self, failed: Trial) -> "Goal":
         """Return this goal with more probes: the sources under which `failed` missed a bound."""
         found = [
-            (cast(CaseBound, bound).case, chain.source)
+            (bound.case, chain.source)  # type: ignore[attr-defined]
             for bound, _, chain, *_ in failed.misses
             if chain  # only a bound on one case has a chain
         ]
@@ -280,7 +289,8 @@ class Goal:
         core = _latched(core) if self.requirement.latch else core
         if core.alphabet <= len(_VOTES):
             return self.estimate(core)
-        moore, cases = machine(replace(core, votes=_VOTES)), _pooled(self.cases, core.votes)
+        moore = machine(replace(core, votes=_VOTES))
+        cases = _pooled(self.cases, core.votes)
         figures = Figures.of(moore, cases, bits=core.register_bits, latch=core.latch)
         return self.estimate(core, figures)
 
@@ -289,9 +299,9 @@ class Goal:
         figures = figures or self.figures(core, machine(core).reachable())
         return self._trial(core, figures, [bound.check(figures) for bound in self.bounds])
 
-    def confirm(self, trial: Trial, near_misses: bool = False) -> Trial:
-        """Evaluate an estimated `trial` exactly if it passed or, with `near_misses`, nearly did."""
-        if trial.inaccuracy > 0 or trial.lateness > (_NEAR_MISS if near_misses else 0):
+    def confirm(self, trial: Trial, most_lateness: float = 0) -> Trial:
+        """Evaluate an estimated `trial` exactly if it is accurate, and no later than allowed."""
+        if trial.inaccuracy > 0 or trial.lateness > most_lateness:
             return trial
         return self.evaluate(trial.core, trial.figures)
 
@@ -340,9 +350,9 @@ def with_bounds(asked: Requirement, values: Mapping[Bound, float | None]) -> Req
     return replace(asked, bounds=tuple(replace(b, needed=value) for b, value in pairs if value))
 
 
-def vote_chances(source: Source, votes: tuple[int, ...]) -> Chances:
+def vote_chances(source: Source, votes: tuple[int, ...]) -> Any:
     """Return the chances that a symbol votes down, not at all, and up."""
-    return np.asarray(np.minimum(source.distribution @ np.equal.outer(votes, _VOTES), 1))
+    return np.minimum(source.distribution @ np.equal.outer(votes, _VOTES), 1)
 
 
 @lru_cache(8)
@@ -354,6 +364,7 @@ def _pooled(cases: tuple[Case, ...], votes: tuple[int, ...]) -> list[Case]:
 def _latched(core: Line) -> Line:
     """Return `core` with a latch, and reset as far from its alarm as it can be."""
     quiet = [section for section in core.sections if section.decision == 0]
-    first, last = quiet[0].first, quiet[-1].last
+    first = quiet[0].first
+    last = quiet[-1].last
     start = 0 if first == 0 else last if last == core.levels - 1 else (first + last) // 2
     return replace(core, latch=True, start=start)

@@ -56,7 +56,8 @@ class HoldingCounters(MachineFamily):
 
 def _cheapest(goal: Goal, axis: Axis, shape: Shape) -> Iterator[Trial]:
     """Try ever wider registers, until one cannot be as cheap as a counter already found."""
-    narrowest, fewest_cells = max(math.ceil(math.log2(shape.levels / 1.5)), 1), math.inf
+    narrowest = max(math.ceil(math.log2(shape.levels / 1.5)), 1)
+    fewest_cells = math.inf
     for bits in range(narrowest, min(narrowest + _MOST_EXTRA_BITS, _MOST_BITS) + 1):
         if FIXED_CELLS + bits > fewest_cells:
             return
@@ -129,7 +130,8 @@ def _meeting(cores: list[Steps], estimate: Callable[[Steps], Trial]) -> list[Ste
     A longer step helps one decision and harms the other, so the score has one valley. A pattern
     search finds a point in it that meets the goal, and bisection the ends of that interval.
     """
-    inside, reach = len(cores) // 2, max(len(cores) // 4, 1)
+    inside = len(cores) // 2
+    reach = max(len(cores) // 4, 1)
     while not (here := estimate(cores[inside])).met:
         nearby = (inside, inside - reach, inside + reach)
         around = {n: estimate(cores[n]) for n in nearby if 0 <= n < len(cores)}

@@ -6,6 +6,7 @@ so that an offer is made only if `design` would keep it.
 
 import math
 from dataclasses import replace
+from operator import attrgetter
 
 from fewbits.design.choose import Chooser, NoneFoundError
 from fewbits.design.goal import Goal, Trial, with_bounds
@@ -20,8 +21,9 @@ _SIMILAR_DECADES = 0.05
 
 
 def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
-    """Return the bounds that bind, with values at which a design is found, or none if size binds."""
-    goal, asked = failure.goal, failure.goal.requirement
+    """Return the bounds that bind, with values that a design meets, or none if size binds."""
+    goal = failure.goal
+    asked = failure.goal.requirement
     if (budget := asked.find(Bits)) and any(bound.aims(asked.cases) for bound in asked.bounds):
         return _with_more_bits(replace(asked, minimize="bits"), budget, channels)
     accurate = [each for each in failure.closest if each.inaccuracy <= 0]
@@ -40,7 +42,7 @@ def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
 
 def missed(failure: NoneFoundError) -> list[Bound]:
     """List what the closest machine misses, unless it may only be too small to be accurate."""
-    if closest := min(failure.closest, key=lambda each: each.rank, default=None):
+    if closest := min(failure.closest, key=attrgetter("rank"), default=None):
         bounds = [each.bound for each in closest.misses]
         if closest.inaccuracy <= 0 or any(isinstance(each, Glitch) for each in bounds):
             return [each for each in bounds if each in failure.goal.requirement.bounds]

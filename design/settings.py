@@ -68,13 +68,14 @@ def _following(requirements: Requirements, leader: str, lead: Trial) -> dict[str
     """Find a bucket like `lead` for each requirement, from as few templates as the search can."""
     by_template: dict[Bucket, dict[str, Any]] = {_template(lead): {leader: lead}}
 
-    def retimed(template: Bucket, name: str) -> Trial | None:
+    def retimed(template: Bucket, name: str) -> Any:
+        """Return `template` at a period that meets the requirement, or else None."""
         known = by_template[template]
         if name not in known:
             known[name] = None
             with suppress(UnmetError):
                 known[name] = _best(requirements, name, like=template, only_period=True)
-        return cast(Trial | None, known[name])
+        return known[name]
 
     trials = {}
     for name in requirements:
@@ -115,7 +116,7 @@ class _SettingBuckets(Buckets):
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
         """Yield only buckets that use every level.
 
-        A change of setting can leave it on any level, but deadlines are for those that reset reaches.
+        A change of setting can leave it on any level, but deadlines cover only those in use.
         """
         retimed = (t for front in self.front_ends() for t in _best_periods(goal, front, self.like))
         for trial in retimed if self.only_period else super().search(goal, tried):

@@ -76,8 +76,8 @@ class Shape:
         return replace(self, scale=math.log(states / self.levels))
 
     def randomized(self, states: int) -> Self:
-        """Return the same counter squeezed into `states`, by taking its short step only at times."""
-        scale = max(math.log(states / self.levels), -abs(self.ratios[0]))
+        """Return the same counter squeezed into `states`, with a chance for its short step."""
+        scale = max(self.stretched(states).scale, -abs(self.ratios[0]))
         return replace(self, scale=scale, exits=np.zeros(2))
 
     def core(self, states: int) -> Line:

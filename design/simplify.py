@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import cast
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _STATES_TRIED = 1_000_000
 
 def simplify(goal: Goal, trial: Trial) -> Trial:
     """Round a counter's size, then its steps, then its thresholds, as far as the goal allows."""
-    core = cast(Line, trial.core)
+    core: Any = trial.core
     trials_left = _STATES_TRIED // core.levels
     for roundings in (_full_size, _round_steps, _round_thresholds):
         for rounder in dict.fromkeys(roundings(core)):
@@ -56,11 +56,8 @@ def _ends(core: Line) -> list[int]:
 
 def _reshaped(core: Line, ends: Sequence[int], digits: int = 53) -> Line:
     """Return `core` with these `ends`, and its steps rounded to so many significant bits."""
-
-    def rounded(step: float) -> float:
-        unit = 2.0 ** (int(step).bit_length() - digits)
-        return round(step / unit) * unit
-
-    _, _, ups, downs, _ = zip(*core.sections, strict=True)
-    sizes = np.diff(ends, prepend=0).tolist()
-    return core.reshaped(sizes, [*map(rounded, ups)], [*map(rounded, downs)])
+    steps = np.array([(each.up, each.down) for each in core.sections], float).T
+    units = 2.0 ** (np.frexp(steps)[1] - digits)  # frexp gives the bits before the binary point
+    return core.reshaped(
+        np.diff(ends, prepend=0).tolist(), *(np.round(steps / units) * units).tolist()
+    )

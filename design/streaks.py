@@ -7,11 +7,12 @@ directly from the bounds on glitches and bounces. It is then raised until the ma
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import cast
 
 from fewbits.design.cells import rough_cells
 from fewbits.design.family import Candidate, MachineFamily
-from fewbits.design.goal import Goal, Trial
+from fewbits.design.goal import NEAR_MISS, Goal, Trial
 from fewbits.spec.bounds import Bounce, Glitch
 from fewbits.spec.streak import MAX_STREAK, Streak
 
@@ -37,8 +38,8 @@ class Streaks(MachineFamily):
             trial = _lengthened(goal, _shortest(Goal(replace(asked, tick=tick))))
             if trial.met and (trial := goal.verify(trial)).met:
                 yield trial
-                rounded = map(goal.evaluate, _rounded(goal, cast(Streak, trial.core)))
-                yield from (each for each in rounded if each.met)
+                rounded = _rounded(goal, cast(Streak, trial.core))
+                yield from filter(attrgetter("met"), map(goal.evaluate, rounded))
                 return
             if goal.is_debouncer:  # It shows what the nearest requirement is.
                 yield trial
@@ -55,7 +56,8 @@ def _shortest(goal: Goal) -> Streak:
         cap=None if goal.is_debouncer and asked.word > 1 else 1,
         **goal.timed_keys(interval),
     )
-    lengths, least_sum = [1, 1], 0
+    lengths = [1, 1]
+    least_sum = 0
     shortest_interval = core.timer_counts * min(period or 1 for period in asked.timing.ticks(1))
     for bound in pulses:
         # A pulse can begin just before a tick, so the first one counts for nothing.
@@ -89,13 +91,13 @@ def _lengthened(goal: Goal, core: Streak) -> Trial:
             if shortfall > 0:
                 lengths[case.decision] += 1 + lengths[case.decision] // 16
         core = replace(core, rise=lengths[0], fall=lengths[1])
-    return goal.confirm(trial, near_misses=True)
+    return goal.confirm(trial, NEAR_MISS)
 
 
 def _rounded(goal: Goal, core: Streak) -> list[Streak]:
     """List the cheapest streaks that are longer than `core` and may still be in time.
 
-    Hardware compares a count only in the ones of its last value, so trailing zeros there save logic.
+    Hardware compares a count only in the ones of its last value, so zeros there save logic.
     """
     most_fall, most_rise = _longest_in_time(goal, core)
     pairs = (

@@ -31,7 +31,8 @@ def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
     """
     from cmaes import CMA  # slow to import, and a bucket needs none
 
-    best_shape, best = shape, goal.confirm(goal.estimate_counter(shape.core(states)))
+    best_shape = shape
+    best = goal.confirm(goal.estimate_counter(shape.core(states)))
     trials = min(_TRIALS_PER_DIMENSION * shape.dimensions, _MOST_TRIALS, _STATES_TRIED // states)
     strategy = CMA(np.zeros(shape.dimensions), sigma=0.4, seed=1)
     generations = int(trials / goal.relative_trial_cost) // strategy.population_size
@@ -55,7 +56,8 @@ def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
                 known[core] = trial.score
                 if trial.met and trial.rank < best.rank:
                     trial = goal.confirm(trial)
-                    goal, known = goal.calibrated_on(trial), {}
+                    goal = goal.calibrated_on(trial)
+                    known = {}
                 if trial.rank < best.rank:
                     best_shape, best = moved, trial
                 score = trial.score

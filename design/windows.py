@@ -25,7 +25,7 @@ from fewbits.design.goal import Goal, Trial
 from fewbits.exact.blocks import band_chances
 from fewbits.exact.words import summed
 from fewbits.spec.core import MAX_BLOCK
-from fewbits.spec.sources import Chances, Source
+from fewbits.spec.sources import Source
 from fewbits.spec.timed import MAX_PERIOD, TimedWindow
 from fewbits.spec.window import Window
 
@@ -118,14 +118,14 @@ class Windows(Baseline):
                 cuts = accurate_cuts = tuple(passing[0].tolist())
         return accurate_cuts
 
-    def _errors(self, source: Source, truth: int, clocks: int, cuts: NDArray[np.int64]) -> Chances:
+    def _errors(self, source: Source, truth: int, clocks: int, cuts: NDArray[np.int64]) -> Any:
         """Return, for each row of thresholds, the chance that a window does not decide `truth`."""
         is_wrong = np.not_equal(self._front.decisions, truth)
         if not source.has_memory:
             return band_chances(self._chance(source), clocks * self._front.cap, cuts) @ is_wrong
         counts = source.settled @ summed(self._front.process(source), clocks, _MOST_STATES).sum(2)
         bands = np.greater_equal.outer(np.arange(len(counts)), cuts).sum(axis=2)
-        return np.asarray(counts @ is_wrong[bands])
+        return counts @ is_wrong[bands]
 
     def _chance(self, source: Source) -> float:
         """Return the chance that a clock counts, behind an OR, or else that a sample does."""
@@ -143,6 +143,7 @@ class Windows(Baseline):
     def _front(self) -> FrontEnd:
         """Choose an OR of each word if that loses little, and otherwise the full count."""
         shares = np.array([each.distribution for probes in self.goal.probes for each in probes])
-        word, mirrored = self.goal.requirement.word, bool(shares[:, 1].mean() > 0.5)
+        word = self.goal.requirement.word
+        mirrored = bool(shares[:, 1].mean() > 0.5)
         is_crowded = word * shares[:, 1 - mirrored].max() >= _CROWDED_WORD
         return FrontEnd(self.goal, word if is_crowded else 1, mirrored)

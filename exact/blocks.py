@@ -115,7 +115,8 @@ def _counting(
 ) -> Blockwise:
     """Analyze `small` on the bands of a block's count. The worst blocks begin all 0 or all 1."""
     seen = np.unique(np.linspace(0, length - 1, _MOST_POSITIONS, dtype=int))
-    rests, ones = length - np.r_[seen, seen], np.r_[0 * seen, seen]
+    rests = length - np.r_[seen, seen]
+    ones = np.r_[0 * seen, seen]
     return _of_blocks(small, rests, band_chances(p, rests, cuts - ones[:, None]), truth)
 
 
@@ -134,7 +135,8 @@ def band_chances(p: float, length: ArrayLike, cuts: ArrayLike) -> Chances:
     """
     length = np.expand_dims(length, -1)
     edges = np.insert(np.array(cuts, float), [0, np.shape(cuts)[-1]], [0, np.inf], axis=-1)
-    is_possible, tail = (edges > 0) & (edges <= length), (edges, length - edges + 1, p)
+    is_possible = (edges > 0) & (edges <= length)
+    tail = (edges, length - edges + 1, p)
     reached = np.where(is_possible, betainc(*tail), edges <= 0)
     below = np.where(is_possible, betaincc(*tail), edges > 0)
     return np.where(edges[..., :-1] > p * length, -np.diff(reached), np.diff(below)).clip(0, 1)

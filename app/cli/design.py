@@ -78,7 +78,8 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
     if as_json:
         show_json(figures)
         return
-    asked, bits = found.requirement, found.core.state_bits
+    asked = found.requirement
+    bits = found.core.state_bits
     best = "Least error" if asked.find(Bits) else _BEST[asked.minimize]
     title = f"One core for {len(files)} requirements" if found.settings else f"{best} found"
     click.secho(
@@ -146,7 +147,9 @@ def _between_row(
 
 def _row(design: "Design", each: "Candidate", size: "Packed") -> dict[str, object]:
     """Format one candidate. Its bits are the register's, which a bank has for each channel."""
-    logs, asked, core = design.log_figures(each), design.requirement, each.core
+    logs = design.log_figures(each)
+    asked = design.requirement
+    core = each.core
     lfsr = core.deciding.lfsr
     misses = (bound.key if bound in asked.bounds else "slow" for bound, *_ in each.misses)
     heading, speed = ("deadline", "deadline") if design.deadline else ("mean reaction", "reaction")

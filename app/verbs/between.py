@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fewbits.design.goal import Goal
 from fewbits.exact.figures import Figures
 from fewbits.exact.ranges import between
-from fewbits.spec.sources import Independent, Source, ends, rounded
+from fewbits.spec.sources import Independent, Source, rounded
 
 _FEW_STATES = 1 << 16
 
@@ -39,7 +39,7 @@ def in_the_gaps(goal: Goal, figures: Figures) -> Iterator[Between]:
             low, high = Independent(p=low.ones), Independent(p=high.ones)
         cases_on_both_sides = sorted((below[0], above[0]), key=lambda k: goal.cases[k].decision)
         for share in (0.25, 0.5, 0.75) if is_small else (0.5,):
-            values = map(partial(between, share=share), low.values, high.values)  # type: ignore[arg-type]
+            values = map(partial(between, share=share), low.values, high.values)
             source = low.at([rounded(value, 4) for value in values])
             for case in cases_on_both_sides:
                 chain = figures.under(source, case)

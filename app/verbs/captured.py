@@ -54,17 +54,20 @@ def replays(core: Decider, requirement: Requirement, captures: Captures) -> tupl
 def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...]) -> Replay:
     """Run the model of `core` through a capture, in which the decision `truth` is right."""
     log.info("Replaying %s", capture.name)
-    model, words = DeciderModel(core), Words(core, Samples(capture.samples, **capture.reading))
+    model = DeciderModel(core)
+    words = Words(core, Samples(capture.samples, **capture.reading))
     right_after = last_wrong = None
     was_wrong = episodes = wrong_samples = clocks = 0
     for inputs in words:
         is_wrong = model.feed(inputs)["decision"] != truth
-        before, clocks = clocks, clocks + len(is_wrong)
+        before = clocks
+        clocks = clocks + len(is_wrong)
         if right_after is None:
             if is_wrong.all():
                 continue
             first = int(is_wrong.argmin())
-            right_after, is_wrong[:first] = sample_number(inputs, first, before), False
+            right_after = sample_number(inputs, first, before)
+            is_wrong[:first] = False
         if len(wrong := np.flatnonzero(is_wrong)):
             episodes += int(np.sum(np.diff(is_wrong, prepend=was_wrong) > 0))
             wrong_samples += len(wrong) * core.word

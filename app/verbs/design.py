@@ -142,7 +142,9 @@ def design_core(
     asked = list(map(read, given, captures))
     inputs = [*given, predictor, *(each.samples for c in captures for each in c.by_case.values())]
     with nullcontext() if output is None else replacing(output, inputs) as draft:
-        design = design_settings(given, asked) if len(given) > 1 else design_one(*asked, *captures)
+        design = (
+            design_settings(given, asked) if len(given) > 1 else design_one(asked[0], captures[0])
+        )
         if draft:
             draft.write_text(design.to_json(), newline="\n")
     return design

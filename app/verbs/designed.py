@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from fewbits.synth.resources import Packed
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class DesignedCore(Saved):
     """A core that `design` made. Every verb takes one in place of a core."""
 
@@ -100,11 +101,11 @@ class Design(DesignedCore):
         ideal = ideal_cusum(
             Goal(replace(self.requirement, tick=None, stages=0)), self.candidates[0]
         )
-        return ideal and deadline_of(ideal.readings)
+        return deadline_of(ideal.readings) if ideal else None
 
     @property
     def least_bits(self) -> int | None:
-        """Return Hellman and Cover's bound on the bits for this error, given randomness and time."""
+        """Return Hellman and Cover's bound on the bits for this error, with any randomness."""
         asked = self.requirement
         if asked.word > 1 or asked.latch or not self._tests_rates:
             return None
@@ -119,7 +120,8 @@ class Design(DesignedCore):
 
     def log_figures(self, candidate: Candidate) -> dict[str, Any]:
         """Return the base-10 logarithms of the figures that candidates are compared by."""
-        figures, deadline = candidate.figures, deadline_of(candidate.readings)
+        figures = candidate.figures
+        deadline = deadline_of(candidate.readings)
         spacings = zip(figures.log_spacings, figures.cases, strict=True)
         return {
             "error": figures.log_error,

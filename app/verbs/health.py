@@ -33,7 +33,7 @@ class HealthDesign(Saved):
     rate: float | None
 
     def as_dict(self) -> dict[str, Any]:
-        """Return what `health --json` prints. Keys that only the other kind of test has are None."""
+        """Return what `health --json` prints. The other kind of test's keys are None."""
         own = "repetition_cutoff", "proportion_cutoff", "window", "up", "down", "top", "patience"
         days = self.rate and self.figures.false_alarm_every / self.rate / _DAY
         monitor = None if self.core is self.test else log_monitor_false_alarm(self.core)

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
-from fewbits.design.monitors.learning import Learning
 from fewbits.design.monitors.monte_carlo import HORIZON, MonteCarloRuns
 from fewbits.exact.figures import Figures
 from fewbits.spec.monitor import Monitor
@@ -18,16 +18,16 @@ def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
     yield f"Exact: the figures for p = {good:g}" + (
         "." if is_fair else ", if the predictor hits that often; it can do no better."
     )
-    for each in figures.behaviours:
-        if isinstance(each, Learning):
-            yield (
-                f"Simulated: the times for {each.source}, with learning, from reset and after a "
-                f"long good run. {_outcome(each.simulate())}"
-            )
-            yield (
-                f"Estimated: the error, wrong episodes and toggles for {each.source}, as the "
-                f"decider's on independent hits at a rate of {each.hit_rate:g}."
-            )
+    each: Any  # the `Learning` under each bad source
+    for each in figures.behaviours[1:]:
+        yield (
+            f"Simulated: the times for {each.source}, with learning, from reset and after a "
+            f"long good run. {_outcome(each.simulate())}"
+        )
+        yield (
+            f"Estimated: the error, wrong episodes and toggles for {each.source}, as the "
+            f"decider's on independent hits at a rate of {each.hit_rate:g}."
+        )
     if core.predictor.rule == "majority" and not core.predictor.draw_bits:
         yield "On a repeating pattern, the majority rule can miss twice as often as p says."
 

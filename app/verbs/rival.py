@@ -60,10 +60,12 @@ class Rival:
 
     def as_dict(self) -> dict[str, Any]:
         """Return the keys that `audit --json` has for the rival."""
-        if self.design is None or self.analysis is None:
+        if not (self.design and self.analysis):
             return {"design": None, "no_design_because": self.obstacle}
-        core = {"core": str(self.design.core), "state_bits": self.design.core.state_bits}
-        return {"design": core | self.analysis.as_dict()}
+        core = self.design.core
+        return {
+            "design": {"core": str(core), "state_bits": core.state_bits, **self.analysis.as_dict()}
+        }
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ class Audited:
         if self.machine.period or self.machine.letters is not None:
             return Rival(obstacle="with a long timer or a word, give design a requirement file")
         log.info("Looking for a smaller machine that is as good")
-        cases, burst = self.analysis.log.cases, self.analysis.burst
+        cases = self.analysis.log.cases
+        burst = self.analysis.burst
         in_bursts = [replace(case, prior=0) for case in burst.log.cases] if burst else []
         try:
             asked = self._requirement(cases)
@@ -122,7 +125,8 @@ class Audited:
 
     def _requirement(self, cases: Sequence[Case]) -> Requirement:
         """Ask for the module's own figures in `cases`."""
-        analysis, bounds = self.analysis, []
+        analysis = self.analysis
+        bounds = []
         for log_figure, kind, keys in self.figures(analysis).values():
             if (
                 keys is not None
@@ -146,7 +150,8 @@ class Audited:
 
     def _is_matched_by(self, analysis: Analysis, reset: int) -> bool:
         """Tell whether another machine resets to that decision too, and is as good throughout."""
-        theirs, chain = self.figures(analysis), analysis.log.behaviours[0]
+        theirs = self.figures(analysis)
+        chain = analysis.log.behaviours[0]
         return chain.decisions[chain.start] == reset and all(
             name in theirs and theirs[name].log * kind.sign <= own * kind.sign + _ROUNDING
             for name, (own, kind, _) in self.figures(self.analysis).items()
@@ -155,9 +160,11 @@ class Audited:
 
 def _figures(analysis: Analysis, suffix: str, first_case: int) -> Iterator[tuple[str, Figure]]:
     """Yield the figures under one set of sources, whose cases are numbered from `first_case`."""
-    logs, is_alarm = analysis.log, analysis.is_alarm
+    logs = analysis.log
+    is_alarm = analysis.is_alarm
     for k, name in enumerate(analysis.names):
-        keys, where = {"case": first_case + k}, name + suffix
+        keys = {"case": first_case + k}
+        where = name + suffix
         if not is_alarm:
             yield f"error, {where}", Figure(logs.log_errors[k], ErrorShare, keys)
         if k or not is_alarm:

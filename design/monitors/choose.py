@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Context
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple, NoReturn, cast
 
 from fewbits.design.axis import bit_evidence
@@ -64,9 +65,9 @@ def choose_monitor(predictor: Predictor, asked: Requirement, chooser: Chooser) -
     if asked.word > 1 or asked.latch or asked.tick or asked.stages or asked.find(Glitch):
         raise InputError("a monitor takes no word, stages, tick, latch or glitch; leave that out")
     p = predictabilities(asked.cases, predictor.alphabet)
-    targets = chain(*Goal(asked).accuracy_targets)
-    depth = -math.log(min([_ROUGH_ERROR, *(each.most_error(_ROUGH_EPISODE) for each in targets)]))
-    cheapest_first = sorted(predictors(predictor, p), key=lambda each: each.state_bits)
+    errors = (each.most_error(_ROUGH_EPISODE) for each in chain(*Goal(asked).accuracy_targets))
+    depth = -math.log(min(_ROUGH_ERROR, *errors))
+    cheapest_first = sorted(predictors(predictor, p), key=attrgetter("state_bits"))
     options = [_PredictorOption(each, p, depth, asked, chooser) for each in cheapest_first]
     if not options:
         width = f" of width {predictor.width}" if predictor.width_chosen else ""
@@ -87,7 +88,7 @@ def choose_monitor(predictor: Predictor, asked: Requirement, chooser: Chooser) -
 
 
 def _cheapest_in_time(options: Sequence["_PredictorOption"], times: Times) -> Monitor | None:
-    """Try the predictors that may keep `times` or are nearly the quickest, and then the quickest."""
+    """Try the predictors that may keep `times`, or are nearly the quickest, or else that one."""
     slowness = {each: each.lateness(times) if times else each.alarm.reaction for each in options}
     quickest = min(options, key=slowness.__getitem__)
     if quickest.alarm.reaction == math.inf:
@@ -100,7 +101,8 @@ def _cheapest_in_time(options: Sequence["_PredictorOption"], times: Times) -> Mo
 def _refuse(options: Sequence["_PredictorOption"], times: Times) -> NoReturn:
     """Say why no monitor was found, if possible with times that one does keep."""
     quickest = min(options, key=lambda each: each.lateness(times))
-    factor, two_digits = max(quickest.lateness(times), 1), Context(2, ROUND_CEILING)
+    factor = max(quickest.lateness(times), 1)
+    two_digits = Context(2, ROUND_CEILING)
     for _ in range(_MOST_LOOSENINGS if times and factor < math.inf else 0):
         factor *= _LOOSENING
         looser = {b: float(two_digits.create_decimal(time * factor)) for b, time in times.items()}

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import count
 
-from fewbits.design.axis import bit_evidence
 from fewbits.design.goal import Goal
 from fewbits.design.monitors.hit_rates import tuned_steps
 from fewbits.design.monitors.learning import monitor_figures
@@ -17,7 +16,7 @@ from fewbits.spec.predictor import Predictor
 from fewbits.spec.requirement import Requirement
 
 _ROUNDING = 0.15
-"""This share of the steps' margin over a good source may go, for a step with fewer binary places."""
+"""This share of the steps' margin over a good source may go, for a rounder step."""
 
 _MOST_EXTRA_BITS = 5
 """A bad source has been seen to need up to ten times the levels of a good one."""
@@ -30,7 +29,8 @@ def fastest_monitor(predictor: Predictor, p: Sequence[float], asked: Requirement
     not the fewer that can be relied on. So the way up to the alarm is short, and the levels above
     it absorb any run of misses.
     """
-    goal, (up, down) = Goal(asked), tuned_steps(predictor, *p)
+    goal = Goal(asked)
+    up, down = tuned_steps(predictor, *p)
     rise, fall = _rounded_steps(up, down, p[0])
 
     def monitor(threshold: int) -> Monitor:

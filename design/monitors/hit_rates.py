@@ -46,7 +46,8 @@ def reliable_rate(predictor: Predictor, p: Sequence[float], truth: int, balance:
     Those rates suit a decider that balances halfway to them. One that balances higher loses the
     same share of the smaller lead that the mean has over it.
     """
-    mean, share = mean_hit_rate(predictor, p[truth]), _RELIABLE_SHARE[predictor.rule]
+    mean = mean_hit_rate(predictor, p[truth])
+    share = _RELIABLE_SHARE[predictor.rule]
     nearer = min(balance + (mean - balance) * share / (2 - share), mean)
     return max(hit_rates(predictor, p)[truth], _rounded(nearer, lead=min(p[1:]) - p[0]))
 

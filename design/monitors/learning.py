@@ -116,12 +116,12 @@ def predictabilities(cases: Sequence[Case], alphabet: int) -> list[float]:
 
 def _balance(moore: Machine, truth: int, low: float, high: float) -> float:
     """Find the hit rate in that range from which the decider takes `truth` more often than not."""
+    rates: list[float] = np.linspace(low, high, _BALANCE_STEPS, endpoint=False).tolist()
 
     def is_mostly_right(rate: float) -> bool:
         return behaviour(moore, Independent(p=rate), truth).log_error <= math.log10(0.5)
 
-    rates = np.linspace(low, high, _BALANCE_STEPS, endpoint=False).tolist()
-    return float(rates[bisect_left(rates, True, lo=1, key=is_mostly_right) - 1])
+    return rates[bisect_left(rates[1:], True, key=is_mostly_right)]
 
 
 def _no_glitch() -> NoReturn:

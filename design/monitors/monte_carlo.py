@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 from functools import cache
 from itertools import count, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,15 +88,16 @@ class MonteCarloRuns:
         from scipy.stats import nct, norm, sem
 
         def bound(times: NDArray[np.float64]) -> float:
-            logs, noncentrality = np.log(times), norm.ppf(confidence) * math.sqrt(len(times))
+            logs = np.log(times)
+            noncentrality = norm.ppf(confidence) * math.sqrt(len(times))
             margin = nct.ppf(_ASSURANCE, len(times) - 1, noncentrality) * sem(logs)
             fitted = math.exp(logs.mean() + margin)
-            return math.ceil(max(fitted, float(np.quantile(times, confidence))))
+            return math.ceil(max(fitted, np.quantile(times, confidence)))
 
         return max(map(bound, self.times), default=math.inf)
 
-    def late_at(self, samples: NDArray[np.int64]) -> NDArray[np.float64]:
-        """Return the share of runs that took longer than `samples`, for the slowest source and start."""
+    def late_at(self, samples: NDArray[Any]) -> Any:
+        """Return the share of runs longer than `samples`, for the slowest source and start."""
         done = [np.searchsorted(np.sort(each), samples, "right") / len(each) for each in self.times]
         return 1 - np.min(done or [0 * samples], axis=0)
 
@@ -109,12 +110,14 @@ def simulate(
 
     Half the runs follow a long stretch of the predictability `good`.
     """
-    predictor, game = core.predictor, Game.of(core.predictor)
+    predictor = core.predictor
+    game = Game.of(core.predictor)
     moore = machine(core.decider).whole()
     moves = moore.moves if moore.letters is None else moore.moves[:, moore.letters]
     decider = _DeciderTable(moves.copy(), np.cumsum(moore.chances), moore.decisions == truth)
     calm = _farthest_from_alarm(moves[:, 0, 0], moore.decisions, moore.start)
-    generator, seeds = np.random.default_rng(0), count()
+    generator = np.random.default_rng(0)
+    seeds = count()
     aged = _aged_counters(predictor, good)
     fresh = np.tile(fresh_counters(predictor), (predictor.contexts, 1))
 
@@ -123,35 +126,39 @@ def simulate(
         while len(times) < _LEAST_RUNS or (len(times) < _MOST_RUNS and sum(times) < effort):
             if after_good_run:
                 rows = generator.integers(_AGED_ROWS, size=predictor.contexts)
-                table, state = aged[source.favourites, rows], calm
+                table = aged[source.favourites, rows]
+                state = calm
             else:
-                table, state = fresh.copy(), moore.start
+                table = fresh.copy()
+                state = moore.start
             tally = _play(game, table, source, decider, state, HORIZON, True, next(seeds))
             times.append(tally.settled + predictor.order)  # It learns once its history is full.
             if times[-1] >= HORIZON:
                 return None
         return np.array(times, float)
 
-    def error(source: _Predictable) -> float:
-        table, state = fresh.copy(), moore.start
+    def error(source: _Predictable) -> Any:
+        table = fresh.copy()
+        state = moore.start
         for samples in (learning, watched):
             state, _, wrong, _ = _play(
                 game, table, source, decider, state, samples, False, next(seeds)
             )
-        return float(wrong / watched)
+        return wrong / watched
 
     # The coin favours the last symbol, since a predictor starts by guessing the first.
     coin = _Predictable(
         np.full(predictor.contexts, predictor.alphabet - 1), predictor.alphabet, bad
     )
     sources = [coin._replace(favourites=_tour(predictor)), coin] if predictor.order else [coin]
-    times = []
+    times: list[NDArray[np.float64]] = []
     for source, after_good_run in product(sources, (True, False)):
         if (drawn := times_to_settle(source, after_good_run)) is None:
             times.clear()
             break
         times.append(drawn)
-    learning, watched = int(max((2 * each.max() for each in times), default=effort)), effort // 2
+    learning = int(max((2 * each.max() for each in times), default=effort))
+    watched = effort // 2
     return MonteCarloRuns(times, max(map(error, sources)), watched)
 
 
@@ -167,7 +174,8 @@ def mean_hit_rate(predictor: Predictor, p: float) -> float:
     if lead <= 0:
         return 1 / symbols
     visits = int(min(max(1000 / lead**2, 20 * 2**predictor.width / lead, 1e5), 2 * HORIZON))
-    game, table = Game.of(predictor), fresh_counters(predictor)[None]
+    game = Game.of(predictor)
+    table = fresh_counters(predictor)[None]
     coin = _Predictable(np.array([symbols - 1]), symbols, p)
     _play(game, table, coin, _NO_DECIDER, 0, visits // 8, False, 0)
     agreed = _play(game, table, coin, _NO_DECIDER, 0, visits, False, 1).agreed / visits
@@ -176,8 +184,10 @@ def mean_hit_rate(predictor: Predictor, p: float) -> float:
 
 def _tour(predictor: Predictor) -> NDArray[np.int64]:
     """Return favourites that lead through every context in turn: Martin's de Bruijn sequence."""
-    symbols, contexts = predictor.alphabet, predictor.contexts
-    favourites, context = [-1] * contexts, 0
+    symbols = predictor.alphabet
+    contexts = predictor.contexts
+    favourites = [-1] * contexts
+    context = 0
     for _ in range(contexts):
         favourites[context] = 0  # so that it counts as visited
         shifted = context * symbols % contexts
@@ -193,7 +203,8 @@ def _aged_counters(predictor: Predictor, good: float) -> Counters:
 
     Wide counters take too long to wander over their range, so they start scattered over it.
     """
-    symbols, reach = predictor.alphabet, 2 ** (predictor.width - 1) - 1
+    symbols = predictor.alphabet
+    reach = 2 ** (predictor.width - 1) - 1
     shape = (symbols, _AGED_ROWS, predictor.counters)
     scatter = np.random.default_rng(0).integers(-reach, reach + 1, shape, np.int32)
     aged: Counters = fresh_counters(predictor) + scatter
@@ -209,7 +220,8 @@ def _farthest_from_alarm(
     after_miss: NDArray[np.int32], decisions: NDArray[np.uint8], state: int
 ) -> int:
     """Find the last state without an alarm that a run of misses leads through from `state`."""
-    farthest, seen = state, set()
+    farthest = state
+    seen = set()
     while state not in seen:
         seen.add(state)
         farthest = farthest if decisions[state] else state
@@ -245,7 +257,8 @@ def _play(
     With `until_settled`, it stops once the decision has stayed right for a quarter of the time that
     it first took to be.
     """
-    contexts, symbols = len(table), source.alphabet
+    contexts = len(table)
+    symbols = source.alphabet
     stream = _mixed(np.uint64(seed))
     context = np.int64(_mixed(stream) >> np.uint64(1)) % contexts
     settled = first = wrong = agreed = 0

@@ -28,13 +28,18 @@ def predictors(asked: Predictor, p: Sequence[float]) -> Iterator[Predictor]:
 
     They differ from `asked` only in keys that were left open.
     """
-    good, nearest = p[0], min(p[1:])
+    good = p[0]
+    nearest = min(p[1:])
     is_open = not (asked.rule_chosen or asked.random_bits or asked.alphabet > 2)
     for rule in _CHEAP_RULES if is_open else [asked.rule]:
         for width in [asked.width] if asked.width_chosen else range(1, MAX_WIDTH + 1):
-            options = _with_more_and_more_noise(asked, rule, width, is_open)
-            safe = (each for each in options if withstands_patterns(each, good, nearest))
-            if (predictor := next(safe if is_open else options, None)) is None:
+            noises = range(1, width) if is_open and rule == "majority" else ()
+            for random_bits in asked.random_bits, *noises:  # the least that is safe
+                with suppress(InputError):  # The rule has no use for one of the keys.
+                    predictor = replace(asked, rule=rule, width=width, random_bits=random_bits)
+                    if not is_open or withstands_patterns(predictor, good, nearest):
+                        break
+            else:
                 continue
             share = (mean_hit_rate(predictor, nearest) - good) / (nearest - good)
             is_useful = share >= (0 if asked.width_chosen else _USEFUL_SHARE)
@@ -42,16 +47,6 @@ def predictors(asked: Predictor, p: Sequence[float]) -> Iterator[Predictor]:
                 yield _economical(predictor)
                 if share >= _AMPLE_SHARE:
                     break
-
-
-def _with_more_and_more_noise(
-    asked: Predictor, rule: str, width: int, is_open: bool
-) -> Iterator[Predictor]:
-    """Yield the predictor as asked, and then a majority rule with ever more random bits."""
-    noises = range(1, width) if is_open and rule == "majority" else ()
-    for random_bits in (asked.random_bits, *noises):
-        with suppress(InputError):  # The rule has no use for one of the keys, or this width.
-            yield replace(asked, rule=rule, width=width, random_bits=random_bits)
 
 
 def _economical(predictor: Predictor) -> Predictor:

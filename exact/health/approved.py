@@ -51,7 +51,7 @@ def mean_time(cutoffs: Cutoffs, source: Sequence[Values]) -> float:
     total, silent = 0.0, 1.0
     while True:
         parts = [_window(cutoffs, source, k, runs) for k, runs in enumerate(opening)]
-        alarm, samples, runs = map(sum, zip(*parts, strict=True))
+        alarm, samples, runs = (sum(each) for each in zip(*parts, strict=True))
         if silent * runs.sum() < _TOLERANCE:
             return float(total + silent * samples)
         # Entry [k, n] is the chance of being n samples into a run of a value in group k.
@@ -60,7 +60,9 @@ def mean_time(cutoffs: Cutoffs, source: Sequence[Values]) -> float:
         following[:, 1] = closing.sum(axis=1) @ changes(source)
         if np.allclose(following, opening, rtol=_TOLERANCE, atol=0):
             return float(total + silent * samples / alarm)
-        total, silent, opening = total + silent * samples, silent * runs.sum(), following
+        total = total + silent * samples
+        silent = silent * runs.sum()
+        opening = following
 
 
 def _window(
@@ -75,9 +77,11 @@ def _window(
     A run's length is not kept. Instead, each that begins is booked for the time when it would fail.
     """
     repetition, proportion, window = cutoffs
-    others = [each._replace(number=each.number - (k == first)) for k, each in enumerate(source)]
-    groups = [source[first]._replace(number=1), *others]
-    chances, switching = np.array([[each.chance] for each in groups]), changes(groups).clip(0).T
+    groups = np.array([source[first], *source])
+    groups[0, 1] = 1  # The first value leaves its group, for one of its own.
+    groups[1 + first, 1] -= 1
+    chances = groups[:, :1]
+    switching = changes(groups).clip(0).T
 
     def prolonged(runs: Floats, samples: int) -> Floats:
         """Return the runs that last so many samples more, and pass the proportion test."""
@@ -90,7 +94,9 @@ def _window(
     failing = np.zeros((window + repetition, *silent.shape))
     for more in range(1, min(repetition, proportion - 1)):
         failing[more, 0, 1 + more] = opening[repetition - more] * chances[0, 0] ** more
-    alarm, samples, closing = opening[0], opening.sum(), np.zeros((len(groups), repetition))
+    alarm = opening[0]
+    samples = opening.sum()
+    closing = np.zeros((len(groups), repetition))
     for position in range(1, window):
         samples += silent.sum()
         alarm += silent[:, -1].sum() * chances[0, 0] + failing[position].sum()

@@ -59,7 +59,7 @@ def _small_figures(core: SmallHealth) -> HealthFigures:
 
 @cache
 def log_monitor_false_alarm(core: MonitoredHealth) -> float:
-    """Return the log of the monitor's mean time to alarm, if it hits as often as the claim allows."""
+    """Return the log of the monitor's mean time to alarm, at the most hits that are claimed."""
     decider = analyzable(machine(core.monitor.decider).whole())
     if decider.decisions[decider.start]:
         return 0

@@ -19,10 +19,11 @@ from fewbits.exact.wide import log10
 from fewbits.loops import compiled
 from fewbits.spec.health import WEAK_SAMPLES, HealthTest, SmallHealth
 
-ALARM, TAKE = -1, -2
+ALARM = -1
+TAKE = -2
 
 RANGES = 48
-"""A wrong candidate's chance is split into so many ranges. More would tighten the bound a little."""
+"""A wrong candidate's chance is split into so many ranges. More would gain a little."""
 _TOLERANCE = 1e-10
 
 
@@ -49,7 +50,7 @@ def transitions_of(core: SmallHealth) -> MatchTransitions:
 
 
 def mean_time(test: MatchTransitions, source: Sequence[Values]) -> float:
-    """Return the mean samples from reset to the alarm, with a first candidate in `source[0]`."""
+    """Return the mean samples from reset to the alarm, from a candidate in group 0."""
     return _mean_time(test, np.column_stack([[each.chance for each in source], changes(source)]))
 
 
@@ -66,8 +67,10 @@ def _mean_time(test: MatchTransitions, chances: NDArray[np.float64]) -> float:
 
     For each group, a row of `chances` has that of a match, and then of a miss by each group.
     """
-    states, missed = len(test.matched), test.missed[:, None]
-    firsts, alarm = states * np.arange(len(chances)), states * len(chances)
+    states = len(test.matched)
+    missed = test.missed[:, None]
+    firsts = states * np.arange(len(chances))
+    alarm = states * len(chances)
     moves = np.full((alarm + 1, 1 + len(chances)), alarm, np.int32)
     for first in firsts:
         rows = moves[first : first + states]
@@ -96,15 +99,15 @@ def matches_only_hasten(test: MatchTransitions) -> bool:
 
 def longest_stuck(test: MatchTransitions) -> float:
     """Return the most equal samples that the alarm can take, from any state and any candidate."""
-    rising, falling = _steps_out(test.matched), _steps_out(test.missed)
+    rising = _steps_out(test.matched)
+    falling = _steps_out(test.missed)
     return float(max(rising.max(), falling.max() + rising[0]))
 
 
 def _steps_out(moves: NDArray[np.int64]) -> NDArray[np.float64]:
     """Count the same `moves` that lead from each state to ALARM or TAKE, or give infinity."""
-    out = len(moves)
-    with_exit = np.append(np.where(moves < 0, out, moves), out)
-    return times_to(with_exit[:, None], np.arange(out + 1) == out)[:out]
+    with_exit = np.r_[0, np.maximum(moves + 1, 0)]  # Both lead to a new state 0.
+    return times_to(with_exit[:, None], np.arange(len(with_exit)) == 0)[1:]
 
 
 def highest_passing_share(test: MatchTransitions) -> float:
@@ -121,7 +124,8 @@ def _most_ones(matched: NDArray[np.int64], missed: NDArray[np.int64], samples: i
 
     Entry [c, n] of `most` is that number for the bits that remain, from candidate c and state n.
     """
-    most, before = np.zeros((2, len(matched))), np.zeros((2, len(matched)))
+    most = np.zeros((2, len(matched)))
+    before = np.zeros((2, len(matched)))
     for _ in range(samples):
         before, most = most, before
         for bit in range(2):
@@ -163,7 +167,8 @@ def _most_silence(
     """
     silent = np.ones((len(edges), len(matched)))
     for done in range(1, samples + 1):
-        before, silent = silent, np.zeros_like(silent)
+        before = silent
+        silent = np.zeros_like(silent)
         right, wrong = before[0, 0], before[1:, 0].max()
         slowest, quickest = 0.0, 1.0
         for row in range(len(edges)):

@@ -1,11 +1,10 @@
 """The independent sources that a health test's figures are for. No test favours any value."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewbits.spec.health import HealthTest
 
@@ -33,7 +32,7 @@ def weakened(claim: HealthTest) -> list[Values]:
     return [Values((1 - claim.weakened) / others, others), Values(claim.weakened, 1)]
 
 
-def changes(source: Sequence[Values]) -> NDArray[np.float64]:
+def changes(source: ArrayLike) -> NDArray[np.float64]:
     """Return the chances [j, k] that a value in group j is followed by another one in group k."""
-    chances, numbers = np.array(source).T
-    return np.array(chances * (numbers - np.eye(len(source))))
+    chances, numbers = np.transpose(source)
+    return np.array(chances * (numbers - np.eye(len(numbers))))
