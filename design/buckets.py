@@ -16,7 +16,7 @@ import numpy as np
 
 from fewbits.design.depth import BucketSizer
 from fewbits.design.family import Candidate, MachineFamily
-from fewbits.design.fronts import FrontEnd
+from fewbits.design.fronts import CountingFrontEnd
 from fewbits.design.goal import Goal, Trial, by_lateness
 from fewbits.spec.bounds import Chatter, Within, WrongEvery
 from fewbits.spec.timed import Bucket
@@ -60,7 +60,7 @@ class Buckets(MachineFamily):
             if is_met or earlier - lateness < _GAIN_WORTH_A_HIGHER_CAP:
                 return
 
-    def front_ends(self) -> list[FrontEnd]:
+    def front_ends(self) -> list[CountingFrontEnd]:
         """List the front ends to try, from the cheapest, or none if a counter does as well."""
         goal = self.goal
         asked = self.goal.requirement
@@ -74,7 +74,7 @@ class Buckets(MachineFamily):
             is_rare or goal.has_bursts or asked.tick or needs_jump
         ):
             return []
-        counting = partial(FrontEnd.of_rarer_symbol, goal)
+        counting = partial(CountingFrontEnd.of_rarer_symbol, goal)
         fronts = [counting(1), counting(1, once=True)] if goal.has_bursts else [counting(1)]
         uncapped = counting(asked.word).rates
         for bits in range(2, asked.word.bit_length() + 1):
@@ -94,7 +94,7 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
     """
     if goal.has_bursts or not goal.has_one_threshold:
         return None
-    front = FrontEnd.of_rarer_symbol(goal, goal.requirement.word)
+    front = CountingFrontEnd.of_rarer_symbol(goal, goal.requirement.word)
     sizer = BucketSizer(goal)
     if not (coarse := _likelihood_bucket(sizer, front)):
         return None
@@ -108,12 +108,12 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
     return goal.evaluate(best.core, best.figures)
 
 
-def _likelihood_bucket(sizer: BucketSizer, front: FrontEnd) -> Trial | None:
+def _likelihood_bucket(sizer: BucketSizer, front: CountingFrontEnd) -> Trial | None:
     """Size a bucket with coarse steps, whose level is a log-likelihood ratio."""
     return sizer.sized(front.bucket(2, 1, front.likelihood_leak))
 
 
-def _scan_steps(goal: Goal, front: FrontEnd) -> Iterator[Trial]:
+def _scan_steps(goal: Goal, front: CountingFrontEnd) -> Iterator[Trial]:
     """Yield the best buckets for each pair of steps, with a jump and without.
 
     Whichever of those two falls far behind is dropped.
@@ -134,7 +134,7 @@ def _scan_steps(goal: Goal, front: FrontEnd) -> Iterator[Trial]:
 
 
 def _scan_leaks(
-    sizer: BucketSizer, front: FrontEnd, bucket_for: Callable[[float], Bucket]
+    sizer: BucketSizer, front: CountingFrontEnd, bucket_for: Callable[[float], Bucket]
 ) -> Iterator[Trial]:
     """Scan the leak on ever finer grids, and yield the smallest bucket that meets the goal.
 

@@ -59,7 +59,7 @@ class BucketSizer:
             if max(shortfalls) <= 0 and (best is None or sum(sizes) < sum(best)):
                 best = sizes
             for history, size, decision in zip(histories, sizes, bucket.decisions, strict=True):
-                history[size] = max(shortfalls[[c.decision == decision for c in goal.cases]])
+                history[size] = float(max(shortfalls[[c.decision == decision for c in goal.cases]]))
             last = sizes
             sizes = tuple(map(_next_size, histories))
             if sizes in (last, best):

@@ -17,7 +17,7 @@ from fewbits.spec.timed import MAX_PERIOD, Bucket
 
 
 @dataclass(frozen=True)
-class FrontEnd:
+class CountingFrontEnd:
     """Counts the ones in each word up to `cap`, or if `mirrored` the zeros.
 
     With `once`, all those between two ticks count as one, so that a burst does.
@@ -29,7 +29,7 @@ class FrontEnd:
     once: bool = False
 
     @classmethod
-    def of_rarer_symbol(cls, goal: Goal, cap: int, once: bool = False) -> "FrontEnd":
+    def of_rarer_symbol(cls, goal: Goal, cap: int, once: bool = False) -> "CountingFrontEnd":
         """Return the front end that counts whichever bit is rarer around the threshold."""
         return cls(goal, cap, sum(source.ones for source in goal.gaps[0]) > 1, once)
 

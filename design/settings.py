@@ -18,7 +18,7 @@ from scipy.optimize import minimize_scalar
 from fewbits.design.buckets import Buckets
 from fewbits.design.choose import Chooser, NoneFoundError
 from fewbits.design.family import Candidate
-from fewbits.design.fronts import FrontEnd
+from fewbits.design.fronts import CountingFrontEnd
 from fewbits.design.goal import Goal, Trial, by_lateness
 from fewbits.exact.tables import machine
 from fewbits.spec.errors import ImpossibleError, InputError
@@ -125,15 +125,15 @@ class _SettingBuckets(Buckets):
                 if (moore.reached() | trial.core.latch & (moore.decisions > 0)).all():
                     yield trial
 
-    def front_ends(self) -> list[FrontEnd]:
+    def front_ends(self) -> list[CountingFrontEnd]:
         """List the template's front end, or without a template at least an OR."""
         if not (like := self.like):
-            return super().front_ends() or [FrontEnd.of_rarer_symbol(self.goal, 1)]
-        front = FrontEnd(self.goal, like.most_counted, like.mirrored, like.once)
+            return super().front_ends() or [CountingFrontEnd.of_rarer_symbol(self.goal, 1)]
+        front = CountingFrontEnd(self.goal, like.most_counted, like.mirrored, like.once)
         return [front] if front.rates[0] < front.rates[1] else []
 
 
-def _best_periods(goal: Goal, front: FrontEnd, template: Bucket) -> Iterator[Trial]:
+def _best_periods(goal: Goal, front: CountingFrontEnd, template: Bucket) -> Iterator[Trial]:
     """Yield `template` at the fastest periods that keep it accurate, found by Brent's method."""
     trials: dict[Bucket, Trial] = {}
 

@@ -20,7 +20,7 @@ from fewbits.design.baselines import (
     likelihood_thresholds,
 )
 from fewbits.design.family import Candidate
-from fewbits.design.fronts import FrontEnd
+from fewbits.design.fronts import CountingFrontEnd
 from fewbits.design.goal import Goal, Trial
 from fewbits.exact.blocks import band_chances
 from fewbits.exact.words import summed
@@ -140,10 +140,10 @@ class Windows(Baseline):
         return [[*map(self._chance, gap[::order])] for gap in self.goal.gaps[::order]]
 
     @cached_property
-    def _front(self) -> FrontEnd:
+    def _front(self) -> CountingFrontEnd:
         """Choose an OR of each word if that loses little, and otherwise the full count."""
         shares = np.array([each.distribution for probes in self.goal.probes for each in probes])
         word = self.goal.requirement.word
         mirrored = bool(shares[:, 1].mean() > 0.5)
         is_crowded = word * shares[:, 1 - mirrored].max() >= _CROWDED_WORD
-        return FrontEnd(self.goal, word if is_crowded else 1, mirrored)
+        return CountingFrontEnd(self.goal, word if is_crowded else 1, mirrored)

@@ -25,7 +25,7 @@ _LONGER = (2, 3, 5, 10, 20, 50, 100, 300, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9)
 
 
 @dataclass(frozen=True)
-class Replay:
+class CaptureReplay:
     """What a core's model did with a capture, from reset.
 
     It was first right after `right_after` samples, or never for None. From then on it had
@@ -42,7 +42,9 @@ class Replay:
     last_wrong: int | None
 
 
-def replays(core: Decider, requirement: Requirement, captures: Captures) -> tuple[Replay, ...]:
+def replays(
+    core: Decider, requirement: Requirement, captures: Captures
+) -> tuple[CaptureReplay, ...]:
     """Replay each capture but those of counts, which do not have the samples in order."""
     return tuple(
         _replay(core, capture, requirement.cases[case].decision, requirement.decisions)
@@ -51,7 +53,7 @@ def replays(core: Decider, requirement: Requirement, captures: Captures) -> tupl
     )
 
 
-def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...]) -> Replay:
+def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...]) -> CaptureReplay:
     """Run the model of `core` through a capture, in which the decision `truth` is right."""
     log.info("Replaying %s", capture.name)
     model = DeciderModel(core)
@@ -73,7 +75,7 @@ def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...])
             wrong_samples += len(wrong) * core.word
             last_wrong = sample_number(inputs, int(wrong[-1]), before)
         was_wrong = int(is_wrong[-1])
-    return Replay(
+    return CaptureReplay(
         capture.name, names[truth], words.samples, right_after, episodes, wrong_samples, last_wrong
     )
 

@@ -23,7 +23,7 @@ from fewbits.spec.core import Core, Decider
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 from fewbits.verbs.between import Between, in_the_gaps
-from fewbits.verbs.captured import Replay
+from fewbits.verbs.captured import CaptureReplay
 
 if TYPE_CHECKING:
     from fewbits.synth.resources import Packed
@@ -64,7 +64,7 @@ class Design(DesignedCore):
     """
 
     candidates: list[Candidate]
-    replays: tuple[Replay, ...] = ()
+    replays: tuple[CaptureReplay, ...] = ()
     is_monitor: bool = False
 
     @cached_property
