@@ -70,7 +70,8 @@ class Learning(Behaviour):
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> NDArray[np.float64]:
         """Return the share of runs not yet right at each of `clocks`, or the error if more."""
-        return np.maximum(self.simulate().late_at(clocks), 10**self.log_error)
+        late: NDArray[np.float64] = self.simulate().late_at(clocks)
+        return np.maximum(late, 10**self.log_error)
 
 
 def monitor_figures(core: Monitor, cases: Sequence[Case]) -> Figures:

@@ -51,7 +51,7 @@ def mean_time(cutoffs: Cutoffs, source: Sequence[Values]) -> float:
     total, silent = 0.0, 1.0
     while True:
         parts = [_window(cutoffs, source, k, runs) for k, runs in enumerate(opening)]
-        alarm, samples, runs = (sum(each) for each in zip(*parts, strict=True))
+        alarm, samples, runs = (np.sum(each, 0) for each in zip(*parts, strict=True))
         if silent * runs.sum() < _TOLERANCE:
             return float(total + silent * samples)
         # Entry [k, n] is the chance of being n samples into a run of a value in group k.

@@ -57,7 +57,7 @@ def mean_time(test: MatchTransitions, source: Sequence[Values]) -> float:
 def least_mean_time(test: MatchTransitions, likeliest: float) -> float:
     """Return the least mean time, if no value's chance given the past is above `likeliest`.
 
-    If `matches_only_hasten`, the worst source is the one which gives the candidate just that chance.
+    If `matches_only_hasten`, the worst source gives the candidate just that chance.
     """
     return _mean_time(test, np.array([[likeliest, 1 - likeliest]]))
 
