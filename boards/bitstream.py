@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
 
-from fewbits.boards.netlist import Design, synthesize
+from fewbits.boards.netlist import BoardDesign, synthesize
 from fewbits.spec.errors import CheckError, ImpossibleError, InputError, ToolError
 from fewbits.synth.cache import cached, whole
 from fewbits.synth.tools import YOSYS, run_logged
@@ -33,7 +33,7 @@ class Bitstream:
     tools: dict[str, str]
 
 
-def make_bitstream(design: Design) -> Bitstream:
+def make_bitstream(design: BoardDesign) -> Bitstream:
     flow = design.board.flow
     tools = {tool.name: tool.version for tool in (YOSYS, flow.nextpnr, flow.packer)}
     netlist = synthesize(design)
@@ -69,7 +69,7 @@ def make_bitstream(design: Design) -> Bitstream:
     )
 
 
-def _place(design: Design, options: str, folder: Path) -> str:
+def _place(design: BoardDesign, options: str, folder: Path) -> str:
     log.info("Placing and routing")
     nextpnr = design.board.flow.nextpnr
     arguments = f"-q {options} --json top.json --report report.json --timing-allow-fail"
@@ -83,7 +83,7 @@ def _place(design: Design, options: str, folder: Path) -> str:
         raise
 
 
-def _require_fit(design: Design, use: dict[str, Use]) -> None:
+def _require_fit(design: BoardDesign, use: dict[str, Use]) -> None:
     names = {design.board.flow.cell: "logic cells", design.board.flow.bram: "block RAMs"}
     short = {names.get(key, key): of for key, of in use.items() if of.used > of.available}
     if short:

@@ -27,7 +27,7 @@ class Flow:
     suffix: str
     cell: str
     bram: str
-    pin_attributes: tuple[tuple[str, str], ...]
+    pin_attributes: dict[str, str]
 
 
 ICESTORM = Flow(
@@ -40,7 +40,7 @@ ICESTORM = Flow(
     suffix=".bin",
     cell="ICESTORM_LC",
     bram="ICESTORM_RAM",
-    pin_attributes=(("IO_STANDARD", "SB_LVCMOS"),),
+    pin_attributes={"IO_STANDARD": "SB_LVCMOS"},
 )
 TRELLIS = Flow(
     synthesis=ECP5.synthesis,
@@ -52,7 +52,7 @@ TRELLIS = Flow(
     suffix=".bit",
     cell="TRELLIS_COMB",
     bram="DP16KD",
-    pin_attributes=(("IO_TYPE", "LVCMOS33"),),
+    pin_attributes={"IO_TYPE": "LVCMOS33"},
 )
 APICULA = Flow(
     synthesis="synth_gowin",
@@ -65,7 +65,7 @@ APICULA = Flow(
     cell="LUT4",
     bram="BSRAM",
     # gowin_pack gives an input a pull-up unless it is told not to.
-    pin_attributes=(("IO_TYPE", "LVCMOS33"), ("PULL_MODE", "NONE")),
+    pin_attributes={"IO_TYPE": "LVCMOS33", "PULL_MODE": "NONE"},
 )
 
 

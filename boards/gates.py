@@ -1,17 +1,20 @@
 """An iCE40 netlist as something to simulate: pin levels in and out, one pair for each clock."""
 
-import json
-
-from amaranth import ClockSignal, Instance, Module, Signal
-from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out
-
-from fewbits.boards.netlist import Design, synthesize
+from fewbits.boards.netlist import BoardDesign, synthesize
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.synth.tools import yosys_product
 
-DRIVEN = {"rx": 1, "pin": 1}
 OBSERVED = {"tx": 1, "leds": 8}
+
+# The circuit board around the chip. An input is `rx` and then the sampled pin.
+_SOCKET = """
+module top(input clk, rst, in_valid, out_ready, input [1:0] in_payload,
+           output in_ready, out_valid, output [8:0] out_payload);
+  wire [8:0] levels;
+  chip chip({wiring});
+  assign in_ready = 1, out_valid = 1, out_payload = (levels ^ {inverted}) & {present};
+endmodule
+"""
 
 # The netlist holds the cells as black boxes. Writing it out drops those, so Yosys's own models of
 # the cells can take their place. Amaranth makes every pin an inout, which Verilog cannot
@@ -28,39 +31,25 @@ write_verilog -noattr chip.v
 """
 
 
-def gate_level(design: Design) -> CompiledSimulator:
-    """The very netlist that nextpnr is given, with its I/O cells and its power-on reset."""
-    netlist = synthesize(design).json.read_text()
+def gate_level(design: BoardDesign) -> CompiledSimulator:
+    """Simulate the very netlist that nextpnr is given, with its I/O cells and power-on reset."""
+    netlist, platform = synthesize(design).json.read_text(), design.board.platform()
     chip = yosys_product("chip.v", _SCRIPT, {"top.json": netlist}).read_text()
-    ports = json.loads(netlist)["modules"]["top"]["ports"]
-    return CompiledSimulator(_Socket(design, set(ports)), instances=chip)
-
-
-class _Socket(wiring.Component):
-    """The circuit board around the chip, whose `ports` Amaranth named after their resources."""
-
-    i: In(stream.Signature(data.StructLayout(DRIVEN)))
-    o: Out(stream.Signature(data.StructLayout(OBSERVED)))
-
-    def __init__(self, design: Design, ports: set[str]) -> None:
-        self.platform = design.board.platform()
-        self.ports = ports
-        super().__init__()
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        driven, observed = self.i.payload, self.o.payload
-        traces = [
-            ("i", f"{self.platform.default_clk}_0__io", ClockSignal()),
-            ("i", "uart_0__rx__io", driven.rx),
-            ("i", "sample_0__io", driven.pin),
-            ("o", "uart_0__tx__io", observed.tx),
-        ]
-        for number, lit in enumerate(observed.leds):
-            if ("led", number) in self.platform.resources:
-                (pins,) = self.platform.lookup("led", number).ios
-                traces.append(("o", f"led_{number}__io", level := Signal()))
-                m.d.comb += lit.eq(level ^ pins.invert)
-        m.submodules.chip = Instance("chip", *(each for each in traces if each[1] in self.ports))
-        m.d.comb += [self.i.ready.eq(1), self.o.valid.eq(1)]
-        return m
+    # Amaranth names the chip's ports after their resources.
+    traces = {
+        f"{platform.default_clk}_0__io": "clk",
+        "uart_0__rx__io": "in_payload[0]",
+        "uart_0__tx__io": "levels[0]",
+    }
+    if design.pin:
+        traces["sample_0__io"] = "in_payload[1]"
+    present, inverted = 1, 0  # masks of `levels`
+    for (kind, number), resource in platform.resources.items():
+        if kind == "led":
+            traces[f"led_{number}__io"] = f"levels[{1 + number}]"
+            present |= 2 << number
+            inverted |= resource.ios[0].invert << 1 + number
+    wiring = ", ".join(f".{port}({trace})" for port, trace in traces.items())
+    return CompiledSimulator(
+        _SOCKET.format(wiring=wiring, present=present, inverted=inverted) + chip
+    )

@@ -3,9 +3,10 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from amaranth import Elaboratable, Module
+from amaranth import Module
 from amaranth.build import Attrs, Pins, Platform, Resource, ResourceError
 from amaranth.lib import io
 
@@ -21,7 +22,7 @@ LEAST_RATE = 0.01
 
 
 @dataclass(frozen=True)
-class Design:
+class BoardDesign:
     """`core` on `board`. It samples the package pin `pin`, if any, about `rate` times a second."""
 
     core: Core
@@ -61,53 +62,55 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Netlist:
+class Synthesized:
     json: Path
     constraints: str
 
 
-def synthesize(design: Design) -> Netlist:
+def synthesize(design: BoardDesign) -> Synthesized:
     core, board = design.core, design.board
     if core.state_bits > (capacity := 1024 * board.ram_kibits):
         raise ImpossibleError(
             f"{core} needs {core.state_bits:,} bits of memory, and {board.name} has {capacity:,}"
         )
     platform = board.platform()
-    pinned = _Pinned(design, _Ports(design, platform))
     # Amaranth would write the debug Verilog with a Yosys of its own choice.
-    files = platform.prepare(pinned, emit_src=False, debug_verilog=False).files
+    files = platform.prepare(_on_pins(design, platform), emit_src=False, debug_verilog=False).files
     script = f"read_rtlil top.il; {board.flow.synthesis} -top top -json top.json"
     netlist = yosys_product("top.json", script, {"top.il": files["top.il"]})
-    return Netlist(netlist, files[board.flow.constraints])
+    return Synthesized(netlist, files[board.flow.constraints])
 
 
-class _Ports:
-    """The pins that `design` takes from `platform`."""
+def _on_pins(design: BoardDesign, platform: Platform) -> Module:
+    """Return the top with an I/O buffer on each pin that it takes from `platform`.
 
-    def __init__(self, design: Design, platform: Platform) -> None:
-        uart = platform.request("uart", dir="-")
-        self.rx, self.tx = uart.rx, uart.tx
-        board = design.board
-        leds = sorted(key for key in platform.resources if key[0] == "led")
-        self.leds = [_request(board, platform, platform.lookup(*key)) for key in leds]
-        self.held_high = [
-            _request(board, platform, _resource(board, "high", number, Pins(pin, dir="o")))
-            for number, pin in enumerate(board.held_high)
-        ]
-        self.sampled = None
-        if design.pin is not None:
-            sample = _resource(board, "sample", 0, Pins(design.pin, dir="i"))
-            (clock,) = platform.lookup(platform.default_clk).ios
-            with suppress(ResourceError):
-                self.sampled = _request(board, platform, sample)
-            if self.sampled is None or design.pin in clock.names:
-                raise InputError(
-                    f"pin {design.pin} is taken by the clock, the UART, an LED or the board itself"
-                )
-
-
-def _resource(board: Board, name: str, number: int, pins: Pins) -> Resource:
-    return Resource(name, number, pins, Attrs(**dict(board.flow.pin_attributes)))
+    It leaves `sync` to Amaranth, whose reset waits until iCE40 block RAM has woken.
+    """
+    board, uart = design.board, platform.request("uart", dir="-")
+    request, attributes = partial(_request, board, platform), Attrs(**board.flow.pin_attributes)
+    leds = [request(platform.lookup(*key)) for key in sorted(platform.resources) if key[0] == "led"]
+    held_high = [
+        (request(Resource("high", number, Pins(pin, dir="o"), attributes)), 1)
+        for number, pin in enumerate(board.held_high)
+    ]
+    inputs = [uart.rx]
+    if design.pin is not None:
+        (clock,) = platform.lookup(platform.default_clk).ios
+        with suppress(ResourceError):
+            inputs.append(request(Resource("sample", 0, Pins(design.pin, dir="i"), attributes)))
+        if len(inputs) == 1 or design.pin in clock.names:
+            raise InputError(
+                f"pin {design.pin} is taken by the clock, the UART, an LED or the board itself"
+            )
+    m = Module()
+    m.submodules.top = top = Top(design.core, design.divisor, design.period)
+    for port, level in [(uart.tx, top.tx), *zip(leds, top.leds, strict=False), *held_high]:
+        m.submodules += (buffer := io.Buffer("o", port))
+        m.d.comb += buffer.o.eq(level)
+    for port, level in zip(inputs, (top.rx, top.pin), strict=False):
+        m.submodules += (buffer := io.Buffer("i", port))
+        m.d.comb += level.eq(buffer.i)
+    return m
 
 
 def _request(board: Board, platform: Platform, resource: Resource) -> io.SingleEndedPort:
@@ -118,25 +121,3 @@ def _request(board: Board, platform: Platform, resource: Resource) -> io.SingleE
     # A copy, since all platforms of a class share the resources of its definition.
     platform.resources[key] = Resource(*key, pins, Attrs(**dict(resource.attrs) | voltage))
     return platform.request(*key, dir="-")
-
-
-class _Pinned(Elaboratable):
-    """It leaves `sync` to Amaranth, whose reset waits until iCE40 block RAM has woken."""
-
-    def __init__(self, design: Design, ports: _Ports) -> None:
-        self.design = design
-        self.ports = ports
-
-    def elaborate(self, platform: Platform) -> Module:
-        m = Module()
-        design, ports = self.design, self.ports
-        m.submodules.top = top = Top(design.core, design.divisor, design.period)
-        driven = [(ports.tx, top.tx), *zip(ports.leds, top.leds, strict=False)]
-        for port, level in driven + [(port, 1) for port in ports.held_high]:
-            m.submodules += (buffer := io.Buffer("o", port))
-            m.d.comb += buffer.o.eq(level)
-        for port, level in [(ports.rx, top.rx), (ports.sampled, top.pin)]:
-            if port is not None:
-                m.submodules += (buffer := io.Buffer("i", port))
-                m.d.comb += level.eq(buffer.i)
-        return m

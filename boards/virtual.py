@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from fewbits.boards.catalog import BOARDS, ICESTORM
 from fewbits.boards.gates import OBSERVED, gate_level
-from fewbits.boards.netlist import Design
+from fewbits.boards.netlist import BoardDesign
 from fewbits.sim.device import PATIENCE, unpack
 from fewbits.spec.errors import InputError
 
@@ -23,7 +23,7 @@ class VirtualBoard:
     takes `bit_clocks` for a bit, which need not be the board's own number, or whole.
     """
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: BoardDesign) -> None:
         if design.board.flow is not ICESTORM:
             names = [name for name, board in BOARDS.items() if board.flow is ICESTORM]
             raise InputError(f"only iCE40 boards can be virtual: {', '.join(names)}")

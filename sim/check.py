@@ -1,23 +1,21 @@
 """Runs hardware and model side by side, and compares every output."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
 from fewbits.golden.model import Columns, model, sample_number
 from fewbits.sim.compiled import CompiledSimulator
-from fewbits.sim.device import Device, Simulator, pack, unpack
+from fewbits.sim.device import Device, pack, unpack
+from fewbits.sim.driver import Simulator
 from fewbits.spec.core import Core
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -48,10 +46,8 @@ class Comparison:
         self._model = model(core)
 
     def check(self, inputs: Columns) -> Columns:
-        """The hardware's outputs for the next inputs."""
-        outputs = self._outputs(inputs)
-        self._compare(inputs, outputs, self._model.feed(inputs))
-        return outputs
+        """Return the hardware's outputs for the next inputs, once they have been compared."""
+        return self._compared(inputs, self._outputs(inputs), self._model.feed(inputs))
 
     def feed(self, chunks: Iterable[Columns]) -> Iterator[tuple[Columns, Columns]]:
         """Yield each chunk of inputs with the hardware's outputs. It may read a chunk ahead."""
@@ -60,17 +56,18 @@ class Comparison:
             return
         # The simulator has a thread to itself, and always the next chunk to go on with.
         with ThreadPoolExecutor(1) as pool:
-            started = ((inputs, pool.submit(self._outputs, inputs)) for inputs in chunks)
-            for inputs, simulation in _one_behind(started):
+            started: Iterator[Any] = (
+                (inputs, pool.submit(self._outputs, inputs)) for inputs in chunks
+            )
+            for (inputs, simulation), _ in pairwise(chain(started, [None])):
                 expected, outputs = self._model.feed(inputs), simulation.result()
-                self._compare(inputs, outputs, expected)
-                yield inputs, outputs
+                yield inputs, self._compared(inputs, outputs, expected)
 
     def _outputs(self, inputs: Columns) -> Columns:
         payloads = self._device.exchange(pack(inputs, self._core.inputs))
         return unpack(payloads, self._core.outputs)
 
-    def _compare(self, inputs: Columns, outputs: Columns, expected: Columns) -> None:
+    def _compared(self, inputs: Columns, outputs: Columns, expected: Columns) -> Columns:
         differences = {field: outputs[field] != expected[field] for field in outputs}
         wrong = reduce(np.logical_or, differences.values())
         self.mismatches += int(np.count_nonzero(wrong))
@@ -84,14 +81,7 @@ class Comparison:
                 model=int(expected[field][index]),
             )
         self.samples += len(wrong)
-
-
-def _one_behind(items: Iterator[Item]) -> Iterator[Item]:
-    """Each item, once the next has been drawn."""
-    waiting = deque(islice(items, 1))
-    while waiting:
-        waiting.extend(islice(items, 1))
-        yield waiting.popleft()
+        return outputs
 
 
 @contextmanager

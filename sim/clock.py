@@ -5,8 +5,10 @@ from collections.abc import Callable
 from llvmlite import ir
 
 from fewbits.sim.device import payload_type
-from fewbits.sim.netlist import CELL_BITS, Netlist, cells
-from fewbits.sim.words import CELL, INDEX, Logic, Word, pointer
+from fewbits.sim.netlist import CELL_BITS, WordNetlist, cells
+from fewbits.sim.words import ARRAY, BIT, BYTE, CELL, INDEX, Logic, Word, function, pointer
+
+_CONTROLS = ("in_valid", "out_ready", "rst")
 
 
 class Clock:
@@ -18,7 +20,7 @@ class Clock:
     def __init__(
         self,
         code: ir.IRBuilder,
-        netlist: Netlist,
+        netlist: WordNetlist,
         state: ir.Value,
         source: Callable[[int], ir.Value],
         lanes: int = 1,
@@ -51,8 +53,19 @@ class Clock:
         self._logic.store(word, self._place(target, address))
 
     def load(self, target: int, address: ir.Value | None = None) -> ir.Value:
-        logic, width = self._logic, self._netlist.nodes[target].width
-        return logic.resized(logic.load(self._place(target, address), width), logic.holder(width))
+        """Return a register, or a word of a memory, from the state."""
+        word = self._code.load(self._place(target, address), align=1)
+        return self._logic.resized(word, self._logic.holder(self._netlist.nodes[target].width))
+
+    def payload(self, port: str, array: ir.Value, index: ir.Value) -> ir.Value:
+        """Return a pointer to entry `index` of a numpy array of the port's payloads."""
+        size = payload_type(self._netlist.port_width(port)).itemsize
+        offset = self._code.mul(index, INDEX(size))
+        return pointer(self._code, array, offset, BYTE, self._logic.integer(BYTE.width * size))
+
+    def store_output(self, array: ir.Value, index: ir.Value) -> None:
+        """Put the output stream's payload into entry `index` of `array`."""
+        self._logic.store(self.port("out_payload"), self.payload("out_payload", array, index))
 
     def _word(self, number: int) -> Word:
         operation, width, operands, parameter = self._netlist.nodes[number]
@@ -89,6 +102,23 @@ class Clock:
         return pointer(self._code, self._state, cell, CELL, ir.IntType(size * CELL_BITS))
 
 
-def payload_bits(netlist: Netlist, port: str) -> int:
-    """Of the integer that holds a port's payload in an array."""
-    return 8 * payload_type(netlist.nodes[netlist.ports[port]].width).itemsize
+def step(netlist: WordNetlist) -> ir.Module:
+    """Return a module whose function `run` makes one clock, as `driver.Step` describes."""
+    code, arguments = function(ARRAY, ARRAY, INDEX, ARRAY, *[INDEX] * 4)
+    state, inputs, sent, outputs, taken, *levels = arguments
+    controls = dict(zip(map(netlist.ports.get, _CONTROLS), levels, strict=True))
+
+    def source(number: int) -> ir.Value:
+        if number == netlist.ports["in_payload"]:
+            return code.load(clock.payload("in_payload", inputs, sent), align=1)
+        return clock.load(number) if number in netlist.places else controls.get(number, BIT(0))
+
+    clock: Clock = Clock(code, netlist, state, source)
+    clock.store_output(outputs, taken)
+    handshake = code.or_(clock.port("in_ready"), code.shl(clock.port("out_valid"), CELL(1)))
+    successors = {each: clock.value(netlist.successors[each]) for each in netlist.registers}
+    clock.write_memories()
+    for register, value in successors.items():
+        clock.store(register, value)
+    code.ret(code.zext(handshake, INDEX))
+    return code.module

@@ -2,19 +2,21 @@
 
 import json
 import sys
+from functools import partial
 from importlib import metadata
+from random import Random
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.sim.device import FULL_PACE, PATIENCE, Payloads, payload_type
-from fewbits.sim.driver import driver
+from fewbits.sim.clock import step
+from fewbits.sim.device import FULL_PACE, Payloads
+from fewbits.sim.driver import Simulator, transfer
 from fewbits.sim.flow import Flow
-from fewbits.sim.native import Job, Native
+from fewbits.sim.native import Native
 from fewbits.sim.netlist import parse
 from fewbits.spec.core import Core
-from fewbits.spec.errors import CheckError
 from fewbits.spec.kinds import to_plain
 from fewbits.synth.cache import cached, source_digest
 from fewbits.synth.tools import yosys_product
@@ -36,79 +38,60 @@ setundef -zero -init -params; write_btor design.btor
 """
 
 
-class CompiledSimulator:
+class CompiledSimulator(Simulator):
     """Runs up to a billion clocks a second, after compiling once for each design.
 
-    `hardware` is a core, or a component with two streams. `instances` is the Verilog of any
-    modules that it instantiates.
+    `hardware` is a core, a component with two streams, or the Verilog of a module `top` that has
+    the ports of a `Harness`.
     """
 
     def __init__(
-        self,
-        hardware: "Core | wiring.Component",
-        pace: NDArray[np.uint8] = FULL_PACE,
-        instances: str = "",
+        self, hardware: "Core | wiring.Component | str", pace: NDArray[np.uint8] = FULL_PACE
     ) -> None:
-        if isinstance(hardware, Core):
-            verilog = _verilog_of(hardware)
-            widths = [sum(hardware.inputs.values()), sum(hardware.outputs.values())]
-        else:
-            from fewbits.sim.harness import Harness
-
-            harness = Harness(hardware)
-            verilog, widths = harness.verilog(instances), [harness.input_bits, harness.output_bits]
-        self.clocks = 0
-        self._pace = pace
-        self._input_type, self._output_type = map(payload_type, widths)
-        netlist = parse(yosys_product("design.btor", _SCRIPT, {"design.v": verilog}).read_text())
-        self._state, self._driver = netlist.power_up(), Native(driver, netlist)
+        sources = {"design.v": hardware if isinstance(hardware, str) else _verilog(hardware)}
+        netlist = parse(yosys_product("design.btor", _SCRIPT, sources).read_text())
+        super().__init__(netlist.port_width("in_payload"), netlist.port_width("out_payload"), pace)
+        # Noise between inputs exposes a core that ignores `valid`.
+        noise = self._idle_inputs.data.cast("B")
+        noise[:] = Random(0).randbytes(len(noise))
+        self._state, self._step = netlist.power_up(), Native(step, netlist, arguments=8)
         may_flow = pace is FULL_PACE and len(netlist.nodes) <= _MOST_NODES_TO_FLOW
-        self._flow = Flow(netlist, self._state, self._driver) if may_flow else None
+        self._flow = Flow(netlist, self._state, self._step) if may_flow else None
         self.reset()
 
     def reset(self) -> None:
-        self._driver(self._state, Job(pace=self._pace.ctypes.data, period=len(self._pace), reset=1))
+        """Raise reset for one clock."""
+        self._step(self._state, self._idle_inputs, 0, np.empty(1, self._output_type), 0, 0, 0, 1)
 
-    def exchange(self, inputs: Payloads, wanted: int | None = None) -> Payloads:
-        inputs = np.ascontiguousarray(inputs, self._input_type.base)
-        if inputs.shape[1:] != self._input_type.shape:  # the driver would read past their end
-            raise ValueError(f"each input must have the shape {self._input_type.shape}")
-        outputs = np.empty(len(inputs) if wanted is None else wanted, self._output_type)
-        job = Job(
-            *(inputs.ctypes.data, len(inputs)),
-            *(outputs.ctypes.data, len(outputs)),
-            *(self._pace.ctypes.data, len(self._pace)),
-            clocks=self.clocks,
-        )
-        if self._flow and min(job.count, job.wanted) >= LONG_EXCHANGE:
-            self._drive(job, enough=_OUTPUTS_TO_SETTLE)
-            self._flow.advance(job, inputs, outputs)
-        self._drive(job, enough=job.wanted + 1)
-        return outputs
-
-    def _drive(self, job: Job, enough: int) -> None:
-        """Clock by clock, until the job is done or has `enough` outputs."""
-        while any(left := (job.count - job.sent, job.wanted - job.taken)) and job.taken < enough:
-            job.until, job.enough = job.clocks + PATIENCE, enough
-            self._driver(self._state, job)
-            self.clocks = job.clocks
-            if left == (job.count - job.sent, job.wanted - job.taken):
-                raise CheckError(f"the hardware made no transfer in {PATIENCE:,} clocks")
+    def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
+        addresses = [each.ctypes.data for each in (self._state, inputs, outputs, self._idle_inputs)]
+        clock_by_clock = partial(transfer, self._step.function, *addresses, self._pace)
+        progress, count = (self.clocks, 0, 0), len(inputs)
+        if self._flow and min(count, wanted) >= LONG_EXCHANGE:
+            clocks, sent, taken = clock_by_clock(progress, (count, wanted, _OUTPUTS_TO_SETTLE))
+            flowed = self._flow.advance(inputs[sent:], outputs[taken:wanted])
+            progress = clocks + flowed, sent + flowed, taken + flowed
+        return clock_by_clock(progress, (count, wanted, wanted + 1))[0]
 
 
-def _verilog_of(core: Core) -> str:
-    """Loading Amaranth takes longer than a short run, so the text is kept for the next command."""
+def _verilog(hardware: "Core | wiring.Component") -> str:
+    """Return the Verilog of `hardware` in a `Harness`.
+
+    Loading Amaranth takes longer than a short run, so a core's text is kept for the next command.
+    """
 
     def printed() -> str:
+        from fewbits.hdl.export import verilog_of
         from fewbits.rtl.ports import streamed
         from fewbits.sim.harness import Harness
 
-        return Harness(streamed(core)).verilog()
+        return verilog_of(Harness(streamed(hardware) if isinstance(hardware, Core) else hardware))
 
-    if "fewbits.rtl" in sys.modules:  # What is loaded may no longer be what its files say.
+    # Once the hardware's modules are loaded, they may no longer be what their files say.
+    if "fewbits.rtl" in sys.modules or not isinstance(hardware, Core):
         return printed()
     sources = source_digest("spec", "rtl", "hdl", "sim")
-    ingredients = [json.dumps(to_plain(core)), sources, metadata.version("amaranth")]
+    ingredients = [json.dumps(to_plain(hardware)), sources, metadata.version("amaranth")]
     return cached(
         "core.v", ingredients, lambda folder: (folder / "core.v").write_text(printed())
     ).read_text()

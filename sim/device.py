@@ -29,18 +29,6 @@ class Device(Protocol):
         """Send the next inputs and return their outputs."""
 
 
-class Simulator(Device, Protocol):
-    @property
-    def clocks(self) -> int:
-        """The clock cycles so far, without resets."""
-
-    def exchange(self, inputs: Payloads, wanted: int | None = None) -> Payloads:
-        """With `wanted`, return that many outputs and leave the rest in flight."""
-
-    def reset(self) -> None:
-        """Raise reset for one clock."""
-
-
 def payload_type(bits: int) -> np.dtype[Any]:
     if bits > LIMB_BITS:
         return np.dtype((np.uint64, -(-bits // LIMB_BITS)))

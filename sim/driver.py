@@ -1,112 +1,89 @@
-"""The loop that clocks a netlist through arrays, with any stalls and resets."""
+"""Drives a core's two streams clock by clock, with any pattern of stalls.
 
-from llvmlite import ir
+The handshake is written once, in `transfer`. Both simulators supply it with a function that makes
+one clock: numba runs the loop around compiled hardware, and Python around interpreted hardware.
+"""
 
-from fewbits.sim.clock import Clock, payload_bits
-from fewbits.sim.native import Job
-from fewbits.sim.netlist import Netlist
-from fewbits.sim.words import BIT, BYTE, INDEX, Logic, function, pointer
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
 
-_FIELDS = [name for name, *_ in Job._fields_]
-_SCATTER = 0x9E3779B97F4A7C15
+import numpy as np
+from numpy.typing import NDArray
+
+from fewbits.loops import compiled
+from fewbits.sim.device import PATIENCE, Payloads, payload_type
+from fewbits.spec.errors import CheckError
+
+Step = Callable[[Any, Any, int, Any, int, int, int, int], int]
+"""`step(state, inputs, sent, outputs, taken, in_valid, out_ready, rst)` makes one clock.
+
+It puts `inputs[sent]` on the input stream, and copies the output stream's payload to
+`outputs[taken]`, valid or not. It returns `in_ready` in bit 0 and `out_valid` in bit 1.
+"""
+
+_STUCK = f"the hardware made no transfer in {PATIENCE:,} clocks"
+_IDLE_PAYLOADS = 1024
 
 
-def driver(netlist: Netlist) -> ir.Module:
-    """With `run(state, job)`, which makes at least one clock.
+@compiled()
+def transfer(
+    step: Step,
+    state: Any,
+    inputs: Any,
+    outputs: Any,
+    idle_inputs: Any,
+    pace: NDArray[np.uint8],
+    progress: tuple[int, int, int],
+    goal: tuple[int, int, int],
+) -> tuple[int, int, int]:
+    """Clock the hardware until `count` inputs are sent and `wanted` outputs taken.
 
-    It stops when the job is done, its `clocks` reach `until`, or it has taken `enough` outputs.
+    `goal` holds those two, and a number of outputs at which to pause. `progress` and the result
+    count the clocks, the inputs sent and the outputs taken. Only `step` looks into the state and
+    the three arrays, so they may be addresses.
     """
-    code, (state, job) = function(arrays=2)
-    step = _Step(code, netlist, state, job)
-    loop, after = code.append_basic_block(), code.append_basic_block()
-    code.branch(loop)
-    code.position_at_end(loop)
-    step.append()
-    code.cbranch(step.goes_on(), loop, after)
-    ir.IRBuilder(after).ret_void()
-    return code.module
+    (clocks, sent, taken), (count, wanted, pause) = progress, goal
+    offering, last_transfer, beat = False, clocks, clocks % len(pace)
+    while (sent < count or taken < wanted) and taken < pause:
+        allowed = int(pace[beat])
+        beat = beat + 1 if beat + 1 < len(pace) else 0  # A division would take most of the time.
+        offering = sent < count and (offering or bool(allowed & 1))
+        accepting = taken < wanted and bool(allowed & 2)
+        source, index = (inputs, sent) if offering else (idle_inputs, clocks % _IDLE_PAYLOADS)
+        handshake = step(state, source, index, outputs, taken, offering, accepting, 0)
+        clocks += 1
+        if offering and handshake & 1:
+            offering, sent, last_transfer = False, sent + 1, clocks
+        if accepting and handshake & 2:
+            taken, last_transfer = taken + 1, clocks
+        if clocks - last_transfer == PATIENCE:
+            raise CheckError(_STUCK)
+    return clocks, sent, taken
 
 
-class _Step:
-    def __init__(
-        self, code: ir.IRBuilder, netlist: Netlist, state: ir.Value, job: ir.Value
-    ) -> None:
-        self._code, self._netlist, self._state = code, netlist, state
-        self._job = {
-            name: pointer(code, job, INDEX(index), INDEX, INDEX)
-            for index, name in enumerate(_FIELDS)
-        }
+class Simulator(ABC):
+    """A `Device` that is simulated, and stalls as `pace` says. `clocks` counts all but resets."""
 
-    def append(self) -> None:
-        code, netlist = self._code, self._netlist
-        offering, accepting = self._handshake()
-        by_name = {
-            "rst": self._field("reset"),
-            "in_valid": offering,
-            "in_payload": self._input(offering),
-            "out_ready": accepting,
-        }
-        inputs = {netlist.ports[name]: value for name, value in by_name.items()}
+    def __init__(self, input_bits: int, output_bits: int, pace: NDArray[np.uint8]) -> None:
+        self.clocks, self._pace = 0, pace
+        self._output_type = payload_type(output_bits)
+        self._idle_inputs = np.zeros(_IDLE_PAYLOADS, payload_type(input_bits))
 
-        def source(number: int) -> ir.Value:
-            return clock.load(number) if number in netlist.places else inputs.get(number, BIT(0))
+    def exchange(self, inputs: Payloads, wanted: int | None = None) -> Payloads:
+        """Send `inputs` and return their outputs, or only `wanted` and leave the rest in flight."""
+        inputs = np.ascontiguousarray(inputs, self._idle_inputs.dtype)
+        if inputs.shape[1:] != (shape := self._idle_inputs.shape[1:]):
+            raise ValueError(f"each input must have the shape {shape}")
+        wanted = len(inputs) if wanted is None else wanted
+        outputs = np.empty(wanted + 1, self._output_type)  # The last takes what is not wanted.
+        self.clocks = self._transfer(inputs, outputs, wanted)
+        return outputs[:wanted]
 
-        clock: Clock = Clock(code, netlist, self._state, source)
-        ready, valid = (code.trunc(clock.port(name), BIT) for name in ("in_ready", "out_valid"))
-        output = clock.port("out_payload")
-        successors = {each: clock.value(netlist.successors[each]) for each in netlist.registers}
-        clock.write_memories()
-        for register, value in successors.items():
-            clock.store(register, value)
-        self._count("clocks", BIT(1))
-        self._count("sent", code.and_(offering, ready))
-        code.store(code.zext(code.and_(offering, code.not_(ready)), INDEX), self._job["offering"])
-        with code.if_then(code.and_(accepting, valid)):
-            kind = ir.IntType(payload_bits(netlist, "out_payload"))
-            Logic(code).store(output, self._element("outputs", self._field("taken"), kind))
-            self._count("taken", BIT(1))
+    @abstractmethod
+    def reset(self) -> None:
+        """Raise reset for one clock."""
 
-    def goes_on(self) -> ir.Value:
-        code = self._code
-        unfinished = code.or_(self._below("sent", "count"), self._below("taken", "wanted"))
-        allowed = code.and_(self._below("clocks", "until"), self._below("taken", "enough"))
-        return code.and_(unfinished, allowed)
-
-    def _handshake(self) -> tuple[ir.Value, ir.Value]:
-        """Whether to offer an input and to accept an output, at the job's pace."""
-        code = self._code
-        beat = self._element("pace", code.urem(self._field("clocks"), self._field("period")), BYTE)
-        allowed = code.load(beat)
-        may_offer = code.or_(code.trunc(allowed, BIT), code.trunc(self._field("offering"), BIT))
-        may_accept = code.trunc(code.lshr(allowed, BYTE(1)), BIT)
-        return (
-            code.and_(may_offer, self._below("sent", "count")),
-            code.and_(may_accept, self._below("taken", "wanted")),
-        )
-
-    def _input(self, offering: ir.Value) -> ir.Value:
-        """Noise between inputs exposes a core that ignores `valid`."""
-        code, kind = self._code, ir.IntType(payload_bits(self._netlist, "in_payload"))
-        noise = code.ashr(code.mul(self._field("clocks"), INDEX(_SCATTER)), INDEX(32))
-        noise = (code.sext if kind.width > INDEX.width else code.trunc)(noise, kind)
-        idle = code.block
-        with code.if_then(offering):
-            offered = code.load(self._element("inputs", self._field("sent"), kind), align=1)
-        payload = code.phi(kind)
-        payload.add_incoming(noise, idle)
-        payload.add_incoming(offered, offered.parent)
-        return payload
-
-    def _field(self, name: str) -> ir.Value:
-        return self._code.load(self._job[name])
-
-    def _below(self, counter: str, limit: str) -> ir.Value:
-        return self._code.icmp_unsigned("<", self._field(counter), self._field(limit))
-
-    def _count(self, counter: str, event: ir.Value) -> None:
-        code = self._code
-        code.store(code.add(self._field(counter), code.zext(event, INDEX)), self._job[counter])
-
-    def _element(self, array: str, index: ir.Value, kind: ir.IntType) -> ir.Value:
-        offset = self._code.mul(index, INDEX(kind.width // 8))
-        return self._code.inttoptr(self._code.add(self._field(array), offset), kind.as_pointer())
+    @abstractmethod
+    def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
+        """Send all `inputs`, take `wanted` outputs, and return the new value of `clocks`."""

@@ -4,23 +4,14 @@ from amaranth import Module
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from fewbits.hdl.export import verilog_of
-from fewbits.synth.verilog import convert
-
 
 class Harness(wiring.Component):
     """A core's streams with plain integers as payloads, so that one driver fits every core."""
 
     def __init__(self, hardware: wiring.Component) -> None:
         self.hardware = hardware
-        self.input_bits = hardware.i.payload.shape().size
-        self.output_bits = hardware.o.payload.shape().size
-        super().__init__(
-            {
-                "i": In(stream.Signature(self.input_bits)),
-                "o": Out(stream.Signature(self.output_bits)),
-            }
-        )
+        i, o = (stream.Signature(each.payload.shape().size) for each in (hardware.i, hardware.o))
+        super().__init__({"i": In(i), "o": Out(o)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -32,7 +23,3 @@ class Harness(wiring.Component):
                 source.ready.eq(sink.ready),
             ]
         return m
-
-    def verilog(self, instances: str = "") -> str:
-        """As an export prints it, unless it has `instances` of other modules, which follow it."""
-        return convert(self) + instances if instances else verilog_of(self)

@@ -1,88 +1,79 @@
 """Simulation through Amaranth's own simulator: slow, but it starts at once and shows waves."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import unwrap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from amaranth import ClockDomain, Module
+from amaranth import Cat, ClockDomain, Module, sim
 from amaranth.lib import wiring
-from amaranth.sim import Simulator, SimulatorContext
 from numpy.typing import NDArray
 
-from fewbits.sim.device import FULL_PACE, PATIENCE, Payloads, as_integers, payload_type
+from fewbits.sim.device import FULL_PACE, Payloads
+from fewbits.sim.driver import Simulator, transfer
 from fewbits.sim.harness import Harness
-from fewbits.spec.errors import CheckError
-
-Job = Callable[[SimulatorContext], Awaitable[None]]
 
 
-class InterpretedSimulator:
+class InterpretedSimulator(Simulator):
     """Drives the streams clock for clock as the compiled simulator does, at 100 MHz."""
 
     def __init__(self, hardware: wiring.Component, pace: NDArray[np.uint8] = FULL_PACE) -> None:
-        self.clocks = 0
-        self._pace = pace.tolist()
-        self._jobs: list[Job] = []
         top = Module()
-        top.domains.sync = self._sync = ClockDomain()
-        top.submodules.harness = self._harness = Harness(hardware)
-        self._simulator = Simulator(top)
+        top.domains.sync = sync = ClockDomain()
+        top.submodules.harness = harness = Harness(hardware)
+        i, o = harness.i, harness.o
+        super().__init__(len(i.payload), len(o.payload), pace)
+        driven = Cat(i.valid, o.ready, sync.rst, i.payload)
+
+        async def serve(context: sim.SimulatorContext) -> None:
+            """A test bench cannot be added once time runs, so this one serves every clock."""
+            while True:
+                context.set(driven, self._levels)
+                self._sampled = await context.tick().sample(i.ready, o.valid, o.payload)
+                await context.delay(0)  # Lets `_step` return, and the next one set its levels.
+
+        self._simulator = sim.Simulator(top)
         self._simulator.add_clock(1e-8)
-        self._simulator.add_testbench(self._serve)
+        self._simulator.add_testbench(serve)
 
     @contextmanager
     def recording(self, vcd: Path) -> Iterator[None]:
+        """Write the waveforms of every signal to `vcd`, for as long as the context lasts."""
         with vcd.open("w", newline="\n") as file, self._simulator.write_vcd(file):
             yield
 
     def reset(self) -> None:
-        async def pulse(context: SimulatorContext) -> None:
-            context.set(self._sync.rst, 1)
-            await context.tick()
-            context.set(self._sync.rst, 0)
+        """Raise reset for one clock."""
+        self._clock(0b100)
 
-        self._run(pulse)
+    def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
+        arrays, goal = (inputs, outputs, self._idle_inputs), (len(inputs), wanted, wanted + 1)
+        in_python = unwrap(transfer)
+        clocks, *_ = in_python(self._step, None, *arrays, self._pace, (self.clocks, 0, 0), goal)
+        return int(clocks)
 
-    def exchange(self, inputs: Payloads, wanted: int | None = None) -> Payloads:
-        pending, outputs = as_integers(inputs)[::-1], list[int]()
-        count = len(pending) if wanted is None else wanted
-        i, o = self._harness.i, self._harness.o
+    def _step(
+        self,
+        state: None,
+        inputs: Payloads,
+        sent: int,
+        outputs: Payloads,
+        taken: int,
+        in_valid: int,
+        out_ready: int,
+        rst: int,
+    ) -> int:
+        payload = int.from_bytes(inputs[sent].tobytes(), "little")
+        *_, in_ready, out_valid, outputs[taken] = self._clock(
+            payload << 3 | out_ready << 1 | in_valid
+        )
+        return int(in_ready | out_valid << 1)
 
-        async def transfer(context: SimulatorContext) -> None:
-            offering, idle = False, 0
-            while pending or len(outputs) < count:
-                allowed = self._pace[self.clocks % len(self._pace)]
-                offering = bool(pending) and (offering or bool(allowed & 1))
-                accepting = len(outputs) < count and bool(allowed & 2)
-                context.set(i.valid, offering)
-                context.set(i.payload, pending[-1] if offering else 0)
-                context.set(o.ready, accepting)
-                *_, ready, valid, payload = await context.tick().sample(i.ready, o.valid, o.payload)
-                self.clocks, idle = self.clocks + 1, idle + 1
-                if offering and ready:
-                    pending.pop()
-                    offering, idle = False, 0
-                if accepting and valid:
-                    outputs.append(payload)
-                    idle = 0
-                if idle == PATIENCE:
-                    raise CheckError(f"the hardware made no transfer in {PATIENCE:,} clocks")
-            context.set(i.valid, 0)
-            context.set(o.ready, 0)
-
-        self._run(transfer)
-        return np.array(outputs, payload_type(self._harness.output_bits))
-
-    def _run(self, job: Job) -> None:
-        self._jobs.append(job)
-        while self._jobs:
+    def _clock(self, levels: int) -> tuple[Any, ...]:
+        """Apply `levels` to the driven signals, and return what the next rising edge samples."""
+        self._levels, self._sampled = levels, tuple[Any, ...]()
+        while not self._sampled:
             self._simulator.advance()
-
-    async def _serve(self, context: SimulatorContext) -> None:
-        """A test bench cannot be added once time runs, so this one takes jobs for ever."""
-        while True:
-            if self._jobs:
-                await self._jobs[0](context)
-                self._jobs.pop()
-            await context.delay(1e-9)
+        return self._sampled

@@ -34,7 +34,7 @@ def cells(width: int) -> int:
 
 
 @dataclass(frozen=True)
-class Netlist:
+class WordNetlist:
     """Each register and memory takes the value of its successor, all on one clock.
 
     `places` has their cells in a `State`.
@@ -54,6 +54,10 @@ class Netlist:
     def memories(self) -> list[int]:
         return [each for each in self.places if self.nodes[each].operation == "memory"]
 
+    def port_width(self, name: str) -> int:
+        """Return the number of bits of the port `name`."""
+        return self.nodes[self.ports[name]].width
+
     def cone(self, root: int, known: Container[int] = ()) -> list[int]:
         """The nodes that `root` needs within a clock, apart from those `known`. Operands lead."""
         found, waiting = set(), [root]
@@ -72,7 +76,10 @@ class Netlist:
         return memory, writes[::-1]
 
     def power_up(self) -> State:
-        """What has no start is 0. A memory's is one word throughout, or a series of writes."""
+        """Return the initial state, with 0 where the design gives no value.
+
+        A memory's initial value is one word throughout, or a series of writes.
+        """
         state = np.zeros(sum(map(len, self.places.values())), np.uint32)
         for store, start in self.starts.items():
             place, size = self.places[store], cells(self.nodes[store].width)
@@ -89,8 +96,8 @@ def _in_cells(value: int, size: int) -> State:
     return np.frombuffer(value.to_bytes(size * CELL_BITS // 8, "little"), np.uint32)
 
 
-def parse(btor: str) -> Netlist:
-    netlist, place = Netlist(), range(0)
+def parse(btor: str) -> WordNetlist:
+    netlist, place = WordNetlist(), range(0)
     sorts: dict[str, tuple[int, int]] = {}  # a width, and for a memory its depth
     numbers: dict[str, int] = {}
     made: dict[Node, int] = {}

@@ -7,10 +7,10 @@ from typing import Any
 
 from llvmlite import ir
 
-from fewbits.sim.clock import Clock, payload_bits
-from fewbits.sim.netlist import CELL_BITS, Netlist
+from fewbits.sim.clock import Clock
+from fewbits.sim.netlist import CELL_BITS, WordNetlist
 from fewbits.sim.schedule import LANES, MOST_LEAD, schedule
-from fewbits.sim.words import BIT, BYTE, CELL, INDEX, Logic, function, pointer
+from fewbits.sim.words import ARRAY, BIT, BYTE, CELL, INDEX, Logic, function, pointer
 
 REACH = MOST_LEAD + 2 * LANES
 """More than the clocks that a round looks back and ahead."""
@@ -26,30 +26,27 @@ def trace_index(cell: Any, time: int) -> Any:
     return cell * REACH + LANES + time
 
 
-def trace_length(netlist: Netlist) -> int:
+def trace_length(netlist: WordNetlist) -> int:
     """The cells that the traces take up at any one time."""
     cells = max((netlist.places[each].stop for each in netlist.registers), default=0)
     return int(trace_index(cells, 0))
 
 
-def rounds(netlist: Netlist) -> ir.Module:
+def rounds(netlist: WordNetlist) -> ir.Module:
     """With `run(state, traces, inputs, outputs, clocks)`, for whole laps and at least one.
 
     Of the state it touches only the memories. The traces must hold the first `MOST_LEAD` clocks,
     and have room for a lap.
     """
-    code, (state, traces, inputs, outputs, clocks) = function(arrays=4, counts=1)
+    code, (state, traces, inputs, outputs, clocks) = function(*[ARRAY] * 4, INDEX)
     with _counting(code, clocks, LAP) as lap:
-        first = code.block
         with _counting(code, INDEX(LAP), LANES) as time:
-            recent = code.phi(traces.type)
-            recent.add_incoming(traces, first)
+            recent = pointer(code, traces, time, CELL, BYTE)
             _Round(code, netlist, code.add(lap, time), state, recent, inputs, outputs).append()
-            recent.add_incoming(pointer(code, recent, INDEX(LANES), CELL, BYTE), code.block)
-        move = code.module.declare_intrinsic("llvm.memmove", [traces.type, traces.type, INDEX])
+        move = code.module.declare_intrinsic("llvm.memmove", [ARRAY, ARRAY, INDEX])
         size = INDEX(trace_length(netlist) * CELL_BITS // BYTE.width)
         code.call(move, [traces, pointer(code, traces, INDEX(LAP), CELL, BYTE), size, BIT(0)])
-    code.ret_void()
+    code.ret(clocks)
     return code.module
 
 
@@ -72,7 +69,7 @@ class _Round:
     """Times count from the clock `now`, and so do the traces."""
 
     def __init__(
-        self, code: ir.IRBuilder, netlist: Netlist, now: ir.Value, *arrays: ir.Value
+        self, code: ir.IRBuilder, netlist: WordNetlist, now: ir.Value, *arrays: ir.Value
     ) -> None:
         self._code, self._netlist, self._now = code, netlist, now
         self._state, self._traces, self._inputs, self._outputs = arrays
@@ -86,8 +83,7 @@ class _Round:
                     self._advance(register, time, lanes=1)
             if time < LANES:
                 clock = self._clock(time, 1)
-                place = self._payload(self._outputs, "out_payload", time, lanes=1)
-                Logic(self._code).store(clock.port("out_payload"), place)
+                clock.store_output(self._outputs, self._code.add(self._now, INDEX(time)))
                 clock.write_memories()
         for register in self._parallel:
             self._advance(register, self._leads[register], LANES)
@@ -104,14 +100,16 @@ class _Round:
 
     def _source(self, number: int, time: int, lanes: int) -> ir.Value:
         if number == self._netlist.ports["in_payload"]:
-            return self._code.load(self._payload(self._inputs, "in_payload", time, lanes), align=1)
+            index = self._code.add(self._now, INDEX(time))
+            place = self._clock(time, lanes).payload("in_payload", self._inputs, index)
+            return self._code.load(place, align=1)
         return self._word(number, time) if lanes == 1 else self._vector(number, time)
 
     def _word(self, register: int, time: int) -> ir.Value:
-        code, logic, width = self._code, Logic(self._code), self._netlist.nodes[register].width
-        kind = logic.holder(width)
+        code, logic = self._code, Logic(self._code)
+        kind = logic.holder(self._netlist.nodes[register].width)
         parts = (
-            code.shl(logic.resized(logic.load(place, width), kind), kind(index * CELL_BITS))
+            code.shl(logic.resized(code.load(place), kind), kind(index * CELL_BITS))
             for index, place in enumerate(self._cells(register, time, 1))
         )
         return reduce(code.or_, parts)
@@ -138,8 +136,3 @@ class _Round:
             pointer(self._code, self._traces, INDEX(trace_index(cell, time)), CELL, kind)
             for cell in self._netlist.places[register]
         ]
-
-    def _payload(self, array: ir.Value, port: str, time: int, lanes: int) -> ir.Value:
-        code, bits = self._code, payload_bits(self._netlist, port)
-        offset = code.mul(code.add(self._now, INDEX(time)), INDEX(bits // BYTE.width))
-        return pointer(code, array, offset, BYTE, Logic(code, lanes).integer(bits))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from fewbits.sim.netlist import Netlist, Node, State
+from fewbits.sim.netlist import Node, State, WordNetlist
 
 _FLOWING = {"clk": 0, "rst": 0, "in_valid": 1, "out_ready": 1}
 
@@ -26,7 +26,7 @@ Steady = dict[int, Known]
 """By register, the bits that keep their values."""
 
 
-def steady_bits(netlist: Netlist, state: State) -> Steady | None:
+def steady_bits(netlist: WordNetlist, state: State) -> Steady | None:
     """The bits that stay as they are in `state` while the streams flow, whatever they carry.
 
     That is proved by induction: assume it of all, and drop those that might change until none
@@ -45,14 +45,14 @@ def steady_bits(netlist: Netlist, state: State) -> Steady | None:
         steady = kept
 
 
-def holds(netlist: Netlist, steady: Steady, state: State) -> bool:
+def holds(netlist: WordNetlist, steady: Steady, state: State) -> bool:
     return all(
         bits.shared_with(_present(netlist, state, register)) == bits
         for register, bits in steady.items()
     )
 
 
-def simplified(netlist: Netlist, steady: Steady) -> Netlist:
+def simplified(netlist: WordNetlist, steady: Steady) -> WordNetlist:
     """With constants for what is known, and so without the enables and resets."""
     known, nodes = _propagated(netlist, steady), dict(netlist.nodes)
     for number, (operation, width, operands, _) in netlist.nodes.items():
@@ -63,12 +63,12 @@ def simplified(netlist: Netlist, steady: Steady) -> Netlist:
     return replace(netlist, nodes=nodes)
 
 
-def _present(netlist: Netlist, state: State, register: int) -> Known:
+def _present(netlist: WordNetlist, state: State, register: int) -> Known:
     value = int.from_bytes(state[netlist.places[register]].tobytes(), "little")
     return Known.exactly(value, netlist.nodes[register].width)
 
 
-def _propagated(netlist: Netlist, steady: Steady) -> dict[int, Known]:
+def _propagated(netlist: WordNetlist, steady: Steady) -> dict[int, Known]:
     known = {netlist.ports[name]: Known.exactly(value, 1) for name, value in _FLOWING.items()}
     known |= steady
     for number, node in netlist.nodes.items():
@@ -77,7 +77,7 @@ def _propagated(netlist: Netlist, steady: Steady) -> dict[int, Known]:
     return known
 
 
-def _result(netlist: Netlist, node: Node, operands: list[Known]) -> Known:
+def _result(netlist: WordNetlist, node: Node, operands: list[Known]) -> Known:
     """Only what steers a pipeline is followed. To know nothing of the rest is always true."""
     whole = 2**node.width - 1
     match node.operation, operands:

@@ -8,6 +8,7 @@ from fewbits.sim.netlist import CELL_BITS
 from fewbits.spec.errors import ToolError
 
 BIT, BYTE, CELL, INDEX = map(ir.IntType, (1, 8, CELL_BITS, 64))
+ARRAY = BYTE.as_pointer()
 
 _BITWISE = {"and": "and_", "or": "or_", "xor": "xor"}
 _RELATIONS = {"eq": "==", "neq": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
@@ -26,12 +27,15 @@ class Word(NamedTuple):
     stem: "Word | None" = None
 
 
-def function(arrays: int, counts: int = 0) -> tuple[ir.IRBuilder, tuple[ir.Value, ...]]:
-    """The empty function `run` in a new module, and its arguments. No arrays may overlap."""
-    signature = ir.FunctionType(ir.VoidType(), [BYTE.as_pointer()] * arrays + [INDEX] * counts)
-    run = ir.Function(ir.Module(), signature, "run")
-    for array in run.args[:arrays]:
-        array.add_attribute("noalias")
+def function(*arguments: ir.Type) -> tuple[ir.IRBuilder, tuple[ir.Value, ...]]:
+    """Start the function `run` in a new module, and return its builder and its arguments.
+
+    It must return an `INDEX`, and no two of its arrays may overlap.
+    """
+    run = ir.Function(ir.Module(), ir.FunctionType(INDEX, arguments), "run")
+    for argument in run.args:
+        if argument.type == ARRAY:
+            argument.add_attribute("noalias")
     return ir.IRBuilder(run.append_basic_block()), run.args
 
 
@@ -59,14 +63,6 @@ class Logic:
         """LLVM has integers of any width, but those of the processor take fewer instructions."""
         unit = CELL.width if width <= CELL.width else INDEX.width
         return self.integer(-(-width // unit) * unit)
-
-    def load(self, place: ir.Value, width: int) -> ir.Value:
-        """A word of `width` bits. LLVM spares some masks if it is told that the rest are 0."""
-        word = self._code.load(place, align=1)
-        if width < word.type.width:
-            bounds = [word.type(0), word.type(2**width)]
-            word.set_metadata("range", self._code.module.add_metadata(bounds))
-        return word
 
     def store(self, value: ir.Value, place: ir.Value) -> None:
         self._code.store(self.resized(value, place.type.pointee), place, align=1)

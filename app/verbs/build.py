@@ -7,7 +7,7 @@ from pathlib import Path
 from fewbits.boards.bitstream import make_bitstream
 from fewbits.boards.catalog import board_named
 from fewbits.boards.loader import load_bitstream
-from fewbits.boards.netlist import Design
+from fewbits.boards.netlist import BoardDesign
 from fewbits.boards.protocol import identity
 from fewbits.files import CoreLike, PathLike, load_saved
 from fewbits.folders import write_folder
@@ -48,7 +48,9 @@ def build(
     saved = load_saved(core)
     if pin is not None and rate is None and saved.requirement:
         rate = saved.requirement.rate
-    design = Design(saved.core, board_named(board), None if pin is None else str(pin).upper(), rate)
+    design = BoardDesign(
+        saved.core, board_named(board), None if pin is None else str(pin).upper(), rate
+    )
     made = make_bitstream(design)
     path = Path(output, board + design.board.flow.suffix)
     result = Build(

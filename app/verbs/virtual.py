@@ -4,7 +4,7 @@ import sys
 from contextlib import AbstractContextManager
 
 from fewbits.boards.catalog import board_named
-from fewbits.boards.netlist import Design
+from fewbits.boards.netlist import BoardDesign
 from fewbits.boards.virtual import VirtualBoard
 from fewbits.files import CoreLike, load
 from fewbits.spec.errors import InputError
@@ -16,4 +16,4 @@ def virtual(core: CoreLike, board: str = "icebreaker") -> AbstractContextManager
         raise InputError("a virtual board needs a pseudo-terminal, which Windows lacks; use WSL")
     from fewbits.boards.terminal import terminal  # It imports modules that only POSIX has.
 
-    return terminal(VirtualBoard(Design(load(core), board_named(board))).exchange)
+    return terminal(VirtualBoard(BoardDesign(load(core), board_named(board))).exchange)

@@ -10,7 +10,7 @@ import pytest
 import fewbits
 from fewbits.boards.catalog import BOARDS
 from fewbits.boards.loader import load_bitstream
-from fewbits.boards.netlist import Design, synthesize
+from fewbits.boards.netlist import BoardDesign, synthesize
 from fewbits.requirements.flags import from_flags
 from fewbits.synth.tools import NEXTPNR_ICE40
 
@@ -80,7 +80,7 @@ def test_a_core_that_does_not_fit_is_told_why(cli, core, words):
 
 
 def test_failed_timing_leaves_no_bitstream(cli, monkeypatch):
-    monkeypatch.setattr(Design, "clock", 400_000_000)
+    monkeypatch.setattr(BoardDesign, "clock", 400_000_000)
     assert cli(*ICESTICK).refused("timing fails", "400 MHz", status=1)
     assert not Path("out").exists()
 
@@ -121,7 +121,7 @@ def test_a_missing_extra_is_told_its_install_command(cli, monkeypatch, package):
 
 
 def test_the_ulx3s_holds_the_esp32s_gpio0_high():
-    netlist = synthesize(Design(fewbits.load("star"), BOARDS["ulx3s"]))
+    netlist = synthesize(BoardDesign(fewbits.load("star"), BOARDS["ulx3s"]))
     (port,) = re.findall(r'COMP "(\w+)" SITE "L2"', netlist.constraints)
     top = json.loads(netlist.json.read_text())["modules"]["top"]
     wires = [cell["connections"] for cell in top["cells"].values()]
@@ -130,7 +130,9 @@ def test_the_ulx3s_holds_the_esp32s_gpio0_high():
 
 @pytest.mark.parametrize(("pin", "standard"), [("25", "LVCMOS33"), ("79", "LVCMOS18")])
 def test_the_tang_nanos_pins_have_their_banks_voltage_and_no_pull_up(pin, standard):
-    constraints = synthesize(Design(fewbits.load("counter"), BOARDS["tangnano9k"], pin)).constraints
+    constraints = synthesize(
+        BoardDesign(fewbits.load("counter"), BOARDS["tangnano9k"], pin)
+    ).constraints
     standards = dict(re.findall(r'"(\w+)__io" IO_TYPE=(\w+)', constraints))
     assert {standards[f"led_{number}"] for number in range(6)} == {"LVCMOS18"}
     assert (standards["sample_0"], standards["uart_0__tx"]) == (standard, "LVCMOS33")

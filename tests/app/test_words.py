@@ -10,7 +10,7 @@ import fewbits
 from benchmarks.pace import random_pace
 from fewbits import Bank, Bucket, TimedWindow
 from fewbits.boards.catalog import BOARDS
-from fewbits.boards.netlist import Design
+from fewbits.boards.netlist import BoardDesign
 from fewbits.boards.sampler import Gatherer
 from fewbits.boards.terminal import terminal
 from fewbits.boards.virtual import VirtualBoard
@@ -153,7 +153,7 @@ def test_a_pin_is_gathered_into_the_words_that_a_run_makes(core):
 
 def test_a_virtual_board_takes_wide_words_from_its_host_and_from_its_pin():
     core = Bucket(word=100, cap=2, period=2, timer="port", sizes=(4, 4), down=2)
-    board = VirtualBoard(Design(core, BOARDS["icebreaker"], pin="4"))
+    board = VirtualBoard(BoardDesign(core, BOARDS["icebreaker"], pin="4"))
     for level in (1, 0):
         board.pin = level
         board.wait(1000)

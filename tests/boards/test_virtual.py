@@ -14,7 +14,7 @@ import fewbits
 from fewbits import CheckError
 from fewbits.boards import host
 from fewbits.boards.catalog import BOARDS
-from fewbits.boards.netlist import Design
+from fewbits.boards.netlist import BoardDesign
 from fewbits.boards.protocol import IDENTITY, QUEUE_BYTES, RELEASE, TAKE, Opcode, command
 from fewbits.boards.terminal import terminal
 from fewbits.boards.virtual import VirtualBoard
@@ -32,7 +32,7 @@ STEPS = 9 + len(IDENTITY) + 4
 
 @pytest.fixture(scope="module")
 def board():
-    return VirtualBoard(Design(PREDICTOR, BOARDS["icebreaker"]))
+    return VirtualBoard(BoardDesign(PREDICTOR, BOARDS["icebreaker"]))
 
 
 @pytest.fixture
@@ -152,7 +152,7 @@ def test_a_port_that_is_missing_or_is_a_file_is_bad_input(cli, tmp_path):
 
 
 def test_a_pin_is_sampled_at_its_rate_except_while_a_host_has_the_core():
-    board = VirtualBoard(Design(DECIDER, BOARDS["icestick"], pin="78", rate=10_000))
+    board = VirtualBoard(BoardDesign(DECIDER, BOARDS["icestick"], pin="78", rate=10_000))
     period = 1200
 
     def leds_after(samples, level):

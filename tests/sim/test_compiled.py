@@ -11,6 +11,7 @@ from amaranth import Cat, ClockSignal, Const, Instance, Signal
 from amaranth.lib import memory
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from through_yosys import through_yosys
 
 from expressions import Logic, expression
 from fewbits import CheckError, load
@@ -23,8 +24,8 @@ from support import ROOT, coin
 BYTES = np.random.default_rng(0).permutation(512).astype(np.uint8)
 
 
-def agree(build, **options):
-    compiled = CompiledSimulator(Logic(build), **options)
+def agree(build, written=lambda hardware: hardware):
+    compiled = CompiledSimulator(written(Logic(build)))
     interpreted = InterpretedSimulator(Logic(build))
     interpreted.reset()
     return compiled.exchange(BYTES).tolist() == interpreted.exchange(BYTES).tolist()
@@ -45,7 +46,7 @@ def test_shifts_may_pass_the_width():
         shifted = [sample >> sample[:4], (sample << sample[4:])[:8], sample.bit_select(sample, 2)]
         return Cat(*shifted, Const(3**80, 128).bit_select(sample, 9))
 
-    assert agree(build, instances="// as Yosys writes it")
+    assert agree(build, through_yosys)
 
 
 @pytest.mark.parametrize("start", [[5] * 8, [3, 1, 4, 1, 5, 9, 2, 6]])
@@ -62,7 +63,7 @@ def test_a_memory_starts_as_given_and_takes_two_writes_at_once(start):
         m.d.comb += read.addr.eq(sample[3:])
         return read.data
 
-    assert agree(build, instances="// as Yosys writes it")
+    assert agree(build, through_yosys)
 
 
 def test_what_starts_partly_unknown_starts_with_zeros_there():
@@ -79,7 +80,7 @@ def test_what_starts_partly_unknown_starts_with_zeros_there():
         m.submodules += Instance("partly", i_clk=ClockSignal(), i_at=sample[:2], o_both=both)
         return both
 
-    simulator = CompiledSimulator(Logic(build), instances=partly)
+    simulator = CompiledSimulator(through_yosys(Logic(build)) + partly)
     assert simulator.exchange([0, 1, 2]).tolist() == [0xA3, 0xA0, 0xA4]
 
 

@@ -6,6 +6,7 @@ from amaranth import Cat, Mux, Signal
 from amaranth.lib import memory
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from through_yosys import through_yosys
 
 from expressions import Logic, expression
 from fewbits import load
@@ -18,11 +19,9 @@ from support import coin
 BYTES = np.random.default_rng(0).integers(256, size=LONG_EXCHANGE + 77, dtype=np.uint8)
 
 
-def plan_of(hardware, *exchanges, **options):
+def plan_of(hardware, *exchanges):
     """That of the last exchange, once all have given what they give clock by clock."""
-    quick, plain = (
-        CompiledSimulator(hardware(), pace, **options) for pace in (FULL_PACE, FULL_PACE.copy())
-    )
+    quick, plain = (CompiledSimulator(hardware(), pace) for pace in (FULL_PACE, FULL_PACE.copy()))
     for inputs in exchanges:
         assert np.array_equal(quick.exchange(inputs), plain.exchange(inputs))
         assert quick.clocks == plain.clocks
@@ -68,7 +67,7 @@ def test_any_operation_has_the_same_value_in_lanes(seed):
         values = [*rare, *(expression(sample, generator, 2) for _ in range(12))]
         return Cat(registered(m, each[:4], f"value{index}") for index, each in enumerate(values))
 
-    plan = plan_of(lambda: Logic(build), BYTES, instances="// as Yosys writes it")
+    plan = plan_of(lambda: through_yosys(Logic(build)), BYTES)
     assert schedule(plan.netlist).parallel
 
 

@@ -1,6 +1,4 @@
-"""Verilog for tools alone, from any Amaranth component. Cores are printed by `hdl` instead."""
-
-import re
+"""Verilog as Yosys writes it, which has operations and instances that no export has."""
 
 from amaranth import ClockDomain, Module, Signal
 from amaranth.back import rtlil
@@ -8,18 +6,15 @@ from amaranth.lib import wiring
 
 from fewbits.hdl.export import TOP
 from fewbits.hdl.ports import flat_ports
+from fewbits.sim.harness import Harness
 from fewbits.synth.tools import yosys_product
 
-# A `swept` memory clears itself, so it loses its initial values: Yosys takes over ten minutes to
-# read 65,536 of them back.
 _SCRIPT = """
 read_rtlil design.il
 hierarchy -top top
 proc -norom
 flatten -noscopeinfo
 memory_collect
-setparam -set INIT 1'bx a:swept
-setattr -unset swept
 opt -nodffe -nosdff -keepdc
 wreduce -keepdc
 opt_clean -purge
@@ -29,11 +24,10 @@ write_verilog -noparallelcase design.v
 """
 
 
-def convert(hardware: wiring.Component) -> str:
-    """The module `top`, with `clk`, `rst` and the ports that `flat_ports` names."""
-    text = yosys_product("design.v", _SCRIPT, {"design.il": to_rtlil(hardware)}).read_text()
-    # Flattening makes escaped names such as `\core.state `, which are hard to read and to probe.
-    return re.sub(r"\\([\w.$]+\.[\w$]+) ", lambda name: name[1].replace(".", "__"), text)
+def through_yosys(hardware: wiring.Component) -> str:
+    """Return `hardware` in its harness, as the module `top`."""
+    sources = {"design.il": to_rtlil(Harness(hardware))}
+    return yosys_product("design.v", _SCRIPT, sources).read_text()
 
 
 def to_rtlil(hardware: wiring.Component) -> str:
