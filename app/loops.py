@@ -2,13 +2,16 @@
 
 import hashlib
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from inspect import iscode, ismodule
 from pathlib import Path
+from types import CodeType
 from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
 from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
@@ -32,9 +35,9 @@ class _CheckedCache(FunctionCache):
     """Keeps each compiled signature in one file, behind a checksum.
 
     numba's own cache runs whatever machine code it finds. Here a file that is damaged, half written
-    or made from another source fails its checksum, and the loop is compiled again.
+    or made from other sources fails its checksum, and the loop is compiled again.
 
-    This leans on numba's internals, so `pyproject.toml` names the release that it was tested with.
+    This depends on numba's internals, so `pyproject.toml` names the release that it was tested with.
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -63,5 +66,28 @@ class _CheckedCache(FunctionCache):
         return Path(self.cache_path, name)
 
     def _checksum(self, payload: bytes) -> bytes:
-        origin = numba.__version__, self._cache_file._source_stamp
+        origin = numba.__version__, *_origins(self._py_func)
         return hashlib.sha256(repr(origin).encode() + payload).digest()
+
+
+def _origins(loop: Any) -> Iterator[object]:
+    """Yield what a loop's machine code is made from: its file, its constants and its callees' too.
+
+    numba compiles all of them in, but would notice only a change to the loop's own file.
+    """
+    source = Path(loop.__code__.co_filename).stat()
+    yield source.st_mtime, source.st_size
+    names = _names(loop.__code__)
+    used = [loop.__globals__.get(name) for name in names]
+    used += [vars(module).get(name) for module in filter(ismodule, used) for name in names]
+    for value in used:
+        if isinstance(value, int | float):
+            yield value
+        elif isinstance(value, Dispatcher) and value.py_func is not loop:
+            yield from _origins(value.py_func)
+
+
+def _names(code: CodeType) -> list[str]:
+    """Return the global names and attributes that `code` or its comprehensions use."""
+    inner = (name for each in filter(iscode, code.co_consts) for name in _names(each))
+    return [*code.co_names, *inner]

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 from fewbits.boards.netlist import BoardDesign, synthesize
 from fewbits.spec.errors import CheckError, ImpossibleError, InputError, ToolError
 from fewbits.synth.cache import cached, whole
-from fewbits.synth.tools import YOSYS, run_logged
+from fewbits.synth.tools import YOSYS, nextpnr
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +41,8 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
     options = f"{design.board.device} {flow.placing} --freq {design.clock / 1e6} --seed 1"
 
     def make(folder: Path) -> None:
-        (folder / "top.json").write_bytes(netlist.json.read_bytes())
         (folder / flow.constraints).write_text(netlist.constraints)
-        placement = _place(design, options, folder)
+        placement = _place(design, netlist.json, options, folder)
         log.info("Packing the bitstream")
         result = flow.packer.run(*flow.packing.split(), folder=folder)
         if result.returncode:
@@ -69,16 +68,15 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
     )
 
 
-def _place(design: BoardDesign, options: str, folder: Path) -> str:
+def _place(design: BoardDesign, netlist: Path, options: str, folder: Path) -> str:
     log.info("Placing and routing")
-    nextpnr = design.board.flow.nextpnr
-    arguments = f"-q {options} --json top.json --report report.json --timing-allow-fail"
+    tool = design.board.flow.nextpnr
     try:
-        return run_logged(nextpnr, *arguments.split(), folder=folder)
+        return nextpnr(tool, netlist, options, folder)
     except ToolError as error:
         if design.pin and re.search(rf"(?i)\bpin\b.*\b{design.pin}\b", str(error)):
             raise InputError(f"the chip on {design.board.name} has no pin {design.pin}") from None
-        if (path := folder / f"{nextpnr.name}.log").exists():
+        if (path := folder / f"{tool.name}.log").exists():
             _require_fit(design, _use(path.read_text(errors="replace")))
         raise
 

@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewbits.boards.protocol import (
     ARGUMENT_BITS,
@@ -25,7 +24,7 @@ from fewbits.boards.protocol import (
     identity,
     reading,
 )
-from fewbits.sim.device import Device, Payloads, as_rows, payload_type
+from fewbits.sim.device import Device, Payloads, as_integers, payload_type
 from fewbits.spec.core import Core
 from fewbits.spec.errors import CheckError, InputError
 from fewbits.synth.tools import installed
@@ -103,14 +102,14 @@ class Session:
             command(Opcode.LOAD, secrets.randbits(ARGUMENT_BITS)) for _ in range(_GREETING_BYTES)
         ) + bytes([command(Opcode.RESET, TAKE)])
         self._write(greeting)
-        heard = b""
-        while not heard.endswith(greeting):
+        received = b""
+        while not received.endswith(greeting):
             more = self._read(1)
-            if not more and len(heard) < len(greeting):
-                self._explain_shortfall(len(greeting) - len(heard))
-            if not more or len(heard) > _MOST_STALE_BYTES:
+            if not more and len(received) < len(greeting):
+                self._explain_shortfall(len(greeting) - len(received))
+            if not more or len(received) > _MOST_STALE_BYTES:
                 raise self._fault("a byte of the greeting was damaged, or this is no fewbits board")
-            heard += more
+            received += more
 
     def _explain_shortfall(self, missing: int) -> NoReturn:
         """A board that still answers has not stopped, so the line is at fault."""
@@ -140,34 +139,28 @@ class Session:
 
 
 class RemoteCore:
-    """Each input is some LOADs and a STEP, then a READ for each further byte of its output."""
+    """A core on a board, as a `Device`.
+
+    Each input is some LOADs and a STEP, then a READ for each further byte of its output.
+    """
 
     def __init__(self, core: Core, session: Session) -> None:
-        input_bits, output_bits = sum(core.inputs.values()), sum(core.outputs.values())
         self._session = session
-        self._loads = -(-input_bits // ARGUMENT_BITS)
-        self._output_addresses = OUTPUT[: -(-output_bits // 8)]
-        self._output_type = payload_type(output_bits)
+        self._input_bits, self._output_bits = sum(core.inputs.values()), sum(core.outputs.values())
 
     def exchange(self, inputs: Payloads) -> Payloads:
-        outputs = np.empty(len(inputs), self._output_type)
-        output_bytes = len(self._output_addresses)
-        weights = 256 ** np.arange(output_bytes)
-        batch = BATCH_BYTES // (self._loads + output_bytes - 1)
-        for start in range(0, len(inputs), batch):
-            commands = self._commands(inputs[start : start + batch])
+        """Send the next inputs in batches that fit the board's queue, and return their outputs."""
+        shifts = np.arange(0, self._input_bits, ARGUMENT_BITS)[::-1]
+        loads, output_bytes = len(shifts), -(-self._output_bits // 8)
+        opcodes = [*[command(Opcode.LOAD)] * (loads - 1), command(Opcode.STEP)]
+        row = np.array([*opcodes, *reading(OUTPUT[1:output_bytes])], np.uint8)
+        outputs = np.empty(len(inputs), payload_type(self._output_bits))
+        size = BATCH_BYTES // len(row)
+        for start in range(0, len(inputs), size):
+            words = np.array(as_integers(inputs[start : start + size]), object)
+            commands = np.tile(row, (len(words), 1))
+            commands[:, :loads] |= ((words[:, None] >> shifts) % 2**ARGUMENT_BITS).astype(np.uint8)
             answers = np.frombuffer(self._session.ask(commands.tobytes()), np.uint8)
-            rows = answers.reshape(commands.shape)
-            outputs[start : start + batch] = rows[:, -output_bytes:] @ weights
+            output_parts = answers.reshape(commands.shape)[:, -output_bytes:]
+            outputs[start : start + size] = output_parts @ 256 ** np.arange(output_bytes)
         return outputs
-
-    def _commands(self, inputs: Payloads) -> NDArray[np.uint8]:
-        """A row for each input."""
-        octets = as_rows(inputs).astype("<u8").view(np.uint8)
-        bits = np.unpackbits(octets, 1, self._loads * ARGUMENT_BITS, bitorder="little")
-        groups = bits.reshape(len(inputs), self._loads, ARGUMENT_BITS)[:, ::-1]
-        arguments = np.packbits(groups, 2, bitorder="little")[:, :, 0]
-        opcodes = [command(Opcode.LOAD)] * (self._loads - 1) + [command(Opcode.STEP)]
-        reads = np.frombuffer(reading(self._output_addresses[1:]), np.uint8)
-        loads = arguments | np.array(opcodes, np.uint8)
-        return np.hstack([loads, np.tile(reads, (len(inputs), 1))])

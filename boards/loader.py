@@ -26,7 +26,6 @@ def load_bitstream(board: Board, bitstream: Path) -> None:
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-        check=False,
     )
     if result.returncode:
         cause = " ".join(result.stdout.strip().splitlines()[-2:]) or f"status {result.returncode}"

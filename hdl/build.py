@@ -1,10 +1,13 @@
 """Builds expressions and statements, and leaves out what a person would not write."""
 
 import operator as python
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
+from typing import TypeVar
 
 from fewbits.hdl.tree import Assign, Bits, Expression, If, Number, Operation, Statement
+
+Part = TypeVar("Part")
 
 LOW, HIGH = Number(0, 1), Number(1, 1)
 NOTHING = Number(0, 0)
@@ -23,9 +26,27 @@ def number(value: int, width: int) -> Number:
 
 
 def operands_of(expression: Expression, operator: str) -> tuple[Expression, ...]:
-    """Empty unless `expression` is such an operation."""
-    matches = isinstance(expression, Operation) and expression.operator == operator
-    return expression.operands if isinstance(expression, Operation) and matches else ()
+    """Return the operands if `expression` is such an operation, and otherwise itself alone."""
+    if isinstance(expression, Operation) and expression.operator == operator:
+        return expression.operands
+    return (expression,)
+
+
+def cases_of(expression: Expression) -> tuple[list[tuple[Expression, Expression]], Expression]:
+    """Return the cases and the default of a choice. Any other expression is its own default."""
+    *cases, default = operands_of(expression, "choose")
+    return list(zip(cases[::2], cases[1::2], strict=True)), default
+
+
+def overlaps(
+    parts: Iterable[Part], width_of: Callable[[Part], int], low: int, high: int
+) -> Iterator[tuple[Part, int, int]]:
+    """Yield each part of a concatenation that has some of its bits `low` to `high`, and which."""
+    for part in parts:
+        width = width_of(part)
+        if (start := max(low, 0)) < (stop := min(high, width)):
+            yield part, start, stop
+        low, high = low - width, high - width
 
 
 def invert(value: Expression) -> Expression:
@@ -46,7 +67,7 @@ def gate(operator: str, *operands: Expression) -> Expression:
     width = operands[0].width
     ones = (1 << width) - 1
     neutral = ones if operator == "and" else 0
-    flat = [part for each in operands for part in operands_of(each, operator) or (each,)]
+    flat = [part for each in operands for part in operands_of(each, operator)]
     numbers = (each.value for each in flat if isinstance(each, Number))
     fixed = reduce(_GATES[operator], numbers, neutral)
     rest: list[Expression] = [each for each in flat if not isinstance(each, Number)]
@@ -94,10 +115,9 @@ def reduction(operator: str, value: Expression) -> Expression:
     if isinstance(value, Number):
         ones = value.value.bit_count()
         return number(ones > 0 if operator == "any" else ones == value.width, 1)
-    parts = operands_of(value, "join")
-    if len(parts) == value.width:
+    if len(parts := operands_of(value, "join")) == value.width:
         return gate("or" if operator == "any" else "and", *parts)
-    return value if value.width == 1 else Operation(operator, (value,), 1)
+    return Operation(operator, (value,), 1)
 
 
 def choose(cases: Iterable[tuple[Expression, Expression]], default: Expression) -> Expression:
@@ -108,24 +128,20 @@ def choose(cases: Iterable[tuple[Expression, Expression]], default: Expression) 
 
 
 def _either(condition: Expression, chosen: Expression, other: Expression) -> Expression:
+    """Return a choice of two, which is a gate if either is a constant bit."""
     if condition == HIGH or chosen == other:
         return chosen
     if condition == LOW:
         return other
-    if chosen in (LOW, HIGH):
-        return gate("or", condition, other) if chosen == HIGH else _unless(condition, other)
-    if other in (LOW, HIGH):
-        return (
-            gate("and", condition, chosen)
-            if other == LOW
-            else gate("or", invert(condition), chosen)
-        )
-    later = operands_of(other, "choose") or (other,)
-    return Operation("choose", (condition, chosen, *later), chosen.width)
-
-
-def _unless(condition: Expression, value: Expression) -> Expression:
-    return gate("and", invert(condition), value)
+    if chosen == HIGH:
+        return gate("or", condition, other)
+    if chosen == LOW:
+        return gate("and", invert(condition), other)
+    if other == HIGH:
+        return gate("or", invert(condition), chosen)
+    if other == LOW:
+        return gate("and", condition, chosen)
+    return Operation("choose", (condition, chosen, *operands_of(other, "choose")), chosen.width)
 
 
 def repeat(bit: Expression, count: int) -> Expression:
@@ -137,7 +153,7 @@ def repeat(bit: Expression, count: int) -> Expression:
 def join(parts: Iterable[Expression]) -> Expression:
     """With the lowest first."""
     joined: list[Expression] = []
-    for part in (piece for each in parts for piece in operands_of(each, "join") or (each,)):
+    for part in (piece for each in parts for piece in operands_of(each, "join")):
         if joined and (merged := _merged(joined[-1], part)):
             joined[-1] = merged
         elif part.width:
@@ -154,31 +170,32 @@ def _merged(low: Expression, high: Expression) -> Expression | None:
             return Number(high.value << low.width | low.value, width)
         case Bits(), Bits() if low.net is high.net and low.low + low.width == high.low:
             return Bits(low.net, low.low, width)
-    (bit,), (other,) = (operands_of(each, "repeat") or (each,) for each in (low, high))
+    (bit,), (other,) = (operands_of(each, "repeat") for each in (low, high))
     return repeat(bit, width) if bit.width == 1 and bit == other else None
 
 
 def branch(branches: Iterable[tuple[Expression, Sequence[Statement]]]) -> list[Statement]:
-    """An if statement, in which a condition of `HIGH` stands for else."""
-    kept: list[tuple[Expression | None, tuple[Statement, ...]]] = []
+    """Return the shortest if statement for these branches. A condition of `HIGH` stands for else."""
+    kept: list[tuple[Expression, tuple[Statement, ...]]] = []
     for condition, body in branches:
-        if condition == HIGH:
-            if not kept:
-                return list(body)
-            lone = body[0] if len(body) == 1 else None
-            kept += lone.branches if isinstance(lone, If) else [(None, tuple(body))]
-            break
         if condition != LOW:
             kept.append((condition, tuple(body)))
-    while kept and not kept[-1][1]:
-        kept.pop()
+        if condition == HIGH:
+            break
     match kept:
-        case [*earlier, (outer, (If(((inner, body),)),))] if outer and inner:
+        case []:
+            return []
+        case [*earlier, (_, ())]:  # The last branch does nothing.
+            return branch(earlier)
+        case [(Number(), body)]:  # There is only an else.
+            return list(body)
+        case [*earlier, (Number(), (If(inner_branches),))]:  # The else holds only an if.
+            return branch([*earlier, *inner_branches])
+        case [*earlier, (outer, (If(((inner, body),)),))]:  # Two nested ifs have no else.
             return [If((*earlier, (gate("and", outer, inner), body)))]
-        case [(first, ()), (second, body), *rest] if first is not None:
-            others = [(test or HIGH, each) for test, each in [(second, body), *rest]]
-            return branch([(invert(first), branch(others))])
-    return [If(tuple(kept))] if kept else []
+        case [(first, ()), *rest]:  # The first branch does nothing.
+            return branch([(invert(first), branch(rest))])
+    return [If(tuple(kept))]
 
 
 def in_sequence(statements: Iterable[Statement]) -> tuple[Statement, ...]:
@@ -188,7 +205,7 @@ def in_sequence(statements: Iterable[Statement]) -> tuple[Statement, ...]:
         match merged[-1:], statement:
             case [If(((condition, before),))], If(((same, after),)) if condition == same:
                 merged[-1] = If(((condition, in_sequence(before + after)),))
-            case [_], If(((condition, body),)) if condition and _overrides(body, merged):
+            case [_], If(((condition, body),)) if _overrides(body, merged):
                 merged = branch([(condition, body), (HIGH, merged)])
             case _:
                 merged.append(statement)

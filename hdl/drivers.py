@@ -1,17 +1,25 @@
-"""What drives each signal of an elaborated Amaranth design.
+"""Finds what drives each signal of an elaborated Amaranth design.
 
-This reads Amaranth's private classes, which is safe only because its version is pinned.
+This is the one file that imports Amaranth's private syntax tree or reads its private attributes,
+and the other files take those classes from here. Its version is pinned, and the tests of the
+printers fail if they change.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Elaboratable, Fragment, Signal, Value
 from amaranth.hdl import MemoryInstance
-from amaranth.hdl import _ast as ast
+from amaranth.hdl._ast import Assign as Assign
+from amaranth.hdl._ast import Concat as Concat
+from amaranth.hdl._ast import Operator as Operator
+from amaranth.hdl._ast import Part as Part
+from amaranth.hdl._ast import Slice as Slice
+from amaranth.hdl._ast import Statement as Statement
+from amaranth.hdl._ast import SwitchValue as SwitchValue
 
+from fewbits.hdl.build import overlaps
 from fewbits.rtl.labels import Label, labelled
 
 Scope = tuple[str, ...]
@@ -28,28 +36,51 @@ class Piece(NamedTuple):
     start: int
 
 
-@dataclass
-class Drivers:
-    """Signals are keyed by their `id`, since they compare as hardware.
+class RamPort(NamedTuple):
+    """The signals of a memory's read port or write port."""
 
-    `top` keeps them all alive, or a new value could take the id of one that nothing reads.
+    address: Value
+    enable: Value
+    data: Signal
+
+
+class Ram(NamedTuple):
+    """A memory with one port of each kind. If it `is_transparent`, a read sees that clock's write."""
+
+    path: Scope
+    depth: int
+    attributes: dict[str, str | int]
+    read: RamPort
+    write: RamPort
+    is_transparent: bool
+
+
+class Drivers:
+    """What drives each signal of `hardware`, and in which submodule.
+
+    Signals are keyed by their `id`, since they compare as hardware. `top` keeps them all alive, or
+    a new value could take the id of one that nothing reads.
     """
 
-    top: Fragment
-    scopes: dict[int, Scope] = field(default_factory=dict)
-    combinational: dict[int, Value] = field(default_factory=dict)
-    registers: dict[int, Signal] = field(default_factory=dict)
-    clocked: list[tuple[Scope, Sequence[ast.Statement]]] = field(default_factory=list)
-    memories: list[tuple[Scope, MemoryInstance]] = field(default_factory=list)
+    def __init__(self, hardware: Elaboratable) -> None:
+        self.top = Fragment.get(hardware, None)
+        self.scopes: dict[int, Scope] = {}
+        self.combinational: dict[int, Value] = {}
+        self.registers: dict[int, Signal] = {}
+        self.clocked: list[tuple[Scope, Sequence[Statement]]] = []
+        self.memories: dict[int, Ram] = {}
+        """By the register that each is read into."""
+        self._add(self.top, ())
 
-    def add(self, fragment: Fragment, scope: Scope = ()) -> None:
+    def _add(self, fragment: Fragment, scope: Scope) -> None:
         if isinstance(fragment, MemoryInstance):
-            self.memories.append((scope, fragment))
-            for port in fragment._read_ports:
-                self.registers[id(port._data)] = labelled(
-                    port._data, Label(f"{scope[-1]}_data", "as read")
-                )
-                self.scopes[id(port._data)] = scope[:-1]
+            (reader,), (writer,) = fragment._read_ports, fragment._write_ports
+            read, write = (RamPort(port._addr, port._en, port._data) for port in (reader, writer))
+            key, transparent = id(read.data), bool(reader._transparent_for)
+            depth = fragment._data.depth
+            self.memories[key] = Ram(scope, depth, fragment._attrs, read, write, transparent)
+            self.registers[key] = labelled(read.data, Label(f"{scope[-1]}_data", "as read"))
+            self.scopes[key] = scope[:-1]
         elif type(fragment) is not Fragment or set(fragment.statements) - {"comb", "sync"}:
             raise NotImplementedError("only logic and memories on one clock can be printed")
         for domain, statements in fragment.statements.items():
@@ -65,70 +96,64 @@ class Drivers:
             if domain == "sync":
                 self.clocked.append((scope, statements))
         for child, name, _ in fragment.subfragments:
-            self.add(child, (*scope, name) if name else scope)
+            self._add(child, (*scope, name) if name else scope)
 
 
-def drivers_of(hardware: Elaboratable) -> Drivers:
-    drivers = Drivers(Fragment.get(hardware, None))
-    drivers.add(drivers.top)
-    return drivers
+def pieces(assign: Assign) -> Iterator[Piece]:
+    """Split an assignment into one for each signal on its left."""
+    start = 0
+    for signal, low, high in _signals_in(assign.lhs, 0, len(assign.lhs)):
+        if low < high:
+            yield Piece(signal, low, high, assign.rhs, start)
+        start += high - low
 
 
-def pieces(assign: ast.Assign) -> Iterator[Piece]:
-    """An assignment, as one for each signal on its left."""
-
-    def within(target: Value, low: int, high: int, start: int) -> Iterator[Piece]:
-        if low >= high:
-            return
-        match target:
-            case Signal():
-                yield Piece(target, low, high, assign.rhs, start)
-            case ast.Slice():
-                yield from within(target.value, target.start + low, target.start + high, start)
-            case ast.Operator(operator="u" | "s"):
-                yield from within(target.operands[0], low, high, start)
-            case ast.Concat():
-                for part in target.parts:
-                    yield from within(part, max(low, 0), min(high, len(part)), start + max(-low, 0))
-                    low, high = low - len(part), high - len(part)
-            case _:
-                raise NotImplementedError(f"an assignment to {target!r:.60} cannot be printed")
-
-    return within(assign.lhs, 0, len(assign.lhs), 0)
+def _signals_in(target: Value, low: int, high: int) -> Iterator[tuple[Signal, int, int]]:
+    """Yield the signals that make up bits `low` to `high` of `target`, and which bits of each."""
+    match target:
+        case Signal():
+            yield target, low, high
+        case Slice():
+            yield from _signals_in(target.value, target.start + low, target.start + high)
+        case Operator(operator="u" | "s"):
+            yield from _signals_in(target.operands[0], low, high)
+        case Concat():
+            for part in overlaps(target.parts, len, low, high):
+                yield from _signals_in(*part)
+        case _:
+            raise NotImplementedError(f"an assignment to {target!r:.60} cannot be printed")
 
 
-def _all_pieces(statements: Sequence[ast.Statement]) -> Iterator[Piece]:
+def _all_pieces(statements: Sequence[Statement]) -> Iterator[Piece]:
     for statement in statements:
-        if isinstance(statement, ast.Assign):
+        if isinstance(statement, Assign):
             yield from pieces(statement)
         else:
             for _, body, _ in statement.cases:
                 yield from _all_pieces(body)
 
 
-def _value_of(signal: Signal, statements: Sequence[ast.Statement], targets: list[Piece]) -> Value:
-    """One expression for all that `statements` do to `signal`, so that it can be a wire."""
+def _value_of(signal: Signal, statements: Sequence[Statement], targets: list[Piece]) -> Value:
+    """Return one expression for all that `statements` do to `signal`, so that it can be a wire."""
+
+    def after(statements: Sequence[Statement], value: Value, low: int, high: int) -> Value:
+        """Return bits `low` to `high` once `statements` have run, if they were `value` before."""
+        for statement in statements:
+            own = [piece for piece in _all_pieces([statement]) if piece.signal is signal]
+            if isinstance(statement, Assign):
+                for piece in own:
+                    if piece.low <= low < piece.high:
+                        value = _cut(piece.value, piece.start + low - piece.low, high - low)
+            elif own:
+                cases = [(test, after(body, value, low, high)) for test, body, _ in statement.cases]
+                value = SwitchValue(statement.test, [*cases, (None, value)])
+        return value
+
     cuts = {end for each in targets if each.signal is signal for end in (each.low, each.high)}
     return Cat(
-        _after(statements, Piece(signal, low, high, Const(signal.init), low))
+        after(statements, Const(signal.init, len(signal))[low:high], low, high)
         for low, high in pairwise(sorted({0, len(signal), *cuts}))
     )
-
-
-def _after(statements: Sequence[ast.Statement], before: Piece) -> Value:
-    """The bits that `before` is about, once `statements` have run."""
-    signal, low, high = before[:3]
-    value = _cut(before.value, before.start, high - low)
-    for statement in statements:
-        if isinstance(statement, ast.Assign):
-            for piece in pieces(statement):
-                if piece.signal is signal and piece.low <= low < piece.high:
-                    value = _cut(piece.value, piece.start + low - piece.low, high - low)
-        elif any(piece.signal is signal for piece in _all_pieces([statement])):
-            so_far = before._replace(value=value, start=0)
-            cases = [(patterns, _after(body, so_far)) for patterns, body, _ in statement.cases]
-            value = ast.SwitchValue(statement.test, [*cases, (None, value)])
-    return value
 
 
 def _cut(value: Value, start: int, width: int) -> Value:

@@ -4,22 +4,22 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, count
+from operator import attrgetter
+from typing import Any
 
 from amaranth import Const, Signal, Value
-from amaranth.hdl import MemoryInstance
-from amaranth.hdl import _ast as ast
 from amaranth.lib import wiring
 
-from fewbits.hdl import build
-from fewbits.hdl.drivers import Drivers, Scope, drivers_of, pieces
+from fewbits.hdl import build, drivers
+from fewbits.hdl.drivers import Drivers, Ram, Scope, pieces
 from fewbits.hdl.names import RESERVED
 from fewbits.hdl.ports import flat_ports
 from fewbits.hdl.tree import (
     Assign,
     Bits,
     Expression,
+    FlatModule,
     Kind,
-    Module,
     Net,
     Number,
     Operation,
@@ -32,13 +32,16 @@ from fewbits.hdl.values import Translator
 from fewbits.rtl.labels import Label, label_of, named
 
 
-def flatten(hardware: wiring.Component, name: str) -> Module:
-    """Each draft shows which bits are read. The next is cut to fit, until nothing changes."""
-    drivers, ports = drivers_of(hardware), flat_ports(hardware)
+def flatten(hardware: wiring.Component, name: str) -> FlatModule:
+    """Return `hardware` as the flat module `name`, with no net wider than its readers need.
+
+    Each draft shows which bits are read. The next is cut to fit, until nothing changes.
+    """
+    driven, ports = Drivers(hardware), flat_ports(hardware)
     widths: dict[Hashable, int] = {}
     wires: dict[int, Value] = {}
     while True:
-        draft = _Draft(name, drivers, widths, wires)
+        draft = _Draft(name, driven, widths, wires)
         module = draft.module(ports)
         read = module.bits_read()
         needed = widths | {key: read.get(net, 0).bit_length() for key, net in draft.sized.items()}
@@ -49,7 +52,7 @@ def flatten(hardware: wiring.Component, name: str) -> Module:
 
 def constants(hardware: wiring.Component, name: str) -> dict[str, int]:
     """The value of each named constant, even if it would not be printed."""
-    draft = _Draft(name, drivers_of(hardware), {}, {})
+    draft = _Draft(name, Drivers(hardware), {}, {})
     draft.module(flat_ports(hardware))
     nets = (net for net in draft.sized.values() if net.kind in ("constant", "parameter"))
     return {net.name: net.value.value for net in nets if isinstance(net.value, Number)}
@@ -71,7 +74,7 @@ class _Draft(Translator):
         self._scope: Scope = ()
         self._subject = ""
 
-    def module(self, ports: dict[str, tuple[wiring.Flow, Value]]) -> Module:
+    def module(self, ports: dict[str, tuple[wiring.Flow, Value]]) -> FlatModule:
         self._taken |= set(ports)
         nets = {
             name: Net(name, "input" if flow == wiring.In else "output", len(value))
@@ -89,7 +92,9 @@ class _Draft(Translator):
                     net.value = self.whole(self._drivers.combinational.get(id(value), value))
         clocked = tuple(process for process in processes if process.body or process.resets)
         ports_only = tuple(nets.values())
-        return _pruned(Module(self._name, (*self._in_order(), *ports_only), ports_only, clocked))
+        return _pruned(
+            FlatModule(self._name, (*self._in_order(), *ports_only), ports_only, clocked)
+        )
 
     def net_bits(self, value: Value, low: int, high: int) -> Expression:
         if isinstance(value, Const):
@@ -159,12 +164,12 @@ class _Draft(Translator):
 
     def _process(self, *, with_reset: bool) -> Process:
         """Registers without reset stay apart, or reset would hold them still."""
-        read_ports = [port for _, each in self._drivers.memories for port in each._read_ports]
-        from_memories = {id(port._data) for port in read_ports}
         registers = {
             key: self.sized[key]
             for key, signal in self._drivers.registers.items()
-            if key in self.sized and key not in from_memories and signal.reset_less != with_reset
+            if key in self.sized
+            and key not in self._drivers.memories
+            and signal.reset_less != with_reset
         }
         body: list[Statement] = []
         for scope, statements in self._drivers.clocked:
@@ -175,17 +180,17 @@ class _Draft(Translator):
                 tuple(sorted(registers.values(), key=self._nets.__getitem__)),
                 build.in_sequence(body),
             )
-        for scope, memory in self._drivers.memories:
-            with self._inside(scope[:-1], scope[-1]):
-                body += self._memory(memory, scope[-1])
+        for memory in self._drivers.memories.values():
+            with self._inside(memory.path[:-1], memory.path[-1]):
+                body += self._memory(memory)
         return Process((), build.in_sequence(body))
 
     def _statements(
-        self, statements: Sequence[ast.Statement], registers: dict[int, Net]
+        self, statements: Sequence[drivers.Statement], registers: dict[int, Net]
     ) -> Iterator[Statement]:
         """What `statements` do to `registers`."""
         for statement in statements:
-            if isinstance(statement, ast.Switch):
+            if not isinstance(statement, drivers.Assign):
                 bodies = [list(self._statements(body, registers)) for _, body, _ in statement.cases]
                 if any(bodies):
                     tests = [self.matches(statement.test, case[0]) for case in statement.cases]
@@ -200,24 +205,27 @@ class _Draft(Translator):
                         expression = net.value  # by name, since it may be a parameter
                     yield Assign(Bits(net, low, width), expression)
 
-    def _memory(self, memory: MemoryInstance, name: str) -> Iterator[Statement]:
-        """A `swept` one, which its owner clears: it and its read register get no initial values."""
-        (read,), (write,) = memory._read_ports, memory._write_ports
-        net = self._net(Label(name), "memory", len(read._data))
-        net.depth = memory._data.depth
-        net.attributes = {key: value for key, value in memory._attrs.items() if key != "swept"}
+    def _memory(self, memory: Ram) -> Iterator[Statement]:
+        """Declare a memory, and yield its read and its write.
 
-        def entry(address: Value) -> Expression:
-            return Operation("index", (net.bits, self.whole(address)), net.width)
-
-        enable, data = self.whole(write._en), self.whole(write._data)
-        register, fetched = self.sized.pop(id(read._data)), entry(read._addr)
+        It is `swept`: its owner clears it, so it and its read register get no initial values.
+        """
+        path, depth, attributes, read, write, is_transparent = memory
+        net = self._net(Label(path[-1]), "memory", len(read.data))
+        net.depth = depth
+        net.attributes = {key: value for key, value in attributes.items() if key != "swept"}
+        enable, data, read_at, write_at = map(
+            self.whole, (write.enable, write.data, read.address, write.address)
+        )
+        fetched: Expression = Operation("index", (net.bits, read_at), net.width)
+        written = Operation("index", (net.bits, write_at), net.width)
+        register = self.sized.pop(id(read.data))
         register.value = None
-        if read._transparent_for:
-            same = build.compare("==", self.whole(read._addr), self.whole(write._addr))
-            fetched = build.choose([(build.gate("and", enable, same), data)], fetched)
-        yield from build.branch([(self.whole(read._en), [Assign(register.bits, fetched)])])
-        yield from build.branch([(enable, [Assign(entry(write._addr), data)])])
+        if is_transparent:
+            collides = build.gate("and", enable, build.compare("==", read_at, write_at))
+            fetched = build.choose([(collides, data)], fetched)
+        yield from build.branch([(self.whole(read.enable), [Assign(register.bits, fetched)])])
+        yield from build.branch([(enable, [Assign(written, data)])])
 
     def _sized(self, key: Hashable, label: Label, kind: Kind, width: int) -> Net:
         """A net that later drafts cut to the bits that are read."""
@@ -227,12 +235,12 @@ class _Draft(Translator):
     def _net(self, label: Label, kind: Kind, width: int) -> Net:
         """VHDL ignores case, and takes no two underscores in a row."""
         stem = "_".join([*self._scope, label.name.replace("__", "_").strip("_$")])
-        spelled = str.upper if kind in ("constant", "parameter") else str.lower
+        in_case = str.upper if kind in ("constant", "parameter") else str.lower
         suffix = {"register": "reg", "wire": "now"}.get(kind, "value")
         choices = chain([stem, f"{stem}_{suffix}"], (f"{stem}_{number}" for number in count(2)))
         free = next(choice for choice in choices if choice.lower() not in self._taken)
         self._taken.add(free.lower())
-        net = Net(spelled(free), kind, width, label.meaning)
+        net = Net(in_case(free), kind, width, label.meaning)
         self._nets[net] = label.serial
         return net
 
@@ -259,7 +267,7 @@ class _Draft(Translator):
         self._scope, self._subject = outer
 
 
-def _pruned(module: Module) -> Module:
+def _pruned(module: FlatModule) -> FlatModule:
     """Without the wires and constants that were asked for, but then simplified away."""
     read = module.bits_read()
     kept = [
@@ -280,13 +288,11 @@ def _label(value: Value) -> Label:
 
 
 def _part(known: Expression, low: int, high: int) -> Expression:
-    """Some bits of a number, of a net or of several ports side by side."""
+    """Return some bits of a number, of a net or of several ports side by side."""
     if isinstance(known, Number):
         return build.number(known.value >> low, high - low)
-    pieces = []
-    for each in build.operands_of(known, "join") or (known,):
-        assert isinstance(each, Bits)
-        if (width := min(high, each.width) - max(low, 0)) > 0:
-            pieces.append(Bits(each.net, each.low + max(low, 0), width))
-        low, high = low - each.width, high - each.width
-    return build.join(pieces)
+    parts: Any = build.operands_of(known, "join")
+    return build.join(
+        Bits(bits.net, bits.low + start, stop - start)
+        for bits, start, stop in build.overlaps(parts, attrgetter("width"), low, high)
+    )

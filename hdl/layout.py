@@ -34,14 +34,8 @@ def paragraphs(*groups: Iterable[str]) -> list[str]:
     return [line for group in map(list, groups) if group for line in ("", *group)][1:]
 
 
-def separated(rows: list[tuple[str, str]], separator: str) -> list[tuple[str, str]]:
-    """Rows of code and comment, with `separator` after all the code but the last."""
-    return [(code + separator, comment) for code, comment in rows[:-1]] + rows[-1:]
-
-
-def commented(rows: Iterable[tuple[str, str]], marker: str) -> list[str]:
+def commented(rows: list[tuple[str, str]], marker: str) -> list[str]:
     """Rows of code and comment. The comments line up, or stand above where they do not fit."""
-    rows = list(rows)
     room = COLUMNS - 2 * len(INDENT) - len(f"  {marker} ")
     beside = [(code, comment) for code, comment in rows if 0 < len(comment) <= room - len(code)]
     column = max((len(code) for code, _ in beside), default=0)

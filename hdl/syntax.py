@@ -1,13 +1,13 @@
 """What printing a module takes in either language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
 from fewbits.hdl import build
-from fewbits.hdl.layout import indented
+from fewbits.hdl.layout import commented, indented
 from fewbits.hdl.style import Style
-from fewbits.hdl.tree import Assign, Expression, If, Module, Net, Operation, Process, Statement
+from fewbits.hdl.tree import Assign, Expression, FlatModule, Net, Operation, Process, Statement
 
 
 class Syntax(ABC):
@@ -29,7 +29,7 @@ class Syntax(ABC):
     }
     """Operators that need brackets as an operand, and the operators under which they do not."""
 
-    def __init__(self, module: Module, style: Style) -> None:
+    def __init__(self, module: FlatModule, style: Style) -> None:
         self.module, self.style = module, style
         self.clock, self.reset = Net("clk", "input", 1), Net(style.reset_port, "input", 1)
         self.ports = [self.clock, self.reset, *module.ports]
@@ -47,17 +47,13 @@ class Syntax(ABC):
     def expression(self, value: Expression) -> str:
         """Without brackets around it."""
 
-    @abstractmethod
     def assignment(self, statement: Assign) -> str:
-        """In a clocked process."""
+        """Print an assignment in a clocked process."""
+        return f"{self.expression(statement.target)} <= {self.expression(statement.value)};"
 
     def condition(self, value: Expression) -> str:
         """Print one bit as the test of an if statement."""
         return self.expression(value)
-
-    def brief(self, statement: If) -> list[str] | None:
-        """A line for each branch, if the language has such a form for `statement`."""
-        return None
 
     def operand(self, value: Expression, of: str) -> str:
         """In brackets wherever a reader might have to think about precedence."""
@@ -65,34 +61,37 @@ class Syntax(ABC):
         text = self.expression(value)
         return text if plain is None or _family(of) in plain else f"({text})"
 
-    def statements(self, statements: Iterable[Statement]) -> Iterator[str]:
-        for statement in statements:
-            if isinstance(statement, Assign):
-                yield self.assignment(statement)
-            else:
-                yield from self.brief(statement) or self.branches(statement)
+    def statement(self, statement: Statement) -> list[str]:
+        """Return the lines of a statement."""
+        if isinstance(statement, Assign):
+            return [self.assignment(statement)]
+        opening, later, otherwise, end = self.keywords
+        lines = []
+        for test, body in statement.branches:
+            lines.append(otherwise if test == build.HIGH else opening.format(self.condition(test)))
+            lines += self.block(body)
+            opening = later
+        return [*lines, end]
 
-    def branches(self, statement: If) -> Iterator[str]:
-        first, later, otherwise, end = self.keywords
-        for index, (condition, body) in enumerate(statement.branches):
-            opening = later if index else first
-            yield otherwise if condition is None else opening.format(self.condition(condition))
-            yield from indented(self.statements(body))
-        yield end
+    def block(self, statements: Iterable[Statement]) -> list[str]:
+        """Return the lines of several statements, indented."""
+        return indented(line for each in statements for line in self.statement(each))
 
-    def resetting(self, process: Process) -> tuple[Expression, list[Statement]]:
-        """Whether reset is on, and what it does."""
+    def listed(self, nets: list[Net], code: Callable[[Net], str], separator: str = "") -> list[str]:
+        """Return a line of `code` for each net, with its meaning as a comment."""
+        rows = [(code(net) + ("" if net is nets[-1] else separator), net.meaning) for net in nets]
+        return commented(rows, self.comment)
+
+    def reset_branch(self, process: Process) -> tuple[Expression, tuple[Statement, ...]]:
+        """Return the condition that reset is on, and what `process` then does."""
         active = build.invert(self.reset.bits) if self.style.active_low else self.reset.bits
-        return active, [Assign(net.bits, net.value) for net in process.resets if net.value]
+        return active, tuple(Assign(net.bits, net.value) for net in process.resets if net.value)
 
-    def with_reset(self, process: Process) -> list[Statement]:
+    def with_reset(self, process: Process) -> Sequence[Statement]:
+        """Return the statements of `process`, under its reset if it has one."""
         if not process.resets:
-            return list(process.body)
-        return build.branch([self.resetting(process), (build.HIGH, process.body)])
-
-    def uses(self, operator: str) -> list[Operation]:
-        every = self.module.expressions()
-        return [each for each in every if isinstance(each, Operation) and each.operator == operator]
+            return process.body
+        return build.branch([self.reset_branch(process), (build.HIGH, process.body)])
 
 
 def family(value: Expression) -> str:

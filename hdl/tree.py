@@ -83,9 +83,9 @@ class Assign:
 
 @dataclass(frozen=True)
 class If:
-    """The first branch whose condition is high, or is None."""
+    """Runs the first branch whose condition is high. A constant 1 stands for else."""
 
-    branches: tuple[tuple[Expression | None, tuple["Statement", ...]], ...]
+    branches: tuple[tuple[Expression, tuple["Statement", ...]], ...]
 
 
 Statement = Assign | If
@@ -100,7 +100,7 @@ class Process:
 
 
 @dataclass(frozen=True)
-class Module:
+class FlatModule:
     """Each of `nets` comes after those that its value reads. The clock and reset are implied."""
 
     name: str
@@ -144,6 +144,5 @@ def _read_by(statements: tuple[Statement, ...]) -> Iterator[Expression]:
                 yield statement.target.operands[1]
         else:
             for condition, body in statement.branches:
-                if condition is not None:
-                    yield condition
+                yield condition
                 yield from _read_by(body)

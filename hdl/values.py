@@ -7,10 +7,10 @@ value is asked for just the bits that are wanted, and passes the question on to 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from amaranth import Const, Shape, Signal, Value
-from amaranth.hdl import _ast as ast
+from amaranth import Const, Signal, Value
 
 from fewbits.hdl import build
+from fewbits.hdl.drivers import Concat, Operator, Part, Slice, SwitchValue
 from fewbits.hdl.tree import Expression, Number, Operation
 from fewbits.rtl.labels import Label, Threshold, is_adjustable, label_of
 from fewbits.rtl.logic import LUT_INPUTS
@@ -23,7 +23,7 @@ class Translator(ABC):
     """A subclass says what stands for the values that have names."""
 
     def __init__(self) -> None:
-        self._shapes: dict[int, tuple[Value, Shape]] = {}
+        self._widths_seen: dict[int, tuple[Value, int]] = {}
 
     @abstractmethod
     def net_bits(self, value: Value, low: int, high: int) -> Expression:
@@ -34,13 +34,13 @@ class Translator(ABC):
         """`value` with a label, since only a name can be indexed. `noun` says what it is."""
 
     def whole(self, value: Value) -> Expression:
-        return self.bits(value, 0, self._shape(value).width)
+        return self.bits(value, 0, self._width(value))
 
-    def _shape(self, value: Value) -> Shape:
-        """Amaranth would walk all of `value` each time. It is kept so that its id stays its own."""
-        if id(value) not in self._shapes:
-            self._shapes[id(value)] = value, value.shape()
-        return self._shapes[id(value)][1]
+    def _width(self, value: Value) -> int:
+        """Return `len(value)`, for which Amaranth would traverse all of `value` each time."""
+        if id(value) not in self._widths_seen:
+            self._widths_seen[id(value)] = value, len(value)  # The value must keep its id.
+        return self._widths_seen[id(value)][1]
 
     def bits(self, value: Value, low: int, high: int) -> Expression:
         """From `low` up to `high`. Past its top, a value goes on with its sign."""
@@ -55,17 +55,26 @@ class Translator(ABC):
     def definition(self, value: Value, low: int, high: int) -> Expression:
         """As `bits`, but without regard to the name that `value` itself may have."""
         match value:
-            case Const() if value.value < 0 and -value.value >> high - 1 == 0 == low:
+            case Const() if (
+                low == 0 and -(1 << high - 1) < value.value < 0
+            ):  # It fits with its sign.
                 return Number(value.value + (1 << high), high, "negative")
             case Const():
                 return build.number(value.value >> low, high - low)
-            case ast.SwitchValue():
+            case SwitchValue(cases=[((str(zero),), unchosen), (None, chosen)]) if set(zero) <= {
+                "0"
+            }:
+                # This is Amaranth's `Mux`, which lists the case of zero first. People do not.
+                is_set = build.reduction("any", self.whole(value.test))
+                case = is_set, self.bits(chosen, low, high)
+                return build.choose([case], self.bits(unchosen, low, high))
+            case SwitchValue():
                 cases = [
                     (self.matches(value.test, patterns), self.bits(result, low, high))
-                    for patterns, result in _true_case_first(value.cases)
+                    for patterns, result in value.cases
                 ]
                 return build.choose(cases, Number(0, high - low))
-            case ast.Operator(operator="+" | "-" | "*"):
+            case Operator(operator="+" | "-" | "*"):
                 return self._arithmetic(value, low, high)
         return self._extended(value, low, high) or self._within(value, low, high)
 
@@ -76,18 +85,15 @@ class Translator(ABC):
         return build.gate("or", build.LOW, *(self._matches(test, each) for each in patterns))
 
     def _matches(self, test: Value, pattern: str) -> Expression:
-        if pattern == _NOT_ZERO:
-            return build.reduction("any", self.whole(test))
         cared = [place for place, digit in enumerate(reversed(pattern)) if digit != "-"]
         bits = build.join(self.bits(test, place, place + 1) for place in cared)
         return build.compare("==", bits, Number(int("0" + pattern.replace("-", ""), 2), len(cared)))
 
     def _extended(self, value: Value, low: int, high: int) -> Expression | None:
         """None if no bit lies past the top."""
-        width, signed = self._shape(value).width, self._shape(value).signed
-        if high <= width:
+        if high <= (width := self._width(value)):
             return None
-        sign = self.bits(value, width - 1, width) if signed else build.LOW
+        sign = self.bits(value, width - 1, width) if value.shape().signed else build.LOW
         return build.join(
             [self.bits(value, low, width), build.repeat(sign, high - max(low, width))]
         )
@@ -96,40 +102,33 @@ class Translator(ABC):
         if isinstance(label := label_of(value), Threshold):
             return self._at_least(label.value, label.bound)
         match value:
-            case ast.Slice():
+            case Slice():
                 return self.bits(value.value, value.start + low, value.start + high)
-            case ast.Concat():
-                return self._joined(value.parts, low, high)
-            case ast.Part():
+            case Concat():
+                parts = build.overlaps(value.parts, self._width, low, high)
+                return build.join(self.bits(*part) for part in parts)
+            case Part():
                 return build.join(self._selected(value, place) for place in range(low, high))
-            case ast.Operator(operator="u" | "s"):
+            case Operator(operator="u" | "s"):
                 return self.bits(value.operands[0], low, high)
-            case ast.Operator(operator="~"):
+            case Operator(operator="~"):
                 return build.invert(self.bits(value.operands[0], low, high))
-            case ast.Operator(operator=operator) if operator in _GATES:
+            case Operator(operator=operator) if operator in _GATES:
                 operands = (self.bits(operand, low, high) for operand in value.operands)
                 return build.gate(_GATES[operator], *operands)
-            case ast.Operator(operator="r^", operands=(word,)):  # VHDL-93 has no such operator.
+            case Operator(operator="r^", operands=(word,)):  # VHDL-93 has no such operator.
                 return build.gate("xor", build.LOW, *map(self.whole, word))
-            case ast.Operator(operator=operator) if operator in _REDUCTIONS:
+            case Operator(operator=operator) if operator in _REDUCTIONS:
                 return build.reduction(_REDUCTIONS[operator], self.whole(value.operands[0]))
-            case ast.Operator(operator=operator) if operator in build.COMPARISONS:
+            case Operator(operator=operator) if operator in build.COMPARISONS:
                 return self._comparison(operator, *value.operands)
-            case ast.Operator(operator="<<", operands=(shifted, Const() as places)):
+            case Operator(operator="<<", operands=(shifted, Const() as places)):
                 return self.bits(shifted.shift_left(places.value), low, high)
-            case ast.Operator(operator=">>", operands=(shifted, Const() as places)):
+            case Operator(operator=">>", operands=(shifted, Const() as places)):
                 return self.bits(shifted, low + places.value, high + places.value)
         raise NotImplementedError(f"{value!r:.60} cannot be printed")
 
-    def _joined(self, parts: Sequence[Value], low: int, high: int) -> Expression:
-        pieces = []
-        for part in parts:
-            width = self._shape(part).width
-            pieces.append(self.bits(part, max(low, 0), min(high, width)))
-            low, high = low - width, high - width
-        return build.join(pieces)
-
-    def _arithmetic(self, value: ast.Operator, low: int, high: int) -> Expression:
+    def _arithmetic(self, value: Operator, low: int, high: int) -> Expression:
         if low:  # The bits below carry into these.
             noun = "product" if value.operator == "*" else "sum"
             return self.bits(self.as_wire(value, noun), low, high)
@@ -137,7 +136,7 @@ class Translator(ABC):
         return build.arithmetic(value.operator, left[0] if left else Number(0, high), right)
 
     def _comparison(self, operator: str, left: Value, right: Value) -> Expression:
-        shape = Shape._unify([left.shape(), right.shape()])
+        shape = (left | right).shape()  # It holds both.
         first, second = (self.bits(each, 0, shape.width) for each in (left, right))
         if not shape.signed or operator in ("==", "!="):
             return build.compare(operator, first, second)
@@ -161,7 +160,7 @@ class Translator(ABC):
                 return build.compare(">=", *tops)
         return Operation("at_least", (self.whole(value), whole_bound), 1)
 
-    def _selected(self, part: ast.Part, place: int) -> Expression:
+    def _selected(self, part: Part, place: int) -> Expression:
         """One bit of `part`, from a table that has an entry for every offset."""
         offset = self.whole(part.offset)
         if (
@@ -178,15 +177,3 @@ class Translator(ABC):
         if entries == 2:
             return build.choose([(offset, build.number(table >> 1, 1))], build.number(table, 1))
         return Operation("index", (self.net_bits(part.value, 0, entries), offset), 1)
-
-
-_NOT_ZERO = "not zero"
-Cases = Sequence[tuple[Sequence[str] | None, Value]]
-
-
-def _true_case_first(cases: Cases) -> Cases:
-    """Amaranth's `Mux` lists the case of zero first."""
-    match cases:
-        case [((str(zero),), unchosen), (None, chosen)] if set(zero) <= {"0"}:
-            return [((_NOT_ZERO,), chosen), (None, unchosen)]
-    return cases

@@ -2,14 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from fewbits.hdl import build, layout
-from fewbits.hdl.layout import indented, paragraphs, separated
+from fewbits.hdl.layout import indented, paragraphs
 from fewbits.hdl.names import require_verilog_name
-from fewbits.hdl.syntax import Syntax
-from fewbits.hdl.tree import Assign, Bits, Expression, If, Net, Number, Operation, Process
+from fewbits.hdl.syntax import Syntax, family
+from fewbits.hdl.tree import (
+    Assign,
+    Bits,
+    Expression,
+    If,
+    Net,
+    Number,
+    Operation,
+    Process,
+    Statement,
+)
 
 _BITWISE = {"not": "~", "and": "&", "or": "|", "xor": "^", "negate": "-"}
 _LOGICAL = _BITWISE | {"not": "!", "and": "&&", "or": "||"}
@@ -20,7 +29,7 @@ _WIDEST_LITERAL = 256
 
 _AT_LEAST = """\
 // compared >= bound. Yosys would give that operator a carry chain, which takes more cells.
-function automatic at_least(input {range}compared, input {range}bound);
+function automatic at_least(input [{top}:0] compared, input [{top}:0] bound);
   integer place;
   begin
     at_least = 1'b1;
@@ -50,17 +59,16 @@ class Verilog(Syntax):
     require_name = staticmethod(require_verilog_name)
 
     def text(self) -> str:
-        module = self.module
-        outputs = module.of_kind("output")
+        module, width = self.module, self._compared_width
         body = paragraphs(
             self._declarations(module.of_kind("constant")),
             self._declarations(module.of_kind("register", "memory")),
             self._initial_values(),
             self._unknowns(),
-            self._at_least(),
+            _AT_LEAST.format(top=width - 1, width=width).splitlines() if width else [],
             self._declarations(module.of_kind("wire")),
             *map(self._process, module.processes),
-            [f"assign {net.name} = {self._value(net)};" for net in outputs],
+            [f"assign {net.name} = {self._value(net)};" for net in module.of_kind("output")],
             self._unused(),
         )
         return layout.text([*self._interface(), *indented(body), "endmodule"])
@@ -74,15 +82,17 @@ class Verilog(Syntax):
                 return net.name if value.whole else f"{net.name}[{places}]"
         return self._operation(value)
 
-    def assignment(self, statement: Assign) -> str:
-        return f"{self.expression(statement.target)} <= {self.expression(statement.value)};"
-
-    def brief(self, statement: If) -> list[str] | None:
+    def statement(self, statement: Statement) -> list[str]:
+        """Return the lines of a statement. A short if has one for each branch, with no `begin`."""
+        if isinstance(statement, Assign):
+            return super().statement(statement)
         lines: list[str] = []
-        for condition, assign in _lone_assignments(statement):
-            test = "" if condition is None else f"if ({self.expression(condition)}) "
-            lines.append(("else " if lines else "") + test + self.assignment(assign))
-        return lines if all(len(line) <= layout.BRIEF for line in lines) else None
+        for condition, body in statement.branches:
+            if len(body) != 1 or isinstance(body[0], If):
+                return super().statement(statement)
+            test = "" if condition == build.HIGH else f"if ({self.expression(condition)}) "
+            lines.append(("else " if lines else "") + test + self.assignment(body[0]))
+        return lines if max(map(len, lines)) <= layout.BRIEF else super().statement(statement)
 
     def _operation(self, value: Operation) -> str:
         operator, operands = value.operator, value.operands
@@ -93,9 +103,8 @@ class Verilog(Syntax):
                 operand = f"({operand})" if operand[0] in "~!&|-" else operand
                 return _REDUCTIONS.get(operator, symbol) + operand
             case "choose":
-                *cases, default = (self.operand(each, operator) for each in operands)
-                pairs = zip(cases[::2], cases[1::2], strict=True)
-                return "".join(f"{test} ? {result} : " for test, result in pairs) + default
+                template = "{} ? {} : " * (len(operands) // 2) + "{}"
+                return template.format(*(self.operand(each, operator) for each in operands))
             case "join":
                 return f"{{{', '.join(map(self.expression, reversed(operands)))}}}"
             case "repeat":
@@ -112,14 +121,14 @@ class Verilog(Syntax):
         return f" {symbol} ".join(self.operand(each, operator) for each in operands)
 
     def _interface(self) -> list[str]:
-        def listed(nets: list[Net]) -> list[str]:
-            rows = [(self._declaration(net), net.meaning) for net in nets]
-            return indented(layout.commented(separated(rows, ","), self.comment))
-
-        opening = [f"module {self.module.name} ("]
-        if parameters := self.module.of_kind("parameter"):
-            opening = [f"module {self.module.name} #(", *listed(parameters), ") ("]
-        return [*opening, *listed(self.ports), ");"]
+        opening = f"module {self.module.name}"
+        parameters, ports = (
+            indented(self.listed(nets, self._declaration, ","))
+            for nets in (self.module.of_kind("parameter"), self.ports)
+        )
+        if parameters:
+            return [f"{opening} #(", *parameters, ") (", *ports, ");"]
+        return [f"{opening} (", *ports, ");"]
 
     def _declarations(self, nets: list[Net]) -> list[str]:
         rows = []
@@ -163,39 +172,30 @@ class Verilog(Syntax):
 
     @cached_property
     def _compared_width(self) -> int:
-        return max((each.operands[0].width for each in self.uses("at_least")), default=0)
-
-    def _at_least(self) -> list[str]:
-        width = self._compared_width
-        return (
-            _AT_LEAST.format(range=f"[{width - 1}:0] ", width=width).splitlines() if width else []
-        )
+        """The width of the function `at_least`, or 0 if nothing calls it."""
+        calls = (each for each in self.module.expressions() if family(each) == "at_least")
+        return max((build.operands_of(call, "at_least")[0].width for call in calls), default=0)
 
     def _process(self, process: Process) -> list[str]:
         events = "posedge clk"
         if process.resets and self.style.asynchronous:
             events += f" or {'negedge' if self.style.active_low else 'posedge'} {self.reset.name}"
-        body = self.statements(self.with_reset(process))
-        return [f"always @({events}) begin", *indented(body), "end"]
+        return [f"always @({events}) begin", *self.block(self.with_reset(process)), "end"]
 
     def _unused(self) -> list[str]:
         """Bits that must exist though nothing reads them, such as those below a sum's carry."""
         read = self.module.bits_read()
-        nets = self.module.of_kind("input", "register", "wire")
-        unread = [bits for net in nets for bits in _unread(net, read[net])]
+        unread = [
+            Bits(net, zeros.start(), len(zeros[0]))
+            for net in self.module.of_kind("input", "register", "wire")
+            for zeros in re.finditer("0+", f"{read[net]:0{net.width}b}"[::-1])
+        ]
         if not self.module.processes:
             unread += [self.clock.bits, self.reset.bits]
         if not unread:
             return []
         listed = ", ".join(map(self.expression, unread))
         return ["// Nothing needs these bits.", f"wire unused = &{{1'b0, {listed}}};"]
-
-
-def _lone_assignments(statement: If) -> list[tuple[Expression | None, Assign]]:
-    """Each branch's condition and assignment, or none unless that is all that each has."""
-    firsts = [(condition, body[0]) for condition, body in statement.branches if len(body) == 1]
-    lone = [(condition, first) for condition, first in firsts if isinstance(first, Assign)]
-    return lone if len(lone) == len(statement.branches) else []
 
 
 def bit_range(width: int) -> str:
@@ -222,8 +222,3 @@ def _padded(value: Expression, width: int) -> Expression:
     if isinstance(value, Bits) and value.net.kind in ("constant", "parameter"):
         value = Bits(value.net, 0, min(width, value.net.width))  # The bits above are zeros.
     return build.join([value, Number(0, width - value.width)])
-
-
-def _unread(net: Net, read: int) -> Iterator[Bits]:
-    for zeros in re.finditer("0+", f"{read:0{net.width}b}"[::-1]):
-        yield Bits(net, zeros.start(), len(zeros[0]))

@@ -5,10 +5,9 @@ those apart from a `boolean`, so an `expression` is printed in one way and a `co
 """
 
 import textwrap
-from collections.abc import Iterable, Iterator
 
 from fewbits.hdl import build, layout
-from fewbits.hdl.layout import indented, paragraphs, separated
+from fewbits.hdl.layout import indented, paragraphs
 from fewbits.hdl.names import require_vhdl_name
 from fewbits.hdl.style import Style
 from fewbits.hdl.syntax import Syntax, family
@@ -16,8 +15,8 @@ from fewbits.hdl.tree import (
     Assign,
     Bits,
     Expression,
+    FlatModule,
     If,
-    Module,
     Net,
     Number,
     Operation,
@@ -61,7 +60,7 @@ class Vhdl(Syntax):
     del bare_within["negate"], bare_within["comparison"]  # These are printed as calls.
     require_name = staticmethod(require_vhdl_name)
 
-    def __init__(self, module: Module, style: Style) -> None:
+    def __init__(self, module: FlatModule, style: Style) -> None:
         super().__init__(module, style)
         self._functions: set[str] = set()
         """The text of each function that has been called so far."""
@@ -72,14 +71,14 @@ class Vhdl(Syntax):
     def text(self) -> str:
         module = self.module
         body = paragraphs(
-            self._assignments(module.of_kind("wire")),
+            self.listed(module.of_kind("wire"), self._concurrent),
             *map(self._process, module.processes),
-            self._assignments(module.of_kind("output")),
+            self.listed(module.of_kind("output"), self._concurrent),
             [f"{net.name} <= {name};" for net, name in self._inner.items()],
         )
         declarations = paragraphs(
-            self._declarations(module.of_kind("constant")),
-            self._declarations(module.of_kind("register")),
+            self.listed(module.of_kind("constant"), lambda net: f"constant {self._declared(net)};"),
+            self.listed(module.of_kind("register"), lambda net: f"signal {self._declared(net)};"),
             *map(self._memory, module.of_kind("memory")),
             self._attributes(),
             map(self._wire, [*module.of_kind("wire"), *self._inner]),
@@ -98,14 +97,17 @@ class Vhdl(Syntax):
         match value:
             case Number():
                 return literal(value)
-            case Bits(net) if net.kind in ("input", "output") and value.width > 1:
-                return f"unsigned({self._selection(value)})"
-            case Bits():
-                return self._selection(value)
+            case Bits(net, low, width):
+                text = self._name(net) + ("" if value.whole else bit_slice(low, width))
+                return (
+                    f"unsigned({text})" if net.kind in ("input", "output") and width > 1 else text
+                )
         return self._operation(value)
 
     def condition(self, value: Expression) -> str:
         match value:
+            case Operation("rising_edge"):
+                return "rising_edge(clk)"
             case Operation("not", (Bits() as bit,)):
                 return f"{self.expression(bit)} = '0'"
             case Operation("not", (operand,)):
@@ -129,22 +131,32 @@ class Vhdl(Syntax):
                 return self._numeric(operator, *operands)
         return f"{self.expression(value)} = '1'"
 
-    def assignment(self, statement: Assign) -> str:
-        return f"{self.expression(statement.target)} <= {self.expression(statement.value)};"
+    def statement(self, statement: Statement) -> list[str]:
+        """Return the lines of a statement. In a process, a choice of values must become an if."""
+        match statement:
+            case Assign(Bits() as target, Operation("choose") as choice):
+                cases, default = build.cases_of(choice)
+                cases.append((build.HIGH, default))
+                statement = If(tuple((test, (Assign(target, value),)) for test, value in cases))
+        return super().statement(statement)
 
-    def statements(self, statements: Iterable[Statement]) -> Iterator[str]:
-        return super().statements(map(_as_branches, statements))
-
-    def _waveform(self, value: Expression, conversion: str = "") -> str:
-        """Print the right side of a concurrent assignment, the one place for `when` and `else`."""
-        *cases, default = build.operands_of(value, "choose") or (value,)
+    def _concurrent(self, net: Net) -> str:
+        """Print the assignment to a wire or an output, the one place for `when` and `else`."""
+        assert net.value is not None
+        is_vector_port = net.kind == "output" and net.width > 1
 
         def result(each: Expression) -> str:
-            return conversion.format(self._typed(each)) if conversion else self.expression(each)
+            return (
+                f"std_logic_vector({self._typed(each)})"
+                if is_vector_port
+                else self.expression(each)
+            )
 
-        pairs = zip(cases[::2], cases[1::2], strict=True)
-        chosen = (f"{result(each)} when {self.condition(test)} else " for test, each in pairs)
-        return "".join(chosen) + result(default)
+        cases, default = build.cases_of(net.value)
+        chosen = "".join(
+            f"{result(each)} when {self.condition(test)} else " for test, each in cases
+        )
+        return f"{self._name(net)} <= {chosen}{result(default)};"
 
     def _operation(self, value: Operation) -> str:
         operator, operands = value.operator, value.operands
@@ -156,13 +168,24 @@ class Vhdl(Syntax):
             case "and" | "or" | "xor":
                 return f" {operator} ".join(self.operand(each, operator) for each in operands)
             case "choose":
-                return self._choice(operands)
+                self._functions.add(_CHOOSE_VECTOR if value.width > 1 else _CHOOSE_BIT)
+                cases, default = build.cases_of(value)
+                calls = (
+                    f"choose({self.condition(test)}, {self.expression(it)}, " for test, it in cases
+                )
+                return "".join(calls) + self.expression(default) + ")" * len(cases)
+            case "join" if narrow := _zero_extended(value):
+                return f"resize({self._typed(narrow)}, {value.width})"
             case "join":
-                return self._joined(value)
+                parts = (self.operand(each, operator) for each in reversed(operands))
+                return f"unsigned'({' & '.join(parts)})"
             case "repeat":
                 return f"unsigned'({value.width - 1} downto 0 => {self.expression(operands[0])})"
             case "index":
-                return f"{self.expression(operands[0])}({self._integer(operands[1])})"
+                table, index = operands
+                if isinstance(index, Number):
+                    return f"{self.expression(table)}({index.value})"
+                return f"{self.expression(table)}(to_integer({self.expression(_vector(index))}))"
             case "*":
                 return f"resize({self._numeric('*', *operands)}, {value.width})"
             case "+" | "-":
@@ -171,63 +194,31 @@ class Vhdl(Syntax):
         return f"to_std_logic({self.condition(value)})"
 
     def _numeric(self, operator: str, left: Expression, right: Expression) -> str:
-        """`numeric_std` extends the narrower operand, and takes an integer as one."""
-        match right:
-            case Number(value, width) if width > 1 and not value >> _INTEGER_BITS:
-                second = str(value)
-            case Operation("join", (narrow, Number(0))) if narrow.width > 1:
-                second = self.operand(narrow, operator)
-            case _:
-                second = self.operand(right, operator)
+        """Print an operator of `numeric_std`, which extends a narrow operand and takes an integer."""
+        if isinstance(right, Number) and right.width > 1 and not right.value >> _INTEGER_BITS:
+            second = str(right.value)
+        else:
+            second = self.operand(_zero_extended(right) or right, operator)
         return f"{self.operand(left, operator)} {_RELATIONS.get(operator, operator)} {second}"
-
-    def _choice(self, operands: tuple[Expression, ...]) -> str:
-        *cases, default = operands
-        self._functions.add(_CHOOSE_VECTOR if default.width > 1 else _CHOOSE_BIT)
-        pairs = zip(cases[::2], cases[1::2], strict=True)
-        calls = [f"choose({self.condition(test)}, {self.expression(it)}, " for test, it in pairs]
-        return "".join(calls) + self.expression(default) + ")" * len(calls)
-
-    def _joined(self, value: Operation) -> str:
-        match value.operands:
-            case (narrow, Number(0)) if narrow.width > 1:
-                return f"resize({self._typed(narrow)}, {value.width})"
-        parts = (self.operand(each, "join") for each in reversed(value.operands))
-        return f"unsigned'({' & '.join(parts)})"
 
     def _typed(self, value: Expression) -> str:
         """For a place that does not tell a literal its type."""
         text = self.expression(value)
         return f"unsigned'({text})" if text.startswith('"') else text
 
-    def _integer(self, index: Expression) -> str:
-        if isinstance(index, Number):
-            return str(index.value)
-        return f"to_integer({self.expression(_vector(index))})"
-
     def _name(self, net: Net) -> str:
         return self._inner.get(net, net.name)
 
-    def _selection(self, bits: Bits) -> str:
-        places = f"{bits.low + bits.width - 1} downto {bits.low}" if bits.width > 1 else bits.low
-        return self._name(bits.net) + ("" if bits.whole else f"({places})")
-
-    def _interface(self) -> Iterator[str]:
+    def _interface(self) -> list[str]:
         widest = max(len(net.name) for net in self.ports)
-        generics = [(self._declared(net), net.meaning) for net in self.module.of_kind("parameter")]
-        ports = [
-            (f"{net.name:{widest}} : {net.kind.removesuffix('put'):3} {data_type(net)}", "")
-            for net in self.ports
-        ]
-        for keyword, rows in (("generic", generics), ("port", ports)):
-            if rows:
-                lines = layout.commented(separated(rows, ";"), self.comment)
-                yield from (f"{keyword} (", *indented(lines), ");")
 
-    def _declarations(self, nets: list[Net]) -> list[str]:
-        keywords = {"constant": "constant", "register": "signal"}
-        rows = [(f"{keywords[net.kind]} {self._declared(net)};", net.meaning) for net in nets]
-        return layout.commented(rows, self.comment)
+        def port(net: Net) -> str:
+            return f"{net.name:{widest}} : {net.kind.removesuffix('put'):3} {data_type(net)}"
+
+        lines = ["port (", *indented(self.listed(self.ports, port, ";")), ");"]
+        if generics := self.listed(self.module.of_kind("parameter"), self._declared, ";"):
+            return ["generic (", *indented(generics), ");", *lines]
+        return lines
 
     def _declared(self, net: Net) -> str:
         return (
@@ -260,44 +251,36 @@ class Vhdl(Syntax):
             *(f'attribute {key} of {name} : signal is "{value}";' for key, name, value in settings),
         ]
 
-    def _assignments(self, nets: list[Net]) -> list[str]:
-        rows = []
-        for net in nets:
-            assert net.value is not None
-            conversion = "std_logic_vector({})" if net.kind == "output" and net.width > 1 else ""
-            waveform = self._waveform(net.value, conversion)
-            rows.append((f"{self._name(net)} <= {waveform};", net.meaning))
-        return layout.commented(rows, self.comment)
-
     def _process(self, process: Process) -> list[str]:
+        events, edge = "clk", Operation("rising_edge", (), 1)
         if process.resets and self.style.asynchronous:
-            active, resets = self.resetting(process)
-            events, statements = f"clk, {self.reset.name}", list(process.body)
-            opening = [f"if {self.condition(active)} then", *indented(self.statements(resets))]
-            opening.append("elsif rising_edge(clk) then")
+            events += f", {self.reset.name}"
+            statement = If((self.reset_branch(process), (edge, process.body)))
         else:
-            events, statements = "clk", self.with_reset(process)
-            opening = ["if rising_edge(clk) then"]
-        body = [*opening, *indented(self.statements(statements)), "end if;"]
-        return [f"process ({events})", "begin", *indented(body), "end process;"]
+            statement = If(((edge, tuple(self.with_reset(process))),))
+        return [f"process ({events})", "begin", *self.block([statement]), "end process;"]
 
 
-def _as_branches(statement: Statement) -> Statement:
-    """Turn a register's choice among values into an if statement, as a process must have it."""
-    match statement:
-        case Assign(Bits() as target, Operation("choose", (*cases, default))):
-            pairs = zip([*cases[::2], None], [*cases[1::2], default], strict=True)
-            return If(tuple((test, (Assign(target, value),)) for test, value in pairs))
-    return statement
+def _zero_extended(value: Expression) -> Expression | None:
+    """Return the vector that `value` only extends with zeros, if there is one."""
+    match value:
+        case Operation("join", (narrow, Number(0))) if narrow.width > 1:
+            return narrow
+    return None
 
 
 def _vector(value: Expression) -> Expression:
     return value if value.width > 1 else build.join([value, build.LOW])
 
 
+def bit_slice(low: int, width: int) -> str:
+    """Print the selection of `width` bits from `low` up. One bit is no vector."""
+    return f"({low + width - 1} downto {low})" if width > 1 else f"({low})"
+
+
 def data_type(net: Net) -> str:
     vector = "std_logic_vector" if net.kind in ("input", "output") else "unsigned"
-    return f"{vector}({net.width - 1} downto 0)" if net.width > 1 else "std_logic"
+    return vector + bit_slice(0, net.width) if net.width > 1 else "std_logic"
 
 
 def literal(number: Number) -> str:

@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from fewbits.golden.hosted_bank import Expected, HostedBankModel
-from fewbits.hdl.benches.pins import Clock
+from fewbits.hdl.benches.pins import PinLevels
 from fewbits.rtl.hosted_bank import state_fields
 from fewbits.spec.core import Core
 from fewbits.spec.host import COMMAND, EVENT, INTERRUPT, STATE, STATUS, WORD_BITS, HostedBank
@@ -41,7 +41,7 @@ class Traffic:
     """What the module is once the bench has set its parameters, if it does."""
     registered: bool = False
     seed: int = 0
-    clocks: list[Clock] = field(default_factory=list)
+    clocks: list[PinLevels] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -82,7 +82,7 @@ class Traffic:
         return {"in_sample": sample, "in_channel": channel}
 
     def _record(self, inputs: Levels, outputs: Outputs) -> None:
-        clock = Clock(1, inputs, outputs)
+        clock = PinLevels(1, inputs, outputs)
         if self.clocks and self.clocks[-1][1:] == clock[1:]:
             clock = clock._replace(repeats=self.clocks.pop().repeats + 1)
         self.clocks.append(clock)

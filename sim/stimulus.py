@@ -26,7 +26,7 @@ _BUSY_CHANNELS = 3
 _SHORT_PERIOD = 2
 
 
-class Run(NamedTuple):
+class SymbolRun(NamedTuple):
     """`length` inputs with one `symbol`, which for a word is its number of ones."""
 
     symbol: int
@@ -51,7 +51,7 @@ def random_inputs(core: Core, count: int) -> Columns:
         # Most words of a real link are empty, and so must these be for a bucket to drain.
         ones = generator.binomial(timed.word, biases) * (generator.random(count) < biases)
         ones = timed.word - ones if timed.mirrored else ones
-        inputs["sample"] = _words(timed, ones, generator.randint(timed.word, size=count))
+        inputs["sample"] = _samples(core, ones, generator.randint(timed.word, size=count))
     else:
         symbols = generator.binomial(core.alphabet - 1, biases)
         inputs["sample"] = symbols.astype(payload_type(core.inputs["sample"]))
@@ -63,16 +63,10 @@ def random_inputs(core: Core, count: int) -> Columns:
     return inputs
 
 
-def run_inputs(core: Core, run: Run) -> Columns:
-    """Any other field, such as the channel, is 0."""
-    first = {name: np.zeros(1, np.uint32) for name in core.inputs}
-    if timed := _with_words(core):
-        first["sample"] = _words(timed, np.array([run.symbol]), np.array([0]))
-    else:
-        first["sample"] = np.array([run.symbol], payload_type(core.inputs["sample"]))
-    first |= _firmware(core, 1)
-    if "tick" in first:
-        first["tick"][0] = run.tick
+def run_inputs(core: Core, run: SymbolRun) -> Columns:
+    """Return the inputs of `run`. Any other field, such as the channel, is 0."""
+    first = {name: np.array([run.tick if name == "tick" else 0], np.uint32) for name in core.inputs}
+    first |= _firmware(core, 1) | {"sample": _samples(core, np.array([run.symbol]), np.array([0]))}
     return {name: column.repeat(run.length, axis=0) for name, column in first.items()}
 
 
@@ -97,64 +91,72 @@ def _with_words(core: Core) -> Worded | None:
     return decider if isinstance(decider, Worded) else None
 
 
-def _words(core: Worded, ones: NDArray[Any], rotations: NDArray[Any]) -> NDArray[Any]:
-    """A word of more than 64 flags is a row of integers, with the lowest first."""
-    if core.input == "count":
-        return ones.astype(np.uint16)
-    places = (np.arange(core.word) + rotations[:, np.newaxis]) % core.word
-    flags = np.pad(places < ones[:, np.newaxis], ((0, 0), (0, -core.word % 64)))
-    words = np.packbits(flags, axis=1, bitorder="little").view("<u8")
-    return words if core.word > 64 else words[:, 0].astype(payload_type(core.word))
+def _samples(core: Core, symbols: NDArray[Any], rotations: NDArray[Any]) -> NDArray[Any]:
+    """Return the field `sample` for `symbols`.
+
+    A word of flags has that many ones in a row, rotated. With more than 64 flags it is a row of
+    integers, with the lowest first.
+    """
+    if (worded := _with_words(core)) and worded.input == "flags":
+        places = (np.arange(core.word) + rotations[:, np.newaxis]) % core.word
+        flags = np.pad(places < symbols[:, np.newaxis], ((0, 0), (0, -core.word % 64)))
+        words = np.packbits(flags, axis=1, bitorder="little").view("<u8")
+        symbols = words if core.word > 64 else words[:, 0]
+    return symbols.astype(payload_type(core.inputs["sample"]).base)
 
 
 @singledispatch
-def provocations(core: Core) -> Iterator[list[Run]]:
+def provocations(core: Core) -> Iterator[list[SymbolRun]]:
     """Sequences, one of which changes the decision after reset if any does, and may do so again."""
     return _each_way(0, core.alphabet - 1)
 
 
-def _each_way(low: int, high: int) -> Iterator[list[Run]]:
+def _each_way(low: int, high: int) -> Iterator[list[SymbolRun]]:
     """A change on the very first sample cannot be seen, so that one goes the other way."""
-    yield [Run(high, 1), Run(low, FOR_EVER)]
-    yield [Run(low, 1), Run(high, FOR_EVER)]
+    yield [SymbolRun(high, 1), SymbolRun(low, FOR_EVER)]
+    yield [SymbolRun(low, 1), SymbolRun(high, FOR_EVER)]
 
 
 @provocations.register
-def _bank(core: Bank) -> Iterator[list[Run]]:
+def _bank(core: Bank) -> Iterator[list[SymbolRun]]:
     return provocations(core.decider)
 
 
 @provocations.register
-def _line(core: Line) -> Iterator[list[Run]]:
+def _line(core: Line) -> Iterator[list[SymbolRun]]:
     return _each_way(core.votes.index(-1), core.votes.index(1))
 
 
 @provocations.register
-def _timed(core: Worded) -> Iterator[list[Run]]:
+def _timed(core: Worded) -> Iterator[list[SymbolRun]]:
     for tick in (1, 0) if core.tick_period else (0,):
         for runs in _each_way(0, core.word):
             yield [run._replace(tick=tick) for run in runs]
 
 
 @provocations.register
-def _window(core: Window) -> Iterator[list[Run]]:
+def _window(core: Window) -> Iterator[list[SymbolRun]]:
     counted = int(not core.mirrored)
     for count in dict(zip(core.verdicts, (0, *core.cuts), strict=True)).values():
-        yield [Run(counted, count), Run(1 - counted, core.length - count)]
+        yield [SymbolRun(counted, count), SymbolRun(1 - counted, core.length - count)]
 
 
 @provocations.register
-def _star(core: Star) -> Iterator[list[Run]]:
+def _star(core: Star) -> Iterator[list[SymbolRun]]:
     for seen in dict.fromkeys(core.pulls.argmin(axis=1).tolist()):
-        yield [Run(1, seen), Run(0, core.length - seen)] if core.length > 1 else [Run(seen, 1)]
+        yield (
+            [SymbolRun(1, seen), SymbolRun(0, core.length - seen)]
+            if core.length > 1
+            else [SymbolRun(seen, 1)]
+        )
 
 
 @provocations.register
-def _table(core: Table) -> Iterator[list[Run]]:
+def _table(core: Table) -> Iterator[list[SymbolRun]]:
     """The first output comes after a sample, so the path goes on from there."""
     moves, decisions = np.array(core.moves, np.int32), np.array(core.decisions)
     for first, state in enumerate(core.moves[core.start]):
         others = decisions != decisions[state]
         if distances_to(moves, others)[state] != NEVER:
             path = [first, *shortest_path(moves, state, others)]
-            yield [Run(symbol, len(list(run))) for symbol, run in groupby(path)]
+            yield [SymbolRun(symbol, len(list(run))) for symbol, run in groupby(path)]

@@ -13,7 +13,7 @@ from fewbits.hdl.syntax import Syntax
 from fewbits.rtl import component
 from fewbits.sim.device import as_integers, pack
 from fewbits.sim.stand_ins import stand_ins
-from fewbits.sim.stimulus import Run, provocations, random_inputs, run_inputs
+from fewbits.sim.stimulus import SymbolRun, provocations, random_inputs, run_inputs
 from fewbits.spec.core import Core
 from fewbits.spec.errors import ImpossibleError
 from fewbits.spec.timed import Timed
@@ -38,8 +38,7 @@ class Vectors:
     @property
     def changes(self) -> int:
         """How often an output's last field, the decision or the guess, changes."""
-        *others, _ = self.core.outputs.values()
-        return len(list(groupby(row.outputs >> sum(others) for row in self.rows))) - 1
+        return len(list(_stretches(self.core, self.rows))) - 1
 
 
 def vectors_for(core: Core) -> Vectors:
@@ -48,7 +47,8 @@ def vectors_for(core: Core) -> Vectors:
     They are the first that take the decision there and back quickly, or else that change it at all.
     """
     candidates = [core, *stand_ins(core)]
-    if any(isinstance(each, Timed) and each.timer_counts > _QUICK // 4 for each in _parts(core)):
+    decider = getattr(core, "decider", core)
+    if isinstance(decider, Timed) and decider.timer_counts > _QUICK // 4:
         candidates.append(candidates.pop(0))  # Its own timer would hardly run out.
     enough = 1 if getattr(core, "latch", False) else 2
     found = []
@@ -77,13 +77,9 @@ def bench_for(core: Core, syntax: Syntax, vectors: Vectors, clearing: int) -> Be
     return Bench(core, syntax, vectors.rows, clearing, settings)
 
 
-def _parts(core: Core) -> list[Core]:
-    return [core, getattr(core, "decider", core)]
-
-
-def _provoking(core: Core, changes: int, budget: int) -> list[Run]:
+def _provoking(core: Core, changes: int, budget: int) -> list[SymbolRun]:
     """Runs of up to `budget` inputs in all, which change the output up to `changes` times."""
-    runs: list[Run] = []
+    runs: list[SymbolRun] = []
     for wanted in range(1, changes + 1):
         for sequence in provocations(core):
             attempt = _cut([*runs, *sequence], budget)
@@ -93,21 +89,23 @@ def _provoking(core: Core, changes: int, budget: int) -> list[Run]:
     return runs
 
 
-def _inputs_until(core: Core, runs: list[Run], changes: int) -> int | None:
-    """Until the output has changed so often, from what it is after a first sample."""
-    witness, fed, previous = model(core), 0, None
-    for inputs in _chunks(core, runs):
-        *_, verdicts = witness.feed(inputs).values()
-        places = np.flatnonzero(
-            np.diff(verdicts, prepend=verdicts[0] if previous is None else previous)
-        )
-        if len(places) >= changes:
-            return fed + int(places[changes - 1]) + 1
-        changes, fed, previous = changes - len(places), fed + len(verdicts), verdicts[-1]
+def _inputs_until(core: Core, runs: list[SymbolRun], changes: int) -> int | None:
+    """Count the inputs until the output has changed so often, from what a first sample leaves."""
+    inputs = 0
+    for changed, rows in enumerate(_stretches(core, _rows(core, runs))):
+        if changed == changes:
+            return inputs + 1
+        inputs += sum(row.repeats for row in rows)
     return None
 
 
-def _cut(runs: Iterable[Run], length: int) -> list[Run]:
+def _stretches(core: Core, rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
+    """Group rows in which an output's last field, the decision or the guess, stays the same."""
+    *others, _ = core.outputs.values()
+    return (group for _, group in groupby(rows, lambda row: row.outputs >> sum(others)))
+
+
+def _cut(runs: Iterable[SymbolRun], length: int) -> list[SymbolRun]:
     kept = []
     for run in runs:
         kept.append(run._replace(length=min(run.length, length)))
@@ -115,19 +113,22 @@ def _cut(runs: Iterable[Run], length: int) -> list[Run]:
     return kept
 
 
-def _chunks(core: Core, runs: Iterable[Run]) -> Iterator[Columns]:
-    for run in runs:
-        for done in range(0, run.length, _CHUNK):
-            yield run_inputs(core, run._replace(length=min(_CHUNK, run.length - done)))
+def _vectors(core: Core, runs: list[SymbolRun]) -> Vectors:
+    """Return the vectors of `runs`, followed by random inputs."""
+    return Vectors(core, list(_rows(core, runs, random_inputs(core, _RANDOM))))
 
 
-def _vectors(core: Core, runs: list[Run]) -> Vectors:
-    """`runs`, and then random inputs."""
-    witness, rows = model(core), list[Row]()
-    for inputs in chain(_chunks(core, runs), [random_inputs(core, _RANDOM)]):
-        given, answers = pack(inputs, core.inputs), pack(witness.feed(inputs), core.outputs)
+def _rows(core: Core, runs: list[SymbolRun], *afterwards: Columns) -> Iterator[Row]:
+    """Feed a fresh model `runs` and any further inputs, and yield its run-length encoded trace."""
+    reference = model(core)
+    chunks = (
+        run_inputs(core, run._replace(length=min(_CHUNK, run.length - done)))
+        for run in runs
+        for done in range(0, run.length, _CHUNK)
+    )
+    for inputs in chain(chunks, afterwards):
+        given, answers = pack(inputs, core.inputs), pack(reference.feed(inputs), core.outputs)
         both = np.column_stack([given, answers])
         firsts = np.flatnonzero(np.r_[True, (both[1:] != both[:-1]).any(axis=1)])
         repeats = np.diff(firsts, append=len(given)).tolist()
-        rows += map(Row, repeats, as_integers(given[firsts]), as_integers(answers[firsts]))
-    return Vectors(core, rows)
+        yield from map(Row, repeats, as_integers(given[firsts]), as_integers(answers[firsts]))

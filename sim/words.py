@@ -99,10 +99,6 @@ class Logic:
                 result = code.icmp_unsigned("!=", first, first.type(0))
             case "redand":
                 result = code.icmp_unsigned("==", first, first.type(2 ** operands[0].width - 1))
-            case "redxor":
-                result = first
-                for step in range((operands[0].width - 1).bit_length()):
-                    result = code.xor(result, code.lshr(result, first.type(1 << step)))
             case "eq" | "neq" | "ult" | "ulte" | "ugt" | "ugte":
                 result = code.icmp_unsigned(_RELATIONS[operation.removeprefix("u")], *values)
             case "slt" | "slte" | "sgt" | "sgte":

@@ -3,15 +3,18 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from fewbits.spec.errors import ToolError
 from fewbits.synth.folders import cache_folder
+
+_ENDINGS = {".btor": b"end of yosys output", ".v": b"endmodule"}
 
 
 @contextmanager
@@ -53,33 +56,18 @@ def is_intact(record: Path, *paths: Path) -> bool:
 
 @cache
 def source_digest(*folders: str) -> str:
-    """An ingredient that changes with any edit to these folders of fewbits, which stay unloaded."""
-    digest = hashlib.sha256()
-    for folder in folders:
-        first_file = getattr(find_spec(f"fewbits.{folder}"), "origin")  # noqa: B009
-        for path in sorted(Path(first_file).parent.glob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+    """Return an ingredient that changes with any edit to these folders, without importing them."""
+    specs: list[Any] = [find_spec(f"fewbits.{folder}") for folder in folders]
+    files = (path for spec in specs for path in Path(spec.origin).parent.glob("*.py"))
+    return checksum(*sorted(files)).decode()
 
 
 def whole(path: Path) -> Path:
-    """`path`, unless it was cut short. On a full disk, Yosys and nextpnr still report success."""
-    content = path.read_bytes() if path.exists() else b""
-    if not _IS_WHOLE.get(path.suffix, bool)(content):
-        raise ToolError(f"{path.name} was cut short; is the disk of {cache_folder()} full?")
-    return path
-
-
-def _is_json(content: bytes) -> bool:
-    try:
-        msgspec.json.decode(content, type=msgspec.Raw)
-    except msgspec.DecodeError:
-        return False
-    return True
-
-
-_IS_WHOLE: dict[str, Callable[[bytes], bool]] = {
-    ".json": _is_json,
-    ".btor": lambda content: content.rstrip().endswith(b"end of yosys output"),
-    ".v": lambda content: content.rstrip().endswith(b"endmodule"),
-}
+    """Return `path` unless it was cut short. On a full disk, the tools still report success."""
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        content = path.read_bytes()
+        if path.suffix == ".json":
+            msgspec.json.decode(content, type=msgspec.Raw)
+        if content and content.rstrip().endswith(_ENDINGS.get(path.suffix, b"")):
+            return path
+    raise ToolError(f"{path.name} was cut short; is the disk of {cache_folder()} full?")

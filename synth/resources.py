@@ -1,20 +1,18 @@
 """What Yosys and nextpnr's packer find in exported Verilog."""
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fewbits.synth.cache import cached
-from fewbits.synth.tools import NEXTPNR_ICE40, run_logged, yosys_product
+from fewbits.synth.tools import NEXTPNR_ICE40, nextpnr_report, yosys_product
 
 # Memories stay whole, and no flip-flop is folded into their ports.
 _GENERIC = "flatten; opt; memory_collect; alumacc; techmap; opt; abc -g gates,MUX; opt_clean"
 
 
 @dataclass(frozen=True)
-class Family:
+class FpgaFamily:
     """A family of FPGAs: how Yosys synthesizes for it, and what it calls its cells."""
 
     synthesis: str
@@ -22,8 +20,8 @@ class Family:
     bram: str
 
 
-ICE40 = Family("synth_ice40", "SB_LUT4", "SB_RAM40_4K")
-ECP5 = Family("synth_ecp5", "LUT4", "DP16KD")
+ICE40 = FpgaFamily("synth_ice40", "SB_LUT4", "SB_RAM40_4K")
+ECP5 = FpgaFamily("synth_ecp5", "LUT4", "DP16KD")
 
 
 @dataclass(frozen=True)
@@ -59,23 +57,23 @@ def generic(verilog: str) -> Generic:
     return Generic(flip_flops, memory_bits, gates)
 
 
-def mapped(verilog: str, family: Family = ICE40) -> Mapped:
+def mapped(verilog: str, family: FpgaFamily = ICE40) -> Mapped:
     cells = _statistics(verilog, family.synthesis)["num_cells_by_type"]
     return Mapped(luts=cells.get(family.lut, 0), brams=cells.get(family.bram, 0))
 
 
+def synthesized(verilog: str, synthesis: str) -> Path:
+    """Return the cached netlist that the Yosys command `synthesis` makes of `verilog`."""
+    script = f"read_verilog design.v; {synthesis} -json netlist.json"
+    return yosys_product("netlist.json", script, {"design.v": verilog})
+
+
 def packed(verilog: str) -> Packed:
-    script = f"read_verilog design.v; {ICE40.synthesis} -json netlist.json"
-    netlist = yosys_product("netlist.json", script, {"design.v": verilog})
-
-    def pack(folder: Path) -> None:
-        (folder / "netlist.json").write_bytes(netlist.read_bytes())
-        options = "-q --hx8k --package ct256 --pack-only --json netlist.json"
-        text = run_logged(NEXTPNR_ICE40, *options.split(), folder=folder)
-        (folder / "cells.txt").write_text(re.findall(r"ICESTORM_LC: +(\d+)", text)[-1])
-
-    cells = cached("cells.txt", [netlist.name, NEXTPNR_ICE40.version], pack).read_text()
-    return Packed(int(cells), luts=netlist.read_text().count(f'"type": "{ICE40.lut}"'))
+    """Count the iCE40 logic cells that nextpnr packs `verilog` into, without placing them."""
+    netlist = synthesized(verilog, ICE40.synthesis)
+    report = nextpnr_report(NEXTPNR_ICE40, netlist, "--hx8k --package ct256 --pack-only")
+    luts = netlist.read_text().count(f'"type": "{ICE40.lut}"')
+    return Packed(report["utilization"]["ICESTORM_LC"]["used"], luts)
 
 
 def _statistics(verilog: str, passes: str) -> Any:

@@ -1,12 +1,9 @@
 """How fast a core runs once nextpnr has placed and routed it."""
 
-import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from os import cpu_count
-from pathlib import Path
 
 from amaranth.lib import wiring
 
@@ -14,9 +11,8 @@ from fewbits.hdl.flatten import flatten
 from fewbits.hdl.style import Style
 from fewbits.hdl.verilog import Verilog, bit_range
 from fewbits.spec.errors import ImpossibleError, InputError
-from fewbits.synth.cache import cached
-from fewbits.synth.resources import ECP5, ICE40, Family, mapped
-from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, Tool, run_logged, yosys_product
+from fewbits.synth.resources import ECP5, ICE40, FpgaFamily, mapped, synthesized
+from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, Tool, nextpnr_report
 
 log = logging.getLogger(__name__)
 SEEDS = (1, 2, 3)
@@ -26,8 +22,8 @@ _FREE_PINS = 36
 
 
 @dataclass(frozen=True)
-class Device:
-    family: Family
+class Chip:
+    family: FpgaFamily
     nextpnr: Tool
     options: str
     logic_cell: str
@@ -35,14 +31,14 @@ class Device:
 
 
 DEVICES = {
-    "hx8k": Device(ICE40, NEXTPNR_ICE40, "--hx8k --package ct256", "ICESTORM_LC", 32),
-    "up5k": Device(ICE40, NEXTPNR_ICE40, "--up5k --package sg48", "ICESTORM_LC", 30),
-    "ecp5": Device(ECP5, NEXTPNR_ECP5, "--25k --package CABGA381 --speed 6", "TRELLIS_COMB", 56),
+    "hx8k": Chip(ICE40, NEXTPNR_ICE40, "--hx8k --package ct256", "ICESTORM_LC", 32),
+    "up5k": Chip(ICE40, NEXTPNR_ICE40, "--up5k --package sg48", "ICESTORM_LC", 30),
+    "ecp5": Chip(ECP5, NEXTPNR_ECP5, "--25k --package CABGA381 --speed 6", "TRELLIS_COMB", 56),
 }
 
 
 @dataclass(frozen=True)
-class Timing:
+class Placement:
     """One placement. `cells` are logic cells, with the registers around the ports."""
 
     fmax_mhz: float
@@ -72,43 +68,36 @@ def _between_registers(hardware: wiring.Component, style: Style) -> str:
     return "\n".join([syntax.text(), f"module top({', '.join(pins)});", *body, "endmodule\n"])
 
 
-def device_named(name: str) -> Device:
+def device_named(name: str) -> Chip:
     if name not in DEVICES:
         raise InputError(f"there is no device {name!r}; choose from {', '.join(DEVICES)}")
     return DEVICES[name]
 
 
-def timing(hardware: wiring.Component, device: Device, style: Style = Style()) -> Timing:
+def timing(hardware: wiring.Component, device: Chip, style: Style = Style()) -> Placement:
     """The median of three placements, with the ports registered."""
     return placed(_between_registers(hardware, style), device)
 
 
-def placed(verilog: str, device: Device) -> Timing:
-    """The median of three placements of the module `top`."""
-    script = f"read_verilog design.v; {device.family.synthesis} -top top -json netlist.json"
-    netlist = yosys_product("netlist.json", script, {"design.v": verilog})
+def placed(verilog: str, device: Chip) -> Placement:
+    """Place and route the module `top` three times, and return the one of median speed."""
+    netlist = synthesized(verilog, f"{device.family.synthesis} -top top")
+    log.info("Placing and routing")
+
+    def place(seed: int) -> Placement:
+        options = f"{device.options} --seed {seed} --freq 300"
+        report = nextpnr_report(device.nextpnr, netlist, options)
+        (clock,) = report["fmax"].values()
+        return Placement(
+            round(clock["achieved"], 1), report["utilization"][device.logic_cell]["used"]
+        )
+
     with ThreadPoolExecutor(cpu_count()) as pool:
-        placements = list(pool.map(partial(_place, netlist, device), SEEDS))
-    return sorted(placements, key=lambda placement: placement.fmax_mhz)[len(SEEDS) // 2]
+        placements = sorted(pool.map(place, SEEDS), key=lambda placement: placement.fmax_mhz)
+    return placements[len(SEEDS) // 2]
 
 
-def require_fit(verilog: str, device: Device) -> None:
+def require_fit(verilog: str, device: Chip) -> None:
     needed = mapped(verilog, device.family).brams
     if needed > device.brams:
         raise ImpossibleError(f"it needs {needed} block RAMs, and the device has {device.brams}")
-
-
-def _place(netlist: Path, device: Device, seed: int) -> Timing:
-    options = f"{device.options} --seed {seed} --json netlist.json --report report.json"
-    options += " --freq 300 --timing-allow-fail"
-
-    def place(folder: Path) -> None:
-        log.info("Placing and routing")
-        (folder / "netlist.json").write_bytes(netlist.read_bytes())
-        run_logged(device.nextpnr, "-q", *options.split(), folder=folder)
-
-    entry = cached("report.json", [netlist.name, options, device.nextpnr.version], place)
-    report = json.loads(entry.read_text())
-    (clock,) = report["fmax"].values()
-    cells = report["utilization"][device.logic_cell]["used"]
-    return Timing(fmax_mhz=round(clock["achieved"], 1), cells=cells)

@@ -10,7 +10,7 @@ from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.witnesses import NO_DEMANDS, Demands, Step, Witness, leads, witnesses
 from fewbits.files import PathLike
 from fewbits.folders import update_folder
-from fewbits.hdl.benches.replay import Line, Replay, Run, Strobe, replay_vcd
+from fewbits.hdl.benches.replay import PortBit, Replay, InputRun, Strobe, replay_vcd
 from fewbits.hdl.benches.replay_benches import replay_verilog, replay_vhdl
 from fewbits.judging.verdict import Check
 from fewbits.spec.bounds import Glitch, Within
@@ -129,12 +129,12 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
             for name, port in netlist.inputs.items()
         }
 
-    def runs(steps: tuple[Step, ...], comment: str, counts_changes: bool) -> Iterator[Run]:
+    def runs(steps: tuple[Step, ...], comment: str, counts_changes: bool) -> Iterator[InputRun]:
         for index, step in enumerate(step for step in steps if step.clocks):
             drive = Drive(step.symbol, step.event, valid=not has_gaps)._replace(
                 **dict(step.controls)
             )
-            run = Run(values(drive), step.clocks * scenario.clocks)
+            run = InputRun(values(drive), step.clocks * scenario.clocks)
             yield run if index else run._replace(comment=comment, counts_changes=counts_changes)
 
     strobes = []
@@ -153,7 +153,7 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
         wanted=pins.decision.level(witness.wanted),
         reads_early=scenario.extraction.reads_early,
         story=story,
-        reset=Run(values(wired.in_reset), wired.reset_clocks, "reset"),
+        reset=InputRun(values(wired.in_reset), wired.reset_clocks, "reset"),
         runs=(
             *runs(witness.lead, lead, False),
             *runs(witness.fault, fault, witness.kind == "bounce"),
@@ -185,9 +185,9 @@ def _story(witness: Witness, output: str) -> tuple[str, str, str]:
     return story, "on the way", witness.kind
 
 
-def _line(netlist: Netlist, pin: Pin) -> Line | None:
+def _line(netlist: Netlist, pin: Pin) -> PortBit | None:
     for name, port in netlist.inputs.items():
         for place, (number, bit) in enumerate(port.bits.items()):
             if bit in pin.bits:
-                return Line(name, place, number)
+                return PortBit(name, place, number)
     return None

@@ -138,7 +138,7 @@ def _suits_vhdl(name: str) -> bool:
 
 
 def _fusesoc(bench: Bench, with_vhdl: bool) -> str:
-    names = {"name": bench.syntax.module.name, "vector_file": bench.vector_file}
+    names = {"name": bench.name, "vector_file": bench.vector_file}
     return _FUSESOC.format(
         version=metadata.version("fewbits"),
         core=bench.core,

@@ -1,25 +1,31 @@
 """What a self-checking test bench is told, in either language."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
+from fewbits.hdl import layout
 from fewbits.hdl.syntax import Syntax
 from fewbits.hdl.tree import Net, Number
 from fewbits.spec.core import Core
-from fewbits.spec.host import HostedBank
+
+MASK = "a mask of the output bits that count"
+"""A last field of the outputs that is no port's."""
 
 _REPEAT_BITS = 28
 _SPARE_CLOCKS = 1000
 _BRIEF = 2048
 """The most inputs by which each round but the last goes further than the one before."""
 
-ABOUT = """\
+_ABOUT = """\
 Checks every output of the core against vectors from fewbits' numpy model. It prints PASS, or \
 prints FAIL and stops.
 
 Each round resets the core while it is busy, and goes further into the vectors than the last. Odd \
 rounds run at full rate, and even ones stall at random."""
+
+_SIGNALS = "clk rst rst_n in_valid in_ready out_valid out_ready clear alarm decision".split()  # noqa: SIM905
+"""The bench's signals that go to the ports of the same names."""
 
 
 class Row(NamedTuple):
@@ -37,75 +43,79 @@ class Connection(NamedTuple):
     """
 
     port: Net
-    signal: str | None
+    signal: str | None = None
     low: int | None = None
 
 
-@dataclass(frozen=True)
 class Bench:
-    """For the module that `syntax` prints, which may be deaf for `clearing` clocks after reset.
+    """A bench for the module that `syntax` prints, which checks its stream of outputs.
 
-    The `rows` are for that module with `settings` for its parameters.
+    The module may take no input for `clearing` clocks after reset. The `rows` are for that module
+    with `settings` for its parameters.
     """
 
-    core: Core
-    syntax: Syntax
-    rows: Sequence[Row]
-    clearing: int
-    settings: Mapping[str, int]
+    about = _ABOUT
 
-    @property
-    def vector_file(self) -> str:
-        return f"{self.syntax.module.name}_vectors.hex"
+    def __init__(
+        self,
+        core: Core,
+        syntax: Syntax,
+        rows: Sequence[Row],
+        clearing: int,
+        settings: Mapping[str, int],
+    ) -> None:
+        self.core, self.syntax, self.rows = core, syntax, rows
+        self.name = syntax.module.name
+        self.vector_file = f"{self.name}_vectors.hex"
+        self.inputs, self.outputs = core.inputs, core.outputs
+        """The name and width of each field of a row."""
+        self.patience = clearing + _SPARE_CLOCKS
+        nets = syntax.module.of_kind("parameter") if settings else []
+        self.parameters = {net.name: Number(settings[net.name], net.width) for net in nets}
 
     def vector_text(self) -> str:
-        fields = [*self.core.inputs.items(), *self.core.outputs.items(), ("repeats", _REPEAT_BITS)]
+        """Return the contents of `vector_file`: a legend, and each row in hexadecimal."""
+        fields = [*self.inputs.items(), *self.outputs.items(), ("repeats", _REPEAT_BITS)]
         legend = ", ".join(f"{name} ({width})" for name, width in fields)
-        inputs, outputs = sum(self.core.inputs.values()), sum(self.core.outputs.values())
+        inputs, outputs = sum(self.inputs.values()), sum(self.outputs.values())
         digits = -(-(inputs + outputs + _REPEAT_BITS) // 4)
         words = ((row.repeats << outputs | row.outputs) << inputs | row.inputs for row in self.rows)
         heading = f"// From the lowest bit, with widths: {legend}.\n"
         return heading + "".join(f"{word:0{digits}x}\n" for word in words)
 
-    def figures(self) -> dict[str, object]:
-        """What both languages' texts leave open."""
+    def filled(self, template: str, comment: str, **texts: str) -> str:
+        """Return `template` under a header, with the bench's figures and one language's `texts`."""
         count = sum(row.repeats for row in self.rows)
-        return {
-            "name": self.syntax.module.name,
-            "rows": len(self.rows),
-            "count": count,
-            "stride": min(count // 4, _BRIEF),
-            "patience": self.clearing + _SPARE_CLOCKS,
-            "input_bits": sum(self.core.inputs.values()),
-            "output_bits": sum(self.core.outputs.values()),
-            "repeat_bits": _REPEAT_BITS,
-            "vector_file": self.vector_file,
-        }
+        return layout.header(self.about.splitlines(), comment) + template.format(
+            bench=self,
+            rows=len(self.rows),
+            count=count,
+            round_step=min(count // 4, _BRIEF),
+            input_bits=sum(self.inputs.values()),
+            output_bits=sum(width for name, width in self.outputs.items() if name != MASK),
+            repeat_bits=_REPEAT_BITS,
+            **texts,
+        )
 
     def has(self, port: str) -> bool:
+        """Say whether the module has a port of this name."""
         return any(net.name == port for net in self.syntax.ports)
 
-    def parameters(self) -> dict[str, Number]:
-        nets = self.syntax.module.of_kind("parameter") if self.settings else []
-        return {net.name: Number(self.settings[net.name], net.width) for net in nets}
-
     def connections(self) -> Iterator[Connection]:
-        places = {}
-        for bus, prefix, fields in (
-            ("inputs", "in_", self.core.inputs),
-            ("outputs", "out_", self.core.outputs),
+        """Yield what each port is connected to. A host's bus is idle, as it has its own bench."""
+        places: dict[str, tuple[str, int | None]] = {name: (name, None) for name in _SIGNALS}
+        places["valid"] = "in_valid", None
+        for vector, prefix, fields in (
+            ("inputs", "in_", self.inputs),
+            ("outputs", "out_", self.outputs),
         ):
-            low = 0
-            for field, width in fields.items():
-                places[prefix + field if self.has("in_valid") else field] = (bus, low)
-                low += width
-        bus_pins = self.core.host_pins if isinstance(self.core, HostedBank) else ()
-        for port in self.syntax.ports:
-            if any(port.name in side for side in bus_pins):  # They have a bench of their own.
-                yield Connection(port, None)
-            elif port.name in places:
-                signal, low = places[port.name]
+            for field, low in lowest_bits(fields).items():
+                port = prefix + field if self.has("in_valid") else field
                 # A tick acts even without a sample, so it gets no noise between them.
-                yield Connection(port, "ticks" if port.name == "tick" else signal, low)
-            else:
-                yield Connection(port, "in_valid" if port.name == "valid" else port.name)
+                places[port] = "ticks" if port == "tick" else vector, low
+        return (Connection(port, *places.get(port.name, ())) for port in self.syntax.ports)
+
+
+def lowest_bits(widths: Mapping[str, int]) -> dict[str, int]:
+    """Return where each field starts, if they lie side by side with the first lowest."""
+    return dict(zip(widths, accumulate(widths.values(), initial=0), strict=False))

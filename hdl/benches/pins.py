@@ -1,24 +1,18 @@
 """Test benches that drive and check every pin of a module on every clock, in both languages."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
-from fewbits.hdl import layout
-from fewbits.hdl.benches import verilog as verilog_bench
-from fewbits.hdl.benches import vhdl as vhdl_bench
-from fewbits.hdl.benches.bench import Bench, Connection
-from fewbits.hdl.tree import Net
+from fewbits.hdl.benches.bench import MASK, Bench, Connection, Row, lowest_bits
+from fewbits.hdl.benches.verilog import in_verilog
+from fewbits.hdl.benches.vhdl import in_vhdl
 
-_REPEAT_BITS = 28
 _ABOUT = """\
 Replays random reads, clears, stalls and resets, and checks every output on every clock against \
 fewbits' model. It prints PASS, or prints FAIL and stops."""
 
 _VERILOG = """
-module {name}_host_tb;
+module {bench.name}_host_tb;
   localparam ROWS = {rows}, IN = {input_bits}, OUT = {output_bits}, REPEATS = {repeat_bits};
 
   reg [REPEATS+2*OUT+IN-1:0] vectors [0:ROWS-1];
@@ -29,13 +23,13 @@ module {name}_host_tb;
   reg clk = 0;
   integer row;
 
-  {name} {parameters}core (
+  {bench.name} {parameters}core (
     .clk(clk),
 {connections}
   );
 
   initial begin
-    $readmemh("{vector_file}", vectors);
+    $readmemh("{bench.vector_file}", vectors);
     for (row = 0; row < ROWS; row = row + 1) begin
       {{repeats, known, expected, inputs}} = vectors[row];
       if (|repeats !== 1) fail("the vectors were not read");
@@ -48,7 +42,7 @@ module {name}_host_tb;
         #5 clk = 0;
       end
     end
-    $display("PASS: {clocks} clocks");
+    $display("PASS: {count} clocks");
     $finish;
   end
 
@@ -63,15 +57,10 @@ endmodule
 """
 
 _VHDL = """
-library ieee;
-use ieee.std_logic_1164.all;
-use ieee.numeric_std.all;
-use std.textio.all;
-
-entity {name}_host_tb is
+entity {bench.name}_host_tb is
 end entity;
 
-architecture bench of {name}_host_tb is
+architecture bench of {bench.name}_host_tb is
   constant ROWS : natural := {rows};
   constant INS : natural := {input_bits};
   constant OUTS : natural := {output_bits};
@@ -80,7 +69,7 @@ architecture bench of {name}_host_tb is
   signal inputs : std_logic_vector(INS - 1 downto 0) := (others => '0');
   signal outputs : std_logic_vector(OUTS - 1 downto 0);
 begin
-  core : entity work.{name}{parameters}
+  core : entity work.{bench.name}{parameters}
     port map (
       clk => clk,
 {connections}
@@ -97,7 +86,7 @@ begin
 
 {read_hex}
   begin
-    file_open(status, source, "{vector_file}", read_mode);
+    file_open(status, source, "{bench.vector_file}", read_mode);
     assert status = open_ok report "FAIL: the vectors were not read" severity failure;
     readline(source, said);
     for row in 1 to ROWS loop
@@ -115,7 +104,7 @@ begin
       end loop;
     end loop;
     deallocate(said);
-    write(said, string'("PASS: {clocks} clocks"));
+    write(said, string'("PASS: {count} clocks"));
     writeline(output, said);
     wait;
   end process;
@@ -123,7 +112,7 @@ end architecture;
 """
 
 
-class Clock(NamedTuple):
+class PinLevels(NamedTuple):
     """The pins, so many times in a row. `rst` is active high, whatever the module's is.
 
     An output is a value and a mask of the bits that are specified. A missing one has none.
@@ -134,81 +123,43 @@ class Clock(NamedTuple):
     outputs: Mapping[str, tuple[int, int]]
 
 
-@dataclass(frozen=True)
-class PinBench:
-    """For the module of `bench`, with the same parameters."""
+class PinBench(Bench):
+    """A bench for the module of `bench`, with the same parameters, whose rows are `clocks`."""
 
-    bench: Bench
-    clocks: Sequence[Clock]
+    about = _ABOUT
 
-    def __len__(self) -> int:
-        return sum(clock.repeats for clock in self.clocks)
-
-    @property
-    def vector_file(self) -> str:
-        return f"{self.bench.syntax.module.name}_host_vectors.hex"
-
-    def vector_text(self) -> str:
-        inputs, outputs = (
-            ", ".join(f"{port.name} ({port.width})" for port in self._places[side])
-            for side in ("inputs", "outputs")
+    def __init__(self, bench: Bench, clocks: Sequence[PinLevels]) -> None:
+        super().__init__(bench.core, bench.syntax, [], 0, {})
+        self.parameters, self.vector_file = bench.parameters, f"{self.name}_host_vectors.hex"
+        self._ports = sorted(self.syntax.ports[1:], key=lambda port: port.kind)  # all but the clock
+        self.inputs, self.outputs = (
+            {port.name: port.width for port in self._ports if port.kind == kind}
+            for kind in ("input", "output")
         )
-        heading = (
-            f"// From the lowest bit, with widths: {inputs}, {outputs}, a mask of the output bits "
-            f"that count ({self._bits('outputs')}), repeats ({_REPEAT_BITS}).\n"
-        )
-        digits = -(-(self._bits("inputs") + 2 * self._bits("outputs") + _REPEAT_BITS) // 4)
-        return heading + "".join(f"{word:0{digits}x}\n" for word in self._words())
+        self.outputs[MASK] = sum(self.outputs.values())
+        self._lows = lowest_bits(self.inputs) | lowest_bits(self.outputs)
+        self.rows = [self._row(*clock) for clock in clocks]
 
     def verilog(self) -> str:
-        connections = map(verilog_bench.connection, self._connections())
-        return self._text(_VERILOG, "//", verilog_bench.overrides(self.bench), connections)
+        """Return the bench in Verilog."""
+        return in_verilog(self, _VERILOG)
 
     def vhdl(self) -> str:
-        connections = map(vhdl_bench.association, self._connections())
-        return self._text(_VHDL, "--", vhdl_bench.generic_map(self.bench), connections)
+        """Return the bench in VHDL."""
+        return in_vhdl(self, _VHDL)
 
-    def _text(self, template: str, comment: str, parameters: str, ports: Iterator[str]) -> str:
-        return layout.header([_ABOUT], comment) + template.format(
-            name=self.bench.syntax.module.name,
-            rows=len(self.clocks),
-            clocks=len(self),
-            input_bits=self._bits("inputs"),
-            output_bits=self._bits("outputs"),
-            repeat_bits=_REPEAT_BITS,
-            vector_file=self.vector_file,
-            stop=verilog_bench.STOP,
-            read_hex=vhdl_bench.READ_HEX,
-            parameters=parameters,
-            connections=",\n".join(ports),
-        )
+    def connections(self) -> Iterator[Connection]:
+        """Yield each port's place in the vector `inputs` or `outputs`."""
+        return (Connection(port, f"{port.kind}s", self._lows[port.name]) for port in self._ports)
 
-    @cached_property
-    def _places(self) -> dict[str, dict[Net, int]]:
-        """The lowest bit of each port, in the vectors `inputs` and `outputs`."""
-        syntax, places = self.bench.syntax, {}
-        for kind in ("input", "output"):
-            ports = [port for port in (syntax.reset, *syntax.module.ports) if port.kind == kind]
-            lows = accumulate((port.width for port in ports), initial=0)
-            places[f"{kind}s"] = dict(zip(ports, lows, strict=False))
-        return places
-
-    def _connections(self) -> Iterator[Connection]:
-        for side, places in self._places.items():
-            yield from (Connection(port, side, low) for port, low in places.items())
-
-    def _bits(self, side: str) -> int:
-        return sum(port.width for port in self._places[side])
-
-    def _words(self) -> Iterator[int]:
-        input_bits, output_bits = self._bits("inputs"), self._bits("outputs")
-        for repeats, inputs, outputs in self.clocks:
-            levels = {"rst_n": 1 - inputs["rst"], **inputs}
-            given = sum(levels[port.name] << low for port, low in self._places["inputs"].items())
-            expected = known = 0
-            for port, low in self._places["outputs"].items():
-                value, mask = outputs.get(port.name, (0, 0))
-                expected |= value << low
-                known |= mask % (1 << port.width) << low
-            row = (repeats << output_bits | known) << output_bits | expected & known
-            yield row << input_bits | given
+    def _row(
+        self, repeats: int, inputs: Mapping[str, int], outputs: Mapping[str, tuple[int, int]]
+    ) -> Row:
+        levels = {"rst_n": 1 - inputs["rst"], **inputs}
+        given = sum(levels[name] << self._lows[name] for name in self.inputs)
+        expected = known = 0
+        for name, width in self.outputs.items():
+            value, mask = outputs.get(name, (0, 0))
+            expected |= value << self._lows[name]
+            known |= mask % (1 << width) << self._lows[name]
+        return Row(repeats, given, known << self._lows[MASK] | expected & known)

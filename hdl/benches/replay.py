@@ -1,18 +1,17 @@
 """A given input for someone's own module, and that as a VCD."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 from vcd import VCDWriter
 
 MOST_DRAWN_CLOCKS = 100_000
-_HALF_PERIOD_NS = 5
+_PERIOD_NS = 10
 
 
-class Run(NamedTuple):
+class InputRun(NamedTuple):
     """So many `clocks` with each input port at its entry of `values`.
 
     If it `counts_changes`, the output may change only once from its start to the end of all runs.
@@ -24,7 +23,7 @@ class Run(NamedTuple):
     counts_changes: bool = False
 
 
-class Line(NamedTuple):
+class PortBit(NamedTuple):
     """One bit of an input port, by its place from the lowest and its `number` in the source."""
 
     port: str
@@ -35,7 +34,7 @@ class Line(NamedTuple):
 class Strobe(NamedTuple):
     """A `line` that is inverted once in every `period` clocks after reset, at its `place`."""
 
-    line: Line
+    line: PortBit
     period: int
     place: int
 
@@ -51,67 +50,56 @@ class Replay:
     top: str
     parameters: Mapping[str, object]
     inputs: Mapping[str, int]
-    clock: Line | None
+    clock: PortBit | None
     strobes: tuple[Strobe, ...]
     decision: str
     wanted: int
     reads_early: bool
     story: str
-    reset: Run
-    runs: tuple[Run, ...]
+    reset: InputRun
+    runs: tuple[InputRun, ...]
 
     @property
     def clocks(self) -> int:
         return sum(run.clocks for run in self.runs)
 
-    def changes(self) -> Iterator[Run]:
-        """The reset and the other runs, each with only the values that are new."""
-        before: Mapping[str, int] = {}
-        for run in (run for run in (self.reset, *self.runs) if run.clocks):
-            new = {port: value for port, value in run.values.items() if before.get(port) != value}
-            yield run._replace(values=new)
-            before = run.values
+    @property
+    def counts_changes(self) -> bool:
+        """Whether a second change of the output is a fault too."""
+        return any(run.counts_changes for run in self.runs)
 
 
 def replay_vcd(replay: Replay) -> str:
-    """The inputs alone. A clock or strobe that would make the file very long is left out."""
+    """Return a VCD of the inputs. A clock or strobe that would make it very long is left out."""
     text = io.StringIO()
     clock = replay.clock if replay.clocks <= MOST_DRAWN_CLOCKS else None
     drawn = [each for each in replay.strobes if replay.clocks <= MOST_DRAWN_CLOCKS * each.period]
     lines = [replay.clock, *(each.line for each in replay.strobes if each not in drawn)]
-    left_out = [line.port for line in lines if line and line != clock]
-    comment = f"{replay.story} A clock is {2 * _HALF_PERIOD_NS} ns." + "".join(
-        f" {port} changes too often to draw." for port in left_out
+    comment = f"{replay.story} A clock is {_PERIOD_NS} ns." + "".join(
+        f" {line.port} changes too often to draw." for line in lines if line and line != clock
     )
     with VCDWriter(text, timescale="1 ns", date="", comment=comment) as writer:
         signals = {
             name: writer.register_var(replay.top, name, "wire", size=width)
             for name, width in replay.inputs.items()
         }
-        for half_periods, values in _changes(replay, clock, drawn):
-            for name, value in values.items():
-                writer.change(signals[name], half_periods * _HALF_PERIOD_NS, value)
-        writer.close(2 * _HALF_PERIOD_NS * (replay.reset.clocks + replay.clocks))
+
+        def draw(time: int, run: InputRun, inverted: list[PortBit]) -> None:
+            for name, value in run.values.items():
+                flips = sum(1 << line.place for line in inverted if line.port == name)
+                writer.change(signals[name], time, value ^ flips)
+
+        now = end = 0  # in clocks, from the start of the reset
+        for run in (replay.reset, *replay.runs):
+            end += run.clocks
+            while now < end:
+                age = now - replay.reset.clocks
+                waits = {line: (place - age) % period for line, period, place in drawn if age >= 0}
+                strobing = [line for line in waits if not waits[line]]
+                draw(now * _PERIOD_NS, run, strobing)
+                if clock:
+                    draw(now * _PERIOD_NS + _PERIOD_NS // 2, run, [*strobing, clock])
+                unchanged = 0 if clock else min([end - now, *waits.values()])
+                now += max(unchanged, 1)
+        writer.close(end * _PERIOD_NS)
     return text.getvalue()
-
-
-def _changes(
-    replay: Replay, clock: Line | None, strobes: list[Strobe]
-) -> Iterator[tuple[int, Mapping[str, int]]]:
-    now = -replay.reset.clocks
-    for run in (replay.reset, *replay.runs):
-        end = now + run.clocks
-        while now < end:
-            waits = {each.line: (each.place - now) % each.period for each in strobes if now >= 0}
-            values = reduce(
-                _flipped, (line for line, wait in waits.items() if not wait), run.values
-            )
-            time = 2 * (now + replay.reset.clocks)
-            yield time, values
-            if clock:
-                yield time + 1, _flipped(values, clock)
-            now = min(now + (1 if clock else max(min(waits.values(), default=end - now), 1)), end)
-
-
-def _flipped(values: Mapping[str, int], line: Line | None) -> Mapping[str, int]:
-    return {**values, line.port: values[line.port] ^ 1 << line.place} if line else values

@@ -1,10 +1,10 @@
 """Test benches that give someone's own module the input of a `Replay`, and fail on its fault."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from fewbits.hdl.benches.replay import Line, Replay, Run
+from fewbits.hdl.benches.replay import PortBit, Replay
 
 _GONE = "The fault does not show."
 
@@ -18,16 +18,14 @@ def replay_verilog(replay: Replay, name: str) -> str:
     )
     wiring = ", ".join(f".{port}({port})" for port in ports.values())
 
-    def flip(line: Line | None, condition: str = "") -> list[str]:
+    def flip(line: PortBit | None, condition: str = "") -> list[str]:
         if line is None:
             return []
         bit = ports[line.port] + (f"[{line.place}]" if replay.inputs[line.port] > 1 else "")
         return [f"      {condition}{bit} = !{bit};"]
 
-    def driven(run: Run) -> str:
-        words = [f"{ports[port]} = {replay.inputs[port]}'h{n:x};" for port, n in run.values.items()]
-        words += ["tb_changes = 0;"] * run.counts_changes
-        return _commented([*words, f"tb_clocks({_long(run.clocks)});"], "//", run)
+    def assignment(port: str, value: int) -> str:
+        return f"{ports[port]} = {replay.inputs[port]}'h{value:x};"
 
     strobes = [
         statement
@@ -38,7 +36,7 @@ def replay_verilog(replay: Replay, name: str) -> str:
     ]
     is_wanted = f"(tb_module.{replay.decision} === {replay.wanted})"
     read = f"      tb_changes = tb_changes + (tb_seen !== {is_wanted}); tb_seen = {is_wanted};"
-    shows = "!tb_seen" + " || tb_changes > 1" * any(run.counts_changes for run in replay.runs)
+    shows = "!tb_seen" + " || tb_changes > 1" * replay.counts_changes
     lines = [
         f"// {replay.story}",
         "`timescale 1ns/1ps",
@@ -67,7 +65,7 @@ def replay_verilog(replay: Replay, name: str) -> str:
         "  endtask",
         "",
         "  initial begin",
-        *map(driven, replay.changes()),
+        *_runs(replay, assignment, "tb_changes = 0;", _long, "//"),
         f'    if ({shows}) $fatal(1, "{_shows(replay)}");',
         f'    $display("{_GONE}");',
         "    $finish;",
@@ -88,7 +86,7 @@ def _identifier(name: str) -> str:
 class VhdlPorts(NamedTuple):
     """What a bench must know of an entity. `generics` are declarations, by their names.
 
-    `literal` spells a value for a port or for a field of one, and `is_scalar` says that it is no
+    `literal` formats a value for a port or for a field of one, and `is_scalar` says that it is no
     array. `test` is a condition for the wanted decision, unless that is an inner signal.
     """
 
@@ -103,7 +101,7 @@ class VhdlPorts(NamedTuple):
 def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
     """The same in VHDL. Clocks are counted in reals, since an integer may have only 32 bits."""
 
-    def flip(line: Line | None, condition: str = "") -> list[str]:
+    def flip(line: PortBit | None, condition: str = "") -> list[str]:
         if line is None:
             return []
         bit = line.port if ports.is_scalar(line.port) else f"{line.port}({line.number})"
@@ -112,10 +110,8 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
             f"        if {condition} then {flipped} end if;" if condition else f"        {flipped}"
         ]
 
-    def driven(run: Run) -> str:
-        words = [f"{port} <= {ports.literal(port, value)};" for port, value in run.values.items()]
-        words += ["tb_changes := 0;"] * run.counts_changes
-        return _commented([*words, f"tb_clocks({run.clocks}.0);"], "--", run)
+    def assignment(port: str, value: int) -> str:
+        return f"{port} <= {ports.literal(port, value)};"
 
     def mapped(keyword: str, names: Mapping[str, str]) -> list[str]:
         pairs = ", ".join(f"{each} => {each}" for each in names)
@@ -131,7 +127,7 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
         f"        if tb_seen /= ({ports.test}) then tb_changes := tb_changes + 1; end if;",
         f"        tb_seen := {ports.test};",
     ] * bool(ports.test)
-    is_sound = "tb_seen" + " and tb_changes < 2" * any(run.counts_changes for run in replay.runs)
+    is_sound = "tb_seen" + " and tb_changes < 2" * replay.counts_changes
     verdict = [
         f'    assert {is_sound} report "{_shows(replay)}" severity failure;',
         f'    report "{_GONE}";',
@@ -179,7 +175,7 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
         "      end loop;",
         "    end;",
         "  begin",
-        *map(driven, replay.changes()),
+        *_runs(replay, assignment, "tb_changes := 0;", "{}.0".format, "--"),
         *(verdict if ports.test else [f'    report "Look at {replay.decision} here.";']),
         "    wait;",
         "  end process;",
@@ -188,10 +184,23 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _commented(statements: list[str], mark: str, run: Run) -> str:
-    return f"    {' '.join(statements)}" + (f"  {mark} {run.comment}" if run.comment else "")
+def _runs(
+    replay: Replay,
+    assignment: Callable[[str, int], str],
+    zero_changes: str,
+    count: Callable[[int], str],
+    marker: str,
+) -> Iterator[str]:
+    """Yield a line for each run, which sets the inputs that change and makes the run's clocks."""
+    before: Mapping[str, int] = {}
+    for values, clocks, comment, counts_changes in (replay.reset, *replay.runs):
+        if clocks:
+            words = [assignment(*item) for item in values.items() if item not in before.items()]
+            words += [zero_changes] * counts_changes + [f"tb_clocks({count(clocks)});"]
+            yield f"    {' '.join(words)}" + (comment and f"  {marker} {comment}")
+            before = values
 
 
 def _shows(replay: Replay) -> str:
-    twice = ", or changed more than once" * any(run.counts_changes for run in replay.runs)
+    twice = ", or changed more than once" * replay.counts_changes
     return f"The fault shows: the output is not {replay.wanted}{twice}."

@@ -1,19 +1,20 @@
 """A self-checking test bench in Verilog-2005, for the user's own simulator."""
 
-from fewbits.hdl import layout
-from fewbits.hdl.benches.bench import ABOUT, Bench, Connection
-from fewbits.hdl.tree import Number
+from itertools import starmap
+
+from fewbits.hdl.benches.bench import Bench
+from fewbits.hdl.tree import Net, Number
 from fewbits.hdl.verilog import literal
 
 _BENCH = """
-module {name}_tb;
+module {bench.name}_tb;
   localparam ROWS = {rows}, COUNT = {count}, ROUNDS = 4;
-  localparam STRIDE = {stride};  // inputs that each round adds; the last takes them all
-  localparam PATIENCE = {patience};  // clocks without an output, clearing of RAM included
+  localparam STRIDE = {round_step};  // inputs that each round adds; the last takes them all
+  localparam PATIENCE = {bench.patience};  // clocks without an output, clearing of RAM included
   localparam IN = {input_bits}, OUT = {output_bits}, REPEATS = {repeat_bits};
 
   reg [REPEATS+OUT+IN-1:0] vectors [0:ROWS-1];
-  initial $readmemh("{vector_file}", vectors);
+  initial $readmemh("{bench.vector_file}", vectors);
 
   reg clk = 0, restart = 1, in_valid = 0;
   always #5 clk = !clk;
@@ -30,7 +31,7 @@ module {name}_tb;
 
 {parts}
 
-  {name} {parameters}core (
+  {bench.name} {parameters}core (
 {connections}
   );
 
@@ -99,7 +100,7 @@ module {name}_tb;
 endmodule
 """
 
-STOP = """\
+_STOP = """\
 `ifdef __ICARUS__
       $finish_and_return(1);
 `else
@@ -139,6 +140,7 @@ _ALARM = """\
 
 
 def verilog_bench(bench: Bench) -> str:
+    """Return the bench of a core's stream, with the parts that its ports call for."""
     parts = {
         _LATCH if bench.has("clear") and not bench.has("alarm") else _RESET: True,
         _ACTIVE_LOW: bench.has("rst_n"),
@@ -146,23 +148,23 @@ def verilog_bench(bench: Bench) -> str:
         _STREAMS if bench.has("in_valid") else _NO_STREAMS: True,
         _ALARM: bench.has("alarm"),
     }
-    return layout.header(ABOUT.splitlines(), "//") + _BENCH.format(
-        parts="\n\n".join(part for part, wanted in parts.items() if wanted),
-        stop=STOP,
-        parameters=overrides(bench),
-        connections=",\n".join(map(connection, bench.connections())),
-        **bench.figures(),
+    return in_verilog(bench, _BENCH, parts="\n\n".join(filter(parts.get, parts)))
+
+
+def in_verilog(bench: Bench, template: str, **texts: str) -> str:
+    """Fill in a Verilog `template`, which instantiates the module and stops on a failure."""
+    settings = ",\n".join(f"    .{key}({literal(it)})" for key, it in bench.parameters.items())
+    return bench.filled(
+        template,
+        "//",
+        stop=_STOP,
+        parameters=settings and f"#(  // quicker than the real core\n{settings}\n  ) ",
+        connections=",\n".join(starmap(_connection, bench.connections())),
+        **texts,
     )
 
 
-def overrides(bench: Bench) -> str:
-    settings = [f"    .{name}({literal(value)})" for name, value in bench.parameters().items()]
-    shortened = "#(  // quicker than the real core\n" + ",\n".join(settings) + "\n  ) "
-    return shortened if settings else ""
-
-
-def connection(wanted: Connection) -> str:
-    port, signal, low = wanted
+def _connection(port: Net, signal: str | None, low: int | None) -> str:
     if signal is None:
         signal = literal(Number(0, port.width)) if port.kind == "input" else ""
     elif low is not None:

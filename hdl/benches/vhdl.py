@@ -1,24 +1,28 @@
 """A self-checking test bench in VHDL-93 and 2008, with the same checks as the Verilog one."""
 
-from fewbits.hdl import layout
-from fewbits.hdl.benches.bench import ABOUT, Bench, Connection
-from fewbits.hdl.vhdl import literal
+from itertools import starmap
 
-_BENCH = """
+from fewbits.hdl.benches.bench import Bench
+from fewbits.hdl.tree import Net
+from fewbits.hdl.vhdl import bit_slice, literal
+
+_LIBRARIES = """
 library ieee;
 use ieee.std_logic_1164.all;
 use ieee.numeric_std.all;
 use std.textio.all;
+"""
 
-entity {name}_tb is
+_BENCH = """
+entity {bench.name}_tb is
 end entity;
 
-architecture bench of {name}_tb is
+architecture bench of {bench.name}_tb is
   constant ROWS : natural := {rows};
   constant COUNT : natural := {count};
   constant ROUNDS : natural := 4;
-  constant STRIDE : natural := {stride};  -- inputs that each round adds; the last takes them all
-  constant PATIENCE : natural := {patience};  -- clocks without an output, clearing of RAM included
+  constant STRIDE : natural := {round_step};  -- inputs that each round adds; the last takes them all
+  constant PATIENCE : natural := {bench.patience};  -- clocks without an output, clearing of RAM included
   constant INS : natural := {input_bits};
   constant OUTS : natural := {output_bits};
 
@@ -45,7 +49,7 @@ begin
 
 {parts}
 
-  core : entity work.{name}{generics}
+  core : entity work.{bench.name}{parameters}
     port map (
 {connections}
     );
@@ -85,7 +89,7 @@ begin
 {read_hex}
   begin
     vectors := new rows_type;
-    file_open(status, source, "{vector_file}", read_mode);
+    file_open(status, source, "{bench.vector_file}", read_mode);
     require(status = open_ok, "the vectors were not read");
     readline(source, said);
     for row in rows_type'range loop
@@ -142,7 +146,7 @@ begin
 end architecture;
 """
 
-READ_HEX = """\
+_READ_HEX = """\
     -- VHDL-93 has no hread.
     procedure read_hex(digits : inout line; value : out std_logic_vector) is
       constant HEX : string := "0123456789abcdef";
@@ -182,34 +186,36 @@ _ALARM = """
 
 
 def vhdl_bench(bench: Bench) -> str:
+    """Return the bench of a core's stream, with the parts that its ports call for."""
     parts = {
         _LATCH if bench.has("clear") and not bench.has("alarm") else _RESET: True,
         _CLEARED_AT_RANDOM: bench.has("alarm"),
         _STREAMS if bench.has("in_valid") else _NO_STREAMS: True,
     }
-    return layout.header(ABOUT.splitlines(), "--") + _BENCH.format(
-        parts="\n".join(part for part, wanted in parts.items() if wanted),
-        alarm=_ALARM if bench.has("alarm") else "",
-        read_hex=READ_HEX,
-        generics=generic_map(bench),
-        connections=",\n".join(map(association, bench.connections())),
-        **bench.figures(),
+    alarm = _ALARM if bench.has("alarm") else ""
+    return in_vhdl(bench, _BENCH, parts="\n".join(filter(parts.get, parts)), alarm=alarm)
+
+
+def in_vhdl(bench: Bench, template: str, **texts: str) -> str:
+    """Fill in a VHDL `template`, which instantiates the module and reads the vectors."""
+    settings = ",\n".join(f"      {key} => {literal(it)}" for key, it in bench.parameters.items())
+    return bench.filled(
+        _LIBRARIES + template,
+        "--",
+        read_hex=_READ_HEX,
+        parameters=settings
+        and f"\n    generic map (  -- quicker than the real core\n{settings}\n    )",
+        connections=",\n".join(starmap(_association, bench.connections())),
+        **texts,
     )
 
 
-def generic_map(bench: Bench) -> str:
-    settings = [f"      {name} => {literal(value)}" for name, value in bench.parameters().items()]
-    shortened = "\n    generic map (  -- quicker than the real core\n" + ",\n".join(settings)
-    return f"{shortened}\n    )" if settings else ""
-
-
-def association(connection: Connection) -> str:
-    port, signal, low = connection
+def _association(port: Net, signal: str | None, low: int | None) -> str:
     if signal is None:
         zero = "(others => '0')" if port.width > 1 else "'0'"
         signal = zero if port.kind == "input" else "open"
     if signal == "decision":  # a vector in the bench, however wide the port
         low = 0
     if low is not None:
-        signal += f"({low + port.width - 1} downto {low})" if port.width > 1 else f"({low})"
+        signal += bit_slice(low, port.width)
     return f"      {port.name} => {signal}"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import fewbits
 from fewbits import InputError
-from fewbits.hdl.drivers import drivers_of
+from fewbits.hdl.drivers import Drivers
 from fewbits.hdl.export import export, printer
 from fewbits.hdl.names import VERILOG_KEYWORDS
 from fewbits.hdl.style import Style
@@ -156,7 +156,7 @@ def test_two_exports_live_in_one_design_whose_own_warnings_stay_on(tmp_path):
 
 
 def test_every_driven_signal_outlives_the_printing():
-    drivers = drivers_of(fewbits.component(PREDICTOR))
+    drivers = Drivers(fewbits.component(PREDICTOR))
     gc.collect()
     assert set(drivers.scopes) <= {
         id(each) for each in gc.get_objects() if isinstance(each, Signal)

@@ -22,6 +22,18 @@ def triple(number):
 print(triple(14), triple(0.5), sum(triple.stats.cache_hits.values()))
 """
 
+OUTER = """
+import inner
+from inner import compiled, triple
+from sizes import SOME
+
+@compiled()
+def outer():
+    return {}
+
+print(outer(), sum(outer.stats.cache_hits.values()))
+"""
+
 
 def garble(path):
     """Overwrite the middle half, and keep the length and both ends."""
@@ -74,6 +86,25 @@ def test_a_compiled_loop(tmp_path):
     assert printed() == ["42", "1.5", "2"]
     source.write_text(LOOP.replace("3 *", "4 *"))
     assert printed() == ["56", "2.0", "0"]
+
+
+@pytest.mark.parametrize(
+    "call", ["triple(SOME)", "inner.triple(SOME)", "[triple(SOME) for _ in (1,)][0]"]
+)
+def test_a_loop_is_compiled_again_when_what_it_uses_is_edited(tmp_path, call):
+    def printed():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-B", tmp_path / "outer.py"]
+        return subprocess.check_output(command, env=environment, text=True).split()[-2:]
+
+    (tmp_path / "inner.py").write_text(LOOP)
+    (tmp_path / "sizes.py").write_text("SOME = 1")
+    (tmp_path / "outer.py").write_text(OUTER.format(call))
+    assert [printed(), printed()] == [["3", "0"], ["3", "1"]]
+    (tmp_path / "inner.py").write_text(LOOP.replace("3 *", "4 *"))
+    assert printed() == ["4", "0"]
+    (tmp_path / "sizes.py").write_text("SOME = 2")
+    assert printed() == ["8", "0"]
 
 
 def test_a_compiled_tool(tmp_path, monkeypatch):

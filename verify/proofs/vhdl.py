@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fewbits.hdl.syntax import Syntax
-from fewbits.hdl.tree import Module
+from fewbits.hdl.tree import FlatModule
 from fewbits.spec.errors import ToolError
 from fewbits.synth.cache import workspace
 from fewbits.synth.tools import yosys
@@ -70,13 +70,13 @@ def _failure(answers: list[str]) -> str | None:
     return None if starts_alike else "they start differently"
 
 
-def _registers(module: Module) -> Iterator[str]:
+def _registers(module: FlatModule) -> Iterator[str]:
     yield from (net.name for net in module.of_kind("register"))
     for net in module.of_kind("memory"):
         yield from (f"{net.name}[{entry}]" for entry in range(net.depth))
 
 
-def _netlist(vhdl: str, module: Module, folder: Path) -> str:
+def _netlist(vhdl: str, module: FlatModule, folder: Path) -> str:
     (folder / "core.vhd").write_text(vhdl)
     options = ["--synth", "--std=08", "--out=verilog", "core.vhd", "-e", module.name]
     result = ghdl(*options, folder=folder)

@@ -16,7 +16,7 @@ from fewbits.spec.timed import Worded
 from fewbits.verbs.documents.health_argument import argument
 from fewbits.verbs.report import Report
 
-MEANINGS = {
+_MEANINGS = {
     "clk": "The only clock; all happens on its rising edge.",
     "valid": "The core takes `sample` on each edge where this is high.",
     "sample": "The next sample.",
@@ -64,7 +64,7 @@ _GHDL = "ghdl -a {name}.vhd {name}_tb.vhd && ghdl --elab-run {name}_tb\n"
 _PAGE = """\
 # `{name}`
 
-The fewbits core `{core}`.
+The fewbits core `{facts.core}`.
 Every parameter is in `{name}_spec.json`, which any `fewbits` command takes as a core.
 
 ## Ports
@@ -75,12 +75,12 @@ Every parameter is in `{name}_spec.json`, which any `fewbits` command takes as a
 
 {parameters}## Latency
 
-{latency}
+{facts.latency}
 This was measured in simulation, with no stalls.
 
 ## Reset
 
-{reset}
+{facts.reset}
 The logic does not rely on the registers' initial values. Keep them in a four-state simulation,
 where an X may otherwise spread.
 
@@ -92,7 +92,8 @@ where an X may otherwise spread.
 
 | State bits | Flip-flops | Memory bits | Generic gates | iCE40 LUTs | iCE40 block RAMs |
 |--:|--:|--:|--:|--:|--:|
-| {counts} |
+| {size.state_bits:,} | {size.flip_flops:,} | {size.memory_bits:,} | {size.gates:,} \
+| {size.luts:,} | {size.brams:,} |
 
 State bits are what the algorithm remembers; the rest is what Yosys finds in `{name}.v`.
 
@@ -159,23 +160,20 @@ class Facts:
 
 
 def datasheet(bench: Bench, facts: Facts, vectors: Vectors, with_vhdl: bool) -> str:
-    core, found, name = facts.core, facts.resources, bench.syntax.module.name
+    core, name = facts.core, bench.name
     meanings = _meanings(bench)
-    settings = ", ".join(f"`{key}` = {it.value:,}" for key, it in bench.parameters().items())
-    counts = ("state_bits", "flip_flops", "memory_bits", "gates", "luts", "brams")
+    settings = ", ".join(f"`{key}` = {it.value:,}" for key, it in bench.parameters.items())
     return _PAGE.format(
         name=name,
-        core=core,
+        facts=facts,
+        size=facts.resources,
         ports="\n".join(
             f"| `{port.name}` | {port.kind} | {port.width} | {meanings.get(port.name, '')} |"
             for port in bench.syntax.ports
         ),
         parameters=_parameters(bench),
-        latency=facts.latency,
-        reset=facts.reset,
         claims="\n".join(f"- {claim}" for claim in facts.claims) or _NO_CLAIMS,
         argument=argument(core),
-        counts=" | ".join(f"{getattr(found, count):,}" for count in counts),
         count=len(vectors),
         field=list(core.outputs)[-1],
         changes="once" if vectors.changes == 1 else f"{vectors.changes:,} times",
@@ -187,11 +185,11 @@ def datasheet(bench: Bench, facts: Facts, vectors: Vectors, with_vhdl: bool) -> 
 
 def _meanings(bench: Bench) -> dict[str, str]:
     style, core = bench.syntax.style, bench.core
-    meanings = MEANINGS | {
+    meanings = _MEANINGS | {
         style.reset_port: f"Reset, {style.reset_in_words}. It wins over every other input."
     }
     if isinstance(core, HostedBank):
-        page = f"The {core.bus} bus, as `{bench.syntax.module.name}_host.md` describes it."
+        page = f"The {core.bus} bus, as `{bench.name}_host.md` describes it."
         meanings = {pin: page for side in core.host_pins for pin in side} | meanings
     if bench.has("alarm"):
         meanings["clear"] = "Lowers `alarm`, on an edge where `decision` is 0."

@@ -1,6 +1,7 @@
 """A programmable core's values and figures, for those who write its firmware."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from fewbits import wording
 from fewbits.judging.verdict import Check
@@ -16,49 +17,49 @@ _ADVICE = (
 
 
 class Tables:
-    """Of `saved`, exported as the module `name`. `checks` has one for each setting, if any."""
+    """The settings of `saved`, exported as the module `name`. `checks` has one for each, if any."""
 
     def __init__(self, saved: Saved, name: str, checks: Sequence[Check]) -> None:
-        assert isinstance(saved.core, Programmable)
-        self._name, self._ports = name, saved.core.firmware_ports
-        self._values = [saved.core.values(index) for index in range(len(saved.core.settings))]
-        self._names = [each.name for each in saved.settings] or [
-            f"setting_{index}" for index in range(len(self._values))
+        core = cast(Programmable, saved.core)
+        self._name, self._ports = name, core.firmware_ports
+        self._settings = [
+            (
+                saved.settings[index].name if saved.settings else f"setting_{index}",
+                core.values(index),
+                list(_figures(checks[index])) if checks else [],
+            )
+            for index in range(len(core.settings))
         ]
-        self._figures = [list(_figures(each)) for each in checks] or [[] for _ in self._values]
+        """Each one's name, the values of its ports, and the rows of its figures."""
 
     def markdown(self) -> str:
+        """Return a page with a table of the values, and one of the figures."""
         ports = (f"`{port}` ({bits} bits)" for port, bits in self._ports.items())
-        values = [
+        rows = [
             [index, name, *values.values()]
-            for index, (name, values) in enumerate(zip(self._names, self._values, strict=True))
-        ]
-        figures = [
-            [name, *row]
-            for name, rows in zip(self._names, self._figures, strict=True)
-            for row in rows
+            for index, (name, values, _) in enumerate(self._settings)
         ]
         parts = [f"# Settings of `{self._name}`", " ".join(_ADVICE)]
-        parts.append(markdown_table(["Setting", "Name", *ports], values))
-        if figures:
-            parts.append(markdown_table(["Name", "Case", "Bound", "Needed", "Got"], figures))
+        parts.append(markdown_table(["Setting", "Name", *ports], rows))
+        if rows := [[name, *row] for name, _, figures in self._settings for row in figures]:
+            parts.append(markdown_table(["Name", "Case", "Bound", "Needed", "Got"], rows))
         return "\n\n".join(parts) + "\n"
 
     def header(self) -> str:
-        """Only macros, so that it suits C and C++ and costs nothing where it is not used."""
-        prefix, blocks = self._name.upper(), []
-        for name, values, figures in zip(self._names, self._values, self._figures, strict=True):
-            lines = [f"{case}: {bound} {needed}; got {got}" for case, bound, needed, got in figures]
-            stem = f"{prefix}_{name.upper()}"
-            macros = ((f"{stem}_{port.upper()}", f"{value}u") for port, value in values.items())
-            blocks.append(c_block([f"Setting {name}", *lines], macros))
-        lists = [(f"{prefix}_SETTINGS", str(len(self._values)))]
+        """Return a header for C or C++. It has only macros, so it costs nothing if it is unused."""
+        blocks = []
+        for name, values, figures in self._settings:
+            lines = ["{}: {} {}; got {}".format(*row) for row in figures]
+            blocks.append(c_block([f"Setting {name}", *lines], f"{self._name}_{name}_", values))
+        lists = {"SETTINGS": str(len(self._settings))}
         for port in self._ports:
-            column = ", ".join(f"{values[port]}u" for values in self._values)
-            lists.append((f"{prefix}_{port.upper()}S", f"{{{column}}}"))
-        blocks.append(c_block(["Initializers, with an entry for each setting."], lists))
+            column = ", ".join(f"{values[port]}u" for _, values, _ in self._settings)
+            lists[f"{port}S"] = f"{{{column}}}"
+        blocks.append(
+            c_block(["Initializers, with an entry for each setting."], f"{self._name}_", lists)
+        )
         about = [f"Settings of the module {self._name}, from fewbits.", *_ADVICE]
-        return c_header(f"{prefix}_SETTINGS_H", about, blocks)
+        return c_header(f"{self._name.upper()}_SETTINGS_H", about, blocks)
 
 
 def _figures(check: Check) -> Iterator[list[str]]:

@@ -1,10 +1,10 @@
 """The C header of a hosted bank: its registers, and the few functions that use them rightly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from string import Template
 
 from fewbits.rtl.hosted_bank import state_fields
-from fewbits.spec.host import REGISTERS, HostedBank, Register
+from fewbits.spec.host import REGISTERS, HostedBank
 from fewbits.verbs.documents.texts import c_block, c_header
 
 _FUNCTIONS = Template("""\
@@ -72,8 +72,7 @@ static inline uint32_t ${p}_follow(uintptr_t base, uint8_t *decisions)
 
 
 def driver(core: HostedBank, name: str, first_decision: int, decisions: Sequence[str]) -> str:
-    """For the module `name`, in C99 or C++. `decisions` has their names, if they have any."""
-    prefix = name.upper()
+    """Return the header of the module `name`, for C99 or C++. `decisions` has their names, if any."""
     sizes = {
         "CHANNELS": core.channels,
         "EVENTS": core.events,
@@ -82,32 +81,22 @@ def driver(core: HostedBank, name: str, first_decision: int, decisions: Sequence
         "FIRST_DECISION": first_decision,
     }
     legend = [f"Decision {index} is {each}." for index, each in enumerate(decisions)]
-    blocks = [
-        "#include <stdint.h>",
-        c_block([str(core), *legend], ((f"{prefix}_{k}", f"{n}u") for k, n in sizes.items())),
-        *(_register(prefix, register) for register in REGISTERS),
-        *_state(prefix, core),
-        _FUNCTIONS.substitute(P=prefix, p=name),
-    ]
+    blocks = ["#include <stdint.h>", c_block([str(core), *legend], f"{name}_", sizes)]
+    for register in REGISTERS:
+        about = [register.meaning]
+        macros: dict[str, int | str] = {"": f"0x{4 * register.address:02x}u"}
+        for key, field in register.fields.items():
+            about.append(f"{key.upper()}: {field.meaning}.")
+            macros |= {f"_{key}_SHIFT": field.low, f"_{key}_MASK": f"0x{field.mask:08x}u"}
+        blocks.append(c_block(about, f"{name}_{register.name}", macros))
+    for key, field in state_fields(core).items():
+        about = [f"{key.upper()}: {field.meaning or 'likewise'}."]
+        blocks.append(
+            c_block(about, f"{name}_STATE_{key}_", {"SHIFT": field.low, "BITS": field.bits})
+        )
     about = [
         f"The host port of the module {name}, from fewbits.",
         "Registers have 32 bits, and their offsets count bytes. No read changes anything.",
     ]
-    return c_header(f"{prefix}_HOST_H", about, blocks)
-
-
-def _register(prefix: str, register: Register) -> str:
-    stem = f"{prefix}_{register.name}"
-    about, macros = [register.meaning], [(stem, f"0x{4 * register.address:02x}u")]
-    for name, field in register.fields.items():
-        about.append(f"{name.upper()}: {field.meaning}.")
-        macros.append((f"{stem}_{name.upper()}_SHIFT", f"{field.low}u"))
-        macros.append((f"{stem}_{name.upper()}_MASK", f"0x{field.mask:08x}u"))
-    return c_block(about, macros)
-
-
-def _state(prefix: str, core: HostedBank) -> Iterator[str]:
-    for name, field in state_fields(core).items():
-        stem = f"{prefix}_STATE_{name.upper()}"
-        macros = {f"{stem}_SHIFT": f"{field.low}u", f"{stem}_BITS": f"{field.bits}u"}
-        yield c_block([f"{name.upper()}: {field.meaning or 'likewise'}."], macros.items())
+    functions = _FUNCTIONS.substitute(P=name.upper(), p=name)
+    return c_header(f"{name.upper()}_HOST_H", about, [*blocks, functions])

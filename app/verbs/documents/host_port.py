@@ -2,6 +2,7 @@
 
 import logging
 from itertools import chain, cycle, islice, repeat
+from typing import cast
 
 from fewbits.golden.decider import DeciderModel
 from fewbits.hdl.benches.bench import Bench
@@ -56,7 +57,7 @@ No read changes anything. Other offsets and bits read as 0, and ignore writes.
 
 {registers}
 
-A channel's state has {state_bits} bits, counted on through the words from STATE:
+A channel's state has {core.decider.register_bits} bits, counted on through the words from STATE:
 
 {state}
 
@@ -64,15 +65,17 @@ A channel's state has {state_bits} bits, counted on through the words from STATE
 
 Write COMMAND, wait until BUSY is low, and read STATUS and STATE. A command shares a clock that has
 no sample, or one of its own channel; it then acts just before that sample, so the sample is kept.
-After {patience:,} clocks with neither, it lowers `in_ready` for one clock. If a sample is offered
-then, DELAYED rises. That never happens while each channel comes at least once in any {patience:,}
-clocks. BUSY is high for at most {longest:,} clocks,
+After {core.longest_wait:,} clocks with neither, it lowers `in_ready` for one clock. \
+If a sample is offered
+then, DELAYED rises. That never happens while each channel comes at least once in any \
+{core.longest_wait:,}
+clocks. BUSY is high for at most {core.longest_command:,} clocks,
 not counting stalls and the clearing after reset.
 
 ## Events
 
 Each change of a channel's decision is queued, in order, whether a sample or a clear made it. The
-queue holds {events:,}. If it overflows it takes no more, and when it has run dry EVENT shows LOST.
+queue holds {core.events:,}. If it overflows it takes no more, and when it has run dry EVENT shows LOST.
 To resynchronise:
 
 1. Write LOST back, which opens the queue again.
@@ -82,21 +85,18 @@ To resynchronise:
 ## Test bench
 
 `{name}_host_tb.v` checks every output on each of {clocks:,} clocks against the model.
-They have {reads:,} reads, {clears:,} clears, {delays:,} delayed samples, {changes:,} events and \
-{overflows:,} overflows. In this folder:
+They have {counts[reads]:,} reads, {counts[clears]:,} clears, {counts[delays]:,} delayed samples, \
+{counts[events]:,} events and {counts[overflows]:,} overflows. In this folder:
 
 ```sh
 iverilog -o {name}_host.vvp {name}_host_tb.v {name}.v && vvp {name}_host.vvp
 {ghdl}```
 """
-_GHDL = """\
-ghdl -a {name}.vhd {name}_host_tb.vhd && ghdl --elab-run {name}_host_tb
-"""
+_GHDL = "ghdl -a {name}.vhd {name}_host_tb.vhd && ghdl --elab-run {name}_host_tb\n"
 
 
 def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) -> dict[str, str]:
-    core, name = saved.core, bench.syntax.module.name
-    assert isinstance(core, HostedBank)
+    core, name = cast(HostedBank, saved.core), bench.name
     log.info("Running firmware on the model")
     traffic = _traffic(core, vectors, bench.syntax.style.registered)
     replay = PinBench(bench, traffic.clocks)
@@ -104,7 +104,7 @@ def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) ->
     decisions = saved.requirement.decisions if saved.requirement else ()
     files = {
         f"{name}_host.h": driver(core, name, first_decision, decisions),
-        f"{name}_host.md": _page(name, traffic, len(replay), with_vhdl),
+        f"{name}_host.md": _page(name, traffic, with_vhdl),
         f"{name}_host_tb.v": replay.verilog(),
         replay.vector_file: replay.vector_text(),
     }
@@ -123,8 +123,8 @@ def _traffic(core: HostedBank, vectors: Vectors, registered: bool) -> Traffic:
     return traffic
 
 
-def _page(name: str, traffic: Traffic, clocks: int, with_vhdl: bool) -> str:
-    core, counts = traffic.core, traffic.counts
+def _page(name: str, traffic: Traffic, with_vhdl: bool) -> str:
+    core = traffic.core
     registers: list[list[object]] = []
     for register in REGISTERS:
         registers.append([f"0x{4 * register.address:02x}", register.name, "", "", register.meaning])
@@ -134,15 +134,11 @@ def _page(name: str, traffic: Traffic, clocks: int, with_vhdl: bool) -> str:
         name=name,
         bus=_BUSES[core.bus],
         registers=markdown_table(["Offset", "Register", "Bits", "Field", "Meaning"], registers),
-        state_bits=core.decider.register_bits,
         state=markdown_table(["Bits", "Part", "Meaning"], parts),
-        patience=core.longest_wait,
-        longest=core.longest_command,
-        events=core.events,
-        clocks=clocks,
-        changes=counts["events"],
+        core=core,
+        counts=traffic.counts,
+        clocks=sum(clock.repeats for clock in traffic.clocks),
         ghdl=_GHDL.format(name=name) if with_vhdl else "",
-        **{key: counts[key] for key in ("reads", "clears", "delays", "overflows")},
     )
 
 

@@ -1,16 +1,23 @@
 """C headers and Markdown tables, in which a user's text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def c_header(guard: str, about: Iterable[str], blocks: Iterable[str]) -> str:
     return "\n\n".join([c_comment(about), f"#ifndef {guard}\n#define {guard}", *blocks, "#endif\n"])
 
 
-def c_block(about: Iterable[str], macros: Iterable[tuple[str, object]]) -> str:
-    """Macros, each a name and a value, under a comment."""
-    return "\n".join([c_comment(about), *(f"#define {name} {value}" for name, value in macros)])
+def c_block(about: Iterable[str], stem: str, macros: Mapping[str, int | str]) -> str:
+    """Return a comment, and a macro for each entry, named `stem` and then its key in upper case.
+
+    A number becomes an unsigned constant.
+    """
+    lines = (
+        f"#define {(stem + key).upper()} {value}{'u' if isinstance(value, int) else ''}"
+        for key, value in macros.items()
+    )
+    return "\n".join([c_comment(about), *lines])
 
 
 def c_comment(lines: Iterable[str]) -> str:
