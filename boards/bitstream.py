@@ -5,7 +5,8 @@ import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import ZipFile
+
+from msgspec import msgpack
 
 from fewbits.boards.netlist import BoardDesign, synthesize
 from fewbits.spec.errors import CheckError, ImpossibleError, InputError, ToolError
@@ -48,24 +49,19 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
         if result.returncode:
             cause = result.stderr.strip().rpartition("\n")[2]
             raise ToolError(f"{flow.packer.name} failed: {cause}")
-        with ZipFile(folder / "build.zip", "w") as archive:
-            archive.writestr("log", placement)
-            for name in ("bitstream", "report.json"):
-                archive.write(whole(folder / name), name)
+        clocks = json.loads(whole(folder / "report.json").read_text())["fmax"].values()
+        fmax, use = min(clock["achieved"] for clock in clocks), _use(placement)
+        if fmax * 1e6 < design.clock:
+            raise CheckError(
+                f"timing fails: {design.core} runs at {fmax:.1f} MHz, "
+                f"and the clock of {design.board.name} is {design.clock / 1e6:g} MHz"
+            )
+        contents = whole(folder / "bitstream").read_bytes()
+        made = Bitstream(contents, placement, round(fmax, 1), use[flow.cell], use[flow.bram], tools)
+        (folder / "build").write_bytes(msgpack.encode(made))
 
     ingredients = [netlist.json.name, netlist.constraints, options, flow.packing, *tools.values()]
-    with ZipFile(cached("build.zip", ingredients, make)) as archive:
-        contents, placement, report = map(archive.read, ("bitstream", "log", "report.json"))
-    fmax = min(clock["achieved"] for clock in json.loads(report)["fmax"].values())
-    if fmax * 1e6 < design.clock:
-        raise CheckError(
-            f"timing fails: {design.core} runs at {fmax:.1f} MHz, "
-            f"and the clock of {design.board.name} is {design.clock / 1e6:g} MHz"
-        )
-    use = _use(placement.decode())
-    return Bitstream(
-        contents, placement.decode(), round(fmax, 1), use[flow.cell], use[flow.bram], tools
-    )
+    return msgpack.decode(cached("build", ingredients, make).read_bytes(), type=Bitstream)
 
 
 def _place(design: BoardDesign, netlist: Path, options: str, folder: Path) -> str:

@@ -38,12 +38,12 @@ class VirtualBoard:
 
     def exchange(self, sent: bytes) -> bytes:
         """Send bytes with no gap between them, and return all that comes back."""
-        received, rest = decode(self._drive(encode(sent, self.bit_clocks)), self.bit_clocks)
+        received, line = b"", self._drive(encode(sent, self.bit_clocks))
         for _ in range(PATIENCE // _IDLE_CLOCKS):
-            if len(received) >= len(sent):
+            more, rest = decode(line, self.bit_clocks)
+            if len(received := received + more) >= len(sent):
                 break
-            more, rest = decode(np.concatenate([rest, self.wait(_IDLE_CLOCKS)]), self.bit_clocks)
-            received += more
+            line = np.concatenate([rest, self.wait(_IDLE_CLOCKS)])
         return received
 
     def _drive(self, rx: Levels) -> Levels:

@@ -84,8 +84,6 @@ def arithmetic(operator: str, left: Expression, right: Expression) -> Expression
     width = left.width
     if isinstance(left, Number) and isinstance(right, Number):
         return number(_ARITHMETIC[operator](left.value, right.value), width)
-    if operator == "+" and isinstance(right, Number) and right.reading == "negative":
-        return arithmetic("-", left, number(-right.value, width))
     if width == 1:
         return gate("and" if operator == "*" else "xor", left, right)
     neutral = Number(int(operator == "*"), width)

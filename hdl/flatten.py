@@ -37,64 +37,57 @@ def flatten(hardware: wiring.Component, name: str) -> FlatModule:
 
     Each draft shows which bits are read. The next is cut to fit, until nothing changes.
     """
-    driven, ports = Drivers(hardware), flat_ports(hardware)
-    widths: dict[Hashable, int] = {}
-    wires: dict[int, Value] = {}
+    flattener = _Flattener(hardware, name)
     while True:
-        draft = _Draft(name, driven, widths, wires)
-        module = draft.module(ports)
+        module, before = flattener.draft(), flattener.widths.copy()
         read = module.bits_read()
-        needed = widths | {key: read.get(net, 0).bit_length() for key, net in draft.sized.items()}
-        if needed == widths:
+        flattener.widths |= {
+            key: read.get(net, 0).bit_length() for key, net in flattener.sized.items()
+        }
+        if flattener.widths == before:
             return module
-        widths = needed
 
 
 def constants(hardware: wiring.Component, name: str) -> dict[str, int]:
-    """The value of each named constant, even if it would not be printed."""
-    draft = _Draft(name, Drivers(hardware), {}, {})
-    draft.module(flat_ports(hardware))
-    nets = (net for net in draft.sized.values() if net.kind in ("constant", "parameter"))
+    """Return the value of each named constant, even if it would not be printed."""
+    flattener = _Flattener(hardware, name)
+    flattener.draft()
+    nets = (net for net in flattener.sized.values() if net.kind in ("constant", "parameter"))
     return {net.name: net.value.value for net in nets if isinstance(net.value, Number)}
 
 
-class _Draft(Translator):
-    """`widths` has those that earlier drafts found, and `wires` the values that they named."""
+class _Flattener(Translator):
+    """Translates hardware into drafts of a module, and names its nets."""
 
-    def __init__(
-        self, name: str, drivers: Drivers, widths: dict[Hashable, int], wires: dict[int, Value]
-    ) -> None:
+    def __init__(self, hardware: wiring.Component, name: str) -> None:
         super().__init__()
-        self.sized: dict[Hashable, Net] = {}
-        self._name, self._drivers, self._widths, self._wires = name, drivers, widths, wires
-        self._nets: dict[Net, int] = {}
-        """With the serial number of its label."""
-        self._known: dict[int, Expression] = {}
-        self._taken = {name.lower(), *RESERVED}
+        self._name, self._drivers, self._ports = name, Drivers(hardware), flat_ports(hardware)
+        self.widths: dict[Hashable, int] = {}
+        """What earlier drafts found to be read, by the keys of `sized`."""
+        self._wires: dict[int, Value] = {}
         self._scope: Scope = ()
         self._subject = ""
 
-    def module(self, ports: dict[str, tuple[wiring.Flow, Value]]) -> FlatModule:
-        self._taken |= set(ports)
-        nets = {
-            name: Net(name, "input" if flow == wiring.In else "output", len(value))
-            for name, (flow, value) in ports.items()
+    def draft(self) -> FlatModule:
+        """Translate all the hardware anew, with the present `widths`."""
+        self.sized: dict[Hashable, Net] = {}
+        self._nets: dict[Net, int] = {}  # with the serial number of its label
+        self._known: dict[int, Expression] = {}
+        self._taken = {self._name.lower(), *RESERVED, *self._ports}
+        ports = {
+            self._port(name, flow, Value.cast(value)): value
+            for name, (flow, value) in self._ports.items()
             if len(value)
         }
-        self._connect([(net, Value.cast(ports[name][1])) for name, net in nets.items()])
         for signal in self._drivers.registers.values():
             self._declare(signal)
         processes = [self._process(with_reset=True), self._process(with_reset=False)]
-        for name, net in nets.items():
-            if net.kind == "output" and net.value is None:
-                with self._inside((), name):
-                    value = ports[name][1]
+        for net, value in ports.items():
+            if net.kind == "output":
+                with self._inside((), net.name):
                     net.value = self.whole(self._drivers.combinational.get(id(value), value))
         clocked = tuple(process for process in processes if process.body or process.resets)
-        ports_only = tuple(nets.values())
-        return _pruned(
-            FlatModule(self._name, (*self._in_order(), *ports_only), ports_only, clocked)
-        )
+        return _pruned(FlatModule(self._name, (*self._in_order(), *ports), tuple(ports), clocked))
 
     def net_bits(self, value: Value, low: int, high: int) -> Expression:
         if isinstance(value, Const):
@@ -108,18 +101,19 @@ class _Draft(Translator):
             self._wires[id(value)] = named(f"{self._subject}_{noun}", value)
         return self._wires[id(value)]
 
-    def _connect(self, ports: list[tuple[Net, Value]]) -> None:
-        """An input may be one field of a signal. An output that is a whole wire takes its place."""
-        for net, value in ports:
-            if net.kind == "input":
-                (piece,) = pieces(value.eq(0))
-                lower = self._known.get(id(piece.signal), build.NOTHING)
-                self._known[id(piece.signal)] = build.join([lower, net.bits])
-            elif id(value) in self._drivers.combinational:
-                self._known[id(value)] = net.bits
+    def _port(self, name: str, flow: wiring.Flow, value: Value) -> Net:
+        """Declare a port. An input may be one field of a signal, and an output replaces its wire."""
+        net = Net(name, "input" if flow == wiring.In else "output", len(value))
+        if flow == wiring.In:
+            (piece,) = pieces(value.eq(0))
+            lower = self._known.get(id(piece.signal), build.NOTHING)
+            self._known[id(piece.signal)] = build.join([lower, net.bits])
+        elif id(value) in self._drivers.combinational:
+            self._known[id(value)] = net.bits
+        return net
 
     def _declare(self, signal: Signal) -> None:
-        if not self._widths.get(id(signal), len(signal)):
+        if not self.widths.get(id(signal), len(signal)):
             return
         label = _label(signal)
         with self._inside(self._drivers.scopes[id(signal)], signal.name):
@@ -147,7 +141,7 @@ class _Draft(Translator):
     def _wire(self, value: Value) -> Expression:
         """A wire for a signal or a labelled value, unless it would only rename something."""
         key, label = id(value), _label(value)
-        width = self._widths.get(key) or len(value)
+        width = self.widths.get(key) or len(value)
         with self._inside(self._drivers.scopes.get(key, self._scope), label.name):
             if isinstance(value, Signal):
                 source = self._drivers.combinational.get(key, Const(value.init))
@@ -229,7 +223,7 @@ class _Draft(Translator):
 
     def _sized(self, key: Hashable, label: Label, kind: Kind, width: int) -> Net:
         """A net that later drafts cut to the bits that are read."""
-        net = self.sized[key] = self._net(label, kind, self._widths.get(key) or width)
+        net = self.sized[key] = self._net(label, kind, self.widths.get(key) or width)
         return net
 
     def _net(self, label: Label, kind: Kind, width: int) -> Net:
@@ -251,7 +245,7 @@ class _Draft(Translator):
         def place(nets: Iterable[Net]) -> None:
             for net in sorted(self._nets.keys() & set(nets), key=self._nets.__getitem__):
                 if net not in ordered:
-                    parts = parts_of(net.value or build.NOTHING)
+                    parts = parts_of(net.value)
                     place(each.net for each in parts if isinstance(each, Bits))
                     ordered[net] = None
 

@@ -112,11 +112,9 @@ class FlatModule:
         return [net for net in self.nets if net.kind in kinds]
 
     def expressions(self) -> Iterator[Expression]:
-        """All that is read, with all its parts."""
-        pending = [net.value for net in self.nets if net.value is not None]
-        for process in self.processes:
-            pending += _read_by(process.body)
-        return parts_of(*pending)
+        """Yield every operation in the module, and all the bits of nets that it reads."""
+        statements = (statement for process in self.processes for statement in process.body)
+        return parts_of(*statements, *(net.value for net in self.nets))
 
     def bits_read(self) -> dict[Net, int]:
         """For each net, a mask."""
@@ -127,22 +125,20 @@ class FlatModule:
         return masks
 
 
-def parts_of(*expressions: Expression) -> Iterator[Expression]:
-    """Themselves, their operands, and so on."""
-    pending = list(expressions)
+def parts_of(*roots: Expression | Statement | None) -> Iterator[Expression]:
+    """Yield the operations and the bits of nets that `roots` read, at any depth."""
+    pending = list(roots)
     while pending:
-        yield (expression := pending.pop())
-        if isinstance(expression, Operation):
-            pending += expression.operands
-
-
-def _read_by(statements: tuple[Statement, ...]) -> Iterator[Expression]:
-    for statement in statements:
-        if isinstance(statement, Assign):
-            yield statement.value
-            if isinstance(statement.target, Operation):
-                yield statement.target.operands[1]
-        else:
-            for condition, body in statement.branches:
-                yield condition
-                yield from _read_by(body)
+        match part := pending.pop():
+            case If(branches):
+                for condition, body in branches:
+                    pending += condition, *body
+            case Assign(Operation("index", (_, address)), value):
+                pending += address, value
+            case Assign(_, value):
+                pending.append(value)
+            case Operation(_, operands):
+                pending += operands
+                yield part
+            case Bits():
+                yield part

@@ -116,16 +116,12 @@ class Translator(ABC):
             case Operator(operator=operator) if operator in _GATES:
                 operands = (self.bits(operand, low, high) for operand in value.operands)
                 return build.gate(_GATES[operator], *operands)
-            case Operator(operator="r^", operands=(word,)):  # VHDL-93 has no such operator.
-                return build.gate("xor", build.LOW, *map(self.whole, word))
             case Operator(operator=operator) if operator in _REDUCTIONS:
                 return build.reduction(_REDUCTIONS[operator], self.whole(value.operands[0]))
             case Operator(operator=operator) if operator in build.COMPARISONS:
                 return self._comparison(operator, *value.operands)
             case Operator(operator="<<", operands=(shifted, Const() as places)):
                 return self.bits(shifted.shift_left(places.value), low, high)
-            case Operator(operator=">>", operands=(shifted, Const() as places)):
-                return self.bits(shifted, low + places.value, high + places.value)
         raise NotImplementedError(f"{value!r:.60} cannot be printed")
 
     def _arithmetic(self, value: Operator, low: int, high: int) -> Expression:

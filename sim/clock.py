@@ -9,9 +9,10 @@ from fewbits.sim.netlist import CELL_BITS, WordNetlist, cells
 from fewbits.sim.words import ARRAY, BIT, BYTE, CELL, INDEX, Logic, Word, function, pointer
 
 _CONTROLS = ("in_valid", "out_ready", "rst")
+_NO_ADDRESS = INDEX(0)
 
 
-class Clock:
+class Clock(Logic):
     """Appends what is asked for to `code`, and nothing twice.
 
     `source` gives the value of an input or a register. The memories are in the cells at `state`.
@@ -25,8 +26,8 @@ class Clock:
         source: Callable[[int], ir.Value],
         lanes: int = 1,
     ) -> None:
-        self._code, self._netlist, self._state, self._source = code, netlist, state, source
-        self._logic = Logic(code, lanes)
+        super().__init__(code, lanes)
+        self._netlist, self._state, self._source = netlist, state, source
         self._words: dict[int, Word] = {}
 
     def value(self, number: int) -> ir.Value:
@@ -46,42 +47,37 @@ class Clock:
             for address, word in self._netlist.writes(self._netlist.successors[memory])[1]
         ]
         for memory, address, word in writes:
-            self.store(memory, word, address)
+            self.store(word, self.place(memory, address))
 
-    def store(self, target: int, word: ir.Value, address: ir.Value | None = None) -> None:
-        """Put a register, or a word of a memory, into the state."""
-        self._logic.store(word, self._place(target, address))
-
-    def load(self, target: int, address: ir.Value | None = None) -> ir.Value:
+    def load(self, target: int, address: ir.Value = _NO_ADDRESS) -> ir.Value:
         """Return a register, or a word of a memory, from the state."""
-        word = self._code.load(self._place(target, address), align=1)
-        return self._logic.resized(word, self._logic.holder(self._netlist.nodes[target].width))
+        word = self._code.load(self.place(target, address), align=1)
+        return self.resized(word, self.holder(self._netlist.nodes[target].width))
 
     def payload(self, port: str, array: ir.Value, index: ir.Value) -> ir.Value:
         """Return a pointer to entry `index` of a numpy array of the port's payloads."""
         size = payload_type(self._netlist.port_width(port)).itemsize
         offset = self._code.mul(index, INDEX(size))
-        return pointer(self._code, array, offset, BYTE, self._logic.integer(BYTE.width * size))
+        return pointer(self._code, array, offset, BYTE, self.integer(BYTE.width * size))
 
     def store_output(self, array: ir.Value, index: ir.Value) -> None:
         """Put the output stream's payload into entry `index` of `array`."""
-        self._logic.store(self.port("out_payload"), self.payload("out_payload", array, index))
+        self.store(self.port("out_payload"), self.payload("out_payload", array, index))
 
     def _word(self, number: int) -> Word:
         operation, width, operands, parameter = self._netlist.nodes[number]
-        logic = self._logic
         match operation:
             case "const":
-                return Word(logic.holder(width)(parameter), width)
+                return Word(self.holder(width)(parameter), width)
             case "input":
-                return logic.cut(self._source(number), width)
+                return self.cut(self._source(number), width)
             case "register":
                 return Word(self._source(number), width)
             case "read":
                 return Word(self._read(*operands), width)
             case "slice":
-                return logic.cut(self._words[operands[0]].value, width, parameter)
-        return logic.apply(operation, width, *(self._words[each] for each in operands))
+                return self.cut(self._words[operands[0]].value, width, parameter)
+        return self.apply(operation, width, *(self._words[each] for each in operands))
 
     def _read(self, written: int, address: int) -> ir.Value:
         code, place = self._code, self._words[address].value
@@ -92,14 +88,12 @@ class Clock:
             word = code.select(code.icmp_unsigned("==", place, written_at), new_word, word)
         return word
 
-    def _place(self, target: int, address: ir.Value | None) -> ir.Value:
-        size = cells(self._netlist.nodes[target].width)
-        cell = INDEX(self._netlist.places[target].start)
-        if address is not None:
-            cell = self._code.add(
-                cell, self._code.mul(self._code.zext(address, INDEX), INDEX(size))
-            )
-        return pointer(self._code, self._state, cell, CELL, ir.IntType(size * CELL_BITS))
+    def place(self, target: int, address: ir.Value = _NO_ADDRESS) -> ir.Value:
+        """Return a pointer to a register, or to a word of a memory, in the state."""
+        code, size = self._code, cells(self._netlist.nodes[target].width)
+        offset = code.mul(code.zext(address, INDEX), INDEX(size))
+        cell = code.add(offset, INDEX(self._netlist.places[target].start))
+        return pointer(code, self._state, cell, CELL, ir.IntType(size * CELL_BITS))
 
 
 def step(netlist: WordNetlist) -> ir.Module:
@@ -119,6 +113,6 @@ def step(netlist: WordNetlist) -> ir.Module:
     successors = {each: clock.value(netlist.successors[each]) for each in netlist.registers}
     clock.write_memories()
     for register, value in successors.items():
-        clock.store(register, value)
+        clock.store(value, clock.place(register))
     code.ret(code.zext(handshake, INDEX))
     return code.module

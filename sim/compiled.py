@@ -45,6 +45,8 @@ class CompiledSimulator(Simulator):
     the ports of a `Harness`.
     """
 
+    _step: Native
+
     def __init__(
         self, hardware: "Core | wiring.Component | str", pace: NDArray[np.uint8] = FULL_PACE
     ) -> None:
@@ -58,10 +60,6 @@ class CompiledSimulator(Simulator):
         may_flow = pace is FULL_PACE and len(netlist.nodes) <= _MOST_NODES_TO_FLOW
         self._flow = Flow(netlist, self._state, self._step) if may_flow else None
         self.reset()
-
-    def reset(self) -> None:
-        """Raise reset for one clock."""
-        self._step(self._state, self._idle_inputs, 0, np.empty(1, self._output_type), 0, 0, 0, 1)
 
     def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
         addresses = [each.ctypes.data for each in (self._state, inputs, outputs, self._idle_inputs)]

@@ -36,39 +36,26 @@ def payload_type(bits: int) -> np.dtype[Any]:
 
 
 def pack(columns: Columns, widths: dict[str, int]) -> Payloads:
-    dtype = payload_type(sum(widths.values()))
-    if dtype.shape:
-        return _pack_rows(columns, widths, *dtype.shape)
-    (first, offset), *others = widths.items()
-    payloads = np.ascontiguousarray(columns[first], dtype)
-    for name, width in others:
-        payloads = payloads | columns[name].astype(dtype) << offset
+    """Return the payloads whose fields are `columns`, in the order and with the bits of `widths`."""
+    dtype, (first, *others) = payload_type(sum(widths.values())), widths
+    if not others:
+        return np.ascontiguousarray(columns[first], dtype.base)
+    payloads, offset = np.zeros(len(columns[first]), dtype), 0
+    limbs = np.atleast_2d(payloads.T)
+    for name, width in widths.items():
+        limb, shift = divmod(offset, LIMB_BITS)
+        parts = np.atleast_2d(columns[name].T).astype(dtype.base, copy=False)
+        for place, part in enumerate(parts, limb):
+            limbs[place] |= part << shift
+            if shift and (place + 1) * LIMB_BITS < offset + width:
+                limbs[place + 1] |= part >> LIMB_BITS - shift
         offset += width
     return payloads
 
 
-def _pack_rows(columns: Columns, widths: dict[str, int], limbs: int) -> Payloads:
-    rows, offset = np.zeros((len(columns["sample"]), limbs), np.uint64), 0
-    for name, width in widths.items():
-        field = as_rows(columns[name]).astype(np.uint64, copy=False)
-        first, shift = divmod(offset, LIMB_BITS)
-        rows[:, first : first + field.shape[1]] |= field << shift
-        if shift:
-            spilled = rows[:, first + 1 : first + 1 + field.shape[1]]
-            spilled |= field[:, : spilled.shape[1]] >> LIMB_BITS - shift
-        offset += width
-    return rows
-
-
-def as_rows(payloads: Payloads) -> Payloads:
-    """A row for each, even where that is one integer."""
-    return payloads if payloads.ndim > 1 else payloads[:, np.newaxis]
-
-
 def as_integers(payloads: Payloads) -> list[int]:
-    """Python's own, which have any width."""
-    rows = as_rows(payloads).astype(object)
-    return list((rows << LIMB_BITS * np.arange(rows.shape[1], dtype=object)).sum(axis=1))
+    """Return payloads as Python's integers, which have any width."""
+    return [int.from_bytes(each.tobytes(), "little") for each in payloads]
 
 
 def unpack(payloads: Payloads, widths: dict[str, int]) -> Columns:

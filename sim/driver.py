@@ -63,7 +63,13 @@ def transfer(
 
 
 class Simulator(ABC):
-    """A `Device` that is simulated, and stalls as `pace` says. `clocks` counts all but resets."""
+    """A `Device` that is simulated, and stalls as `pace` says. `clocks` counts all but resets.
+
+    A subclass gives it a `_step` that takes arrays, and the `_state` for that.
+    """
+
+    _step: Callable[..., object]
+    _state: Any
 
     def __init__(self, input_bits: int, output_bits: int, pace: NDArray[np.uint8]) -> None:
         self.clocks, self._pace = 0, pace
@@ -80,9 +86,10 @@ class Simulator(ABC):
         self.clocks = self._transfer(inputs, outputs, wanted)
         return outputs[:wanted]
 
-    @abstractmethod
     def reset(self) -> None:
         """Raise reset for one clock."""
+        zeros, ignored = np.zeros_like(self._idle_inputs), np.empty(1, self._output_type)
+        self._step(self._state, zeros, 0, ignored, 0, 0, 0, 1)
 
     @abstractmethod
     def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:

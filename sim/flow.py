@@ -7,8 +7,8 @@ import numpy as np
 from fewbits.sim.device import Payloads
 from fewbits.sim.native import Native
 from fewbits.sim.netlist import State, WordNetlist
-from fewbits.sim.rounds import LAP, REACH, rounds, trace_index, trace_length
-from fewbits.sim.schedule import MOST_LEAD
+from fewbits.sim.rounds import REACH, rounds, trace_index
+from fewbits.sim.schedule import LANES, MOST_LEAD
 from fewbits.sim.steady import Steady, holds, simplified, steady_bits
 
 
@@ -27,18 +27,18 @@ class Flow:
         self._plan: _Plan | None = None
 
     def advance(self, inputs: Payloads, outputs: Payloads) -> int:
-        """Simulate as many whole laps as both arrays allow, and return the number of clocks.
+        """Simulate as many whole rounds as both arrays allow, and return the number of clocks.
 
         That is 0 if the netlist may yet stall.
         """
         if not (self._plan and holds(self._netlist, self._plan.steady, self._state)):
             self._plan = self._new_plan()
-        clocks = (min(len(inputs), len(outputs)) - REACH) // LAP * LAP
+        clocks = (min(len(inputs), len(outputs)) - REACH) // LANES * LANES
         if self._plan is None or clocks <= 0:
             return 0
         _, netlist, run = self._plan
         cells = np.array([cell for each in netlist.registers for cell in netlist.places[each]], int)
-        traces = np.zeros(trace_length(netlist) + LAP, np.uint32)
+        traces = np.empty(trace_index(cells.max(initial=0) + 1, clocks), np.uint32)
         ahead = (
             self._state.copy()
         )  # It runs ahead clock by clock, to give the registers their leads.
@@ -46,7 +46,7 @@ class Flow:
             traces[trace_index(cells, time)] = ahead[cells]
             self._step(ahead, inputs, time, outputs, time, 1, 1, 0)
         run(self._state, traces, inputs, outputs, clocks)
-        self._state[cells] = traces[trace_index(cells, 0)]
+        self._state[cells] = traces[trace_index(cells, clocks)]
         return clocks
 
     def _new_plan(self) -> _Plan | None:

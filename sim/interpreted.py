@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from amaranth import Cat, ClockDomain, Module, sim
+from amaranth import ClockDomain, Module, sim
 from amaranth.lib import wiring
 from numpy.typing import NDArray
 
@@ -19,18 +19,22 @@ from fewbits.sim.harness import Harness
 class InterpretedSimulator(Simulator):
     """Drives the streams clock for clock as the compiled simulator does, at 100 MHz."""
 
+    _state = None
+
     def __init__(self, hardware: wiring.Component, pace: NDArray[np.uint8] = FULL_PACE) -> None:
         top = Module()
         top.domains.sync = sync = ClockDomain()
         top.submodules.harness = harness = Harness(hardware)
         i, o = harness.i, harness.o
         super().__init__(len(i.payload), len(o.payload), pace)
-        driven = Cat(i.valid, o.ready, sync.rst, i.payload)
+        driven = i.payload, i.valid, o.ready, sync.rst
 
         async def serve(context: sim.SimulatorContext) -> None:
             """A test bench cannot be added once time runs, so this one serves every clock."""
             while True:
-                context.set(driven, self._levels)
+                for signal, level in zip(driven, self._levels, strict=True):
+                    if context.get(signal) != level:  # Each change makes the design settle.
+                        context.set(signal, level)
                 self._sampled = await context.tick().sample(i.ready, o.valid, o.payload)
                 await context.delay(0)  # Lets `_step` return, and the next one set its levels.
 
@@ -43,10 +47,6 @@ class InterpretedSimulator(Simulator):
         """Write the waveforms of every signal to `vcd`, for as long as the context lasts."""
         with vcd.open("w", newline="\n") as file, self._simulator.write_vcd(file):
             yield
-
-    def reset(self) -> None:
-        """Raise reset for one clock."""
-        self._clock(0b100)
 
     def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
         arrays, goal = (inputs, outputs, self._idle_inputs), (len(inputs), wanted, wanted + 1)
@@ -61,19 +61,12 @@ class InterpretedSimulator(Simulator):
         sent: int,
         outputs: Payloads,
         taken: int,
-        in_valid: int,
-        out_ready: int,
-        rst: int,
+        *controls: int,
     ) -> int:
-        payload = int.from_bytes(inputs[sent].tobytes(), "little")
-        *_, in_ready, out_valid, outputs[taken] = self._clock(
-            payload << 3 | out_ready << 1 | in_valid
-        )
-        return int(in_ready | out_valid << 1)
-
-    def _clock(self, levels: int) -> tuple[Any, ...]:
-        """Apply `levels` to the driven signals, and return what the next rising edge samples."""
-        self._levels, self._sampled = levels, tuple[Any, ...]()
+        """Make one clock, as `driver.Step` describes."""
+        self._levels = int.from_bytes(inputs[sent].tobytes(), "little"), *controls
+        self._sampled: tuple[Any, ...] = ()
         while not self._sampled:
             self._simulator.advance()
-        return self._sampled
+        *_, in_ready, out_valid, outputs[taken] = self._sampled
+        return int(in_ready | out_valid << 1)

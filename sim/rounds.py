@@ -1,8 +1,6 @@
 """The loop that takes a steady netlist through the rounds of its schedule."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache, partial, reduce
+from functools import cache, partial
 from typing import Any
 
 from llvmlite import ir
@@ -10,12 +8,10 @@ from llvmlite import ir
 from fewbits.sim.clock import Clock
 from fewbits.sim.netlist import CELL_BITS, WordNetlist
 from fewbits.sim.schedule import LANES, MOST_LEAD, schedule
-from fewbits.sim.words import ARRAY, BIT, BYTE, CELL, INDEX, Logic, function, pointer
+from fewbits.sim.words import ARRAY, BYTE, CELL, INDEX, function, pointer
 
 REACH = MOST_LEAD + 2 * LANES
 """More than the clocks that a round looks back and ahead."""
-LAP = 2048
-"""After so many clocks the traces move back to their start, and so stay in the fastest cache."""
 
 
 def trace_index(cell: Any, time: int) -> Any:
@@ -26,57 +22,44 @@ def trace_index(cell: Any, time: int) -> Any:
     return cell * REACH + LANES + time
 
 
-def trace_length(netlist: WordNetlist) -> int:
-    """The cells that the traces take up at any one time."""
-    cells = max((netlist.places[each].stop for each in netlist.registers), default=0)
-    return int(trace_index(cells, 0))
-
-
 def rounds(netlist: WordNetlist) -> ir.Module:
-    """With `run(state, traces, inputs, outputs, clocks)`, for whole laps and at least one.
+    """Return a module whose function `run(state, traces, inputs, outputs, clocks)` makes rounds.
 
-    Of the state it touches only the memories. The traces must hold the first `MOST_LEAD` clocks,
-    and have room for a lap.
+    `clocks` must be a positive multiple of `LANES`. Of the state it touches only the memories. The
+    traces must hold the first `MOST_LEAD` clocks, and have room to move on by `clocks`.
     """
     code, (state, traces, inputs, outputs, clocks) = function(*[ARRAY] * 4, INDEX)
-    with _counting(code, clocks, LAP) as lap:
-        with _counting(code, INDEX(LAP), LANES) as time:
-            recent = pointer(code, traces, time, CELL, BYTE)
-            _Round(code, netlist, code.add(lap, time), state, recent, inputs, outputs).append()
-        move = code.module.declare_intrinsic("llvm.memmove", [ARRAY, ARRAY, INDEX])
-        size = INDEX(trace_length(netlist) * CELL_BITS // BYTE.width)
-        code.call(move, [traces, pointer(code, traces, INDEX(LAP), CELL, BYTE), size, BIT(0)])
-    code.ret(clocks)
+    entry, loop, after = code.block, code.append_basic_block(), code.append_basic_block()
+    code.branch(loop)
+    code.position_at_end(loop)
+    now = code.phi(INDEX)
+    recent = pointer(code, traces, now, CELL, BYTE)
+    _Round(code, netlist, now, state, recent, inputs, outputs).append()
+    later = code.add(now, INDEX(LANES))
+    now.add_incoming(INDEX(0), entry)
+    now.add_incoming(later, loop)
+    code.cbranch(code.icmp_unsigned("<", later, clocks), loop, after)
+    ir.IRBuilder(after).ret(clocks)
     return code.module
 
 
-@contextmanager
-def _counting(code: ir.IRBuilder, stop: ir.Value, step: int) -> Iterator[ir.Value]:
-    """A loop that runs at least once."""
-    entry, loop = code.block, code.append_basic_block()
-    code.branch(loop)
-    code.position_at_end(loop)
-    count = code.phi(INDEX)
-    yield count
-    later, after = code.add(count, INDEX(step)), code.append_basic_block()
-    count.add_incoming(INDEX(0), entry)
-    count.add_incoming(later, code.block)
-    code.cbranch(code.icmp_unsigned("<", later, stop), loop, after)
-    code.position_at_end(after)
-
-
 class _Round:
-    """Times count from the clock `now`, and so do the traces."""
+    """Appends one round to `code`. Times count from the clock `now`, and so do the traces."""
 
     def __init__(
         self, code: ir.IRBuilder, netlist: WordNetlist, now: ir.Value, *arrays: ir.Value
     ) -> None:
         self._code, self._netlist, self._now = code, netlist, now
-        self._state, self._traces, self._inputs, self._outputs = arrays
+        state, self._traces, self._inputs, self._outputs = arrays
         self._serial, self._parallel, self._leads = schedule(netlist)
-        self._clock = cache(self._new_clock)
+        self._clock = cache(
+            lambda time, lanes: Clock(
+                code, netlist, state, partial(self._source, time, lanes), lanes
+            )
+        )
 
     def append(self) -> None:
+        """Take the serial registers, the output and the memories through it, and then the rest."""
         for time in range(MOST_LEAD + LANES):
             for register in self._serial:
                 if 0 <= time - self._leads[register] < LANES:
@@ -88,51 +71,43 @@ class _Round:
         for register in self._parallel:
             self._advance(register, self._leads[register], LANES)
 
-    def _new_clock(self, time: int, lanes: int) -> Clock:
-        source = partial(self._source, time=time, lanes=lanes)
-        return Clock(self._code, self._netlist, self._state, source, lanes)
-
     def _advance(self, register: int, time: int, lanes: int) -> None:
-        value = self._clock(time, lanes).value(self._netlist.successors[register])
-        for index, place in enumerate(self._cells(register, time + 1, lanes)):
-            part = self._code.lshr(value, value.type(index * CELL_BITS))
-            Logic(self._code, lanes).store(part, place)
+        """Put the register's values after `lanes` clocks from `time` on into its trace."""
+        clock = self._clock(time, lanes)
+        value = clock.value(self._netlist.successors[register])
+        for low, place in self._cells(register, time + 1, lanes).items():
+            clock.store(self._code.lshr(value, value.type(low)), place)
 
-    def _source(self, number: int, time: int, lanes: int) -> ir.Value:
+    def _source(self, time: int, lanes: int, number: int) -> ir.Value:
+        """Return the input or a register, for `lanes` clocks from `time` on."""
+        code, clock = self._code, self._clock(time, lanes)
         if number == self._netlist.ports["in_payload"]:
-            index = self._code.add(self._now, INDEX(time))
-            place = self._clock(time, lanes).payload("in_payload", self._inputs, index)
-            return self._code.load(place, align=1)
-        return self._word(number, time) if lanes == 1 else self._vector(number, time)
-
-    def _word(self, register: int, time: int) -> ir.Value:
-        code, logic = self._code, Logic(self._code)
-        kind = logic.holder(self._netlist.nodes[register].width)
-        parts = (
-            code.shl(logic.resized(code.load(place), kind), kind(index * CELL_BITS))
-            for index, place in enumerate(self._cells(register, time, 1))
-        )
-        return reduce(code.or_, parts)
-
-    def _vector(self, register: int, time: int) -> ir.Value:
-        """Read in the pieces that were written. Any other read would wait for the cache."""
-        code, kind = self._code, ir.VectorType(CELL, LANES)
-        if register in self._serial:
-            vector = kind(None)
+            index = code.add(self._now, INDEX(time))
+            return code.load(clock.payload("in_payload", self._inputs, index), align=1)
+        kind = clock.holder(self._netlist.nodes[number].width)
+        value = kind(None)  # zeros
+        # A trace is read in the pieces that were written. Any other read would wait for the cache.
+        if lanes == 1:
+            for low, place in self._cells(number, time, 1).items():
+                value = code.or_(value, code.shl(code.zext(code.load(place), kind), kind(low)))
+        elif number in self._serial:
             for lane in range(LANES):
-                word = code.load(*self._cells(register, time + lane, 1))
-                vector = code.insert_element(vector, word, CELL(lane))
-            return vector
-        skipped = (time - self._leads[register] - 1) % LANES
-        older, newer = (
-            code.load(*self._cells(register, start, LANES), align=1)
-            for start in (time - skipped, time - skipped + LANES)
-        )
-        return code.shuffle_vector(older, newer, kind(list(range(skipped, skipped + LANES))))
+                value = code.insert_element(value, self._source(time + lane, 1, number), CELL(lane))
+        else:
+            skipped = (time - self._leads[number] - 1) % LANES
+            older, newer = (
+                code.load(self._cells(number, start, LANES)[0], align=1)
+                for start in (time - skipped, time - skipped + LANES)
+            )
+            value = code.shuffle_vector(older, newer, kind(list(range(skipped, skipped + LANES))))
+        return value
 
-    def _cells(self, register: int, time: int, lanes: int) -> list[ir.Value]:
-        kind = Logic(self._code, lanes).integer(CELL_BITS)
-        return [
-            pointer(self._code, self._traces, INDEX(trace_index(cell, time)), CELL, kind)
-            for cell in self._netlist.places[register]
-        ]
+    def _cells(self, register: int, time: int, lanes: int) -> dict[int, ir.Value]:
+        """Return a pointer into the trace of each of a register's cells, by its lowest bit."""
+        kind = self._clock(time, lanes).integer(CELL_BITS)
+        return {
+            index * CELL_BITS: pointer(
+                self._code, self._traces, INDEX(trace_index(cell, time)), CELL, kind
+            )
+            for index, cell in enumerate(self._netlist.places[register])
+        }

@@ -10,7 +10,7 @@ from fewbits.rtl.labels import constant, named
 from fewbits.rtl.logic import at_least
 
 BINARY = "add sub mul and_ or_ xor eq ne lt le gt ge"
-UNARY = [operator.neg, operator.invert, Value.any, Value.all, Value.xor, Value.as_unsigned]
+UNARY = [operator.neg, operator.invert, Value.any, Value.all, Value.as_unsigned]
 
 
 class Logic(wiring.Component):

@@ -10,7 +10,7 @@ from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.witnesses import NO_DEMANDS, Demands, Step, Witness, leads, witnesses
 from fewbits.files import PathLike
 from fewbits.folders import update_folder
-from fewbits.hdl.benches.replay import PortBit, Replay, InputRun, Strobe, replay_vcd
+from fewbits.hdl.benches.replay import InputRun, PortBit, Replay, Strobe, replay_vcd
 from fewbits.hdl.benches.replay_benches import replay_verilog, replay_vhdl
 from fewbits.judging.verdict import Check
 from fewbits.spec.bounds import Glitch, Within

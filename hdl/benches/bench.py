@@ -9,9 +9,6 @@ from fewbits.hdl.syntax import Syntax
 from fewbits.hdl.tree import Net, Number
 from fewbits.spec.core import Core
 
-MASK = "a mask of the output bits that count"
-"""A last field of the outputs that is no port's."""
-
 _REPEAT_BITS = 28
 _SPARE_CLOCKS = 1000
 _BRIEF = 2048
@@ -54,7 +51,7 @@ class Bench:
     with `settings` for its parameters.
     """
 
-    about = _ABOUT
+    about, rounds, checks_pins = _ABOUT, 4, False
 
     def __init__(
         self,
@@ -65,13 +62,18 @@ class Bench:
         settings: Mapping[str, int],
     ) -> None:
         self.core, self.syntax, self.rows = core, syntax, rows
-        self.name = syntax.module.name
-        self.vector_file = f"{self.name}_vectors.hex"
+        self.name = self.stem = syntax.module.name
+        """The module's name, and the start of the names of the bench and its files."""
         self.inputs, self.outputs = core.inputs, core.outputs
         """The name and width of each field of a row."""
         self.patience = clearing + _SPARE_CLOCKS
         nets = syntax.module.of_kind("parameter") if settings else []
         self.parameters = {net.name: Number(settings[net.name], net.width) for net in nets}
+
+    @property
+    def vector_file(self) -> str:
+        """The name of the file from which the bench reads its rows."""
+        return f"{self.stem}_vectors.hex"
 
     def vector_text(self) -> str:
         """Return the contents of `vector_file`: a legend, and each row in hexadecimal."""
@@ -92,7 +94,7 @@ class Bench:
             count=count,
             round_step=min(count // 4, _BRIEF),
             input_bits=sum(self.inputs.values()),
-            output_bits=sum(width for name, width in self.outputs.items() if name != MASK),
+            output_bits=sum(self.outputs.values()),
             repeat_bits=_REPEAT_BITS,
             **texts,
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from fewbits.hdl.benches.replay import PortBit, Replay
+from fewbits.hdl.verilog import bit_range
 
 _GONE = "The fault does not show."
 
@@ -41,12 +42,12 @@ def replay_verilog(replay: Replay, name: str) -> str:
         f"// {replay.story}",
         "`timescale 1ns/1ps",
         f"module {name};",
-        *(f"  reg {f'[{n - 1}:0] ' * (n > 1)}{ports[port]};" for port, n in replay.inputs.items()),
+        *(f"  reg {bit_range(n)}{ports[port]};" for port, n in replay.inputs.items()),
         f"  reg signed [63:0] tb_now = -{replay.reset.clocks};  // clocks since reset",
         "  reg tb_seen = 0;",
         "  integer tb_changes = 0;",
         "",
-        f"  {_identifier(replay.top)} {f'#({settings}) ' * bool(settings)}tb_module({wiring});",
+        f"  {_identifier(replay.top)} {settings and f'#({settings}) '}tb_module({wiring});",
         "",
         "  task tb_clocks(input signed [63:0] count);",
         "    reg signed [63:0] left;",

@@ -7,8 +7,8 @@ from fewbits.hdl.tree import Net, Number
 from fewbits.hdl.verilog import literal
 
 _BENCH = """
-module {bench.name}_tb;
-  localparam ROWS = {rows}, COUNT = {count}, ROUNDS = 4;
+module {bench.stem}_tb;
+  localparam ROWS = {rows}, COUNT = {count}, ROUNDS = {bench.rounds};
   localparam STRIDE = {round_step};  // inputs that each round adds; the last takes them all
   localparam PATIENCE = {bench.patience};  // clocks without an output, clearing of RAM included
   localparam IN = {input_bits}, OUT = {output_bits}, REPEATS = {repeat_bits};
@@ -78,8 +78,8 @@ module {bench.name}_tb;
         checked_repeats <= 1;
       end
       if (checked >= (taken ? sent + 1 : sent)) fail("an output came without an input");
-      else if (outputs !== expected) begin
-        $display("got %h, expected %h", outputs, expected);
+      else if ({observed} !== expected) begin
+        $display("got %h, expected %h", {observed}, expected);
         fail("wrong output");
       end else if (round < ROUNDS && checked + 1 == round * STRIDE) begin
         restart <= 1;
@@ -94,19 +94,17 @@ module {bench.name}_tb;
   task fail(input [8*32-1:0] reason);
     begin
       $display("FAIL: %0s, at vector %0d of round %0d", reason, checked + 1, round);
-{stop}
-    end
-  endtask
-endmodule
-"""
-
-_STOP = """\
 `ifdef __ICARUS__
       $finish_and_return(1);
 `else
       $stop;
       $finish;
-`endif"""
+`endif
+    end
+  endtask
+endmodule
+"""
+
 
 _RESET = "  wire rst = restart;"
 _LATCH = """\
@@ -139,8 +137,14 @@ _ALARM = """\
   end"""
 
 
+_PINS = """\
+  // Each vector is one clock. The upper half of its outputs masks the lower half.
+  wire in_ready = 1, out_ready = 1, out_valid = in_valid;"""
+_MASKED = "{expected[OUT-1:OUT/2], outputs[OUT/2-1:0] & expected[OUT-1:OUT/2]}"
+
+
 def verilog_bench(bench: Bench) -> str:
-    """Return the bench of a core's stream, with the parts that its ports call for."""
+    """Return the text of `bench`, with the parts that the module's ports call for."""
     parts = {
         _LATCH if bench.has("clear") and not bench.has("alarm") else _RESET: True,
         _ACTIVE_LOW: bench.has("rst_n"),
@@ -148,19 +152,14 @@ def verilog_bench(bench: Bench) -> str:
         _STREAMS if bench.has("in_valid") else _NO_STREAMS: True,
         _ALARM: bench.has("alarm"),
     }
-    return in_verilog(bench, _BENCH, parts="\n\n".join(filter(parts.get, parts)))
-
-
-def in_verilog(bench: Bench, template: str, **texts: str) -> str:
-    """Fill in a Verilog `template`, which instantiates the module and stops on a failure."""
     settings = ",\n".join(f"    .{key}({literal(it)})" for key, it in bench.parameters.items())
     return bench.filled(
-        template,
+        _BENCH,
         "//",
-        stop=_STOP,
+        parts=_PINS if bench.checks_pins else "\n\n".join(filter(parts.get, parts)),
+        observed=_MASKED if bench.checks_pins else "outputs",
         parameters=settings and f"#(  // quicker than the real core\n{settings}\n  ) ",
         connections=",\n".join(starmap(_connection, bench.connections())),
-        **texts,
     )
 
 

@@ -6,23 +6,23 @@ from fewbits.hdl.benches.bench import Bench
 from fewbits.hdl.tree import Net
 from fewbits.hdl.vhdl import bit_slice, literal
 
-_LIBRARIES = """
+_BENCH = """
 library ieee;
 use ieee.std_logic_1164.all;
 use ieee.numeric_std.all;
 use std.textio.all;
-"""
 
-_BENCH = """
-entity {bench.name}_tb is
+entity {bench.stem}_tb is
 end entity;
 
-architecture bench of {bench.name}_tb is
+architecture bench of {bench.stem}_tb is
   constant ROWS : natural := {rows};
   constant COUNT : natural := {count};
-  constant ROUNDS : natural := 4;
-  constant STRIDE : natural := {round_step};  -- inputs that each round adds; the last takes them all
-  constant PATIENCE : natural := {bench.patience};  -- clocks without an output, clearing of RAM included
+  constant ROUNDS : natural := {bench.rounds};
+  constant STRIDE : natural := {round_step};  -- inputs that each round adds; \
+the last takes them all
+  constant PATIENCE : natural := {bench.patience};  -- clocks without an output, \
+clearing of RAM included
   constant INS : natural := {input_bits};
   constant OUTS : natural := {output_bits};
 
@@ -86,7 +86,20 @@ begin
       end if;
     end procedure;
 
-{read_hex}
+    -- VHDL-93 has no hread.
+    procedure read_hex(digits : inout line; value : out std_logic_vector) is
+      constant HEX : string := "0123456789abcdef";
+      variable bits : unsigned(value'length + 3 downto 0) := (others => '0');
+    begin
+      for place in digits'range loop
+        for digit in HEX'range loop
+          if digits(place) = HEX(digit) then
+            bits := bits(bits'high - 4 downto 0) & to_unsigned(digit - 1, 4);
+          end if;
+        end loop;
+      end loop;
+      value := std_logic_vector(bits(value'length - 1 downto 0));
+    end procedure;
   begin
     vectors := new rows_type;
     file_open(status, source, "{bench.vector_file}", read_mode);
@@ -131,7 +144,7 @@ begin
         end if;
         if out_valid = '1' and out_ready = '1' then
           require(checked.inputs < sent.inputs, "an output came without an input");
-          require(outputs = expected, "wrong output");
+          require({observed} = expected, "wrong output");
           advance(checked);
           idle := 0;
         end if;
@@ -146,21 +159,6 @@ begin
 end architecture;
 """
 
-_READ_HEX = """\
-    -- VHDL-93 has no hread.
-    procedure read_hex(digits : inout line; value : out std_logic_vector) is
-      constant HEX : string := "0123456789abcdef";
-      variable bits : unsigned(value'length + 3 downto 0) := (others => '0');
-    begin
-      for place in digits'range loop
-        for digit in HEX'range loop
-          if digits(place) = HEX(digit) then
-            bits := bits(bits'high - 4 downto 0) & to_unsigned(digit - 1, 4);
-          end if;
-        end loop;
-      end loop;
-      value := std_logic_vector(bits(value'length - 1 downto 0));
-    end procedure;"""
 
 _RESET = "  rst <= restart;"
 _LATCH = """\
@@ -185,28 +183,32 @@ _ALARM = """
         end if;"""
 
 
+_PINS = """\
+  -- Each vector is one clock. The upper half of its outputs masks the lower half.
+  in_ready <= '1';
+  out_ready <= '1';
+  out_valid <= in_valid;"""
+_MASKED = """expected(OUTS - 1 downto OUTS / 2)
+            & (outputs(OUTS / 2 - 1 downto 0) and expected(OUTS - 1 downto OUTS / 2))"""
+
+
 def vhdl_bench(bench: Bench) -> str:
-    """Return the bench of a core's stream, with the parts that its ports call for."""
+    """Return the text of `bench`, with the parts that the module's ports call for."""
     parts = {
         _LATCH if bench.has("clear") and not bench.has("alarm") else _RESET: True,
         _CLEARED_AT_RANDOM: bench.has("alarm"),
         _STREAMS if bench.has("in_valid") else _NO_STREAMS: True,
     }
-    alarm = _ALARM if bench.has("alarm") else ""
-    return in_vhdl(bench, _BENCH, parts="\n".join(filter(parts.get, parts)), alarm=alarm)
-
-
-def in_vhdl(bench: Bench, template: str, **texts: str) -> str:
-    """Fill in a VHDL `template`, which instantiates the module and reads the vectors."""
     settings = ",\n".join(f"      {key} => {literal(it)}" for key, it in bench.parameters.items())
     return bench.filled(
-        _LIBRARIES + template,
+        _BENCH,
         "--",
-        read_hex=_READ_HEX,
+        parts=_PINS if bench.checks_pins else "\n".join(filter(parts.get, parts)),
+        observed=_MASKED if bench.checks_pins else "outputs",
+        alarm=_ALARM if bench.has("alarm") else "",
         parameters=settings
         and f"\n    generic map (  -- quicker than the real core\n{settings}\n    )",
         connections=",\n".join(starmap(_association, bench.connections())),
-        **texts,
     )
 
 

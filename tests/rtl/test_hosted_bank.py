@@ -8,6 +8,8 @@ from fewbits import Bank, Counter, HostedBank, InputError, load
 from fewbits.golden.model import model
 from fewbits.hdl.benches.bench import Bench
 from fewbits.hdl.benches.pins import PinBench
+from fewbits.hdl.benches.verilog import verilog_bench
+from fewbits.hdl.benches.vhdl import vhdl_bench
 from fewbits.hdl.export import printer
 from fewbits.hdl.style import RESETS, Style
 from fewbits.hdl.vhdl import Vhdl
@@ -36,8 +38,8 @@ def written(folder, traffic, style=Style()):
     replay = PinBench(Bench(traffic.core, verilog, [], 0, {}), traffic.clocks)
     (folder / "dut.v").write_text(verilog.text())
     (folder / "dut.vhd").write_text(Vhdl(verilog.module, style).text())
-    (folder / "dut_tb.v").write_text(replay.verilog())
-    (folder / "dut_tb.vhd").write_text(replay.vhdl().replace("dut_host_tb", "dut_tb"))
+    (folder / "dut_tb.v").write_text(verilog_bench(replay))
+    (folder / "dut_tb.vhd").write_text(vhdl_bench(replay).replace("dut_host_tb", "dut_tb"))
     (folder / replay.vector_file).write_text(replay.vector_text())
     return folder
 

@@ -7,6 +7,8 @@ from typing import cast
 from fewbits.golden.decider import DeciderModel
 from fewbits.hdl.benches.bench import Bench
 from fewbits.hdl.benches.pins import PinBench
+from fewbits.hdl.benches.verilog import verilog_bench
+from fewbits.hdl.benches.vhdl import vhdl_bench
 from fewbits.rtl.hosted_bank import state_fields
 from fewbits.sim.host_traffic import Traffic
 from fewbits.sim.vectors import Vectors
@@ -75,7 +77,8 @@ not counting stalls and the clearing after reset.
 ## Events
 
 Each change of a channel's decision is queued, in order, whether a sample or a clear made it. The
-queue holds {core.events:,}. If it overflows it takes no more, and when it has run dry EVENT shows LOST.
+queue holds {core.events:,}. If it overflows it takes no more, \
+and when it has run dry EVENT shows LOST.
 To resynchronise:
 
 1. Write LOST back, which opens the queue again.
@@ -105,10 +108,10 @@ def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) ->
     files = {
         f"{name}_host.h": driver(core, name, first_decision, decisions),
         f"{name}_host.md": _page(name, traffic, with_vhdl),
-        f"{name}_host_tb.v": replay.verilog(),
+        f"{name}_host_tb.v": verilog_bench(replay),
         replay.vector_file: replay.vector_text(),
     }
-    return files | ({f"{name}_host_tb.vhd": replay.vhdl()} if with_vhdl else {})
+    return files | ({f"{name}_host_tb.vhd": vhdl_bench(replay)} if with_vhdl else {})
 
 
 def _traffic(core: HostedBank, vectors: Vectors, registered: bool) -> Traffic:
