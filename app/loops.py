@@ -21,7 +21,7 @@ _CHECKSUM_BYTES = 32
 
 
 def compiled(**options: Any) -> Callable[[Loop], Loop]:
-    """`numba.njit` with a cache that is checked and quick to load. The loop releases the GIL."""
+    """Return `numba.njit` with a cache that is checked and quick to load, and without the GIL."""
 
     def decorate(loop: Loop) -> Any:
         dispatcher: Any = numba.njit(nogil=True, **options)(loop)
@@ -37,10 +37,11 @@ class _CheckedCache(FunctionCache):
     numba's own cache runs whatever machine code it finds. Here a file that is damaged, half written
     or made from other sources fails its checksum, and the loop is compiled again.
 
-    This depends on numba's internals, so `pyproject.toml` names the release that it was tested with.
+    This uses numba's internals, so `pyproject.toml` names the release that it was tested with.
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Return the cached machine code for a signature, or None if it must be compiled."""
         # numba would first import all of its compiler, and scipy, in a fifth of a second. A loop
         # that has no dict or set needs only the runtime.
         rtsys.initialize(target_context)
@@ -54,6 +55,7 @@ class _CheckedCache(FunctionCache):
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        """Write the machine code for a signature to the cache."""
         if self._impl.check_cachable(data):
             payload = dumps((sig, self._impl.reduce(data)))  # type: ignore[no-untyped-call]
             with suppress(OSError):  # The loop runs all the same, as on a full disk.

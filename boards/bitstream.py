@@ -18,13 +18,15 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Use:
+    """How many cells of one kind a design takes, and how many the chip has."""
+
     used: int
     available: int
 
 
 @dataclass(frozen=True)
 class Bitstream:
-    """`log` is nextpnr's, with the critical path."""
+    """A bitstream and its figures. `log` is nextpnr's, with the critical path."""
 
     contents: bytes
     log: str
@@ -35,6 +37,7 @@ class Bitstream:
 
 
 def make_bitstream(design: BoardDesign) -> Bitstream:
+    """Return the cached bitstream of `design`, or raise an error if it is too large or slow."""
     flow = design.board.flow
     tools = {tool.name: tool.version for tool in (YOSYS, flow.nextpnr, flow.packer)}
     netlist = synthesize(design)
@@ -65,6 +68,7 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
 
 
 def _place(design: BoardDesign, netlist: Path, options: str, folder: Path) -> str:
+    """Run nextpnr and return its log. A wrong pin or a lack of room is named as such."""
     log.info("Placing and routing")
     tool = design.board.flow.nextpnr
     try:
@@ -89,6 +93,6 @@ def _require_fit(design: BoardDesign, use: dict[str, Use]) -> None:
 
 
 def _use(placement: str) -> dict[str, Use]:
-    """From the log, because nextpnr writes no report for a design that does not fit."""
+    """Read the use of each kind of cell from the log. A design that is too large gets no report."""
     rows = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", placement)
     return {name: Use(int(used), int(available)) for name, used, available in rows}

@@ -71,7 +71,9 @@ APICULA = Toolchain(
 
 @dataclass(frozen=True)
 class Board:
-    """`definition` names its class in amaranth-boards, and `device` its chip for nextpnr.
+    """A development board, and how to build for it and load it.
+
+    `definition` names its class in amaranth-boards, and `device` its chip for nextpnr.
 
     `advice` is for a load that fails. The pins `held_high` are driven for the board's own sake, and
     `pins_at_1v8` are in a bank of that voltage, whatever the definition says.
@@ -88,7 +90,7 @@ class Board:
     pins_at_1v8: frozenset[str] = frozenset()
 
     def platform(self) -> Platform:
-        """A fresh one, since each serves a single build."""
+        """Return a fresh Amaranth platform, since each serves a single build."""
         installed("amaranth-boards", self.flow.nextpnr.extra)
         module, _, name = self.definition.partition(".")
         return getattr(import_module(f"amaranth_boards.{module}"), name)()
@@ -124,6 +126,7 @@ BOARDS = {board.name: board for board in _BOARDS}
 
 
 def board_named(name: str) -> Board:
+    """Return the board `name`, or raise `InputError` with the choices."""
     if name not in BOARDS:
         raise InputError(f"there is no board {name!r}; choose from {', '.join(BOARDS)}")
     return BOARDS[name]

@@ -41,7 +41,7 @@ _MOST_STALE_BYTES = 16 * QUEUE_BYTES
 
 @contextmanager
 def connect(core: Core, port: str) -> Iterator[Device]:
-    """The board on the serial port `port`, which must hold `core`, fresh from reset."""
+    """Yield the board on the serial port `port`, which must hold `core`, fresh from reset."""
     installed("pyserial", "boards")
     import serial
 
@@ -70,7 +70,7 @@ def connect(core: Core, port: str) -> Iterator[Device]:
 
 
 def _baud(port: str) -> int:
-    """A pseudo-terminal has no speed, and on macOS it refuses any but the standard ones."""
+    """Return the port's speed. A pseudo-terminal has none, and macOS takes only standard ones."""
     is_pseudo = re.fullmatch(r"/dev/(pts/|ttys)[0-9]+", os.path.realpath(port))
     return _STANDARD_BAUD if is_pseudo else BAUD
 
@@ -81,15 +81,17 @@ class Session:
     def __init__(self, line: Any) -> None:
         self._line = line
         self._checksum = 0
-        self._greet()
+        with self._unplugging():
+            self._greet()
 
     def ask(self, commands: bytes) -> bytes:
-        """The answers to at most `BATCH_BYTES` commands."""
+        """Send at most `BATCH_BYTES` commands, and return their answers."""
         count = len(commands)
-        self._write(commands + reading(CHECKSUM))
-        answers = bytearray()
-        while missing := count + len(CHECKSUM) - len(answers):
-            answers += self._read(missing) or self._explain_shortfall(missing)
+        with self._unplugging():
+            self._line.write(commands + reading(CHECKSUM))
+            answers = bytearray()
+            while missing := count + len(CHECKSUM) - len(answers):
+                answers += self._read(missing) or self._explain_shortfall(missing)
         pairs = np.column_stack([bytearray(commands), answers[:count]]).astype(np.uint8)
         self._checksum = zlib.crc32(pairs.tobytes(), self._checksum)
         if int.from_bytes(answers[count:], "little") != self._checksum:
@@ -97,11 +99,11 @@ class Session:
         return bytes(answers[:count])
 
     def _greet(self) -> None:
-        """Answers to an aborted run may still be coming, so ours are known by a random echo."""
+        """Reset the board, and skip any answers to an aborted run by waiting for a random echo."""
         greeting = bytes(
             command(Opcode.LOAD, secrets.randbits(ARGUMENT_BITS)) for _ in range(_GREETING_BYTES)
         ) + bytes([command(Opcode.RESET, TAKE)])
-        self._write(greeting)
+        self._line.write(greeting)
         received = b""
         while not received.endswith(greeting):
             more = self._read(1)
@@ -112,20 +114,15 @@ class Session:
             received += more
 
     def _explain_shortfall(self, missing: int) -> NoReturn:
-        """A board that still answers has not stopped, so the line is at fault."""
-        self._write(bytes([command(Opcode.LOAD)]))
+        """Raise the reason for missing answers. If the board still answers, the line lost them."""
+        self._line.write(bytes([command(Opcode.LOAD)]))
         if not self._read(1):
             raise self._fault("the board is silent; is it powered, and its bitstream loaded?")
         raise self._fault("a byte was lost" if missing == 1 else f"{missing} bytes were lost")
 
-    def _write(self, commands: bytes) -> None:
-        with self._unplugging():
-            self._line.write(commands)
-
     def _read(self, most: int) -> bytes:
-        """What has arrived, or else the next byte, or nothing if patience runs out."""
-        with self._unplugging():
-            return bytes(self._line.read(min(max(self._line.in_waiting, 1), most)))
+        """Return what has arrived, or else the next byte, or nothing after the timeout."""
+        return bytes(self._line.read(min(max(self._line.in_waiting, 1), most)))
 
     @contextmanager
     def _unplugging(self) -> Iterator[None]:

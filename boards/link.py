@@ -40,6 +40,7 @@ class Link(wiring.Component):
         )
 
     def elaborate(self, platform: object) -> Module:
+        """Build the state machine that takes a command, waits for the core and answers."""
         m = Module()
         m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
         command = COMMAND(self.commands.payload)
@@ -78,6 +79,7 @@ class Link(wiring.Component):
         return m
 
     def _answer(self, command: data.View, checksum: Value) -> Value:
+        """Return the byte that answers `command`."""
         readable = Cat(checksum, self.output, *(Const(byte, 8) for byte in identity(self.core)))
         echo_or_output = Mux(command.opcode == Opcode.STEP, self.output[:8], command.as_value())
         read = readable.word_select(command.argument[:4], 8)

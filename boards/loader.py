@@ -15,6 +15,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def load_bitstream(board: Board, bitstream: Path) -> None:
+    """Load `bitstream` into `board`, and raise `ToolError` unless the chip takes it."""
     name, *options = board.loader.split()
     if (program := shutil.which(name)) is None:
         raise ToolError(f"{bitstream} is built, but {name} is not on the PATH to load it")
@@ -36,7 +37,7 @@ def load_bitstream(board: Board, bitstream: Path) -> None:
 
 
 def _sign_of_failure(output: str) -> str | None:
-    """Both loaders end with status 0 when the chip does not start, and only print that."""
+    """Return the loader's words if the chip did not start. Both loaders still end with 0."""
     if failed := re.search(r"^(.*[ :])?FAIL *$", _COLOUR.sub("", output), re.MULTILINE):
         return failed[0].strip()
     # CDONE is rightly low while the chip is held in reset, so only the last reading counts.

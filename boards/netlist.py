@@ -47,7 +47,7 @@ class BoardDesign:
 
     @property
     def clock(self) -> int:
-        """In hertz."""
+        """The frequency of the board's clock, in hertz."""
         return int(self.board.platform().default_clk_frequency)
 
     @property
@@ -63,11 +63,14 @@ class BoardDesign:
 
 @dataclass(frozen=True)
 class Synthesized:
+    """Yosys's netlist, and the text of the constraints on its pins."""
+
     json: Path
     constraints: str
 
 
 def synthesize(design: BoardDesign) -> Synthesized:
+    """Return the cached netlist of the whole chip, unless the core's memory cannot fit."""
     core, board = design.core, design.board
     if core.state_bits > (capacity := 1024 * board.ram_kibits):
         raise ImpossibleError(
@@ -114,7 +117,7 @@ def _on_pins(design: BoardDesign, platform: Platform) -> Module:
 
 
 def _request(board: Board, platform: Platform, resource: Resource) -> io.SingleEndedPort:
-    """The port of a resource of one pin, at the voltage of its bank."""
+    """Request the port of a resource of one pin, at the voltage of its bank."""
     (pins,) = resource.ios
     voltage = {"IO_TYPE": "LVCMOS18"} if board.pins_at_1v8.issuperset(pins.names) else {}
     key = resource.name, resource.number

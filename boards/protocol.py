@@ -45,14 +45,16 @@ IDENTITY = range(8, 16)
 
 
 def command(opcode: Opcode, argument: int = 0) -> int:
+    """Return the byte of one command."""
     return opcode << ARGUMENT_BITS | argument
 
 
 def reading(addresses: range) -> bytes:
+    """Return the commands that read these addresses."""
     return bytes(command(Opcode.READ, address) for address in addresses)
 
 
 def identity(core: Core) -> bytes:
-    """A hash of the whole spec, since the text form abbreviates long tables."""
+    """Return a hash of the whole spec. Its text form would abbreviate long tables."""
     text = json.dumps([VERSION, to_plain(core)], sort_keys=True)
     return hashlib.sha256(text.encode()).digest()[: len(IDENTITY)]

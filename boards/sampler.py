@@ -23,6 +23,7 @@ class Sampler(wiring.Component):
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
+        """Build the synchronizer and the timer."""
         m = Module()
         level = Signal()
         m.submodules.synchronizer = FFSynchronizer(self.pin, level)
@@ -47,6 +48,7 @@ class Gatherer(wiring.Component):
         super().__init__({"i": In(stream.Signature(1)), "o": Out(stream.Signature(inputs))})
 
     def elaborate(self, platform: object) -> Module:
+        """Build the shift register or count of a word, and the counter of a tick."""
         m = Module()
         core, word = self.core, self.o.payload.sample
         taken = self.i.valid & self.i.ready
@@ -65,7 +67,7 @@ class Gatherer(wiring.Component):
 
 
 def _is_last(m: Module, event: Value, count: int) -> Value:
-    """Whether the next `event` ends a group of `count`."""
+    """Count events, and return whether the next one ends a group of `count`."""
     passed = Signal(range(count))
     last = passed == count - 1
     with m.If(event):

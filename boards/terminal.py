@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.05
 
 @contextmanager
 def terminal(answer: Callable[[bytes], bytes]) -> Iterator[str]:
-    """The path of a port, behind which a thread replies with `answer` to all that is written."""
+    """Yield the path of a port, behind which a thread replies with `answer` to what is written."""
     # Holding the port's end open keeps the terminal alive from one user to the next.
     ours, port = os.openpty()
     tty.setraw(port)

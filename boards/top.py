@@ -15,10 +15,10 @@ from fewbits.spec.host import HostedBank
 
 
 class Top(wiring.Component):
-    """A bit on `rx` and `tx` lasts `divisor` clocks.
+    """The chip's logic, without its I/O cells. A bit on `rx` and `tx` lasts `divisor` clocks.
 
-    With a `period`, the core samples `pin` once in that many clocks, except while a host has
-    taken it. `leds` shows the latest decision or guess, then any alarm.
+    With a `period`, the core samples `pin` once in that many clocks, except while a host has taken
+    it. `leds` shows the latest decision or guess, then any alarm.
     """
 
     rx: In(1, init=1)
@@ -33,6 +33,7 @@ class Top(wiring.Component):
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
+        """Connect the core to the serial link, the LEDs and any pin."""
         m = Module()
         m.submodules.link = link = Link(self.core)
         self._add_serial_port(m, link)
@@ -79,6 +80,7 @@ class Top(wiring.Component):
     def _share_with_pin(
         self, m: Module, link: Link, hardware: wiring.Component, sampler: Sampler, restart: Value
     ) -> None:
+        """Feed the core from the pin, except while a host has taken it."""
         m.submodules.sampler = sampler
         gatherer = Gatherer(self.core)
         m.submodules.gatherer = ResetInserter(restart)(gatherer)
@@ -101,7 +103,7 @@ class Top(wiring.Component):
                 ]
 
     def _alarms(self, hardware: wiring.Component) -> list[Value]:
-        """The core's outputs that say more than its stream does."""
+        """Return the core's outputs that say more than its stream does."""
         if isinstance(self.core, HostedBank):  # A board leaves its bus idle.
             return []
         streamed_names = {*stream_ports(self.core), *self.core.outputs}

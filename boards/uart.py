@@ -23,6 +23,7 @@ class Receiver(wiring.Component):
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
+        """Build the bit timer and the shift register."""
         m = Module()
         level = Signal()
         m.submodules.synchronizer = FFSynchronizer(self.line, level, init=1)
@@ -57,6 +58,7 @@ class Transmitter(wiring.Component):
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
+        """Build the bit timer and the shift register."""
         m = Module()
         waiting = Signal(8)
         timer = Signal(range(self.divisor))

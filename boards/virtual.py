@@ -17,7 +17,7 @@ _IDLE_CLOCKS = 256
 
 
 class VirtualBoard:
-    """Its clock runs only within `wait` and `exchange`.
+    """A board simulated gate by gate, whose clock runs only within `wait` and `exchange`.
 
     `pin` is the level on the sampled pin, and `leds` has a bit for each LED that is lit. The bridge
     takes `bit_clocks` for a bit, which need not be the board's own number, or whole.
@@ -34,6 +34,7 @@ class VirtualBoard:
         self.wait(_POWER_ON_CLOCKS)
 
     def wait(self, clocks: int) -> Levels:
+        """Run for so many clocks with the line idle, and return the levels on `tx`."""
         return self._drive(np.ones(clocks, np.uint8))
 
     def exchange(self, sent: bytes) -> bytes:
@@ -53,7 +54,7 @@ class VirtualBoard:
 
 
 def encode(sent: bytes, bit_clocks: float) -> Levels:
-    """Each byte as a low start bit, its bits from the lowest, and a high stop bit."""
+    """Return the levels that send each byte: a low start bit, its bits, and a high stop bit."""
     bits = np.unpackbits(np.frombuffer(sent, np.uint8)[:, None], axis=1, bitorder="little")
     frames = np.pad(bits, [(0, 0), (1, 1)], constant_values=[(0, 0), (0, 1)]).ravel()
     clocks = np.arange(int(len(frames) * bit_clocks))
@@ -62,7 +63,7 @@ def encode(sent: bytes, bit_clocks: float) -> Levels:
 
 
 def decode(line: Levels, bit_clocks: float) -> tuple[bytes, Levels]:
-    """The whole frames on `line`, and the levels of one that has only begun."""
+    """Return the bytes of the whole frames on `line`, and the levels of one that has only begun."""
     middles = ((np.arange(10) + 0.5) * bit_clocks).astype(int)
     levels, received, start = line.tobytes(), bytearray(), 0
     while (start := levels.find(0, start)) >= 0:

@@ -1,11 +1,15 @@
-"""Builds expressions and statements, and leaves out what a person would not write."""
+"""Builds the expressions and statements of `tree`, in the form that a person would write.
+
+Each builder folds constants and applies local identities (peephole simplification), so the printers
+need none.
+"""
 
 import operator as python
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import TypeVar
 
-from fewbits.hdl.tree import Assign, Bits, Expression, If, Number, Operation, Statement
+from fewbits.hdl.tree import Assign, Expression, If, NetBits, Number, Operation, Statement
 
 Part = TypeVar("Part")
 
@@ -22,6 +26,7 @@ _ARITHMETIC = {"+": python.add, "-": python.sub, "*": python.mul}
 
 
 def number(value: int, width: int) -> Number:
+    """Return `value` modulo 2 to the power of `width`."""
     return Number(value % (1 << width), width)
 
 
@@ -50,6 +55,7 @@ def overlaps(
 
 
 def invert(value: Expression) -> Expression:
+    """Return the bitwise complement. That of a comparison is the opposite comparison."""
     match value:
         case Number():
             return number(~value.value, value.width)
@@ -63,7 +69,7 @@ def invert(value: Expression) -> Expression:
 
 
 def gate(operator: str, *operands: Expression) -> Expression:
-    """`and`, `or` or `xor` of any number of operands."""
+    """Return the `and`, `or` or `xor` of any number of operands, with their constants folded."""
     width = operands[0].width
     ones = (1 << width) - 1
     neutral = ones if operator == "and" else 0
@@ -81,6 +87,7 @@ def gate(operator: str, *operands: Expression) -> Expression:
 
 
 def arithmetic(operator: str, left: Expression, right: Expression) -> Expression:
+    """Return the sum, difference or product of two operands, which is as wide as they are."""
     width = left.width
     if isinstance(left, Number) and isinstance(right, Number):
         return number(_ARITHMETIC[operator](left.value, right.value), width)
@@ -95,6 +102,7 @@ def arithmetic(operator: str, left: Expression, right: Expression) -> Expression
 
 
 def compare(operator: str, left: Expression, right: Expression) -> Expression:
+    """Return an unsigned comparison of two operands of one width."""
     if isinstance(right, Number):
         # Lint objects to a comparison that the widths alone decide.
         test, top = COMPARISONS[operator], (1 << left.width) - 1
@@ -109,7 +117,7 @@ def compare(operator: str, left: Expression, right: Expression) -> Expression:
 
 
 def reduction(operator: str, value: Expression) -> Expression:
-    """`any` or `all` of the bits of `value`."""
+    """Return whether `any` or `all` of the bits of `value` are set."""
     if isinstance(value, Number):
         ones = value.value.bit_count()
         return number(ones > 0 if operator == "any" else ones == value.width, 1)
@@ -119,7 +127,7 @@ def reduction(operator: str, value: Expression) -> Expression:
 
 
 def choose(cases: Iterable[tuple[Expression, Expression]], default: Expression) -> Expression:
-    """The result of the first case (condition, result) that holds."""
+    """Return the result of the first case (condition, result) that holds, or else `default`."""
     for condition, result in reversed(list(cases)):
         default = _either(condition, result, default)
     return default
@@ -143,13 +151,14 @@ def _either(condition: Expression, chosen: Expression, other: Expression) -> Exp
 
 
 def repeat(bit: Expression, count: int) -> Expression:
+    """Return `count` copies of one bit."""
     if isinstance(bit, Number) or count == 0:
         return number(-(bit == HIGH), count)
     return bit if count == 1 else Operation("repeat", (bit,), count)
 
 
 def join(parts: Iterable[Expression]) -> Expression:
-    """With the lowest first."""
+    """Return the concatenation of `parts`, which are given with the lowest first."""
     joined: list[Expression] = []
     for part in (piece for each in parts for piece in operands_of(each, "join")):
         if joined and (merged := _merged(joined[-1], part)):
@@ -162,18 +171,19 @@ def join(parts: Iterable[Expression]) -> Expression:
 
 
 def _merged(low: Expression, high: Expression) -> Expression | None:
+    """Return two neighbours as one number, slice or repetition, if they can be."""
     width = low.width + high.width
     match low, high:
         case Number(), Number():
             return Number(high.value << low.width | low.value, width)
-        case Bits(), Bits() if low.net is high.net and low.low + low.width == high.low:
-            return Bits(low.net, low.low, width)
+        case NetBits(), NetBits() if low.net is high.net and low.low + low.width == high.low:
+            return NetBits(low.net, low.low, width)
     (bit,), (other,) = (operands_of(each, "repeat") for each in (low, high))
     return repeat(bit, width) if bit.width == 1 and bit == other else None
 
 
 def branch(branches: Iterable[tuple[Expression, Sequence[Statement]]]) -> list[Statement]:
-    """Return the shortest if statement for these branches. A condition of `HIGH` stands for else."""
+    """Return the shortest if statement for `branches`. A condition of `HIGH` stands for else."""
     kept: list[tuple[Expression, tuple[Statement, ...]]] = []
     for condition, body in branches:
         if condition != LOW:
@@ -197,7 +207,11 @@ def branch(branches: Iterable[tuple[Expression, Sequence[Statement]]]) -> list[S
 
 
 def in_sequence(statements: Iterable[Statement]) -> tuple[Statement, ...]:
-    """Neighbours under one condition share an if, and one that overrides all others comes first."""
+    """Return `statements` with fewer ifs.
+
+    Neighbours under one condition share an if, and one that overrides all earlier statements takes
+    them as its else.
+    """
     merged: list[Statement] = []
     for statement in statements:
         match merged[-1:], statement:
@@ -211,6 +225,7 @@ def in_sequence(statements: Iterable[Statement]) -> tuple[Statement, ...]:
 
 
 def _overrides(later: Sequence[Statement], earlier: Sequence[Statement]) -> bool:
+    """Say whether `later` is sure to assign every target that `earlier` may assign."""
     surely_set = [each.target for each in later if isinstance(each, Assign)]
     return all(
         each.target in surely_set

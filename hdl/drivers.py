@@ -45,7 +45,9 @@ class RamPort(NamedTuple):
 
 
 class Ram(NamedTuple):
-    """A memory with one port of each kind. If it `is_transparent`, a read sees that clock's write."""
+    """A memory with one port of each kind. If it `is_transparent`, a read sees the write of the
+    same clock.
+    """
 
     path: Scope
     depth: int
@@ -125,6 +127,7 @@ def _signals_in(target: Value, low: int, high: int) -> Iterator[tuple[Signal, in
 
 
 def _all_pieces(statements: Sequence[Statement]) -> Iterator[Piece]:
+    """Yield the pieces of every assignment in `statements`, under any condition."""
     for statement in statements:
         if isinstance(statement, Assign):
             yield from pieces(statement)
@@ -157,7 +160,7 @@ def _value_of(signal: Signal, statements: Sequence[Statement], targets: list[Pie
 
 
 def _cut(value: Value, start: int, width: int) -> Value:
-    """Past its top, `value` goes on with its sign."""
+    """Return `width` bits of `value` from `start` up, with its sign past its top."""
     if len(value) < start + width:
         value = value | Const(0, start + width)
     return value[start : start + width]

@@ -1,4 +1,4 @@
-"""A core as the file that users get."""
+"""Prints a core as the file that users get: a header, and then the module."""
 
 import json
 import logging
@@ -29,11 +29,12 @@ def export(
     style: Style = Style(),
     language: type[Syntax] = Verilog,
 ) -> str:
-    """The module `name`, under a header with `notes`. It takes milliseconds."""
+    """Return the text of the module `name`, under a header with `notes`."""
     return with_header(printer(core, name, style, language), core, notes)
 
 
 def printer(core: Core, name: str | None, style: Style, language: type[Syntax] = Verilog) -> Syntax:
+    """Return the printer of `core` as the module `name`, by default named after its kind."""
     name = f"fewbits_{core.kind}" if name is None else name
     language.require_name(name)
     syntax = language(flatten(component(core, style.registered), name), style)
@@ -43,6 +44,7 @@ def printer(core: Core, name: str | None, style: Style, language: type[Syntax] =
 
 
 def with_header(syntax: Syntax, core: Core, notes: Iterable[str]) -> str:
+    """Return the module's text, under a comment on the core, the `notes` and its parameters."""
     style, parameters = syntax.style, json.dumps(to_plain(core))
     reset = f"{style.reset_port} is {style.reset_in_words}"
     what = [
@@ -59,5 +61,5 @@ def with_header(syntax: Syntax, core: Core, notes: Iterable[str]) -> str:
 
 
 def verilog_of(hardware: wiring.Component, style: Style = Style()) -> str:
-    """Any of this project's components, as the module `top` without a header."""
+    """Return any of this project's components as the module `top`, without a header."""
     return Verilog(flatten(hardware, TOP), style).text()

@@ -1,4 +1,7 @@
-"""From an Amaranth component to one flat module, in which every net has a name and is read."""
+"""Turns an Amaranth component into one flat module, in which every net has a name and is read.
+
+Widths are cut to the bits that are read, by translating again until they reach a fixed point.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,11 +19,11 @@ from fewbits.hdl.names import RESERVED
 from fewbits.hdl.ports import flat_ports
 from fewbits.hdl.tree import (
     Assign,
-    Bits,
     Expression,
     FlatModule,
     Kind,
     Net,
+    NetBits,
     Number,
     Operation,
     Process,
@@ -90,19 +93,21 @@ class _Flattener(Translator):
         return _pruned(FlatModule(self._name, (*self._in_order(), *ports), tuple(ports), clocked))
 
     def net_bits(self, value: Value, low: int, high: int) -> Expression:
+        """Return bits of the net that stands for `value`, which is declared at its first use."""
         if isinstance(value, Const):
-            return Bits(self._constant(value, high), low, high - low)
+            return NetBits(self._constant(value, high), low, high - low)
         if id(value) not in self._known:
             self._known[id(value)] = self._wire(value)
         return _part(self._known[id(value)], low, high)
 
     def as_wire(self, value: Value, noun: str) -> Value:
+        """Return `value` with a label, which is the same in every draft."""
         if id(value) not in self._wires:
             self._wires[id(value)] = named(f"{self._subject}_{noun}", value)
         return self._wires[id(value)]
 
     def _port(self, name: str, flow: wiring.Flow, value: Value) -> Net:
-        """Declare a port. An input may be one field of a signal, and an output replaces its wire."""
+        """Declare a port. An input may be a field of a signal, and an output replaces its wire."""
         net = Net(name, "input" if flow == wiring.In else "output", len(value))
         if flow == wiring.In:
             (piece,) = pieces(value.eq(0))
@@ -113,6 +118,7 @@ class _Flattener(Translator):
         return net
 
     def _declare(self, signal: Signal) -> None:
+        """Declare a register and its value after reset, unless nothing reads it."""
         if not self.widths.get(id(signal), len(signal)):
             return
         label = _label(signal)
@@ -127,6 +133,7 @@ class _Flattener(Translator):
         self._known[id(signal)] = net.bits
 
     def _constant(self, value: Const, width: int) -> Net:
+        """Return the net of a named constant, which grows to the widest of its uses."""
         label = _label(value)
         key = (self._scope, label.name, value.value)
         if key not in self.sized:
@@ -139,7 +146,7 @@ class _Flattener(Translator):
         return net
 
     def _wire(self, value: Value) -> Expression:
-        """A wire for a signal or a labelled value, unless it would only rename something."""
+        """Declare a wire for a signal or a labelled value, unless it would only be an alias."""
         key, label = id(value), _label(value)
         width = self.widths.get(key) or len(value)
         with self._inside(self._drivers.scopes.get(key, self._scope), label.name):
@@ -150,14 +157,17 @@ class _Flattener(Translator):
                 expression = self.definition(value, 0, width)
             if isinstance(expression, Number):
                 return expression
-            if isinstance(expression, Bits) and (expression.whole or not label_of(value)):
+            if isinstance(expression, NetBits) and (expression.whole or not label_of(value)):
                 return expression
             net = self._sized(key, label, "wire", width)
             net.value = expression
             return net.bits
 
     def _process(self, *, with_reset: bool) -> Process:
-        """Registers without reset stay apart, or reset would hold them still."""
+        """Return the process of the registers with reset, or that of the others and the memories.
+
+        The two stay apart, or reset would hold the others still.
+        """
         registers = {
             key: self.sized[key]
             for key, signal in self._drivers.registers.items()
@@ -182,7 +192,7 @@ class _Flattener(Translator):
     def _statements(
         self, statements: Sequence[drivers.Statement], registers: dict[int, Net]
     ) -> Iterator[Statement]:
-        """What `statements` do to `registers`."""
+        """Yield what `statements` do to `registers`."""
         for statement in statements:
             if not isinstance(statement, drivers.Assign):
                 bodies = [list(self._statements(body, registers)) for _, body, _ in statement.cases]
@@ -197,7 +207,7 @@ class _Flattener(Translator):
                         expression = self.bits(value, start, start + width)
                     if net.value and _restarts(signal, value) and width == net.width:
                         expression = net.value  # by name, since it may be a parameter
-                    yield Assign(Bits(net, low, width), expression)
+                    yield Assign(NetBits(net, low, width), expression)
 
     def _memory(self, memory: Ram) -> Iterator[Statement]:
         """Declare a memory, and yield its read and its write.
@@ -222,12 +232,12 @@ class _Flattener(Translator):
         yield from build.branch([(enable, [Assign(written, data)])])
 
     def _sized(self, key: Hashable, label: Label, kind: Kind, width: int) -> Net:
-        """A net that later drafts cut to the bits that are read."""
+        """Declare a net that later drafts cut to the bits that are read."""
         net = self.sized[key] = self._net(label, kind, self.widths.get(key) or width)
         return net
 
     def _net(self, label: Label, kind: Kind, width: int) -> Net:
-        """VHDL ignores case, and takes no two underscores in a row."""
+        """Declare a net under a free name. VHDL ignores case, and takes no `__`."""
         stem = "_".join([*self._scope, label.name.replace("__", "_").strip("_$")])
         in_case = str.upper if kind in ("constant", "parameter") else str.lower
         suffix = {"register": "reg", "wire": "now"}.get(kind, "value")
@@ -239,14 +249,14 @@ class _Flattener(Translator):
         return net
 
     def _in_order(self) -> list[Net]:
-        """As they were labelled, but each after those that it reads."""
+        """Return the nets as they were labelled, but each after those that it reads."""
         ordered: dict[Net, None] = {}
 
         def place(nets: Iterable[Net]) -> None:
             for net in sorted(self._nets.keys() & set(nets), key=self._nets.__getitem__):
                 if net not in ordered:
                     parts = parts_of(net.value)
-                    place(each.net for each in parts if isinstance(each, Bits))
+                    place(each.net for each in parts if isinstance(each, NetBits))
                     ordered[net] = None
 
         place(self._nets)
@@ -254,7 +264,7 @@ class _Flattener(Translator):
 
     @contextmanager
     def _inside(self, scope: Scope, subject: str) -> Iterator[None]:
-        """New nets are named after `scope`, and if they have no name, after `subject`."""
+        """Name new nets after `scope`, and those without a name of their own after `subject`."""
         outer = self._scope, self._subject
         self._scope, self._subject = scope, subject
         yield
@@ -262,7 +272,7 @@ class _Flattener(Translator):
 
 
 def _pruned(module: FlatModule) -> FlatModule:
-    """Without the wires and constants that were asked for, but then simplified away."""
+    """Remove the wires and constants that were asked for, but then simplified away."""
     read = module.bits_read()
     kept = [
         net for net in module.nets if read[net] or net.kind not in ("wire", "constant", "parameter")
@@ -271,7 +281,7 @@ def _pruned(module: FlatModule) -> FlatModule:
 
 
 def _restarts(signal: Signal, value: Value) -> bool:
-    """Whether `value` is what a `ResetInserter` gives to `signal`."""
+    """Say whether `value` is what a `ResetInserter` gives to `signal`."""
     plain = isinstance(value, Const) and not label_of(value)
     return plain and (value.value, value.shape()) == (signal.init, signal.shape())
 
@@ -287,6 +297,6 @@ def _part(known: Expression, low: int, high: int) -> Expression:
         return build.number(known.value >> low, high - low)
     parts: Any = build.operands_of(known, "join")
     return build.join(
-        Bits(bits.net, bits.low + start, stop - start)
+        NetBits(bits.net, bits.low + start, stop - start)
         for bits, start, stop in build.overlaps(parts, attrgetter("width"), low, high)
     )

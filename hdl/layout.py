@@ -26,16 +26,20 @@ _ACTIVE = re.compile(r"[^ -~]|(?<=/)[/*]|(?<=\*)/|(?<=translate)[_ ](?=o(n|ff))"
 
 
 def indented(lines: Iterable[str]) -> list[str]:
+    """Return `lines` one level further in."""
     return [INDENT + line if line else line for line in lines]
 
 
 def paragraphs(*groups: Iterable[str]) -> list[str]:
-    """The groups that have any lines, with a blank one between them."""
+    """Return the groups that have any lines, with a blank line between them."""
     return [line for group in map(list, groups) if group for line in ("", *group)][1:]
 
 
 def commented(rows: list[tuple[str, str]], marker: str) -> list[str]:
-    """Rows of code and comment. The comments line up, or stand above where they do not fit."""
+    """Return the lines for rows of code and comment.
+
+    The comments line up beside the code, or stand above it where they do not fit.
+    """
     room = COLUMNS - 2 * len(INDENT) - len(f"  {marker} ")
     beside = [(code, comment) for code, comment in rows if 0 < len(comment) <= room - len(code)]
     column = max((len(code) for code, _ in beside), default=0)
@@ -49,7 +53,7 @@ def commented(rows: list[tuple[str, str]], marker: str) -> list[str]:
 
 
 def header(lines: Iterable[str], marker: str) -> str:
-    """A comment of one paragraph for each of `lines`."""
+    """Return a comment of one paragraph for each of `lines`."""
     first, later = f"{marker} ", f"{marker}   "
     wrapper = textwrap.TextWrapper(COLUMNS, first, later, break_on_hyphens=False)
     return "".join(f"{wrapper.fill(line) or marker}\n" for line in lines)
@@ -65,11 +69,12 @@ def quoted(lines: Iterable[str], marker: str) -> str:
 
 
 def text(lines: Iterable[str]) -> str:
+    """Join `lines` into a file's text, and wrap those that are too long."""
     return "".join(f"{part}\n" for line in lines for part in _wrapped(line))
 
 
 def _wrapped(line: str) -> Iterator[str]:
-    """Breaks a long line where its parts are most loosely bound."""
+    """Break a long line where its parts are most loosely bound."""
     margin = " " * (len(line) - len(line.lstrip())) + 2 * INDENT
     while len(line) > COLUMNS:
         places = [at for at in range(len(margin) + 1, COLUMNS + 1) if line[at] == " "]
@@ -82,7 +87,7 @@ def _wrapped(line: str) -> Iterator[str]:
 
 
 def _harm(line: str, place: int) -> tuple[bool, bool, int, int, int]:
-    """Of a break: inside a phrase, early in the line, deep in brackets, or at a tight bond."""
+    """Rank a break: inside a phrase, early in the line, deep in brackets, or at a tight bond."""
     bonds = [rank for rank, pattern in enumerate(_BREAKS) if pattern.match(line, place)]
     before = line[:place]
     depth = sum(map(before.count, "([{")) - sum(map(before.count, ")]}"))

@@ -59,6 +59,7 @@ _LONGEST = 200
 
 
 def require_verilog_name(name: str) -> None:
+    """Raise `InputError` unless `name` can name a Verilog module."""
     plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and len(name) <= _LONGEST
     if not plain or name in VERILOG_KEYWORDS:
         raise InputError(
@@ -67,6 +68,7 @@ def require_verilog_name(name: str) -> None:
 
 
 def require_vhdl_name(name: str) -> None:
+    """Raise `InputError` unless `name` can name a VHDL entity."""
     if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name) or len(name) > _LONGEST:
         raise InputError(
             f"{name!r} cannot name an entity: begin with a letter, and go on with letters, "

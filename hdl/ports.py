@@ -7,7 +7,10 @@ _STREAM_PREFIXES = {"i": "in", "o": "out"}
 
 
 def flat_ports(hardware: wiring.Component) -> dict[str, tuple[wiring.Flow, Value]]:
-    """`i.valid` is `in_valid`, and `o.payload.guess` is `out_guess`."""
+    """Return each port's direction and value, by its name in HDL.
+
+    `i.valid` is `in_valid`, and `o.payload.guess` is `out_guess`.
+    """
     ports = {}
     for (first, *rest), member, value in hardware.signature.flatten(hardware):
         prefix = _STREAM_PREFIXES.get(first, first)

@@ -41,11 +41,11 @@ class Syntax(ABC):
 
     @abstractmethod
     def text(self) -> str:
-        """The whole module."""
+        """Print the whole module."""
 
     @abstractmethod
     def expression(self, value: Expression) -> str:
-        """Without brackets around it."""
+        """Print an expression, without brackets around it."""
 
     def assignment(self, statement: Assign) -> str:
         """Print an assignment in a clocked process."""
@@ -56,7 +56,7 @@ class Syntax(ABC):
         return self.expression(value)
 
     def operand(self, value: Expression, of: str) -> str:
-        """In brackets wherever a reader might have to think about precedence."""
+        """Print an operand of `of`, in brackets wherever a reader might wonder about precedence."""
         plain = self.bare_within.get(family(value))
         text = self.expression(value)
         return text if plain is None or _family(of) in plain else f"({text})"

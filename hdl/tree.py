@@ -13,6 +13,8 @@ Kind = Literal["input", "output", "parameter", "constant", "register", "memory",
 
 @dataclass(frozen=True)
 class Number:
+    """A constant of `width` bits."""
+
     value: int
     width: int
     reading: Reading = field(default="unsigned", compare=False)
@@ -20,8 +22,8 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Bits:
-    """`width` bits of `net`, from `low` up."""
+class NetBits:
+    """A slice: `width` bits of `net`, from `low` up."""
 
     net: "Net"
     low: int
@@ -29,12 +31,13 @@ class Bits:
 
     @property
     def whole(self) -> bool:
+        """Whether these are all the bits of the net."""
         return self.width == self.net.width
 
 
 @dataclass(frozen=True)
 class Operation:
-    """Operands are as wide as the result, unless this table says otherwise.
+    """An operator and its operands, which are as wide as the result unless this table differs.
 
     | `operator` | Operands |
     |---|---|
@@ -53,7 +56,7 @@ class Operation:
     width: int
 
 
-Expression = Number | Bits | Operation
+Expression = Number | NetBits | Operation
 
 
 @dataclass(eq=False)
@@ -69,13 +72,14 @@ class Net:
     attributes: Mapping[str, str | int] = field(default_factory=dict)
 
     @property
-    def bits(self) -> Bits:
-        return Bits(self, 0, self.width)
+    def bits(self) -> NetBits:
+        """The whole net, as an expression."""
+        return NetBits(self, 0, self.width)
 
 
 @dataclass(frozen=True)
 class Assign:
-    """`target` is part of a register, or an `index` into a memory."""
+    """A clocked assignment. `target` is part of a register, or an `index` into a memory."""
 
     target: Expression
     value: Expression
@@ -101,7 +105,10 @@ class Process:
 
 @dataclass(frozen=True)
 class FlatModule:
-    """Each of `nets` comes after those that its value reads. The clock and reset are implied."""
+    """A module without submodules, whose clock and reset are implied.
+
+    Each of `nets` comes after those that its value reads.
+    """
 
     name: str
     nets: tuple[Net, ...]
@@ -109,6 +116,7 @@ class FlatModule:
     processes: tuple[Process, ...]
 
     def of_kind(self, *kinds: Kind) -> list[Net]:
+        """Return the nets of these kinds, in order."""
         return [net for net in self.nets if net.kind in kinds]
 
     def expressions(self) -> Iterator[Expression]:
@@ -117,10 +125,10 @@ class FlatModule:
         return parts_of(*statements, *(net.value for net in self.nets))
 
     def bits_read(self) -> dict[Net, int]:
-        """For each net, a mask."""
+        """Return for each net a mask of the bits that anything reads."""
         masks = dict.fromkeys(self.nets, 0)
         for each in self.expressions():
-            if isinstance(each, Bits):
+            if isinstance(each, NetBits):
                 masks[each.net] |= (1 << each.width) - 1 << each.low
         return masks
 
@@ -140,5 +148,5 @@ def parts_of(*roots: Expression | Statement | None) -> Iterator[Expression]:
             case Operation(_, operands):
                 pending += operands
                 yield part
-            case Bits():
+            case NetBits():
                 yield part

@@ -20,20 +20,21 @@ _REDUCTIONS = {"b": "any", "r|": "any", "r&": "all"}
 
 
 class Translator(ABC):
-    """A subclass says what stands for the values that have names."""
+    """Translates values. A subclass says what stands for those that have names."""
 
     def __init__(self) -> None:
         self._widths_seen: dict[int, tuple[Value, int]] = {}
 
     @abstractmethod
     def net_bits(self, value: Value, low: int, high: int) -> Expression:
-        """Bits within a signal or a labelled value, or any bits of a labelled constant."""
+        """Return bits within a signal or a labelled value, or any bits of a labelled constant."""
 
     @abstractmethod
     def as_wire(self, value: Value, noun: str) -> Value:
-        """`value` with a label, since only a name can be indexed. `noun` says what it is."""
+        """Return `value` with a label, since only a name can be indexed. `noun` says what it is."""
 
     def whole(self, value: Value) -> Expression:
+        """Return all the bits of `value`."""
         return self.bits(value, 0, self._width(value))
 
     def _width(self, value: Value) -> int:
@@ -43,7 +44,7 @@ class Translator(ABC):
         return self._widths_seen[id(value)][1]
 
     def bits(self, value: Value, low: int, high: int) -> Expression:
-        """From `low` up to `high`. Past its top, a value goes on with its sign."""
+        """Return the bits from `low` up to `high`. Past its top, a value goes on with its sign."""
         if low >= high:
             return build.NOTHING
         if isinstance(value, Const) and label_of(value):
@@ -53,7 +54,7 @@ class Translator(ABC):
         return self.definition(value, low, high)
 
     def definition(self, value: Value, low: int, high: int) -> Expression:
-        """As `bits`, but without regard to the name that `value` itself may have."""
+        """Return the same as `bits`, but without regard to a name that `value` itself may have."""
         match value:
             case Const() if (
                 low == 0 and -(1 << high - 1) < value.value < 0
@@ -79,7 +80,7 @@ class Translator(ABC):
         return self._extended(value, low, high) or self._within(value, low, high)
 
     def matches(self, test: Value, patterns: Sequence[str] | None) -> Expression:
-        """Whether `test` has any of the `patterns`, such as `1-0`. None matches everything."""
+        """Return whether `test` has any of the `patterns`, such as `1-0`. None matches all."""
         if patterns is None:
             return build.HIGH
         return build.gate("or", build.LOW, *(self._matches(test, each) for each in patterns))
@@ -90,7 +91,7 @@ class Translator(ABC):
         return build.compare("==", bits, Number(int("0" + pattern.replace("-", ""), 2), len(cared)))
 
     def _extended(self, value: Value, low: int, high: int) -> Expression | None:
-        """None if no bit lies past the top."""
+        """Return the bits with zero or sign extension, or None if none lies past the top."""
         if high <= (width := self._width(value)):
             return None
         sign = self.bits(value, width - 1, width) if value.shape().signed else build.LOW
@@ -99,6 +100,7 @@ class Translator(ABC):
         )
 
     def _within(self, value: Value, low: int, high: int) -> Expression:
+        """Return bits that all lie within the width of `value`."""
         if isinstance(label := label_of(value), Threshold):
             return self._at_least(label.value, label.bound)
         match value:
@@ -141,7 +143,7 @@ class Translator(ABC):
         return Operation(f"signed{operator}", (first, second), 1)
 
     def _at_least(self, value: Value, bound: Const) -> Expression:
-        """The plainest spelling that Yosys makes of LUTs alone, with no carry chain."""
+        """Return the plainest `value >= bound` that Yosys makes of LUTs, with no carry chain."""
         width, zeros = len(value), (bound.value & -bound.value).bit_length() - 1
         whole_bound = self.bits(bound, 0, width)
         if not is_adjustable(bound):
@@ -157,7 +159,7 @@ class Translator(ABC):
         return Operation("at_least", (self.whole(value), whole_bound), 1)
 
     def _selected(self, part: Part, place: int) -> Expression:
-        """One bit of `part`, from a table that has an entry for every offset."""
+        """Return one bit of `part`, from a table that has an entry for every offset."""
         offset = self.whole(part.offset)
         if (
             part.stride != 1

@@ -10,10 +10,10 @@ from fewbits.hdl.names import require_verilog_name
 from fewbits.hdl.syntax import Syntax, family
 from fewbits.hdl.tree import (
     Assign,
-    Bits,
     Expression,
     If,
     Net,
+    NetBits,
     Number,
     Operation,
     Process,
@@ -52,6 +52,8 @@ end
 
 
 class Verilog(Syntax):
+    """Prints one module in Verilog, with every width explicit so that lint has no objection."""
+
     suffix = ".v"
     comment = "//"
     keywords = ("if ({}) begin", "end else if ({}) begin", "end else begin", "end")
@@ -59,6 +61,7 @@ class Verilog(Syntax):
     require_name = staticmethod(require_verilog_name)
 
     def text(self) -> str:
+        """Print the whole module."""
         module, width = self.module, self._compared_width
         body = paragraphs(
             self._declarations(module.of_kind("constant")),
@@ -74,10 +77,11 @@ class Verilog(Syntax):
         return layout.text([*self._interface(), *indented(body), "endmodule"])
 
     def expression(self, value: Expression) -> str:
+        """Print an expression, without brackets around it."""
         match value:
             case Number():
                 return literal(value)
-            case Bits(net, low, width):
+            case NetBits(net, low, width):
                 places = f"{low + width - 1}:{low}" if width > 1 else low
                 return net.name if value.whole else f"{net.name}[{places}]"
         return self._operation(value)
@@ -153,7 +157,7 @@ class Verilog(Syntax):
         return self.expression(net.value)
 
     def _initial_values(self) -> list[str]:
-        """Verilator objects to these in the declarations."""
+        """Print the registers' initial values. Verilator objects to them in the declarations."""
         registers = [net for net in self.module.of_kind("register") if net.value]
         lines = [f"{net.name} = {self._value(net)};" for net in registers]
         if len(lines) < 2:
@@ -161,6 +165,7 @@ class Verilog(Syntax):
         return ["initial begin", *indented(lines), "end"]
 
     def _unknowns(self) -> list[str]:
+        """Print zeros, for simulation alone, for what has no initial value."""
         lines = [
             f"for (word = 0; word < {net.depth}; word = word + 1) {net.name}[word] = 0;"
             if net.depth
@@ -183,10 +188,10 @@ class Verilog(Syntax):
         return [f"always @({events}) begin", *self.block(self.with_reset(process)), "end"]
 
     def _unused(self) -> list[str]:
-        """Bits that must exist though nothing reads them, such as those below a sum's carry."""
+        """Print a sink for bits that exist but are not read, such as those below a sum's carry."""
         read = self.module.bits_read()
         unread = [
-            Bits(net, zeros.start(), len(zeros[0]))
+            NetBits(net, zeros.start(), len(zeros[0]))
             for net in self.module.of_kind("input", "register", "wire")
             for zeros in re.finditer("0+", f"{read[net]:0{net.width}b}"[::-1])
         ]
@@ -199,10 +204,12 @@ class Verilog(Syntax):
 
 
 def bit_range(width: int) -> str:
+    """Print the range of a declaration, which is empty for one bit."""
     return f"[{width - 1}:0] " if width > 1 else ""
 
 
 def literal(number: Number) -> str:
+    """Print a sized number, in the base that suits its reading."""
     value, width = number.value, number.width
     if width > _WIDEST_LITERAL:
         lows = reversed(range(0, width, _WIDEST_LITERAL))
@@ -219,6 +226,7 @@ def literal(number: Number) -> str:
 
 
 def _padded(value: Expression, width: int) -> Expression:
-    if isinstance(value, Bits) and value.net.kind in ("constant", "parameter"):
-        value = Bits(value.net, 0, min(width, value.net.width))  # The bits above are zeros.
+    """Return `value` extended with zeros to `width` bits."""
+    if isinstance(value, NetBits) and value.net.kind in ("constant", "parameter"):
+        value = NetBits(value.net, 0, min(width, value.net.width))  # The bits above are zeros.
     return build.join([value, Number(0, width - value.width)])

@@ -13,11 +13,11 @@ from fewbits.hdl.style import Style
 from fewbits.hdl.syntax import Syntax, family
 from fewbits.hdl.tree import (
     Assign,
-    Bits,
     Expression,
     FlatModule,
     If,
     Net,
+    NetBits,
     Number,
     Operation,
     Process,
@@ -53,6 +53,8 @@ end function;"""
 
 
 class Vhdl(Syntax):
+    """Prints one module as an entity and its architecture."""
+
     suffix = ".vhd"
     comment = "--"
     keywords = ("if {} then", "elsif {} then", "else", "end if;")
@@ -69,6 +71,7 @@ class Vhdl(Syntax):
         """VHDL-93 cannot read an output port, so a signal stands behind each one that is read."""
 
     def text(self) -> str:
+        """Print the whole design unit, with the helper functions that it calls."""
         module = self.module
         body = paragraphs(
             self.listed(module.of_kind("wire"), self._concurrent),
@@ -94,10 +97,11 @@ class Vhdl(Syntax):
         )
 
     def expression(self, value: Expression) -> str:
+        """Print a `std_logic` or an `unsigned`, without brackets around it."""
         match value:
             case Number():
                 return literal(value)
-            case Bits(net, low, width):
+            case NetBits(net, low, width):
                 text = self._name(net) + ("" if value.whole else bit_slice(low, width))
                 return (
                     f"unsigned({text})" if net.kind in ("input", "output") and width > 1 else text
@@ -105,10 +109,11 @@ class Vhdl(Syntax):
         return self._operation(value)
 
     def condition(self, value: Expression) -> str:
+        """Print one bit as a `boolean`."""
         match value:
             case Operation("rising_edge"):
                 return "rising_edge(clk)"
-            case Operation("not", (Bits() as bit,)):
+            case Operation("not", (NetBits() as bit,)):
                 return f"{self.expression(bit)} = '0'"
             case Operation("not", (operand,)):
                 return f"not ({self.condition(operand)})"
@@ -134,7 +139,7 @@ class Vhdl(Syntax):
     def statement(self, statement: Statement) -> list[str]:
         """Return the lines of a statement. In a process, a choice of values must become an if."""
         match statement:
-            case Assign(Bits() as target, Operation("choose") as choice):
+            case Assign(NetBits() as target, Operation("choose") as choice):
                 cases, default = build.cases_of(choice)
                 cases.append((build.HIGH, default))
                 statement = If(tuple((test, (Assign(target, value),)) for test, value in cases))
@@ -194,7 +199,7 @@ class Vhdl(Syntax):
         return f"to_std_logic({self.condition(value)})"
 
     def _numeric(self, operator: str, left: Expression, right: Expression) -> str:
-        """Print an operator of `numeric_std`, which extends a narrow operand and takes an integer."""
+        """Print an operator of `numeric_std`, which extends narrow operands and takes integers."""
         if isinstance(right, Number) and right.width > 1 and not right.value >> _INTEGER_BITS:
             second = str(right.value)
         else:
@@ -202,7 +207,7 @@ class Vhdl(Syntax):
         return f"{self.operand(left, operator)} {_RELATIONS.get(operator, operator)} {second}"
 
     def _typed(self, value: Expression) -> str:
-        """For a place that does not tell a literal its type."""
+        """Print an expression for a place that does not tell a literal its type."""
         text = self.expression(value)
         return f"unsigned'({text})" if text.startswith('"') else text
 
@@ -226,7 +231,7 @@ class Vhdl(Syntax):
         )
 
     def _wire(self, net: Net) -> str:
-        """Without an initial value, `numeric_std` would warn of a vector as a simulation starts."""
+        """Declare a wire. `numeric_std` would warn of a vector that has no initial value."""
         start = " := (others => '0')" if net.width > 1 else ""
         return f"signal {self._name(net)} : {data_type(net)}{start};"
 
@@ -238,7 +243,7 @@ class Vhdl(Syntax):
         ]
 
     def _attributes(self) -> list[str]:
-        """Those that are not strings are for Yosys's reading of Verilog."""
+        """Print the attributes that are strings. The others are for Yosys's reading of Verilog."""
         settings = [
             (key, net.name, value)
             for net in self.module.nets
@@ -270,6 +275,7 @@ def _zero_extended(value: Expression) -> Expression | None:
 
 
 def _vector(value: Expression) -> Expression:
+    """Return `value`, widened to a vector if it is one bit."""
     return value if value.width > 1 else build.join([value, build.LOW])
 
 
@@ -279,11 +285,13 @@ def bit_slice(low: int, width: int) -> str:
 
 
 def data_type(net: Net) -> str:
+    """Print the type of a net."""
     vector = "std_logic_vector" if net.kind in ("input", "output") else "unsigned"
     return vector + bit_slice(0, net.width) if net.width > 1 else "std_logic"
 
 
 def literal(number: Number) -> str:
+    """Print a number. One too wide for an integer becomes a string of hexadecimal digits."""
     value, width = number.value, number.width
     if number.reading == "negative" and width <= _INTEGER_BITS:
         return f"unsigned(to_signed({value - (1 << width)}, {width}))"

@@ -20,7 +20,10 @@ from fewbits.spec.core import Core
 
 @dataclass(frozen=True)
 class Mismatch:
-    """`sample` counts from 1. Where an input is a word, it is that word's last sample."""
+    """An output on which hardware and model differ.
+
+    `sample` counts from 1. Where an input is a word, it is that word's last sample.
+    """
 
     sample: int
     field: str
@@ -59,7 +62,8 @@ class Comparison:
             started: Iterator[Any] = (
                 (inputs, pool.submit(self._outputs, inputs)) for inputs in chunks
             )
-            for (inputs, simulation), _ in pairwise(chain(started, [None])):
+            # A pair comes only once its second has been submitted.
+            for (inputs, simulation), _ in pairwise(chain(started, [(None, None)])):
                 expected, outputs = self._model.feed(inputs), simulation.result()
                 yield inputs, self._compared(inputs, outputs, expected)
 
@@ -86,7 +90,7 @@ class Comparison:
 
 @contextmanager
 def simulator(core: Core, vcd: Path | None = None) -> Iterator[Simulator]:
-    """The compiled one, unless waveforms are wanted."""
+    """Yield a simulator of `core`: the compiled one, unless waveforms are to go to `vcd`."""
     if vcd is None:
         yield CompiledSimulator(core)
         return

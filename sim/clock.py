@@ -13,7 +13,7 @@ _NO_ADDRESS = INDEX(0)
 
 
 class Clock(Logic):
-    """Appends what is asked for to `code`, and nothing twice.
+    """The values of a netlist in one clock. Each is appended to `code` when it is first asked for.
 
     `source` gives the value of an input or a register. The memories are in the cells at `state`.
     """
@@ -31,16 +31,18 @@ class Clock(Logic):
         self._words: dict[int, Word] = {}
 
     def value(self, number: int) -> ir.Value:
+        """Return the value of the node `number`."""
         for each in self._netlist.cone(number, known=self._words):
             if self._netlist.nodes[each].operation not in ("memory", "write"):
                 self._words[each] = self._word(each)
         return self._words[number].value
 
     def port(self, name: str) -> ir.Value:
+        """Return the value of the port `name`."""
         return self.value(self._netlist.ports[name])
 
     def write_memories(self) -> None:
-        """Ask for every value before this, or it may see the writes."""
+        """Append this clock's writes. Ask for every value first, or it may see them."""
         writes = [
             (memory, self.value(address), self.value(word))
             for memory in self._netlist.memories

@@ -5,7 +5,7 @@ import sys
 from functools import partial
 from importlib import metadata
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from fewbits.sim.clock import step
 from fewbits.sim.device import FULL_PACE, Payloads
 from fewbits.sim.driver import Simulator, transfer
-from fewbits.sim.flow import Flow
 from fewbits.sim.native import Native
 from fewbits.sim.netlist import parse
+from fewbits.sim.rounds import REACH, rounds, trace_index
+from fewbits.sim.schedule import LANES, MOST_LEAD
+from fewbits.sim.steady import Steady, find_steady
 from fewbits.spec.core import Core
 from fewbits.spec.kinds import to_plain
 from fewbits.synth.cache import cached, source_digest
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from amaranth.lib import wiring
 
 LONG_EXCHANGE = 1 << 16
-"""So many inputs at once are worth compiling a `Flow`."""
+"""So many inputs at once are worth compiling the rounds of a steady flow."""
 _MOST_NODES_TO_FLOW = 4000
 """A round has several copies of the netlist, which for a chip's gates take long to compile."""
 _OUTPUTS_TO_SETTLE = 64
@@ -57,19 +59,44 @@ class CompiledSimulator(Simulator):
         noise = self._idle_inputs.data.cast("B")
         noise[:] = Random(0).randbytes(len(noise))
         self._state, self._step = netlist.power_up(), Native(step, netlist, arguments=8)
-        may_flow = pace is FULL_PACE and len(netlist.nodes) <= _MOST_NODES_TO_FLOW
-        self._flow = Flow(netlist, self._state, self._step) if may_flow else None
+        self._netlist = netlist
+        self._may_flow = pace is FULL_PACE and len(netlist.nodes) <= _MOST_NODES_TO_FLOW
+        self._steady: Steady | None = None
         self.reset()
 
     def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
         addresses = [each.ctypes.data for each in (self._state, inputs, outputs, self._idle_inputs)]
-        clock_by_clock = partial(transfer, self._step.function, *addresses, self._pace)
+        clock_by_clock = partial(cast(Any, transfer), self._step.function, *addresses, self._pace)
         progress, count = (self.clocks, 0, 0), len(inputs)
-        if self._flow and min(count, wanted) >= LONG_EXCHANGE:
+        if self._may_flow and min(count, wanted) >= LONG_EXCHANGE:
             clocks, sent, taken = clock_by_clock(progress, (count, wanted, _OUTPUTS_TO_SETTLE))
-            flowed = self._flow.advance(inputs[sent:], outputs[taken:wanted])
+            flowed = self._flow(inputs[sent:], outputs[taken:wanted])
             progress = clocks + flowed, sent + flowed, taken + flowed
-        return clock_by_clock(progress, (count, wanted, wanted + 1))[0]
+        return int(clock_by_clock(progress, (count, wanted, wanted + 1))[0])
+
+    def _flow(self, inputs: Payloads, outputs: Payloads) -> int:
+        """Simulate as many whole rounds as both arrays allow, and return the number of clocks.
+
+        That is 0 if the netlist may yet stall. The state ends just as single clocks would leave it.
+        """
+        clocks = (min(len(inputs), len(outputs)) - REACH) // LANES * LANES
+        if clocks <= 0:
+            return 0
+        if not (self._steady and self._steady.holds_in(self._state)):
+            self._steady = find_steady(self._netlist, self._state)
+            if self._steady is None:
+                return 0
+            self._rounds = Native(rounds, self._steady.netlist, arguments=5)
+        netlist = self._steady.netlist
+        cells = np.array([cell for each in netlist.registers for cell in netlist.places[each]], int)
+        traces = np.empty(trace_index(cells.max(initial=0) + 1, clocks), np.uint32)
+        ahead = self._state.copy()  # It goes first, clock by clock, to give the registers leads.
+        for time in range(MOST_LEAD + 1):
+            traces[trace_index(cells, time)] = ahead[cells]
+            self._step(ahead, inputs, time, outputs, time, 1, 1, 0)
+        self._rounds(self._state, traces, inputs, outputs, clocks)
+        self._state[cells] = traces[trace_index(cells, clocks)]
+        return clocks
 
 
 def _verilog(hardware: "Core | wiring.Component") -> str:

@@ -1,4 +1,4 @@
-"""What it takes to stand in for a core: a simulator or a board."""
+"""The interface that simulators and boards share, and the packing of fields into payloads."""
 
 from typing import Any, Protocol
 
@@ -30,13 +30,14 @@ class Device(Protocol):
 
 
 def payload_type(bits: int) -> np.dtype[Any]:
+    """Return the smallest numpy type for a payload of so many bits."""
     if bits > LIMB_BITS:
         return np.dtype((np.uint64, -(-bits // LIMB_BITS)))
     return np.min_scalar_type((1 << bits) - 1)
 
 
 def pack(columns: Columns, widths: dict[str, int]) -> Payloads:
-    """Return the payloads whose fields are `columns`, in the order and with the bits of `widths`."""
+    """Return the payloads whose fields are `columns`, in the order and sizes of `widths`."""
     dtype, (first, *others) = payload_type(sum(widths.values())), widths
     if not others:
         return np.ascontiguousarray(columns[first], dtype.base)
@@ -59,6 +60,7 @@ def as_integers(payloads: Payloads) -> list[int]:
 
 
 def unpack(payloads: Payloads, widths: dict[str, int]) -> Columns:
+    """Split payloads of up to 64 bits into a column for each field of `widths`."""
     columns, offset = {}, 0
     for name, width in widths.items():
         field = payloads >> offset if offset else payloads

@@ -14,12 +14,9 @@ class Harness(wiring.Component):
         super().__init__({"i": In(i), "o": Out(o)})
 
     def elaborate(self, platform: object) -> Module:
+        """Wire the streams straight through to the core."""
         m = Module()
         m.submodules.core = self.hardware
-        for source, sink in ((self.i, self.hardware.i), (self.hardware.o, self.o)):
-            m.d.comb += [
-                sink.payload.eq(source.payload),
-                sink.valid.eq(source.valid),
-                source.ready.eq(sink.ready),
-            ]
+        wiring.connect(m, wiring.flipped(self.i), self.hardware.i)
+        wiring.connect(m, self.hardware.o, wiring.flipped(self.o))
         return m

@@ -19,7 +19,7 @@ Cycle = Generator[Levels, Outputs, int]
 """Yields a bus's inputs for each clock, is sent that clock's outputs, and returns what it read."""
 
 
-class Mood(NamedTuple):
+class TrafficPhase(NamedTuple):
     """The chances of a sample, of a taken output, and that firmware turns to the events."""
 
     valid: float
@@ -27,14 +27,23 @@ class Mood(NamedTuple):
     attentive: float
 
 
-_MOODS = (Mood(1, 1, 0.5), Mood(1, 1, 0), Mood(0.7, 0.7, 0.7), Mood(1, 0.8, 0), Mood(0.2, 1, 0.8))
-_MOOD_CLOCKS = 250
+_PHASES = (
+    TrafficPhase(1, 1, 0.5),
+    TrafficPhase(1, 1, 0),
+    TrafficPhase(0.7, 0.7, 0.7),
+    TrafficPhase(1, 0.8, 0),
+    TrafficPhase(0.2, 1, 0.8),
+)
+_PHASE_CLOCKS = 250
 _RECENT = 8
 
 
 @dataclass
 class Traffic:
-    """Every pin on each of `clocks`. `counts` says how often each thing happened in them."""
+    """A random test of a hosted bank: every pin on each of `clocks`.
+
+    `counts` says how often each kind of event happened in them.
+    """
 
     core: HostedBank
     stand_in: Core | None = None
@@ -46,26 +55,27 @@ class Traffic:
 
     def __post_init__(self) -> None:
         self._random = Random(self.seed)
-        self._mood, self._channels = _MOODS[0], [0]
+        self._phase, self._channels = _PHASES[0], [0]
         self._quiet = dict.fromkeys(self.core.host_pins.inputs, 0)
 
     def round(self, inputs: Iterable[int], lead: Iterable[int] = ()) -> None:
-        """From a reset: `lead` at full rate, then `inputs` beside firmware. Both are packed."""
+        """Append a reset, `lead` at full rate, and `inputs` beside firmware. Both are packed."""
         behaves_as = self.core.changed(decider=(self.stand_in or self.core).deciding)
         model = HostedBankModel(behaves_as, state_fields(self.core), self.registered)
-        stream = {"in_valid": 0, "out_ready": 1, **self._sample(0)}
+        stream = {"in_valid": 0, "out_ready": 1, "in_sample": 0, "in_channel": 0}
         self._record({"rst": 1} | stream | self._quiet, {})
         cycles = self._firmware()
         bus = next(cycles)
         # Firmware starts while the RAM is being cleared, unless that would make the file long.
         asleep = max(self.core.channels - _RECENT, 0)
         for packed, leading in chain(zip(lead, repeat(True)), zip(inputs, repeat(False))):
-            stream |= {"in_valid": 0, **self._sample(packed)}
+            channel, sample = divmod(packed, 1 << self.core.inputs["sample"])
+            stream |= {"in_valid": 0, "in_sample": sample, "in_channel": channel}
             taken = False
             while not taken:
                 calm = leading or asleep > 0
-                stream["in_valid"] |= calm or self._chance(self._mood.valid)
-                stream["out_ready"] = calm or self._chance(self._mood.ready)
+                stream["in_valid"] |= calm or self._chance(self._phase.valid)
+                stream["out_ready"] = calm or self._chance(self._phase.ready)
                 pins = {"rst": 0} | stream | (self._quiet if calm else bus)
                 outputs = model.outputs(pins)
                 self._record(pins, outputs)
@@ -73,15 +83,12 @@ class Traffic:
                 taken, asleep = bool(stream["in_valid"] and outputs["in_ready"].value), asleep - 1
                 if not calm:
                     bus = cycles.send(outputs)
-                    self._mood = _MOODS[len(self.clocks) // _MOOD_CLOCKS % len(_MOODS)]
-            self._channels = [stream["in_channel"], *self._channels[:_RECENT]]
+                    self._phase = _PHASES[len(self.clocks) // _PHASE_CLOCKS % len(_PHASES)]
+            self._channels = [channel, *self._channels[:_RECENT]]
         self.counts.update(model.counts)
 
-    def _sample(self, packed: int) -> Levels:
-        channel, sample = divmod(packed, 1 << self.core.inputs["sample"])
-        return {"in_sample": sample, "in_channel": channel}
-
     def _record(self, inputs: Levels, outputs: Outputs) -> None:
+        """Append one clock, or lengthen the last if it is the same."""
         clock = PinLevels(1, inputs, outputs)
         if self.clocks and self.clocks[-1][1:] == clock[1:]:
             clock = clock._replace(repeats=self.clocks.pop().repeats + 1)
@@ -91,18 +98,18 @@ class Traffic:
         return self._random.random() < chance
 
     def _below(self, bound: int) -> int:
-        """Of a generator's methods, only `random` is promised never to change."""
+        """Draw an integer below `bound`. Only `random()` is promised never to change."""
         return int(self._random.random() * bound)
 
     def _firmware(self) -> Cycle:
-        """Mostly by the book, and now and then a write of anything to anywhere."""
+        """Use the registers as the manual says, and now and then write anything to anywhere."""
         access = {"plain": self._plain, "wishbone": self._wishbone, "axi4-lite": self._axi}[
             self.core.bus
         ]
         addresses = 1 << self.core.address_bits
         yield from access(INTERRUPT.address, 1)
         while True:
-            if self._chance(self._mood.attentive):
+            if self._chance(self._phase.attentive):
                 yield from access(EVENT.address, (yield from access(EVENT.address)))
             elif self._chance(0.2):
                 yield from access(self._below(addresses), self._below(1 << WORD_BITS))
@@ -116,34 +123,40 @@ class Traffic:
                     yield from access(STATE.address + word)
 
     def _command(self) -> int:
+        """Draw a command, mostly for a channel that has just had a sample."""
         channel = self._channels[self._below(len(self._channels))]
         if self._chance(0.3):
             channel = self._below(self.core.channels + 1)
         return channel | COMMAND.fields["clear"].mask * self._chance(0.25)
 
-    def _noise(self) -> Levels:
-        return {name: self._below(1 << bits) for name, bits in self.core.host_pins.inputs.items()}
+    def _noise(self, **levels: int) -> Levels:
+        """Return `levels`, with a random one on every other input of the bus."""
+        inputs = self.core.host_pins.inputs
+        return {name: self._below(1 << bits) for name, bits in inputs.items()} | levels
 
     def _plain(self, address: int, data: int | None = None) -> Cycle:
-        written = {} if data is None else {"host_write_data": data}
-        yield self._noise() | {"host_address": address, "host_write": bool(written)} | written
-        if written:
+        """Write `data` on the plain bus, or read if there is none."""
+        if data is not None:
+            yield self._noise(host_address=address, host_write=1, host_write_data=data)
             return 0
-        return (yield self._noise() | {"host_write": 0})["host_read_data"].value
+        yield self._noise(host_address=address, host_write=0)
+        return (yield self._noise(host_write=0))["host_read_data"].value
 
     def _wishbone(self, address: int, data: int | None = None) -> Cycle:
+        """Write or read on Wishbone, sometimes after an idle or an aborted cycle."""
         if self._chance(0.3):
             if self._chance(0.3):  # a read that the master aborts before its ACK
-                yield self._noise() | {"wb_cyc_i": 1, "wb_stb_i": 1, "wb_we_i": 0}
+                yield self._noise(wb_cyc_i=1, wb_stb_i=1, wb_we_i=0)
             yield self._noise() | {("wb_cyc_i", "wb_stb_i")[self._below(2)]: 0}
-        request = {"wb_cyc_i": 1, "wb_stb_i": 1, "wb_we_i": data is not None, "wb_adr_i": address}
-        request = self._noise() | request | ({} if data is None else {"wb_dat_i": data})
+        request = self._noise(wb_cyc_i=1, wb_stb_i=1, wb_we_i=data is not None, wb_adr_i=address)
+        if data is not None:
+            request["wb_dat_i"] = data
         while not (outputs := (yield request))["wb_ack_o"].value:
             pass
         return outputs["wb_dat_o"].value
 
     def _axi(self, address: int, data: int | None = None) -> Cycle:
-        """Each channel starts when it likes, and the response is taken when it likes."""
+        """Write or read on AXI4-Lite, with a random delay on every channel."""
         unsent: dict[str, Levels] = {"ar": {"s_axi_araddr": 4 * address}}
         if data is not None:
             strobes = self._below(16) if self._chance(0.1) else 0b1111

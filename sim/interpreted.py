@@ -20,6 +20,7 @@ class InterpretedSimulator(Simulator):
     """Drives the streams clock for clock as the compiled simulator does, at 100 MHz."""
 
     _state = None
+    _sampled: tuple[Any, ...]
 
     def __init__(self, hardware: wiring.Component, pace: NDArray[np.uint8] = FULL_PACE) -> None:
         top = Module()
@@ -65,7 +66,7 @@ class InterpretedSimulator(Simulator):
     ) -> int:
         """Make one clock, as `driver.Step` describes."""
         self._levels = int.from_bytes(inputs[sent].tobytes(), "little"), *controls
-        self._sampled: tuple[Any, ...] = ()
+        self._sampled = ()
         while not self._sampled:
             self._simulator.advance()
         *_, in_ready, out_valid, outputs[taken] = self._sampled

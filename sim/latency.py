@@ -29,6 +29,7 @@ class Clocks:
 
 
 def measure_clocks(core: Core, registered: bool = False) -> Clocks:
+    """Simulate two single inputs and a burst, and return the timing that they show."""
     kind = CompiledSimulator if core.state_bits > _SLOW_TO_CLEAR else InterpretedSimulator
     simulator = kind(streamed(core, registered))
     simulator.reset()

@@ -1,4 +1,4 @@
-"""Machine code in this process: what it is made for, and how it is made, kept and called."""
+"""Compiles an LLVM module for this processor, caches the machine code, and calls it."""
 
 import ctypes
 import logging
@@ -51,7 +51,7 @@ class Native:
 
 
 def _machine_code(assembly: str, target: llvm.TargetMachine) -> bytes:
-    """LLVM's usual passes would keep values for later, in more registers than there are."""
+    """Compile `assembly` with one pass, since the usual ones spill registers to keep values."""
     module = llvm.parse_assembly(assembly)
     module.triple, module.data_layout = target.triple, str(target.target_data)
     passes = llvm.create_new_module_pass_manager()

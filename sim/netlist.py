@@ -18,7 +18,9 @@ State = NDArray[np.uint32]
 
 
 class Node(NamedTuple):
-    """`number` is the value of a `const`, the lowest bit of a `slice`, or a `memory`'s depth.
+    """One operation on words, whose `operands` are the numbers of other nodes.
+
+    `number` is the value of a `const`, the lowest bit of a `slice`, or a `memory`'s depth.
 
     A `write` stands for its first operand, a memory, as it would be afterwards.
     """
@@ -30,12 +32,15 @@ class Node(NamedTuple):
 
 
 def cells(width: int) -> int:
+    """Return the number of cells that hold a word of `width` bits."""
     return -(-width // CELL_BITS)
 
 
 @dataclass(frozen=True)
 class WordNetlist:
-    """Each register and memory takes the value of its successor, all on one clock.
+    """A synchronous circuit: on each clock, every register and memory becomes its successor.
+
+    `starts` has the node of each one's initial value.
 
     `places` has their cells in a `State`.
     """
@@ -48,10 +53,12 @@ class WordNetlist:
 
     @property
     def registers(self) -> list[int]:
+        """The nodes that are registers."""
         return [each for each in self.places if self.nodes[each].operation == "register"]
 
     @property
     def memories(self) -> list[int]:
+        """The nodes that are memories."""
         return [each for each in self.places if self.nodes[each].operation == "memory"]
 
     def port_width(self, name: str) -> int:
@@ -59,7 +66,7 @@ class WordNetlist:
         return self.nodes[self.ports[name]].width
 
     def cone(self, root: int, known: Container[int] = ()) -> list[int]:
-        """The nodes that `root` needs within a clock, apart from those `known`. Operands lead."""
+        """Return the fan-in cone of `root`, without the nodes `known`, and with operands first."""
         found, waiting = set(), [root]
         while waiting:
             if (each := waiting.pop()) not in found and each not in known:
@@ -68,7 +75,7 @@ class WordNetlist:
         return sorted(found)
 
     def writes(self, memory: int) -> tuple[int, list[tuple[int, ...]]]:
-        """What lies under a series of writes, and the address and word of each from the first."""
+        """Return the memory under a series of writes, and each one's address and word in order."""
         writes = []
         while (node := self.nodes[memory]).operation == "write":
             memory = node.operands[0]
@@ -97,6 +104,7 @@ def _in_cells(value: int, size: int) -> State:
 
 
 def parse(btor: str) -> WordNetlist:
+    """Read a netlist in BTOR2. Equal operations on equal operands become one node."""
     netlist, place = WordNetlist(), range(0)
     sorts: dict[str, tuple[int, int]] = {}  # a width, and for a memory its depth
     numbers: dict[str, int] = {}
@@ -135,6 +143,7 @@ def parse(btor: str) -> WordNetlist:
 
 
 def _node(operation: str, width: int, arguments: list[str], numbers: dict[str, int]) -> Node:
+    """Return the node of a BTOR2 line. `numbers` has the node for each earlier label."""
     match operation, *arguments:
         case "const", bits, *_:
             return Node("const", width, (), int(bits, 2))

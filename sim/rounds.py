@@ -1,4 +1,8 @@
-"""The loop that takes a steady netlist through the rounds of its schedule."""
+"""Compiles the loop that takes a steady netlist through the rounds of its `schedule`.
+
+This is software pipelining. Registers are at different clocks within a round, so each has a trace
+of its recent values.
+"""
 
 from functools import cache, partial
 from typing import Any
@@ -15,7 +19,7 @@ REACH = MOST_LEAD + 2 * LANES
 
 
 def trace_index(cell: Any, time: int) -> Any:
-    """Where one array has the recent values of every register, cell by cell.
+    """Return the place of a cell's value at `time`, in the one array that holds all traces.
 
     As time passes, a cell's values move on over those that the next cell no longer needs.
     """

@@ -18,7 +18,10 @@ LANES = 4
 MOST_LEAD = 16
 """In clocks. It bounds the search, and the past that must be kept."""
 _MUCH_LOGIC = 20
-"""Serial registers that share so many nodes are tied to one lead, so as to share the work."""
+"""Serial registers that share so many nodes are tied to one lead, so as to share the work.
+
+Without that, a predictor's clock was measured to take 3% to 5% longer.
+"""
 
 
 class Schedule(NamedTuple):
@@ -44,6 +47,7 @@ def schedule(netlist: WordNetlist) -> Schedule:
         (a, b) for a, b in permutations(registers, 2) if len(cones[a] & cones[b]) >= _MUCH_LOGIC
     ]
     best = Schedule(registers, [], dict.fromkeys(registers, 0))
+    # In the other order, a monitor's clock was measured to take about 15% longer.
     for register, cone in reversed(cones.items()):
         if register in memory_readers or any(netlist.nodes[n].width > CELL_BITS for n in cone):
             continue  # A lane has one cell, and no memory.
@@ -66,7 +70,9 @@ def _least_leads(
     """Return the least leads with which every value is there in time, or None past `MOST_LEAD`.
 
     `sources` has the registers that each one reads, and the output and the memories read those in
-    `observed`. These are difference constraints, which Bellman and Ford's relaxation solves.
+    `observed`. Two serial registers in `ties` get one lead.
+
+    These are difference constraints, which Bellman and Ford's relaxation solves.
     """
     leads = dict.fromkeys(sources, 0) | dict.fromkeys(observed & parallel, LANES - 1)
     while max(leads.values()) <= MOST_LEAD:

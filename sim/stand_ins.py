@@ -25,7 +25,7 @@ _PERIODS = (16, 2, 1024, LONG)
 
 @singledispatch
 def stand_ins(core: Core) -> Iterator[Core]:
-    """The likeliest to serve comes first."""
+    """Yield quicker cores with the same module as `core`, the likeliest to serve first."""
     return iter(())
 
 

@@ -1,4 +1,7 @@
-"""What is left of a netlist while it takes an input and gives an output on every clock."""
+"""Finds what is left of a netlist while it takes an input and gives an output on every clock.
+
+The method is constant propagation in three-valued logic, to an inductive invariant.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,45 +19,54 @@ class Known(NamedTuple):
 
     @classmethod
     def exactly(cls, value: int, width: int) -> "Known":
+        """Return a word of which every bit is known."""
         return cls(value, value ^ 2**width - 1)
 
     def shared_with(self, other: "Known") -> "Known":
+        """Return the bits that both words know and agree on."""
         return Known(self.ones & other.ones, self.zeros & other.zeros)
 
 
-Steady = dict[int, Known]
-"""By register, the bits that keep their values."""
+class Steady(NamedTuple):
+    """The `bits` of each register that keep their values, and the `netlist` that is then left."""
+
+    bits: dict[int, Known]
+    netlist: WordNetlist
+
+    def holds_in(self, state: State) -> bool:
+        """Say whether every steady bit has its value in `state`."""
+        return all(
+            bits.shared_with(_present(self.netlist, state, register)) == bits
+            for register, bits in self.bits.items()
+        )
 
 
-def steady_bits(netlist: WordNetlist, state: State) -> Steady | None:
-    """The bits that stay as they are in `state` while the streams flow, whatever they carry.
+def find_steady(netlist: WordNetlist, state: State) -> Steady | None:
+    """Find the bits that stay as they are in `state` while the streams flow, whatever they carry.
 
     That is proved by induction: assume it of all, and drop those that might change until none
     might. The result is None if a clock might then pass without an input or without an output.
     """
-    steady = {each: _present(netlist, state, each) for each in netlist.registers}
-    while True:
-        known = _propagated(netlist, steady)
+    kept = {each: _present(netlist, state, each) for each in netlist.registers}
+    assumed = None
+    while kept != assumed:
+        assumed = kept
+        known = {netlist.ports[name]: Known.exactly(level, 1) for name, level in _FLOWING.items()}
+        known |= assumed
+        for number, node in netlist.nodes.items():
+            if number not in known:
+                known[number] = _result(netlist, node, [known[each] for each in node.operands])
         kept = {
             register: bits.shared_with(known[netlist.successors[register]])
-            for register, bits in steady.items()
+            for register, bits in assumed.items()
         }
-        if kept == steady:
-            flows = all(known[netlist.ports[name]].ones for name in ("in_ready", "out_valid"))
-            return steady if flows else None
-        steady = kept
+    flows = all(known[netlist.ports[name]].ones for name in ("in_ready", "out_valid"))
+    return Steady(kept, _simplified(netlist, known)) if flows else None
 
 
-def holds(netlist: WordNetlist, steady: Steady, state: State) -> bool:
-    return all(
-        bits.shared_with(_present(netlist, state, register)) == bits
-        for register, bits in steady.items()
-    )
-
-
-def simplified(netlist: WordNetlist, steady: Steady) -> WordNetlist:
-    """With constants for what is known, and so without the enables and resets."""
-    known, nodes = _propagated(netlist, steady), dict(netlist.nodes)
+def _simplified(netlist: WordNetlist, known: dict[int, Known]) -> WordNetlist:
+    """Return the netlist with constants for what is known, and so without enables and resets."""
+    nodes = dict(netlist.nodes)
     for number, (operation, width, operands, _) in netlist.nodes.items():
         if known[number] == Known.exactly(known[number].ones, width):
             nodes[number] = Node("const", width, (), known[number].ones)
@@ -64,21 +76,16 @@ def simplified(netlist: WordNetlist, steady: Steady) -> WordNetlist:
 
 
 def _present(netlist: WordNetlist, state: State, register: int) -> Known:
+    """Return every bit of a register, as it is in `state`."""
     value = int.from_bytes(state[netlist.places[register]].tobytes(), "little")
     return Known.exactly(value, netlist.nodes[register].width)
 
 
-def _propagated(netlist: WordNetlist, steady: Steady) -> dict[int, Known]:
-    known = {netlist.ports[name]: Known.exactly(value, 1) for name, value in _FLOWING.items()}
-    known |= steady
-    for number, node in netlist.nodes.items():
-        if number not in known:
-            known[number] = _result(netlist, node, [known[each] for each in node.operands])
-    return known
-
-
 def _result(netlist: WordNetlist, node: Node, operands: list[Known]) -> Known:
-    """Only what steers a pipeline is followed. To know nothing of the rest is always true."""
+    """Return the known bits of `node`, given those of its operands.
+
+    Only what steers a pipeline is followed. To know nothing of the rest is always sound.
+    """
     whole = 2**node.width - 1
     match node.operation, operands:
         case "concat", [high, low]:

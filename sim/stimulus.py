@@ -35,7 +35,10 @@ class SymbolRun(NamedTuple):
 
 
 def random_inputs(core: Core, count: int) -> Columns:
-    """Long stretches of each bias drive counters to their ends, and short ones shake them."""
+    """Return `count` inputs that are always the same for one core.
+
+    Long stretches of each bias drive counters to their ends, and short ones shake them.
+    """
     # Unlike the newer generators, this one is promised never to change.
     generator = np.random.RandomState(0)
     eighth = count // 8
@@ -54,7 +57,7 @@ def random_inputs(core: Core, count: int) -> Columns:
         inputs["sample"] = _samples(core, ones, generator.randint(timed.word, size=count))
     else:
         symbols = generator.binomial(core.alphabet - 1, biases)
-        inputs["sample"] = symbols.astype(payload_type(core.inputs["sample"]))
+        inputs["sample"] = _samples(core, symbols)
     if isinstance(core, Bank):
         # Most samples go to a few channels, which then collide and see enough to decide.
         anywhere = inputs["channel"].astype(np.uint32) % core.channels
@@ -66,12 +69,15 @@ def random_inputs(core: Core, count: int) -> Columns:
 def run_inputs(core: Core, run: SymbolRun) -> Columns:
     """Return the inputs of `run`. Any other field, such as the channel, is 0."""
     first = {name: np.array([run.tick if name == "tick" else 0], np.uint32) for name in core.inputs}
-    first |= _firmware(core, 1) | {"sample": _samples(core, np.array([run.symbol]), np.array([0]))}
+    first |= _firmware(core, 1) | {"sample": _samples(core, np.array([run.symbol]))}
     return {name: column.repeat(run.length, axis=0) for name, column in first.items()}
 
 
 def _firmware(core: Core, count: int) -> dict[str, NDArray[Any]]:
-    """Each setting in turn, with a short period and then its own, which the next cuts short."""
+    """Return the ports that firmware sets, if there are any.
+
+    Each setting comes in turn, with a short period and then its own, which the next cuts short.
+    """
     if not isinstance(core, Programmable):
         return {}
     rows = [
@@ -91,14 +97,14 @@ def _with_words(core: Core) -> Worded | None:
     return decider if isinstance(decider, Worded) else None
 
 
-def _samples(core: Core, symbols: NDArray[Any], rotations: NDArray[Any]) -> NDArray[Any]:
+def _samples(core: Core, symbols: NDArray[Any], rotations: NDArray[Any] | int = 0) -> NDArray[Any]:
     """Return the field `sample` for `symbols`.
 
     A word of flags has that many ones in a row, rotated. With more than 64 flags it is a row of
     integers, with the lowest first.
     """
     if (worded := _with_words(core)) and worded.input == "flags":
-        places = (np.arange(core.word) + rotations[:, np.newaxis]) % core.word
+        places = np.add.outer(rotations, np.arange(core.word)) % core.word
         flags = np.pad(places < symbols[:, np.newaxis], ((0, 0), (0, -core.word % 64)))
         words = np.packbits(flags, axis=1, bitorder="little").view("<u8")
         symbols = words if core.word > 64 else words[:, 0]
@@ -107,12 +113,18 @@ def _samples(core: Core, symbols: NDArray[Any], rotations: NDArray[Any]) -> NDAr
 
 @singledispatch
 def provocations(core: Core) -> Iterator[list[SymbolRun]]:
-    """Sequences, one of which changes the decision after reset if any does, and may do so again."""
+    """Yield sequences, one of which changes the decision after reset if any input does.
+
+    After that, one of them may change it again.
+    """
     return _each_way(0, core.alphabet - 1)
 
 
 def _each_way(low: int, high: int) -> Iterator[list[SymbolRun]]:
-    """A change on the very first sample cannot be seen, so that one goes the other way."""
+    """Yield an endless run of each symbol.
+
+    A change on the very first sample cannot be seen, so that one goes the other way.
+    """
     yield [SymbolRun(high, 1), SymbolRun(low, FOR_EVER)]
     yield [SymbolRun(low, 1), SymbolRun(high, FOR_EVER)]
 
@@ -153,7 +165,7 @@ def _star(core: Star) -> Iterator[list[SymbolRun]]:
 
 @provocations.register
 def _table(core: Table) -> Iterator[list[SymbolRun]]:
-    """The first output comes after a sample, so the path goes on from there."""
+    """Yield shortest paths to another decision, from each state that a first sample leads to."""
     moves, decisions = np.array(core.moves, np.int32), np.array(core.decisions)
     for first, state in enumerate(core.moves[core.start]):
         others = decisions != decisions[state]

@@ -27,7 +27,7 @@ _CHUNK = 1 << 18
 
 @dataclass(frozen=True)
 class Vectors:
-    """They are for `core`, which may be a stand-in for the one that was asked for."""
+    """Inputs and outputs of `core`, which may be a stand-in for the one that was asked for."""
 
     core: Core
     rows: list[Row]
@@ -42,7 +42,7 @@ class Vectors:
 
 
 def vectors_for(core: Core) -> Vectors:
-    """Always the same for one core, and never with a constant output.
+    """Return vectors that are always the same for one core, and never have a constant output.
 
     They are the first that take the decision there and back quickly, or else that change it at all.
     """
@@ -59,10 +59,9 @@ def vectors_for(core: Core) -> Vectors:
         if found[-1].changes >= enough:
             return found[-1]
     patient = (_vectors(each, _provoking(each, 1, _PATIENT)) for each in candidates)
-    for attempts in (found, patient):
-        for vectors in attempts:
-            if vectors.changes:
-                return vectors
+    for vectors in chain(found, patient):
+        if vectors.changes:
+            return vectors
     raise ImpossibleError(
         f"no input of up to {_PATIENT:,} samples was found that changes this core's output, "
         "so a test bench could not tell it from a dead one"
@@ -70,7 +69,7 @@ def vectors_for(core: Core) -> Vectors:
 
 
 def bench_for(core: Core, syntax: Syntax, vectors: Vectors, clearing: int) -> Bench:
-    """If the vectors are a stand-in's, the bench gives the module that one's constants."""
+    """Return the bench for `vectors`. If they are a stand-in's, it sets that one's constants."""
     settings = {}
     if vectors.core != core:
         settings = constants(component(vectors.core, syntax.style.registered), syntax.module.name)
@@ -78,7 +77,7 @@ def bench_for(core: Core, syntax: Syntax, vectors: Vectors, clearing: int) -> Be
 
 
 def _provoking(core: Core, changes: int, budget: int) -> list[SymbolRun]:
-    """Runs of up to `budget` inputs in all, which change the output up to `changes` times."""
+    """Return runs of up to `budget` inputs, which change the output up to `changes` times."""
     runs: list[SymbolRun] = []
     for wanted in range(1, changes + 1):
         for sequence in provocations(core):
@@ -106,6 +105,7 @@ def _stretches(core: Core, rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
 
 
 def _cut(runs: Iterable[SymbolRun], length: int) -> list[SymbolRun]:
+    """Return `runs`, shortened to `length` inputs in all."""
     kept = []
     for run in runs:
         kept.append(run._replace(length=min(run.length, length)))

@@ -30,19 +30,16 @@ class Word(NamedTuple):
 def function(*arguments: ir.Type) -> tuple[ir.IRBuilder, tuple[ir.Value, ...]]:
     """Start the function `run` in a new module, and return its builder and its arguments.
 
-    It must return an `INDEX`, and no two of its arrays may overlap.
+    It must return an `INDEX`.
     """
     run = ir.Function(ir.Module(), ir.FunctionType(INDEX, arguments), "run")
-    for argument in run.args:
-        if argument.type == ARRAY:
-            argument.add_attribute("noalias")
     return ir.IRBuilder(run.append_basic_block()), run.args
 
 
 def pointer(
     code: ir.IRBuilder, array: ir.Value, index: ir.Value, element: ir.Type, kind: ir.Type
 ) -> ir.Value:
-    """To a `kind` that starts at one `element` of an array."""
+    """Return a pointer to a `kind` that starts at entry `index` of an array of `element`."""
     start = code.gep(code.bitcast(array, element.as_pointer()), [index], inbounds=True)
     return code.bitcast(start, kind.as_pointer())
 
@@ -57,17 +54,20 @@ class Logic:
         self._code, self._lanes = code, lanes
 
     def integer(self, bits: int) -> ir.Type:
+        """Return the type of an integer of `bits` bits in each lane."""
         return ir.VectorType(ir.IntType(bits), self._lanes) if self._lanes > 1 else ir.IntType(bits)
 
     def holder(self, width: int) -> ir.Type:
-        """LLVM has integers of any width, but those of the processor take fewer instructions."""
+        """Return the type that holds a word. The processor's own widths take fewer instructions."""
         unit = CELL.width if width <= CELL.width else INDEX.width
         return self.integer(-(-width // unit) * unit)
 
     def store(self, value: ir.Value, place: ir.Value) -> None:
+        """Store `value` through the pointer `place`, resized to its type."""
         self._code.store(self.resized(value, place.type.pointee), place, align=1)
 
     def apply(self, operation: str, width: int, *operands: Word) -> Word:
+        """Return the result of a BTOR2 operation, which has `width` bits."""
         code, values = self._code, [operand.value for operand in operands]
         first = values[0]
         match operation:
@@ -109,22 +109,22 @@ class Logic:
         return self.cut(result, width)
 
     def cut(self, value: ir.Value, width: int, lowest: int = 0) -> Word:
-        """So many bits of `value`, from its bit `lowest` on."""
+        """Return `width` bits of `value`, from its bit `lowest` on."""
         bits = self.resized(self._code.lshr(value, value.type(lowest)), self.holder(width))
         return Word(self._code.and_(bits, bits.type(2**width - 1)), width)
 
     def resized(self, value: ir.Value, kind: ir.Type) -> ir.Value:
-        if kind == value.type:
-            return value
+        """Return `value`, extended with zeros or truncated to the type `kind`."""
         old, new = (getattr(each, "element", each).width for each in (value.type, kind))
         return (self._code.zext if new > old else self._code.trunc)(value, kind)
 
     def _signed(self, word: Word, width: int) -> ir.Value:
+        """Return `word`, extended with its sign to the type that holds `width` bits."""
         bits = self._code.trunc(word.value, self.integer(word.width))
         return self._code.sext(bits, self.holder(width))
 
     def _looked_up(self, table: ir.Constant, shift: ir.Value) -> ir.Value:
-        """A truth table shifted right. Reading it from memory is far quicker than a long shift."""
+        """Shift a truth table right, by a read from memory: far quicker than a long shift."""
         code, kind = self._code, table.type
         padded = bytearray(table.constant.to_bytes(2 * kind.width // 8, "little"))
         stored = ir.GlobalVariable(
@@ -138,6 +138,7 @@ class Logic:
         return code.lshr(bits, code.zext(code.urem(bit, INDEX(8)), kind))
 
     def _joined(self, high: Word, low: Word) -> Word:
+        """Return the concatenation of two words."""
         code, width = self._code, high.width + low.width
         # A repeated bit comes one copy at a time, and LLVM would not see that it is a sign.
         if high.width == 1 and high is (low.top or low):

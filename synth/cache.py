@@ -19,13 +19,13 @@ _ENDINGS = {".btor": b"end of yosys output", ".v": b"endmodule"}
 
 @contextmanager
 def workspace() -> Iterator[Path]:
-    """A scratch folder for the tools, on the same disk as the cache."""
+    """Yield a scratch folder for the tools, on the same disk as the cache."""
     with tempfile.TemporaryDirectory(prefix="work-", dir=cache_folder()) as folder:
         yield Path(folder)
 
 
 def cached(name: str, ingredients: list[str], make: Callable[[Path], object]) -> Path:
-    """The file `name` that `make` leaves in the folder that it is given, made once.
+    """Return the file `name` that `make` leaves in a folder, made once for these `ingredients`.
 
     It enters the cache by a rename, so a concurrent run never reads half of one. Its checksum lies
     beside it, and an entry that does not match is made again.

@@ -13,19 +13,22 @@ import platformdirs
 
 
 def cache_folder() -> Path:
-    """The folder for our own results, which can always be written."""
+    """Return the folder for our own results, which can always be written."""
     wanted = Path(os.environ.get("FEWBITS_CACHE") or platformdirs.user_cache_dir("fewbits"))
     return (wanted if is_writable(wanted) else _private_folder(tempfile.gettempdir())).resolve()
 
 
 def yowasp_folder() -> Path:
-    """Where YoWASP keeps its compiled tools if left alone. Other programs share them."""
+    """Return where YoWASP keeps its compiled tools by itself. Other programs share them."""
     default = platformdirs.user_cache_dir("YoWASP", appauthor=False)
     return Path(os.environ.get("YOWASP_CACHE_DIR") or default).resolve()
 
 
 def give_numba_a_folder() -> None:
-    """numba refuses to load a cached loop if it can write neither beside it nor in the home."""
+    """Point numba at our cache if the home cannot be written.
+
+    It refuses to load a cached loop if it can write neither beside it nor in the home.
+    """
     if "NUMBA_CACHE_DIR" not in os.environ and not is_writable(
         platformdirs.user_cache_path("numba")
     ):
@@ -36,7 +39,7 @@ def give_numba_a_folder() -> None:
 
 
 def is_writable(folder: Path) -> bool:
-    """Whether files can be made in `folder`, which is made if it is missing."""
+    """Say whether files can be made in `folder`, which is made if it is missing."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return os.access(folder, os.W_OK | os.X_OK) and folder.is_dir()
@@ -44,7 +47,7 @@ def is_writable(folder: Path) -> bool:
 
 @cache
 def _private_folder(parent: str) -> Path:
-    """One that outlasts the command if it safely can, since Yosys takes so long to compile.
+    """Return a folder of the user's own, which outlasts the command if it safely can.
 
     Code is loaded from it, so a folder that anyone else could have filled is never used.
     """

@@ -35,6 +35,8 @@ class Generic:
 
 @dataclass(frozen=True)
 class Mapped:
+    """The LUTs and block RAMs after synthesis for one family."""
+
     luts: int
     brams: int
 
@@ -48,6 +50,7 @@ class Packed:
 
 
 def generic(verilog: str) -> Generic:
+    """Count the flip-flops, memory bits and gates of `verilog`, for no device in particular."""
     cells = _statistics(verilog, _GENERIC)["num_cells_by_type"]
     flip_flops = sum(count for cell, count in cells.items() if "DFF" in cell)
     gates = sum(count for cell, count in cells.items() if cell.startswith("$_")) - flip_flops
@@ -58,6 +61,7 @@ def generic(verilog: str) -> Generic:
 
 
 def mapped(verilog: str, family: FpgaFamily = ICE40) -> Mapped:
+    """Count the LUTs and block RAMs that Yosys maps `verilog` to."""
     cells = _statistics(verilog, family.synthesis)["num_cells_by_type"]
     return Mapped(luts=cells.get(family.lut, 0), brams=cells.get(family.bram, 0))
 
@@ -77,6 +81,7 @@ def packed(verilog: str) -> Packed:
 
 
 def _statistics(verilog: str, passes: str) -> Any:
+    """Return Yosys's statistics of `verilog` after `passes`."""
     script = f"""
         read_verilog design.v; hierarchy -auto-top; proc -norom; opt_clean
         {passes}

@@ -23,6 +23,8 @@ _FREE_PINS = 36
 
 @dataclass(frozen=True)
 class Chip:
+    """An FPGA to time a core on. `options` select it in nextpnr, which has a name for its cell."""
+
     family: FpgaFamily
     nextpnr: Tool
     options: str
@@ -46,7 +48,7 @@ class Placement:
 
 
 def _between_registers(hardware: wiring.Component, style: Style) -> str:
-    """Its Verilog with a flip-flop on each port, since nextpnr times only paths between them.
+    """Return Verilog with a flip-flop on each port, since nextpnr times only paths between them.
 
     Where ports are wide, each input's flip-flops are a shift register on one pin. A word can have
     more bits than a package has pins, and pins would scatter its flip-flops around the chip's edge.
@@ -69,13 +71,14 @@ def _between_registers(hardware: wiring.Component, style: Style) -> str:
 
 
 def device_named(name: str) -> Chip:
+    """Return the chip `name`, or raise `InputError` with the choices."""
     if name not in DEVICES:
         raise InputError(f"there is no device {name!r}; choose from {', '.join(DEVICES)}")
     return DEVICES[name]
 
 
 def timing(hardware: wiring.Component, device: Chip, style: Style = Style()) -> Placement:
-    """The median of three placements, with the ports registered."""
+    """Return the median of three placements of `hardware`, with its ports registered."""
     return placed(_between_registers(hardware, style), device)
 
 
@@ -98,6 +101,7 @@ def placed(verilog: str, device: Chip) -> Placement:
 
 
 def require_fit(verilog: str, device: Chip) -> None:
+    """Raise `ImpossibleError` if `verilog` needs more block RAMs than `device` has."""
     needed = mapped(verilog, device.family).brams
     if needed > device.brams:
         raise ImpossibleError(f"it needs {needed} block RAMs, and the device has {device.brams}")

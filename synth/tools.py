@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def installed(package: str, extra: str) -> metadata.Distribution:
-    """The distribution `package`, or an error that says how to install it."""
+    """Return the distribution `package`, or raise an error that says how to install it."""
     try:
         return metadata.distribution(package)
     except metadata.PackageNotFoundError:
@@ -40,10 +40,12 @@ class Tool:
 
     @cached_property
     def distribution(self) -> metadata.Distribution:
+        """The installed package that has the program."""
         return installed(self.package, self.extra)
 
     @cached_property
     def version(self) -> str:
+        """The version of that package."""
         return self.distribution.version
 
     def run(self, *arguments: str, folder: Path) -> subprocess.CompletedProcess[str]:
@@ -66,7 +68,7 @@ class Tool:
 
         if not self.prefix:
             return launch(*arguments)
-        # The record holds the compiled tool's checksum, and lies beside it so that they go together.
+        # The record holds the compiled tool's checksum, and lies beside it to share its fate.
         versions = f"{self.version}-wasmtime-{metadata.version('wasmtime')}"
         record = yowasp_folder() / entry.module / f"{self.name}-{versions}.sha256"
         if not (os.access(record, os.F_OK) or is_writable(record.parent)):
@@ -83,10 +85,11 @@ class Tool:
         return result
 
     def _compiled(self, record: Path) -> list[Path]:
+        """Return the files of the tool's machine code, which lie beside `record`."""
         return sorted(record.parent.glob(f"{self.name}.wasm/*"))
 
     def _compile_once(self, record: Path, launch: Callable[[str], object]) -> None:
-        """YoWASP compiles a tool on its first start, and writes the result without a lock."""
+        """Start the tool under a lock, since YoWASP compiles it at first and takes none."""
         if record.exists():
             return
         from filelock import FileLock
@@ -111,7 +114,7 @@ def yosys(script: str, folder: Path) -> str:
 
 
 def yosys_product(name: str, script: str, sources: dict[str, str]) -> Path:
-    """The cached file `name` that `script` makes of `sources`, which are texts by file name."""
+    """Return the cached file `name` that `script` makes of `sources`: texts by file name."""
 
     def make(folder: Path) -> None:
         log.info("Running Yosys")
@@ -123,7 +126,7 @@ def yosys_product(name: str, script: str, sources: dict[str, str]) -> Path:
 
 
 def nextpnr(tool: Tool, netlist: Path, options: str, folder: Path) -> str:
-    """Run a nextpnr on Yosys's `netlist` and return its log. It leaves `report.json` in `folder`."""
+    """Run a nextpnr on Yosys's `netlist` and return its log. It also writes `report.json`."""
     shutil.copyfile(netlist, folder / "top.json")
     arguments = f"{options} --json top.json --report report.json --timing-allow-fail"
     return _run_logged(tool, arguments, folder)

@@ -10,7 +10,7 @@ from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.witnesses import NO_DEMANDS, Demands, Step, Witness, leads, witnesses
 from fewbits.files import PathLike
 from fewbits.folders import update_folder
-from fewbits.hdl.benches.replay import InputRun, PortBit, Replay, Strobe, replay_vcd
+from fewbits.hdl.benches.replay import FaultReplay, InputRun, PortBit, Strobe, replay_vcd
 from fewbits.hdl.benches.replay_benches import replay_verilog, replay_vhdl
 from fewbits.judging.verdict import Check
 from fewbits.spec.bounds import Glitch, Within
@@ -114,7 +114,7 @@ def _of_reset_and_clear(module: ModuleSubject) -> Iterator[Shown]:
                 break
 
 
-def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -> Replay:
+def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -> FaultReplay:
     netlist, pins, wired = module.netlist, module.pins, module.wired
     has_gaps = scenario.clocks > 1 and bool(pins.valid.bits)
 
@@ -143,7 +143,7 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
     if has_gaps and (valid := _line(netlist, pins.valid)):
         strobes.append(Strobe(valid, scenario.clocks, 0))
     story, lead, fault = _story(witness, pins.decision.name)
-    return Replay(
+    return FaultReplay(
         top=netlist.top,
         parameters=module.wiring.param,
         inputs={name: len(port.bits) for name, port in netlist.inputs.items()},

@@ -1,4 +1,4 @@
-"""A given input for someone's own module, and that as a VCD."""
+"""Describes an input that shows a fault in a user's module, and writes it as a VCD."""
 
 import io
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ class Strobe(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Replay:
+class FaultReplay:
     """After the `reset` run and the other `runs`, the signal `decision` is not `wanted`.
 
     `inputs` has each input port's width. If `reads_early`, the decision is read before each
@@ -61,6 +61,7 @@ class Replay:
 
     @property
     def clocks(self) -> int:
+        """The number of clocks after reset."""
         return sum(run.clocks for run in self.runs)
 
     @property
@@ -69,7 +70,7 @@ class Replay:
         return any(run.counts_changes for run in self.runs)
 
 
-def replay_vcd(replay: Replay) -> str:
+def replay_vcd(replay: FaultReplay) -> str:
     """Return a VCD of the inputs. A clock or strobe that would make it very long is left out."""
     text = io.StringIO()
     clock = replay.clock if replay.clocks <= MOST_DRAWN_CLOCKS else None

@@ -1,17 +1,18 @@
-"""Test benches that give someone's own module the input of a `Replay`, and fail on its fault."""
+"""Test benches that give a user's module the input of a `FaultReplay`, and fail on its fault."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from fewbits.hdl.benches.replay import PortBit, Replay
+from fewbits.hdl.benches.replay import FaultReplay, PortBit
 from fewbits.hdl.verilog import bit_range
 
 _GONE = "The fault does not show."
+_VHDL_WAITS = ("wait for 3 ns;", "wait for 4 ns;", "wait for 2 ns;")
 
 
-def replay_verilog(replay: Replay, name: str) -> str:
-    """A module `name` that ends with $fatal while the fault is there."""
+def replay_verilog(replay: FaultReplay, name: str) -> str:
+    """Return a Verilog module `name` that ends with $fatal while the fault is there."""
     ports = {port: _identifier(port) for port in replay.inputs}
     settings = ", ".join(
         f".{key}({int(value) if isinstance(value, bool) else value})"
@@ -19,24 +20,19 @@ def replay_verilog(replay: Replay, name: str) -> str:
     )
     wiring = ", ".join(f".{port}({port})" for port in ports.values())
 
-    def flip(line: PortBit | None, condition: str = "") -> list[str]:
-        if line is None:
-            return []
+    def flip(line: PortBit) -> str:
         bit = ports[line.port] + (f"[{line.place}]" if replay.inputs[line.port] > 1 else "")
-        return [f"      {condition}{bit} = !{bit};"]
+        return f"{bit} = !{bit};"
 
     def assignment(port: str, value: int) -> str:
         return f"{ports[port]} = {replay.inputs[port]}'h{value:x};"
 
     strobes = [
-        statement
+        f"if (tb_now >= 0 && tb_now % {_long(period)} == {_long(place)}) {flip(line)}"
         for line, period, place in replay.strobes
-        for statement in flip(
-            line, f"if (tb_now >= 0 && tb_now % {_long(period)} == {_long(place)}) "
-        )
     ]
     is_wanted = f"(tb_module.{replay.decision} === {replay.wanted})"
-    read = f"      tb_changes = tb_changes + (tb_seen !== {is_wanted}); tb_seen = {is_wanted};"
+    read = [f"tb_changes = tb_changes + (tb_seen !== {is_wanted}); tb_seen = {is_wanted};"]
     shows = "!tb_seen" + " || tb_changes > 1" * replay.counts_changes
     lines = [
         f"// {replay.story}",
@@ -52,15 +48,7 @@ def replay_verilog(replay: Replay, name: str) -> str:
         "  task tb_clocks(input signed [63:0] count);",
         "    reg signed [63:0] left;",
         "    for (left = count; left > 0; left = left - 1) begin",
-        *strobes,
-        "      #4;",
-        *([read] if replay.reads_early else []),
-        *flip(replay.clock),
-        "      #4;",
-        *flip(replay.clock),
-        "      #2;",
-        *([] if replay.reads_early else [read]),
-        *strobes,
+        _one_clock(replay, flip, strobes, read, ("#4;", "#4;", "#2;"), margin=6),
         "      tb_now = tb_now + 1;",
         "    end",
         "  endtask",
@@ -99,17 +87,15 @@ class VhdlPorts(NamedTuple):
     test: str | None
 
 
-def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
-    """The same in VHDL. Clocks are counted in reals, since an integer may have only 32 bits."""
+def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
+    """Return a VHDL entity `name` that fails while the fault is there.
 
-    def flip(line: PortBit | None, condition: str = "") -> list[str]:
-        if line is None:
-            return []
+    Clocks are counted in reals, since an integer may have only 32 bits.
+    """
+
+    def flip(line: PortBit) -> str:
         bit = line.port if ports.is_scalar(line.port) else f"{line.port}({line.number})"
-        flipped = f"{bit} <= not {bit};"
-        return [
-            f"        if {condition} then {flipped} end if;" if condition else f"        {flipped}"
-        ]
+        return f"{bit} <= not {bit};"
 
     def assignment(port: str, value: int) -> str:
         return f"{port} <= {ports.literal(port, value)};"
@@ -120,13 +106,12 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
 
     phases = {f"tb_phase_{index}": each for index, each in enumerate(replay.strobes)}
     strobes = [
-        statement
+        f"if {phase} = {place}.0 then {flip(line)} end if;"
         for phase, (line, _, place) in phases.items()
-        for statement in flip(line, f"{phase} = {place}.0")
     ]
     read = [
-        f"        if tb_seen /= ({ports.test}) then tb_changes := tb_changes + 1; end if;",
-        f"        tb_seen := {ports.test};",
+        f"if tb_seen /= ({ports.test}) then tb_changes := tb_changes + 1; end if;",
+        f"tb_seen := {ports.test};",
     ] * bool(ports.test)
     is_sound = "tb_seen" + " and tb_changes < 2" * replay.counts_changes
     verdict = [
@@ -158,15 +143,7 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
         "    begin",
         "      while left > 0.0 loop",
         "        wait for 1 ns;",
-        *strobes,
-        "        wait for 3 ns;",
-        *(read if replay.reads_early else []),
-        *flip(replay.clock),
-        "        wait for 4 ns;",
-        *flip(replay.clock),
-        "        wait for 2 ns;",
-        *([] if replay.reads_early else read),
-        *strobes,
+        _one_clock(replay, flip, strobes, read, _VHDL_WAITS, margin=8),
         *(
             f"        {phase} := {phase} + 1.0;\n"
             f"        if {phase} = {period}.0 then {phase} := 0.0; end if;"
@@ -185,8 +162,24 @@ def replay_vhdl(replay: Replay, name: str, ports: VhdlPorts) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _one_clock(
+    replay: FaultReplay,
+    flip: Callable[[PortBit], str],
+    strobes: list[str],
+    read: list[str],
+    waits: tuple[str, str, str],
+    margin: int,
+) -> str:
+    """Return the statements of one clock: a pulse within the strobes, and a read of the output."""
+    setup, high, hold = waits
+    edge = [flip(replay.clock)] if replay.clock else []
+    pulse = [*edge, high, *edge, hold]
+    middle = read + pulse if replay.reads_early else pulse + read
+    return "\n".join(" " * margin + each for each in (*strobes, setup, *middle, *strobes))
+
+
 def _runs(
-    replay: Replay,
+    replay: FaultReplay,
     assignment: Callable[[str, int], str],
     zero_changes: str,
     count: Callable[[int], str],
@@ -202,6 +195,6 @@ def _runs(
             before = values
 
 
-def _shows(replay: Replay) -> str:
+def _shows(replay: FaultReplay) -> str:
     twice = ", or changed more than once" * replay.counts_changes
     return f"The fault shows: the output is not {replay.wanted}{twice}."

@@ -26,7 +26,7 @@ def plan_of(hardware, *exchanges):
         assert np.array_equal(quick.exchange(inputs), plain.exchange(inputs))
         assert quick.clocks == plain.clocks
         assert np.array_equal(quick._state, plain._state)
-    return quick._flow._plan
+    return quick._steady
 
 
 @settings(max_examples=6)

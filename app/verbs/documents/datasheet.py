@@ -1,4 +1,4 @@
-"""One page of Markdown, of the same shape for every core."""
+"""Writes a core's datasheet: one page of Markdown, of the same shape for every core."""
 
 from dataclasses import dataclass
 from importlib import metadata
@@ -126,6 +126,7 @@ class Facts:
 
     @property
     def latency(self) -> str:
+        """The sentences on latency and throughput."""
         clocks, decider = self.clocks, getattr(self.core, "decider", self.core)
         stages = decider.stages if isinstance(decider, Worded) else 0
         delay = f" A word first counts {_clocks(stages, 'valid ')} later." if stages else ""
@@ -138,6 +139,7 @@ class Facts:
 
     @property
     def reset(self) -> str:
+        """The sentences on how to reset the core."""
         port = self.style.reset_port
         enough = f"One clock of {port} is enough"
         if self.style.asynchronous:
@@ -151,6 +153,7 @@ class Facts:
 
     @property
     def header(self) -> list[str]:
+        """The notes for the header of the exported module."""
         found = self.resources
         size = (
             f"Flip-flops: {found.flip_flops:,}. Memory bits: {found.memory_bits:,}. "
@@ -160,6 +163,7 @@ class Facts:
 
 
 def datasheet(bench: Bench, facts: Facts, vectors: Vectors, with_vhdl: bool) -> str:
+    """Return the page for the module that `bench` tests with `vectors`."""
     core, name = facts.core, bench.name
     meanings = _meanings(bench)
     settings = ", ".join(f"`{key}` = {it.value:,}" for key, it in bench.parameters.items())
@@ -184,6 +188,7 @@ def datasheet(bench: Bench, facts: Facts, vectors: Vectors, with_vhdl: bool) -> 
 
 
 def _meanings(bench: Bench) -> dict[str, str]:
+    """Return what each port of the bench's module means."""
     style, core = bench.syntax.style, bench.core
     meanings = _MEANINGS | {
         style.reset_port: f"Reset, {style.reset_in_words}. It wins over every other input."
@@ -219,6 +224,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
 
 
 def _parameters(bench: Bench) -> str:
+    """Return the section on the module's parameters, or nothing if it has none."""
     rows = [
         f"| `{net.name}` | {net.value.value:,} | {net.meaning.capitalize()} |"
         for net in bench.syntax.module.of_kind("parameter")

@@ -9,7 +9,7 @@ from fewbits.spec.monitored import MonitoredHealth
 _ARGUMENT = """\
 ## The argument for section 4.5
 
-Write P = 2^-H for the highest chance that the claim allows, and P* = 2^(-H/2). The test hears only
+Write P = 2^-H for the highest chance that the claim allows, and P* = 2^(-H/2). The test sees only
 whether a sample matches its candidate. Its state is the count and, if it has a patience, the misses
 in a row. Each step below holds from every state without an alarm, unless it says "from reset".
 
@@ -89,7 +89,7 @@ if width == 1:  # Row c has the most ones that can pass from each state, with th
 
 
 def argument(core: Core) -> str:
-    """Empty for any other kind of core."""
+    """Return the section for a small health test, or nothing for any other kind of core."""
     if isinstance(core, MonitoredHealth):
         return argument(core.test)
     if not isinstance(core, SmallHealth):

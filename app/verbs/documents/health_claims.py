@@ -13,7 +13,7 @@ _RECOMMENDED_ALPHA = 2.0**-20
 
 
 def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None) -> list[str]:
-    """Times are also in seconds at a known `rate`."""
+    """Return the sentences on a health test. At a known `rate`, times are also in seconds."""
     if isinstance(core, MonitoredHealth):
         return [_monitor(core, rate), *health_claims(core.test, rate)]
     found = health_figures(core)
@@ -79,6 +79,7 @@ def _shares(core: HealthTest) -> str:
 
 
 def _criteria(core: SmallHealth) -> Iterator[str]:
+    """Yield whether the test meets each criterion of the standard's section 4.5."""
     found = health_figures(core)
     chance = found.weakened_chance or 0
 

@@ -72,7 +72,7 @@ static inline uint32_t ${p}_follow(uintptr_t base, uint8_t *decisions)
 
 
 def driver(core: HostedBank, name: str, first_decision: int, decisions: Sequence[str]) -> str:
-    """Return the header of the module `name`, for C99 or C++. `decisions` has their names, if any."""
+    """Return the header of the module `name`, for C99 or C++. `decisions` has any names."""
     sizes = {
         "CHANNELS": core.channels,
         "EVENTS": core.events,

@@ -99,6 +99,7 @@ _GHDL = "ghdl -a {name}.vhd {name}_host_tb.vhd && ghdl --elab-run {name}_host_tb
 
 
 def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) -> dict[str, str]:
+    """Return the text of each file on the host port, by its name."""
     core, name = cast(HostedBank, saved.core), bench.name
     log.info("Running firmware on the model")
     traffic = _traffic(core, vectors, bench.syntax.style.registered)
@@ -115,7 +116,7 @@ def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) ->
 
 
 def _traffic(core: HostedBank, vectors: Vectors, registered: bool) -> Traffic:
-    """The samples of `vectors`, which change decisions, with firmware at work during the last."""
+    """Return a test on the samples of `vectors`, with firmware at work during the last."""
     rows, lead = vectors.rows, len(vectors) - _BESIDE_FIRMWARE
     if lead > _LONGEST_LEAD:
         rows, lead = rows[-_BESIDE_FIRMWARE:], 0

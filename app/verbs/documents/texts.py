@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 
 def c_header(guard: str, about: Iterable[str], blocks: Iterable[str]) -> str:
+    """Return a header file: a comment, and the `blocks` inside an include guard."""
     return "\n\n".join([c_comment(about), f"#ifndef {guard}\n#define {guard}", *blocks, "#endif\n"])
 
 
@@ -30,7 +31,7 @@ def c_comment(lines: Iterable[str]) -> str:
 
 
 def markdown_table(headings: list[str], rows: Sequence[Sequence[object]]) -> str:
-    """A decision's name is the user's text, which must stay within its cell."""
+    """Return a table whose cells are escaped, since a decision's name is the user's text."""
     rule = ["--:" if isinstance(cell, int) else "---" for cell in rows[0]]
     cells = [[re.sub(r"[|<\\]", r"\\\g<0>", " ".join(str(c).split())) for c in row] for row in rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *cells])
