@@ -142,12 +142,12 @@ def _value_of(signal: Signal, statements: Sequence[Statement], targets: list[Pie
     def after(statements: Sequence[Statement], value: Value, low: int, high: int) -> Value:
         """Return bits `low` to `high` once `statements` have run, if they were `value` before."""
         for statement in statements:
-            own = [piece for piece in _all_pieces([statement]) if piece.signal is signal]
+            own = (piece for piece in _all_pieces([statement]) if piece.signal is signal)
             if isinstance(statement, Assign):
                 for piece in own:
                     if piece.low <= low < piece.high:
                         value = _cut(piece.value, piece.start + low - piece.low, high - low)
-            elif own:
+            elif any(own):
                 cases = [(test, after(body, value, low, high)) for test, body, _ in statement.cases]
                 value = SwitchValue(statement.test, [*cases, (None, value)])
         return value

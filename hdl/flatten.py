@@ -63,7 +63,6 @@ class _Flattener(Translator):
     """Translates hardware into drafts of a module, and names its nets."""
 
     def __init__(self, hardware: wiring.Component, name: str) -> None:
-        super().__init__()
         self._name, self._drivers, self._ports = name, Drivers(hardware), flat_ports(hardware)
         self.widths: dict[Hashable, int] = {}
         """What earlier drafts found to be read, by the keys of `sized`."""

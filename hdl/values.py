@@ -22,9 +22,6 @@ _REDUCTIONS = {"b": "any", "r|": "any", "r&": "all"}
 class Translator(ABC):
     """Translates values. A subclass says what stands for those that have names."""
 
-    def __init__(self) -> None:
-        self._widths_seen: dict[int, tuple[Value, int]] = {}
-
     @abstractmethod
     def net_bits(self, value: Value, low: int, high: int) -> Expression:
         """Return bits within a signal or a labelled value, or any bits of a labelled constant."""
@@ -35,13 +32,7 @@ class Translator(ABC):
 
     def whole(self, value: Value) -> Expression:
         """Return all the bits of `value`."""
-        return self.bits(value, 0, self._width(value))
-
-    def _width(self, value: Value) -> int:
-        """Return `len(value)`, for which Amaranth would traverse all of `value` each time."""
-        if id(value) not in self._widths_seen:
-            self._widths_seen[id(value)] = value, len(value)  # The value must keep its id.
-        return self._widths_seen[id(value)][1]
+        return self.bits(value, 0, len(value))
 
     def bits(self, value: Value, low: int, high: int) -> Expression:
         """Return the bits from `low` up to `high`. Past its top, a value goes on with its sign."""
@@ -92,7 +83,7 @@ class Translator(ABC):
 
     def _extended(self, value: Value, low: int, high: int) -> Expression | None:
         """Return the bits with zero or sign extension, or None if none lies past the top."""
-        if high <= (width := self._width(value)):
+        if high <= (width := len(value)):
             return None
         sign = self.bits(value, width - 1, width) if value.shape().signed else build.LOW
         return build.join(
@@ -107,7 +98,7 @@ class Translator(ABC):
             case Slice():
                 return self.bits(value.value, value.start + low, value.start + high)
             case Concat():
-                parts = build.overlaps(value.parts, self._width, low, high)
+                parts = build.overlaps(value.parts, len, low, high)
                 return build.join(self.bits(*part) for part in parts)
             case Part():
                 return build.join(self._selected(value, place) for place in range(low, high))

@@ -71,7 +71,7 @@ class Verilog(Syntax):
             _AT_LEAST.format(top=width - 1, width=width).splitlines() if width else [],
             self._declarations(module.of_kind("wire")),
             *map(self._process, module.processes),
-            [f"assign {net.name} = {self._value(net)};" for net in module.of_kind("output")],
+            [f"assign {self._defined(net)};" for net in module.of_kind("output")],
             self._unused(),
         )
         return layout.text([*self._interface(), *indented(body), "endmodule"])
@@ -150,16 +150,16 @@ class Verilog(Syntax):
             case "register" | "memory":
                 return f"reg {sized}" + (f" [0:{net.depth - 1}]" if net.depth else "")
         keyword = "localparam" if net.kind == "constant" else net.kind
-        return f"{keyword} {sized} = {self._value(net)}"
+        return f"{keyword} {bit_range(net.width)}{self._defined(net)}"
 
-    def _value(self, net: Net) -> str:
+    def _defined(self, net: Net) -> str:
+        """Print `name = value`, with the value that a net has always or after reset."""
         assert net.value is not None
-        return self.expression(net.value)
+        return f"{net.name} = {self.expression(net.value)}"
 
     def _initial_values(self) -> list[str]:
         """Print the registers' initial values. Verilator objects to them in the declarations."""
-        registers = [net for net in self.module.of_kind("register") if net.value]
-        lines = [f"{net.name} = {self._value(net)};" for net in registers]
+        lines = [f"{self._defined(net)};" for net in self.module.of_kind("register") if net.value]
         if len(lines) < 2:
             return [f"initial {line}" for line in lines]
         return ["initial begin", *indented(lines), "end"]
