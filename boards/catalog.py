@@ -106,7 +106,7 @@ def _ulx3s(name: str, size: int, ram_kibits: int) -> Board:
 _TANG_NANO_BANK_3 = frozenset(map(str, [*range(3, 12), *range(13, 17), *range(79, 89)]))
 
 
-_BOARDS = [
+BOARDS = {board.name: board for board in (
     Board("icebreaker", "icebreaker.ICEBreakerPlatform",
           ICESTORM, "--up5k --package sg48", 120, "iceprog"),
     Board("icestick", "icestick.ICEStickPlatform",
@@ -121,8 +121,7 @@ _BOARDS = [
     _ulx3s("ulx3s-25f", 25, 1008),
     _ulx3s("ulx3s-45f", 45, 1944),
     _ulx3s("ulx3s-85f", 85, 3744),
-]  # fmt: skip
-BOARDS = {board.name: board for board in _BOARDS}
+)}  # fmt: skip
 
 
 def board_named(name: str) -> Board:

@@ -6,6 +6,7 @@ import secrets
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any, NoReturn
 
 import numpy as np
@@ -92,8 +93,8 @@ class Session:
             answers = bytearray()
             while missing := count + len(CHECKSUM) - len(answers):
                 answers += self._read(missing) or self._explain_shortfall(missing)
-        pairs = np.column_stack([bytearray(commands), answers[:count]]).astype(np.uint8)
-        self._checksum = zlib.crc32(pairs.tobytes(), self._checksum)
+        pairs = bytes(chain(*zip(commands, answers, strict=False)))
+        self._checksum = zlib.crc32(pairs, self._checksum)
         if int.from_bytes(answers[count:], "little") != self._checksum:
             raise self._fault("a byte was damaged: the board's checksum differs from the host's")
         return bytes(answers[:count])

@@ -38,7 +38,7 @@ def printer(core: Core, name: str | None, style: Style, language: type[Syntax] =
     name = f"fewbits_{core.kind}" if name is None else name
     language.require_name(name)
     syntax = language(flatten(component(core, style.registered), name), style)
-    if name in (port.name for port in syntax.ports):
+    if name in syntax.port_names:
         log.warning("%s is also a port's name, which some tools refuse in a top module.", name)
     return syntax
 

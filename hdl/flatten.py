@@ -52,10 +52,10 @@ def flatten(hardware: wiring.Component, name: str) -> FlatModule:
 
 
 def constants(hardware: wiring.Component, name: str) -> dict[str, int]:
-    """Return the value of each named constant, even if it would not be printed."""
+    """Return the number that each net has for a value, even if the net would not be printed."""
     flattener = _Flattener(hardware, name)
     flattener.draft()
-    nets = (net for net in flattener.sized.values() if net.kind in ("constant", "parameter"))
+    nets = flattener.sized.values()
     return {net.name: net.value.value for net in nets if isinstance(net.value, Number)}
 
 

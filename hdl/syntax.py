@@ -33,6 +33,7 @@ class Syntax(ABC):
         self.module, self.style = module, style
         self.clock, self.reset = Net("clk", "input", 1), Net(style.reset_port, "input", 1)
         self.ports = [self.clock, self.reset, *module.ports]
+        self.port_names = {port.name for port in self.ports}
 
     @staticmethod
     @abstractmethod

@@ -15,7 +15,7 @@ from fewbits.loops import compiled
 from fewbits.sim.device import PATIENCE, Payloads, payload_type
 from fewbits.spec.errors import CheckError
 
-Step = Callable[[Any, Any, int, Any, int, int, int, int], int]
+Step = Callable[..., int]
 """`step(state, inputs, sent, outputs, taken, in_valid, out_ready, rst)` makes one clock.
 
 It puts `inputs[sent]` on the input stream, and copies the output stream's payload to

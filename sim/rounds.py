@@ -88,12 +88,15 @@ class _Round:
         if number == self._netlist.ports["in_payload"]:
             index = code.add(self._now, INDEX(time))
             return code.load(clock.payload("in_payload", self._inputs, index), align=1)
-        kind = clock.holder(self._netlist.nodes[number].width)
+        kind = clock.holder(width := self._netlist.nodes[number].width)
         value = kind(None)  # zeros
         # A trace is read in the pieces that were written. Any other read would wait for the cache.
         if lanes == 1:
             for low, place in self._cells(number, time, 1).items():
-                value = code.or_(value, code.shl(code.zext(code.load(place), kind), kind(low)))
+                cell = code.load(place)
+                if width < CELL_BITS:  # LLVM spares some masks if it knows that the rest are 0.
+                    cell.set_metadata("range", code.module.add_metadata([CELL(0), CELL(2**width)]))
+                value = code.or_(value, code.shl(code.zext(cell, kind), kind(low)))
         elif number in self._serial:
             for lane in range(LANES):
                 value = code.insert_element(value, self._source(time + lane, 1, number), CELL(lane))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fewbits.hdl import layout
 from fewbits.hdl.syntax import Syntax
@@ -99,20 +99,16 @@ class Bench:
             **texts,
         )
 
-    def has(self, port: str) -> bool:
-        """Say whether the module has a port of this name."""
-        return any(net.name == port for net in self.syntax.ports)
-
     def connections(self) -> Iterator[Connection]:
         """Yield what each port is connected to. A host's bus is idle, as it has its own bench."""
-        places: dict[str, tuple[str, int | None]] = {name: (name, None) for name in _SIGNALS}
-        places["valid"] = "in_valid", None
+        places: dict[str, tuple[Any, ...]] = {name: (name,) for name in _SIGNALS}
+        places["valid"] = ("in_valid",)
         for vector, prefix, fields in (
             ("inputs", "in_", self.inputs),
             ("outputs", "out_", self.outputs),
         ):
             for field, low in lowest_bits(fields).items():
-                port = prefix + field if self.has("in_valid") else field
+                port = prefix + field if prefix + field in self.syntax.port_names else field
                 # A tick acts even without a sample, so it gets no noise between them.
                 places[port] = "ticks" if port == "tick" else vector, low
         return (Connection(port, *places.get(port.name, ())) for port in self.syntax.ports)

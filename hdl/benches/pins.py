@@ -4,10 +4,10 @@ It is the bench of a stream that never stalls, with a vector for each clock. Res
 inputs, so it has one round.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fewbits.hdl.benches.bench import Bench, Connection, Row, lowest_bits
+from fewbits.hdl.benches.bench import Bench, Row, lowest_bits
 
 _MASK = "a mask of the output bits that count"
 _ABOUT = """\
@@ -34,20 +34,14 @@ class PinBench(Bench):
     def __init__(self, bench: Bench, clocks: Sequence[PinLevels]) -> None:
         super().__init__(bench.core, bench.syntax, [], 0, {})
         self.parameters, self.stem = bench.parameters, f"{self.name}_host"
-        self._ports = sorted(self.syntax.ports[1:], key=lambda port: port.kind)  # all but the clock
+        _, *ports = self.syntax.ports  # The bench makes the clock itself.
         self.inputs, self.outputs = (
-            {port.name: port.width for port in self._ports if port.kind == kind}
+            {port.name: port.width for port in ports if port.kind == kind}
             for kind in ("input", "output")
         )
         self.outputs[_MASK] = sum(self.outputs.values())
         self._lows = lowest_bits(self.inputs) | lowest_bits(self.outputs)
         self.rows = [self._row(*clock) for clock in clocks]
-
-    def connections(self) -> Iterator[Connection]:
-        """Yield each port's place in the vector `inputs` or `outputs`."""
-        yield Connection(self.syntax.clock, "clk")
-        for port in self._ports:
-            yield Connection(port, f"{port.kind}s", self._lows[port.name])
 
     def _row(
         self, repeats: int, inputs: Mapping[str, int], outputs: Mapping[str, tuple[int, int]]

@@ -145,12 +145,13 @@ _MASKED = "{expected[OUT-1:OUT/2], outputs[OUT/2-1:0] & expected[OUT-1:OUT/2]}"
 
 def verilog_bench(bench: Bench) -> str:
     """Return the text of `bench`, with the parts that the module's ports call for."""
+    ports = bench.syntax.port_names
     parts = {
-        _LATCH if bench.has("clear") and not bench.has("alarm") else _RESET: True,
-        _ACTIVE_LOW: bench.has("rst_n"),
-        _TICKS: bench.has("tick"),
-        _STREAMS if bench.has("in_valid") else _NO_STREAMS: True,
-        _ALARM: bench.has("alarm"),
+        _LATCH if "clear" in ports and "alarm" not in ports else _RESET: True,
+        _ACTIVE_LOW: "rst_n" in ports,
+        _TICKS: "tick" in ports,
+        _STREAMS if "in_valid" in ports else _NO_STREAMS: True,
+        _ALARM: "alarm" in ports,
     }
     settings = ",\n".join(f"    .{key}({literal(it)})" for key, it in bench.parameters.items())
     return bench.filled(

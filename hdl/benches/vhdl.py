@@ -194,10 +194,11 @@ _MASKED = """expected(OUTS - 1 downto OUTS / 2)
 
 def vhdl_bench(bench: Bench) -> str:
     """Return the text of `bench`, with the parts that the module's ports call for."""
+    ports = bench.syntax.port_names
     parts = {
-        _LATCH if bench.has("clear") and not bench.has("alarm") else _RESET: True,
-        _CLEARED_AT_RANDOM: bench.has("alarm"),
-        _STREAMS if bench.has("in_valid") else _NO_STREAMS: True,
+        _LATCH if "clear" in ports and "alarm" not in ports else _RESET: True,
+        _CLEARED_AT_RANDOM: "alarm" in ports,
+        _STREAMS if "in_valid" in ports else _NO_STREAMS: True,
     }
     settings = ",\n".join(f"      {key} => {literal(it)}" for key, it in bench.parameters.items())
     return bench.filled(
@@ -205,7 +206,7 @@ def vhdl_bench(bench: Bench) -> str:
         "--",
         parts=_PINS if bench.checks_pins else "\n".join(filter(parts.get, parts)),
         observed=_MASKED if bench.checks_pins else "outputs",
-        alarm=_ALARM if bench.has("alarm") else "",
+        alarm=_ALARM if "alarm" in ports else "",
         parameters=settings
         and f"\n    generic map (  -- quicker than the real core\n{settings}\n    )",
         connections=",\n".join(starmap(_association, bench.connections())),

@@ -196,7 +196,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
     if isinstance(core, HostedBank):
         page = f"The {core.bus} bus, as `{bench.name}_host.md` describes it."
         meanings = {pin: page for side in core.host_pins for pin in side} | meanings
-    if bench.has("alarm"):
+    if "alarm" in bench.syntax.port_names:
         meanings["clear"] = "Lowers `alarm`, on an edge where `decision` is 0."
     if isinstance(core, MonitoredHealth):
         meanings["out_decision"] = "Either alarm. All three stay up, with or without `out_valid`."
@@ -218,7 +218,9 @@ def _meanings(bench: Bench) -> dict[str, str]:
             f" Ticks without samples {decider.idle_ticks}."
         )
     if style.registered:
-        port = "decision" if bench.has("decision") else f"out_{list(core.outputs)[-1]}"
+        port = (
+            "decision" if "decision" in bench.syntax.port_names else f"out_{list(core.outputs)[-1]}"
+        )
         meanings[port] += " It comes straight from flip-flops."
     return meanings
 
