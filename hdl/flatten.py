@@ -252,7 +252,7 @@ class _Flattener(Translator):
         ordered: dict[Net, None] = {}
 
         def place(nets: Iterable[Net]) -> None:
-            for net in sorted(self._nets.keys() & set(nets), key=self._nets.__getitem__):
+            for net in sorted(self._nets.keys() & nets, key=self._nets.__getitem__):
                 if net not in ordered:
                     parts = parts_of(net.value)
                     place(each.net for each in parts if isinstance(each, NetBits))

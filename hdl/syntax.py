@@ -24,8 +24,6 @@ class Syntax(ABC):
         "*": (),
         "+": ("choose", "comparison"),
         "-": ("choose", "comparison"),
-        "negate": ("choose",),
-        "comparison": ("choose", "and", "or"),
     }
     """Operators that need brackets as an operand, and the operators under which they do not."""
 

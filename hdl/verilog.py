@@ -57,7 +57,11 @@ class Verilog(Syntax):
     suffix = ".v"
     comment = "//"
     keywords = ("if ({}) begin", "end else if ({}) begin", "end else begin", "end")
-    bare_within = Syntax.bare_within | {"choose": ()}
+    bare_within = Syntax.bare_within | {
+        "choose": (),
+        "negate": ("choose",),
+        "comparison": ("choose", "and", "or"),
+    }
     require_name = staticmethod(require_verilog_name)
 
     def text(self) -> str:

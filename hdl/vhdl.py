@@ -58,8 +58,7 @@ class Vhdl(Syntax):
     suffix = ".vhd"
     comment = "--"
     keywords = ("if {} then", "elsif {} then", "else", "end if;")
-    bare_within = Syntax.bare_within | {"not": _GATES}
-    del bare_within["negate"], bare_within["comparison"]  # These are printed as calls.
+    bare_within = Syntax.bare_within | {"not": _GATES}  # Negations and comparisons are calls.
     require_name = staticmethod(require_vhdl_name)
 
     def __init__(self, module: FlatModule, style: Style) -> None:

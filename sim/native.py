@@ -30,14 +30,15 @@ class Native:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         host = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-        triple = llvm.get_process_triple()
-        target = llvm.Target.from_triple(triple).create_target_machine(*host, jit=True)
+        target = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+            *host, jit=True
+        )
 
         def make(folder: Path) -> None:
             log.info("Compiling the simulator")
             (folder / "simulator.o").write_bytes(_machine_code(str(write(netlist)), target))
 
-        tools = [source_digest("sim"), llvmlite.__version__, triple, *host]
+        tools = [source_digest("sim"), llvmlite.__version__, target.triple, *host]
         path = cached("simulator.o", [write.__name__, repr(netlist), *tools], make)
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target)
         self._engine.add_object_file(str(path))

@@ -5,7 +5,6 @@ Yosys writes it in BTOR2, which has a line for each operation, after the lines o
 """
 
 from collections.abc import Container
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -36,8 +35,7 @@ def cells(width: int) -> int:
     return -(-width // CELL_BITS)
 
 
-@dataclass(frozen=True)
-class WordNetlist:
+class WordNetlist(NamedTuple):
     """A synchronous circuit: on each clock, every register and memory becomes its successor.
 
     `starts` has the node of each one's initial value.
@@ -45,11 +43,11 @@ class WordNetlist:
     `places` has their cells in a `State`.
     """
 
-    nodes: dict[int, Node] = field(default_factory=dict)
-    ports: dict[str, int] = field(default_factory=dict)
-    successors: dict[int, int] = field(default_factory=dict)
-    starts: dict[int, int] = field(default_factory=dict)
-    places: dict[int, range] = field(default_factory=dict)
+    nodes: dict[int, Node]
+    ports: dict[str, int]
+    successors: dict[int, int]
+    starts: dict[int, int]
+    places: dict[int, range]
 
     @property
     def registers(self) -> list[int]:
@@ -105,7 +103,7 @@ def _in_cells(value: int, size: int) -> State:
 
 def parse(btor: str) -> WordNetlist:
     """Read a netlist in BTOR2. Equal operations on equal operands become one node."""
-    netlist, place = WordNetlist(), range(0)
+    netlist, place = WordNetlist({}, {}, {}, {}, {}), range(0)
     sorts: dict[str, tuple[int, int]] = {}  # a width, and for a memory its depth
     numbers: dict[str, int] = {}
     made: dict[Node, int] = {}

@@ -3,7 +3,6 @@
 The method is constant propagation in three-valued logic, to an inductive invariant.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from fewbits.sim.netlist import Node, State, WordNetlist
@@ -72,7 +71,7 @@ def _simplified(netlist: WordNetlist, known: dict[int, Known]) -> WordNetlist:
             nodes[number] = Node("const", width, (), known[number].ones)
         elif operation == "ite" and any(condition := known[operands[0]]):
             nodes[number] = Node("uext", width, (operands[1 if condition.ones else 2],))
-    return replace(netlist, nodes=nodes)
+    return netlist._replace(nodes=nodes)
 
 
 def _present(netlist: WordNetlist, state: State, register: int) -> Known:

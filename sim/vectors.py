@@ -90,10 +90,10 @@ def _provoking(core: Core, changes: int, budget: int) -> list[SymbolRun]:
 
 def _inputs_until(core: Core, runs: list[SymbolRun], changes: int) -> int | None:
     """Count the inputs until the output has changed so often, from what a first sample leaves."""
-    inputs = 0
+    inputs = 1  # the one that makes the last change
     for changed, rows in enumerate(_stretches(core, _rows(core, runs))):
         if changed == changes:
-            return inputs + 1
+            return inputs
         inputs += sum(row.repeats for row in rows)
     return None
 

@@ -39,7 +39,7 @@ DEVICES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Placement:
     """One placement. `cells` are logic cells, with the registers around the ports."""
 
@@ -96,8 +96,7 @@ def placed(verilog: str, device: Chip) -> Placement:
         )
 
     with ThreadPoolExecutor(cpu_count()) as pool:
-        placements = sorted(pool.map(place, SEEDS), key=lambda placement: placement.fmax_mhz)
-    return placements[len(SEEDS) // 2]
+        return sorted(pool.map(place, SEEDS))[len(SEEDS) // 2]
 
 
 def require_fit(verilog: str, device: Chip) -> None:

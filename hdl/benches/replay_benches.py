@@ -100,10 +100,11 @@ def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
     def assignment(port: str, value: int) -> str:
         return f"{port} <= {ports.literal(port, value)};"
 
-    def mapped(keyword: str, names: Mapping[str, str]) -> list[str]:
-        pairs = ", ".join(f"{each} => {each}" for each in names)
-        return [f"    {keyword} map ({pairs})"] if names else []
-
+    maps = "\n".join(
+        f"    {keyword} map ({', '.join(f'{each} => {each}' for each in names)})"
+        for keyword, names in (("generic", ports.generics), ("port", ports.subtypes))
+        if names
+    )
     phases = {f"tb_phase_{index}": each for index, each in enumerate(replay.strobes)}
     strobes = [
         f"if {phase} = {place}.0 then {flip(line)} end if;"
@@ -131,7 +132,7 @@ def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
         *(f"  signal {port} : {subtype};" for port, subtype in ports.subtypes.items()),
         "begin",
         f"  tb_module : entity work.{replay.top}",
-        "\n".join([*mapped("generic", ports.generics), *mapped("port", ports.subtypes)]) + ";",
+        maps + ";",
         "",
         "  process",
         *(f"    variable {phase} : real := -{replay.reset.clocks}.0;" for phase in phases),
