@@ -6,13 +6,14 @@ from fewbits.synth.tools import yosys_product
 
 OBSERVED = {"tx": 1, "leds": 8}
 
-# The circuit board around the chip. An input is `rx` and then the sampled pin.
+# The circuit board around the chip. An input is `rx` and then the sampled pin. The level of an
+# LED that the board lacks is undriven, which the simulator takes for 0.
 _SOCKET = """
 module top(input clk, rst, in_valid, out_ready, input [1:0] in_payload,
            output in_ready, out_valid, output [8:0] out_payload);
   wire [8:0] levels;
   chip chip({wiring});
-  assign in_ready = 1, out_valid = 1, out_payload = (levels ^ {inverted}) & {present};
+  assign in_ready = 1, out_valid = 1, out_payload = levels ^ {inverted};
 endmodule
 """
 
@@ -43,13 +44,10 @@ def gate_level(design: BoardDesign) -> CompiledSimulator:
     }
     if design.pin:
         traces["sample_0__io"] = "in_payload[1]"
-    present, inverted = 1, 0  # masks of `levels`
+    inverted = 0  # a mask of `levels`
     for (kind, number), resource in platform.resources.items():
         if kind == "led":
             traces[f"led_{number}__io"] = f"levels[{1 + number}]"
-            present |= 2 << number
             inverted |= resource.ios[0].invert << 1 + number
     wiring = ", ".join(f".{port}({trace})" for port, trace in traces.items())
-    return CompiledSimulator(
-        _SOCKET.format(wiring=wiring, present=present, inverted=inverted) + chip
-    )
+    return CompiledSimulator(_SOCKET.format(wiring=wiring, inverted=inverted) + chip)

@@ -58,8 +58,7 @@ def encode(sent: bytes, bit_clocks: float) -> Levels:
     bits = np.unpackbits(np.frombuffer(sent, np.uint8)[:, None], axis=1, bitorder="little")
     frames = np.pad(bits, [(0, 0), (1, 1)], constant_values=[(0, 0), (0, 1)]).ravel()
     clocks = np.arange(int(len(frames) * bit_clocks))
-    levels: Levels = frames[(clocks / bit_clocks).astype(int)]
-    return levels
+    return frames.take((clocks / bit_clocks).astype(int))
 
 
 def decode(line: Levels, bit_clocks: float) -> tuple[bytes, Levels]:

@@ -59,11 +59,9 @@ class Comparison:
             return
         # The simulator has a thread to itself, and always the next chunk to go on with.
         with ThreadPoolExecutor(1) as pool:
-            started: Iterator[Any] = (
-                (inputs, pool.submit(self._outputs, inputs)) for inputs in chunks
-            )
+            started = ((inputs, pool.submit(self._outputs, inputs)) for inputs in chunks)
             # A pair comes only once its second has been submitted.
-            for (inputs, simulation), _ in pairwise(chain(started, [(None, None)])):
+            for (inputs, simulation), _ in pairwise(chain[Any](started, [None])):
                 expected, outputs = self._model.feed(inputs), simulation.result()
                 yield inputs, self._compared(inputs, outputs, expected)
 

@@ -36,7 +36,8 @@ _OUTPUTS_TO_SETTLE = 64
 _SCRIPT = """
 read_verilog design.v; hierarchy -top top; proc; flatten -noscopeinfo
 opt -nodffe -nosdff; memory_share; memory_collect; async2sync; dffunmap; opt_clean -purge
-simplemap t:$reduce_xor t:$reduce_xnor; setundef -zero -init -params; write_btor design.btor
+simplemap t:$reduce_xor t:$reduce_xnor; setundef -undriven -zero -init -params
+write_btor design.btor
 """
 
 

@@ -15,6 +15,8 @@ from fewbits.sim.device import FULL_PACE, Payloads
 from fewbits.sim.driver import Simulator, transfer
 from fewbits.sim.harness import Harness
 
+_PERIOD = 1e-8
+
 
 class InterpretedSimulator(Simulator):
     """Drives the streams clock for clock as the compiled simulator does, at 100 MHz."""
@@ -40,7 +42,7 @@ class InterpretedSimulator(Simulator):
                 await context.delay(0)  # Lets `_step` return, and the next one set its levels.
 
         self._simulator = sim.Simulator(top)
-        self._simulator.add_clock(1e-8)
+        self._simulator.add_clock(_PERIOD)
         self._simulator.add_testbench(serve)
 
     @contextmanager
@@ -48,6 +50,7 @@ class InterpretedSimulator(Simulator):
         """Write the waveforms of every signal to `vcd`, for as long as the context lasts."""
         with vcd.open("w", newline="\n") as file, self._simulator.write_vcd(file):
             yield
+            self._simulator.run_until(self.clocks * _PERIOD)  # to the end of the last clock
 
     def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
         arrays, goal = (inputs, outputs, self._idle_inputs), (len(inputs), wanted, wanted + 1)
