@@ -57,6 +57,9 @@ class Comparison:
         if not isinstance(self._device, CompiledSimulator):  # Ctrl-C would wait for its thread.
             yield from ((inputs, self.check(inputs)) for inputs in chunks)
             return
+        # Once glibc has freed a block this large, it stops returning each chunk's arrays to the
+        # system. Getting them back was measured to take 7% of a predictor's run.
+        np.empty(1 << 21)
         # The simulator has a thread to itself, and always the next chunk to go on with.
         with ThreadPoolExecutor(1) as pool:
             started = ((inputs, pool.submit(self._outputs, inputs)) for inputs in chunks)
