@@ -6,11 +6,11 @@ import numpy as np
 
 from benchmarks import DATA, Unavailable
 from benchmarks.opponent import duel
+from benchmarks.plain_predictor import PlainPredictor
 from benchmarks.worst_case import worst_regret
 from fewbits import Predictor, compare, component
 from fewbits.golden.guarantee import regret_bound
 from fewbits.golden.model import tally
-from fewbits.rtl.plain_predictor import PlainPredictor
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.synth.timing import DEVICES, timing
 from fewbits.verbs.compare import USUAL_WIDTHS

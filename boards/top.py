@@ -9,7 +9,8 @@ from fewbits.boards.link import Link
 from fewbits.boards.protocol import QUEUE_BYTES
 from fewbits.boards.sampler import Gatherer, Sampler
 from fewbits.boards.uart import Receiver, Transmitter
-from fewbits.rtl.ports import stream_ports, streamed
+from fewbits.rtl.decider import streamed
+from fewbits.rtl.ports import stream_ports
 from fewbits.spec.core import Core
 from fewbits.spec.host import HostedBank
 

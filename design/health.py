@@ -48,7 +48,7 @@ def smallest(claim: SmallHealth) -> SmallHealth:
         return core
     raise ImpossibleError(
         f"no test of one candidate was found that meets section 4.5 at entropy {claim.entropy:g} "
-        f"and alpha {claim.spelled_alpha}; raise alpha, or use the approved tests"
+        f"and alpha {claim.formatted_alpha}; raise alpha, or use the approved tests"
     )
 
 

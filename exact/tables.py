@@ -75,7 +75,7 @@ def _with_restarts(model: Registers, alphabet: int) -> Machine:
     states, samples, ends = np.indices((len(lengths), alphabet, 2)).reshape(3, -1)
     after = np.column_stack([states, ends * (lengths[states] - 1)]).astype(np.int32)
     each_its_own = np.arange(len(after), dtype=np.uint32)
-    model.walk(after, samples.astype(np.uint16), np.ones_like(each_its_own), each_its_own)
+    model.run(after, samples.astype(np.uint16), np.ones_like(each_its_own), each_its_own)
     moves, counts = after.T.reshape(2, -1, alphabet, 1, 2)
     untimed = Machine(moves[..., 0], model.decisions, model.start[0])
     return with_timer(untimed, moves, lengths, restarts=counts[..., 0] == 0)
@@ -92,7 +92,7 @@ def _tabulated(core: Decider, model: Registers, alphabet: int) -> Machine:
     for sample, index in np.ndindex(moves.shape[1:]):
         after, event = every.copy(), np.full(states, events[index], np.uint32)
         samples = np.full(states, sample, np.uint8 if model.letters is None else np.uint16)
-        model.walk(after, samples, event, each_its_own)
+        model.run(after, samples, event, each_its_own)
         moves[:, sample, index] = np.ravel_multi_index(tuple(after.T), model.sizes)
     draws = 1 << core.lfsr.width if core.lfsr else 1
     moore = Machine(

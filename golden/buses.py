@@ -1,7 +1,7 @@
 """How each bus carries reads and writes of registers, clock by clock."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 Levels = Mapping[str, int]
 """The value on each pin during one clock."""
@@ -15,82 +15,77 @@ class Transfer(NamedTuple):
     data: int
 
 
-class Slave(Protocol):
-    data_pin: str
-    """It shows the word that was read last."""
+class Plain:
+    """The bus without a handshake, and the base of the others."""
+
+    data_pin = "host_read_data"
+    """The output that shows the word that was read last."""
 
     def handshake(self, pins: Levels) -> dict[str, int]:
         """Return the other outputs, on a clock with these inputs."""
-
-    def clock(self, pins: Levels) -> Transfer: ...
-
-
-class Plain:
-    data_pin = "host_read_data"
-
-    def handshake(self, pins: Levels) -> dict[str, int]:
         return {}
 
     def clock(self, pins: Levels) -> Transfer:
+        """Take one clock with these inputs, and return what it reads and writes."""
         address = pins["host_address"]
         return Transfer(address, address if pins["host_write"] else None, pins["host_write_data"])
 
 
-class Wishbone:
-    data_pin = "wb_dat_o"
+class Wishbone(Plain):
+    """Classic Wishbone cycles, each of which is acknowledged on its second clock."""
 
-    def __init__(self) -> None:
-        self._clocks = 0
-        """Of the present cycle, so far."""
+    data_pin = "wb_dat_o"
+    _has_begun = False
 
     def handshake(self, pins: Levels) -> dict[str, int]:
-        return {"wb_ack_o": self._clocks if pins["wb_cyc_i"] and pins["wb_stb_i"] else 0}
+        """Return ACK, which falls at once if the master aborts the cycle."""
+        return {"wb_ack_o": self._has_begun and pins["wb_cyc_i"] and pins["wb_stb_i"]}
 
     def clock(self, pins: Levels) -> Transfer:
-        self._clocks = (self._clocks + 1) % 2 if pins["wb_cyc_i"] and pins["wb_stb_i"] else 0
-        writes = self._clocks == 1 and pins["wb_we_i"]
-        return Transfer(pins["wb_adr_i"], pins["wb_adr_i"] if writes else None, pins["wb_dat_i"])
+        """Take one clock. A write acts on the first of its cycle."""
+        self._has_begun = bool(pins["wb_cyc_i"] and pins["wb_stb_i"] and not self._has_begun)
+        address, writes = pins["wb_adr_i"], self._has_begun and pins["wb_we_i"]
+        return Transfer(address, address if writes else None, pins["wb_dat_i"])
 
 
-class Axi4Lite:
+class Axi4Lite(Plain):
+    """AXI4-Lite with one read and one write under way at most. A partial write is an error."""
+
     data_pin = "s_axi_rdata"
-
-    def __init__(self) -> None:
-        self._writing, self._reading, self._partial = "idle", "idle", True
+    _writing = "idle"
+    _is_answering = False
+    _is_partial = True
 
     def handshake(self, pins: Levels) -> dict[str, int]:
+        """Return the handshakes and responses of the five channels."""
         return {
             "s_axi_awready": self._writing == "transfer",
             "s_axi_wready": self._writing == "transfer",
             "s_axi_bvalid": self._writing == "response",
-            "s_axi_bresp": 0b10 if self._partial else 0b00,
-            "s_axi_arready": self._reading == "idle",
-            "s_axi_rvalid": self._reading == "response",
+            "s_axi_bresp": 0b10 if self._is_partial else 0b00,
+            "s_axi_arready": not self._is_answering,
+            "s_axi_rvalid": self._is_answering,
             "s_axi_rresp": 0b00,
         }
 
     def clock(self, pins: Levels) -> Transfer:
-        return Transfer(self._read(pins), self._write(pins), pins["s_axi_wdata"])
-
-    def _read(self, pins: Levels) -> int | None:
-        if self._reading == "response":
-            self._reading = "idle" if pins["s_axi_rready"] else "response"
-            return None
-        self._reading = "response" if pins["s_axi_arvalid"] else "idle"
-        return pins["s_axi_araddr"] // 4
-
-    def _write(self, pins: Levels) -> int | None:
+        """Take one clock of the read side and of the write side."""
+        read = write = None
+        if self._is_answering:
+            self._is_answering = not pins["s_axi_rready"]
+        else:
+            self._is_answering, read = bool(pins["s_axi_arvalid"]), pins["s_axi_araddr"] // 4
         match self._writing:
             case "idle":
-                self._partial = pins["s_axi_wstrb"] != 0b1111
+                self._is_partial = pins["s_axi_wstrb"] != 0b1111
                 if pins["s_axi_awvalid"] and pins["s_axi_wvalid"]:
                     self._writing = "transfer"
             case "transfer":
                 self._writing = "response"
-                return None if self._partial else pins["s_axi_awaddr"] // 4
+                write = None if self._is_partial else pins["s_axi_awaddr"] // 4
             case "response" if pins["s_axi_bready"]:
                 self._writing = "idle"
-        return None
+        return Transfer(read, write, pins["s_axi_wdata"])
 
 
-SLAVES: dict[str, type[Slave]] = {"plain": Plain, "wishbone": Wishbone, "axi4-lite": Axi4Lite}
+SLAVES: dict[str, type[Plain]] = {"plain": Plain, "wishbone": Wishbone, "axi4-lite": Axi4Lite}

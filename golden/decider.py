@@ -1,4 +1,4 @@
-"""Runs any decider's registers on samples."""
+"""The model of any decider: its registers, behind its synchronizer, its stages and its timer."""
 
 from functools import cached_property
 from math import prod
@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.golden.byte_table import MAX_STATES, ByteTable
 from fewbits.golden.lfsr import Draws
-from fewbits.golden.model import Columns, model, sample_number, tally
+from fewbits.golden.model import Columns, model, sample_number
 from fewbits.golden.registers import registers
-from fewbits.golden.strides import MAX_STATES, Strides
 from fewbits.loops import compiled
 from fewbits.spec.core import Decider
-from fewbits.spec.leaning import resting_sample
-from fewbits.spec.timed import Timed
 
 LONG_CHUNK = 1 << 17
 """So many samples at once are worth a table."""
@@ -30,11 +28,12 @@ class DeciderModel:
         self._phases = np.zeros(channels, np.int64)
         self._draws = Draws(core.lfsr) if core.lfsr else None
         self._staged = np.zeros((channels, self._registers.delay), np.uint16)
-        resting = core.synchronize and resting_sample(core)
+        resting = core.synchronize and core.resting_sample
         self._synchronizer = np.full(core.synchronizer_bits, resting, np.uint8)
-        self._latched = core.latch and bool(self._registers.decisions[self._registers.start[0]])
+        self._latched = core.latch and bool(self.decision(0))
 
     def feed(self, inputs: Columns) -> Columns:
+        """Return the decision after each of the next inputs."""
         decisions = self._decide(inputs)
         if self._core.latch:  # nothing in a stream clears it
             decisions = np.maximum.accumulate(decisions | self._latched)
@@ -42,11 +41,18 @@ class DeciderModel:
         return {"decision": decisions}
 
     def decision(self, channel: int) -> int:
+        """Return the present decision of one channel."""
         return int(self._registers.decisions[self._states[channel, 0]])
 
-    def held(self, channel: int) -> tuple[list[int], int]:
-        """A channel's registers, and how far its timer has come."""
-        return self._states[channel].tolist(), int(self._phases[channel])
+    def held(self, channel: int) -> dict[str, int]:
+        """Return a channel's named registers, and any timer under both names that it can have."""
+        registers = dict(zip(self._registers.names, self._states[channel].tolist(), strict=False))
+        timers = ("timer", "position") if self._registers.period else ()
+        return registers | dict.fromkeys(timers, int(self._phases[channel]))
+
+    def tally(self) -> "DecisionTally":
+        """Return an empty tally of the decisions."""
+        return DecisionTally(self._core.hypotheses, self.decision(0))
 
     def restart(self, channel: int) -> None:
         """Return one channel to its state after reset."""
@@ -56,24 +62,24 @@ class DeciderModel:
     def _decide(self, inputs: Columns) -> NDArray[np.uint8]:
         samples, channels = self._samples(inputs), inputs.get("channel")
         events = self._events(inputs)
-        if len(samples) >= LONG_CHUNK and events is None and channels is None and self._strides:
-            return self._strides.walk(self._states, samples)
-        return self._registers.walk(self._states, samples, events, channels)
+        if len(samples) >= LONG_CHUNK and events is None and channels is None and self._byte_table:
+            return self._byte_table.run(self._states, samples)
+        return self._registers.run(self._states, samples, events, channels)
 
     @cached_property
-    def _strides(self) -> Strides | None:
+    def _byte_table(self) -> ByteTable | None:
         reads_bits = self._core.alphabet == 2 and self._registers.letters is None
         is_small = prod(self._registers.sizes) <= MAX_STATES
-        return Strides(self._registers) if reads_bits and is_small else None
+        return ByteTable(self._registers) if reads_bits and is_small else None
 
     def _samples(self, inputs: Columns) -> NDArray[Any]:
-        """A word of more than 64 flags is a row of integers."""
+        """Return what the registers see of each input. Over 64 flags come as a row of integers."""
         samples, core, letters = inputs["sample"], self._core, self._registers.letters
         if core.synchronize:
             samples, self._synchronizer = np.split(
                 np.r_[self._synchronizer, samples], [len(samples)]
             )
-        if letters is None or not isinstance(core, Timed):
+        if letters is None:
             return samples
         if core.input == "flags":
             samples = np.bitwise_count(samples)
@@ -89,7 +95,7 @@ class DeciderModel:
         if period is None:
             return None
         ticks = inputs.get("tick", np.ones(count, np.uint32)).astype(np.uint32)
-        every = core.timer_counts if isinstance(core, Timed) else period
+        every = period // (core.tick_period or 1)
         _divide(every, self._phases, inputs.get("channel"), ticks)
         return ticks
 
@@ -119,18 +125,17 @@ def _delay(
             row[stage], counts[index] = counts[index], row[stage]
 
 
-@tally.register(Decider)
 class DecisionTally:
     """The last decision, the share of samples for each, and how often and when it changed."""
 
-    def __init__(self, core: Decider) -> None:
-        held = registers(core)
-        self.last = int(held.decisions[held.start[0]])
-        self._counts = np.zeros(core.hypotheses, np.int64)
+    def __init__(self, hypotheses: int, first_decision: int) -> None:
+        self.last = first_decision
+        self._counts = np.zeros(hypotheses, np.int64)
         self._changes = 0
         self._first_change: int | None = None
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
+        """Count the next decisions."""
         decisions = outputs["decision"]
         changed = self.changed(inputs, decisions)
         if self._first_change is None and changed.any():
@@ -142,12 +147,11 @@ class DecisionTally:
         self._counts += [len(decisions) - sum(others), *others]
 
     def changed(self, inputs: Columns, decisions: NDArray[np.uint8]) -> NDArray[np.bool_]:
-        changed = np.empty(len(decisions), np.bool_)
-        changed[0] = decisions[0] != self.last
-        np.not_equal(decisions[1:], decisions[:-1], out=changed[1:])
-        return changed
+        """Return whether each decision differs from the one before it."""
+        return np.not_equal(decisions, np.append(np.uint8(self.last), decisions[:-1]))
 
     def figures(self) -> dict[str, Any]:
+        """Return the figures of all decisions so far."""
         return {
             "decision": self.last,
             "occupancy": (self._counts / self._counts.sum()).tolist(),

@@ -6,7 +6,7 @@ from fewbits.spec.predictor import Predictor
 
 
 def guarantee(core: Predictor, samples: int) -> float:
-    """The most by which the expected score can fall short of the envelope after `samples`."""
+    """Return how far the expected score can fall short of the envelope after `samples`."""
     if samples <= core.order:
         return 1.0
     regret = regret_bound(core, samples - core.order)
@@ -16,30 +16,18 @@ def guarantee(core: Predictor, samples: int) -> float:
 
 
 def regret_bound(core: Predictor, plays: int) -> float:
-    """A bound on the expected misses beyond those of the best symbol for each context."""
-    bound = {"blackwell": _blackwell, "hannan": _hannan, "counter": _counter, "majority": _majority}
-    return bound[core.rule](core, plays, min(core.contexts, plays))
-
-
-def _blackwell(core: Predictor, plays: int, contexts: int) -> float:
-    growth = (core.alphabet - 1) * plays
-    scale = min(sqrt(growth / contexts), 2.0 ** (core.width - 1) - 0.5)
-    rounding = core.alphabet * plays / 2.0**core.draw_bits
-    return contexts * scale / 2 + growth / (2 * scale) + rounding
-
-
-def _hannan(core: Predictor, plays: int, contexts: int) -> float:
-    widest = 2.0 ** (core.draw_bits - 1)
-    visits = plays / contexts
-    reach = min(2 * sqrt(visits), widest)
-    return contexts * (3 * reach / 8 + visits / (4 * reach))
-
-
-def _counter(core: Predictor, plays: int, contexts: int) -> float:
-    states = 2.0**core.width
-    return contexts * (states + 2) / 8 + plays / (2 * states)
-
-
-def _majority(core: Predictor, plays: int, contexts: int) -> float:
-    reach = 2.0**core.draw_bits
-    return contexts * max(reach + 2, 4) / 8 + plays / (2 * reach)
+    """Return a bound on the expected misses beyond those of the best symbol for each context."""
+    contexts, draws = min(core.contexts, plays), 2.0**core.draw_bits
+    match core.rule:
+        case "blackwell":
+            growth = (core.alphabet - 1) * plays
+            scale = min(sqrt(growth / contexts), 2.0 ** (core.width - 1) - 0.5)
+            rounding = core.alphabet * plays / draws
+            return contexts * scale / 2 + growth / (2 * scale) + rounding
+        case "hannan":
+            visits = plays / contexts
+            reach = min(2 * sqrt(visits), draws / 2)
+            return contexts * (3 * reach / 8 + visits / (4 * reach))
+        case _:  # A counter's guess goes from sure of 0 to sure of 1 over `reach` levels.
+            reach = 2.0**core.width if core.rule == "counter" else draws
+            return contexts * max(reach + 2, 4) / 8 + plays / (2 * reach)

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from fewbits.golden.registers import Registers, State, registers
+from fewbits.golden.registers import Registers, State, registers, repeated
 from fewbits.spec.health import Health, SmallHealth
 
 _ALARM, _REPEATED, _REPEATS, _FIRST, _SEEN, _LEFT = range(6)
@@ -12,13 +10,14 @@ _COUNT, _CANDIDATE, _MISSES = range(3)
 
 
 class ApprovedRule(NamedTuple):
-    """After the alarm come each test's A and B in the standard, and the window's samples left."""
+    """Both approved tests. The registers are the alarm, each A and B, and the samples left."""
 
     repetition_cutoff: int
     proportion_cutoff: int
     window: int
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Take one sample through both tests, unless the alarm is up."""
         if state[_ALARM]:
             return
         if sample != state[_REPEATED]:
@@ -37,11 +36,11 @@ def _approved(core: Health) -> Registers:
     rule = ApprovedRule(core.repetition_cutoff, core.proportion_cutoff, core.window)
     repetition = core.alphabet, rule.repetition_cutoff + 1
     proportion = core.alphabet, rule.proportion_cutoff + 1, rule.window
-    return Registers(rule, (2, *repetition, *proportion), (0,) * 6, np.array([0, 1], np.uint8))
+    return Registers(rule, (2, *repetition, *proportion), (0,) * 6, repeated([0, 1]))
 
 
 class CandidateRule(NamedTuple):
-    """A `patience` of 0 stands for none."""
+    """The small test. A `patience` of 0 stands for none."""
 
     up: int
     down: int
@@ -49,6 +48,7 @@ class CandidateRule(NamedTuple):
     patience: int
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Take one match or miss, unless the alarm is up."""
         count, misses = state[_COUNT], state[_MISSES] + (self.patience > 0)
         if count == self.top:
             return
@@ -63,5 +63,5 @@ class CandidateRule(NamedTuple):
 @registers.register
 def _small(core: SmallHealth) -> Registers:
     rule = CandidateRule(core.up, core.down, core.top, core.patience or 0)
-    decisions = (np.arange(core.top + 1) == core.top).astype(np.uint8)
+    decisions = repeated([0, 1], [core.top, 1])
     return Registers(rule, (core.top + 1, core.alphabet, core.patience or 1), (0, 0, 0), decisions)

@@ -25,21 +25,6 @@ from fewbits.spec.host import (
     Register,
 )
 
-_NAMES = {
-    "counter": ["level"],
-    "block": ["level"],
-    "steps": ["level"],
-    "ladder": ["level"],
-    "randomized": ["level"],
-    "table": ["row"],
-    "star": ["leg", "depth", "count"],
-    "window": ["verdict", "count"],
-    "bucket": ["level", "seen"],
-    "timed_window": ["band", "count"],
-    "streak": ["verdict", "count"],
-}
-"""What the datasheet calls the model's registers. The hardware may code any others as it likes."""
-
 
 class Expected(NamedTuple):
     """A value, of which only the bits in `known` are specified."""
@@ -51,19 +36,12 @@ class Expected(NamedTuple):
 _UNKNOWN = Expected(0, 0)
 
 
-class Change(NamedTuple):
-    channel: int
-    decision: int
-
-
-@dataclass
-class _News:
-    """What came of one clock."""
+class _News(NamedTuple):
+    """What came of one clock: a sample's output, a command's decision and state, and an event."""
 
     output: dict[str, Expected] | None = None
     found: tuple[int, Expected] | None = None
-    """A command's decision and state."""
-    change: Change | None = None
+    event: int = 0
 
 
 @dataclass
@@ -71,48 +49,46 @@ class _Command:
     channel: int
     clear: int
     waited: int = 0
-    served: bool = False
+    served: int = False
 
 
 class _Events:
-    """A change takes a clock to join the backlog, and one to go from there to an empty EVENT."""
+    """The queue of events, each as the word that EVENT shows. The word 0 stands for none.
+
+    An event takes a clock to join the backlog, and one to go from there to an empty EVENT.
+    """
 
     def __init__(self, capacity: int, counts: Counter[str]) -> None:
         self._room, self._counts = capacity - 1, counts
-        self._arriving: Change | None = None
-        self._backlog = deque[Change]()
-        self._shown: Change | None = None
+        self._arriving = self._shown = 0
+        self.backlog = deque[int]()
         self._overflowed = False
 
     @property
     def word(self) -> int:
-        if self._shown:
-            return _packed(EVENT, valid=1, **self._shown._asdict())
-        return _packed(EVENT, lost=self._overflowed and not self._backlog)
+        """What EVENT reads as."""
+        return self._shown or _packed(EVENT, lost=self._overflowed and not self.backlog)
 
-    def are_pending(self) -> bool:
-        return bool(self.word or self._backlog)
-
-    def clock(self, change: Change | None, echo: int) -> None:
-        """`echo` is what firmware writes to EVENT on this clock, or 0."""
-        heeded = _unpacked(EVENT, self.word & echo)
-        has_room = len(self._backlog) < self._room
-        if self._backlog and not self._shown:
-            self._shown = self._backlog.popleft()
+    def clock(self, event: int, echo: int) -> None:
+        """Take one clock with a new `event`, on which firmware writes `echo` to EVENT, or 0."""
+        echoed = _unpacked(EVENT, self.word & echo)
+        has_room = len(self.backlog) < self._room
+        if self.backlog and not self._shown:
+            self._shown = self.backlog.popleft()
         if self._arriving and not self._overflowed:
             self._counts["events" if has_room else "overflows"] += 1
             self._overflowed = not has_room
             if has_room:
-                self._backlog.append(self._arriving)
-        if heeded["valid"]:
-            self._shown = None
-        if heeded["lost"]:
+                self.backlog.append(self._arriving)
+        if echoed["valid"]:
+            self._shown = 0
+        if echoed["lost"]:
             self._overflowed = False
-        self._arriving = change
+        self._arriving = event
 
 
 class HostedBankModel:
-    """Fresh from reset. `layout` says where each part of a state lies in the STATE registers."""
+    """A hosted bank fresh from reset. `layout` places each part of a state in STATE."""
 
     def __init__(self, core: HostedBank, layout: Mapping[str, Field], registered: bool = False):
         self._core, self._layout, self._latency = core, layout, LATENCY + registered
@@ -140,13 +116,19 @@ class HostedBankModel:
         )
 
     def clock(self, pins: Levels) -> None:
+        """Take one clock on which the inputs are `pins`."""
         transfer, offer, was_busy = self._bus.clock(pins), self._offer(), bool(self._command)
         if transfer.read is not None:
             self._answer = self._read(transfer.read)
-        self._irq = self._enabled and self._events.are_pending()
+        self._irq = self._enabled and bool(self._events.word or self._events.backlog)
         delaying = bool(not self._untaken and self._is_overdue() and pins["in_valid"])
-        change = None if self._untaken else self._advance(pins)
-        self._events.clock(change, echo=transfer.data if transfer.write == EVENT.address else 0)
+        due = _News()
+        if not self._untaken:  # Samples and commands stand still during a stall.
+            due = self._news[LATENCY - 1]
+            self._news.appendleft(self._act(pins) if self._now >= self._core.channels else _News())
+        if due.found:
+            (self._decision, self._state), self._command = due.found, None
+        self._events.clock(due.event, echo=transfer.data if transfer.write == EVENT.address else 0)
         self._write(transfer, was_busy)
         self._delayed |= delaying
         self.counts["delays"] += delaying
@@ -163,43 +145,32 @@ class HostedBankModel:
         command = self._command
         return bool(command and not command.served and command.waited == self._core.longest_wait)
 
-    def _advance(self, pins: Levels) -> Change | None:
-        """Do all that stands still during a stall, and give the change that is now due."""
-        due = self._news[LATENCY - 1]
-        self._news.appendleft(self._act(pins) if self._now >= self._core.channels else _News())
-        if due.found:
-            (self._decision, self._state), self._command = due.found, None
-        return due.change
-
-    def _turn(self, sampled: int | None) -> _Command | None:
-        """The command, if it can share this clock with a sample of the channel `sampled`."""
-        command = self._command
-        if command is None or command.served:
-            return None
-        command.served = sampled in (None, command.channel)
-        command.waited += 1
-        return command if command.served else None
-
     def _act(self, pins: Levels) -> _News:
-        sampled = pins["in_channel"] if pins["in_valid"] and self._is_ready() else None
-        deciders, command, news = self._deciders, self._turn(sampled), _News()
-        channel = command.channel if command else sampled
+        """Serve any command that can share this clock, and then any sample."""
+        deciders, command = self._deciders, self._command
+        is_sampled = pins["in_valid"] and self._is_ready()
+        channel = pins["in_channel"] if is_sampled else None
+        found = output = None
+        if command and not command.served:
+            command.waited += 1
+            command.served = channel in (None, command.channel)
+            if command.served:
+                channel = command.channel
+                found = deciders.decision(channel), self._packed_state(channel)
+                self.counts["clears" if command.clear else "reads"] += 1
         if channel is None:
-            return news
+            return _News()
         if channel >= self._core.channels:
             return _News({"out_channel": Expected(channel), "out_decision": _UNKNOWN})
         before = deciders.decision(channel)
-        if command:
-            news.found = before, self._packed_state(channel)
-            self.counts["clears" if command.clear else "reads"] += 1
-            if command.clear:
-                deciders.restart(channel)
-        if sampled is not None:
+        if command and found and command.clear:
+            deciders.restart(channel)
+        if is_sampled:
             decision = self._step(channel, pins["in_sample"])
-            news.output = {"out_channel": Expected(channel), "out_decision": Expected(decision)}
-        if (after := deciders.decision(channel)) != before:
-            news.change = Change(channel, after)
-        return news
+            output = {"out_channel": Expected(channel), "out_decision": Expected(decision)}
+        after = deciders.decision(channel)
+        event = _packed(EVENT, valid=1, channel=channel, decision=after) if after != before else 0
+        return _News(output, found, event)
 
     def _step(self, channel: int, sample: int) -> int:
         bits = self._core.inputs["sample"]
@@ -209,10 +180,7 @@ class HostedBankModel:
         return int(self._deciders.feed(inputs)["decision"][0])
 
     def _packed_state(self, channel: int) -> Expected:
-        kind, (registers, phase) = self._core.decider.kind, self._deciders.held(channel)
-        parts = dict(zip(_NAMES.get(kind, []), registers, strict=False)) | {"timer": phase}
-        if kind in ("star", "window"):
-            parts["position"] = phase
+        parts = self._deciders.held(channel)
         value = sum(parts.get(name, 0) << field.low for name, field in self._layout.items())
         hidden = sum(field.mask for name, field in self._layout.items() if name not in parts)
         return Expected(value, ~hidden)
@@ -235,7 +203,7 @@ class HostedBankModel:
             asked = _unpacked(COMMAND, transfer.data)
             self._refused = was_busy or asked["channel"] >= self._core.channels
             if not self._refused:
-                self._command = _Command(asked["channel"], asked["clear"])
+                self._command = _Command(**asked)
         elif transfer.write == STATUS.address and _unpacked(STATUS, transfer.data)["delayed"]:
             self._delayed = False
         elif transfer.write == INTERRUPT.address:

@@ -1,4 +1,4 @@
-"""The LFSR's draws."""
+"""The model of the LFSR, which gives its draws as an array."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,28 +11,26 @@ class Draws:
     """An LFSR's draws, from reset on."""
 
     def __init__(self, lfsr: Lfsr) -> None:
-        self._lfsr = lfsr
-        self._register = np.array([lfsr.initial], np.uint64)
+        self._numbers = tuple(map(np.uint64, (lfsr.length, lfsr.width, *lfsr.taps)))
+        self._register = lfsr.initial
 
     def take(self, count: int) -> NDArray[np.uint32]:
+        """Return the next `count` draws."""
         draws = np.empty(count, np.uint32)
-        taps = tuple(map(np.uint64, self._lfsr.taps))
-        _fill(
-            draws, self._register, np.uint64(self._lfsr.length), taps, np.uint64(self._lfsr.width)
-        )
+        self._register = _fill(draws, np.uint64(self._register), *self._numbers)
         return draws
 
 
 @compiled()
 def _fill(
     draws: NDArray[np.uint32],
-    register: NDArray[np.uint64],
+    bits: np.uint64,
     length: np.uint64,
-    taps: tuple[np.uint64, ...],
     width: np.uint64,
-) -> None:
+    *taps: np.uint64,
+) -> int:
+    """Fill `draws` from a register that holds `bits`, and return what it holds then."""
     one = np.uint64(1)
-    bits = register[0]
     for index in range(len(draws)):
         draws[index] = bits & ((one << width) - one)
         owed = width
@@ -44,4 +42,4 @@ def _fill(
                 fresh ^= bits >> tap
             bits = bits >> shift | (fresh & ((one << shift) - one)) << (length - shift)
             owed -= shift
-    register[0] = bits
+    return bits  # type: ignore[return-value]

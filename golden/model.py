@@ -1,4 +1,4 @@
-"""What a model is."""
+"""The interfaces of a core's model and of a run's tally, and the way from a spec to both."""
 
 from collections.abc import Mapping
 from functools import singledispatch
@@ -13,7 +13,7 @@ Columns = Mapping[str, NDArray[Any]]
 
 
 def sample_number(inputs: Columns, index: int, before: int) -> int:
-    """Which sample, from 1, completes input `index` of a chunk that follows `before` others.
+    """Return which sample, from 1, completes input `index` of a chunk after `before` others.
 
     Words that were grouped from samples have that in their column `position`.
     """
@@ -24,24 +24,28 @@ class Model(Protocol):
     """A core's behaviour from reset on, without clocks."""
 
     def feed(self, inputs: Columns) -> Columns:
-        """The outputs for the next inputs."""
+        """Return the outputs for the next inputs."""
+
+    def tally(self) -> "Tally":
+        """Return an empty tally for a run from reset. The model must not have been fed."""
 
 
 class Tally(Protocol):
     """Figures about a run, gathered in constant memory."""
 
-    def add(self, inputs: Columns, outputs: Columns) -> None: ...
+    def add(self, inputs: Columns, outputs: Columns) -> None:
+        """Take in the next inputs and their outputs."""
 
-    def figures(self) -> dict[str, Any]: ...
+    def figures(self) -> dict[str, Any]:
+        """Return the figures so far, by their keys in `run --json`."""
 
 
 @singledispatch
 def model(core: Core) -> Model:
-    """A model of `core`, fresh from reset."""
+    """Return a model of `core`, fresh from reset."""
     raise NotImplementedError(f"{core.kind} has no model")
 
 
-@singledispatch
 def tally(core: Core) -> Tally:
-    """An empty tally of the figures that describe a run of `core`."""
-    raise NotImplementedError(f"{core.kind} has no tally")
+    """Return an empty tally of the figures that describe a run of `core`."""
+    return model(core).tally()

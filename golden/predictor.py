@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.golden.contexts import Contexts
 from fewbits.golden.lfsr import Draws
 from fewbits.golden.model import Columns, model
+from fewbits.golden.score import ScoreTally
 from fewbits.loops import compiled
 from fewbits.spec.predictor import Predictor
 
 Counters = NDArray[np.int32]
-BLACKWELL, HANNAN, COUNTER, MAJORITY = range(4)
+_RULES = ("blackwell", "hannan", "counter", "majority")
+BLACKWELL, HANNAN, COUNTER, MAJORITY = range(len(_RULES))
 
 
 class Game(NamedTuple):
@@ -23,12 +26,12 @@ class Game(NamedTuple):
 
     @classmethod
     def of(cls, core: Predictor) -> "Game":
-        rules = {"blackwell": BLACKWELL, "hannan": HANNAN, "counter": COUNTER, "majority": MAJORITY}
-        return cls(rules[core.rule], core.width, core.draw_bits)
+        """Return the game that `core` plays in each context."""
+        return cls(_RULES.index(core.rule), core.width, core.draw_bits)
 
 
 def fresh_counters(core: Predictor) -> Counters:
-    """The counters of one context after reset."""
+    """Return the counters of one context after reset."""
     middle = 1 << (core.width - 1)
     start = {"counter": middle, "majority": middle - 1}.get(core.rule, 0)
     return np.full(core.counters, start, np.int32)
@@ -36,7 +39,7 @@ def fresh_counters(core: Predictor) -> Counters:
 
 @compiled(inline="always")
 def guess_from(game: Game, counters: Counters, draw: int) -> int:
-    """The guess, which never rises with the draw."""
+    """Return the guess of one context for a random draw. It never rises with the draw."""
     if game.rule == BLACKWELL:
         # Each symbol has odds in proportion to its positive regret. With none, the guess is 0.
         total = 0
@@ -64,6 +67,7 @@ def guess_from(game: Game, counters: Counters, draw: int) -> int:
 
 @compiled(inline="always")
 def learn(game: Game, counters: Counters, sample: int, guess: int) -> None:
+    """Move the counters of one context, once `sample` has answered `guess`."""
     half = 1 << (game.width - 1)
     if game.rule == BLACKWELL:
         # A symbol's regret is how often it came, less the hits.
@@ -77,48 +81,19 @@ def learn(game: Game, counters: Counters, sample: int, guess: int) -> None:
         counters[0] = max(0, min(counters[0] + 2 * sample - 1, 2 * half - 1))
 
 
-class Contexts:
-    """Numbers the context after each sample, with the latest sample as the lowest digit."""
-
-    def __init__(self, core: Predictor) -> None:
-        self._alphabet = core.alphabet
-        self._history = np.zeros(core.order, np.uint8)
-        self._owed = core.order
-
-    def follow(self, samples: NDArray[np.uint8]) -> tuple[NDArray[np.uint16], int]:
-        """The context before each sample and after the last, and how many samples lack one.
-
-        Those are the first `order` after reset, and zeros stand in for what they lack.
-        """
-        order, known = len(self._history), np.concatenate([self._history, samples])
-        contexts = np.zeros(len(samples) + 1, np.uint16)
-        for digit in range(order):
-            _append_digits(contexts, np.uint16(self._alphabet), known[digit:])
-        lacking = min(self._owed, len(samples))
-        self._owed -= lacking
-        self._history = known[len(samples) :].copy()
-        return contexts, lacking
-
-
-@compiled()
-def _append_digits(numbers: NDArray[np.uint16], base: np.uint16, digits: NDArray[np.uint8]) -> None:
-    """In one pass, where numpy would take three."""
-    for index in range(len(numbers)):
-        numbers[index] = numbers[index] * base + digits[index]
-
-
 @model.register(Predictor)
 class PredictorModel:
-    """`table` has the counters of each context. The guess for the first sample is 0."""
+    """The predictor, with each context's counters in `table`. Its first guess is 0."""
 
     def __init__(self, core: Predictor) -> None:
         self.table = np.tile(fresh_counters(core), (core.contexts, 1))
-        self._game = Game.of(core)
+        self._core, self._game = core, Game.of(core)
         self._contexts = Contexts(core)
         self._draws = Draws(core.lfsr) if core.lfsr else None
         self._pending = 0
 
     def feed(self, inputs: Columns) -> Columns:
+        """Return, after each of the next samples, the guess for the one that follows."""
         samples = np.ascontiguousarray(inputs["sample"], np.uint8)
         if self._draws:
             draws = self._draws.take(len(samples))
@@ -132,6 +107,10 @@ class PredictorModel:
             self._game, self.table, contexts, lacking, samples, draws, self._pending, guesses
         )
         return {"guess": guesses}
+
+    def tally(self) -> ScoreTally:
+        """Return an empty tally of the score."""
+        return ScoreTally(self._core)
 
 
 # Without numba's reference counts, a row of the table costs nothing to take.

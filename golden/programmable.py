@@ -3,36 +3,30 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.golden.decider import DeciderModel, DecisionTally
-from fewbits.golden.model import Columns, model, tally
+from fewbits.golden.decider import DeciderModel
+from fewbits.golden.model import Columns, model
 from fewbits.loops import compiled
 from fewbits.spec.programmable import Programmable
 
 
 @model.register(Programmable)
 class ProgrammableModel(DeciderModel):
-    """Words are counted and alarms latched as for any of its settings."""
+    """A bucket that reads its numbers with each word. It counts and latches as a fixed one does."""
 
     def __init__(self, core: Programmable) -> None:
         super().__init__(core.deciding)
-        self._first_setting = core.settings[0]
+        self._without_ports = {"tick": 1, **core.settings[0]}
         self._rule = 1 - 2 * core.decisions[0], core.jump, core.once
         self._state = np.zeros(4, np.int64)
 
     def _decide(self, inputs: Columns) -> NDArray[np.uint8]:
-        counts = self._samples(inputs)
-        rows = np.empty((len(counts), 7), np.int64)
-        for column, (name, otherwise) in enumerate({"tick": 1, **self._first_setting}.items(), 1):
-            rows[:, column] = inputs.get(name, otherwise)
-        rows[:, 0] = counts
-        return _walk(self._state, rows, *self._rule)
-
-
-tally.register(Programmable, lambda core: DecisionTally(core.deciding))
+        numbers = (inputs.get(name, fixed) for name, fixed in self._without_ports.items())
+        columns = np.broadcast_arrays(self._samples(inputs), *numbers)
+        return _run(self._state, np.stack(columns, axis=1, dtype=np.int64), *self._rule)
 
 
 @compiled()
-def _walk(
+def _run(
     state: NDArray[np.int64], rows: NDArray[np.int64], sign: int, jump: bool, once: bool
 ) -> NDArray[np.uint8]:
     decisions = np.empty(len(rows), np.uint8)

@@ -1,19 +1,18 @@
 """Each kind of decider as a few registers and the way that one sample moves them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import singledispatch
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import overload
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewbits.loops import compiled
 from fewbits.spec.core import Decider
 from fewbits.spec.counter import Block, Counter
 from fewbits.spec.line import PLACES, Line
-from fewbits.spec.randomized import Randomized
 from fewbits.spec.star import Star
 from fewbits.spec.streak import Streak
 from fewbits.spec.table import Table
@@ -26,7 +25,7 @@ Numbers = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Registers:
-    """Each register is below its entry in `sizes`, and the first indexes `decisions`.
+    """A decider as registers, each below its entry in `sizes`. The first indexes `decisions`.
 
     `rule.step(state, sample, event)` moves them. The event is a random draw, which matters only by
     which of `draw_cuts` it has reached, or else it is 1 on the last clock of each `period`.
@@ -47,38 +46,42 @@ class Registers:
     letters: NDArray[np.uint16] | None = None
     delay: int = 0
     lengths: Numbers | None = None
+    names: tuple[str, ...] = ()
+    """What the datasheet calls the first registers. The hardware may code others as it likes."""
 
-    def walk(
+    def run(
         self,
         states: NDArray[np.int32],
         samples: NDArray[Any],
         events: NDArray[np.uint32] | None,
         channels: NDArray[np.uint32] | None,
     ) -> NDArray[np.uint8]:
-        """Step the row of `states` that each sample's channel names, and give the decisions."""
+        """Step the row of `states` that each sample's channel names, and return the decisions."""
         decisions = np.empty(len(samples), np.uint8)
-        _walk(self.rule, self.decisions, states, samples, events, channels, decisions)
+        _run(self.rule, self.decisions, states, samples, events, channels, decisions)
         return decisions
 
 
 @singledispatch
 def registers(core: Decider) -> Registers:
-    """Those of `core`, written from its definition. Some of their values may be out of reach."""
+    """Return the model of `core`, written from its definition. Some states may be out of reach."""
     raise NotImplementedError(f"{core.kind} has no model")
 
 
 class CounterRule(NamedTuple):
+    """Hellman's counter, whose one register is the level."""
+
     top: int
     mirrored: int
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Move the level by one sample."""
         state[0] = max(0, min(state[0] + 2 * (sample != self.mirrored) - 1, self.top))
 
 
 @registers.register
 def _counter(core: Counter) -> Registers:
-    rule = CounterRule(core.states - 1, int(core.mirrored))
-    return Registers(rule, (core.states,), (core.states // 2,), _halves(core.states))
+    return _in_halves(CounterRule(core.states - 1, int(core.mirrored)), core.states)
 
 
 class BlockRule(NamedTuple):
@@ -90,6 +93,7 @@ class BlockRule(NamedTuple):
     mirrored: int
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Take one sample, and move the level if it ends a block."""
         side, position = 2 * (sample != self.mirrored) - 1, state[1]
         move = state[2] - 1 if position else side
         if move != side and position < (self.up if move > 0 else self.down):
@@ -102,13 +106,17 @@ class BlockRule(NamedTuple):
 
 @registers.register
 def _block(core: Block) -> Registers:
-    levels = core.superstates
-    rule = BlockRule(levels - 1, core.up, core.down, int(core.mirrored))
-    return Registers(rule, (levels, core.length, 3), (levels // 2, 0, 1), _halves(levels))
+    rule = BlockRule(core.superstates - 1, core.up, core.down, int(core.mirrored))
+    return _in_halves(rule, core.superstates, (core.length, 3), (0, 1))
 
 
-def _halves(levels: int) -> NDArray[np.uint8]:
-    return np.repeat(np.array([1, 0], np.uint8), [levels // 2, levels - levels // 2])
+def _in_halves(
+    rule: Any, levels: int, sizes: tuple[int, ...] = (), start: tuple[int, ...] = ()
+) -> Registers:
+    """Return a level that decides 0 in its upper half and starts there, and any more registers."""
+    middle = levels // 2
+    decisions = repeated([1, 0], [middle, levels - middle])
+    return Registers(rule, (levels, *sizes), (middle, *start), decisions, names=("level",))
 
 
 class StarRule(NamedTuple):
@@ -119,6 +127,7 @@ class StarRule(NamedTuple):
     count_limit: int
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Count one sample, and move along the leg if it ends a block."""
         state[2] = min(state[2] + sample, self.count_limit)
         if event:
             depth = state[1] + self.pulls[state[0], state[2]]
@@ -133,8 +142,9 @@ def _star(core: Star) -> Registers:
         StarRule(core.pulls, core.depth - 1, core.count_limit),
         sizes=(core.hypotheses, core.depth, counts),
         start=(0, 0, 0),
-        decisions=np.arange(core.hypotheses, dtype=np.uint8),
+        decisions=repeated(range(core.hypotheses)),
         period=core.length,
+        names=("leg", "depth", "count"),
     )
 
 
@@ -146,38 +156,45 @@ class WindowRule(NamedTuple):
     mirrored: int
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Count one sample, and decide if it ends the window."""
         state[1] = min(state[1] + (sample != self.mirrored), self.cuts[-1])
         if event:
-            state[0], state[1] = self.verdicts[_band(self.cuts, state[1])], 0
+            state[0], state[1] = self.verdicts[np.searchsorted(self.cuts, state[1], "right")], 0
 
 
 @registers.register
 def _window(core: Window) -> Registers:
     return Registers(
         WindowRule(np.array(core.cuts), np.array(core.verdicts), int(core.mirrored)),
-        sizes=(core.hypotheses, core.cuts[-1] + 1),
+        sizes=(core.hypotheses, core.count_limit + 1),
         start=(0, 0),
-        decisions=np.arange(core.hypotheses, dtype=np.uint8),
+        decisions=repeated(range(core.hypotheses)),
         period=core.length,
+        names=("verdict", "count"),
     )
 
 
 class TableRule(NamedTuple):
+    """A table of moves, whose one register is the row."""
+
     moves: Numbers
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Go to the row that the sample names."""
         state[0] = self.moves[state[0], sample]
 
 
 @registers.register
 def _table(core: Table) -> Registers:
-    decisions = np.array(core.decisions, np.uint8)
-    return Registers(TableRule(np.array(core.moves)), (core.states,), (core.start,), decisions)
+    rule = TableRule(np.array(core.moves))
+    return Registers(rule, (core.states,), (core.start,), repeated(core.decisions), names=("row",))
 
 
 class LineRule(NamedTuple):
-    """`sections` names each level's. For each section, `means` has the size of the steps down, for
-    no vote and up, in units of 2^−PLACES, and `limits` the levels that a step must stay within and
+    """A counter in sections, whose one register is the level.
+
+    `sections` names each level's. For each section, `means` has the size of the steps down, for no
+    vote and up, in units of 2^−PLACES, and `limits` the levels that a step must stay within and
     those where it lands if it does not.
 
     A step is taken if the draw is below `odds[vote, whether it leaves an end]`.
@@ -191,6 +208,7 @@ class LineRule(NamedTuple):
     hold: bool
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Move the level by the step of its section, as the sample's vote says."""
         level, vote = np.int64(state[0]), self.votes[sample]
         section, end = self.sections[level], 0 if vote > 0 else len(self.sections) - 1
         mean = self.means[section, vote + 1] * (event < self.odds[vote + 1, int(level == end)])
@@ -205,34 +223,30 @@ class LineRule(NamedTuple):
 
 @registers.register
 def _line(core: Line) -> Registers:
-    return _along(core, odds=[(1, 1)] * 3, draw_cuts=())
-
-
-@registers.register
-def _randomized(core: Randomized) -> Registers:
-    odds = core.odds
-    by_vote = [(odds.down, odds.down_from_top), (0, 0), (odds.up, odds.up_from_bottom)]
-    return _along(core, by_vote, tuple(sorted(set(odds) - {1 << core.random_bits})))
-
-
-def _along(core: Line, odds: list[tuple[int, int]], draw_cuts: tuple[int, ...]) -> Registers:
-    sections = core.sections
+    sections, odds = core.sections, core.odds
     sizes = [each.last - each.first + 1 for each in sections]
     means = [[int(step * 2**PLACES) for step in (each.down, 0, each.up)] for each in sections]
     rule = LineRule(
-        votes=np.array(core.votes),
-        sections=np.arange(len(sections), dtype=np.uint8).repeat(sizes),
-        means=np.array(means),
-        limits=np.array(_limits(core)),
-        odds=np.array(odds),
-        hold=core.hold,
+        np.array(core.votes),
+        repeated(range(len(sections)), sizes),
+        np.array(means),
+        np.array(_limits(core)),
+        np.array([(odds.down, odds.down_from_top), (0, 0), (odds.up, odds.up_from_bottom)]),
+        core.hold,
     )
-    decisions = np.array([each.decision for each in sections], np.uint8).repeat(sizes)
-    return Registers(rule, (core.levels,), (core.first_level,), decisions, draw_cuts=draw_cuts)
+    draws = 1 << core.lfsr.width if core.lfsr else 1
+    return Registers(
+        rule,
+        sizes=(core.levels,),
+        start=(core.first_level,),
+        decisions=repeated([each.decision for each in sections], sizes),
+        draw_cuts=tuple(sorted({*odds} - {draws})),
+        names=("level",),
+    )
 
 
 def _limits(core: Line) -> list[tuple[int, int, int, int]]:
-    """A step stays on the line or, with hysteresis, in the run of sections that decide alike."""
+    """Return `LineRule.limits`. With hysteresis, a step stays in the sections that decide alike."""
     if not core.hysteresis:
         return [(0, core.levels - 1, 0, core.levels - 1)] * len(core.sections)
     runs = [list(run) for _, run in groupby(core.sections, lambda section: section.decision)]
@@ -256,6 +270,7 @@ class BucketRule(NamedTuple):
     once: bool
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Move the level by one count and any tick."""
         if self.once:
             had_one = max(state[1], sample)
             change = event * (self.up if had_one else -self.down)
@@ -270,10 +285,14 @@ class BucketRule(NamedTuple):
 
 @registers.register
 def _bucket(core: Bucket) -> Registers:
-    rule = BucketRule(core.sizes[0], core.levels - 1, core.up, core.down, core.jump, core.once)
-    decisions = np.array(core.decisions, np.uint8).repeat(core.sizes)
-    machine = Registers(rule, (core.levels, 1 + core.once), (core.first_level, 0), decisions)
-    return _behind_front_end(core, machine)
+    return behind_front_end(
+        core,
+        BucketRule(core.sizes[0], core.levels - 1, core.up, core.down, core.jump, core.once),
+        sizes=(core.levels, 1 + core.once),
+        start=(core.first_level, 0),
+        decisions=repeated(core.decisions, core.sizes),
+        names=("level", "seen"),
+    )
 
 
 class TimedWindowRule(NamedTuple):
@@ -282,20 +301,22 @@ class TimedWindowRule(NamedTuple):
     thresholds: Numbers
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Add one count, and take its band if that is higher or the period ends."""
         count = min(state[1] + sample, self.thresholds[-1])
-        band = _band(self.thresholds, count)
+        band = np.searchsorted(self.thresholds, count, "right")
         state[0], state[1] = (band, 0) if event else (max(band, state[0]), count)
 
 
 @registers.register
 def _timed_window(core: TimedWindow) -> Registers:
-    machine = Registers(
+    return behind_front_end(
+        core,
         TimedWindowRule(np.array(core.thresholds)),
         sizes=(len(core.decisions), core.thresholds[-1] + 1),
         start=(core.first_band, 0),
-        decisions=np.array(core.decisions, np.uint8),
+        decisions=repeated(core.decisions),
+        names=("band", "count"),
     )
-    return _behind_front_end(core, machine)
 
 
 class StreakRule(NamedTuple):
@@ -305,6 +326,7 @@ class StreakRule(NamedTuple):
     cap: int
 
     def step(self, state: State, sample: int, event: int) -> None:
+        """Lengthen or restart the streak, and change the decision once it is full."""
         state[1] = state[1] + event if sample == (0 if state[0] else self.cap) else 0
         if state[1] >= self.lengths[state[0]]:
             state[0], state[1] = 1 - state[0], 0
@@ -313,28 +335,27 @@ class StreakRule(NamedTuple):
 @registers.register
 def _streak(core: Streak) -> Registers:
     lengths = np.array([core.rise, core.fall])
-    machine = Registers(
+    return behind_front_end(
+        core,
         StreakRule(lengths, core.most_counted),
         sizes=(2, core.longest),
         start=(0, 0),
-        decisions=np.arange(2, dtype=np.uint8),
+        decisions=repeated([0, 1]),
         lengths=lengths if core.counts_every_clock else None,
+        names=("verdict", "count"),
     )
-    return _behind_front_end(core, machine)
 
 
-def _behind_front_end(core: Timed, machine: Registers) -> Registers:
+def behind_front_end(core: Timed, rule: Any, **machine: Any) -> Registers:
+    """Return the `Registers` of a `machine` that sees the counted words and the ticks of `core`."""
     ones = np.arange(core.word + 1, dtype=np.uint16)
     letters = np.minimum(ones[::-1] if core.mirrored else ones, core.most_counted)
-    return replace(machine, period=core.interval, letters=letters, delay=core.stages)
+    return Registers(rule, period=core.interval, letters=letters, delay=core.stages, **machine)
 
 
-@compiled()
-def _band(thresholds: Numbers, count: int) -> int:
-    band = 0
-    for threshold in thresholds:
-        band += count >= threshold
-    return band
+def repeated(values: ArrayLike, times: ArrayLike = 1) -> NDArray[np.uint8]:
+    """Return `values` as a table of bytes, with each of them so many `times`."""
+    return np.array(values, np.uint8).repeat(times)  # type: ignore[arg-type]
 
 
 def _step(self: Any, state: State, sample: int, event: int) -> None:
@@ -348,7 +369,7 @@ def _step_of_its_class(self, state: State, sample: int, event: int):  # type: ig
 
 # Without numba's reference counts, a row of `states` costs nothing to take.
 @compiled(_nrt=False)
-def _walk(
+def _run(
     rule: Any,
     verdicts: NDArray[np.uint8],
     states: NDArray[np.int32],

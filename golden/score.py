@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.golden.contexts import Contexts
 from fewbits.golden.guarantee import guarantee
-from fewbits.golden.model import Columns, tally
-from fewbits.golden.predictor import Contexts
+from fewbits.golden.model import Columns
 from fewbits.loops import compiled
 from fewbits.spec.predictor import Predictor
 
 
-@tally.register(Predictor)
 class ScoreTally:
-    """Until a sample has a whole context before it, score and envelope are both 0."""
+    """The tally of a predictor. Until a sample has a whole context, score and envelope are 0."""
 
     def __init__(self, core: Predictor) -> None:
         self._core = core
@@ -25,6 +24,7 @@ class ScoreTally:
         self._hits = 0
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
+        """Count the hits, and the symbols that follow each context."""
         samples = np.ascontiguousarray(inputs["sample"], np.uint8)
         contexts, lacking = self._contexts.follow(samples)
         guesses = np.concatenate([self._pending, outputs["guess"]])
@@ -34,6 +34,7 @@ class ScoreTally:
         self._samples += len(samples)
 
     def figures(self) -> dict[str, Any]:
+        """Return the score, the envelope and the guarantee so far."""
         best = int(self._followers.max(axis=1).sum())
         return {
             "score": self._hits / max(self._samples, 1),

@@ -1,23 +1,12 @@
-"""Amaranth components. `component(core)` gives the hardware for any core."""
+"""Amaranth components. `component(core)` gives the hardware for any core.
 
-from fewbits.rtl import (  # noqa: F401  (they register)
-    bank,
-    bucket,
-    counter,
-    decider,
-    health,
-    hosted_bank,
-    line,
-    monitor,
-    monitored,
-    predictor,
-    programmable,
-    star,
-    streak,
-    table,
-    timed,
-    window,
-)
-from fewbits.rtl.ports import component
+Each module registers the hardware of its own kinds, so importing this package imports them all.
+"""
 
-__all__ = ["component"]
+from importlib import import_module
+from pkgutil import iter_modules
+
+from fewbits.rtl.ports import component as component
+
+for _module in iter_modules(__path__, f"{__name__}."):
+    import_module(_module.name)

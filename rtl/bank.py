@@ -7,7 +7,7 @@ from fewbits.rtl.labels import constant, named
 from fewbits.rtl.lfsr import random_draw
 from fewbits.rtl.logic import at_least
 from fewbits.rtl.pipeline import Datapath, StreamPipeline, stages
-from fewbits.rtl.ports import component
+from fewbits.rtl.ports import component, drive
 from fewbits.rtl.ram_pipeline import RamPipeline
 from fewbits.rtl.rule import Inputs, rule
 from fewbits.spec.bank import Bank
@@ -21,11 +21,8 @@ class DeciderBank(StreamPipeline):
     last changes nothing, and its decision means nothing.
     """
 
-    def __init__(self, core: Bank, registered: bool = False) -> None:
-        self.core = core
-        super().__init__(core, registered)
-
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
+        """Build the RAM of states, with the decider's logic between its read and its write."""
         core, logic = self.core, rule(self.core.decider)
         m.submodules.table = table = RamPipeline(
             logic.layout, depth=core.channels, start=logic.start
@@ -36,11 +33,13 @@ class DeciderBank(StreamPipeline):
         *_, sample = stages(m, payload.sample, table.latency, "sample")
         *_, channel = stages(m, payload.channel, table.latency + 1, "channel")
         draw = random_draw(m, core.decider.lfsr, updating)
-        m.d.comb += [
-            table.address.eq(payload.channel),
-            table.exists.eq(exists),
-            table.modify.eq(modify),
-            table.updated.eq(logic.successor(m, table.entry, Inputs(sample, draw))),
-        ]
+        drive(
+            m,
+            table,
+            address=payload.channel,
+            exists=exists,
+            modify=modify,
+            updated=logic.successor(m, table.entry, Inputs(sample, draw)),
+        )
         decision = named("decided", logic.decide(table.written))
         return Datapath(Cat(channel, decision), table.latency + 1, table.ready)

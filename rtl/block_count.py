@@ -51,6 +51,7 @@ class BlockCount:
         }
 
     def observe(self, state: data.View, sample: Value) -> Observation:
+        """Return what `sample` does to the block that `state` has counted so far."""
         if self.length == 1:
             bounds = self.thresholds.items()
             reaches = [named(f"reaches{suffix}", at_least(sample, it)) for suffix, it in bounds]
@@ -72,7 +73,7 @@ class BlockCount:
     def at_the_end(
         self, m: Module, state: data.View, seen: Observation, update: Update
     ) -> Iterator[None]:
-        """Counts, and runs its body on the last sample of each block."""
+        """Count the sample, and make the body of the `with` apply on a block's last."""
         with m.If(seen.complete):
             update(position=0, count=0)
             yield

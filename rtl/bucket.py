@@ -14,6 +14,8 @@ from fewbits.spec.timed import Bucket
 
 @rule.register(Bucket)
 class BucketRule(TimedRule):
+    """The logic of a bucket whose numbers are constants."""
+
     def __init__(self, core: Bucket) -> None:
         self.core = core
         gain, loss = ("busy period", "quiet period") if core.once else ("count", "period")
@@ -34,10 +36,12 @@ class BucketRule(TimedRule):
         super().__init__(core, fields)
 
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Move the level by this clock's count and tick."""
         was_upper = named("was_upper", at_least(state.level, self.leak.threshold))
         self.leak.move(m, state, was_upper, inputs, update)
 
     def decide(self, state: data.View) -> Value:
+        """Return the decision of the level's part."""
         upper = at_least(state.level, self.leak.threshold)
         return upper if self.core.decisions[1] else ~upper
 
@@ -73,7 +77,7 @@ class Leak:
     def _landing(
         self, m: Module, level: Value, was_upper: Value, count: Value, tick: Value
     ) -> tuple[Value, Value, Value, Value]:
-        """The sum, whether the bucket is empty or full instead, and whether it is then upper."""
+        """Return the sum, whether the bucket is empty or full instead, and whether it is upper."""
         total = level + (count * self.up - Mux(tick, self.down, 0))
         target = wire(m, "target", total.shape(), total, "the level after this clock")
         empty, magnitude = target[-1], target[:-1]
@@ -87,7 +91,7 @@ class Leak:
 
 
 class ForeseenLeak(Leak):
-    """With constants and a count of one bit there are few strides, so no test waits for the sum."""
+    """A leak with so few possible steps that each is tested beforehand, and not after the adder."""
 
     def _landing(
         self, m: Module, level: Value, was_upper: Value, count: Value, tick: Value
@@ -100,26 +104,25 @@ class ForeseenLeak(Leak):
             Mux(count, Mux(tick, both[end], gain[end]), tick & leak[end]) for end in (0, 1)
         )
         rise = self.up if self.core.once else Mux(tick, self.up - self.down, self.up)
-        stride = wire(m, "stride", len(level), Mux(count, rise, Mux(tick, -self.down, 0)))
-        target = level + stride
+        target = level + wire(m, "stride", len(level), Mux(count, rise, Mux(tick, -self.down, 0)))
         still = at_least(level, self.threshold)
         upper = Mux(count, Mux(tick, both[2], gain[2]), Mux(tick, leak[2], still))
         return target, empty, full, named("lands_upper", upper)
 
-    def _ends(self, name: str, level: Value, was_upper: Value, stride: int) -> tuple[Value, ...]:
-        """Whether `stride` empties the bucket, fills it, and lands in its upper part."""
+    def _ends(self, name: str, level: Value, was_upper: Value, step: int) -> tuple[Value, ...]:
+        """Return whether `step` empties the bucket, fills it, and lands in its upper part."""
         core, no = self.core, Const(0)
 
         def reaches(bound: int, noun: str, what: str) -> Value:
-            meaning = f"from here, a step of {stride:+} lands {what}"
-            return at_least(level, constant(f"{name}_{noun}", bound - stride, meaning))
+            meaning = f"from here, a step of {step:+} lands {what}"
+            return at_least(level, constant(f"{name}_{noun}", bound - step, meaning))
 
         upper = reaches(core.sizes[0], "upper", "in the upper part")
-        if stride > 0:
+        if step > 0:
             over = reaches(core.levels, "overflow", "past the top")
             fills = over | ~was_upper & upper if core.jump else over
             return no, named(f"{name}_fills", fills), upper
-        if stride < 0:
+        if step < 0:
             within = reaches(0, "room", "on 0 or above")
             drains = ~within | was_upper & ~upper if core.jump else ~within
             return named(f"{name}_drains", drains), no, upper

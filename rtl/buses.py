@@ -6,9 +6,10 @@ Only Wishbone's ACK depends on an input within a clock.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Value
 
-from fewbits.rtl.labels import constant, described, named
+from fewbits.rtl.labels import constant, named, new_signal
+from fewbits.rtl.ports import drive
 
 
 class Access(NamedTuple):
@@ -25,6 +26,7 @@ class Access(NamedTuple):
 
 
 def plain(m: Module, pins: Any, answer: Value) -> Access:
+    """Serve the plain bus, which reads on every clock and has no handshake."""
     m.d.comb += pins.host_read_data.eq(answer)
     address = pins.host_address
     return Access(pins.host_write, address, pins.host_write_data, Const(1), address)
@@ -35,20 +37,20 @@ def wishbone(m: Module, pins: Any, answer: Value) -> Access:
 
     ACK falls with CYC or STB, or the master of the next cycle could take it for its own.
     """
-    acknowledging = described(Signal(name="acknowledging"), "a cycle began on the last clock")
+    acknowledging = new_signal("acknowledging", "a cycle began on the last clock")
     selected = named("selected", pins.wb_cyc_i & pins.wb_stb_i, "a cycle is under way")
     request = named("request", selected & ~acknowledging, "a cycle begins")
     m.d.sync += acknowledging.eq(request)
-    m.d.comb += [pins.wb_ack_o.eq(selected & acknowledging), pins.wb_dat_o.eq(answer)]
+    drive(m, pins, wb_ack_o=selected & acknowledging, wb_dat_o=answer)
     return Access(request & pins.wb_we_i, pins.wb_adr_i, pins.wb_dat_i, Const(1), pins.wb_adr_i)
 
 
 def axi4_lite(m: Module, pins: Any, answer: Value) -> Access:
-    """A write waits for both its address and its data. One of less than a word is an error."""
-    accepting = described(Signal(name="accepting"), "a write's address and data are taken")
-    whole = described(Signal(name="whole"), "it has all four bytes")
-    responding = described(Signal(name="responding"), "its response is offered")
-    answering = described(Signal(name="answering"), "a read's data is offered")
+    """Serve AXI4-Lite. A write waits for its address and its data, and must be a whole word."""
+    accepting = new_signal("accepting", "a write's address and data are taken")
+    whole = new_signal("whole", "it has all four bytes")
+    responding = new_signal("responding", "its response is offered")
+    answering = new_signal("answering", "a read's data is offered")
     offered = pins.s_axi_awvalid & pins.s_axi_wvalid
     with m.If(~accepting & ~responding):
         m.d.sync += whole.eq(pins.s_axi_wstrb.all())
@@ -58,16 +60,18 @@ def axi4_lite(m: Module, pins: Any, answer: Value) -> Access:
         answering.eq(Mux(answering, ~pins.s_axi_rready, pins.s_axi_arvalid)),
     ]
     okay, error = constant("OKAY", 0b00), constant("SLVERR", 0b10)
-    m.d.comb += [
-        pins.s_axi_awready.eq(accepting),
-        pins.s_axi_wready.eq(accepting),
-        pins.s_axi_bvalid.eq(responding),
-        pins.s_axi_bresp.eq(Mux(whole, okay, error)),
-        pins.s_axi_arready.eq(~answering),
-        pins.s_axi_rvalid.eq(answering),
-        pins.s_axi_rdata.eq(answer),
-        pins.s_axi_rresp.eq(okay),
-    ]
+    drive(
+        m,
+        pins,
+        s_axi_awready=accepting,
+        s_axi_wready=accepting,
+        s_axi_bvalid=responding,
+        s_axi_bresp=Mux(whole, okay, error),
+        s_axi_arready=~answering,
+        s_axi_rvalid=answering,
+        s_axi_rdata=answer,
+        s_axi_rresp=okay,
+    )
     write_address, read_address = pins.s_axi_awaddr[2:], pins.s_axi_araddr[2:]
     return Access(accepting & whole, write_address, pins.s_axi_wdata, ~answering, read_address)
 

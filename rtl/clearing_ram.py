@@ -7,6 +7,7 @@ from amaranth.lib import data
 
 from fewbits.rtl.labels import constant, named
 from fewbits.rtl.pipeline import registered
+from fewbits.rtl.ports import drive
 from fewbits.rtl.ram_pipeline import RamPipeline
 
 
@@ -31,14 +32,14 @@ class ClearingRam(RamPipeline):
         restarts = named("restarts", self.clears | shared & erasing)
         entry = Mux(restarts, start, Mux(shared, self.stepped, copy))
         passed = registered(m, shared, "passed", "the access just ahead wrote its entry")
-        m.d.comb += [
-            self.updated.eq(Mux(erasing, start, self.stepped)),
-            self.held.eq(
-                Mux(
-                    passed,
-                    self.written,
-                    registered(m, copy, "copy", "the entry without that write"),
-                )
+        drive(
+            m,
+            self,
+            updated=Mux(erasing, start, self.stepped),
+            held=Mux(
+                passed,
+                self.written,
+                registered(m, copy, "copy", "the entry without that write"),
             ),
-        ]
+        )
         return registered(m, entry, "entry", "for the oldest access to step from")

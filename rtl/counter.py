@@ -12,19 +12,26 @@ from fewbits.spec.counter import Block, Counter
 
 @rule.register(Counter)
 class CounterRule(Rule):
+    """The logic of a saturating counter that steps by one."""
+
+    motion = "up on a {0}, down on a {1}"
+    """The comment on the level, with a place for the symbol that raises it and for the other."""
+
     def __init__(self, core: Counter) -> None:
         self.top, self.mirrored = core.states - 1, core.mirrored
         self.one, self.zero = ("zero", "one") if core.mirrored else ("one", "zero")
         self.middle = constant("MIDDLE", core.states // 2, "the lowest level that decides 0")
-        meaning = f"up on a {self.one}, down on a {self.zero}"
+        meaning = self.motion.format(self.one, self.zero)
         self.fields = {"level": Field(core.states, meaning, self.middle)}
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Move the level by one sample."""
         possible, level = nudge(state.level, rising=self._head(inputs), top=self.top)
         with m.If(possible):
             update(level=level)
 
     def decide(self, state: data.View) -> Value:
+        """Return the decision of the level's half."""
         return ~at_least(state.level, self.middle)
 
     def _head(self, inputs: Inputs) -> Value:
@@ -33,7 +40,7 @@ class CounterRule(Rule):
 
 @rule.register(Block)
 def _block_rule(core: Block) -> Rule:
-    """The cheaper form, wherever it needs no more bits than the paper's substates do."""
+    """Choose the cheaper form, wherever it needs no more bits than the paper's substates do."""
     if core.length == 1:
         return CounterRule(Counter(states=core.superstates, mirrored=core.mirrored))
     fits = bits_for(core.length) + 2 <= bits_for(core.substates)
@@ -43,18 +50,18 @@ def _block_rule(core: Block) -> Rule:
 class BlockRule(CounterRule):
     """A counter that moves once in each block."""
 
+    motion = "up after a block that begins with {0}s, down with {1}s"
+
     def __init__(self, core: Block) -> None:
         super().__init__(Counter(states=core.superstates, mirrored=core.mirrored))
         self.core = core
-        meaning = f"up after a block that begins with {self.one}s, down with {self.zero}s"
-        self.fields = {"level": Field(core.superstates, meaning, self.middle)}
 
     def _constant(self, name: str, value: int, meaning: str) -> Const:
         return constant(name, value, meaning, adjustable=self.core.length > LONG)
 
 
 class FlaggedBlockRule(BlockRule):
-    """The substates are a position and two flags."""
+    """A block counter whose substates are a position and two flags."""
 
     def __init__(self, core: Block) -> None:
         super().__init__(core)
@@ -65,6 +72,7 @@ class FlaggedBlockRule(BlockRule):
         }
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Take one sample, and move the level if it ends a block."""
         core, head, position = self.core, self._head(inputs), state.position
         no_rise = state.no_rise | ~head & self._within(position, "UP", core.up, self.one)
         no_fall = state.no_fall | head & self._within(position, "DOWN", core.down, self.zero)
@@ -86,7 +94,7 @@ class FlaggedBlockRule(BlockRule):
 
 
 class PackedBlockRule(BlockRule):
-    """The 3(N − 1) substates are three stretches of one counter, `phase`.
+    """A block counter whose 3(N − 1) substates are three ranges of one counter, `phase`.
 
     With n samples of the block seen, `phase` is
 
@@ -101,6 +109,7 @@ class PackedBlockRule(BlockRule):
         self.fields |= {"phase": Field(core.substates, meaning)}
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Take one sample, and move the level if it ends a block."""
         core, phase, head = self.core, state.phase, self._head(inputs)
         length, descent, neither = core.length, core.length - 1, 2 * core.length - 3
         falling = self._constant("FALLING", descent, "added while the block can go down")
@@ -116,13 +125,13 @@ class PackedBlockRule(BlockRule):
         )
         spoils = named("spoils", against, "this sample rules out the block's move")
         skip = Mux(phase == 0, first_falling, Mux(climbing, spoiled + 1, falling))
-        stride = named("stride", Mux(spoils, skip, 1))
+        step = named("stride", Mux(spoils, skip, 1))
         ends = (phase == falling) | (phase == (falling + falling)[: len(phase)])
         complete = named("complete", ends, "this sample ends a block that could still move")
         possible, level = nudge(state.level, rising=climbing, top=self.top)
         with m.If(complete | reached(phase, last)):
             update(phase=0)
         with m.Else():
-            update(phase=phase + stride)
+            update(phase=phase + step)
         with m.If(complete & ~spoils & possible):
             update(level=level)

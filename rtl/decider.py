@@ -2,14 +2,12 @@
 
 from amaranth import Const, EnableInserter, Module, ResetInserter, Signal, Value
 from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 
 from fewbits.rtl.labels import described
 from fewbits.rtl.lfsr import random_draw
-from fewbits.rtl.ports import component, stream_ports, streamed
+from fewbits.rtl.ports import StreamComponent, component, members
 from fewbits.rtl.rule import Inputs, rule
-from fewbits.spec.core import Decider
-from fewbits.spec.leaning import resting_sample
+from fewbits.spec.core import Core, Decider
 
 SYNCHRONIZER = ("sample_meta", "sample_sync")
 """The names of its flip-flops, from the pin inwards."""
@@ -30,22 +28,21 @@ class DeciderRegister(wiring.Component):
     def __init__(self, core: Decider, registered: bool = False) -> None:
         self.core, self.registered = core, registered
         inputs = {"valid": 1, **core.inputs} | ({"clear": 1} if core.latch else {})
-        ports = {name: In(width) for name, width in inputs.items()}
-        super().__init__(ports | {"decision": Out(core.outputs["decision"])})
+        super().__init__(members(inputs, core.outputs))
 
     def elaborate(self, platform: object) -> Module:
+        """Build the rule's registers, under the clock enable and any latch."""
         m, machine, logic = Module(), Module(), rule(self.core)
         state = logic.registers()
         sample = self._synchronized(m) if self.core.synchronize else self.sample
-        inputs, moving = Inputs(sample, random_draw(m, self.core.lfsr, self.valid)), self.valid
-        if "tick" in self.core.inputs:
-            inputs = Inputs(sample, tick=self.tick, valid=self.valid)
-            moving = self.valid | self.tick
+        numbers = {name: getattr(self, name) for name in self.core.firmware_ports}
+        inputs = Inputs(sample, random_draw(m, self.core.lfsr, self.valid), numbers=numbers)
+        moving = self.valid
+        if self.core.tick_period:
+            inputs, moving = inputs._replace(tick=self.tick, valid=self.valid), moving | self.tick
         if not logic.needs_enable:
             inputs, moving = inputs._replace(valid=self.valid, enable=moving), Const(1)
-        numbers = {name: getattr(self, name) for name in self.core.firmware_ports}
-        inputs = inputs._replace(numbers=numbers)
-        if self.registered and not logic.stores_decision:
+        if self.registered and not logic.decision_field:
             verdict = Signal.like(self.decision, name="verdict", init=logic.first_decision)
             successor = logic.successor(machine, state, inputs)
             machine.d.sync += [state.eq(successor), verdict.eq(logic.decide(successor))]
@@ -62,7 +59,7 @@ class DeciderRegister(wiring.Component):
 
     def _synchronized(self, m: Module) -> Value:
         """Pass the sample through two flip-flops, which reset to a bit that raises no alarm."""
-        resting, stages = resting_sample(self.core), Module()
+        resting, stages = self.core.resting_sample, Module()
         # The attribute makes Vivado place the two together, and keep them out of a shift register.
         first, second = (
             Signal(name=name, init=resting, attrs={"async_reg": "true"}) for name in SYNCHRONIZER
@@ -75,30 +72,31 @@ class DeciderRegister(wiring.Component):
         return second
 
 
-@streamed.register(Decider)
-class DeciderStream(wiring.Component):
+class DeciderStream(StreamComponent):
     """A decider between two streams: each sample yields the decision after it, a clock later.
 
     The output's payload is the present decision at all times, valid or not.
     """
 
-    def __init__(self, core: Decider, registered: bool = False) -> None:
-        self.core, self.registered = core, registered
-        super().__init__(stream_ports(core))
-
     def elaborate(self, platform: object) -> Module:
+        """Build the decider and the handshake."""
         m = Module()
-        m.submodules.decider = decider = component(self.core, self.registered)
+        m.submodules.decider = decider = DeciderRegister(self.core, self.registered)
         m.d.comb += [
             self.i.ready.eq(self.o.ready | ~self.o.valid),
             decider.valid.eq(self.i.valid & self.i.ready),
-            decider.sample.eq(self.i.payload.sample),
             self.o.payload.decision.eq(decider.decision),
         ]
-        if "tick" in self.core.inputs:
-            m.d.comb += decider.tick.eq(decider.valid & self.i.payload.tick)
-        for name in self.core.firmware_ports:
-            m.d.comb += getattr(decider, name).eq(self.i.payload[name])
+        for name in self.core.inputs:
+            value = self.i.payload[name]  # A tick would act even without a transfer.
+            m.d.comb += getattr(decider, name).eq(
+                decider.valid & value if name == "tick" else value
+            )
         with m.If(self.i.ready):
             m.d.sync += self.o.valid.eq(self.i.valid)
         return m
+
+
+def streamed(core: Core, registered: bool = False) -> wiring.Component:
+    """Return the hardware for `core` between two streams, which only a bare decider lacks."""
+    return (DeciderStream if isinstance(core, Decider) else component)(core, registered)

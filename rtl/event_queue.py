@@ -2,9 +2,9 @@
 
 from amaranth import Module, Mux, Signal
 from amaranth.lib import memory, wiring
-from amaranth.lib.wiring import In, Out
 
-from fewbits.rtl.labels import constant, described, named
+from fewbits.rtl.labels import constant, described, named, new_signal
+from fewbits.rtl.ports import drive, members
 
 
 class EventQueue(wiring.Component):
@@ -18,37 +18,36 @@ class EventQueue(wiring.Component):
 
     def __init__(self, width: int, depth: int) -> None:
         self.width, self.depth = width, depth
-        inputs = {"push": In(1), "entry": In(width), "pop": In(1), "resume": In(1)}
-        outputs = {"head": Out(width), "valid": Out(1), "lost": Out(1), "pending": Out(1)}
-        super().__init__(inputs | outputs)
+        inputs = {"push": 1, "entry": width, "pop": 1, "resume": 1}
+        super().__init__(members(inputs, {"head": width, "valid": 1, "lost": 1, "pending": 1}))
 
     def elaborate(self, platform: object) -> Module:
+        """Build a ring buffer in RAM, whose read register is the head."""
         m = Module()
         # One place always stays free, so a push can be written without asking, and meets no read.
         m.submodules.ram = ram = memory.Memory(
             shape=self.width, depth=self.depth, init=[], attrs={"no_rw_check": 1}
         )
         read, write = ram.read_port(), ram.write_port()
-        first = described(Signal(range(self.depth), name="first"), "the next place to read")
+        first = new_signal("first", "the next place to read", range(self.depth))
         free = described(Signal.like(first, name="free"), "the next place to write")
         size = described(Signal.like(first, name="size"), "the entries behind the head")
         # Comparing the two places would be too slow for their enables.
-        stored = described(Signal(name="stored"), "entries wait behind the head")
-        full = described(Signal(name="full"), "there is no room for more")
-        overflowed = described(Signal(name="overflowed"), "entries are being dropped")
+        stored = new_signal("stored", "entries wait behind the head")
+        full = new_signal("full", "there is no room for more")
+        overflowed = new_signal("overflowed", "entries are being dropped")
         described(self.valid, "the RAM's read register has the head")
         joins = named("joins", self.push & ~full & ~overflowed)
         leaves = named("leaves", stored & ~self.valid, "an entry becomes the head")
-        m.d.comb += [
-            write.addr.eq(free),
-            write.data.eq(self.entry),
-            write.en.eq(self.push),
-            read.addr.eq(first),
-            read.en.eq(leaves),
-            self.head.eq(read.data),
-            self.lost.eq(overflowed & ~self.valid & ~stored),
-            self.pending.eq(overflowed | self.valid | stored),
-        ]
+        drive(m, write, addr=free, data=self.entry, en=self.push)
+        drive(m, read, addr=first, en=leaves)
+        drive(
+            m,
+            self,
+            head=read.data,
+            lost=overflowed & ~self.valid & ~stored,
+            pending=overflowed | self.valid | stored,
+        )
         m.d.sync += [
             self.valid.eq(leaves | self.valid & ~self.pop),
             overflowed.eq(self.push & full | overflowed & ~(self.lost & self.resume)),

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from itertools import accumulate
 
-from amaranth import Cat, Const, Mux, Value, signed, unsigned
+from amaranth import Cat, Const, Mux, Value, signed
+from amaranth.hdl import ShapeLike
 from amaranth.lib import data
 
 from fewbits.rtl.labels import named
@@ -15,29 +16,25 @@ _WIDEST_IN_LUTS = 5
 
 
 class Guessing(ABC):
-    """`layout` is one context's counters, and `start` their values after reset."""
+    """A rule's logic over one context's counters, which have a `layout` and reset to `start`."""
 
-    layout: data.ArrayLayout
-    start: list[int]
+    def __init__(self, shape: ShapeLike, start: list[int]) -> None:
+        self.layout, self.start = data.ArrayLayout(shape, len(start)), start
 
     @abstractmethod
     def guess(self, counters: data.View, draw: Value) -> Value:
-        """The guess for the random `draw`."""
+        """Return the guess for the random `draw`."""
 
     @abstractmethod
     def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
-        """The counters once `sample` has answered `guess`."""
+        """Return the counters once `sample` has answered `guess`."""
 
 
 class Blackwell(Guessing):
-    """Eq. 7 on regrets: how often each symbol came, less the hits."""
-
-    def __init__(self, core: Predictor) -> None:
-        self.layout = data.ArrayLayout(signed(core.width), core.alphabet)
-        self.start = [0] * core.alphabet
+    """Blackwell's rule (eq. 7) on regrets: how often each symbol came, less the hits."""
 
     def guess(self, counters: data.View, draw: Value) -> Value:
-        """The positive regrets lie end to end, symbol 0 last, and the draw points into them."""
+        """Lay the positive regrets end to end, symbol 0 last, and return where `draw` points."""
         symbols = range(len(counters))[::-1]
         sums = accumulate(positive_part(counters[symbol]) for symbol in symbols)
         *ends, total = (
@@ -47,6 +44,7 @@ class Blackwell(Guessing):
         return Value.cast(sum(point < end for end in ends))
 
     def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
+        """Return the regrets once `sample` has answered `guess`."""
         regrets = [named(f"regret{symbol}", each) for symbol, each in enumerate(counters)]
         hit = named("right", sample == guess, "the guess was the sample")
         return learned_regrets(regrets, sample, hit)
@@ -55,11 +53,8 @@ class Blackwell(Guessing):
 class Hannan(Guessing):
     """Follows the lead of ones over zeros, after noise that grows as the root of the visits."""
 
-    def __init__(self, core: Predictor) -> None:
-        self.layout = data.ArrayLayout(unsigned(core.width), 2)
-        self.start = [0, 0]
-
     def guess(self, counters: data.View, draw: Value) -> Value:
+        """Return whether the lead is above the noise that `draw` gives."""
         lead, visits = counters
         # The noise is the top of the centred draw: one more bit for every two of the visits.
         centred = named("centred_draw", Cat(draw[:-1], ~draw[-1]).as_signed())
@@ -70,6 +65,7 @@ class Hannan(Guessing):
         return named("noise", noise) < lead.as_signed()
 
     def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
+        """Return the lead moved towards `sample`, and one more visit."""
         lead, visits = counters
         return Cat(step("lead", lead.as_signed(), sample), step("visits", visits, Const(1)))
 
@@ -77,14 +73,12 @@ class Hannan(Guessing):
 class Proportional(Guessing):
     """A saturating counter of K states that guesses 1 with probability (level + ½) / K."""
 
-    def __init__(self, core: Predictor) -> None:
-        self.layout = data.ArrayLayout(unsigned(core.width), 1)
-        self.start = [1 << core.width - 1]
-
     def guess(self, counters: data.View, draw: Value) -> Value:
+        """Return whether `draw` falls below the level."""
         return draw < Cat(1, counters[0])
 
     def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
+        """Return the counter moved towards `sample`."""
         return step("counter", counters[0], sample)
 
 
@@ -94,11 +88,8 @@ class Majority(Proportional):
     A draw moves that threshold to either side of the middle.
     """
 
-    def __init__(self, core: Predictor) -> None:
-        super().__init__(core)
-        self.start = [(1 << core.width - 1) - 1]
-
     def guess(self, counters: data.View, draw: Value) -> Value:
+        """Return whether the level has reached the threshold that `draw` gives."""
         level = counters[0]
         if not len(draw):
             return level[-1]
@@ -107,17 +98,18 @@ class Majority(Proportional):
 
 
 def guessing(core: Predictor) -> Guessing:
-    rules: dict[str, type[Blackwell | Hannan | Proportional]] = {
-        "blackwell": Blackwell,
-        "hannan": Hannan,
-        "counter": Proportional,
-        "majority": Majority,
-    }
-    return rules[core.rule](core)
+    """Return the logic of the rule that `core` names."""
+    middle = 1 << core.width - 1
+    return {
+        "blackwell": Blackwell(signed(core.width), [0] * core.alphabet),
+        "hannan": Hannan(core.width, [0, 0]),
+        "counter": Proportional(core.width, [middle]),
+        "majority": Majority(core.width, [middle - 1]),
+    }[core.rule]
 
 
 def learned_regrets(regrets: list[Value], sample: Value, hit: Value) -> Value:
-    """A miss raises the sample's regret, and a hit lowers the others."""
+    """Return the next regrets: a miss raises the sample's, and a hit lowers the others."""
     learned = []
     for symbol, regret in enumerate(regrets):
         name, came = f"regret{symbol}", sample == symbol
@@ -126,11 +118,12 @@ def learned_regrets(regrets: list[Value], sample: Value, hit: Value) -> Value:
 
 
 def positive_part(regret: Value) -> Value:
+    """Return the signed `regret` if it is positive, and else 0."""
     return Mux(regret[-1], 0, regret[:-1])
 
 
 def step(name: str, counter: Value, rising: Value) -> Value:
-    """`counter` plus or minus one, unless that would wrap."""
+    """Return `counter` plus or minus one, unless that would wrap."""
     if len(counter) <= _WIDEST_IN_LUTS and not counter.shape().signed:
         flips, at_end = ripple(counter, rising, f"{name}_")
         return named(f"{name}_stepped", counter ^ Mux(at_end, 0, flips))

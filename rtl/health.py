@@ -11,9 +11,12 @@ from fewbits.spec.health import Health, SmallHealth
 
 @rule.register(Health)
 class HealthRule(Rule):
-    """`run` resets to 0, so the first sample makes it 1 whether or not it equals `previous`."""
+    """The logic of both approved tests.
 
-    stores_decision = True
+    `run` resets to 0, so the first sample makes it 1 whether or not it equals `previous`.
+    """
+
+    decision_field = "failed"
 
     def __init__(self, core: Health) -> None:
         self.core = core
@@ -27,6 +30,7 @@ class HealthRule(Rule):
         }
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Take one sample through both tests."""
         core, sample = self.core, inputs.sample
         longest = _most("LONGEST_RUN", core.repetition_cutoff, "repetition count")
         most = _most("MOST_IN_WINDOW", core.proportion_cutoff, "adaptive proportion")
@@ -42,9 +46,6 @@ class HealthRule(Rule):
             update(count=state.count + 1)
         update(failed=stuck | common)
 
-    def decide(self, state: data.View) -> Value:
-        return state.failed
-
 
 def _most(name: str, cutoff: int, test: str) -> Const:
     return constant(name, cutoff - 1, f"one more reaches the {test} cutoff, {cutoff}")
@@ -52,7 +53,7 @@ def _most(name: str, cutoff: int, test: str) -> Const:
 
 @rule.register(SmallHealth)
 class SmallHealthRule(Rule):
-    """The alarm is the count's highest codes, and needs no flip-flop of its own."""
+    """The logic of the small test, whose alarm is the count's highest codes, not a flip-flop."""
 
     def __init__(self, core: SmallHealth) -> None:
         self.core = core
@@ -64,6 +65,7 @@ class SmallHealthRule(Rule):
         }
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Take one match or miss."""
         core = self.core
         up = constant("UP", core.up, "the gain for a match")
         down = constant("DOWN", core.down, "the loss for a miss")
@@ -82,4 +84,5 @@ class SmallHealthRule(Rule):
             update(count=count, misses=Mux(match, 0, state.misses + 1))
 
     def decide(self, state: data.View) -> Value:
+        """Return the decision 1 if the count has reached the top."""
         return at_least(state.count, self.top)

@@ -1,12 +1,12 @@
 """What a predictor remembers of its inputs."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.wiring import In, Out
 
-from fewbits.rtl.labels import described, named
+from fewbits.rtl.labels import named, new_signal
 from fewbits.rtl.lfsr import random_draw
 from fewbits.rtl.logic import at_least
+from fewbits.rtl.ports import drive, members
 from fewbits.spec.predictor import Predictor
 
 
@@ -19,25 +19,35 @@ class History(wiring.Component):
     """
 
     def __init__(self, core: Predictor) -> None:
-        self.core = core
-        super().__init__(
-            {
-                "take": In(1),
-                "payload": In(data.StructLayout(core.inputs)),
-                "symbol": Out(range(core.alphabet)),
-                "context": Out(range(core.contexts)),
-                "next_context": Out(range(core.contexts)),
-                "whole": Out(1),
-                "draw": Out(core.draw_bits),
-            }
-        )
+        self.core, contexts = core, range(core.contexts)
+        inputs = {"take": 1, "payload": data.StructLayout(core.inputs)}
+        outputs = {
+            "symbol": range(core.alphabet),
+            "context": contexts,
+            "next_context": contexts,
+            "whole": 1,
+            "draw": core.draw_bits,
+        }
+        super().__init__(members(inputs, outputs))
+
+    @classmethod
+    def taking(cls, m: Module, core: Predictor, take: Value, payload: data.View) -> "History":
+        """Add a history to `m` that takes `payload` on each clock with `take` high."""
+        m.submodules.history = history = cls(core)
+        drive(m, history, take=take, payload=payload)
+        return history
 
     def elaborate(self, platform: object) -> Module:
+        """Build the shift register of symbols, and the register of the draw."""
         m = Module()
         core, sample = self.core, self.payload.sample
         # A marker leads the first symbol through the register, and stays when it reaches the top.
-        register = Signal(core.order * len(sample) + 1, name="symbols", init=1)
-        described(register, "the latest lowest, behind a marker that stops at the top")
+        register = new_signal(
+            "symbols",
+            "the latest lowest, behind a marker that stops at the top",
+            core.order * len(sample) + 1,
+            init=1,
+        )
         shifted = Cat(self.symbol, register)[: len(register)] | self.whole << len(register) - 1
         shifted = named("shifted", shifted)
         drawn = random_draw(m, core.lfsr, self.take)
@@ -46,16 +56,18 @@ class History(wiring.Component):
                 register.eq(shifted),
                 self.draw.eq(self.payload.random if "random" in core.inputs else drawn),
             ]
-        m.d.comb += [
-            self.symbol.eq(Mux(at_least(sample, core.alphabet), core.alphabet - 1, sample)),
-            self.whole.eq(register[-1]),
-            self.context.eq(self._number(register[:-1])),
-            self.next_context.eq(self._number(shifted[:-1])),
-        ]
+        drive(
+            m,
+            self,
+            symbol=Mux(at_least(sample, core.alphabet), core.alphabet - 1, sample),
+            whole=register[-1],
+            context=self._number(register[:-1]),
+            next_context=self._number(shifted[:-1]),
+        )
         return m
 
     def _number(self, symbols: Value) -> Value | int:
-        """`symbols` as the digits of one number, so that the table has no gaps."""
+        """Read `symbols` as the digits of one number, so that the table has no gaps."""
         base, bits = self.core.alphabet, len(self.symbol)
         if base == 1 << bits:
             return symbols

@@ -6,8 +6,9 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from fewbits.rtl.buses import Access
 from fewbits.rtl.event_queue import EventQueue
-from fewbits.rtl.labels import constant, described, named
+from fewbits.rtl.labels import constant, named, new_signal
 from fewbits.rtl.logic import at_least
+from fewbits.rtl.ports import drive
 from fewbits.spec.host import (
     COMMAND,
     EVENT,
@@ -22,7 +23,7 @@ from fewbits.spec.host import (
 
 
 class HostRegisters:
-    """They run on every clock, so a stalled stream never holds up the bus.
+    """The host's registers, which run on every clock so that no stall holds up the bus.
 
     While `busy`, the bank owes a command for `channel`, which it may have to `clear`. It answers in
     `decision` and `state`, and pushes each change into `queue`.
@@ -34,17 +35,20 @@ class HostRegisters:
             register.address: constant(f"{register.name}_ADDRESS", register.address)
             for register in REGISTERS
         }
-        self.busy = described(Signal(name="busy"), "a command is under way")
-        channel = Signal(range(core.channels), name="wanted", reset_less=True)
-        self.channel = described(channel, "the command's channel")
-        self.clear = described(Signal(name="clear", reset_less=True), "the command also clears")
-        decision = Signal(core.outputs["decision"], name="found_decision")
-        self.decision = described(decision, "the decision that the last command found")
-        self.state = Signal(core.decider.register_bits, name="found_state")
-        described(self.state, "the state that the last command found")
-        self._refused = described(Signal(name="refused"), "the last command was ignored")
-        self._delayed = described(Signal(name="delayed"), "a sample had to wait for a command")
-        self._enable = described(Signal(name="irq_enable"), "events raise the interrupt")
+        self.busy = new_signal("busy", "a command is under way")
+        self.channel = new_signal(
+            "wanted", "the command's channel", range(core.channels), reset_less=True
+        )
+        self.clear = new_signal("clear", "the command also clears", reset_less=True)
+        self.decision = new_signal(
+            "found_decision", "the decision that the last command found", core.outputs["decision"]
+        )
+        self.state = new_signal(
+            "found_state", "the state that the last command found", core.decider.register_bits
+        )
+        self._refused = new_signal("refused", "the last command was ignored")
+        self._delayed = new_signal("delayed", "a sample had to wait for a command")
+        self._enable = new_signal("irq_enable", "events raise the interrupt")
         self.queue = EventQueue(sum(core.outputs.values()), core.events)
 
     def write(self, m: Module, bus: Access, *, finishing: Value, delaying: Value) -> None:
@@ -74,10 +78,7 @@ class HostRegisters:
             self._refused.eq(to_command & refusing | ~to_command & self._refused),
             self._enable.eq(to_interrupt & enable | ~to_interrupt & self._enable),
         ]
-        m.d.comb += [
-            self.queue.pop.eq(to_event & event["valid"]),
-            self.queue.resume.eq(to_event & event["lost"]),
-        ]
+        drive(m, self.queue, pop=to_event & event["valid"], resume=to_event & event["lost"])
 
     def read(self, m: Module, bus: Access, answer: Signal) -> None:
         """Add the choice of the word that the bus reads."""
@@ -89,6 +90,7 @@ class HostRegisters:
 
     @property
     def interrupting(self) -> Value:
+        """Whether the interrupt is enabled and an event is pending."""
         return self._enable & self.queue.pending
 
     def _words(self) -> dict[int, Value]:

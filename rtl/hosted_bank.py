@@ -2,16 +2,15 @@
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
-from amaranth.lib.wiring import In, Out
 
 from fewbits.rtl.buses import WRAPPERS
 from fewbits.rtl.clearing_ram import ClearingRam
 from fewbits.rtl.host_registers import HostRegisters
-from fewbits.rtl.labels import constant, described, named
+from fewbits.rtl.labels import constant, described, named, new_signal
 from fewbits.rtl.lfsr import random_draw
 from fewbits.rtl.logic import at_least, reached
 from fewbits.rtl.pipeline import Datapath, StreamPipeline, registered, stages
-from fewbits.rtl.ports import component
+from fewbits.rtl.ports import component, drive, members
 from fewbits.rtl.rule import Inputs, rule
 from fewbits.spec.host import WORD_BITS, Field, HostedBank
 
@@ -29,19 +28,17 @@ class BankWithHostPort(StreamPipeline):
     """
 
     def __init__(self, core: HostedBank, registered: bool = False) -> None:
-        self.core, self._logic = core, rule(core.decider)
+        self._logic = rule(core.decider)
         self._host = HostRegisters(core)
         self._insisting = Signal(name="insisting")
         self._answered, self._changing = Signal(name="answered"), Signal(name="changing")
-        inputs, outputs = core.host_pins
-        pins = {name: In(bits) for name, bits in inputs.items()}
-        pins |= {name: Out(bits) for name, bits in outputs.items()}
-        super().__init__(core, registered, **pins)
+        super().__init__(core, registered, **members(*core.host_pins))
 
     def elaborate(self, platform: object) -> Module:
+        """Add the bus, the registers and the queue, which go on during a stall."""
         m, host, moving = super().elaborate(platform), self._host, self._moving
         m.submodules.queue = host.queue
-        answer = described(Signal(WORD_BITS, name="answer"), "the register that was read")
+        answer = new_signal("answer", "the register that was read", WORD_BITS)
         bus = WRAPPERS[self.core.bus](m, self, answer)
         delaying = named("delaying", moving & self._insisting & self.i.valid)
         host.write(m, bus, finishing=moving & self._answered, delaying=delaying)
@@ -54,6 +51,7 @@ class BankWithHostPort(StreamPipeline):
         return m
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
+        """Build the RAM of states, whose accesses serve both samples and commands."""
         core, logic, host = self.core, self._logic, self._host
         m.submodules.table = table = ClearingRam(
             logic.layout, depth=core.channels, start=logic.start
@@ -65,14 +63,16 @@ class BankWithHostPort(StreamPipeline):
         *_, sample = stages(m, payload.sample, _UPDATE, "sample")
         draw = random_draw(m, core.decider.lfsr, sampling[_UPDATE])
         modify = named("modify", sampling[1] | turns[1] & host.clear)
-        m.d.comb += [
-            table.address.eq(channels[1]),
-            table.exists.eq(sampling[1] | turns[1]),
-            table.modify.eq(modify),
-            table.clears.eq(turns[_UPDATE - 1] & host.clear),
-            table.steps.eq(sampling[_UPDATE - 1]),
-            table.stepped.eq(logic.successor(m, table.entry, Inputs(sample, draw))),
-        ]
+        drive(
+            m,
+            table,
+            address=channels[1],
+            exists=sampling[1] | turns[1],
+            modify=modify,
+            clears=turns[_UPDATE - 1] & host.clear,
+            steps=sampling[_UPDATE - 1],
+            stepped=logic.successor(m, table.entry, Inputs(sample, draw)),
+        )
         previous = registered(m, logic.decide(table.held), "previous", "decision before an access")
         with m.If(turns[_UPDATE]):
             m.d.sync += host.state.eq(table.held)
@@ -88,13 +88,13 @@ class BankWithHostPort(StreamPipeline):
         return Datapath(result, _UPDATE + 1, table.ready & ~self._insisting)
 
     def _turns(self, m: Module, ready: Value, suits: Value) -> list[Value]:
-        """By age, whether an access is the command's. It takes the first clock that `suits` it."""
-        served = described(Signal(name="served"), "the command has had its turn")
-        turn = described(Signal(name="turn"), "the access that begins is the command's")
+        """Return by age whether an access is the command's, which takes the first that `suits`."""
+        served = new_signal("served", "the command has had its turn")
+        turn = new_signal("turn", "the access that begins is the command's")
         waiting = named("waiting", self._host.busy & ready & ~served & ~turn)
         turns = [waiting & suits, *stages(m, turn, _UPDATE, "turn", reset=True)]
         patience = self.core.longest_wait
-        waited = described(Signal(range(patience), name="waited"), "clocks that did not suit it")
+        waited = new_signal("waited", "clocks that did not suit it", range(patience))
         last = constant("LAST_WAIT", patience - 1, "the command's patience, less one")
         described(self._insisting, "the command takes this clock from the samples")
         m.d.sync += [
@@ -108,7 +108,7 @@ class BankWithHostPort(StreamPipeline):
 
 
 def state_fields(core: HostedBank) -> dict[str, Field]:
-    """Where each part of a channel's state lies, counting through the STATE registers."""
+    """Return where each part of a channel's state lies, counting through the STATE registers."""
     logic = rule(core.decider)
     return {
         name: Field(place.offset, place.width, logic.fields[name].meaning)

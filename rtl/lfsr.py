@@ -1,4 +1,4 @@
-"""The source of random draws."""
+"""The hardware of the LFSR that gives a core its random draws."""
 
 from functools import reduce
 from operator import xor
@@ -12,7 +12,7 @@ from fewbits.spec.lfsr import Lfsr
 
 
 class DrawSource(wiring.Component):
-    """`draw` comes straight from flip-flops. A clock with `advance` high brings the next one.
+    """An LFSR whose `draw` comes from flip-flops. A clock with `advance` brings the next one.
 
     The register moves a whole draw at a time, or each draw would be a shifted copy of the last.
     """
@@ -22,6 +22,7 @@ class DrawSource(wiring.Component):
         super().__init__({"advance": In(1), "draw": Out(lfsr.width)})
 
     def elaborate(self, platform: object) -> Module:
+        """Build the register, and the feedback for a whole draw."""
         m = Module()
         length, width, taps = self.lfsr.length, self.lfsr.width, self.lfsr.taps
         seed = constant("SEED", self.lfsr.initial, pattern=True)

@@ -23,7 +23,7 @@ Landing = tuple[Value, Value | int]
 
 @rule.register(Line)
 class LineRule(Rule):
-    """One adder serves every section and both directions."""
+    """The logic of a counter in sections, where one adder serves every section and direction."""
 
     def __init__(self, core: Line) -> None:
         self.core = core
@@ -39,14 +39,15 @@ class LineRule(Rule):
             self.edges[section.first] = constant(f"THRESHOLD{suffix}", section.first, meaning)
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Move the level by the step of its section, as the sample's vote says."""
         core, level, bits = self.core, state.level, len(state.level)
         rising = self._voted("rising", inputs.sample, {1})
         moves = self._moves(level, inputs, rising)
         # On a line of 2^n levels, one more bit of the sum shows a step past either end.
         short = core.hold or (core.levels == 1 << bits and not core.hysteresis)
         shape = bits + 1 if short else signed(bits + 2)
-        stride = wire(m, "stride", shape, self._stride(level, rising))
-        target = wire(m, "target", shape, level + stride, "the level after a step")
+        step = wire(m, "stride", shape, self._signed_step(level, rising))
+        target = wire(m, "target", shape, level + step, "the level after a step")
         top = constant("TOP", core.levels - 1, "the highest level")
         if short:
             outside = named("outside", target[bits], "the step would pass an end")
@@ -64,6 +65,7 @@ class LineRule(Rule):
                     update(level=landing)
 
     def decide(self, state: data.View) -> Value:
+        """Return the decision of the level's section."""
         sections = self.core.sections
         return piecewise(state.level, [(self.edges[s.first], s.decision) for s in sections])
 
@@ -76,18 +78,18 @@ class LineRule(Rule):
     def _moves(self, level: Value, inputs: Inputs, rising: Value) -> Value:
         return self._voted("moving", inputs.sample, {-1, 1})
 
-    def _stride(self, level: Value, rising: Value) -> Value:
-        """The signed step from `level`."""
+    def _signed_step(self, level: Value, rising: Value) -> Value:
+        """Return the signed step from `level`."""
         runs = groupby(self.core.sections, lambda section: (section.up, section.down))
-        strides = []
+        steps = []
         for suffix, section in numbered([next(run) for _, run in runs]).items():
             up = self._pattern(f"up{suffix}", level, section.up, 1)
             down = self._pattern(f"down{suffix}", level, section.down, -1)
-            strides.append((self.edges[section.first], Mux(rising, up, down)))
-        return piecewise(level, strides)
+            steps.append((self.edges[section.first], Mux(rising, up, down)))
+        return piecewise(level, steps)
 
     def _pattern(self, name: str, level: Value, mean: Fraction, sign: int) -> Value:
-        """A fractional step is the longer of two whole ones in a pattern of the low bits."""
+        """Return a step of `mean` size: the longer of two whole ones in a pattern of low bits."""
         mean = min(mean, Fraction(self.core.levels - 1))
         if mean.denominator == 1:
             whole = constant(name, int(mean))
@@ -105,7 +107,7 @@ class LineRule(Rule):
         return Mux(longer, short + 1, short) if sign > 0 else Mux(longer, -(short + 1), -short)
 
     def _jumps(self, m: Module, level: Value, magnitude: Value, negative: Value) -> list[Landing]:
-        """With hysteresis, where a step lands that would change the decision."""
+        """Return where hysteresis lands a step that would change the decision."""
         core = self.core
         if not core.hysteresis:
             return []
@@ -125,12 +127,14 @@ class LineRule(Rule):
 
 
 def is_slow(core: Randomized) -> bool:
-    """Whether crossing the line at its worst odds takes long."""
+    """Return whether crossing the line at its worst odds takes long."""
     return core.levels << core.random_bits > min(core.odds) * LONG
 
 
 @rule.register(Randomized)
 class RandomizedRule(LineRule):
+    """The logic of a counter that moves only if the random draw is below the move's odds."""
+
     def __init__(self, core: Randomized) -> None:
         super().__init__(core)
         draws = 1 << core.random_bits

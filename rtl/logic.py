@@ -1,7 +1,6 @@
-"""Small expressions that map to fewer LUTs than their plain spellings."""
+"""Small expressions that map to fewer LUTs than their plain forms."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from amaranth import Cat, Const, Mux, Value
 
@@ -9,11 +8,11 @@ from fewbits.rtl.labels import Threshold, constant, is_adjustable, labelled, nam
 
 LUT_INPUTS = 4
 _LONGEST_CHAIN = 8
-"""More choices than this make a tree, since Amaranth walks a chain by recursion."""
+"""More choices than this make a tree, since Amaranth follows a chain by recursion."""
 
 
 def at_least(value: Value, bound: Value | int) -> Value:
-    """`value >= bound` for an unsigned value, as gates.
+    """Return `value >= bound` for an unsigned value, as gates.
 
     Synthesis gives `>=` a carry chain, which is larger and slower against a constant.
     """
@@ -30,7 +29,7 @@ def at_least(value: Value, bound: Value | int) -> Value:
 
 
 def reached(counter: Value, last: Value) -> Value:
-    """`counter == last` for one that never passes `last`, so that only its ones need testing.
+    """Return `counter == last` by testing only the ones of `last`, which the counter never passes.
 
     From an unused code, counting up still comes to one that is taken for `last`.
     """
@@ -41,7 +40,10 @@ def reached(counter: Value, last: Value) -> Value:
 
 
 def piecewise(value: Value, pieces: Sequence[tuple[int | Const, Value | int]]) -> Value:
-    """The result of the last piece (bound, result) whose bound `value` reaches. Bounds rise."""
+    """Return the result of the last piece (bound, result) whose bound `value` reaches.
+
+    The bounds must rise.
+    """
     (_, first), *higher = pieces
     steps = [
         (at_least(value, bound), result)
@@ -52,7 +54,10 @@ def piecewise(value: Value, pieces: Sequence[tuple[int | Const, Value | int]]) -
 
 
 def staircase(first: Value | int, steps: Sequence[tuple[Value, Value | int]]) -> Value:
-    """The result of the last step (condition, result) that holds. Each implies those before it."""
+    """Return the result of the last step (condition, result) that holds.
+
+    Each condition must imply those before it.
+    """
     if len(steps) > _LONGEST_CHAIN:
         half = len(steps) // 2
         condition, middle = steps[half]
@@ -63,34 +68,31 @@ def staircase(first: Value | int, steps: Sequence[tuple[Value, Value | int]]) ->
 
 
 def lookup(name: str, index: Value, entries: Sequence[int], meaning: str = "") -> Value:
-    """`entries[index]`, or 0 past their end, as one truth table for each bit.
+    """Return `entries[index]`, or 0 past their end, as one truth table for each bit.
 
     A case statement would be inferred as a ROM, and could end up in block RAM.
     """
     bits, selected = max(entries).bit_length(), []
     for bit in range(bits):
         column = sum((entry >> bit & 1) << row for row, entry in enumerate(entries))
-        label = (f"{name}_BIT_{bit}", f"bit {bit} of {meaning}") if bits > 1 else (name, meaning)
-        selected.append(constant(label[0], column, label[1], pattern=True).bit_select(index, 1))
+        label, comment = (
+            (f"{name}_BIT_{bit}", f"bit {bit} of {meaning}") if bits > 1 else (name, meaning)
+        )
+        selected.append(constant(label, column, comment, pattern=True).bit_select(index, 1))
     return Cat(selected)
 
 
 def ripple(level: Value, rising: Value, prefix: str = "") -> tuple[Value, Value]:
-    """The bits that a step of one flips, and whether it would wrap."""
+    """Return the bits that a step of one flips, and whether it would wrap."""
     run = named(f"{prefix}run", Mux(rising, level, ~level), "ones going up, zeros going down")
     flips = Cat(run[:n].all() for n in range(len(level)))
     return named(f"{prefix}flips", flips, "a step flips these"), run.all()
 
 
-class Nudge(NamedTuple):
-    """Unless a step is `possible`, a register must hold rather than take `level`."""
+def nudge(level: Value, *, rising: Value, top: int) -> tuple[Value, Value]:
+    """Return whether `level` can step by one within 0 to `top`, and the level after that step.
 
-    possible: Value
-    level: Value
-
-
-def nudge(level: Value, *, rising: Value, top: int) -> Nudge:
-    """`level` plus or minus one, within 0 to `top`.
+    Where it cannot, a register must hold instead of taking that level.
 
     Holding by the clock enable needs no multiplexer. But where each next bit is one LUT whatever
     it does, the enable's logic would be the only cost.
@@ -106,5 +108,5 @@ def nudge(level: Value, *, rising: Value, top: int) -> Nudge:
         blocked |= rising & reached(level, constant("TOP", top, "the highest level"))
     blocked = named("blocked", blocked, "the step would pass an end")
     if bits < LUT_INPUTS:
-        return Nudge(Const(1), level ^ Mux(blocked, 0, flips))
-    return Nudge(~blocked, target)
+        return Const(1), level ^ Mux(blocked, 0, flips)
+    return ~blocked, target

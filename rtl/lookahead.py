@@ -13,10 +13,10 @@ for an adder: the guess is worked out for up, down and neither, and the move onl
 
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Value, signed
 
 from fewbits.rtl.guessing import positive_part
-from fewbits.rtl.labels import described, named
+from fewbits.rtl.labels import named, new_signal
 from fewbits.rtl.pipeline import registered
 from fewbits.rtl.product import masked, product_clocks, weighed
 from fewbits.rtl.ram_pipeline import LEAST_LATENCY, RamPipeline
@@ -43,17 +43,17 @@ class Test(NamedTuple):
 
 
 def lookahead_clocks(draw_bits: int) -> int:
-    """The latency that `guess_ahead` needs of its table."""
+    """Return the latency that `guess_ahead` needs of its table."""
     return SNAPSHOT + product_clocks(draw_bits) + 2
 
 
 def guess_ahead(m: Module, table: RamPipeline, draws: list[Value], samples: list[Value]) -> Value:
-    """The guess from `table.entry`, a clock later. The entry also learns from it.
+    """Return the guess from `table.entry`, a clock later, and make the entry learn from it.
 
     `draws` and `samples` have those of each access, by age.
     """
     last, sample = table.latency, samples[-1]
-    guess = described(Signal(name="choice"), "the guess for the oldest access")
+    guess = new_signal("choice", "the guess for the oldest access")
     moves_now = named("moves_now", learn_ahead(m, table, samples, guess))
     present = Move(moves_now, named("right", sample == guess), sample)
     moves = _moves(m, table, present)
@@ -68,7 +68,7 @@ def guess_ahead(m: Module, table: RamPipeline, draws: list[Value], samples: list
 
 
 def _moves(m: Module, table: RamPipeline, present: Move) -> dict[int, Move]:
-    """For each age, what the previous clock did to the regrets of that access."""
+    """Return for each age what the previous clock did to the regrets of that access."""
     real = masked(table.shares[SNAPSHOT - 1 :], present.real)
     real = registered(m, real, "moved", f"from age {SNAPSHOT}: its regrets just moved")
     down = registered(m, present.down, "moved_down")
@@ -79,7 +79,7 @@ def _moves(m: Module, table: RamPipeline, present: Move) -> dict[int, Move]:
 def _corrected_test(
     m: Module, table: RamPipeline, draws: list[Value], present: Move, moves: dict[int, Move]
 ) -> Test:
-    """For the access that guesses next. It lacks the last move and the present one."""
+    """Return the test of the access that guesses next, without the last and the present move."""
     merging, draw_bits = table.latency - 2, len(draws[0])
     zeros, ones = (named(f"stale{n}", positive_part(table.early[SNAPSHOT][n])) for n in (0, 1))
     stale = weighed(m, draws[SNAPSHOT], zeros, ones)
@@ -102,7 +102,7 @@ def _corrected_test(
 
 
 def _correction(m: Module, draws: list[Value], moves: dict[int, Move], until: int) -> Value:
-    """What the moves since the snapshot add to the test at the age `until`, but for the last."""
+    """Return what the moves since the snapshot, but the last, add to the test at age `until`."""
     correction: Value = Const(0)
     for count, age in enumerate(range(SNAPSHOT, until), 1):
         change = _one_move(f"age{age}", draws[age], moves[age], _reach(len(draws[age]), count))
@@ -116,7 +116,7 @@ def _correction(m: Module, draws: list[Value], moves: dict[int, Move], until: in
 
 
 def _next_guesses(test: Test, draw: Value, last: Move, sample: Value) -> list[Value]:
-    """After the `last` move, if the present `sample` moves a regret up, down or not at all."""
+    """Return the guess after the `last` move, if `sample` moves a regret up, down or not."""
     # A fall is the negative of a rise, in a mirror that also swaps the samples.
     mirrored = Move(last.real, ~last.down, ~last.sample)
     changes = {
@@ -137,7 +137,7 @@ def _one_move(name: str, draw: Value, move: Move, bits: int) -> Value:
 
 
 def _and_a_rise(name: str, draw: Value, first: Move, sample: Value) -> Value:
-    """The change by the `first` move, and then by a rise of the regret of `sample`."""
+    """Return the change by the `first` move, and then by a rise of the regret of `sample`."""
     alone = Cat(draw, sample, sample)
     # Two rises add their draws, and a fall cancels one. The samples leave a multiple of 2^w.
     alike = Cat(Mux(first.down, 1 << len(draw), Cat(0, draw)), sample)
@@ -147,7 +147,7 @@ def _and_a_rise(name: str, draw: Value, first: Move, sample: Value) -> Value:
 
 
 def _sum_of_three(stale: Value, correction: Value, change: Value) -> Value:
-    """As wide as `change`'s value, through one layer of LUTs and a single carry chain."""
+    """Add the three with one layer of LUTs and one carry chain, as wide as `change`'s value."""
     bits = len(change) - 1
     first, second = ((each | Const(0, signed(bits)))[:bits] for each in (stale, correction))
     odd = named("odd_columns", first ^ second ^ change[1:])
@@ -156,7 +156,7 @@ def _sum_of_three(stale: Value, correction: Value, change: Value) -> Value:
 
 
 def _is_negative(test: Test, change: Value) -> Value:
-    """Whether their sum is. In offset binary, that is the adder's carry and no more.
+    """Return whether their sum is negative. In offset binary, that is just the adder's carry.
 
     One more column passes that carry on if the test is near zero, and else decides by itself.
     """
@@ -167,11 +167,11 @@ def _is_negative(test: Test, change: Value) -> Value:
 
 
 def _reach(draw_bits: int, moves: int) -> int:
-    """The bits, with a sign, for all that so many moves can add to the test."""
+    """Return the bits, with a sign, for all that so many moves can add to the test."""
     return draw_bits + moves.bit_length() + 1
 
 
 def _fits(value: Value, bits: int) -> Value:
-    """Whether so many bits hold `value`, with its sign."""
+    """Return whether so many bits hold `value`, with its sign."""
     above = value.shift_right(bits - 1)
     return above.all() | ~above.any()

@@ -8,10 +8,10 @@ multiplier starts from a stale total, and takes in those moves as they become kn
 
 from typing import NamedTuple
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Value
 
 from fewbits.rtl.guessing import learned_regrets, positive_part
-from fewbits.rtl.labels import described, named
+from fewbits.rtl.labels import named, new_signal
 from fewbits.rtl.logic import at_least
 from fewbits.rtl.pipeline import registered
 from fewbits.rtl.product import masked
@@ -32,11 +32,11 @@ class Move(NamedTuple):
 def guess_among_many(
     m: Module, table: RamPipeline, draws: list[Value], samples: list[Value]
 ) -> Value:
-    """The guess from `table.entry`, a clock later. The entry also learns from it.
+    """Return the guess from `table.entry`, a clock later, and make the entry learn from it.
 
     `draws` and `samples` have those of each access, by age.
     """
-    sample, hit = samples[-1], described(Signal(name="right"), "the guess was the sample")
+    sample, hit = samples[-1], new_signal("right", "the guess was the sample")
     regrets = [named(f"regret{symbol}", each) for symbol, each in enumerate(table.entry)]
     not_point = _complemented_point(m, table, draws, _move(regrets, sample, hit))
     parts = [named(f"positive{n}", positive_part(each)) for n, each in enumerate(regrets) if n]
@@ -65,7 +65,7 @@ def _move(regrets: list[Value], sample: Value, hit: Value) -> Move:
 
 
 def _total(m: Module, table: RamPipeline, move: Move) -> Value:
-    """For the access of age `MULTIPLIED`, with all moves before the present one."""
+    """Return the total for the access of age `MULTIPLIED`, with all earlier moves."""
     hit, fall, rise = move
     moved = _felt(m, Mux(hit, -fall, rise), table.shares[SUMMED - 1], "moved", "stale_total")
     stale = [named(f"stale{n}", positive_part(each)) for n, each in enumerate(table.early[SUMMED])]
@@ -77,7 +77,7 @@ def _total(m: Module, table: RamPipeline, move: Move) -> Value:
 
 
 def _complemented_point(m: Module, table: RamPipeline, draws: list[Value], move: Move) -> Value:
-    """The complement of where the draw points, for the oldest access."""
+    """Return the complement of where the draw points, for the oldest access."""
     hit, fall, rise = move
     total, draw = _total(m, table, move), draws[MULTIPLIED]
     half = len(draw) // 2
@@ -98,13 +98,13 @@ def _complemented_point(m: Module, table: RamPipeline, draws: list[Value], move:
 
 
 def _felt(m: Module, change: Value, shared: Value, name: str, target: str) -> Value:
-    """The signed `change` a clock later, or zero unless the entry was `shared`."""
+    """Return the signed `change` a clock later, or zero unless the entry was `shared`."""
     change = masked(change.as_unsigned(), shared).as_signed()
     return registered(m, change, name, f"what the last move adds to {target}")
 
 
 def _sums_from_each(values: list[Value]) -> list[Value]:
-    """The sum from each of `values` to the last, through the fewest adders in a row."""
+    """Return the sum from each of `values` to the last, through the fewest adders in a row."""
     if len(values) == 1:
         return values
     half = len(values) // 2
@@ -113,7 +113,7 @@ def _sums_from_each(values: list[Value]) -> list[Value]:
 
 
 def _count(ones: Value) -> Value:
-    """How many there are, if they all lie below the zeros."""
+    """Return the number of ones, which must all lie below the zeros."""
     last = named("last_one", ones & ~Cat(ones[1:], 0))
     return Cat(
         Cat(each for count, each in enumerate(last, 1) if count >> bit & 1).any()

@@ -1,13 +1,19 @@
 """The monitor: a predictor whose hits feed a decider."""
 
 from amaranth import Module, Signal, Value
-from amaranth.lib import data
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from fewbits.rtl.labels import described
 from fewbits.rtl.pipeline import Datapath, StreamPipeline, registered, stages
-from fewbits.rtl.ports import component
+from fewbits.rtl.ports import component, drive
+from fewbits.rtl.predictor import predictor_latency
 from fewbits.spec.monitor import Monitor
+
+
+def level_ports(core: Monitor) -> dict[str, wiring.Member]:
+    """Return a monitor's ports beside its streams."""
+    return {"decision": Out(core.outputs["decision"]), "alarm": Out(1), "clear": In(1)}
 
 
 @component.register(Monitor)
@@ -20,29 +26,33 @@ class PredictabilityMonitor(StreamPipeline):
     """
 
     def __init__(self, core: Monitor, registered: bool = False) -> None:
-        self.core, self._registered_level = core, registered
-        super().__init__(core, decision=Out(core.outputs["decision"]), alarm=Out(1), clear=In(1))
+        self._registered_level = registered
+        super().__init__(core, **level_ports(core))
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
+        """Build the predictor and the decider, with the comparison between them."""
         m.submodules.predictor = predictor = component(self.core.predictor)
         m.submodules.decider = decider = component(self.core.decider, self._registered_level)
+        latency = predictor_latency(self.core.predictor)
         # The guess that leaves with a sample is for the next, so it waits here.
         pending = Signal.like(predictor.o.payload.guess)
         described(pending, "the guess for the sample that comes next")
-        *_, sample = stages(m, payload.sample, predictor.latency, "sample")
+        *_, sample = stages(m, payload.sample, latency, "sample")
         with m.If(predictor.o.valid):
             m.d.sync += pending.eq(predictor.o.payload.guess)
-        m.d.comb += [
-            predictor.i.valid.eq(take),
-            predictor.i.payload.eq(payload),
-            predictor.o.ready.eq(1),
-            decider.valid.eq(registered(m, predictor.o.valid, "judged", reset=True)),
-            decider.sample.eq(registered(m, sample == pending, "hit")),
-            self.decision.eq(decider.decision),
-        ]
-        return Datapath(decider.decision, predictor.latency + 2, predictor.i.ready)
+        drive(m, predictor.i, valid=take, payload=payload)
+        drive(m, predictor.o, ready=1)
+        drive(
+            m,
+            decider,
+            valid=registered(m, predictor.o.valid, "judged", reset=True),
+            sample=registered(m, sample == pending, "hit"),
+        )
+        drive(m, self, decision=decider.decision)
+        return Datapath(decider.decision, latency + 2, predictor.i.ready)
 
     def elaborate(self, platform: object) -> Module:
+        """Add the alarm, which goes on during a stall."""
         m = super().elaborate(platform)
         m.d.sync += self.alarm.eq(self.decision.any() | (self.alarm & ~self.clear))
         return m

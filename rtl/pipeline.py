@@ -5,13 +5,13 @@ from typing import NamedTuple
 from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 
-from fewbits.rtl.labels import described, named
-from fewbits.rtl.ports import stream_ports
+from fewbits.rtl.labels import described, named, new_signal
+from fewbits.rtl.ports import StreamComponent, drive
 from fewbits.spec.core import Core
 
 
 def stages(m: Module, value: Value, clocks: int, name: str, *, reset: bool = False) -> list[Value]:
-    """`value` now, and as it was 1 to `clocks` clocks ago. Only flags need a `reset`."""
+    """Return `value` now, and as it was 1 to `clocks` clocks ago. Only flags need a `reset`."""
     if len(value) == 1:  # One shift register simulates faster than its bits would apart.
         past = Signal(clocks, name=f"{name}_ago", reset_less=not reset)
         m.d.sync += past.eq(Cat(value, past))
@@ -25,13 +25,15 @@ def stages(m: Module, value: Value, clocks: int, name: str, *, reset: bool = Fal
 def registered(
     m: Module, value: Value, name: str, meaning: str = "", *, reset: bool = False
 ) -> Value:
-    """`value` as it was a clock ago."""
-    register = described(Signal(value.shape(), name=name, reset_less=not reset), meaning)
+    """Return `value` as it was a clock ago."""
+    register = new_signal(name, meaning, value.shape(), reset_less=not reset)
     m.d.sync += register.eq(value)
     return register
 
 
 class Datapath(NamedTuple):
+    """What the logic of a pipeline gives to the shell around it."""
+
     result: Value
     """The output for the input that was taken `latency` clocks ago, best from a register."""
     latency: int
@@ -39,27 +41,25 @@ class Datapath(NamedTuple):
     """Whether it can take an input. It must depend on registers alone."""
 
 
-class StreamPipeline(wiring.Component):
+class StreamPipeline(StreamComponent):
     """A subclass's `datapath` between `stream_ports`, at one input per clock.
 
     Clocks without an input pass through as bubbles, so every output comes without more input.
     An output that is not taken moves to a spare register, and the whole datapath stands still
-    from the next clock on. So no port depends on another within a clock. An `output_register`
-    adds a clock, and drives the output stream from flip-flops.
+    from the next clock on. So no port depends on another within a clock. With `registered`, an
+    output register adds a clock, and drives the output stream from flip-flops.
     """
 
-    def __init__(
-        self, core: Core, output_register: bool = False, **more_ports: wiring.Member
-    ) -> None:
-        self._output_register = output_register
+    def __init__(self, core: Core, registered: bool = False, **more_ports: wiring.Member) -> None:
         self._moving = Signal(init=1, name="moving")
-        super().__init__(stream_ports(core) | more_ports)
+        super().__init__(core, registered, **more_ports)
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
         """Build the logic in `m`, whose clock skips the stalls. Unless `take`, ignore `payload`."""
         raise NotImplementedError
 
     def elaborate(self, platform: object) -> Module:
+        """Build the datapath under a clock enable, and the skid buffer behind it."""
         m, inner = Module(), Module()
         take = Signal()
         moving = described(self._moving, "low while the pipeline stands still")
@@ -70,14 +70,14 @@ class StreamPipeline(wiring.Component):
         m.d.comb += [take.eq(self.i.valid & ready), self.i.ready.eq(moving & ready)]
         free = self.o.ready | ~self.o.valid
         payload = named("result", Mux(moving, result, spare))
-        if self._output_register:
+        if self.registered:
             spare_valid = registered(inner, finished, "spare_valid", reset=True)
             offer = described(Signal.like(payload, name="offer"), "the output")
             offering = Signal()
             with m.If(free):
                 m.d.sync += [offer.eq(payload), offering.eq(Mux(moving, finished, spare_valid))]
-            m.d.comb += [self.o.valid.eq(offering), self.o.payload.eq(offer)]
+            drive(m, self.o, valid=offering, payload=offer)
         else:
-            m.d.comb += [self.o.valid.eq(finished | ~moving), self.o.payload.eq(payload)]
+            drive(m, self.o, valid=finished | ~moving, payload=payload)
         m.d.sync += moving.eq(free)
         return m

@@ -8,10 +8,21 @@ from fewbits.rtl.history import History
 from fewbits.rtl.lookahead import guess_ahead, lookahead_clocks
 from fewbits.rtl.many_symbols import MANY_SYMBOLS_CLOCKS, guess_among_many
 from fewbits.rtl.pipeline import Datapath, StreamPipeline, registered, stages
-from fewbits.rtl.ports import component
+from fewbits.rtl.ports import component, drive
 from fewbits.rtl.ram_pipeline import LEAST_LATENCY, RamPipeline
 from fewbits.rtl.small_predictor import SmallPredictor
 from fewbits.spec.predictor import Predictor
+
+_AROUND_THE_TABLE = 2
+"""The clocks of a pipeline beside its table's: one for the history, and one for the guess."""
+
+
+def predictor_latency(core: Predictor) -> int:
+    """Return the clocks from a sample to its output, without an output register."""
+    if core.flip_flops:
+        return 1
+    blackwell = lookahead_clocks(core.draw_bits) if core.alphabet == 2 else MANY_SYMBOLS_CLOCKS
+    return _AROUND_THE_TABLE + (blackwell if core.rule == "blackwell" else LEAST_LATENCY)
 
 
 @component.register(Predictor)
@@ -20,45 +31,28 @@ def _predictor(core: Predictor, registered: bool = False) -> StreamPipeline:
 
 
 class PipelinedPredictor(StreamPipeline):
-    """Takes a sample on every clock, and offers the guess for the next `latency` clocks later.
+    """Takes a sample on every clock, and offers the guess for the next some clocks later.
 
     Every clock looks up the present context and guesses from it. If it also takes a sample, that
     answers the guess, and the counters learn. If not, the next clock comes to the same guess. So
     a sample's output is simply the guess of the clock after it, and no guess needs to be kept.
     """
 
-    def __init__(self, core: Predictor, registered: bool = False) -> None:
-        self.core = core
-        self._lookup, self._play = LEAST_LATENCY, self._within_a_clock
-        if core.rule == "blackwell" and core.alphabet == 2:
-            self._lookup, self._play = lookahead_clocks(core.draw_bits), guess_ahead
-        elif core.rule == "blackwell":
-            self._lookup, self._play = MANY_SYMBOLS_CLOCKS, guess_among_many
-        self.latency = self._lookup + 2
-        super().__init__(core, registered)
-
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
-        rule = guessing(self.core)
-        m.submodules.history = history = History(self.core)
+        """Build the history, the table, and the logic that guesses and learns."""
+        core, rule, latency = self.core, guessing(self.core), predictor_latency(self.core)
+        history = History.taking(m, core, take, payload)
         m.submodules.table = table = RamPipeline(
-            rule.layout, depth=self.core.contexts, start=rule.start, latency=self._lookup
+            rule.layout, depth=core.contexts, start=rule.start, latency=latency - _AROUND_THE_TABLE
         )
         draws = stages(m, history.draw, table.latency, "draw")
         samples = stages(m, history.symbol, table.latency, "sample")
-        guess = self._play(m, table, draws, samples)
-        m.d.comb += [
-            history.take.eq(take),
-            history.payload.eq(payload),
-            table.address.eq(history.context),
-            table.modify.eq(take & history.whole),
-        ]
-        return Datapath(guess, self.latency, table.ready)
-
-    def _within_a_clock(
-        self, m: Module, table: RamPipeline, draws: list[Value], samples: list[Value]
-    ) -> Value:
-        """The guess from `table.entry`, a clock later. The entry also learns from it."""
-        rule = guessing(self.core)
-        guess = rule.guess(table.entry, draws[-1])
-        m.d.comb += table.updated.eq(rule.learn(table.entry, samples[-1], guess))
-        return registered(m, guess, "guess")
+        if core.rule == "blackwell":
+            play = guess_ahead if core.alphabet == 2 else guess_among_many
+            guess = play(m, table, draws, samples)
+        else:  # The other rules are quick enough for one clock.
+            guess = rule.guess(table.entry, draws[-1])
+            m.d.comb += table.updated.eq(rule.learn(table.entry, samples[-1], guess))
+            guess = registered(m, guess, "guess")
+        drive(m, table, address=history.context, modify=take & history.whole)
+        return Datapath(guess, latency, table.ready)

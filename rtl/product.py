@@ -13,18 +13,22 @@ from fewbits.rtl.pipeline import registered
 
 
 class Term(NamedTuple):
-    """`value` · 2^`shift`."""
+    """A partial product, `value` · 2^`shift`."""
 
     value: Value
     shift: int
 
 
 def product_clocks(draw_bits: int) -> int:
+    """Return the multiplier's latency: a clock to recode, and one for each level of adders."""
     return 1 + ((draw_bits + 1) // 2).bit_length()
 
 
 def weighed(m: Module, draw: Value, zeros: Value, ones: Value) -> Value:
-    """draw · (zeros + ones) − 2^len(draw) · ones, after `product_clocks`. All are unsigned."""
+    """Return draw · (zeros + ones) − 2^len(draw) · ones, after `product_clocks`.
+
+    The three operands are unsigned.
+    """
     padding = len(draw) % 2
     terms = _rows(m, Cat(Const(0, padding), draw), zeros, ones)
     width = padding + len(draw) + len(ones) + 1
@@ -37,12 +41,12 @@ def weighed(m: Module, draw: Value, zeros: Value, ones: Value) -> Value:
 
 
 def masked(value: Value, keep: Value) -> Value:
-    """`Mux(keep, value, 0)`, which would become a register's reset and cut its carry chain."""
+    """Return `Mux(keep, value, 0)` as gates. A Mux would become a reset, and cut a carry chain."""
     return value & keep.replicate(len(value))
 
 
 def _rows(m: Module, draw: Value, zeros: Value, ones: Value) -> list[Term]:
-    """A clock later, a row for each digit, and then one for all the rest."""
+    """Return, a clock later, a row for each digit, and then one for all the rest."""
     one_in_each_digit = (1 << len(draw)) // 3
     recoded = registered(m, draw + one_in_each_digit, "recoded", "each digit plus one, and a carry")
     total = registered(m, zeros + ones, "total", "of the positive regrets")
@@ -61,7 +65,7 @@ def _rows(m: Module, draw: Value, zeros: Value, ones: Value) -> list[Term]:
 
 
 def _add(first: Term, second: Term | None = None) -> Term:
-    """The sum reaches no higher than `second` does."""
+    """Add two terms, whose sum reaches no higher than `second` does."""
     if second is None:
         return first
     shift = min(first.shift, second.shift)
@@ -70,5 +74,5 @@ def _add(first: Term, second: Term | None = None) -> Term:
 
 
 def _held(m: Module, term: Term, width: int, name: str) -> Term:
-    """`term` a clock later, without any bits from `width` up."""
+    """Return `term` a clock later, without any bits from `width` up."""
     return Term(registered(m, term.value[: width - term.shift].as_signed(), name), term.shift)

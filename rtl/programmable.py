@@ -14,7 +14,9 @@ from fewbits.spec.programmable import Programmable
 
 @rule.register(Programmable)
 class ProgrammableRule(TimedRule):
-    stores_decision = True
+    """The logic of a bucket that reads its period, and perhaps more numbers, from ports."""
+
+    decision_field = "upper"
 
     def __init__(self, core: Programmable) -> None:
         self.core, self._fixed = core, BucketRule(core.deciding)
@@ -27,14 +29,12 @@ class ProgrammableRule(TimedRule):
         self.fields["timer"] = Field(max(core.periods) + 1, "counts from 1 to period", Const(1))
 
     def is_due(self, timer: Value, inputs: Inputs) -> Value:
-        """One that is past a newly shortened period is due at once."""
+        """Return whether the period ends, as it does at once past a newly shortened one."""
         return timer >= inputs.numbers["period"]
 
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Move the level by this clock's count and tick, and keep its decision."""
         update(upper=self._leak(inputs).move(m, state, state.upper, inputs, update))
-
-    def decide(self, state: data.View) -> Value:
-        return state.upper
 
     def _leak(self, inputs: Inputs) -> Leak:
         fixed, falling = self._fixed.leak, self.core.decisions[0]

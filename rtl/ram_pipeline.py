@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from fewbits.rtl.labels import described, named
 from fewbits.rtl.pipeline import registered, stages
+from fewbits.rtl.ports import drive
 
 # Small tables would silently become flip-flops, a single entry as early as in Yosys's parser.
 # A swept table needs no initial values in its Verilog.
@@ -17,7 +18,7 @@ LEAST_LATENCY = 3
 
 
 class RamPipeline(wiring.Component):
-    """`depth` entries of any `shape`, which all hold `start` once `ready` is high.
+    """A table of `depth` entries of any `shape`, which all hold `start` once `ready` is high.
 
     Each clock begins an access: give its `address`, and `modify` if it will write. `latency`
     clocks later, `entry` is what all earlier accesses have left there, and `updated` must be its
@@ -57,6 +58,7 @@ class RamPipeline(wiring.Component):
         )
 
     def elaborate(self, platform: object) -> Module:
+        """Build the RAM, and forward each write to the accesses behind it."""
         m = Module()
         # What a read returns while its address is written is never used, and tools differ on it.
         m.submodules.ram = ram = memory.Memory(
@@ -66,7 +68,7 @@ class RamPipeline(wiring.Component):
         last = self.latency
         addresses = stages(m, self.address, last, "address")
         modifies = stages(m, self.modify, last, "modify", reset=True)
-        m.d.comb += [read.addr.eq(self.address), read.en.eq(self.exists)]
+        drive(m, read, addr=self.address, en=self.exists)
         self._write_back(m, write, addresses[last], modifies[last])
         addresses.append(write.addr)
         modifies.append(write.en)
@@ -92,12 +94,12 @@ class RamPipeline(wiring.Component):
         return m
 
     def _entry(self, m: Module, copy: Value, shared: Value) -> Value:
-        """The access just ahead has no time to reach `written`, so `copy` lacks its update."""
+        """Return the oldest access's entry. `copy` lacks the update of the access just ahead."""
         copy = Mux(shared, self.updated, copy)
         return registered(m, copy, "entry", "up to date, for the oldest access")
 
     def _fetched(self, m: Module, data: Value, *, collides: Value, passed: Value) -> Value:
-        """The entry at age 2. Block RAM is slow to answer, so `data` goes straight to a register.
+        """Return the entry at age 2. Block RAM is slow, so `data` goes straight to a register.
 
         It lacks a write that `collides` with the read, and one that has `passed` a clock later.
         """
@@ -135,9 +137,5 @@ class RamPipeline(wiring.Component):
                 writing.eq(target != 0),
                 self.ready.eq(target == 0),
             ]
-        m.d.comb += [
-            write.addr.eq(target),
-            write.data.eq(written),
-            write.en.eq(writing),
-            self.written.eq(written),
-        ]
+        drive(m, write, addr=target, data=written, en=writing)
+        drive(m, self, written=written)

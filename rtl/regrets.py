@@ -13,7 +13,7 @@ from fewbits.rtl.ram_pipeline import RamPipeline
 
 
 def learn_ahead(m: Module, table: RamPipeline, samples: list[Value], guess: Value) -> Value:
-    """Steps the regret of the symbol that was not guessed: up if it came, and else down.
+    """Step the regret of the symbol that was not guessed: up if it came, and else down.
 
     Returns whether that moves the regret's positive part.
     """
@@ -40,7 +40,7 @@ def learn_ahead(m: Module, table: RamPipeline, samples: list[Value], guess: Valu
 def _foresee(
     m: Module, name: str, upcoming: Value, will_rise: Value, turns: Value
 ) -> tuple[Value, Value]:
-    """A clock later: whether the regret may be unable to move, and whether its positive part."""
+    """Return a clock later whether the regret, and whether its positive part, may be stuck."""
     mirrored = Mux(will_rise, ~upcoming, upcoming).as_unsigned()
     mirrored = named(f"{name}_mirrored", mirrored, "so that its next step is down")
     ripples = ~mirrored[1:-1].any() & ~(mirrored[0] & turns)

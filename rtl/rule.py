@@ -44,6 +44,8 @@ class Field(NamedTuple):
 
 
 class Update(Protocol):
+    """The function with which a rule sets its state, whether that is in registers or in a RAM."""
+
     def __call__(self, **fields: Value | int) -> None:
         """Give fields their next values, under the module's present conditions."""
 
@@ -56,8 +58,8 @@ class Rule(ABC):
 
     fields: dict[str, Field]
     first_decision = 0
-    stores_decision = False
-    """Whether the decision is itself a field."""
+    decision_field = ""
+    """The name of the field that is the decision, if one is. Otherwise override `decide`."""
     needs_enable = True
     """If not, the rule keeps its state by itself while `Inputs.enable` is low."""
 
@@ -65,21 +67,23 @@ class Rule(ABC):
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
         """Update the fields that change."""
 
-    @abstractmethod
     def decide(self, state: data.View) -> Value:
-        """The decision in `state`."""
+        """Return the decision in `state`."""
+        return state[self.decision_field]
 
     @cached_property
     def layout(self) -> data.StructLayout:
+        """The fields, packed into one word."""
         return data.StructLayout({name: range(each.values) for name, each in self.fields.items()})
 
     @cached_property
     def start(self) -> dict[str, int]:
+        """The value of each field after reset."""
         fields = self.fields.items()
         return {name: 0 if each.start is None else each.start.value for name, each in fields}
 
     def registers(self) -> data.View:
-        """A state with a signal for each field."""
+        """Return a state with a signal for each field."""
         signals = []
         for name, field in self.fields.items():
             attrs = {"fsm_encoding": "none"} if field.enumerated and field.values > 2 else {}
@@ -92,7 +96,7 @@ class Rule(ABC):
         self.step(m, state, inputs, partial(_assign, m, "sync", state))
 
     def successor(self, m: Module, state: data.View, inputs: Inputs) -> data.View:
-        """The state after `inputs`, as combinational logic."""
+        """Return the state after `inputs`, as combinational logic."""
         present = [named(name, state[name], each.meaning) for name, each in self.fields.items()]
         following = {name: Signal.like(state[name], name=f"next_{name}") for name in self.fields}
         m.d.comb += Cat(following.values()).eq(Cat(present))
@@ -106,5 +110,5 @@ def _assign(m: Module, domain: str, targets: Mapping[str, Value], **fields: Valu
 
 @singledispatch
 def rule(core: Decider) -> Rule:
-    """The transition logic of `core`."""
+    """Return the transition logic of `core`."""
     raise NotImplementedError(f"{core.kind} has no transition logic")

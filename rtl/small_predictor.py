@@ -5,9 +5,8 @@ from amaranth.lib import data
 
 from fewbits.rtl.guessing import guessing
 from fewbits.rtl.history import History
-from fewbits.rtl.labels import described, named
+from fewbits.rtl.labels import named, new_signal
 from fewbits.rtl.pipeline import Datapath, StreamPipeline
-from fewbits.spec.predictor import Predictor
 
 
 class SmallPredictor(StreamPipeline):
@@ -17,23 +16,18 @@ class SmallPredictor(StreamPipeline):
     multiplexer and the rule's logic in different clocks.
     """
 
-    latency = 1
-
-    def __init__(self, core: Predictor, registered: bool = False) -> None:
-        self.core = core
-        super().__init__(core, registered)
-
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
+        """Build the history, a register for each context, and the copy of the present one."""
         rule = guessing(self.core)
-        m.submodules.history = history = History(self.core)
-        m.d.comb += [history.take.eq(take), history.payload.eq(payload)]
+        history = History.taking(m, self.core, take, payload)
         table = [
             Signal(rule.layout, init=rule.start, name=f"counters_{context}")
             for context in range(self.core.contexts)
             if self.core.order  # A single context needs only its copy.
         ]
-        entry = Signal(rule.layout, init=rule.start, name="entry")
-        described(entry, "the counters of the present context")
+        entry = new_signal(
+            "entry", "the counters of the present context", rule.layout, init=rule.start
+        )
         guess = named("guess", rule.guess(entry, history.draw))
         learned = named("learned", rule.learn(entry, history.symbol, guess))
         stays = history.whole & (history.next_context == history.context)
@@ -46,4 +40,4 @@ class SmallPredictor(StreamPipeline):
             for context, counters in enumerate(table):
                 learns = history.whole & (history.context == context)
                 m.d.sync += counters.eq(counters.as_value() ^ Mux(learns, flips, 0))
-        return Datapath(guess, self.latency, Const(1))
+        return Datapath(guess, 1, Const(1))

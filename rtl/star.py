@@ -2,12 +2,11 @@
 
 from itertools import groupby
 
-import numpy as np
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 
 from fewbits.rtl.block_count import BlockCount
-from fewbits.rtl.labels import constant, described
+from fewbits.rtl.labels import constant, new_signal
 from fewbits.rtl.logic import reached
 from fewbits.rtl.rule import Field, Inputs, Rule, Update, rule
 from fewbits.spec.star import Star
@@ -17,24 +16,26 @@ _OUTWARD, _INWARD = 1, -1
 
 @rule.register(Star)
 class StarRule(Rule):
-    stores_decision = True
+    """The logic of a star, which moves along its leg once in each block."""
+
+    decision_field = "leg"
 
     def __init__(self, core: Star) -> None:
         self.core = core
-        thresholds = (np.flatnonzero(np.diff(core.pulls).any(axis=0)) + 1).tolist()
-        self.pulls: list[list[int]] = core.pulls[:, [0, *thresholds]].tolist()
+        self.pulls: list[list[int]] = core.pulls[:, [0, *core.cuts]].tolist()
         """By leg, and by the band between two thresholds."""
-        self.count = BlockCount(core.length, thresholds)
+        self.count = BlockCount(core.length, core.cuts)
         self.fields = self.count.fields | {
             "depth": Field(core.depth, "how far out on its leg the machine is"),
             "leg": Field(core.hypotheses, "the hypothesis now believed"),
         }
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Count one sample, and move along the leg if it ends a block."""
         core, depth, leg = self.core, state.depth, state.leg
         seen = self.count.observe(state, inputs.sample)
-        outward = described(Signal(name="outward"), "the evidence is for this leg")
-        inward = described(Signal(name="inward"), "it is against this leg")
+        outward = new_signal("outward", "the evidence is for this leg")
+        inward = new_signal("inward", "it is against this leg")
         self._pull(m, outward, leg, seen.reaches, _OUTWARD)
         if core.pulls.all():
             inward = Const(1)  # unless it is outward
@@ -50,9 +51,6 @@ class StarRule(Rule):
             with m.Elif(inward):
                 update(leg=Mux(reached(leg, last_leg), 0, leg + 1))
 
-    def decide(self, state: data.View) -> Value:
-        return state.leg
-
     def _pull(
         self, m: Module, pulled: Signal, leg: Value, reaches: list[Value], direction: int
     ) -> None:
@@ -67,7 +65,7 @@ class StarRule(Rule):
 
 
 def _in_bands(members: list[bool], reaches: list[Value]) -> Value:
-    """Whether the count lies in a band that is a member."""
+    """Return whether the count lies in a band that is a member."""
     edges, ranges = [Const(1), *reaches, Const(0)], []
     for is_member, run in groupby(range(len(members)), members.__getitem__):
         bands = list(run)

@@ -12,12 +12,12 @@ from fewbits.spec.streak import Streak
 
 @rule.register(Streak)
 class StreakRule(TimedRule):
-    """A tick with `valid` low acts as if the latest sample had come again.
+    """The logic of a streak, where a tick with `valid` low acts as if the latest sample came again.
 
     Taken as a zero, as a bucket takes it, each such tick would restart the count of a held input.
     """
 
-    stores_decision = True
+    decision_field = "verdict"
     # Behind a clock enable, Yosys gives the restart a LUT for each bit and not the reset pin.
     needs_enable = False
 
@@ -43,6 +43,7 @@ class StreakRule(TimedRule):
         super().__init__(core, fields)
 
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Count the samples against the decision, and change it once there are enough."""
         level = inputs.sample
         if (cap := self.timed.most_counted) > 1:
             meaning = "a word that is neither empty nor full agrees with the decision"
@@ -57,9 +58,6 @@ class StreakRule(TimedRule):
             update(verdict=level, count=0)
         with m.Else():
             update(count=_incremented(state.count, inputs.tick))
-
-    def decide(self, state: data.View) -> Value:
-        return state.verdict
 
 
 def _incremented(count: Value, step: Value) -> Value:

@@ -8,12 +8,14 @@ from fewbits.rtl.logic import lookup
 from fewbits.rtl.rule import Field, Inputs, Rule, Update, rule
 from fewbits.spec.table import Table
 
-_SPELLED_OUT = 32
+_MOST_BRANCHES = 32
 """With more moves than this, a truth table is easier on the reader than a branch for each."""
 
 
 @rule.register(Table)
 class TableRule(Rule):
+    """The logic of a table: a case statement if it is small, and else truth tables."""
+
     def __init__(self, core: Table) -> None:
         self.core = core
         self.first = constant("START", core.start)
@@ -21,9 +23,10 @@ class TableRule(Rule):
         self.first_decision = core.decisions[core.start]
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Go to the row that the sample names."""
         core = self.core
         unused_rows = (1 << len(state.row)) - core.states
-        if core.states * core.alphabet > _SPELLED_OUT:
+        if core.states * core.alphabet > _MOST_BRANCHES:
             rows = core.moves + ((core.start,) * core.alphabet,) * unused_rows
             by_sample = [row[symbol] for symbol in range(core.alphabet) for row in rows]
             index = Cat(state.row, inputs.sample)
@@ -40,4 +43,5 @@ class TableRule(Rule):
                     update(row=self.first)
 
     def decide(self, state: data.View) -> Value:
+        """Return the decision of the row."""
         return lookup("DECISIONS", state.row, self.core.decisions, "the decision, by row")

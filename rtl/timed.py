@@ -29,9 +29,10 @@ class TimedRule(Rule):
 
     @abstractmethod
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Update the machine's own fields. Its sample is the count, and its tick a heeded one."""
+        """Update the machine's own fields. Its sample is the count, and its tick ends a period."""
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Count the word and step the timer, and then let the machine respond."""
         most = self.timed.most_counted
         count = Mux(inputs.valid, self._count(m, state, inputs, update), 0)
         meaning = f"{self.counted} on this clock, up to {most}"
@@ -45,7 +46,7 @@ class TimedRule(Rule):
         self.respond(m, state, inputs._replace(sample=count, tick=tick), update)
 
     def is_due(self, timer: Value, inputs: Inputs) -> Value:
-        """The last count is the first to have all of its ones, so the tick waits for no carry."""
+        """Return whether the period ends, at the first count that has all the ones of the last."""
         return reached(timer, self.last)
 
     def _count(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> Value:
@@ -55,14 +56,11 @@ class TimedRule(Rule):
             counts = [unset if core.mirrored else word]
         else:
             counts = list(named("unset", ~word) if core.mirrored else word)
-        for stage, mosts in enumerate(core.partial_counts):
+        for stage in range(core.stages):
             sums = {}
-            for index in range(len(mosts)):
-                name, group = (
-                    _stage_name(stage, index),
-                    counts[index * core.fan_in :][: core.fan_in],
-                )
-                sums[name] = capped_sum(m, name, group, core.most_counted)
+            for index, first in enumerate(range(0, len(counts), core.fan_in)):
+                name = _stage_name(stage, index)
+                sums[name] = capped_sum(m, name, counts[first:][: core.fan_in], core.most_counted)
             with m.If(inputs.valid):
                 update(**sums)
             counts = [state[name] for name in sums]
@@ -74,7 +72,7 @@ def _stage_name(stage: int, index: int) -> str:
 
 
 def capped_sum(m: Module, name: str, counts: list[Value], cap: int, first: int = 0) -> Value:
-    """The sum of `counts`, or `cap` if that is less, as a balanced tree.
+    """Return the sum of `counts`, or `cap` if that is less, as a balanced tree.
 
     Its wires are named after `name` and the counts that they cover, which begin with `first`.
     """
@@ -98,6 +96,8 @@ def capped_sum(m: Module, name: str, counts: list[Value], cap: int, first: int =
 
 @rule.register(TimedWindow)
 class TimedWindowRule(TimedRule):
+    """The logic of a window that counts from tick to tick, and raises its alarm at once."""
+
     def __init__(self, core: TimedWindow) -> None:
         self.core = core
         first = constant("FIRST_BAND", core.first_band) if core.first_band else None
@@ -108,6 +108,7 @@ class TimedWindowRule(TimedRule):
         super().__init__(core, fields)
 
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Add the count, and take its band if that is higher or the period ends."""
         count, tick = inputs.sample, inputs.tick
         thresholds = [
             constant(f"THRESHOLD{s}", n) for s, n in numbered(self.core.thresholds).items()
@@ -123,4 +124,5 @@ class TimedWindowRule(TimedRule):
             update(count=Mux(at_least(total, thresholds[-1]), thresholds[-1], total))
 
     def decide(self, state: data.View) -> Value:
+        """Return the decision of the band."""
         return lookup("DECISIONS", state.band, self.core.decisions, "the decision, by band")

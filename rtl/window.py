@@ -1,6 +1,6 @@
 """Transition logic of the window counter."""
 
-from amaranth import Module, Value
+from amaranth import Module
 from amaranth.lib import data
 
 from fewbits.rtl.block_count import BlockCount
@@ -11,7 +11,9 @@ from fewbits.spec.window import Window
 
 @rule.register(Window)
 class WindowRule(Rule):
-    stores_decision = True
+    """The logic of a window, which decides once at the end of each block."""
+
+    decision_field = "verdict"
 
     def __init__(self, core: Window) -> None:
         self.core = core
@@ -20,12 +22,10 @@ class WindowRule(Rule):
         self.fields = self.count.fields | {"verdict": verdict}
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
+        """Count one sample, and decide if it ends the window."""
         counted = ~inputs.sample if self.core.mirrored else inputs.sample
         seen = self.count.observe(state, counted)
         lowest, *higher = self.core.verdicts
         verdict = staircase(lowest, list(zip(seen.reaches, higher, strict=True)))
         with self.count.at_the_end(m, state, seen, update):
             update(verdict=verdict)
-
-    def decide(self, state: data.View) -> Value:
-        return state.verdict

@@ -95,7 +95,7 @@ def simulator(core: Core, vcd: Path | None = None) -> Iterator[Simulator]:
     if vcd is None:
         yield CompiledSimulator(core)
         return
-    from fewbits.rtl.ports import streamed
+    from fewbits.rtl.decider import streamed
     from fewbits.sim.interpreted import InterpretedSimulator
 
     interpreted = InterpretedSimulator(streamed(core))

@@ -108,7 +108,7 @@ def _verilog(hardware: "Core | wiring.Component") -> str:
 
     def printed() -> str:
         from fewbits.hdl.export import verilog_of
-        from fewbits.rtl.ports import streamed
+        from fewbits.rtl.decider import streamed
         from fewbits.sim.harness import Harness
 
         return verilog_of(Harness(streamed(hardware) if isinstance(hardware, Core) else hardware))

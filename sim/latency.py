@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewbits.rtl.ports import streamed
+from fewbits.rtl.decider import streamed
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.sim.device import payload_type
 from fewbits.sim.interpreted import InterpretedSimulator

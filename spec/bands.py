@@ -19,7 +19,7 @@ def require_decisions(decisions: tuple[int, ...], count: int) -> None:
 def band_decisions(
     thresholds: tuple[int, ...], decisions: tuple[int, ...] | None, most: int
 ) -> tuple[int, ...]:
-    """The decision below the first threshold, then from each threshold up.
+    """Check the bands, and return the decision below the first threshold and from each one up.
 
     Without `decisions`, H0 is the highest band, as in the paper.
     """

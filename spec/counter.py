@@ -1,12 +1,11 @@
 """Hellman's two machines for two hypotheses."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from fewbits.spec.core import MAX_BLOCK, MAX_LEVELS, Decider, bits_for
 from fewbits.spec.errors import require_range
 
 
-@dataclass(frozen=True, kw_only=True)
 class Counter(Decider):
     """The saturable counter of eq. 13: up on a one, down on a zero, and H0 in the upper half.
 
@@ -20,18 +19,19 @@ class Counter(Decider):
     mirrored: bool = False
 
     def validate(self) -> None:
+        """Check the number of states."""
         require_range("states", self.states, 2, MAX_LEVELS)
 
     @property
-    def hypotheses(self) -> int:
-        return 2
-
-    @property
     def register_bits(self) -> int:
+        """The bits of the level."""
         return bits_for(self.states)
 
+    def polarity(self) -> Sequence[int]:
+        """Return the decisions from a low rate of ones to a high one."""
+        return (0, 1) if self.mirrored else (1, 0)
 
-@dataclass(frozen=True, kw_only=True)
+
 class Block(Decider):
     """The block superstate counter of eqs. 20 to 23, with `up` for N1 and `down` for N2.
 
@@ -49,6 +49,7 @@ class Block(Decider):
     mirrored: bool = False
 
     def validate(self) -> None:
+        """Check the number of superstates and the two run lengths."""
         require_range("superstates", self.superstates, 2, MAX_LEVELS)
         require_range("up", self.up, 1, MAX_BLOCK)
         require_range("down", self.down, 1, MAX_BLOCK)
@@ -60,12 +61,14 @@ class Block(Decider):
 
     @property
     def substates(self) -> int:
+        """The number of states within one superstate, as the paper counts them."""
         return max(3 * (self.length - 1), 1)
 
     @property
-    def hypotheses(self) -> int:
-        return 2
-
-    @property
     def register_bits(self) -> int:
+        """The bits of the superstate and the substate."""
         return bits_for(self.superstates) + bits_for(self.substates)
+
+    def polarity(self) -> Sequence[int]:
+        """Return the decisions from a low rate of ones to a high one."""
+        return (0, 1) if self.mirrored else (1, 0)

@@ -26,6 +26,6 @@ class ToolError(FewbitsError):
 
 
 def require_range(name: str, value: float, least: float, most: float) -> None:
-    """Refuse a `value` that is not from `least` to `most`, and say so by its `name`."""
+    """Raise InputError, which calls the value `name`, unless it is from `least` to `most`."""
     if not least <= value <= most:
         raise InputError(f"{name} must be from {least:,} to {most:,}, not {value:,}")

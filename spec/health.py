@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
@@ -20,7 +19,6 @@ MAX_SMALL_STATES = 1 << 12
 WEAK_CHANCE, WEAK_SAMPLES = 0.5, 50_000
 
 
-@dataclass(frozen=True, kw_only=True)
 class HealthTest(Decider):
     """An alarm for a source of `width`-bit samples, each claimed to have `entropy` bits.
 
@@ -36,6 +34,7 @@ class HealthTest(Decider):
     alpha: float = 2.0**-30
 
     def validate(self) -> None:
+        """Check the claim, and refuse a test that is unlatched or synchronized."""
         require_range("width", self.width, 1, MAX_WIDTH)
         require_range(f"with width {self.width}, entropy", self.entropy, LEAST_ENTROPY, self.width)
         if not 2.0**LEAST_ALPHA_POWER <= self.alpha <= 0.5:
@@ -50,14 +49,12 @@ class HealthTest(Decider):
 
     @property
     def alphabet(self) -> int:
+        """The number of values that a sample can have."""
         return 1 << self.width
 
     @property
-    def hypotheses(self) -> int:
-        return 2
-
-    @property
     def deciding(self) -> Decider:
+        """Refused, since a health test has no hypotheses to analyze."""
         raise InputError("a health test has no hypotheses; `fewbits health` gives its figures")
 
     @property
@@ -76,45 +73,47 @@ class HealthTest(Decider):
         return self.repeats_worth(100) + 1
 
     def repeats_worth(self, bits: float) -> int:
-        """⌈bits/H⌉, with H as it was written: in floats, 21/0.7 is above 30."""
+        """Return ⌈bits/H⌉, with H as it was written: in floats, 21/0.7 is above 30."""
         return math.ceil(Fraction(bits) / Fraction(str(self.entropy)))
 
     @property
-    def spelled_alpha(self) -> str:
+    def formatted_alpha(self) -> str:
+        """The text of `alpha`, which for a power of two is such as 2^-30."""
         mantissa, exponent = math.frexp(self.alpha)
         return f"2^{exponent - 1}" if mantissa == 0.5 else str(self.alpha)
 
-    def _settings(self) -> Iterator[str]:
-        for setting in super()._settings():
-            yield f"alpha={self.spelled_alpha}" if setting.startswith("alpha=") else setting
+    def _keys_as_text(self) -> Iterator[str]:
+        for setting in super()._keys_as_text():
+            yield f"alpha={self.formatted_alpha}" if setting.startswith("alpha=") else setting
 
 
-@dataclass(frozen=True, kw_only=True)
 class Health(HealthTest):
     """The two approved tests of section 4.4, with the cutoffs that it prescribes."""
 
     kind = "health"
 
     def validate(self) -> None:
+        """Refuse a claim under which the proportion test could never fire."""
         super().validate()
         if self.proportion_cutoff > self.window:
             raise InputError(
-                f"at entropy {self.entropy:g} and alpha {self.spelled_alpha}, the proportion test "
-                f"could never fire in its window of {self.window:,}; raise one of them"
+                f"at entropy {self.entropy:g} and alpha {self.formatted_alpha}, the proportion "
+                f"test could never fire in its window of {self.window:,}; raise one of them"
             )
 
     @property
     def repetition_cutoff(self) -> int:
-        """So many equal samples in a row raise the alarm."""
+        """The number of equal samples in a row that raises the alarm."""
         return 1 + self.repeats_worth(-math.log2(self.alpha))
 
     @property
     def window(self) -> int:
+        """The samples in one window of the adaptive proportion test."""
         return 1024 if self.width == 1 else 512
 
     @cached_property
     def proportion_cutoff(self) -> int:
-        """So many samples of a window that equal its first, itself included, raise the alarm.
+        """The number of a window's samples equal to its first, included, that raises the alarm.
 
         It is the least count that a binomial over the window reaches with a chance of at most
         alpha. Decimals give the same one on every machine, as a saved core needs.
@@ -130,11 +129,11 @@ class Health(HealthTest):
 
     @property
     def register_bits(self) -> int:
+        """The bits of the two tests' values and counts, the position and the alarm."""
         counters = self.repetition_cutoff, self.window, self.proportion_cutoff
         return 2 * self.width + sum(map(bits_for, counters)) + 1
 
 
-@dataclass(frozen=True, kw_only=True)
 class SmallHealth(HealthTest):
     """One candidate value and one count, in place of both approved tests (section 4.5).
 
@@ -154,6 +153,7 @@ class SmallHealth(HealthTest):
     patience: int | None = None
 
     def validate(self) -> None:
+        """Check the steps, the top and the patience."""
         super().validate()
         require_range("top", self.top, 2, MAX_SMALL_STATES)
         require_range("up", self.up, 1, self.top - 1)
@@ -168,4 +168,5 @@ class SmallHealth(HealthTest):
 
     @property
     def register_bits(self) -> int:
+        """The bits of the candidate, the count and the misses."""
         return self.width + bits_for(self.top + self.up) + self.miss_bits

@@ -1,10 +1,9 @@
 """A bank that firmware can read: its keys, its pins and its map of registers."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from fewbits.spec.bank import MAX_CHANNELS, Bank
-from fewbits.spec.core import bits_for
+from fewbits.spec.core import Pins, bits_for
 from fewbits.spec.errors import InputError, require_range
 
 BUSES = ("plain", "wishbone", "axi4-lite")
@@ -12,20 +11,24 @@ WORD_BITS = 32
 LATENCY = 5
 LEAST_EVENTS, MAX_EVENTS = 4, 1 << 16
 MAX_PATIENCE = 16 * MAX_CHANNELS
+_PROVED_PATIENCE = 4
 
 
 class Field(NamedTuple):
+    """A field of a register: `bits` bits from bit `low` up."""
+
     low: int
     bits: int
     meaning: str
 
     @property
     def mask(self) -> int:
+        """The word that has ones in just this field."""
         return (1 << self.bits) - 1 << self.low
 
 
 class Register(NamedTuple):
-    """`address` counts words."""
+    """One register of the host port, whose `address` counts words."""
 
     name: str
     address: int
@@ -76,14 +79,6 @@ STATE = Register(
 REGISTERS = (COMMAND, STATUS, EVENT, INTERRUPT, STATE)
 
 
-class Pins(NamedTuple):
-    """The name and width of each."""
-
-    inputs: dict[str, int]
-    outputs: dict[str, int]
-
-
-@dataclass(frozen=True, kw_only=True)
 class HostedBank(Bank):
     """A bank with registers on a `bus`, and a queue of up to `events` changes of decision.
 
@@ -99,6 +94,7 @@ class HostedBank(Bank):
     patience: int | None = None
 
     def validate(self) -> None:
+        """Check the bank, and then the bus, the queue and the patience."""
         super().validate()
         if self.bus not in BUSES:
             raise InputError(f"there is no bus {self.bus!r}; choose from {', '.join(BUSES)}")
@@ -119,30 +115,43 @@ class HostedBank(Bank):
 
     @property
     def state_words(self) -> int:
+        """The number of STATE registers that a channel's state fills."""
         return -(-self.decider.register_bits // WORD_BITS)
 
     @property
     def address_bits(self) -> int:
-        """Of an address that counts words."""
+        """The width of an address that counts words."""
         return bits_for(STATE.address + self.state_words)
 
     @property
     def host_pins(self) -> Pins:
-        """All but the clock, the reset and the two streams."""
-        inputs, outputs = _bus_pins(self.bus, self.address_bits)
+        """The pins of the bus, and the interrupt."""
+        address, word = self.address_bits, WORD_BITS
+        if self.bus == "plain":
+            inputs = {"host_address": address, "host_write": 1, "host_write_data": word}
+            outputs = {"host_read_data": word}
+        elif self.bus == "wishbone":
+            inputs = {
+                "wb_cyc_i": 1,
+                "wb_stb_i": 1,
+                "wb_we_i": 1,
+                "wb_adr_i": address,
+                "wb_dat_i": word,
+            }
+            outputs = {"wb_ack_o": 1, "wb_dat_o": word}
+        else:  # Its addresses count bytes.
+            inputs = {
+                "s_axi_awvalid": 1, "s_axi_awaddr": address + 2,
+                "s_axi_wvalid": 1, "s_axi_wdata": word, "s_axi_wstrb": 4, "s_axi_bready": 1,
+                "s_axi_arvalid": 1, "s_axi_araddr": address + 2, "s_axi_rready": 1,
+            }  # fmt: skip
+            outputs = {
+                "s_axi_awready": 1, "s_axi_wready": 1, "s_axi_bvalid": 1, "s_axi_bresp": 2,
+                "s_axi_arready": 1, "s_axi_rvalid": 1, "s_axi_rdata": word, "s_axi_rresp": 2,
+            }  # fmt: skip
         return Pins(inputs, outputs | {"irq": 1})
 
-
-def _bus_pins(bus: str, address: int) -> Pins:
-    word = WORD_BITS
-    if bus == "plain":
-        inputs = {"host_address": address, "host_write": 1, "host_write_data": word}
-        return Pins(inputs, {"host_read_data": word})
-    if bus == "wishbone":
-        inputs = {"wb_cyc_i": 1, "wb_stb_i": 1, "wb_we_i": 1, "wb_adr_i": address, "wb_dat_i": word}
-        return Pins(inputs, {"wb_ack_o": 1, "wb_dat_o": word})
-    inputs = {"awvalid": 1, "awaddr": address + 2, "wvalid": 1, "wdata": word, "wstrb": 4}
-    inputs |= {"bready": 1, "arvalid": 1, "araddr": address + 2, "rready": 1}
-    outputs = {"awready": 1, "wready": 1, "bvalid": 1, "bresp": 2}
-    outputs |= {"arready": 1, "rvalid": 1, "rdata": word, "rresp": 2}
-    return Pins(*({f"s_axi_{k}": bits for k, bits in side.items()} for side in (inputs, outputs)))
+    def scaled_down(self) -> Self:
+        """Return the bank scaled down, with the shortest queue and a short patience."""
+        patience = self.patience and min(self.patience, _PROVED_PATIENCE)
+        return super().scaled_down().changed(events=LEAST_EVENTS, patience=patience)

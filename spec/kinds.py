@@ -48,12 +48,14 @@ _OFF_UNLESS_WRITTEN = ("latch", "synchronize", "hold", "lfsr_bits", "flip_flops"
 
 
 def kind_named(name: object) -> type[Core]:
+    """Return the class of the kind called `name`, or refuse it with a list of the kinds."""
     if not isinstance(name, str) or name not in KINDS:
         raise InputError(f"there is no core called {name!r}; the kinds are {', '.join(KINDS)}")
     return KINDS[name]
 
 
 def declared_type(kind: type[Core], key: str) -> Any:
+    """Return the type of one key of `kind`, or refuse it with a list of the keys."""
     types = {field.name: field.type for field in fields(kind)}
     if key not in types:
         keys = ", ".join(dict.fromkeys([*kind.headline, *types]))
@@ -62,7 +64,7 @@ def declared_type(kind: type[Core], key: str) -> Any:
 
 
 def from_plain(plain: Mapping[str, Any]) -> Core:
-    """The core with `plain["kind"]` and the other entries as keys. Cores may nest."""
+    """Return the core of kind `plain["kind"]`, whose keys are the other entries. Cores may nest."""
     kind = kind_named(plain.get("kind"))
     arguments = {key: value for key, value in plain.items() if key != "kind"}
     for key, value in arguments.items():
@@ -73,7 +75,7 @@ def from_plain(plain: Mapping[str, Any]) -> Core:
 
 
 def to_plain(core: Core) -> dict[str, Any]:
-    """Every key is written, so that a change of defaults cannot change a saved core."""
+    """Return the keys of `core` as plain values, defaults too, so that those can change."""
     plain: dict[str, Any] = {"kind": core.kind}
     for field in fields(core):
         value = getattr(core, field.name)

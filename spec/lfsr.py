@@ -1,4 +1,4 @@
-"""The source of random draws."""
+"""The linear-feedback shift register (LFSR) that gives a core its random draws."""
 
 from dataclasses import dataclass
 from math import gcd
@@ -44,6 +44,7 @@ class Lfsr(Parameters):
     seed: int = 1
 
     def validate(self) -> None:
+        """Check the sizes and the seed, and that the draws keep the full period."""
         require_range("the LFSR's length", self.length, min(TAPS), max(TAPS))
         require_range("random_bits", self.width, 1, min(self.length, MAX_DRAW_BITS))
         require_range("seed", self.seed, 1, self.period)
@@ -55,10 +56,12 @@ class Lfsr(Parameters):
 
     @property
     def period(self) -> int:
+        """The number of bits after which the sequence repeats."""
         return (1 << self.length) - 1
 
     @property
     def taps(self) -> tuple[int, ...]:
+        """The middle exponents of the feedback polynomial."""
         return TAPS[self.length]
 
     @property

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
@@ -27,7 +27,15 @@ class Section(NamedTuple):
     decision: int
 
 
-@dataclass(frozen=True, kw_only=True)
+class Odds(NamedTuple):
+    """The number of random draws for which each move is taken: those below its entry."""
+
+    up: int
+    down: int
+    up_from_bottom: int
+    down_from_top: int
+
+
 class Line(Decider):
     """A level that steps up or down and stops at both ends.
 
@@ -53,13 +61,14 @@ class Line(Decider):
     @property
     @abstractmethod
     def sections(self) -> tuple[Section, ...]:
-        """From the bottom up."""
+        """The sections of the line, from the bottom up."""
 
     @abstractmethod
     def reshaped(self, sizes: Sequence[int], up: Sequence[float], down: Sequence[float]) -> Self:
-        """The same kind of counter, with these values for its sections."""
+        """Return the same kind of counter, with these values for its sections."""
 
     def validate(self) -> None:
+        """Check the votes, the levels, the start, and what `hold` needs."""
         require_range("the number of votes", len(self.votes), 2, MAX_ALPHABET)
         if not {-1, 1} <= set(self.votes) <= {-1, 0, 1}:
             raise InputError("votes must each be -1, 0 or 1, with at least one -1 and one 1")
@@ -73,28 +82,50 @@ class Line(Decider):
 
     @property
     def alphabet(self) -> int:
+        """The number of symbols, each of which has a vote."""
         return len(self.votes)
 
     @property
+    def odds(self) -> Odds:
+        """The odds of each move. Without an LFSR every draw is 0, so every move is taken."""
+        return Odds(1, 1, 1, 1)
+
+    @property
     def levels(self) -> int:
+        """The number of levels."""
         return self.sections[-1].last + 1
 
     @property
     def first_level(self) -> int:
+        """The level after reset."""
         if self.start is not None:
             return self.start
         return next(section.first for section in self.sections if section.decision == 0)
 
     @property
     def hypotheses(self) -> int:
+        """The number of different decisions."""
         return max(section.decision for section in self.sections) + 1
 
     @property
     def register_bits(self) -> int:
+        """The bits of the level."""
         return bits_for(self.levels)
 
+    def polarity(self) -> Sequence[int]:
+        """Return the decisions from a low rate of ones to a high one."""
+        rising = self.votes[1] > 0
+        sections = self.sections if rising else self.sections[::-1]
+        # With `hold` it may stop anywhere within one step of the end.
+        stops = [
+            each.decision
+            for each in sections
+            if self.hold
+            and (each.last + each.up > self.levels - 1 if rising else each.first < each.down)
+        ]
+        return [*(each.decision for each in sections), min([sections[-1].decision, *stops])]
 
-@dataclass(frozen=True, kw_only=True)
+
 class Steps(Line):
     """A counter with unequal steps. `decisions` are those below `threshold` and from it up."""
 
@@ -108,6 +139,7 @@ class Steps(Line):
     decisions: tuple[int, ...] = (1, 0)
 
     def validate(self) -> None:
+        """Check the two sections, and then the line."""
         require_range("states", self.states, 2, MAX_LEVELS)
         if self.threshold is not None:
             require_range("threshold", self.threshold, 1, self.states - 1)
@@ -116,15 +148,16 @@ class Steps(Line):
 
     @cached_property
     def sections(self) -> tuple[Section, ...]:
+        """The sections below the threshold and from it up."""
         lower = self.threshold or self.states // 2
         sizes = (lower, self.states - lower)
         return _stack(sizes, (self.up,) * 2, (self.down,) * 2, self.decisions)
 
     def reshaped(self, sizes: Sequence[int], up: Sequence[float], down: Sequence[float]) -> Self:
+        """Return the counter with these two sizes, and the first of each list of steps."""
         return replace(self, states=sum(sizes), threshold=sizes[0], up=up[0], down=down[0])
 
 
-@dataclass(frozen=True, kw_only=True)
 class Ladder(Line):
     """A counter in sections, each with its own size, steps and decision, from the bottom up.
 
@@ -141,6 +174,7 @@ class Ladder(Line):
     decisions: tuple[int, ...] = (2, 1, 1, 0)
 
     def validate(self) -> None:
+        """Check that the lists describe the same sections, and then the line."""
         require_range("the number of sizes", len(self.sizes), 2, MAX_SECTIONS)
         require_range("each size", min(self.sizes), 1, MAX_LEVELS)
         if not len(self.up) == len(self.down) == len(self.sizes):
@@ -150,10 +184,12 @@ class Ladder(Line):
 
     @cached_property
     def sections(self) -> tuple[Section, ...]:
+        """The sections that the keys describe, from the bottom up."""
         return _stack(self.sizes, self.up, self.down, self.decisions)
 
     def reshaped(self, sizes: Sequence[int], up: Sequence[float], down: Sequence[float]) -> Self:
-        return replace(self, sizes=tuple(sizes), up=tuple(up), down=tuple(down))
+        """Return the ladder with these values for its sections."""
+        return self.changed(sizes=sizes, up=up, down=down)
 
 
 def _stack(

@@ -1,12 +1,11 @@
-"""Both papers in one core."""
+"""The predictability monitor: Cover and Shenhar's predictor, whose hits feed a decider."""
 
 import logging
-from dataclasses import Field, dataclass, replace
-from typing import Any, cast
+from dataclasses import Field, replace
+from typing import Any, Self, cast
 
 from fewbits.spec.core import Core, Decider, bits_for
 from fewbits.spec.errors import InputError
-from fewbits.spec.leaning import alarms_on_ones
 from fewbits.spec.line import Steps
 from fewbits.spec.predictor import Predictor
 
@@ -18,7 +17,6 @@ NARROW_WIDTH = 5
 _BACKWARDS = "the decider takes more hits for good, so the monitor can pass a dead source"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Monitor(Core):
     """A decider that reads a one for each sample that a predictor guessed, and a zero for a miss.
 
@@ -41,18 +39,19 @@ class Monitor(Core):
             object.__setattr__(self, "predictor", replace(self.predictor, width=NARROW_WIDTH))
 
     def validate(self) -> None:
+        """Refuse a decider that cannot read single hits, or that has the wrong polarity."""
         if self.decider.latch:
             raise InputError("a monitor has a latched alarm already, so its decider needs no latch")
         if self.decider.synchronize:
             raise InputError("a monitor's decider reads hits, which need no synchronizer")
-        if self.decider.alphabet == 2 and self.decider.inputs != {"sample": 1}:
-            raise InputError("a monitor's decider reads one hit at a time, with its own timer")
         if self.decider.alphabet != 2:
             raise InputError("a monitor's decider reads hits and misses, so its alphabet must be 2")
+        if self.decider.inputs != {"sample": 1}:
+            raise InputError("a monitor's decider reads one hit at a time, with its own timer")
         self._require_alarm()
 
     def _require_alarm(self) -> None:
-        if not alarms_on_ones(self.decider):
+        if not self.decider.alarms_on_ones:
             raise InputError(
                 f"{_BACKWARDS}. Leave the decider out, or turn it around with its key mirrored, "
                 "votes or decisions, so that a run of hits leads away from decision 0"
@@ -60,9 +59,9 @@ class Monitor(Core):
 
     @classmethod
     def restored(cls, **keys: Any) -> "Monitor":
-        """Release 0.1.0 saved monitors that can no longer be written, and they still open."""
+        """Return a saved monitor, even one of release 0.1.0 that has the wrong polarity."""
         backwards = _Backwards(**keys)
-        if alarms_on_ones(backwards.decider):
+        if backwards.decider.alarms_on_ones:
             return Monitor(**keys)
         log.warning("In this saved monitor %s.", _BACKWARDS)
         return backwards
@@ -74,39 +73,49 @@ class Monitor(Core):
 
     @property
     def alphabet(self) -> int:
+        """The predictor's number of symbols."""
         return self.predictor.alphabet
 
     @property
     def inputs(self) -> dict[str, int]:
+        """The predictor's inputs."""
         return self.predictor.inputs
 
     @property
     def outputs(self) -> dict[str, int]:
+        """The decider's outputs."""
         return self.decider.outputs
 
     @property
     def state_bits(self) -> int:
+        """The bits of both parts, the guess that awaits its sample, and the alarm."""
         pending_guess, alarm = self.predictor.outputs["guess"], 1
         return self.predictor.state_bits + pending_guess + self.decider.state_bits + alarm
 
     @property
     def deciding(self) -> Decider:
+        """The decider, whose samples are the hits."""
         return self.decider
+
+    def scaled_down(self) -> Self:
+        """Return the monitor with its predictor scaled down."""
+        return self.changed(predictor=self.predictor.scaled_down())
 
 
 class _Backwards(Monitor):
-    """A saved monitor whose decider leans the wrong way."""
+    """A saved monitor whose decider has the wrong polarity."""
 
     def _require_alarm(self) -> None:
         pass
 
     @property
     def remarks(self) -> tuple[str, ...]:
+        """The warning about its polarity."""
         return (f"Warning: {_BACKWARDS}.",)
 
 
 def _default_decider(alphabet: int) -> Steps:
-    """Its steps balance at a hit rate of 10/9 of chance. Rarer hits need more levels."""
+    """Return a counter whose steps balance at 10/9 of chance. Rarer hits need more levels."""
     hit, miss = 9 * alphabet - 10, 10
     up, down = (step / min(hit, miss) for step in (hit, miss))
     return Steps(states=512 << bits_for(alphabet - 1), up=up, down=down, decisions=(0, 1), start=0)

@@ -11,7 +11,7 @@ LOG_RANGE = 120
 
 
 def parse_number(text: str) -> float:
-    """Reads `0.01`, `1e-2`, `1%` or `2^-30`. A whole number stays exact, as an int."""
+    """Parse `0.01`, `1e-2`, `1%` or `2^-30`. A whole number stays exact, as an int."""
     digits = text.strip()
     if power := re.fullmatch(r"2(?:\^|\*\*)(-?\d{1,3}(?:\.\d+)?)", digits):
         return 2 ** parse_number(power[1])

@@ -1,9 +1,8 @@
 """Cover and Shenhar's predictor, and the other rules that fit its table of contexts."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
-from fewbits.spec.core import Core, bits_for
+from fewbits.spec.core import Core, at_most_four, bits_for
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.lfsr import DEFAULT_LENGTH, MAX_DRAW_BITS, TAPS, Lfsr
 
@@ -18,9 +17,11 @@ MAX_FLIP_FLOPS = 1024
 
 
 class RuleLimits(NamedTuple):
+    """What a rule of guessing allows: its narrowest counters, and its keys."""
+
     least_width: int
     keys: tuple[str, ...]
-    """The keys that it heeds beyond `order` and `width`."""
+    """The keys that it uses beyond `order` and `width`."""
 
 
 _LFSR_KEYS = ("seed", "lfsr_bits")
@@ -33,7 +34,6 @@ RULES = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
 class Predictor(Core):
     """Guesses each sample from what followed the last `order` samples before.
 
@@ -57,14 +57,20 @@ class Predictor(Core):
     lfsr_bits: int | None = None
     flip_flops: bool | None = None
 
+    width_chosen: ClassVar[bool]
+    """Whether this one's width was asked for. A monitor has a default of its own."""
+    rule_chosen: ClassVar[bool]
+    """Whether this one's rule was asked for. If not, the design of a monitor chooses one."""
+
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_rule_chosen", self.rule is not None)
-        if self.rule is None:
-            object.__setattr__(self, "rule", DEFAULT_RULE)
-        width_given = self.width is not None
-        object.__setattr__(self, "_width_chosen", width_given or self.horizon is not None)
+        width_given, keys = self.width is not None, vars(self)  # This gets round `frozen`.
+        keys.update(
+            rule_chosen=self.rule is not None, width_chosen=width_given or self.horizon is not None
+        )
+        if not self.rule_chosen:
+            keys["rule"] = DEFAULT_RULE
         if not width_given:
-            object.__setattr__(self, "width", DEFAULT_WIDTH)
+            keys["width"] = DEFAULT_WIDTH
         super().__post_init__()
         if self.horizon is not None:
             suited = self._width_for(self.horizon)
@@ -72,10 +78,11 @@ class Predictor(Core):
                 raise InputError(
                     f"horizon={self.horizon} needs width={suited}; give only one of the two"
                 )
-            object.__setattr__(self, "width", suited)
+            keys["width"] = suited
         self._require_room()
 
     def validate(self) -> None:
+        """Check each key against the limits of the rule."""
         if self.rule not in RULES:
             raise InputError(f"there is no rule {self.rule!r}; the rules are {', '.join(RULES)}")
         if self.random not in ("lfsr", "port"):
@@ -106,7 +113,7 @@ class Predictor(Core):
                 raise InputError(f"random=port has no LFSR, so it has no use for {key}")
 
     def _require_room(self) -> None:
-        """These limits depend on the width, so they wait for any horizon to set it."""
+        """Check the limits that depend on the width, which a horizon may have set."""
         if self.lfsr_bits is not None:
             require_range("lfsr_bits", self.lfsr_bits, max(self.draw_bits, min(TAPS)), max(TAPS))
         _ = self.lfsr  # It refuses a seed or a draw that does not suit its length.
@@ -117,33 +124,24 @@ class Predictor(Core):
             )
 
     def _width_for(self, horizon: int) -> int:
-        """K states cost K/8 misses in each context and 1/2K on each sample. Take the least sum."""
+        """Return the best width: K states cost K/8 misses a context, and 1/2K a sample."""
         return min(
             range(1, MAX_WIDTH + 1),
             key=lambda width: self.contexts * 2**width / 8 + horizon / 2 ** (width + 1),
         )
 
     def changed(self, **keys: Any) -> Self:
-        """A new horizon brings its own width."""
+        """Return the predictor with other `keys`. A new horizon brings its own width."""
         return super().changed(**({"width": None} if "horizon" in keys else {}) | keys)
 
     @property
-    def width_chosen(self) -> bool:
-        """Whether the width was asked for. A monitor has a default of its own."""
-        return bool(vars(self)["_width_chosen"])
-
-    @property
-    def rule_chosen(self) -> bool:
-        """Whether the rule was asked for. If not, the design of a monitor chooses one."""
-        return bool(vars(self)["_rule_chosen"])
-
-    @property
     def contexts(self) -> int:
+        """The number of contexts, each of which is a row of the table."""
         return int(self.alphabet**self.order)
 
     @property
     def counters(self) -> int:
-        """How many each context has."""
+        """The number of counters in each context."""
         return {"blackwell": self.alphabet, "hannan": 2}.get(self.rule, 1)
 
     @property
@@ -158,24 +156,42 @@ class Predictor(Core):
 
     @property
     def lfsr(self) -> Lfsr | None:
+        """The LFSR, unless the draws come from a port or the rule takes none."""
         if self.random == "port" or not self.draw_bits:
             return None
         return Lfsr(length=self.lfsr_bits or DEFAULT_LENGTH, width=self.draw_bits, seed=self.seed)
 
     @property
     def inputs(self) -> dict[str, int]:
+        """The sample, and with `random="port"` the draw."""
         return super().inputs | ({"random": self.draw_bits} if self.random == "port" else {})
 
     @property
     def outputs(self) -> dict[str, int]:
+        """The guess for the next sample."""
         return {"guess": bits_for(self.alphabet)}
 
     @property
     def memory_bits(self) -> int:
+        """The bits of the table."""
         return self.contexts * self.counters * self.width
 
     @property
     def state_bits(self) -> int:
+        """The bits of the table, the history and any LFSR."""
         # One more bit says whether the history has filled since reset.
         history = self.order * bits_for(self.alphabet) + (self.order > 0)
         return self.memory_bits + history + (self.lfsr.length if self.lfsr else 0)
+
+    def scaled_down(self) -> Self:
+        """Return the predictor with a few narrow counters and short draws."""
+        if self.rule != "blackwell":
+            noise = self.random_bits and min(self.random_bits, 3)
+            order, width = min(self.order, 2), min(self.width, 4)
+            return self.changed(order=order, width=width, random_bits=noise, horizon=None)
+        bits = 2 if self.draw_bits > 2 or self.width > 3 else self.random_bits
+        symbols = at_most_four(self.alphabet)
+        width = min(self.width, 3 if symbols < 4 else 2)
+        return self.changed(
+            order=min(self.order, 1), width=width, random_bits=bits, alphabet=symbols
+        )

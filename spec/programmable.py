@@ -1,7 +1,7 @@
 """One module for several thresholds, among which firmware chooses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,7 +13,6 @@ NUMBERS = ("period", "threshold", "top", "up", "down")
 _SHARED = (*(field.name for field in fields(Worded)), "decisions", "jump", "once")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Programmable(Worded):
     """A bucket that takes its numbers from ports, with the settings that firmware may give them.
 
@@ -39,7 +38,7 @@ class Programmable(Worded):
 
     @classmethod
     def of(cls, buckets: Sequence[Bucket]) -> Self:
-        """The core whose settings are `buckets`, which may differ only in their numbers."""
+        """Return the core whose settings are `buckets`, which may differ only in their numbers."""
         shared = {key: getattr(buckets[0], key) for key in (*_SHARED, "tick_period")}
         for key, value in shared.items():
             if any(getattr(bucket, key) != value for bucket in buckets):
@@ -54,6 +53,7 @@ class Programmable(Worded):
         return cls(**shared, **lists)
 
     def validate(self) -> None:
+        """Check the lengths of the lists, and that each setting is a bucket."""
         count = len(self.periods)
         require_range("the number of periods", count, 2, MAX_SETTINGS)
         for number, values in self._lists.items():
@@ -64,7 +64,7 @@ class Programmable(Worded):
 
     @cached_property
     def settings(self) -> tuple[dict[str, int], ...]:
-        """The five numbers of each."""
+        """The five numbers of each setting."""
         return tuple(
             {number: values[index % len(values)] for number, values in self._lists.items()}
             for index in range(len(self.periods))
@@ -79,48 +79,38 @@ class Programmable(Worded):
             if number == "period" or len(set(values)) > 1
         }
 
-    def values(self, setting: int) -> dict[str, int]:
-        """What the ports must hold for the setting with that index."""
-        return {port: self._numbers(setting)[port] for port in self.firmware_ports}
-
     def bucket(self, setting: int) -> Bucket:
-        """The fixed core that decides as this one does while its ports hold that setting."""
-        period, threshold, top, up, down = self._numbers(setting).values()
+        """Return the fixed core that decides as this one does in the setting with that index."""
+        require_range("setting", setting, 0, len(self.periods) - 1)
+        period, threshold, top, up, down = self.settings[setting].values()
         require_range("each threshold", threshold, 1, top)
         sizes = threshold, top + 1 - threshold
-        keys = {key: getattr(self, key) for key in _SHARED}
-        if self.tick_period is None:
-            keys |= {"period": period}
-        else:
+        keys: dict[str, Any] = {key: getattr(self, key) for key in _SHARED} | {"period": period}
+        if self.tick_period is not None:
             keys |= {"period": self.tick_period, "timer": "port", "divider": period}
         falling = self.decisions[:1] == (1,)
         return Bucket(sizes=sizes[::-1] if falling else sizes, up=up, down=down, **keys)
 
     @property
-    def hypotheses(self) -> int:
-        return 2
-
-    @property
     def inputs(self) -> dict[str, int]:
+        """A bucket's inputs, and the ports that firmware sets."""
         return super().inputs | self.firmware_ports
 
     @property
     def register_bits(self) -> int:
-        """The decision has one of its own, so that it depends on no port."""
+        """The width of the state. The decision has a bit of its own, so as to depend on no port."""
         machine_bits = max(self.tops).bit_length() + self.once + 1
         return super().register_bits + self.firmware_ports["period"] + machine_bits
 
     @property
     def deciding(self) -> Bucket:
+        """The bucket of the first setting."""
         return self.bucket(0)
 
     @property
     def remarks(self) -> tuple[str, ...]:
+        """The remark that the figures are for the first setting."""
         return (f"The figures are for setting 0, of its {len(self.periods)} settings.",)
-
-    def _numbers(self, setting: int) -> dict[str, int]:
-        require_range("setting", setting, 0, len(self.periods) - 1)
-        return self.settings[setting]
 
     @property
     def _lists(self) -> dict[str, tuple[int, ...]]:

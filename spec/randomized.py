@@ -1,23 +1,10 @@
 """Hellman and Cover's randomized machine, and its faster relatives."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.lfsr import DEFAULT_LENGTH, Lfsr
-from fewbits.spec.line import Steps
+from fewbits.spec.line import Odds, Steps
 
 
-class Odds(NamedTuple):
-    """A move happens when the random draw is below its entry."""
-
-    up: int
-    down: int
-    up_from_bottom: int
-    down_from_top: int
-
-
-@dataclass(frozen=True, kw_only=True)
 class Randomized(Steps):
     """A counter that takes each step only with some probability.
 
@@ -39,6 +26,7 @@ class Randomized(Steps):
     seed: int = 1
 
     def validate(self) -> None:
+        """Check that each chance is a probability that does not round to 0."""
         super().validate()
         for name in ("leave_bottom", "leave_top", "up_chance", "down_chance"):
             require_range(name, getattr(self, name), 0, 1)
@@ -49,10 +37,12 @@ class Randomized(Steps):
 
     @property
     def lfsr(self) -> Lfsr:
+        """The LFSR that gives one draw for each sample."""
         return Lfsr(length=self.lfsr_bits, width=self.random_bits, seed=self.seed)
 
     @property
     def odds(self) -> Odds:
+        """The probability of each move, rounded to a number of draws."""
         draws = 1 << self.lfsr.width
         up, down = self.up_chance * draws, self.down_chance * draws
         return Odds(*map(round, (up, down, up * self.leave_bottom, down * self.leave_top)))

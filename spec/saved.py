@@ -11,7 +11,6 @@ from fewbits.spec.cases import Case
 from fewbits.spec.core import Core
 from fewbits.spec.errors import InputError
 from fewbits.spec.kinds import from_plain, to_plain
-from fewbits.spec.programmable import Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import SOURCES
 from fewbits.spec.version_1 import Version1
@@ -38,13 +37,12 @@ class Saved:
     settings: tuple[Setting, ...] = field(default=(), kw_only=True)
 
     def setting(self, index: int) -> "Saved":
-        """The fixed core that decides as a programmable one does in that setting."""
-        if not isinstance(self.core, Programmable):
-            raise InputError(f"only a programmable core has settings, not a {self.core.kind}")
+        """Return the fixed core and the requirement of one setting of a programmable core."""
         bucket = self.core.bucket(index)
         return Saved(bucket, self.settings[index].requirement if self.settings else None)
 
     def to_json(self) -> str:
+        """Return the text of the saved file, in the present version of the format."""
         requirement = self.requirement and _plain(self.requirement)
         sections = {"version": VERSION, "core": to_plain(self.core), "requirement": requirement}
         if self.settings:
@@ -54,6 +52,7 @@ class Saved:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Saved":
+        """Parse a saved file of any version up to the present one."""
         try:
             sections = json.loads(text, object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError) as error:
@@ -83,7 +82,7 @@ def _with_former_defaults(core: dict[str, Any]) -> dict[str, Any]:
 def _with_settings(core: Core, named: dict[str, Any]) -> Saved:
     asked = {name: _requirement(VERSION, plain) for name, plain in named.items()}
     settings = tuple(Setting(name, each) for name, each in asked.items() if each)
-    if not isinstance(core, Programmable) or not len(core.settings) == len(settings) == len(named):
+    if not 0 < len(core.settings) == len(settings) == len(named):
         raise InputError("requirements must have one entry for each setting of a programmable core")
     if not all(re.fullmatch(r"[a-z0-9_]+", name) for name in named):
         raise InputError("a requirement's name may have only small letters, digits and _")
@@ -125,7 +124,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _indented(value: Any, margin: str) -> str:
-    """A line for each key, case and bound. `json.dumps` would give one to each number, too."""
+    """Format JSON with a line for each key, case and bound, and not for each number."""
     inner = margin + "  "
     if isinstance(value, dict):
         lines = [f'{inner}"{key}": {_indented(entry, inner)}' for key, entry in value.items()]

@@ -1,6 +1,6 @@
 """Hellman's machine for any number of hypotheses."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,6 @@ MAX_STAR_BLOCK = 1 << 16
 Sets = tuple[tuple[int, ...], ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Star(Decider):
     """One leg of `depth` states per hypothesis. With no arguments, the paper's three coins.
 
@@ -37,6 +36,7 @@ class Star(Decider):
     inward: Sets | None = None
 
     def validate(self) -> None:
+        """Check the sizes, and that the legs are given in one way only."""
         require_range("depth", self.depth, 1, MAX_LEVELS)
         require_range("alphabet", self.alphabet, 2, MAX_ALPHABET)
         require_range("block", self.length, 1, MAX_STAR_BLOCK)
@@ -55,7 +55,7 @@ class Star(Decider):
 
     @cached_property
     def pulls(self) -> NDArray[np.int8]:
-        """`pulls[leg, observation]` is +1 for a move out, −1 for a move in, and else 0."""
+        """The table, by leg and observation, of +1 for a move out, −1 for a move in, and else 0."""
         outward = self._ranges() if self.outward is None else self._members(self.outward)
         inward = ~outward if self.inward is None else self._members(self.inward)
         if len(inward) != len(outward):
@@ -65,16 +65,23 @@ class Star(Decider):
         return outward.astype(np.int8) - inward.astype(np.int8)
 
     @cached_property
+    def cuts(self) -> list[int]:
+        """The observations that move some leg otherwise than the one below does."""
+        return [int(index) + 1 for index in np.flatnonzero(np.diff(self.pulls).any(axis=0))]
+
+    @property
     def count_limit(self) -> int:
         """The number of ones in a block beyond which more make no difference."""
-        return int(np.flatnonzero(np.diff(self.pulls).any(axis=0)).max(initial=-1)) + 1
+        return max(self.cuts, default=0)
 
     @property
     def hypotheses(self) -> int:
+        """The number of different decisions."""
         return len(self.pulls)
 
     @property
     def register_bits(self) -> int:
+        """The bits of the leg, the depth, the position and the count."""
         count_bits = bits_for(min(self.count_limit + 1, self.length))
         return bits_for(self.hypotheses) + bits_for(self.depth) + bits_for(self.length) + count_bits
 
@@ -100,3 +107,8 @@ class Star(Decider):
                 require_range("an observation", observation, 0, self._highest_observation)
                 members[leg, observation] = True
         return members
+
+    def polarity(self) -> Sequence[int]:
+        """Return the decisions from a low rate of ones to a high one."""
+        # It goes from leg to leg, and rests on the first that does not draw it in.
+        return [int(resting.argmax()) for resting in (self.pulls >= 0).T]

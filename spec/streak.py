@@ -1,6 +1,6 @@
 """The usual debouncer, which is also the "N in a row" of many standards."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from fewbits.spec.core import bits_for
 from fewbits.spec.errors import require_range
@@ -9,7 +9,6 @@ from fewbits.spec.timed import Timed
 MAX_STREAK = 1 << 30
 
 
-@dataclass(frozen=True, kw_only=True)
 class Streak(Timed):
     """Changes its decision to 1 after `rise` ones in a row, and back after `fall` zeros in a row.
 
@@ -27,19 +26,21 @@ class Streak(Timed):
     period: int | None = None
 
     def validate(self) -> None:
+        """Check the timer and the two lengths."""
         super().validate()
         require_range("rise", self.rise, 1, MAX_STREAK)
         require_range("fall", self.fall, 1, MAX_STREAK)
 
     @property
     def longest(self) -> int:
+        """The longer of the two streaks."""
         return max(self.rise, self.fall)
 
     @property
-    def hypotheses(self) -> int:
-        return 2
-
-    @property
     def register_bits(self) -> int:
-        """A `tick` port can act between samples, so that form also keeps the latest sample."""
+        """The width of the state. A `tick` port acts between samples, so it keeps the latest."""
         return super().register_bits + bits_for(self.longest) + 1 + (self.timer == "port")
+
+    def polarity(self) -> Sequence[int]:
+        """Return the decisions from a low rate of ones to a high one."""
+        return (1, 0) if self.mirrored else (0, 1)

@@ -1,6 +1,6 @@
 """Any machine at all, written out."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from fewbits.spec.bands import require_decisions
 from fewbits.spec.core import MAX_ALPHABET, Decider, bits_for
@@ -9,9 +9,8 @@ from fewbits.spec.errors import InputError, require_range
 MAX_TABLE_MOVES = 1 << 12
 
 
-@dataclass(frozen=True, kw_only=True)
 class Table(Decider):
-    """`moves[state][sample]` is the next state, and `decisions[state]` the output.
+    """A Moore machine: `moves[state][sample]` is the next state, `decisions[state]` the output.
 
     With no arguments, the output flips after two samples in a row that differ from it.
     """
@@ -23,6 +22,7 @@ class Table(Decider):
     start: int = 0
 
     def validate(self) -> None:
+        """Check that the table is complete, and leads only to its own states."""
         require_range("the number of states", self.states, 2, MAX_TABLE_MOVES // 2)
         require_range("the number of moves from a state", self.alphabet, 2, MAX_ALPHABET)
         require_range("the number of moves", self.states * self.alphabet, 4, MAX_TABLE_MOVES)
@@ -36,16 +36,29 @@ class Table(Decider):
 
     @property
     def states(self) -> int:
+        """The number of states."""
         return len(self.moves)
 
     @property
     def alphabet(self) -> int:
+        """The number of symbols."""
         return len(self.moves[0])
 
     @property
     def hypotheses(self) -> int:
+        """The number of different decisions."""
         return max(self.decisions) + 1
 
     @property
     def register_bits(self) -> int:
+        """The bits of the state."""
         return bits_for(self.states)
+
+    def polarity(self) -> Sequence[int]:
+        """Return the decisions from a low rate of ones to a high one."""
+        reached, latest = {self.start}, {self.start}
+        while latest := {target for state in latest for target in self.moves[state]} - reached:
+            reached |= latest
+        for _ in self.moves:  # So many ones bring every state to a loop.
+            reached = {self.moves[state][1] for state in reached}
+        return [min(self.decisions[state] for state in reached)]

@@ -14,6 +14,7 @@ from fewbits.spec.numbers import parse_number
 
 
 def parse_core(text: str) -> Core:
+    """Return the core that `text` describes."""
     name, _, rest = text.partition(":")
     settings: dict[str, str] = {}
     for setting in filter(str.strip, rest.split(",")):
@@ -23,7 +24,11 @@ def parse_core(text: str) -> Core:
         if key in settings:
             raise InputError(f"{key} is given twice")
         settings[key] = value
-    kind = kind_named(name.strip())
+    return _core(name.strip(), settings)
+
+
+def _core(name: str, settings: dict[str, str]) -> Core:
+    kind = kind_named(name)
     return kind(**_arguments(kind, settings))
 
 
@@ -40,13 +45,12 @@ def _arguments(kind: type[Core], settings: dict[str, str]) -> dict[str, Any]:
 
 
 def _argument(kind: type[Core], key: str, group: dict[str, str], others: dict[str, Any]) -> Any:
-    """`group` holds the key's own value under "", and any inner settings under their names."""
+    """Parse one key, whose own value is `group[""]`. The rest of `group` is its inner keys."""
     declared = declared_type(kind, key)
     value = group.pop("", "")
     if isinstance(declared, type) and issubclass(declared, Core):
         if value:
-            inner = kind_named(value)
-            return inner(**_arguments(inner, group))
+            return _core(value, group)
         default = getattr(kind(**others), key)
         return default.changed(**_arguments(type(default), group))
     if group:
@@ -57,7 +61,7 @@ def _argument(kind: type[Core], key: str, group: dict[str, str], others: dict[st
 
 
 def _scalar(text: str) -> float | str | None:
-    """A number where it reads as one. Words stay for the core to judge."""
+    """Parse a number or `none`. Other words stay for the core to judge."""
     try:
         return None if text.lower() == "none" else parse_number(text)
     except InputError:

@@ -1,7 +1,8 @@
 """Deciders for real links: a word of samples on each clock, and a timer beside a small machine."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from bisect import bisect
+from collections.abc import Sequence
+from typing import ClassVar, Literal, Self
 
 from fewbits.spec.bands import band_decisions, require_decisions
 from fewbits.spec.core import MAX_LEVELS, Decider, bits_for
@@ -12,7 +13,6 @@ MAX_STAGES = 8
 MAX_PERIOD = 1 << 56
 
 
-@dataclass(frozen=True, kw_only=True)
 class Worded(Decider):
     """A machine that sees only the number of ones in each `word`, held at `cap`.
 
@@ -31,17 +31,20 @@ class Worded(Decider):
     mirrored: bool = False
 
     def validate(self) -> None:
+        """Check the word, the cap and the stages."""
         require_range("word", self.word, 1, MAX_WORD)
         require_range("cap", self.most_counted, 1, self.word)
         require_range("stages", self.stages, 0, MAX_STAGES)
 
-    @property
-    def tick_period(self) -> int | None:
-        """The valid clocks from one pulse on the port `tick` to the next, if there is that port."""
-        return None
+    def narrowed(self, word: int) -> Self:
+        """Return the same decider for words of at most `word` samples."""
+        return (
+            self.changed(word=word, cap=min(self.most_counted, word)) if self.word > word else self
+        )
 
     @property
     def most_counted(self) -> int:
+        """The most that one word can count."""
         return self.word if self.cap is None else self.cap
 
     @property
@@ -61,21 +64,21 @@ class Worded(Decider):
 
     @property
     def inputs(self) -> dict[str, int]:
+        """The word, and any `tick`."""
         sample = self.word if self.input == "flags" else self.word.bit_length()
         return {"sample": sample} | ({"tick": 1} if self.tick_period else {})
 
     @property
     def register_bits(self) -> int:
-        """Those of the stages, to which each kind adds its timer's and its machine's."""
+        """The bits of the stages, to which each kind adds its timer's and its machine's."""
         return sum(most.bit_length() for stage in self.partial_counts for most in stage)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Timed(Worded):
     """A machine that sees words and ticks.
 
     A tick comes every `period` valid clocks, from the core's `own` timer or from a `port`, and the
-    machine heeds one in `divider`. Without a period it heeds every valid clock.
+    machine acts on one in `divider`. Without a period it acts on every valid clock.
     """
 
     period: int | None = 100
@@ -83,6 +86,7 @@ class Timed(Worded):
     divider: int = 1
 
     def validate(self) -> None:
+        """Check the word, the period and the divider."""
         super().validate()
         require_range("period", 1 if self.period is None else self.period, 1, MAX_PERIOD)
         require_range("divider", self.divider, 1, MAX_PERIOD // (self.period or 1))
@@ -91,11 +95,12 @@ class Timed(Worded):
 
     @property
     def tick_period(self) -> int | None:
+        """The valid clocks from one pulse on the port `tick` to the next, if there is that port."""
         return self.period if self.timer == "port" else None
 
     @property
     def interval(self) -> int:
-        """The valid clocks from one heeded tick to the next."""
+        """The valid clocks from one tick that the machine acts on to the next."""
         return (self.period or 1) * self.divider
 
     @property
@@ -110,10 +115,10 @@ class Timed(Worded):
 
     @property
     def register_bits(self) -> int:
+        """The bits of the stages and the timer."""
         return super().register_bits + bits_for(self.timer_counts)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bucket(Timed):
     """A leaky bucket: its level gains `up` for each counted one, and loses `down` on each tick.
 
@@ -136,6 +141,7 @@ class Bucket(Timed):
     once: bool = False
 
     def validate(self) -> None:
+        """Check the two parts and the two steps."""
         super().validate()
         if len(self.sizes) != 2:
             raise InputError("sizes must have 2 entries: the lower and the upper part's levels")
@@ -149,22 +155,28 @@ class Bucket(Timed):
 
     @property
     def levels(self) -> int:
+        """The number of levels."""
         return sum(self.sizes)
 
     @property
     def first_level(self) -> int:
+        """The level after reset."""
         return self.levels - 1 if self.decisions[0] else 0
 
     @property
-    def hypotheses(self) -> int:
-        return 2
-
-    @property
     def register_bits(self) -> int:
+        """The bits of the stages, the timer, the level and any flag for `once`."""
         return super().register_bits + bits_for(self.levels) + self.once
 
+    def polarity(self) -> Sequence[int]:
+        """Return the decisions from a low rate of ones to a high one."""
+        empty, full = self.decisions
+        if self.mirrored:
+            return full, empty
+        stays_full = self.down < min(self.up * self.interval, self.up + self.sizes[1])
+        return empty, full if self.once or stays_full else 0
 
-@dataclass(frozen=True, kw_only=True)
+
 class TimedWindow(Timed):
     """Counts the ones from one tick to the next, and does not wait to raise its alarm.
 
@@ -180,15 +192,18 @@ class TimedWindow(Timed):
     decisions: tuple[int, ...] = (0, 1)
 
     def validate(self) -> None:
+        """Check that the thresholds rise, and that each band has a decision."""
         super().validate()
         band_decisions(self.thresholds, self.decisions, MAX_LEVELS)
 
     @property
     def first_band(self) -> int:
+        """The band after reset."""
         return self.decisions.index(0)
 
     @property
     def hypotheses(self) -> int:
+        """The number of different decisions."""
         return max(self.decisions) + 1
 
     @property
@@ -198,4 +213,10 @@ class TimedWindow(Timed):
 
     @property
     def register_bits(self) -> int:
+        """The bits of the stages, the timer, the count and the band."""
         return super().register_bits + self.most_kept.bit_length() + bits_for(len(self.decisions))
+
+    def polarity(self) -> Sequence[int]:
+        """Return the decisions from a low rate of ones to a high one."""
+        reached = self.decisions[: 1 + bisect(self.thresholds, self.interval)]
+        return reached[::-1] if self.mirrored else reached

@@ -21,7 +21,9 @@ from fewbits.spec.sources import Distribution, Independent
 
 @dataclass(frozen=True, kw_only=True)
 class Version1(Parameters):
-    """`false_alarm_every` binds H0 alone, and without `error` it holds each error to 10%.
+    """A requirement's keys in version 1, where `false_alarm_every` binds H0 alone.
+
+    Without `error`, that key also holds each error to 10%.
 
     A monitor's `p` were the hit rates at which its decider was designed. They open as every later
     monitor's do, as the predictability of the source, so all its figures include learning.
@@ -40,6 +42,7 @@ class Version1(Parameters):
     rate: float | None = None
 
     def requirement(self) -> Requirement:
+        """Return the same requirement in its present form."""
         cases, error = cases_of([Independent(p=p) for p in self.p], self.priors), self.error
         bounds: list[Bound] = []
         if self.false_alarm_every is not None:

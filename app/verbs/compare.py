@@ -8,7 +8,7 @@ from itertools import repeat
 from os import cpu_count
 from typing import Any
 
-from fewbits.golden.model import Columns, model, tally
+from fewbits.golden.model import Columns, model
 from fewbits.samples import Samples
 from fewbits.spec.errors import InputError
 from fewbits.spec.predictor import MAX_CONTEXTS, Predictor
@@ -38,36 +38,76 @@ def compare(
     rules: Sequence[str] | None = None,
     widths: Sequence[int] | None = None,
     alphabet: int = 2,
-    **reading: Any,
+    format: str | None = None,
+    column: str | int | None = None,
+    channel_column: str | int | None = None,
+    signal: str | None = None,
+    clock: str | None = None,
+    valid: str | None = None,
+    sample_rate: float | str | None = None,
+    every_row: bool = False,
+    lsb_first: bool = False,
+    ones: str | None = None,
+    time_unit: str | None = None,
+    radix: str | None = None,
 ) -> list[Entry]:
     """Score a predictor for each rule, order and width on `samples`, least memory first.
 
     The scores are the models', in one pass over the samples; `run` checks a core's hardware.
-    `reading` has the options of `Samples`.
+
+    Args:
+        samples: A path or an array. The keywords from `format` on say how to read it.
+        orders: The lengths of context to try. By default, those of `ORDERS` that fit.
+        rules: The rules to try. By default, all that take the alphabet.
+        widths: The counters' widths to try. By default, each rule's usual one.
+        alphabet: The number of symbols.
+        format: The file's format, where its content does not show it.
+        column: The column of a table that has the samples, by name or number.
+        channel_column: The column that has each sample's channel, for a bank.
+        signal: The signal of a waveform that has the samples.
+        clock: The signal whose rising edges take the samples, or with "!" its falling ones.
+        valid: The signal that is 1 for the samples to keep, or with "!" 0.
+        sample_rate: The rate at which to sample a waveform that has no clock.
+        every_row: Whether each row of a table with times is one sample all the same.
+        lsb_first: Whether the bits of a byte or a word come lowest first.
+        ones: What counts as a one, as for `--ones`.
+        time_unit: The unit of a table's times, where it names none.
+        radix: The base of a table's values: "bin", "oct", "dec" or "hex".
     """
-    trials = [_Trial(core) for core in _candidates(orders, rules, widths, alphabet)]
-    source = Samples(samples, alphabet=alphabet, **reading)
+    cores = _candidates(orders, rules, widths, alphabet)
+    models = {core: model(core) for core in cores}
+    tallies = {core: each.tally() for core, each in models.items()}
+    source = Samples(
+        samples,
+        alphabet=alphabet,
+        format=format,
+        column=column,
+        channel_column=channel_column,
+        signal=signal,
+        clock=clock,
+        valid=valid,
+        sample_rate=sample_rate,
+        every_row=every_row,
+        lsb_first=lsb_first,
+        ones=ones,
+        time_unit=time_unit,
+        radix=radix,
+    )
+
+    def feed(core: Predictor, inputs: Columns) -> None:
+        tallies[core].add(inputs, models[core].feed(inputs))
+
     with ThreadPoolExecutor(cpu_count()) as pool:
         for chunk in source:
-            list(pool.map(_Trial.feed, trials, repeat(chunk)))
+            list(pool.map(feed, cores, repeat(chunk)))
             log.info("Comparing%s", "" if source.progress is None else f" ({source.progress:.0%})")
-    results = [(trial.core, trial.tally.figures()) for trial in trials]
-    results.sort(key=lambda result: (result[0].memory_bits, -result[1]["score"]))
+    results = {core: each.figures() for core, each in tallies.items()}
     entries, record = [], -1.0
-    for core, figures in results:
-        entries.append(
-            Entry(str(core), core.memory_bits, **figures, best=figures["score"] > record)
-        )
-        record = max(record, figures["score"])
+    for core in sorted(cores, key=lambda core: (core.memory_bits, -results[core]["score"])):
+        score = results[core]["score"]
+        entries.append(Entry(str(core), core.memory_bits, **results[core], best=score > record))
+        record = max(record, score)
     return entries
-
-
-class _Trial:
-    def __init__(self, core: Predictor) -> None:
-        self.core, self.model, self.tally = core, model(core), tally(core)
-
-    def feed(self, inputs: Columns) -> None:
-        self.tally.add(inputs, self.model.feed(inputs))
 
 
 def _candidates(

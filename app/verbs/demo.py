@@ -27,8 +27,53 @@ class Showing(NamedTuple):
     report: Report
 
 
-def demo(samples: Any = None, **reading: Any) -> list[Showing]:
-    """Simulate, check and synthesize both papers' machines, on `samples` or on built-in inputs."""
+def demo(
+    samples: Any = None,
+    *,
+    format: str | None = None,
+    column: str | int | None = None,
+    channel_column: str | int | None = None,
+    signal: str | None = None,
+    clock: str | None = None,
+    valid: str | None = None,
+    sample_rate: float | str | None = None,
+    every_row: bool = False,
+    lsb_first: bool = False,
+    ones: str | None = None,
+    time_unit: str | None = None,
+    radix: str | None = None,
+) -> list[Showing]:
+    """Simulate, check and synthesize both papers' machines, on `samples` or on built-in inputs.
+
+    Args:
+        samples: A path or an array. The other keywords say how to read it.
+        format: The file's format, where its content does not show it.
+        column: The column of a table that has the samples, by name or number.
+        channel_column: The column that has each sample's channel, for a bank.
+        signal: The signal of a waveform that has the samples.
+        clock: The signal whose rising edges take the samples, or with "!" its falling ones.
+        valid: The signal that is 1 for the samples to keep, or with "!" 0.
+        sample_rate: The rate at which to sample a waveform that has no clock.
+        every_row: Whether each row of a table with times is one sample all the same.
+        lsb_first: Whether the bits of a byte or a word come lowest first.
+        ones: What counts as a one, as for `--ones`.
+        time_unit: The unit of a table's times, where it names none.
+        radix: The base of a table's values: "bin", "oct", "dec" or "hex".
+    """
+    reading: dict[str, Any] = {
+        "format": format,
+        "column": column,
+        "channel_column": channel_column,
+        "signal": signal,
+        "clock": clock,
+        "valid": valid,
+        "sample_rate": sample_rate,
+        "every_row": every_row,
+        "lsb_first": lsb_first,
+        "ones": ones,
+        "time_unit": time_unit,
+        "radix": radix,
+    }
     if samples is None and any(reading.values()):
         raise InputError("the options for reading a file need a FILE")
     if isinstance(samples, str) and samples == "-":
@@ -38,17 +83,15 @@ def demo(samples: Any = None, **reading: Any) -> list[Showing]:
     else:
         name = "array" if isinstance(samples, np.ndarray | list) else str(samples)
         cases = [(core, name, samples) for core in (Counter(), Block(), Star(), Predictor())]
-    with ThreadPoolExecutor(1) as pool:
-        reports = [pool.submit(report, core) for core, _, _ in cases]
-        try:
-            runs = [run(core, bits, keep=False, **reading) for core, _, bits in cases]
-        except BaseException:
-            pool.shutdown(cancel_futures=True)
-            raise
-    return [
-        Showing(source, result, counted.result())
-        for (_, source, _), result, counted in zip(cases, runs, reports, strict=True)
-    ]
+    pool = ThreadPoolExecutor(1)  # Synthesis goes on beside the simulations.
+    try:
+        reports = pool.map(report, [core for core, _, _ in cases])
+        return [
+            Showing(source, run(core, bits, keep=False, **reading), next(reports))
+            for core, source, bits in cases
+        ]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _built_in() -> list[tuple[Core, str, Any]]:

@@ -15,7 +15,7 @@ from fewbits.verbs.run import with_random_draws
 
 @dataclass(frozen=True)
 class Round:
-    """`guess` was made before `sample`. It is None until there is a whole context to go by."""
+    """One sample, and the `guess` made before it, which is None until there is a whole context."""
 
     sample: int
     guess: int | None
@@ -44,6 +44,7 @@ def play(core: CoreLike, samples: Iterable[int]) -> Iterator[Round]:
 
 
 def load_predictor(core: CoreLike) -> Predictor:
+    """Load `core`, and refuse it unless it is a predictor."""
     spec = load(core)
     if not isinstance(spec, Predictor):
         raise InputError(f"only a predictor can play, and this is a {spec.kind}")

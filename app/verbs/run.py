@@ -46,6 +46,7 @@ class Run:
             raise AttributeError(f"this run has no {name}") from None
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the keys of `run --json`."""
         counts = {key: getattr(self, key) for key in ("format", "samples", "ones", "mismatches")}
         if self.core.word > 1:
             counts["left_over"] = self.left_over
@@ -71,19 +72,64 @@ def run(
     plot: PathLike | None = None,
     port: str | None = None,
     setting: int | None = None,
-    **reading: Any,
+    format: str | None = None,
+    column: str | int | None = None,
+    channel_column: str | int | None = None,
+    signal: str | None = None,
+    clock: str | None = None,
+    valid: str | None = None,
+    sample_rate: float | str | None = None,
+    every_row: bool = False,
+    lsb_first: bool = False,
+    ones: str | None = None,
+    time_unit: str | None = None,
+    radix: str | None = None,
 ) -> Run:
-    """Run the hardware on `samples`, a path or an array, and check each output against the model.
+    """Run the hardware on `samples`, and check each output against the model.
 
-    The outputs go to the file `output`, and stay in the result with `keep`, which is the default
-    for arrays. `vcd` records waveforms, and `plot` draws the score or the decision over time.
-    `port` names a board's serial port to use instead of a simulator. `setting` chooses among a
-    programmable core's. `reading` has the options of `Samples`, such as `format` and `column`.
+    Args:
+        core: The core, as its text, a path, a spec or a design.
+        samples: A path or an array. The keywords from `format` on say how to read it.
+        output: A file for the outputs.
+        keep: Whether the outputs stay in the result. By default they do for an array.
+        vcd: A file for waveforms.
+        plot: A file for a plot of the score or the decision over time.
+        port: A board's serial port, to use instead of a simulator.
+        setting: The index of the setting that a programmable core runs in.
+        format: The file's format, where its content does not show it.
+        column: The column of a table that has the samples, by name or number.
+        channel_column: The column that has each sample's channel, for a bank.
+        signal: The signal of a waveform that has the samples.
+        clock: The signal whose rising edges take the samples, or with "!" its falling ones.
+        valid: The signal that is 1 for the samples to keep, or with "!" 0.
+        sample_rate: The rate at which to sample a waveform that has no clock.
+        every_row: Whether each row of a table with times is one sample all the same.
+        lsb_first: Whether the bits of a byte or a word come lowest first.
+        ones: What counts as a one, as for `--ones`.
+        time_unit: The unit of a table's times, where it names none.
+        radix: The base of a table's values: "bin", "oct", "dec" or "hex".
+
+    Raises:
+        MismatchError: If the hardware differs from the model.
     """
     spec = load(core)
     require_distinct(output, vcd, plot)
     source = Samples(
-        samples, alphabet=spec.alphabet, channels=getattr(spec, "channels", None), **reading
+        samples,
+        alphabet=spec.alphabet,
+        channels=spec.channels,
+        format=format,
+        column=column,
+        channel_column=channel_column,
+        signal=signal,
+        clock=clock,
+        valid=valid,
+        sample_rate=sample_rate,
+        every_row=every_row,
+        lsb_first=lsb_first,
+        ones=ones,
+        time_unit=time_unit,
+        radix=radix,
     )
     keep = source.format == "array" if keep is None else keep
     kept: list[Columns] = []
@@ -138,7 +184,7 @@ def _device(core: Core, vcd: Path | None, port: str | None) -> AbstractContextMa
 
 
 def with_random_draws(core: Core, source: Iterable[Columns]) -> Iterator[Columns]:
-    """The samples, with seeded draws for a core that takes its randomness from outside."""
+    """Yield the samples, with seeded draws for a core that takes its randomness from outside."""
     generator = np.random.default_rng(0)
     for chunk in source:
         if width := core.inputs.get("random"):

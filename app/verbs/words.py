@@ -10,11 +10,8 @@ from numpy.typing import NDArray
 from fewbits.golden.model import Columns
 from fewbits.loops import compiled
 from fewbits.sim.device import Payloads, payload_type
-from fewbits.spec.bank import Bank
 from fewbits.spec.core import Core
 from fewbits.spec.errors import InputError
-from fewbits.spec.programmable import Programmable
-from fewbits.spec.timed import Worded
 
 log = logging.getLogger(__name__)
 
@@ -34,15 +31,14 @@ class Words:
     def __init__(self, core: Core, source: Iterable[Columns], setting: int | None = None) -> None:
         self.samples = self.ones = self._read = 0
         self._core, self._source = core, source
-        decider = core.decider if isinstance(core, Bank) else core
-        self._worded = decider if isinstance(decider, Worded) else None
-        channels = core.channels if isinstance(core, Bank) else 1
+        channels = core.channels or 1
         self._partial = np.zeros((channels, core.word), np.uint8)
-        self._values = _firmware_values(core, setting)
+        self._values = {} if setting is None and not core.settings else core.values(setting or 0)
         self._filled = np.zeros(channels, np.int64)
 
     @property
     def left_over(self) -> int:
+        """The number of samples read so far that fill no word."""
         return self._read - self.samples
 
     def __iter__(self) -> Iterator[Columns]:
@@ -63,7 +59,7 @@ class Words:
             )
 
     def _grouped(self, chunk: Columns) -> dict[str, NDArray[Any]]:
-        """With a row of samples for each word."""
+        """Return the words that `chunk` completes, with a row of samples for each."""
         samples, word = chunk["sample"], self._core.word
         count = (self.left_over + len(samples)) // word
         if "channel" not in chunk:
@@ -81,26 +77,18 @@ class Words:
         }
 
     def _ports(self, samples: Bits, first: int) -> dict[str, Payloads]:
-        """What the ports carry for the words from number `first` on."""
-        core, ports = self._worded, {}
-        if core and core.word > 1:
+        """Return what the ports carry for the words from number `first` on."""
+        core, ports = self._core, {}
+        if core.word > 1:
             kind = payload_type(core.inputs["sample"])
             counted = core.input == "count"
             ports["sample"] = samples.sum(axis=1, dtype=kind) if counted else _flags(samples, kind)
-        if core and (period := core.tick_period):
+        if period := core.tick_period:
             ports["tick"] = ticks = np.zeros(len(samples), np.uint8)
             ticks[(-first - 1) % period :: period] = 1
         for name, value in self._values.items():
-            ports[name] = np.full(len(samples), value, payload_type(self._core.inputs[name]))
+            ports[name] = np.full(len(samples), value, payload_type(core.inputs[name]))
         return ports
-
-
-def _firmware_values(core: Core, setting: int | None) -> dict[str, int]:
-    if isinstance(core, Programmable):
-        return core.values(setting or 0)
-    if setting is not None:
-        raise InputError(f"only a programmable core has settings, not a {core.kind}")
-    return {}
 
 
 def _flags(rows: Bits, kind: np.dtype[np.generic]) -> Payloads:

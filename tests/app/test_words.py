@@ -15,7 +15,7 @@ from fewbits.boards.sampler import Gatherer
 from fewbits.boards.terminal import terminal
 from fewbits.boards.virtual import VirtualBoard
 from fewbits.golden.model import model
-from fewbits.rtl.ports import streamed
+from fewbits.rtl.decider import streamed
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.sim.device import as_integers, pack, payload_type
 from fewbits.sim.interpreted import InterpretedSimulator

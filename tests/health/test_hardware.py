@@ -11,8 +11,7 @@ from fewbits.hdl.export import export
 from fewbits.hdl.style import Style
 from fewbits.samples import Samples
 from fewbits.sim.check import Comparison, simulator
-from fewbits.verify.proofs.gates import Gates
-from fewbits.verify.proofs.health import prove_health
+from fewbits.verify.proofs.claim import proof_of
 from support import real_data
 
 BITS = Health(alpha=2**-30)
@@ -126,7 +125,7 @@ def test_proofs_hold(core, style):
 
 
 def refuted(core, verilog):
-    claims = prove_health(core, Gates(core, verilog, Style()))
+    claims = proof_of(core, verilog, Style()).claims()
     return {claim.name for claim in claims if not claim.proved}
 
 

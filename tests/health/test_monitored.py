@@ -6,8 +6,7 @@ import pytest
 from fewbits import MonitoredHealth, health, load, prove, run, save
 from fewbits.hdl.export import export
 from fewbits.hdl.style import Style
-from fewbits.sim.latency import measure_clocks
-from fewbits.verify.proofs.monitored import prove_joined
+from fewbits.verify.proofs.claim import proof_of
 from support import coin
 
 SMALL = "monitor:predictor.order=1,predictor.rule=majority,predictor.flip_flops=true"
@@ -39,7 +38,7 @@ def test_the_proof_covers_both_parts_and_their_joint():
 )
 def test_a_planted_bug_in_the_joint_is_found(old, new):
     verilog = export(QUICK, "subject_core").replace(old, new)
-    claim = prove_joined(QUICK, verilog, measure_clocks(QUICK).latency, Style())
+    (claim,) = proof_of(QUICK, verilog, Style()).claims()
     assert "it can fail" in claim.failure
 
 

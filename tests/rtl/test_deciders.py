@@ -11,8 +11,8 @@ from benchmarks.pace import random_pace
 from fewbits import Block, Counter, load
 from fewbits.exact.tables import machine
 from fewbits.rtl import counter
+from fewbits.rtl.decider import streamed
 from fewbits.rtl.logic import at_least, nudge
-from fewbits.rtl.ports import streamed
 from fewbits.rtl.rule import Inputs, rule
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.sim.interpreted import InterpretedSimulator

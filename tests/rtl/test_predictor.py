@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.pace import random_pace
+from benchmarks.plain_predictor import PlainPredictor
 from fewbits import Predictor, component, load
 from fewbits.golden.model import model
 from fewbits.rtl import guessing, lookahead, many_symbols, regrets
-from fewbits.rtl.plain_predictor import PlainPredictor
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.sim.device import FULL_PACE, pack
 from fewbits.sim.interpreted import InterpretedSimulator

@@ -9,7 +9,7 @@ import fewbits
 from benchmarks.pace import random_pace
 from fewbits import Bank, Bucket, InputError, Programmable
 from fewbits.golden.model import model
-from fewbits.rtl.ports import streamed
+from fewbits.rtl.decider import streamed
 from fewbits.rtl.rule import rule
 from fewbits.sim.interpreted import InterpretedSimulator
 from fewbits.verbs.words import Words

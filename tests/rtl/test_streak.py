@@ -13,11 +13,10 @@ from fewbits.exact.tables import machine
 from fewbits.golden.model import model
 from fewbits.hdl.export import export
 from fewbits.hdl.style import Style
-from fewbits.rtl.ports import streamed
+from fewbits.rtl.decider import streamed
 from fewbits.sim.interpreted import InterpretedSimulator
 from fewbits.sim.vectors import vectors_for
-from fewbits.verify.proofs.gates import Gates
-from fewbits.verify.proofs.streak import LongStreakProof, StreakProof
+from fewbits.verify.proofs.claim import proof_of
 from strategies import streaks, synchronized
 from support import drifting, first_mismatch
 
@@ -169,7 +168,6 @@ def test_the_gates_are_proved(core):
 def test_a_planted_fault_fails_its_claim(core, right, wrong, claim):
     verilog = export(core)
     assert right in verilog
-    proof = LongStreakProof if core is LONG else StreakProof
-    claims = proof(Gates(core, verilog.replace(right, wrong), Style()), machine(core)).claims()
+    claims = proof_of(core, verilog.replace(right, wrong), Style()).claims()
     failed = {each.name for each in claims if not each.proved}
     assert claim in failed

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.pace import random_pace
 from driving import decisions, driven
 from fewbits import Bank, Bucket, Counter, TimedWindow
-from fewbits.rtl.ports import streamed
+from fewbits.rtl.decider import streamed
 from fewbits.rtl.rule import rule
 from fewbits.sim.interpreted import InterpretedSimulator
 from strategies import timed_deciders

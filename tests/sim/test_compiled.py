@@ -15,7 +15,7 @@ from through_yosys import through_yosys
 
 from expressions import Logic, expression
 from fewbits import CheckError, load
-from fewbits.rtl.ports import streamed
+from fewbits.rtl.decider import streamed
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.sim.device import FULL_PACE
 from fewbits.sim.interpreted import InterpretedSimulator

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from fewbits import Counter, InputError, Monitor, Predictor, analyze, load, save
 from fewbits.exact.tables import machine
 from fewbits.golden.model import model
-from fewbits.spec.leaning import alarms_on_ones
 from strategies import deciders, timed_deciders
 
 BACKWARDS = "takes more hits for good"
@@ -67,7 +66,7 @@ def test_python_is_refused_too():
 @settings(max_examples=400)
 @given(deciders | timed_deciders)
 def test_hits_without_end_hold_any_accepted_decider_in_alarm(decider):
-    if decider.inputs != {"sample": 1} or decider.latch or not alarms_on_ones(decider):
+    if decider.inputs != {"sample": 1} or decider.latch or not decider.alarms_on_ones:
         return
     moore = machine(decider).whole().reachable()
     hit = 1 if moore.letters is None else moore.letters[1]

@@ -4,7 +4,8 @@ import pytest
 
 import fewbits
 from fewbits.hdl.export import export
-from fewbits.verify.proofs.host import prove_host
+from fewbits.hdl.style import Style
+from fewbits.verify.proofs.claim import proof_of
 
 SMALL = fewbits.load("hosted_bank:channels=2,events=4,bus=wishbone,decider.states=2")
 
@@ -31,5 +32,5 @@ def test_a_large_one_is_proved_at_a_small_size():
 def test_a_planted_bug(sound, bug, broken):
     verilog = export(SMALL)
     assert sound in verilog
-    claims = prove_host(SMALL, verilog.replace(sound, bug))
+    claims = proof_of(SMALL, verilog.replace(sound, bug), Style()).claims()
     assert {each.name for each in claims if "it can fail" in (each.failure or "")} == broken

@@ -6,13 +6,11 @@ from dataclasses import replace
 import pytest
 
 from fewbits import load
-from fewbits.exact.tables import machine
 from fewbits.hdl.export import export, printer
 from fewbits.hdl.style import Style
 from fewbits.hdl.vhdl import Vhdl
 from fewbits.sim.latency import measure_clocks
-from fewbits.verify.proofs.decider import prove_decider
-from fewbits.verify.proofs.stream import StreamProof
+from fewbits.verify.proofs.claim import proof_of
 from fewbits.verify.proofs.vhdl import prove_vhdl
 from simulators import needs
 
@@ -34,9 +32,15 @@ def failures(claims):
     return {claim.name: claim.failure for claim in claims if not claim.proved}
 
 
+def prove_decider(core, verilog, style=Style()):
+    return proof_of(core, verilog, style).claims()
+
+
 def stream_proof(core, plant):
     core = load(core)
-    return StreamProof(core, plant(export(core)), measure_clocks(core).latency)
+    proof = proof_of(core, plant(export(core)), Style())
+    assert proof.latency == measure_clocks(core).latency
+    return proof
 
 
 def driven(verilog, register, value):
@@ -51,7 +55,7 @@ def driven(verilog, register, value):
     [
         ("", "", {}),
         ("if (rst)", "if (rst && level != 7)", {"reset": "not so for level"}),
-        ("valid && !sample", "!sample", {"hold": "from register value 0x1 the state can move"}),
+        ("valid && !sample", "!sample", {"hold": "level can move when state is 0x"}),
         ("level < 5", "level < 6", {"machine": "the decision differs after the samples 1×3 0×3"}),
         ("level < 3", "level < 3 && valid", {"machine": "depends on an input", "recovery": ""}),
         ("posedge", "negedge", {"machine": "not on the rising edge"}),
@@ -60,14 +64,14 @@ def driven(verilog, register, value):
 )
 def test_a_bug_in_a_decider_fails_its_claim_alone(sound, bug, expected):
     core = load("counter:states=6")
-    found = failures(prove_decider(core, COUNTER.replace(sound, bug), machine(core)))
+    found = failures(prove_decider(core, COUNTER.replace(sound, bug)))
     assert found.keys() == expected.keys()
     assert all(expected[name] in found[name] for name in found)
 
 
 def test_odds_that_are_off_by_one_draw_in_four_billion():
     nearly = replace(RANDOMIZED, leave_top=0.3 + 2**-32)
-    assert "machine" in failures(prove_decider(RANDOMIZED, export(nearly), machine(RANDOMIZED)))
+    assert "machine" in failures(prove_decider(RANDOMIZED, export(nearly)))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +88,7 @@ def test_odds_that_are_off_by_one_draw_in_four_billion():
 )
 def test_a_bug_in_the_lfsr(sound, bug, failure):
     verilog = re.sub(sound, bug, export(RANDOMIZED), count=1)
-    assert failures(prove_decider(RANDOMIZED, verilog, machine(RANDOMIZED))) == {"lfsr": failure}
+    assert failures(prove_decider(RANDOMIZED, verilog)) == {"lfsr": failure}
 
 
 @pytest.mark.parametrize(
@@ -138,7 +142,7 @@ def test_when_induction_fails_the_claim_has_a_depth():
 @pytest.mark.parametrize(("printed", "claimed"), [("sync", "async"), ("async-low", "sync-low")])
 def test_a_reset_of_the_wrong_kind(printed, claimed):
     core = load("counter")
-    claims = prove_decider(core, export(core, style=Style(printed)), machine(core), Style(claimed))
+    claims = prove_decider(core, export(core, style=Style(printed)), Style(claimed))
     assert "a flip-flop's reset is not" in failures(claims)["reset"]
 
 

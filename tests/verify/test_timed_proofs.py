@@ -5,13 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fewbits
-from fewbits.exact.tables import machine
 from fewbits.hdl.export import export
 from fewbits.hdl.style import RESETS, Style
-from fewbits.verify.proofs.decider import prove_decider
-from fewbits.verify.proofs.gates import Gates
-from fewbits.verify.proofs.programmable import ProgrammableProof
-from fewbits.verify.proofs.timed import TimedProof
+from fewbits.verify.proofs.claim import proof_of
 from strategies import programmables, timed_deciders
 
 LANE = fewbits.load(
@@ -70,8 +66,8 @@ def planted(verilog, sound, bug):
     return verilog.replace(sound, bug)
 
 
-def timed_failures(core, verilog):
-    return failures(TimedProof(Gates(core, verilog, Style()), machine(core)).claims())
+def failures_of(core, verilog):
+    return failures(proof_of(core, verilog, Style()).claims())
 
 
 def assert_fails(found, expected):
@@ -101,24 +97,24 @@ def assert_fails(found, expected):
     ],
 )
 def test_a_bug_in_a_wide_slow_bucket_fails_its_claim(sound, bug, expected):
-    assert_fails(timed_failures(LANE, planted(LANE_VERILOG, sound, bug)), expected)
+    assert_fails(failures_of(LANE, planted(LANE_VERILOG, sound, bug)), expected)
 
 
 def test_a_stage_that_is_not_empty_after_reset():
     full = planted(planted(LANE_VERILOG, "part0 = 0", "part0 = 1"), "part0 <= 0", "part0 <= 1")
-    assert_fails(timed_failures(LANE, full), {"word": "not empty after reset"})
+    assert_fails(failures_of(LANE, full), {"word": "not empty after reset"})
 
 
 def test_a_level_that_never_drains():
     stuck = planted(LANE_VERILOG, "= level >= 3", "= level >= 3 && level != 7")
     stuck = planted(stuck, "level <= target", "level <= level == 7 ? 7 : target")
-    assert_fails(timed_failures(LANE, stuck), {"recovery": "value 0x7 it never comes back"})
+    assert_fails(failures_of(LANE, stuck), {"recovery": "value 0x7 it never comes back"})
 
 
 def test_a_count_that_drops_a_carry_in_one_corner_of_the_word():
     core = fewbits.load("timed_window:word=70,cap=70,thresholds=50,period=1e11")
     verilog = planted(export(core), "sample[69]", "(sample[69] && !(&sample[40:1]))")
-    assert "word" in timed_failures(core, verilog)
+    assert "word" in failures_of(core, verilog)
 
 
 @pytest.mark.parametrize(
@@ -139,10 +135,7 @@ def test_a_count_that_drops_a_carry_in_one_corner_of_the_word():
     ],
 )
 def test_a_bug_in_a_programmable_bucket_fails_its_claim(sound, bug, expected):
-    gates = Gates(TUNED, planted(TUNED_VERILOG, sound, bug), Style())
-    models = [machine(TUNED.bucket(setting)) for setting in (0, 1)]
-    found = failures(ProgrammableProof(TUNED, gates, models).claims())
-    assert_fails(found, expected)
+    assert_fails(failures_of(TUNED, planted(TUNED_VERILOG, sound, bug)), expected)
 
 
 @pytest.mark.parametrize(("sound", "bug"), [("!decision", "1"), ("clear", "1'b0")])
@@ -157,9 +150,9 @@ def test_a_bug_in_a_counters_latch(sound, bug):
       assign decision = level < 2;
     endmodule
     """
-    assert not failures(prove_decider(core, verilog, machine(core)))
+    assert not failures_of(core, verilog)
     broken = planted(verilog, f"{{{sound}}}", bug)
-    assert "latch" in failures(prove_decider(core, broken, machine(core)))
+    assert "latch" in failures_of(core, broken)
 
 
 @pytest.mark.parametrize(

@@ -4,18 +4,19 @@ A harness is a module `proof` with two `goals` for each claim: bit 1 rises if it
 bit 0 once it is put to the test. A claim that is never put to the test is not proved.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from shutil import copyfile
 from typing import NamedTuple
 
 from fewbits.synth.cache import workspace
 from fewbits.synth.tools import yosys
 
-MAX_CONFLICTS = 500_000
+_CONFLICTS = "-C 500000"
 """Bounds each question to the solver, and unlike a time limit does so alike on every machine."""
-MAX_SECONDS = 120
+_SECONDS = "-T 120"
+_SEARCH = f"pdr {_SECONDS}"
 _INVARIANT_CLOCKS = 4
 
 _GATES = "memory_collect; memory_map; opt_clean; async2sync; techmap; dffunmap; aigmap; opt_clean"
@@ -29,6 +30,8 @@ _DUMMY = "module dummy(input a, b, output y); assign y = a & b; endmodule"
 
 
 class Verdict(NamedTuple):
+    """The outcome of one claim, which is proved unless `failure` says why not."""
+
     failure: str | None = None
     depth: int | None = None
     """The clocks that were covered, unless that is all of them."""
@@ -42,49 +45,49 @@ class _Status(NamedTuple):
 
 
 def by_reachability(harness: str, claims: int) -> list[Verdict]:
-    """For control logic, whose invariants the solver can find for itself."""
-    with _compiled(harness, claims, _ANY_START) as ask:
-        return _verdicts(ask(f"pdr -T {MAX_SECONDS}", range(2 * claims)))
+    """Prove control logic by property-directed reachability, which finds its own invariants."""
+    return _verdicts(_compile(harness, claims, _ANY_START)(_SEARCH, range(2 * claims)))
 
 
 def by_invariant(harness: str, claims: int) -> list[Verdict]:
-    """For control logic too, but the first claim has wide data, and brings its own invariant.
+    """Prove the first claim by induction, since it has wide data and brings its own invariant.
 
-    Where that is not inductive, the solver searches as it does for the others.
+    The other claims, and the first if it is not inductive, are proved by reachability.
     """
-    search, limits = f"pdr -T {MAX_SECONDS}", f"-F {_INVARIANT_CLOCKS} -C {MAX_CONFLICTS}"
-    with _compiled(harness, claims, _ANY_START) as ask:
-        tested, *others = ask(search, [0, *range(2, 2 * claims)])
-        (base,), (broken,) = ask(f"bmc3 {limits}", [1]), ask(f"ind {limits}", [1])
-        if base.answer == "SAT" or base.clocks < _INVARIANT_CLOCKS or broken.answer != "UNSAT":
-            (broken,) = ask(search, [1])
-        return _verdicts([tested, broken, *others])
+    ask, limits = _compile(harness, claims, _ANY_START), f"-F {_INVARIANT_CLOCKS} {_CONFLICTS}"
+    tested, *others = ask(_SEARCH, [0, *range(2, 2 * claims)])
+    (base,), (broken,) = ask(f"bmc3 {limits}", [1]), ask(f"ind {limits}", [1])
+    if base.answer == "SAT" or base.clocks < _INVARIANT_CLOCKS or broken.answer != "UNSAT":
+        (broken,) = ask(_SEARCH, [1])
+    return _verdicts([tested, broken, *others])
 
 
-def by_correspondence(harness: str) -> Verdict:
-    """For two copies of one design, whose registers pair off."""
-    with _compiled(harness, 1, _SAME_START) as ask:
-        return _verdicts(ask(f"dprove -T {MAX_SECONDS}", range(2)))[0]
+def by_correspondence(harness: str, claims: int) -> list[Verdict]:
+    """Prove one claim about two copies of a design, whose registers pair off."""
+    return _verdicts(_compile(harness, claims, _SAME_START)(f"dprove {_SECONDS}", range(2)))
 
 
-def by_induction(harness: str, clocks: int) -> Verdict:
-    """The base case is a search from power-up. If the step fails, that search is the result."""
-    limits = f"-F {clocks} -C {MAX_CONFLICTS}"
-    with _compiled(harness, 1, _ANY_START) as ask:
-        (base,) = _verdicts(ask(f"bmc3 {limits}", range(2)))
-        if (base.depth or 0) >= clocks and ask(f"ind {limits}", [1])[0].answer == "UNSAT":
-            return Verdict()
-        return base
+def by_induction(clocks: int, harness: str, claims: int) -> list[Verdict]:
+    """Prove one claim by k-induction over `clocks`.
+
+    The base case is a bounded search from power-up. If the step fails, that search is the result.
+    """
+    ask, limits = _compile(harness, claims, _ANY_START), f"-F {clocks} {_CONFLICTS}"
+    base = _verdict(*ask(f"bmc3 {limits}", range(2)))
+    closes = (base.depth or 0) >= clocks and ask(f"ind {limits}", [1])[0].answer == "UNSAT"
+    return [Verdict() if closes else base]
 
 
-@contextmanager
-def _compiled(
+def _compile(
     harness: str, claims: int, start: str
-) -> Iterator[Callable[[str, Sequence[int]], list[_Status]]]:
+) -> Callable[[str, Sequence[int]], list[_Status]]:
+    """Turn the harness into an and-inverter graph, and return a function that asks about it."""
     with workspace() as folder:
+        for properties in Path(__file__).parent.glob("*.sv"):
+            copyfile(properties, folder / properties.name)
         (folder / "proof.sv").write_text(harness)
         yosys(f"read_slang -j 1 --top proof proof.sv; {start}; write_aiger -zinit p.aig", folder)
-        yield partial(_abc, folder, 2 * claims)
+        return partial(_abc, (folder / "p.aig").read_bytes(), 2 * claims)
 
 
 def _verdicts(statuses: list[_Status]) -> list[Verdict]:
@@ -103,20 +106,21 @@ def _verdict(tested: _Status, broken: _Status) -> Verdict:
     return Verdict(depth=broken.clocks)
 
 
-def _abc(folder: Path, goals: int, engine: str, asked: Sequence[int]) -> list[_Status]:
-    """What `engine` says about each of the goals `asked`."""
+def _abc(graph: bytes, goals: int, engine: str, asked: Sequence[int]) -> list[_Status]:
+    """Return what ABC's `engine` says about each of the goals `asked`."""
     script = ["write_blif dummy.blif"]
     for goal in asked:
         others = [f"zeropo -N {other}" for other in range(goals) if other != goal]
         script += ["read_aiger p.aig", *others, "orpos", "dc2", engine, f"write_status {goal}.txt"]
-        (folder / f"{goal}.txt").unlink(missing_ok=True)
-    (folder / "abc.script").write_text("\n".join([*script, "read_blif dummy.blif"]))
-    (folder / "dummy.v").write_text(_DUMMY)
-    yosys("read_verilog dummy.v; simplemap; abc -script abc.script", folder)
-    return [_status((folder / f"{goal}.txt").read_text()) for goal in asked]
+    with workspace() as folder:
+        (folder / "p.aig").write_bytes(graph)
+        (folder / "abc.script").write_text("\n".join([*script, "read_blif dummy.blif"]))
+        (folder / "dummy.v").write_text(_DUMMY)
+        yosys("read_verilog dummy.v; simplemap; abc -script abc.script", folder)
+        return [_status((folder / f"{goal}.txt").read_text()) for goal in asked]
 
 
 def _status(text: str) -> _Status:
-    """From `snl_UNK frame unknown`, or `snl_SAT frames unknown output frame`."""
+    """Parse `snl_UNK frame unknown`, or `snl_SAT frames unknown output frame`."""
     answer, searched, _, *trace = text.splitlines()[0].split()
     return _Status(answer.removeprefix("snl_"), int(trace[-1] if trace else searched) + 1)

@@ -1,11 +1,18 @@
-"""One statement about hardware, and what became of it."""
+"""Claims about exported hardware, and the choice of the proof that establishes them for a core."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import singledispatch
+from typing import Protocol
+
+from fewbits.hdl.export import export
+from fewbits.hdl.style import Style
+from fewbits.spec.core import Core
 
 
 @dataclass(frozen=True)
 class Claim:
-    """`statement` is about `subject`, in the cases that `scope` names.
+    """A `statement` about the core `subject`, in the cases that `scope` names.
 
     It is proved unless `failure` says why not: for all time, or for `depth` clocks from power-up.
     """
@@ -19,4 +26,31 @@ class Claim:
 
     @property
     def proved(self) -> bool:
+        """Whether the claim holds as it is stated."""
         return self.failure is None
+
+
+class CoreProof(Protocol):
+    """The proof of one module of Verilog."""
+
+    @property
+    def parts(self) -> Mapping[str, Style]:
+        """The keys of the inner cores that are also proved alone, each with its style."""
+
+    def claims(self) -> Iterator[Claim]:
+        """Try to prove each claim, and yield it with its outcome."""
+
+
+@singledispatch
+def proof_of(core: Core, verilog: str, style: Style) -> CoreProof:
+    """Return the proof that `verilog` implements `core`. A kind inherits its base class's."""
+    raise NotImplementedError(f"{core.kind} has no proof")
+
+
+def claims_about(core: Core, style: Style) -> Iterator[Claim]:
+    """Prove the inner cores of `core` at their full size, and then `core`, scaled down."""
+    small = core.scaled_down()
+    proof = proof_of(small, export(small, style=style), style)
+    for key, inner_style in proof.parts.items():
+        yield from claims_about(getattr(core, key), inner_style)
+    yield from proof.claims()

@@ -1,124 +1,136 @@
-"""Proofs about a decider's exported Verilog, by evaluating its gates on every register value.
+"""The proof that a decider's gates are the analyzed machine, by trying every register value.
 
-An input that must not matter is x. The result is then known only if it truly does not.
+Simulation gives the table of the gates' moves, which is compared with the machine's. The same
+table shows whether every unused state leads back to one in use.
 """
 
+import logging
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import NEVER, distances_to, spell_runs
-from fewbits.hdl.style import Style
+from fewbits.exact.timers.machine import with_timer
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, Trits, all_codes, numbers, trits
-from fewbits.verify.extract.roles import Roles, connect
-from fewbits.verify.proofs.claim import Claim
+from fewbits.verify.proofs.claim import Claim, proof_of
 from fewbits.verify.proofs.equivalence import telling_input
-from fewbits.verify.proofs.gates import Gates, RefutedError, require
-from fewbits.verify.proofs.lfsr import lfsr_failure
+from fewbits.verify.proofs.gates import RefutedError, require_rows
+from fewbits.verify.proofs.words import FrontEndProof
+
+log = logging.getLogger(__name__)
 
 MAX_REGISTER_BITS = 22
 MAX_CASES = 1 << 26
 
-
-def require_provable(core: Decider) -> None:
-    if core.register_bits > MAX_REGISTER_BITS:
-        raise InputError(
-            f"proofs take registers of up to {MAX_REGISTER_BITS} bits, not {core.register_bits}"
-        )
+Stimulus = tuple[int, int, int, Trits]
+"""A random event, the index of a table of moves, and a timer count and inputs that cause both."""
 
 
-def prove_decider(
-    core: Decider, verilog: str, model: Machine, style: Style = Style()
-) -> list[Claim]:
-    """What holds for `verilog`, given that `model` is the machine that was analyzed."""
-    return list(_Proof(core, verilog, model, style).claims())
+@proof_of.register(Decider)
+class DeciderProof(FrontEndProof):
+    """The proof of any decider whose registers, but for a timer and stages, can be enumerated."""
 
-
-class _Proof:
-    def __init__(self, core: Decider, verilog: str, model: Machine, style: Style) -> None:
-        self._core, self._model = core, model
-        self._gates = Gates(core, verilog, style)
-        self._circuit = self._gates.circuit
-        bits = len(self._circuit.registers)
-        self._draws = list(self._draw_cases())
-        if (cases := core.alphabet * len(self._draws) << bits) > MAX_CASES:
-            raise InputError(f"this proof has {cases:,} cases, and the limit is {MAX_CASES:,}")
-        self._codes = all_codes(bits)
+    counterexample = "after the samples {}"
 
     def claims(self) -> Iterator[Claim]:
-        core, gates = self._core, self._gates
-        inputs = "every sequence of samples" + (" and random draws" if core.lfsr else "")
-        yield from gates.claims(
-            [
-                ("hold", "With valid low the state stays", gates.states, self._hold),
-                ("machine", "It decides as the analyzed machine does", inputs, self._machine),
-                (
-                    "recovery",
-                    "Some samples lead back to a state in use",
-                    gates.states,
-                    self._recovery,
-                ),
-            ]
-        )
-        if lfsr := core.lfsr:
-            roles = Roles(
-                reset="!rst_n" if gates.style.active_low else None,
-                set={"clear": 0} if core.latch else {},
+        """Refuse a decider that is too large, and otherwise prove each claim."""
+        if (bits := len(self.machine)) > MAX_REGISTER_BITS:
+            raise InputError(
+                f"beside any long timer, proofs take up to {MAX_REGISTER_BITS} bits, not {bits}"
             )
-            pins = connect(gates.netlist, roles, core.alphabet)
-            failure = lfsr_failure(lfsr, gates.netlist, pins, gates.lfsr)
-            statement = "The LFSR resets to its seed, and steps by its polynomial"
-            yield Claim("lfsr", statement, str(core), f"all 2^{lfsr.length} values", failure)
+        if (cases := len(self.examples) * len(list(self.stimuli(0))) << bits) > MAX_CASES:
+            raise InputError(f"this proof has {cases:,} cases, and the limit is {MAX_CASES:,}")
+        log.info("Proving %s", self.every_state)
+        return super().claims()
 
-    def _hold(self) -> None:
-        after, _ = self._circuit.step(self._codes, self._gates.inputs(valid=0))
-        require((after == self._codes).all(axis=1), "the state can move")
+    def own_claims(self) -> Iterator[Claim]:
+        """Yield the claims `machine` and `recovery`."""
+        statement = "It decides as the analyzed machine does"
+        yield self.claim("machine", statement, self.check_machine, self.every_input)
+        statement = "Some samples lead back to a state in use"
+        yield self.claim("recovery", statement, self.check_recovery)
 
-    def _machine(self) -> None:
-        self._gates.require_rising_edges()
-        samples = telling_input(self._hardware, self._model)
-        if samples is not None:
-            when = f"after the samples {spell_runs(samples)}" if samples else "at reset"
-            raise RefutedError(f"the decision differs {when}")
+    @property
+    def every_input(self) -> str:
+        """The scope of the claim `machine`."""
+        return "every sequence of samples" + (" and random draws" if self.core.lfsr else "")
 
-    def _recovery(self) -> None:
-        moves = self._hardware.moves.reshape(len(self._codes), -1)
-        in_use = self._gates.in_use(self._hardware)
-        require(distances_to(moves, in_use) != NEVER, "it never comes back")
+    @property
+    def models(self) -> list[Machine]:
+        """The analyzed machine of each setting. A fixed core has one."""
+        return [self.model]
 
-    @cached_property
-    def _hardware(self) -> Machine:
-        """With a state for each register value."""
-        if UNKNOWN in self._circuit.initial:
-            raise RefutedError("the state has no initial value")
-        decisions = self._gates.decisions(self._codes)
-        moves = np.full((len(self._codes), *self._model.moves.shape[1:]), -1, np.int32)
-        for sample in range(self._core.alphabet):
-            for event, draw in self._draws:
-                inputs = self._gates.inputs(valid=1, sample=sample)
-                inputs[self._gates.ports["lfsr"][: len(draw)]] = draw
-                after, _ = self._circuit.step(self._codes, inputs)
-                targets, others = numbers(after), moves[:, sample, event]
-                settled = (after != UNKNOWN).all(axis=1) & ((others < 0) | (others == targets))
-                require(settled, f"a {sample} leads to x, or has other odds than analyzed")
-                moves[:, sample, event] = targets
-        start = int(numbers(self._circuit.initial))
-        return Machine(moves, decisions, start, self._model.chances)
-
-    def _draw_cases(self) -> Iterator[tuple[int, Trits]]:
-        """Each event's range of draws as a few patterns, with x for their low bits."""
-        width = self._core.lfsr.width if self._core.lfsr else 0
-        ends = np.rint(np.cumsum([0, *self._model.chances]) * 2**width).astype(int).tolist()
+    def stimuli(self, setting: int) -> Iterator[Stimulus]:
+        """Cover each event's range of random draws by a few patterns, with x for their low bits."""
+        width = self.core.lfsr.width if self.core.lfsr else 0
+        ends = np.rint(np.cumsum([0, *self.model.chances]) * 2**width).astype(int).tolist()
         for event, (first, past) in enumerate(pairwise(ends)):
             while first < past:
                 alignment = (first & -first or 1 << width).bit_length()
                 free = min(alignment, (past - first).bit_length()) - 1
-                draw = trits(first, width)
-                draw[:free] = UNKNOWN
-                yield event, draw
+                inputs = self.inputs(valid=1)
+                inputs[self.ports["lfsr"][free:width]] = trits(first, width)[free:]
+                yield event, 0, 0, inputs
                 first += 1 << free
+
+    def check_machine(self) -> None:
+        """Refute unless the gates and the analyzed machine decide alike after every input."""
+        self.require_rising_edges()
+        for hardware, model in self.tables:
+            if (letters := telling_input(hardware, model)) is not None:
+                runs = spell_runs([self.examples[letter].ones for letter in letters])
+                when = self.counterexample.format(runs) if letters else "at reset"
+                raise RefutedError(f"the decision differs {when}")
+
+    def check_recovery(self) -> None:
+        """Refute unless every state can reach one that reset leads to, or a latched alarm."""
+        for hardware, _ in self.tables:
+            in_use = hardware.reached() | self.core.latch & (hardware.decisions > 0)
+            distances = distances_to(_whole_periods(hardware), in_use)
+            require_rows(distances != NEVER, "it never comes back")
+
+    @cached_property
+    def tables(self) -> list[tuple[Machine, Machine]]:
+        """The gates' machine and the analyzed one for each setting, on the `examples`."""
+        letters = [example.letter for example in self.examples]
+        models = [model.with_tables(model.tables[:, letters]) for model in self.models]
+        return [(self._tabulate(setting, model), model) for setting, model in enumerate(models)]
+
+    def _tabulate(self, setting: int, model: Machine) -> Machine:
+        """Simulate one clock from each value of the machine's registers."""
+        start, states = self.initial(self.machine), self.unknown_states(1 << len(self.machine))
+        states[:, self.machine] = all_codes(len(self.machine))
+        decisions = self.decisions(states)
+        moves = np.full((len(states), *model.tables.shape[1:]), -1, np.int32)
+        for (letter, example), (event, table, count, inputs) in product(
+            enumerate(self.examples), self.stimuli(setting)
+        ):
+            states[:, self.timer] = trits(count, len(self.timer))
+            states[:, self.stages] = example.state[self.stages]
+            inputs[self.ports["sample"]] = trits(example.word, len(self.ports["sample"]))
+            after = self.circuit.step(states, inputs)[0][:, self.machine]
+            require_rows(after != UNKNOWN, f"a {example.ones} leads to x, or depends on the draw")
+            targets, earlier = numbers(after), moves[:, letter, event, table]
+            agree = (earlier < 0) | (earlier == targets)
+            require_rows(agree, f"a {example.ones} has other odds than analyzed")
+            moves[:, letter, event, table] = targets
+        return with_timer(Machine(moves[..., 0], decisions, start), moves, model.period or 1)
+
+
+def _whole_periods(machine: Machine) -> NDArray[np.int32]:
+    """Return where each letter leads if it lasts a whole period, found by repeated squaring."""
+    if machine.period is None:
+        return machine.edges
+    reached = np.indices(machine.moves.shape[:2], np.int32)[0]
+    power, clocks = machine.moves[:, :, 0], machine.period - 1
+    for place in range(clocks.bit_length()):
+        if clocks >> place & 1:
+            reached = np.take_along_axis(power, reached, axis=0)
+        power = np.take_along_axis(power, power, axis=0)
+    return np.take_along_axis(machine.tables[:, :, 0, -1], reached, axis=0)

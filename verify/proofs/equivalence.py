@@ -1,4 +1,8 @@
-"""Whether two machines decide alike on every input, by Hopcroft and Karp's method."""
+"""Whether two machines decide alike on every input, by Hopcroft and Karp's method.
+
+It assumes that the two start states are equivalent, and follows each letter from every pair so
+assumed, breadth first. A union-find structure skips the pairs that earlier ones imply.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,19 +12,19 @@ from fewbits.loops import compiled
 
 
 def telling_input(first: Machine, second: Machine) -> list[int] | None:
-    """Samples after which the two decide differently, for some random events, or None."""
-    moves = np.concatenate([first.moves, second.moves + first.states], dtype=np.int32)
+    """Return samples after which the two decide differently, for some draws and ticks, or None."""
+    moves = np.concatenate([first.edges, second.edges + first.states], dtype=np.int32)
     decisions = np.concatenate([first.decisions, second.decisions])
-    # Each row is a pair of states, the row that it was reached from, and the letter taken.
+    # Each row is a pair of states, the row that it was reached from, and the sample taken.
     pairs = np.empty((len(moves), 4), np.int32)
     pairs[0] = first.start, first.states + second.start, -1, -1
-    row = _first_difference(moves.reshape(len(moves), -1), decisions, pairs)
+    row = _first_difference(moves.reshape(len(moves), first.alphabet, -1), decisions, pairs)
     if row < 0:
         return None
     samples = []
     while row:
-        _, _, row, letter = pairs[row]
-        samples.append(int(letter) // moves.shape[2])
+        _, _, row, sample = pairs[row].tolist()
+        samples.append(sample)
     return samples[::-1]
 
 
@@ -28,19 +32,20 @@ def telling_input(first: Machine, second: Machine) -> list[int] | None:
 def _first_difference(
     moves: NDArray[np.int32], decisions: NDArray[np.uint8], pairs: NDArray[np.int32]
 ) -> int:
-    """Take the first pair to be equal, and then every pair that follows, until one is not."""
+    """Fill `pairs`, and return the first row whose states decide differently, or −1."""
     leaders = np.arange(len(moves))
     leaders[pairs[0, 0]] = pairs[0, 1]
     row, rows = 0, 1
     while row < rows:
-        if decisions[pairs[row, 0]] != decisions[pairs[row, 1]]:
+        first, second, _, _ = pairs[row]
+        if decisions[first] != decisions[second]:
             return row
-        for letter in range(moves.shape[1]):
-            left, right = moves[pairs[row, 0], letter], moves[pairs[row, 1], letter]
-            if _leader(leaders, left) != _leader(leaders, right):
-                leaders[_leader(leaders, left)] = _leader(leaders, right)
-                pairs[rows, 0], pairs[rows, 1] = left, right
-                pairs[rows, 2], pairs[rows, 3] = row, letter
+        for (sample, event), left in np.ndenumerate(moves[first]):
+            right = moves[second, sample, event]
+            kept, merged = _leader(leaders, right), _leader(leaders, left)
+            if kept != merged:
+                leaders[merged] = kept
+                pairs[rows] = left, right, np.int32(row), np.int32(sample)
                 rows += 1
         row += 1
     return -1
@@ -48,6 +53,7 @@ def _first_difference(
 
 @compiled()
 def _leader(leaders: NDArray[np.int64], state: int) -> int:
+    """Return the representative of the class of `state`, and halve the path to it."""
     while leaders[state] != state:
         leaders[state] = leaders[leaders[state]]
         state = leaders[state]

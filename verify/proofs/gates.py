@@ -1,167 +1,218 @@
-"""A decider's exported Verilog as gates, and the claims that need no model of it."""
+"""A decider's exported Verilog as an and-inverter graph, with two ways to evaluate it.
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
+Three-valued simulation takes given states and inputs, with x for an input that must not matter.
+The result is then known only if it truly does not. Binary decision diagrams (BDDs) take all states
+and inputs at once, which serves registers that have too many values to try.
+
+A *place* is the index of a flip-flop in the state. A *node* is the index of a flip-flop, an input
+or a gate in the graph.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count, islice, zip_longest
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from fewbits.exact.machine import Machine
 from fewbits.hdl.style import Style
 from fewbits.rtl.decider import SYNCHRONIZER
-from fewbits.spec.core import Decider
-from fewbits.spec.leaning import resting_sample
-from fewbits.verify.extract.circuit import ONE, UNKNOWN, Trits, all_codes, numbers, trits
-from fewbits.verify.extract.elaboration import elaborate
+from fewbits.verify.extract.circuit import FIRST_LEAF, ONE, UNKNOWN, Trits, numbers, trits
+from fewbits.verify.extract.diagrams import Diagrams, Formula, Number, Values
 from fewbits.verify.extract.lowering import lower
-from fewbits.verify.extract.sources import Sources
-from fewbits.verify.proofs.claim import Claim
+from fewbits.verify.extract.netlist import Netlist
 
 LFSR_REGISTER = "lfsr_state"
-_SPELLED_BITS = 24
+_NOTHING: Values = {}
 
-Check = tuple[str, str, str, Callable[[], None]]
-"""A claim's name, statement and scope, and what raises RefutedError unless it holds."""
+VariableOrder = list[list[Sequence[int]]]
+"""Groups of words of nodes, in the order of their BDD variables. A group's words interleave."""
 
 
 class RefutedError(Exception):
-    """Its message is the counterexample."""
+    """A claim is false. The message is the counterexample."""
 
 
-class Gates:
-    """`ports` has the places of each input's bits among the circuit's inputs.
+class Gates(Diagrams):
+    """The logic of `netlist` over one clock.
 
-    An LFSR is cut off and its register made the input `lfsr`, so that every draw is covered. A
-    synchronizer is cut off too, so that `sample` is its output, and has a claim of its own.
+    With `cut`, an LFSR's register becomes the input `lfsr`, so that every draw is covered, and a
+    synchronizer's output becomes the input `sample`.
+
+    `ports` has the indices of each port's bits among the inputs, and `places` is every place.
     """
 
-    def __init__(self, core: Decider, verilog: str, style: Style) -> None:
-        self.core, self.style = core, style
-        self.netlist = netlist = elaborate(Sources.of_text(verilog))
+    def __init__(self, netlist: Netlist, style: Style, *, cut: bool = True) -> None:
+        self.netlist, self.style = netlist, style
         nets = {name: list(port.bits.values()) for name, port in netlist.inputs.items()}
-        (self._clock,) = nets.pop("clk")
-        self.lfsr = nets["lfsr"] = netlist.wires[LFSR_REGISTER] if core.lfsr else []
-        self._pins = [bit for bits in nets.values() for bit in bits]
-        self._synchronizer = [bit for name in SYNCHRONIZER for bit in netlist.wires.get(name, [])]
-        nets["sample"] = self._synchronizer[-1:] or nets["sample"]
-        starts = accumulate(map(len, nets.values()), initial=0)
-        self.ports = {
-            name: range(start, start + len(bits))
-            for (name, bits), start in zip(nets.items(), starts, strict=False)
-        }
+        (self.clock,) = nets.pop("clk")
+        first_stage, second_stage, nets["lfsr"] = (
+            netlist.wires.get(name, []) if cut else [] for name in (*SYNCHRONIZER, LFSR_REGISTER)
+        )
+        nets["sample"] = second_stage or nets["sample"]
+        indices = count()
+        self.ports = {name: list(islice(indices, len(bits))) for name, bits in nets.items()}
         # The reader gives a function's variables flip-flops too. `lower` adds any that matter.
         state = [bit for bit in netlist.flip_flops if "." not in netlist.names.get(bit, "")]
         self.circuit = lower(
             netlist,
-            clock=self._clock,
+            clock=self.clock,
             inputs=[bit for bits in nets.values() for bit in bits],
             outputs=list(netlist.ports["decision"].bits.values()),
-            registers=[bit for bit in state if bit not in self.lfsr + self._synchronizer],
+            registers=[b for b in state if b not in first_stage + second_stage + nets["lfsr"]],
         )
+        self.places = range(len(self.circuit.registers))
+        super().__init__(self.circuit)
 
-    def inputs(self, *, reset: int = 0, **values: int | None) -> Trits:
-        """Reset and `clear` are off unless they are given. Any other input that is not, is x."""
+    def register(self, *names: str) -> list[int]:
+        """Return the places of the named registers, lowest bit first. One of no bits has none."""
+        wires = self.netlist.wires
+        return self.circuit.places_of(bit for name in names for bit in wires.get(name, []))
+
+    def port(self, name: str) -> list[int]:
+        """Return the nodes of an input port, or none if there is no such port."""
+        return nodes(len(self.places) + index for index in self.ports.get(name, []))
+
+    def names(self, places: Iterable[int]) -> str:
+        """Return the names of the registers at `places`, for a message."""
+        return ", ".join(self.netlist.names_of([self.circuit.registers[each] for each in places]))
+
+    def initial(self, places: Sequence[int]) -> int:
+        """Return the value that the flip-flops at `places` have at power-up."""
+        bits = self.circuit.initial[list(places)]
+        refute_if(UNKNOWN in bits, "the state has no initial value")
+        return sum(1 << n for n, bit in enumerate(bits) if bit == ONE)
+
+    # Three-valued simulation
+
+    def inputs(self, *, reset: Any = 0, **values: int | None) -> Trits:
+        """Return a row of inputs. Unless given, reset and `clear` are off and all others are x."""
         row = np.full(self.circuit.inputs, UNKNOWN, np.uint8)
         given = {self.style.reset_port: reset != self.style.active_low, "clear": 0} | values
-        for name, places in self.ports.items():
+        for name, indices in self.ports.items():
             if (value := given.get(name)) is not None:
-                row[places] = trits(int(value), len(places))
+                row[indices] = trits(int(value), len(indices))
         return row
 
-    def register(self, name: str) -> list[int]:
-        """The places of its bits in the state, lowest first. A field of no bits has no register."""
-        return [self.circuit.registers.index(bit) for bit in self.netlist.wires.get(name, [])]
+    def unknown_states(self, rows: int = 1) -> Trits:
+        """Return `rows` states in which every flip-flop is x."""
+        return np.full((rows, len(self.places)), UNKNOWN, np.uint8)
 
-    @property
-    def states(self) -> str:
-        """The scope of a claim about all of them."""
-        bits = len(self.circuit.registers)
-        return f"all {f'{1 << bits:,}' if bits < _SPELLED_BITS else f'2^{bits}'} register values"
+    def probe(self, chosen: Sequence[int], states: Trits, inputs: Trits) -> Trits:
+        """Return the values of the `chosen` nodes, with a row for each state."""
+        roots = np.array([*self.roots(self.places), *(2 * node for node in chosen)], np.uint32)
+        return replace(self.circuit, roots=roots).step(states, inputs)[1]
 
     def decisions(self, states: Trits) -> NDArray[np.uint8]:
-        """They may depend on no input but an asynchronous reset, and on no x in `states`."""
+        """Return each state's decision, which may depend on no input but an asynchronous reset."""
         free = ["clear"] if self.style.asynchronous else ["clear", self.style.reset_port]
-        _, found = self.circuit.step(states, self.inputs(reset=0, **dict.fromkeys(free)))
-        require((found != UNKNOWN).all(axis=1), "the decision depends on an input, or a timer")
+        _, found = self.circuit.step(states, self.inputs(**dict.fromkeys(free)))
+        require_rows(found != UNKNOWN, "the decision depends on an input, or a timer")
         return numbers(found).astype(np.uint8)
 
-    def in_use(self, hardware: Machine) -> NDArray[np.bool_]:
-        """The states that reset leads to, and any latched alarm, which `clear` leads out of."""
-        return hardware.reached() | self.core.latch & (hardware.decisions > 0)
+    def not_reset(self, **ports: int | None) -> set[int]:
+        """Return the places that one clock with `ports` may leave off their power-up values."""
+        (after,), _ = self.circuit.step(self.unknown_states(), self.inputs(**ports))
+        return set(np.flatnonzero((after == UNKNOWN) | (after != self.circuit.initial)).tolist())
 
-    def claims(self, checks: Iterable[Check]) -> Iterator[Claim]:
-        """The outcomes of `checks`, between the claims about reset and about a latch."""
-        scope = self.states
-        reset = "reset", "One clock of reset gives the power-up state", scope, self._reset
-        latch = "latch", "An alarm stays until clear gives the power-up state", scope, self._latch
-        delayed = "The sample first passes two flip-flops", "all inputs", self._synchronized
-        for name, statement, scope, check in (
-            reset,
-            *([("synchronizer", *delayed)] if self.core.synchronize else []),
-            *checks,
-            *([latch] if self.core.latch else []),
-        ):
-            failure = None
-            try:
-                check()
-            except RefutedError as error:
-                failure = str(error)
-            except MemoryError:
-                failure = "the proof ran out of memory"
-            yield Claim(name, statement, str(self.core), scope, failure)
+    # Binary decision diagrams
 
-    def require_rising_edges(self) -> None:
-        flip_flops = self.netlist.flip_flops.values()
-        if not all(each.rising and each.clock == self._clock for each in flip_flops):
-            raise RefutedError("a flip-flop is not on the rising edge of clk")
+    def variable_order(self) -> VariableOrder:
+        """Return the nodes whose variables come first. A gate among them is cut from its inputs."""
+        return []
 
-    def _reset(self) -> None:
-        flip_flops = self.netlist.flip_flops.values()
-        if {each.load != "0" for each in flip_flops} - {self.style.asynchronous}:
-            raise RefutedError(f"a flip-flop's reset is not {self.style.reset_in_words}")
-        self._require_restart(self.inputs(reset=1, clear=None))
+    @cached_property
+    def free(self) -> dict[int, Formula]:
+        """A variable for each flip-flop and input, by node, with reset and `clear` off."""
+        free: dict[int, Formula] = {}
+        rest: VariableOrder = [[range(FIRST_LEAF, self.circuit.first_gate)]]
+        for group in self.variable_order() + rest:
+            free |= self.variables(*([n for n in word if n not in free] for word in group))
+        return free | self.driven()
 
-    def _synchronized(self) -> None:
-        stages = lower(
-            self.netlist,
-            clock=self._clock,
-            inputs=self._pins,
-            outputs=[],
-            registers=self._synchronizer,
-        )
-        require(len(stages.registers) == 2, "it has other flip-flops")
-        # Each case is the inputs, and where they lead from each of the four codes.
-        codes, resting = np.arange(4), 3 * resting_sample(self.core)
-        require(stages.initial == trits(resting, 2), "it powers up otherwise")
-        cases: list[tuple[Trits, ArrayLike]] = [
-            (self.inputs(reset=1, clear=None), resting),
-            (self.inputs(clear=1) if self.core.latch else self.inputs(reset=1), resting),
-            (self.inputs(valid=0), codes),
-            *((self.inputs(valid=1, sample=bit), 2 * codes + bit) for bit in (0, 1)),
-        ]
-        for inputs, targets in cases:
-            after, _ = stages.step(all_codes(2), inputs)
-            require((after == trits(targets, 2)).all(axis=1), "it steps otherwise")
+    def roots(self, places: Sequence[int]) -> list[int]:
+        """Return the literals of the next values of the flip-flops at `places`."""
+        return [int(self.circuit.roots[place]) for place in places]
 
-    def _latch(self) -> None:
-        circuit = self.circuit
-        deciding = circuit.support(len(circuit.registers))
-        states = np.full((1 << len(deciding), len(circuit.registers)), UNKNOWN, np.uint8)
-        states[:, deciding] = all_codes(len(deciding))
-        after, decisions = circuit.step(states, self.inputs())
-        _, later = circuit.step(after, self.inputs())
-        require((decisions[:, 0] != ONE) | (later[:, 0] == ONE), "the alarm can fall")
-        self._require_restart(self.inputs(clear=1))
+    def now(self, places: Sequence[int]) -> list[Formula]:
+        """Return the present values of the flip-flops at `places`."""
+        return [self.free[node] for node in nodes(places)]
 
-    def _require_restart(self, inputs: Trits) -> None:
-        circuit = self.circuit
-        (after,), _ = circuit.step(np.full(len(circuit.registers), UNKNOWN, np.uint8), inputs)
-        wrong = (after == UNKNOWN) | (after != circuit.initial)
-        if names := self.netlist.names_of(np.array(circuit.registers)[wrong].tolist()):
-            raise RefutedError(f"not so for {', '.join(names)}")
+    def value(self, name: str) -> list[Formula]:
+        """Return the present value of an input port or a register."""
+        return [self.free[node] for node in self.port(name)] or self.now(self.register(name))
+
+    def after(self, places: Sequence[int], fixed: Values = _NOTHING, **ports: int) -> list[Formula]:
+        """Return the next values at `places`, with some nodes `fixed` and some `ports` given."""
+        given = {**self.free, **fixed, **self.driven(**ports)}
+        return self.known(self.roots(places), given, "a register can become x")
+
+    def driven(self, **ports: int) -> dict[int, Formula]:
+        """Return every node that `ports` make constant. No BDD is built for the gates behind it."""
+        every = range(self.circuit.first_gate + len(self.circuit.gates))[FIRST_LEAF:]
+        (values,) = self.probe(every, self.unknown_states(), self.inputs(**ports))
+        return self.held(every, values)
+
+    def held(self, chosen: Sequence[int], values: Trits) -> dict[int, Formula]:
+        """Return the `chosen` nodes as constants, leaving out those whose value is x."""
+        return {
+            node: self.true if value == ONE else self.false
+            for node, value in zip(chosen, values.tolist(), strict=True)
+            if value != UNKNOWN
+        }
+
+    def holding(self, places: Sequence[int], value: int) -> dict[int, Formula]:
+        """Return the nodes of the flip-flops at `places`, as the bits of `value`."""
+        return self.held(nodes(places), trits(value, len(places)))
+
+    def known(self, literals: Sequence[int], given: Values, otherwise: str) -> list[Formula]:
+        """Evaluate `literals`, and refute the claim with `otherwise` if any can be x."""
+        values = [value for value in self.evaluate(literals, given) if value is not None]
+        refute_if(len(values) < len(literals), otherwise)
+        return values
+
+    def number(self, value: int) -> list[Formula]:
+        """Return `value` as a constant of at least one bit."""
+        return self.constant(value, value.bit_length() or 1)
+
+    def either(self, condition: Formula, first: Number, otherwise: Number) -> list[Formula]:
+        """Return the number that is `first` where `condition` holds, and `otherwise` elsewhere."""
+        pairs = zip_longest(first, otherwise, fillvalue=self.false)
+        return [condition.ite(*pair) for pair in pairs]
+
+    def at_least(self, first: Number, second: Number) -> Formula:
+        """Return the condition `first >= second`, for unsigned numbers."""
+        result = self.true
+        for left, right in zip_longest(first, second, fillvalue=self.false):
+            result = left.equiv(right).ite(result, left)
+        return result
+
+    def require(self, claim: Formula, otherwise: str, **shown: Number) -> None:
+        """Refute unless `claim` always holds, quoting the numbers `shown` in a counterexample."""
+        if (case := (~claim).pick_cube()) is not None:
+            assignment = list(enumerate(map(bool, case)))
+            values = " and ".join(
+                f"{name} is {sum(bit.eval(assignment) << n for n, bit in enumerate(bits)):#x}"
+                for name, bits in shown.items()
+                if bits
+            )
+            raise RefutedError(f"{otherwise} when {values}" if values else otherwise)
 
 
-def require(holds: ArrayLike, otherwise: str) -> None:
-    """`holds` has an entry for each register value."""
-    if not np.all(holds):
-        raise RefutedError(f"from register value {np.argmin(holds):#x} {otherwise}")
+def nodes(places: Iterable[int]) -> list[int]:
+    """Return the nodes of the flip-flops at `places`. The inputs' nodes follow the last of them."""
+    return [FIRST_LEAF + place for place in places]
+
+
+def refute_if(is_false: object, counterexample: str) -> None:
+    """Raise RefutedError with `counterexample` if the claim `is_false`."""
+    if is_false:
+        raise RefutedError(counterexample)
+
+
+def require_rows(holds: NDArray[np.bool_], otherwise: str) -> None:
+    """Refute unless all of `holds` is true. It has a row for each register value."""
+    rows = holds.reshape(len(holds), -1).all(axis=1)
+    refute_if(not rows.all(), f"from register value {rows.argmin():#x} {otherwise}")

@@ -1,114 +1,92 @@
-"""Proofs about the exported Verilog of a hosted bank. The properties are in `host.sv`."""
+"""The proof of a hosted bank, by comparing it with the plain version in `host.sv`."""
 
-import logging
+from collections.abc import Iterator
 
 from amaranth import Module
 from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 
 from fewbits.hdl.export import verilog_of
 from fewbits.hdl.style import Style
 from fewbits.hdl.verilog import bit_range
 from fewbits.rtl.lfsr import random_draw
+from fewbits.rtl.ports import drive, members
 from fewbits.rtl.rule import Inputs, rule
 from fewbits.spec.core import Decider
 from fewbits.spec.host import LATENCY, HostedBank
 from fewbits.verify.proofs.checker import by_invariant
-from fewbits.verify.proofs.claim import Claim
-from fewbits.verify.proofs.harness import properties, renamed
-
-log = logging.getLogger(__name__)
-
-_SCOPE = "every input, after reset from any state"
+from fewbits.verify.proofs.claim import Claim, proof_of
+from fewbits.verify.proofs.harness import HarnessProof
 
 
-def prove_host(core: HostedBank, verilog: str, style: Style = Style()) -> list[Claim]:
-    """What holds for `verilog`, which should be `core`."""
-    log.info("Proving the streams, the commands, the events and the bus")
-    patience = core.longest_wait
-    statements = {
-        "plain": "Its streams, registers, events and bus equal the plain version's",
-        "served": f"A command takes at most {core.longest_command} clocks, plus any stalls",
-        "rate": f"A command holds up the input at most once, and only after {patience} clocks",
-    }
-    verdicts = by_invariant(_harness(core, verilog, style), len(statements))
-    return [
-        Claim(name, statement, str(core), _SCOPE, *verdict)
-        for (name, statement), verdict in zip(statements.items(), verdicts, strict=True)
-    ]
+@proof_of.register(HostedBank)
+class HostProof(HarnessProof):
+    """Proves the streams, the commands, the events and the bus in one harness."""
 
+    @property
+    def parts(self) -> dict[str, Style]:
+        """The decider. A bank registers its stream, and not its decider's decision."""
+        return {"decider": Style(self.style.reset)}
 
-def _harness(core: HostedBank, verilog: str, style: Style) -> str:
-    logic, (inputs, outputs) = rule(core.decider), core.host_pins
-    macros = {
-        "CHANNELS": core.channels,
-        "EVENTS": core.events,
-        "PATIENCE": core.longest_wait,
-        "LONGEST": core.longest_command,
-        "LATENCY": LATENCY + style.registered,
-        "SAMPLE": core.inputs["sample"],
-        "CHANNEL": core.inputs["channel"],
-        "DECISION": core.outputs["decision"],
-        "ADDRESS": core.address_bits,
-        "STATE": logic.layout.size,
-        "START": f"{logic.layout.size}'d{logic.layout.const(logic.start).as_bits()}",
-        "BUS": core.bus.replace("-", "_") + "_bus",
-        "BUS_INPUTS": ", ".join(f"input {bit_range(bits)}{pin}" for pin, bits in inputs.items()),
-        "BUS_OUTPUTS": " ".join(f"wire {bit_range(bits)}{pin};" for pin, bits in outputs.items()),
-    } | _for_lemmas(core, style)
-    return "".join(
-        [
-            properties(style, macros, "host", "host_lemmas", "buses"),
-            renamed(verilog, "subject_core"),
-            renamed(verilog_of(PlainStep(core.decider)), "plain_step"),
-            renamed(verilog_of(PlainDecision(core.decider)), "plain_decision"),
-        ]
-    )
+    def claims(self) -> Iterator[Claim]:
+        """Yield the claims `plain`, `served` and `rate`."""
+        core, patience = self.core, self.core.longest_wait
+        statements = {
+            "plain": "Its streams, registers, events and bus equal the plain version's",
+            "served": f"A command takes at most {core.longest_command} clocks, plus any stalls",
+            "rate": f"A command holds up the input at most once, and only after {patience} clocks",
+        }
+        step = verilog_of(PlainStep(core.decider))
+        return self.check(statements, by_invariant, "host", self._macros(), {"plain_step": step})
 
-
-def _for_lemmas(core: HostedBank, style: Style) -> dict[str, str]:
-    """The subject's registers whose names or presence depend on the core."""
-    channel, sample = core.inputs["channel"], core.inputs["sample"]
-    same_lfsr = "`S.lfsr_state == `P.step.lfsr_state && `S.sampling_ago[3] == steps[4]"
-    return {
-        "CHANNELS_BY_AGE": _by_age("channel", channel, 5),
-        "SAMPLES_BY_AGE": _by_age("sample", sample, 4),
-        "ADDRESSES_BY_AGE": _by_age("table_address", channel, 3),
-        "WAITED": "`S.waited" if core.longest_wait > 1 else "0",
-        "SPARE_VALID": "`S.spare_valid" if style.registered else "1",
-        "SAME_LFSR": same_lfsr if core.decider.lfsr else "1",
-    }
+    def _macros(self) -> dict[str, object]:
+        core, registered = self.core, self.style.registered
+        logic, (inputs, outputs) = rule(core.decider), core.host_pins
+        channel, sample = core.inputs["channel"], core.inputs["sample"]
+        same_lfsr = "subject.lfsr_state == step.lfsr_state && subject.sampling_ago[3] == steps[4]"
+        return {
+            "CHANNELS": core.channels,
+            "EVENTS": core.events,
+            "PATIENCE": core.longest_wait,
+            "LONGEST": core.longest_command,
+            "LATENCY": LATENCY + registered,
+            "SAMPLE": sample,
+            "CHANNEL": channel,
+            "DECISION": core.outputs["decision"],
+            "ADDRESS": core.address_bits,
+            "STATE": logic.layout.size,
+            "START": f"{logic.layout.size}'d{logic.layout.const(logic.start).as_bits()}",
+            core.bus.replace("-", "_") + "_bus": 1,
+            "BUS_INPUTS": ", ".join(f"input {bit_range(n)}{pin}" for pin, n in inputs.items()),
+            "BUS_OUTPUTS": " ".join(f"wire {bit_range(n)}{pin};" for pin, n in outputs.items()),
+            # The lemmas need these registers of the subject, whose names depend on the core.
+            "CHANNELS_BY_AGE": _by_age("channel", channel, 5),
+            "SAMPLES_BY_AGE": _by_age("sample", sample, 4),
+            "ADDRESSES_BY_AGE": _by_age("table_address", channel, 3),
+            "WAITED": "subject.waited" if core.longest_wait > 1 else "0",
+            "SPARE_VALID": "subject.spare_valid" if registered else "1",
+            "SAME_LFSR": same_lfsr if core.decider.lfsr else "1",
+        }
 
 
 def _by_age(name: str, bits: int, clocks: int) -> str:
-    """What `stages` keeps of a value, the oldest first."""
+    """Return the Verilog for the copies that `stages` keeps of a value, the oldest first."""
     if bits == 1:
-        return f"`S.{name}_ago"
-    return "{" + ", ".join(f"`S.{name}_age{age}" for age in range(clocks, 0, -1)) + "}"
+        return f"subject.{name}_ago"
+    return "{" + ", ".join(f"subject.{name}_age{age}" for age in range(clocks, 0, -1)) + "}"
 
 
 class PlainStep(wiring.Component):
-    """A decider's step from the state `basis`, with an LFSR if it needs one."""
+    """Gives a decider's `decision` in the state `basis`, and the state `stepped` that follows."""
 
     def __init__(self, core: Decider) -> None:
         self.core, bits = core, core.register_bits
-        inputs = {"advance": In(1), "sample": In(core.inputs["sample"]), "basis": In(bits)}
-        super().__init__(inputs | {"stepped": Out(bits)})
+        inputs = {"advance": 1, "basis": bits, **core.inputs}
+        super().__init__(members(inputs, {"stepped": bits, **core.outputs}))
 
     def elaborate(self, platform: object) -> Module:
+        """Build the rule's logic, with an LFSR if it needs one."""
         m, logic = Module(), rule(self.core)
+        state = logic.layout(self.basis)
         inputs = Inputs(self.sample, random_draw(m, self.core.lfsr, self.advance))
-        m.d.comb += self.stepped.eq(logic.successor(m, logic.layout(self.basis), inputs))
-        return m
-
-
-class PlainDecision(wiring.Component):
-    def __init__(self, core: Decider) -> None:
-        self.core = core
-        decision = Out(core.outputs["decision"])
-        super().__init__({"state": In(core.register_bits), "decision": decision})
-
-    def elaborate(self, platform: object) -> Module:
-        m, logic = Module(), rule(self.core)
-        m.d.comb += self.decision.eq(logic.decide(logic.layout(self.state)))
+        drive(m, self, stepped=logic.successor(m, state, inputs), decision=logic.decide(state))
         return m

@@ -7,8 +7,7 @@ module proof (
     `BUS_INPUTS,
     output [5:0] goals
 );
-  logic started = 0;
-  wire rst = reset || !started;
+  `include "power_up.sv"
   wire in_ready, out_valid;
   wire [`CHANNEL-1:0] out_channel;
   wire [`DECISION-1:0] out_decision;
@@ -18,7 +17,36 @@ module proof (
   wire write, read, bus_right;
   wire [`ADDRESS-1:0] write_address, read_address;
   wire [31:0] write_data, read_data;
-  `BUS bus (.*);
+  // What the bus reads and writes, and whether its handshake is right.
+`ifdef plain_bus
+  assign {write, write_address, write_data} = {host_write, host_address, host_write_data};
+  assign {read, read_address, read_data} = {1'b1, host_address, host_read_data};
+  assign bus_right = 1;
+`elsif wishbone_bus
+  // Each cycle is acknowledged once, on its second clock, unless the master has aborted it by then.
+  logic due = 0;
+  wire begins = wb_cyc_i && wb_stb_i && !due;
+  always_ff @(posedge clk) due <= !rst && begins;
+  assign {write, write_address, write_data} = {begins && wb_we_i, wb_adr_i, wb_dat_i};
+  assign {read, read_address, read_data} = {1'b1, wb_adr_i, wb_dat_o};
+  assign bus_right = wb_ack_o == (due && wb_cyc_i && wb_stb_i);
+`else
+  // Each AXI4-Lite request gets one response, which stays as it is until it is taken.
+  logic writing = 0, written = 0, whole = 0, was_read = 0;
+  always_ff @(posedge clk) begin
+    if (written) written <= !s_axi_bready;
+    else if (writing) {written, writing} <= 2'b10;
+    else {writing, whole} <= {s_axi_awvalid && s_axi_wvalid, &s_axi_wstrb};
+    was_read <= was_read ? !s_axi_rready : s_axi_arvalid;
+    if (rst) {writing, written, was_read} <= 0;
+  end
+  assign {write, write_data} = {writing && whole, s_axi_wdata};
+  assign {read, read_data} = {!was_read, s_axi_rdata};
+  assign {write_address, read_address} = {s_axi_awaddr[`ADDRESS+1:2], s_axi_araddr[`ADDRESS+1:2]};
+  assign bus_right = {s_axi_awready, s_axi_wready, s_axi_bvalid} == {writing, writing, written}
+      && (!written || s_axi_bresp == {!whole, 1'b0})
+      && {s_axi_arready, s_axi_rvalid, s_axi_rresp} == {!was_read, was_read, 2'b00};
+`endif
 
   // Each clock that is no stall begins an access. It acts at age 4, and is news at age 5.
   typedef struct packed {
@@ -60,11 +88,10 @@ module proof (
   wire [`STATE-1:0] basis = clears ? `START : was, stepped, becomes = steps ? stepped : basis;
   wire [`DECISION-1:0] old_decision, new_decision;
   plain_step step (.clk, .rst, .advance(steps && !stalled), .sample(acting.sample), .basis, .stepped);
-  plain_decision old_state (.clk, .rst, .state(was), .decision(old_decision));
-  plain_decision new_state (.clk, .rst, .state(becomes), .decision(new_decision));
+  plain_step old_state (.basis(was), .decision(old_decision));
+  plain_step new_state (.basis(becomes), .decision(new_decision));
 
   always_ff @(posedge clk) begin
-    started <= 1;
     untaken <= out_ready ? 0 : offer;
     arriving <= {!stalled && acted && latest.decision != previous, latest.decision, latest.channel};
     if (!stalled) begin
@@ -139,7 +166,7 @@ module proof (
   end
 
   wire lemmas;
-  host_lemmas pairs (lemmas);
+  `include "host_lemmas.sv"
 
   wire streams_right = in_ready == ready && out_valid == offer.valid && (!out_valid ||
       out_channel == offer.channel && (out_channel >= `CHANNELS || out_decision == offer.decision));
@@ -149,6 +176,5 @@ module proof (
   wire [1:0] plain = {!(alike && lemmas), clear && line[5].turn && latest.valid && stalled};
   wire [1:0] served_in_time = {spent > `LONGEST, spent == `LONGEST};
   wire [1:0] rate = {holding_up && (took_a_clock || spent != `PATIENCE), holding_up};
-  wire watched = started && !(`AT_ONCE && rst);  // an asynchronous reset cuts its own clock short
   assign goals = watched ? {rate, served_in_time, plain} : 0;
 endmodule

@@ -8,14 +8,13 @@ module proof (
 );
   wire rst = reset && !`AT_ONCE, restart = rst || clear;
   wire in_ready, out_valid, out_test_alarm, out_monitor_alarm, out_decision;
-  subject_core subject (.clk, `RESET, .clear, .in_valid, .in_ready, .in_sample, .out_valid,
-                        .out_ready, .out_test_alarm, .out_monitor_alarm, .out_decision `RANDOM);
+  subject_core subject (.*, `RESET `RANDOM);
 
   wire ready, answers, failed;
   wire [`VERDICT-1:0] verdict;
   wire take = in_valid && ready;
-  monitor_core monitor (.clk, .rst(restart), .clear(1'b0), .in_valid, .in_ready(ready), .in_sample,
-                        .out_valid(answers), .out_ready, .out_decision(verdict), .decision(),
+  monitor_core monitor (.*, .rst(restart), .clear(1'b0), .in_ready(ready),
+                        .out_valid(answers), .out_decision(verdict), .decision(),
                         .alarm() `RANDOM);
   test_core test (.clk, .rst(restart), .clear(1'b0), .valid(take), .sample(in_sample),
                   .decision(failed));

@@ -5,17 +5,16 @@ module proof (
     input [`IN-1:0] in_data,
     output [1:0] goals
 );
-  logic started = 0;
-  wire rst = reset || !started;
-  wire in_ready, out_valid, late_valid, plain_ready, plain_valid;
+  `include "power_up.sv"
+  wire late_valid, plain_ready, plain_valid;
   wire [`IN-1:0] late_data;
-  wire [`OUT-1:0] out_data, plain_data;
-  wire [`LEVEL_BITS-1:0] levels, plain_levels;
-  subject_core subject (.clk, `RESET, .in_valid, .in_ready, .out_valid, .out_ready(1'b1),
-                        `PAYLOADS(in_data, out_data) `LEVELS(levels));
+  wire [`OUT-1:0] plain_data;
+  wire [`LEVEL_BITS-1:0] plain_levels;
+  wire out_ready = 1;
+  `include "subject.sv"
   delay #(`LEAD, `IN + 1) inputs (clk, rst, {in_valid && in_ready, in_data}, {late_valid, late_data});
-  plain_core plain (.clk, .rst, .in_valid(late_valid), .in_ready(plain_ready),
-                    .out_valid(plain_valid), .out_ready(1'b1),
+  plain_core plain (.*, .in_valid(late_valid), .in_ready(plain_ready),
+                    .out_valid(plain_valid)
                     `PAYLOADS(late_data, plain_data) `LEVELS(plain_levels));
 
   // Outputs alone are too weak for induction: a wrong counter can stay unseen for ever. So the
@@ -24,14 +23,10 @@ module proof (
   `LEMMAS
 
   logic [1:0] compared = 0;
-  always_ff @(posedge clk) begin
-    started <= 1;
-    compared <= {compared[0], started && out_valid && (`MEANINGFUL)};
-  end
+  always_ff @(posedge clk) compared <= {compared[0], started && out_valid && (`MEANINGFUL)};
 
   wire alike = out_valid == plain_valid && (!out_valid || !(`MEANINGFUL) || out_data == plain_data)
-      && (`NO_LEVELS || levels == plain_levels) && (plain_ready || !in_ready);
-  wire watched = started && !(`AT_ONCE && rst);  // an asynchronous reset cuts its own clock short
+      && (`LEVEL_BITS == 0 || levels == plain_levels) && (plain_ready || !in_ready);
   assign goals = {watched && !(alike && &lemmas), &compared};
 endmodule
 

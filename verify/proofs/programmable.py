@@ -1,98 +1,86 @@
-"""Proofs about a bucket whose numbers are ports: for each setting, and for any change of them."""
+"""The proof of a bucket whose numbers are ports: for each setting, and for any change of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
+from fewbits.exact.tables import machine
 from fewbits.spec.programmable import Programmable
-from fewbits.verify.proofs.diagrams import Formula, Number
-from fewbits.verify.proofs.gates import Check, Gates, RefutedError
+from fewbits.verify.extract.diagrams import Formula, Number
+from fewbits.verify.proofs.claim import Claim, proof_of
+from fewbits.verify.proofs.gates import refute_if
 from fewbits.verify.proofs.timed import TimedProof
 
 
+@proof_of.register(Programmable)
 class ProgrammableProof(TimedProof):
-    """`models` has the analyzed machine of each setting. The timer's claim is for every period."""
+    """Proves the timer for every period on its port, and the machine for each setting."""
 
     first = 1
 
-    def __init__(self, core: Programmable, gates: Gates, models: Sequence[Machine]) -> None:
-        super().__init__(gates, models[0])
-        self._core, self._models = core, models
-
-    def checks(self) -> Iterator[Check]:
-        for name, statement, scope, check in super().checks():
-            each = f", in each of {len(self._models)} settings" if name == "machine" else ""
-            yield name, statement, scope + each, check
+    def own_claims(self) -> Iterator[Claim]:
+        """Yield the claims of a bucket, and then the claim `change`."""
+        self.every_input += f", in each of {len(self.models)} settings"
+        yield from super().own_claims()
         statement = "One word after its ports change, it is in a state of the new bucket"
-        yield "change", statement, "every state and all values on the ports", self._change
-
-    @property
-    def period(self) -> str:
-        return "the port's number of"
+        scope = "every state and all values on the ports"
+        yield self.claim("change", statement, self._change, scope)
 
     @cached_property
-    def last(self) -> Number:
-        return self.parts.input("period")
+    def models(self) -> list[Machine]:
+        """The analyzed machine of each setting."""
+        return [machine(self.core.bucket(setting)) for setting in range(len(self.core.settings))]
 
-    @cached_property
-    def timer_in_use(self) -> Formula:
-        return self.diagrams.true
+    def timer_limits(self) -> tuple[Number, Formula]:
+        """Return the port `period`. Every count is legal, since the period can shrink."""
+        return self.value("period"), self.true
 
     def timer_at(self, *, due: bool) -> tuple[int, dict[str, int]]:
+        """Return a count and port values with which a period of 1 ends, or does not."""
         return int(due), {"tick": due, "period": 1}
 
-    def machine(self) -> None:
-        for period, hardware, model in zip(
-            self._core.periods, self._tables, self._models, strict=True
-        ):
-            if period * (self._core.tick_period or 1) != (model.period or 1):
-                raise RefutedError(f"a period of {period:,} is not the one that was analyzed")
-            self.compare(hardware, model)
-
-    def tables(self) -> list[Machine]:
-        return self._tables
-
-    @cached_property
-    def _tables(self) -> list[Machine]:
-        models = enumerate(self._models)
-        return [self.tabulate(model.period, self._core.values(index)) for index, model in models]
+    def check_machine(self) -> None:
+        """Refute unless each setting has the analyzed period and the analyzed machine."""
+        for period, model in zip(self.core.periods, self.models, strict=True):
+            differs = period * (self.core.tick_period or 1) != (model.period or 1)
+            refute_if(differs, f"a period of {period:,} is not the one that was analyzed")
+        super().check_machine()
 
     def _change(self) -> None:
-        """By the timer's claim, one that is past the period is as good as on its last count."""
-        parts, diagrams = self.parts, self.diagrams
-        threshold, top = self._number("threshold"), self._number("top")
-        before, valid = parts.now(self.gates.register("level")), parts.driven(valid=1)
-        level, (upper,) = (parts.after(self.gates.register(it), valid) for it in ("level", "upper"))
+        """Check one word under any ports. By the timer's claim, its count does not matter."""
+        threshold, top = (
+            self.value(name) or self.number(self.core.settings[0][name])
+            for name in ("threshold", "top")
+        )
+        before = self.value("level")
+        *level, upper = self.after(self.register("level", "upper"), valid=1)
         # No values can take the level past a top that is a constant. Past it is an unused code.
-        possible = diagrams.true if parts.port("top") else diagrams.at_least(top, before)
-        sensible = diagrams.at_least(top, threshold) & ~diagrams.equal(threshold, [])
-        decided = sensible.imp(upper.equiv(diagrams.at_least(level, threshold)))
+        possible = self.running & (self.true if self.port("top") else self.at_least(top, before))
         shown = {"level": before, "threshold": threshold, "top": top}
-        for holds, otherwise in (
-            (diagrams.at_least(top, level), "the level stays past the top"),
-            (decided, "the decision is not the level's"),
-        ):
-            diagrams.require((parts.running & possible).imp(holds), otherwise, **shown)
-        for setting in range(len(self._models)):
-            self._require_every_state_alike(setting)
+        within = self.at_least(top, level)
+        self.require(possible.imp(within), "the level stays past the top", **shown)
+        sensible = possible & self.at_least(top, threshold) & ~self.equal(threshold, [])
+        decided = upper.equiv(self.at_least(level, threshold))
+        self.require(sensible.imp(decided), "the decision is not the level's", **shown)
 
-    def _number(self, name: str) -> Number:
-        fixed = self._core.settings[0][name]
-        return self.parts.input(name) or self.diagrams.constant(fixed, fixed.bit_length())
+        # A change can leave it on a level that the new setting never reaches from reset.
+        for setting, (hardware, model) in enumerate(self.tables):
+            levels, seen = np.divmod(np.arange(model.states), 1 + self.core.once)
+            levels = abs(levels - levels[model.start])
+            codes = self._codes(level=levels, seen=seen, upper=model.decisions.astype(int))
+            alike = (hardware.edges[codes] == codes[model.edges]).all(axis=1)
+            alike &= hardware.decisions[codes] == model.decisions
+            fault = f"in setting {setting} it leaves level {levels[alike.argmin()]} wrongly"
+            refute_if(not alike.all(), fault)
 
-    def _require_every_state_alike(self, setting: int) -> None:
-        """A change can leave it on a level that the new setting never reaches from reset."""
-        hardware, model = self._tables[setting], self.as_heard(self._models[setting])
-        level, seen = np.divmod(np.arange(model.states), 1 + self._core.once)
-        fields = {"level": abs(level - level[model.start]), "seen": seen, "upper": model.decisions}
-        codes = np.zeros(model.states, np.int64)
-        for name, values in fields.items():
-            for bit, place in enumerate(self.gates.register(name)):
-                codes |= (values.astype(np.int64) >> bit & 1) << self.parts.machine.index(place)
-        alike = (hardware.moves[codes] == codes[model.moves]).all(axis=(1, 2))
-        alike &= hardware.decisions[codes] == model.decisions
-        if not alike.all():
-            level = fields["level"][alike.argmin()]
-            raise RefutedError(f"in setting {setting} it leaves level {level} wrongly")
+    def _codes(self, **registers: NDArray[np.int64]) -> Any:
+        """Return the states of the gates' machine in which the `registers` have those values."""
+        return sum(
+            (values >> bit & 1) << self.machine.index(place)
+            for name, values in registers.items()
+            for bit, place in enumerate(self.register(name))
+        )

@@ -4,20 +4,14 @@ module proof (
     input [`IN-1:0] in_data,
     output [5:0] goals
 );
-  logic started = 0;
-  wire rst = reset || !started;
-  wire in_ready, out_valid;
-  wire [`OUT-1:0] out_data;
-  wire [`LEVEL_BITS-1:0] levels;
-  subject_core subject (.clk, `RESET, .in_valid, .in_ready, .out_valid, .out_ready,
-                        `PAYLOADS(in_data, out_data) `LEVELS(levels));
+  `include "power_up.sv"
+  `include "subject.sv"
 
   logic stalled = 0;
   logic [`OUT-1:0] offered = 0;
   logic [`LATENCY:1] taken = 0;  // by age, not counting stalls
   logic [$clog2(`CLEARING+1)-1:0] age = 0;
   always_ff @(posedge clk) begin
-    started <= 1;
     offered <= out_data;
     stalled <= !rst && out_valid && !out_ready;
     taken <= rst ? 0 : stalled ? taken : {taken, in_valid && in_ready};
@@ -29,6 +23,5 @@ module proof (
   wire [1:0] steady = {stalled && !(out_valid && out_data == offered), stalled && due};
   wire [1:0] latency = {stalled ? in_ready : out_valid != due, !stalled && taken == 1 << `LATENCY - 1};
   wire [1:0] rate = {cleared && !stalled && !in_ready, cleared && !stalled && &taken};
-  wire watched = started && !(`AT_ONCE && rst);  // an asynchronous reset cuts its own clock short
   assign goals = watched ? {rate, latency, steady} : 0;
 endmodule

@@ -7,13 +7,12 @@ module proof (
 );
   logic stalled = 0;
   wire rst = reset && !stalled;
-  wire in_ready, out_valid, twin_ready, twin_valid;
-  wire [`OUT-1:0] out_data, twin_data;
-  wire [`LEVEL_BITS-1:0] levels, twin_levels;
-  subject_core subject (.clk, `RESET, .in_valid, .in_ready, .out_valid, .out_ready,
-                        `PAYLOADS(in_data, out_data) `LEVELS(levels));
-  twin_core twin (.clk, `RESET, .in_valid, .in_ready(twin_ready), .out_valid(twin_valid),
-                  .out_ready(1'b1), `PAYLOADS(in_data, twin_data) `LEVELS(twin_levels));
+  wire twin_ready, twin_valid;
+  wire [`OUT-1:0] twin_data;
+  wire [`LEVEL_BITS-1:0] twin_levels;
+  `include "subject.sv"
+  twin_core twin (.*, `RESET, .in_ready(twin_ready), .out_valid(twin_valid),
+                  .out_ready(1'b1) `PAYLOADS(in_data, twin_data) `LEVELS(twin_levels));
 
   always_ff @(posedge clk) stalled <= !rst && out_valid && !out_ready;
 

@@ -1,141 +1,136 @@
-"""Proofs about the exported Verilog of a core between two streams.
+"""The proof of a pipelined core between two streams, by comparing it with a plain version.
 
-The properties are in the `.sv` files beside this one. Here they are wired to one core.
+The properties are in `plain.sv`, `stalls.sv` and `rules.sv`. Here they are wired to one core.
 """
 
-import logging
 import re
-from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate, chain
 
 from fewbits.hdl.style import Style
-from fewbits.spec.core import Core
-from fewbits.spec.monitor import Monitor
-from fewbits.verify.proofs.checker import Verdict, by_correspondence, by_induction, by_reachability
+from fewbits.verify.proofs.checker import by_correspondence, by_induction, by_reachability
 from fewbits.verify.proofs.claim import Claim
-from fewbits.verify.proofs.harness import properties, renamed
-from fewbits.verify.proofs.lemmas import Lemma
-from fewbits.verify.proofs.references import reference
-
-log = logging.getLogger(__name__)
+from fewbits.verify.proofs.harness import HarnessProof
 
 _SETTLING = 8
 """Clocks that induction needs beyond the latency and the clearing of the table."""
 
 
-def prove_stream(core: Core, verilog: str, latency: int, style: Style) -> list[Claim]:
-    """What holds for `verilog`, which should be `core` and answer after `latency` clocks."""
-    proof = StreamProof(core, verilog, latency, style)
-    return [*proof.plain(), *proof.stalls(), *proof.rules()]
+def follows(early: str, late: str, clocks: int, width: int, wait: int) -> str:
+    """Return the lemma that `late` is what `early` was `clocks` ago, from `wait` after clearing.
+
+    Both are Verilog expressions of `width` bits. The result is an instance of `follows` in
+    `plain.sv`, with `{0}` for its index. A lemma is proved along with its claim.
+    """
+    return (
+        f"follows #({clocks}, {width}, {wait}) lemma_{{0}} "
+        f"(clk, rst, in_ready && started, {early}, {late}, lemmas[{{0}}]);"
+    )
 
 
-class StreamProof:
-    def __init__(self, core: Core, verilog: str, latency: int, style: Style = Style()) -> None:
-        self._core, self._style = core, style
-        self._subject = renamed(verilog, "subject_core")
-        self._latency = latency
-        self._reference = reference(core, latency, style.registered)
+@dataclass
+class StreamProof(HarnessProof):
+    """The proof of a core that answers after `latency` clocks, and has `entries` to clear.
 
-    def plain(self) -> list[Claim]:
-        log.info("Proving that the pipeline equals the plain version")
-        plain = renamed(self._reference.verilog, "plain_core")
-        lemmas = [
-            f"follows #({clocks}, {width}, {wait}) lemma_{index} "
-            f"(clk, rst, in_ready && started, {early}, {late}, lemmas[{index}]);"
-            for index, (early, late, clocks, width, wait) in enumerate(self._lemmas(plain))
-        ]
-        harness = self._harness(
-            "plain",
-            plain,
-            LEAD=self._latency - self._reference.latency,
-            LEMMAS=" ".join(lemmas),
-            LEMMA_COUNT=len(lemmas),
-            MEANINGFUL=self._reference.meaningful,
-        )
-        verdicts = [by_induction(harness, self._latency + self._reference.entries + _SETTLING)]
+    Attributes:
+        reference: The Verilog of the plain version, which answers `lead` clocks sooner.
+        entry: The name of an entry of the plain version's table, with `{}` for its index.
+        table_ahead: The clocks by which the core's table runs ahead of that one.
+        ahead: The same for the other registers, by how their names begin.
+        lemmas: What the induction needs to know beyond that.
+        meaningful: A Verilog condition for the outputs that are specified.
+        levels: The width of each output beside the streams. With any, there is an input `clear`.
+    """
+
+    latency: int
+    entries: int
+    reference: str
+    lead: int
+    entry: str
+    table_ahead: int
+    ahead: Mapping[str, int]
+    lemmas: Sequence[str] = ()
+    meaningful: str = "1"
+    levels: Mapping[str, int] = field(default_factory=dict)
+    parts: Mapping[str, Style] = field(default_factory=dict)
+
+    def claims(self) -> Iterator[Claim]:
+        """Try to prove each claim, and yield it with its outcome."""
+        return chain(self.plain(), self.stalls(), self.rules())
+
+    def plain(self) -> Iterator[Claim]:
+        """Prove that, without stalls, the core equals the plain version."""
+        lemmas = [lemma.format(index) for index, lemma in enumerate(self._lemmas())]
+        macros = self._macros() | {"LEMMAS": " ".join(lemmas), "LEMMA_COUNT": len(lemmas)}
+        method = partial(by_induction, self.latency + self.entries + _SETTLING)
         statements = {"plain": "Without stalls it equals the plain version"}
-        return self._claims(statements, "every input, after reset from any state", verdicts)
+        return self.check(statements, method, "plain", macros, {"plain_core": self.reference})
 
-    def stalls(self) -> list[Claim]:
-        log.info("Proving that stalls change nothing")
-        skipping = self._subject.replace("@(posedge clk)", "@(posedge clk) if (!proof.stalled)")
+    def stalls(self) -> Iterator[Claim]:
+        """Prove that the core equals a twin whose clock skips the stalls."""
         # An asynchronous reset must stay the first branch.
-        skipping = re.sub(
-            r"(?s)@\(posedge clk or .*?end else", r"\g<0> if (!proof.stalled)", skipping
-        )
-        harness = self._harness("stalls", renamed(skipping, "twin_core"))
-        verdicts = [by_correspondence(harness)]
+        clocked = r"(?s)@\(posedge clk\)|@\(posedge clk or .*?end else"
+        twin = {"twin_core": re.sub(clocked, r"\g<0> if (!proof.stalled)", self.verilog)}
         statements = {"stalls": "Stalls change no output"}
-        return self._claims(statements, "every input, with no reset during a stall", verdicts)
+        scope = "every input, with no reset during a stall"
+        return self.check(statements, by_correspondence, "stalls", self._macros(), twin, scope)
 
-    def rules(self) -> list[Claim]:
-        log.info("Proving the stream rules")
-        entries, latency = self._reference.entries, self._latency
+    def rules(self) -> Iterator[Claim]:
+        """Prove the rules of the handshake, with the latency and the throughput."""
         statements = {
             "steady": "An output stays as it is until it is taken",
-            "latency": f"Each input gives one output, {latency} clocks later plus any stalls",
-            "rate": f"From {entries} clocks after reset, only a stall holds up the input",
+            "latency": f"Each input gives one output, {self.latency} clocks later plus any stalls",
+            "rate": f"From {self.entries} clocks after reset, only a stall holds up the input",
         }
-        verdicts = by_reachability(self._harness("rules", CLEARING=entries), len(statements))
-        return self._claims(statements, "every input, after reset from any state", verdicts)
+        return self.check(statements, by_reachability, "rules", self._macros(), {})
 
-    def _claims(self, statements: dict[str, str], scope: str, found: list[Verdict]) -> list[Claim]:
-        return [
-            Claim(name, statement, str(self._core), scope, *verdict)
-            for (name, statement), verdict in zip(statements.items(), found, strict=True)
-        ]
-
-    def _harness(self, name: str, companion: str = "", **macros: object) -> str:
-        core = self._core
-        inputs, outputs = _slices("in_", core.inputs, "i"), _slices("out_", core.outputs, "o")
-        levels = {**core.outputs, "alarm": 1} if isinstance(core, Monitor) else {}
-        macros |= {
+    def _macros(self) -> dict[str, object]:
+        core, levels = self.core, self.levels
+        payloads = _slices("in_", core.inputs, "i") + _slices("out_", core.outputs, "o")
+        return {
             "IN": sum(core.inputs.values()),
             "OUT": sum(core.outputs.values()),
-            "LATENCY": self._latency,
-            "PAYLOADS(i, o)": ", ".join(inputs + outputs),
-            "LEVELS(o)": ", ".join(["", ".clear", *_slices("", levels, "o")]) if levels else "",
+            "LATENCY": self.latency,
+            "LEAD": self.lead,
+            "CLEARING": self.entries,
+            "MEANINGFUL": self.meaningful,
+            "PAYLOADS(i, o)": payloads,
+            "LEVELS(o)": _slices("", levels, "o"),
             "LEVEL_BITS": sum(levels.values()),
-            "NO_LEVELS": int(not levels),
         }
-        return properties(self._style, macros, name) + self._subject + companion
 
-    def _lemmas(self, plain: str) -> Iterator[Lemma]:
-        ours, theirs, found = (
-            _declared(self._subject, "reg"),
-            _declared(plain, "reg|wire"),
-            self._reference,
-        )
-        pairs = [
-            (name, name, clocks, ours[name])
-            for beginning, clocks in found.ahead.items()
-            for name in ours
-            if name.startswith(beginning) and name in theirs
-        ]
-        pairs += [
-            (f"{table}[{entry}]", found.entry.format(entry), found.table_ahead, ours[table])
-            for table in ours
-            if table.endswith("table_ram")
-            for entry in range(found.entries)
-        ]
-        for name, twin, clocks, width in pairs:
-            early, late = f"subject.{name}", f"plain.{twin}"
-            if clocks < 0:
-                early, late = late, early
-            yield Lemma(early, late, abs(clocks), width, wait=abs(clocks))
-        yield from found.lemmas
+    def _lemmas(self) -> Iterator[str]:
+        """Tie each register of the core to the one of the same name in the plain version."""
+        ours, theirs = _declared(self.verilog, "reg"), _declared(self.reference, "reg|wire")
+        for name, width in ours.items():
+            for beginning, clocks in self.ahead.items():
+                if name.startswith(beginning) and name in theirs:
+                    yield _ahead(name, name, clocks, width)
+            if name.endswith("table_ram"):
+                for row in range(self.entries):
+                    entry = self.entry.format(row)
+                    yield _ahead(f"{name}[{row}]", entry, self.table_ahead, width)
+        yield from self.lemmas
+
+
+def _ahead(ours: str, theirs: str, ahead: int, width: int) -> str:
+    early, late = f"subject.{ours}", f"plain.{theirs}"
+    if ahead < 0:
+        early, late = late, early
+    return follows(early, late, abs(ahead), width, wait=abs(ahead))
 
 
 def _declared(verilog: str, kinds: str) -> dict[str, int]:
-    """The name and width of each."""
+    """Return the name and width of each signal that `verilog` declares as one of `kinds`."""
     declared = re.findall(rf"(?m)^  (?:{kinds}) (?:\[(\d+):0\] )?(\w+)[ ;]", verilog)
     return {name: int(top or 0) + 1 for top, name in declared}
 
 
-def _slices(prefix: str, widths: Mapping[str, int], vector: str) -> list[str]:
-    """Connects each port to its own part of one vector."""
-    starts = accumulate(widths.values(), initial=0)
-    return [
-        f".{prefix}{name}({vector}[{start}+:{width}])"
-        for (name, width), start in zip(widths.items(), starts, strict=False)
-    ]
+def _slices(prefix: str, widths: Mapping[str, int], vector: str) -> str:
+    """Connect each port to its own part of one vector, with a comma before each connection."""
+    return "".join(
+        f", .{prefix}{name}({vector}[{end - widths[name]}+:{widths[name]}])"
+        for name, end in zip(widths, accumulate(widths.values()), strict=True)
+    )

@@ -40,7 +40,7 @@ sat -seq 2 {alike} -prove trigger 0
 
 
 def prove_vhdl(subject: str, syntax: Syntax, verilog: str, vhdl: str) -> Claim:
-    """`verilog` and `vhdl` should both be the module of `syntax`."""
+    """Prove that `verilog` and `vhdl`, both printed from `syntax`, are the same circuit."""
     log.info("Proving that the VHDL equals the Verilog")
     top, style, registers = syntax.module.name, syntax.style, list(_registers(syntax.module))
     exposed = " ".join(f"w:{name}" for name in registers)

@@ -1,93 +1,137 @@
-"""That a machine hears only how many ones each word has, and what it hears for each number."""
+"""The proof that a decider depends only on the number of ones in each word.
 
-from dataclasses import replace
+The *front end* is all logic that only the word and its pipeline stages feed. BDDs show that what
+it passes on is a symmetric function of the word. One example for each number of ones then stands
+for all words, and the rest of the decider can be proved on those examples alone.
+"""
+
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
-from fewbits.verify.extract.circuit import Trits, trits
-from fewbits.verify.extract.diagrams import find_asymmetry
-from fewbits.verify.proofs.diagrams import Formula, either
-from fewbits.verify.proofs.gates import RefutedError
-from fewbits.verify.proofs.parts import Parts, nodes
+from fewbits.exact.tables import machine
+from fewbits.hdl.style import Style
+from fewbits.rtl.rule import rule
+from fewbits.verify.extract.circuit import Trits
+from fewbits.verify.extract.diagrams import Formula, Number, find_asymmetry
+from fewbits.verify.proofs.common import GateProof
+from fewbits.verify.proofs.gates import RefutedError, VariableOrder, nodes, refute_if
 
 
 class Example(NamedTuple):
-    """A `word` of `ones`, which the model takes as `letter`, and the `state` once it has come."""
+    """A `word` with so many `ones`, which the model takes as `letter`.
+
+    Once it has passed the stages, `state` has their contents and `seen` the front end's outputs.
+    """
 
     ones: int
     letter: int
     word: int
     state: Trits
-    heard: Trits
+    seen: Trits
 
 
-class FrontEnd:
-    def __init__(self, parts: Parts, model: Machine, counted: bool) -> None:
-        """If `counted`, a word is its own number of ones."""
-        self._parts, self._delay, self._counted = parts, model.delay, counted
-        self._letters = np.arange(2) if model.letters is None else model.letters
+class FrontEndProof(GateProof):
+    """Splits the state into the places of the `timer`, the `stages` and the small `machine`.
 
-    def check(self) -> None:
-        parts, diagrams = self._parts, self._parts.diagrams
-        moved = parts.after(parts.stages, self._stepping)
-        expected = either(parts.input("valid")[0], moved, parts.now(parts.stages))
-        for found, wanted in zip(parts.after(parts.stages), expected, strict=True):
-            diagrams.require(parts.running.imp(found.equiv(wanted)), "a stage moves out of turn")
-        flags = diagrams.variables(parts.flags)
-        heard = self._heard_of(flags)
-        if not self._counted and (asymmetry := find_asymmetry(heard, list(flags.values()))):
-            raise RefutedError(f"{asymmetry.change} matters when sample is {asymmetry.words[0]:#x}")
-        self._require_quiet_start()
+    The rule's layout says which is which, but no claim rests on that: a wrong split can only make
+    one fail. `seen` has the nodes of the front end that the machine reads. With a free variable for
+    each of them, the BDDs of one clock stay small whatever the word's width.
+    """
+
+    timers: tuple[str, ...] = ()
+    """The names that a timer's register can have."""
+
+    def __init__(self, core: Any, verilog: str, style: Style) -> None:
+        super().__init__(core, verilog, style)
+        self.timer = self.register(*self.timers)
+        self.stages = self.register(*(name for name in rule(core).fields if "stage" in name))
+        self.machine = sorted({*self.places} - {*self.timer, *self.stages})
+        self._front_end = {*self.port("sample"), *nodes(self.stages)}
+        for node, (left, right) in enumerate(self.circuit.gates.tolist(), self.circuit.first_gate):
+            if {left >> 1, right >> 1} <= self._front_end:
+                self._front_end.add(node)
+        self.seen = self._border(self.roots(self.machine))
+
+    @cached_property
+    def model(self) -> Machine:
+        """The machine that `analyze` solves. A timer that is not proved apart is in its state."""
+        analyzed = machine(self.core.deciding)
+        return analyzed if self.timers else analyzed.whole()
+
+    @property
+    def delay(self) -> int:
+        """The valid clocks that a word spends in the stages, behind any synchronizer."""
+        return int(self.model.delay - self.core.synchronizer_bits)
+
+    def variable_order(self) -> VariableOrder:
+        """Interleave the bits of numbers that are added or compared."""
+        level = nodes(self.register("level") or self.register("count"))
+        numbers = [self.port(name) for name in self.core.firmware_ports]
+        return [
+            [nodes(self.timer), self.port("period")],
+            [level, self.seen, *numbers],
+            [self._border(self.circuit.roots.tolist())],
+        ]
 
     @cached_property
     def examples(self) -> list[Example]:
-        """One for each thing that the machine can hear, and each letter that it stands for."""
-        parts = self._parts
-        words = [ones if self._counted else (1 << ones) - 1 for ones in range(len(self._letters))]
-        inputs = np.tile(parts.gates.inputs(valid=1, tick=0), (len(words), 1))
-        inputs[:, parts.gates.ports["sample"]] = trits(words, len(parts.flags))
-        states = np.tile(parts.circuit.initial, (len(words), 1))
-        for _ in range(self._delay):
-            states[:, parts.stages] = parts.circuit.step(states, inputs)[0][:, parts.stages]
-        rows = zip(self._letters.tolist(), words, states, self._hear(states, inputs), strict=True)
-        every = [Example(ones, *row) for ones, row in enumerate(rows)]
-        return list({(each.letter, each.heard.tobytes()): each for each in every[::-1]}.values())[
-            ::-1
-        ]
+        """A word for each pair of a letter and an output of the front end, with the fewest ones."""
+        model, stages = self.model, self.stages
+        letters = range(model.alphabet) if model.letters is None else model.letters.tolist()
+        words = [(1 << ones) - 1 if self._has_flags else ones for ones in range(len(letters))]
+        inputs = np.array([self.inputs(valid=1, tick=0, sample=word) for word in words])
+        states = np.tile(self.circuit.initial, (len(words), 1))
+        for _ in range(self.delay):
+            states[:, stages] = self.circuit.step(states, inputs)[0][:, stages]
+        distinct: dict[tuple[int, bytes], Example] = {}
+        for ones, seen in enumerate(self.probe(self.seen, states, inputs)):
+            example = Example(ones, letters[ones], words[ones], states[ones], seen)
+            distinct.setdefault((example.letter, seen.tobytes()), example)
+        return list(distinct.values())
 
     @property
     def quiet(self) -> Example:
         """A word with nothing to count."""
         return next(each for each in self.examples if each.letter == 0)
 
-    @property
-    def _stepping(self) -> dict[int, Formula]:
-        parts = self._parts
-        return parts.at_reset(parts.machine + parts.timer) | parts.driven(valid=1, tick=0)
+    def after_word(self, places: list[int], example: Example, **ports: int) -> Number:
+        """Return the values at `places` after a valid clock on which `example` arrives."""
+        return self.after(places, self.held(self.seen, example.seen), valid=1, **ports)
 
-    def _heard_of(self, flags: dict[int, Formula]) -> list[Formula]:
-        """What the machine hears once a word has passed the stages. All other words are x."""
-        parts = self._parts
+    def check_word(self) -> None:
+        """Refute unless the machine sees just the count of the word `delay` valid clocks ago."""
+        stages, others = self.stages, self.machine + self.timer
+        stepping = self.holding(others, self.initial(others)) | self.driven(valid=1, tick=0)
+        (valid,) = self.value("valid")
+        expected = self.either(valid, self.after(stages, stepping), self.now(stages))
+        for found, wanted in zip(self.after(stages), expected, strict=True):
+            self.require(self.running.imp(found.equiv(wanted)), "a stage moves out of turn")
+
+        # Follow one word through the stages. All other words are x.
+        flags = self.variables(self.port("sample"))
         given: dict[int, Formula | None] = dict(flags)
-        for _ in range(self._delay):
-            staged = parts.diagrams.evaluate(parts.roots(parts.stages), self._stepping | given)
-            given = dict(zip(nodes(parts.stages), staged, strict=True))
-        otherwise = f"it hears more than the word of {self._delay} valid clocks before"
-        return parts.diagrams.known([2 * node for node in parts.heard], given, otherwise)
+        for _ in range(self.delay):
+            staged = self.evaluate(self.roots(stages), stepping | given)
+            given = dict(zip(nodes(stages), staged, strict=True))
+        otherwise = f"it depends on more than the word of {self.delay} valid clocks before"
+        seen = self.known([2 * node for node in self.seen], given, otherwise)
+        if self._has_flags and (found := find_asymmetry(seen, list(flags.values()))):
+            raise RefutedError(f"{found.change} matters when sample is {found.words[0]:#x}")
 
-    def _require_quiet_start(self) -> None:
-        parts = self._parts
-        state, inputs = parts.circuit.initial.copy(), parts.gates.inputs(valid=1, tick=0)
-        for _ in range(self._delay):
-            if not np.array_equal(self._hear(state, inputs)[0], self.quiet.heard):
-                raise RefutedError("a stage is not empty after reset")
-            state[parts.stages] = parts.circuit.step(state, inputs)[0][0, parts.stages]
+        state, inputs = self.circuit.initial.copy(), self.inputs(valid=1, tick=0)
+        for _ in range(self.delay):
+            is_quiet = self.probe(self.seen, state, inputs) == self.quiet.seen
+            refute_if(not is_quiet.all(), "a stage is not empty after reset")
+            state[stages] = self.circuit.step(state, inputs)[0][0, stages]
 
-    def _hear(self, states: Trits, inputs: Trits) -> NDArray[np.uint8]:
-        circuit = self._parts.circuit
-        roots = [*circuit.roots[: len(circuit.registers)], *(2 * n for n in self._parts.heard)]
-        return replace(circuit, roots=np.array(roots, np.uint32)).step(states, inputs)[1]
+    @property
+    def _has_flags(self) -> bool:
+        """Whether the port has a bit for each sample of a word, and not a count or a symbol."""
+        return bool(self.core.word > 1 and self.core.input == "flags")
+
+    def _border(self, literals: list[int]) -> list[int]:
+        """Return the nodes of the front end that the other logic behind `literals` reads."""
+        return [node for node in self.cone(literals, self._front_end) if node in self._front_end]

@@ -1,0 +1,141 @@
+"""The claims that every decider has, which need no model of what it decides.
+
+They are about its reset, its clock enable, and any synchronizer, latch and LFSR.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, reduce
+from operator import xor
+from typing import Any
+
+from fewbits.hdl.style import Style
+from fewbits.rtl.decider import SYNCHRONIZER
+from fewbits.verify.extract.circuit import ONE, all_codes
+from fewbits.verify.extract.diagrams import Formula, Number
+from fewbits.verify.extract.elaboration import elaborate
+from fewbits.verify.extract.sources import Sources
+from fewbits.verify.proofs.claim import Claim
+from fewbits.verify.proofs.gates import LFSR_REGISTER, Gates, RefutedError, refute_if, require_rows
+
+_MOST_BITS_IN_FULL = 23
+"""The number of values of a wider state is written as a power of two."""
+
+
+class GateProof(Gates):
+    """The proof of a decider on its gates. A subclass adds the claims about its decisions."""
+
+    parts: Mapping[str, Style] = {}
+
+    def __init__(self, core: Any, verilog: str, style: Style) -> None:
+        super().__init__(elaborate(Sources.of_text(verilog)), style)
+        self.core = core
+        bits = len(self.places)
+        values = f"{1 << bits:,}" if bits <= _MOST_BITS_IN_FULL else f"2^{bits}"
+        self.every_state = f"all {values} register values"
+
+    def claims(self) -> Iterator[Claim]:
+        """Try to prove each claim, and yield it with its outcome."""
+        core = self.core
+        yield self.claim("reset", "One clock of reset gives the power-up state", self._reset)
+        if core.synchronize:
+            statement = "The sample first passes two flip-flops"
+            yield self.claim("synchronizer", statement, self._synchronizer, "all inputs")
+        idle = "valid and tick" if core.tick_period else "valid"
+        yield self.claim("hold", f"With {idle} low the state stays", self._hold)
+        yield from self.own_claims()
+        if core.latch:
+            statement = "An alarm stays until clear gives the power-up state"
+            yield self.claim("latch", statement, self._latch)
+        if core.lfsr:
+            statement = "The LFSR resets to its seed, and steps by its polynomial"
+            yield self.claim("lfsr", statement, self._lfsr, f"all 2^{core.lfsr.length} values")
+
+    def own_claims(self) -> Iterator[Claim]:
+        """Yield the claims about what this kind of core decides."""
+        raise NotImplementedError
+
+    def claim(self, name: str, statement: str, check: Callable[[], None], scope: str = "") -> Claim:
+        """Run `check`, which raises RefutedError unless the statement holds, and record that."""
+        failure = None
+        try:
+            check()
+        except RefutedError as error:
+            failure = str(error)
+        except MemoryError:
+            failure = "the proof ran out of memory"
+        return Claim(name, statement, str(self.core), scope or self.every_state, failure)
+
+    @cached_property
+    def decision(self) -> Formula:
+        """The output of a core with two decisions."""
+        return self.known(self.roots([-1]), self.free, "the decision can be x")[0]
+
+    @property
+    def running(self) -> Formula:
+        """The condition that no latched alarm has stopped the core."""
+        return ~self.decision if self.core.latch else self.true
+
+    def require_rising_edges(self) -> None:
+        """Refute unless all flip-flops share the clock, as one step of the gates assumes."""
+        for each in self.netlist.flip_flops.values():
+            is_other = not each.rising or each.clock != self.clock
+            refute_if(is_other, "a flip-flop is not on the rising edge of clk")
+
+    def require_zero_start(self) -> None:
+        """Refute unless every flip-flop is on the clock, and starts at 0."""
+        self.require_rising_edges()
+        refute_if(self.initial(self.places), "a register does not start at 0")
+
+    def _reset(self) -> None:
+        for each in self.netlist.flip_flops.values():
+            is_other = (each.load != "0") != self.style.asynchronous
+            refute_if(is_other, f"a flip-flop's reset is not {self.style.reset_in_words}")
+        self._require_restart(reset=1, clear=None)
+
+    def _require_restart(self, **ports: int | None) -> None:
+        wrong = sorted(self.not_reset(**ports))
+        refute_if(wrong, f"not so for {self.names(wrong)}")
+
+    def _hold(self) -> None:
+        state = self.now(self.places)
+        for place, after in enumerate(self.after(self.places, valid=0, tick=0)):
+            self.require(after.equiv(state[place]), f"{self.names([place])} can move", state=state)
+
+    def _latch(self) -> None:
+        deciding = self.circuit.support(-1)
+        states = self.unknown_states(1 << len(deciding))
+        states[:, deciding] = all_codes(len(deciding))
+        after, decisions = self.circuit.step(states, self.inputs())
+        _, later = self.circuit.step(after, self.inputs())
+        require_rows((decisions != ONE) | (later == ONE), "the alarm can fall")
+        self._require_restart(clear=1)
+
+    def _synchronizer(self) -> None:
+        whole = Gates(self.netlist, self.style, cut=False)
+        places = whole.register(*SYNCHRONIZER)
+        refute_if(len(places) != 2, "it does not have two flip-flops")
+        refute_if(self.core.latch and whole.not_reset(clear=1) & {*places}, "it ignores clear")
+        shifted = whole.value("sample") + whole.now(places[:1])
+        _require_shifts(whole, places, 0b11 * self.core.resting_sample, "rest", shifted)
+
+    def _lfsr(self) -> None:
+        whole, lfsr = Gates(self.netlist, self.style, cut=False), self.core.lfsr
+        sequence = whole.value(LFSR_REGISTER)
+        for time in range(lfsr.width):
+            sequence.append(reduce(xor, (sequence[time + tap] for tap in (0, *lfsr.taps))))
+        places = whole.register(LFSR_REGISTER)
+        _require_shifts(whole, places, lfsr.initial, "its seed", sequence[lfsr.width :])
+
+
+def _require_shifts(
+    gates: Gates, places: list[int], start: int, name: str, shifted: Number
+) -> None:
+    """Refute unless a shift register resets to `start`, and becomes `shifted` on valid clocks."""
+    misses_reset = gates.not_reset(reset=1, clear=None) & {*places}
+    refute_if(gates.initial(places) != start or misses_reset, f"it does not start from {name}")
+    for valid, wanted, fault in (
+        (1, shifted, "steps wrongly"),
+        (0, gates.now(places), "moves with valid low"),
+    ):
+        for bit, found in enumerate(gates.after(places, valid=valid)):
+            gates.require(found.equiv(wanted[bit]), f"bit {bit} {fault}")
