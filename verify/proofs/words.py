@@ -118,8 +118,8 @@ class FrontEndProof(GateProof):
             given = dict(zip(nodes(stages), staged, strict=True))
         otherwise = f"it depends on more than the word of {self.delay} valid clocks before"
         seen = self.known([2 * node for node in self.seen], given, otherwise)
-        if self._has_flags and (found := find_asymmetry(seen, list(flags.values()))):
-            raise RefutedError(f"{found.change} matters when sample is {found.words[0]:#x}")
+        if self._has_flags and (asymmetry := find_asymmetry(seen, list(flags.values()))):
+            raise RefutedError(f"{asymmetry.change} matters when sample is {asymmetry.words[0]:#x}")
 
         state, inputs = self.circuit.initial.copy(), self.inputs(valid=1, tick=0)
         for _ in range(self.delay):
