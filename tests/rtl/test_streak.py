@@ -63,7 +63,7 @@ def test_a_count_taken_as_a_timer_is_the_same_machine(core):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("fewbits.exact.tables._LONGEST_TABULATED", 0)
         timed = machine(core)
-    assert not timed.is_free
+    assert core.longest == 1 or not timed.is_free  # A streak of one has no count.
     generator, whole = np.random.default_rng(0), timed.whole()
     states = table.start, whole.start
     letters = generator.choice([0, 0, 1, table.alphabet - 1], 60).repeat(
