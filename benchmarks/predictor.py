@@ -11,6 +11,7 @@ from benchmarks.worst_case import worst_regret
 from fewbits import Predictor, compare, component
 from fewbits.golden.guarantee import regret_bound
 from fewbits.golden.model import tally
+from fewbits.rtl.predictor import predictor_latency
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.synth.timing import DEVICES, timing
 from fewbits.verbs.compare import USUAL_WIDTHS
@@ -58,7 +59,7 @@ def sizes():
             {
                 "core": f"`{core}`",
                 "memory bits": core.memory_bits,
-                "latency": hardware.latency,
+                "latency": predictor_latency(core),
                 "cells": placed.cells,
                 "MHz": placed.fmax_mhz,
             }

@@ -26,7 +26,7 @@ def evaluate(m, bench):
     simulator.run()
 
 
-def walk_every_transition(core):
+def follow_every_transition(core):
     """Pairs each reachable register value with its model state, and returns the pairs."""
     moore, logic, m = machine(core).whole(), rule(core), Module()
     width = core.lfsr.width if core.lfsr else 0
@@ -45,7 +45,8 @@ def walk_every_transition(core):
             for symbol, drawn in np.ndindex(core.alphabet, 1 << width):
                 context.set(sample, symbol)
                 context.set(draw, drawn)
-                pair = context.get(successor.as_value()), moore.moves[twin, symbol, events[drawn]]
+                letter = symbol if moore.letters is None else moore.letters[symbol]
+                pair = context.get(successor.as_value()), moore.moves[twin, letter, events[drawn]]
                 if pair not in seen:
                     seen.add(pair)
                     pairs.append(pair)
@@ -60,13 +61,13 @@ def walk_every_transition(core):
 @given(st.data())
 def test_every_reachable_transition_matches(kind, data):
     core = data.draw(DECIDERS[kind])
-    twins = {twin for _, twin in walk_every_transition(core)}
+    twins = {twin for _, twin in follow_every_transition(core)}
     assert len(twins) == machine(core).whole().reachable().states
 
 
 @pytest.mark.parametrize(("up", "down"), [(2, 1), (2, 2), (7, 1), (1, 7), (6, 4), (3, 6)])
 def test_the_block_counter_has_the_papers_substates(up, down):
-    codes = {code for code, _ in walk_every_transition(Block(superstates=3, up=up, down=down))}
+    codes = {code for code, _ in follow_every_transition(Block(superstates=3, up=up, down=down))}
     assert len(codes) == 3 * 3 * (max(up, down) - 1)
 
 

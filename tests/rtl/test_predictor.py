@@ -11,6 +11,7 @@ from benchmarks.plain_predictor import PlainPredictor
 from fewbits import Predictor, component, load
 from fewbits.golden.model import model
 from fewbits.rtl import guessing, lookahead, many_symbols, regrets
+from fewbits.rtl.predictor import predictor_latency
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.sim.device import FULL_PACE, pack
 from fewbits.sim.interpreted import InterpretedSimulator
@@ -46,7 +47,9 @@ def test_it_matches_at_full_rate_under_stalls_and_after_a_reset_in_mid_stream(ke
     hardware = component(core)
     steady = CompiledSimulator(hardware)
     assert first_mismatch(core, steady, inputs_for(core, count)) is None
-    assert steady.clocks == (0 if core.flip_flops else core.contexts) + count + hardware.latency
+    assert steady.clocks == (0 if core.flip_flops else core.contexts) + count + predictor_latency(
+        core
+    )
     for seed, (offer, accept) in enumerate([(0.7, 0.7), (1, 0.4), (0.2, 1)]):
         stalled = CompiledSimulator(component(core), random_pace(seed, offer, accept))
         stalled.exchange(pack(inputs_for(core, 500), core.inputs), wanted=499)
@@ -113,7 +116,7 @@ def test_a_reset_empties_a_pipeline_that_is_full_and_stalled():
     core = Predictor(order=0, width=4)
     hardware = component(core)
     device = InterpretedSimulator(hardware)
-    device.exchange(np.ones(hardware.latency + 1, np.uint8), wanted=0)
+    device.exchange(np.ones(predictor_latency(core) + 1, np.uint8), wanted=0)
     device.reset()
     assert first_mismatch(core, device, coin(0.3, 100)) is None
 
