@@ -12,9 +12,9 @@ from benchmarks.designing import empty_cache
 from benchmarks.problems import LINKS, link
 from fewbits.design.goal import Goal
 from fewbits.design.windows import Windows
+from fewbits.designs.designed import deadline_of
 from fewbits.requirements.file import load_requirement
 from fewbits.units import format_time, parse_rate
-from fewbits.verbs.designed import deadline_of
 
 
 def as_toml(keys):

@@ -15,7 +15,6 @@ from fewbits.boards.protocol import BAUD
 from fewbits.boards.top import Top
 from fewbits.spec.core import Core
 from fewbits.spec.errors import ImpossibleError, InputError, require_range
-from fewbits.spec.programmable import Programmable
 from fewbits.synth.tools import yosys_product
 
 LEAST_RATE = 0.01
@@ -38,7 +37,7 @@ class BoardDesign:
         # The name goes into a file of constraints, where it must stay one word.
         if not re.fullmatch(r"[A-Z]{0,2}[0-9]{1,3}", self.pin):
             raise InputError(f"{self.pin!r} is not a pin of the chip's package, such as 4 or B11")
-        if isinstance(self.core, Programmable):
+        if self.core.settings:
             raise InputError("a pin has no firmware to set the ports; build for one requirement")
         if self.core.alphabet > 2 or self.core.inputs.keys() - {"sample", "tick"}:
             raise InputError(f"a pin gives one bit at a time, and {self.core} takes more")

@@ -6,7 +6,6 @@ from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
 from fewbits.spec.core import Core
-from fewbits.spec.timed import Worded
 
 
 class Sampler(wiring.Component):
@@ -55,13 +54,13 @@ class Gatherer(wiring.Component):
         whole = _is_last(m, taken, core.word)
         m.d.comb += [self.o.valid.eq(self.i.valid & whole), self.i.ready.eq(self.o.ready)]
         earlier = Signal(len(word))
-        if isinstance(core, Worded) and core.input == "count":
+        if core.input == "count":
             m.d.comb += word.eq(earlier + self.i.payload)
         else:
             m.d.comb += word.eq(Cat(earlier[1:], self.i.payload))
         with m.If(taken):
             m.d.sync += earlier.eq(Mux(whole, 0, word))
-        if isinstance(core, Worded) and core.tick_period:
+        if core.tick_period:
             m.d.comb += self.o.payload.tick.eq(_is_last(m, taken & whole, core.tick_period))
         return m
 

@@ -12,7 +12,6 @@ from fewbits.boards.uart import Receiver, Transmitter
 from fewbits.rtl.decider import streamed
 from fewbits.rtl.ports import stream_ports
 from fewbits.spec.core import Core
-from fewbits.spec.host import HostedBank
 
 
 class Top(wiring.Component):
@@ -105,7 +104,7 @@ class Top(wiring.Component):
 
     def _alarms(self, hardware: wiring.Component) -> list[Value]:
         """Return the core's outputs that say more than its stream does."""
-        if isinstance(self.core, HostedBank):  # A board leaves its bus idle.
+        if self.core.host_pins.inputs:  # A board leaves its bus idle.
             return []
         streamed_names = {*stream_ports(self.core), *self.core.outputs}
         return [

@@ -32,7 +32,7 @@ def stand_ins(core: Core) -> Iterator[Core]:
 @stand_ins.register
 def _around_a_decider(core: Bank | Monitor) -> Iterator[Core]:
     for decider in stand_ins(core.decider):
-        if isinstance(core, Bank) and rule(decider.deciding).start != rule(core.decider).start:
+        if core.channels and rule(decider.deciding).start != rule(core.decider).start:
             continue  # A RAM is cleared to a fixed value, which is no parameter.
         with suppress(InputError):  # A monitor does not take every decider.
             yield core.changed(decider=decider)

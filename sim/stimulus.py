@@ -14,7 +14,6 @@ from fewbits.sim.device import payload_type
 from fewbits.spec.bank import Bank
 from fewbits.spec.core import Core
 from fewbits.spec.line import Line
-from fewbits.spec.programmable import Programmable
 from fewbits.spec.star import Star
 from fewbits.spec.table import Table
 from fewbits.spec.timed import Worded
@@ -58,7 +57,7 @@ def random_inputs(core: Core, count: int) -> Columns:
     else:
         symbols = generator.binomial(core.alphabet - 1, biases)
         inputs["sample"] = _samples(core, symbols)
-    if isinstance(core, Bank):
+    if core.channels:
         # Most samples go to a few channels, which then collide and see enough to decide.
         anywhere = inputs["channel"].astype(np.uint32) % core.channels
         busy = generator.choice(anywhere[:_BUSY_CHANNELS], count)
@@ -78,11 +77,11 @@ def _firmware(core: Core, count: int) -> dict[str, NDArray[Any]]:
 
     Each setting comes in turn, with a short period and then its own, which the next cuts short.
     """
-    if not isinstance(core, Programmable):
+    if not core.settings:
         return {}
     rows = [
         core.values(setting) | {"period": period}
-        for setting, own in enumerate(core.periods)
+        for setting, own in enumerate(each["period"] for each in core.settings)
         for period in (min(own, _SHORT_PERIOD + setting), own)
     ]
     stretches = np.arange(count) * len(rows) // count
@@ -93,7 +92,7 @@ def _firmware(core: Core, count: int) -> dict[str, NDArray[Any]]:
 
 
 def _with_words(core: Core) -> Worded | None:
-    decider = core.decider if isinstance(core, Bank) else core
+    decider = core.deciding if core.channels else core
     return decider if isinstance(decider, Worded) else None
 
 

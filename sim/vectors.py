@@ -16,7 +16,6 @@ from fewbits.sim.stand_ins import stand_ins
 from fewbits.sim.stimulus import SymbolRun, provocations, random_inputs, run_inputs
 from fewbits.spec.core import Core
 from fewbits.spec.errors import ImpossibleError
-from fewbits.spec.timed import Timed
 
 _RANDOM = 1 << 11
 _QUICK = 1 << 19
@@ -48,7 +47,7 @@ def vectors_for(core: Core) -> Vectors:
     """
     candidates = [core, *stand_ins(core)]
     decider = getattr(core, "decider", core)
-    if isinstance(decider, Timed) and decider.timer_counts > _QUICK // 4:
+    if getattr(decider, "timer_counts", 0) > _QUICK // 4:
         candidates.append(candidates.pop(0))  # Its own timer would hardly run out.
     enough = 1 if getattr(core, "latch", False) else 2
     found = []

@@ -1,6 +1,7 @@
 """Continuous health tests for a noise source, after NIST SP 800-90B."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
@@ -86,6 +87,11 @@ class HealthTest(Decider):
         for setting in super()._keys_as_text():
             yield f"alpha={self.formatted_alpha}" if setting.startswith("alpha=") else setting
 
+    @property
+    @abstractmethod
+    def rule_in_words(self) -> str:
+        """The rule by which the test raises its alarm, for a header or a datasheet."""
+
 
 class Health(HealthTest):
     """The two approved tests of section 4.4, with the cutoffs that it prescribes."""
@@ -133,6 +139,15 @@ class Health(HealthTest):
         counters = self.repetition_cutoff, self.window, self.proportion_cutoff
         return 2 * self.width + sum(map(bits_for, counters)) + 1
 
+    @property
+    def rule_in_words(self) -> str:
+        """The rule by which the test raises its alarm, for a header or a datasheet."""
+        return (
+            f"The tests of NIST SP 800-90B, section 4.4: the alarm rises at "
+            f"{self.repetition_cutoff:,} equal samples in a row, or once the first sample of a "
+            f"window of {self.window:,} has come {self.proportion_cutoff:,} times in it."
+        )
+
 
 class SmallHealth(HealthTest):
     """One candidate value and one count, in place of both approved tests (section 4.5).
@@ -170,3 +185,16 @@ class SmallHealth(HealthTest):
     def register_bits(self) -> int:
         """The bits of the candidate, the count and the misses."""
         return self.width + bits_for(self.top + self.up) + self.miss_bits
+
+    @property
+    def rule_in_words(self) -> str:
+        """The rule by which the test raises its alarm, for a header or a datasheet."""
+        ends = ["a miss would take the count below 0"] if self.down else []
+        ends += [f"{self.patience} samples in a row miss"] if self.patience else []
+        subtracts = f"a miss subtracts {self.down}, " if self.down else ""
+        return (
+            "One test in place of both of NIST SP 800-90B's: a sample that equals the candidate "
+            f"adds {self.up} to a count, {subtracts}and the "
+            f"alarm rises at {self.top:,}. When {', or '.join(ends)}, that sample becomes the "
+            "candidate, with a count of 0."
+        )

@@ -89,3 +89,22 @@ def _statistics(verilog: str, passes: str) -> Any:
     """
     product = yosys_product("statistics.json", script, {"design.v": verilog})
     return json.loads(product.read_text())["design"]
+
+
+@dataclass(frozen=True)
+class Report:
+    """The size and clock of a core or a module.
+
+    `state_bits` is what the algorithm remembers, and the rest is what the tools find.
+    """
+
+    core: str
+    state_bits: int
+    flip_flops: int
+    memory_bits: int
+    gates: int
+    luts: int
+    brams: int
+    device: str | None
+    fmax_mhz: float | None
+    cells: int | None

@@ -1,9 +1,12 @@
 """How fast a core runs once nextpnr has placed and routed it."""
 
 import logging
+import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from os import cpu_count
+from typing import NamedTuple
 
 from amaranth.lib import wiring
 
@@ -17,8 +20,8 @@ from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, Tool, nextpnr_repor
 log = logging.getLogger(__name__)
 SEEDS = (1, 2, 3)
 
-_FREE_PINS = 36
-"""Those of the smallest package, less the clock and the resets."""
+_FREE_PINS = 37
+"""The pins of the smallest package that the ports of a core, with its reset, may take."""
 
 
 @dataclass(frozen=True)
@@ -47,18 +50,27 @@ class Placement:
     cells: int
 
 
-def _between_registers(hardware: wiring.Component, style: Style) -> str:
-    """Return Verilog with a flip-flop on each port, since nextpnr times only paths between them.
+class PinOfCore(NamedTuple):
+    """A port of the module `core`, other than its clock."""
 
-    Where ports are wide, each input's flip-flops are a shift register on one pin. A word can have
-    more bits than a package has pins, and pins would scatter its flip-flops around the chip's edge.
+    name: str
+    width: int
+    is_input: bool
+
+
+def between_registers(verilog: str, ports: Sequence[PinOfCore], clock: str = "clk") -> str:
+    """Add a module `top` that puts a flip-flop on each port of the module `core` in `verilog`.
+
+    nextpnr times only paths between flip-flops. Where ports are wide, each input's are a shift
+    register on one pin. A word can have more bits than a package has pins, and pins would scatter
+    its flip-flops around the chip's edge.
     """
-    syntax = Verilog(flatten(hardware, "core"), style)
-    serial = sum(port.width for port in syntax.module.ports) > _FREE_PINS
-    pins, body = ["input clk"], []
-    for port in (syntax.reset, *syntax.module.ports):
-        name, bits = port.name, bit_range(port.width)
-        if port.kind == "input":
+    serial = sum(port.width for port in ports) > _FREE_PINS
+    pins, body, wiring = ["input clk"], [], [f".\\{clock} (clk)"]
+    for port in ports:
+        name, bits = re.sub(r"\W", "_", port.name), bit_range(port.width)
+        wiring.append(f".\\{port.name} ({name})")
+        if port.is_input:
             pins.append(f"input {'' if serial else bits}{name}_pin")
             body.append(
                 f"reg {bits}{name} = 0; always @(posedge clk) {name} <= {{{name}, {name}_pin}};"
@@ -66,8 +78,8 @@ def _between_registers(hardware: wiring.Component, style: Style) -> str:
         else:
             pins.append(f"output reg {bits}{name}_pin = 0")
             body.append(f"wire {bits}{name}; always @(posedge clk) {name}_pin <= {name};")
-    body.append(f"core core({', '.join(port.name for port in syntax.ports)});")
-    return "\n".join([syntax.text(), f"module top({', '.join(pins)});", *body, "endmodule\n"])
+    body.append(f"core core({', '.join(wiring)});")
+    return "\n".join([verilog, f"module top({', '.join(pins)});", *body, "endmodule\n"])
 
 
 def device_named(name: str) -> Chip:
@@ -79,7 +91,10 @@ def device_named(name: str) -> Chip:
 
 def timing(hardware: wiring.Component, device: Chip, style: Style = Style()) -> Placement:
     """Return the median of three placements of `hardware`, with its ports registered."""
-    return placed(_between_registers(hardware, style), device)
+    syntax = Verilog(flatten(hardware, "core"), style)
+    nets = (syntax.reset, *syntax.module.ports)
+    ports = [PinOfCore(net.name, net.width, net.kind == "input") for net in nets]
+    return placed(between_registers(syntax.text(), ports), device)
 
 
 def placed(verilog: str, device: Chip) -> Placement:

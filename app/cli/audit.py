@@ -13,9 +13,9 @@ from fewbits.cli.tables import json_option, show_fields, show_json, show_table
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
+    from fewbits.designs.audited import Audit
+    from fewbits.designs.rival import Figure
     from fewbits.exact.structure import Stuck
-    from fewbits.judging.audited import Audit
-    from fewbits.verbs.rival import Figure
 
 
 @click.command()

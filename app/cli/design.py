@@ -17,8 +17,8 @@ from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
     from fewbits.design.family import Candidate
+    from fewbits.designs.designed import Design
     from fewbits.synth.resources import Packed
-    from fewbits.verbs.designed import Design
 
 _FASTEST_CLOCK = 1e9
 _BEST = {"cells": "Smallest", "luts": "Fewest LUTs", "bits": "Fewest bits"}
@@ -64,9 +64,9 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
     """
     from pathlib import Path
 
+    from fewbits.designs.settings import SettingsDesign
     from fewbits.spec.bounds import Bits
     from fewbits.verbs.design import design_core
-    from fewbits.verbs.design_settings import SettingsDesign
 
     if (not files) == (p is None):
         raise click.UsageError("give either a requirement file, or --p with its bounds")

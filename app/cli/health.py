@@ -25,7 +25,7 @@ from fewbits.cli.tables import json_option, show_json
 @json_option
 def health(as_json: bool, **options: Any) -> None:
     """Make the health tests of NIST SP 800-90B for a noise source."""
-    from fewbits.verbs.documents.health_claims import health_claims
+    from fewbits.documents.health_claims import health_claims
     from fewbits.verbs.health import health
 
     with progress():

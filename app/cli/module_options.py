@@ -1,5 +1,8 @@
 """The options that say how a user's module is read and driven."""
 
+from collections.abc import Callable
+from typing import Any
+
 import click
 
 from fewbits.cli.numbers import RATE
@@ -19,23 +22,33 @@ def assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -
     return found
 
 
-def module_options(command: Command) -> Command:
-    """Add the options of `Wiring`, with --clock-rate and --include."""
-    ports = {
-        "--clock": "[default: clk]",
-        "--reset": "[default: rst or !rst_n, if there is one]",
-        "--valid": "The enable.  [default: valid, if there is one]",
-        "--tick-port": "A strobe at fixed times.  [default: tick, if there is one]",
-        "--sample": "[default: sample]",
-        "--decision": "An output or an inner signal.  [default: decision]",
-    }
-    tables = {
-        "--set": ("PORT=VALUE", "Hold another input."),
-        "--chance": ("PORT=P", "Another input that is high at random; P0,P1 by decision."),
-        "--param": ("NAME=VALUE", "Set a parameter or a generic."),
-    }
+def _table_option(name: str, form: str, text: str) -> Callable[[Any], Any]:
+    return click.option(name, metavar=form, multiple=True, callback=assignments, help=text)
+
+
+_PORTS = {
+    "--reset": "[default: rst or !rst_n, if there is one]",
+    "--tick-port": "A strobe at fixed times.  [default: tick, if there is one]",
+    "--sample": "[default: sample]",
+    "--decision": "An output or an inner signal.  [default: decision]",
+}
+_CLOCK, _VALID = "[default: clk]", "The enable.  [default: valid, if there is one]"
+
+
+def elaboration_options(command: Command) -> Command:
+    """Add the options that say which module the files make."""
     options = [
         click.option("--top", metavar="NAME", help="The module, if several are at the top."),
+        _table_option("--param", "NAME=VALUE", "Set a parameter or a generic."),
+        click.option("-I", "--include", metavar="DIR", multiple=True, help="For included files."),
+    ]
+    return with_options(command, options)
+
+
+def port_options(command: Command, suffix: str = "-port") -> Command:
+    """Add the options that give each port its role. --clock and --valid get a `suffix`."""
+    ports = {f"--clock{suffix}": _CLOCK, f"--valid{suffix}": _VALID} | _PORTS
+    options = [
         *(click.option(name, metavar="PORT", help=text) for name, text in ports.items()),
         click.option(
             "--values",
@@ -43,14 +56,20 @@ def module_options(command: Command) -> Command:
             callback=lambda _, __, text: text.split(",") if text else None,
             help="What a wider sample port carries for 0 and for 1.",
         ),
-        *(
-            click.option(name, metavar=form, multiple=True, callback=assignments, help=text)
-            for name, (form, text) in tables.items()
+        _table_option("--set", "PORT=VALUE", "Hold another input."),
+    ]
+    return elaboration_options(with_options(command, options))
+
+
+def module_options(command: Command) -> Command:
+    """Add all the options of `Wiring`, with --clock-rate and --include."""
+    options = [
+        _table_option(
+            "--chance", "PORT=P", "Another input that is high at random; P0,P1 by decision."
         ),
         click.option("--clock-rate", type=RATE, help="The clock, if samples come more slowly."),
-        click.option("-I", "--include", metavar="DIR", multiple=True, help="For included files."),
     ]
-    return with_options(command, options)
+    return port_options(with_options(command, options), suffix="")
 
 
 def feeding_options(command: Command) -> Command:

@@ -6,25 +6,36 @@ from typing import Any
 import click
 
 from fewbits.cli.export_options import export_options
+from fewbits.cli.module_options import elaboration_options
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import show_json, show_table, style_options
 
 
 @click.command()
-@click.argument("cores", nargs=-1, required=True, metavar="CORE...")
+@click.argument("cores", nargs=-1, required=True, metavar="CORE... | MODULE.v ...")
 @click.option("--device", metavar="hx8k|up5k|ecp5", help="Also place and route, for the Fmax.")
 @export_options
+@elaboration_options
 @style_options
 def report(cores: tuple[str, ...], device: str | None, style: str | None, **rules: Any) -> None:
-    """Count a core's bits, gates, LUTs and block RAMs with Yosys."""
+    """Count the bits, gates, LUTs and block RAMs of cores, or of your own module, with Yosys.
+
+    All the files of HDL make one module.
+    """
     from fewbits.files import load
+    from fewbits.subjects.opening import is_a_module
     from fewbits.verbs.report import report
 
-    specs = [load(core) for core in cores]
+    files = tuple(each for each in cores if is_a_module(each, {}))
+    specs = {each: load(each) for each in cores if each not in files}
+    elaboration = {key: rules.pop(key) for key in ("top", "param", "include")}
+    is_a_module(files or None, elaboration)  # which refuses those options without a module
     with progress():
-        rows = [asdict(report(spec, device, **rules)) for spec in specs]
-    if style is None:  # people know a saved core by its file, and its keys can fill a screen
-        rows = [row | {"core": given} for row, given in zip(rows, cores, strict=True)]
+        rows = [asdict(report(files, device, **elaboration))] if files else []
+        for given, spec in specs.items():
+            row = asdict(report(spec, device, **rules))
+            # People know a saved core by its file, and its keys can fill a screen.
+            rows.append(row if style else row | {"core": given})
     if style == "json" and len(rows) == 1:
         show_json(rows[0])
     else:

@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from fewbits.cli.loading import loading
+from fewbits.cli.module_options import feeding_options, hardware, port_options
 from fewbits.cli.progress import progress
 from fewbits.cli.sample_options import sample_options
 from fewbits.cli.tables import json_option, show_fields, show_json
 
 
 @click.command()
-@click.argument("core")
+@click.argument("cores", nargs=-1, required=True, metavar="CORE | MODULE.v ...")
 @click.argument("file")
 @sample_options
 @click.option("-o", "--output", metavar="FILE", help="Save the outputs: .txt, .csv, .bin or .npy.")
@@ -19,9 +20,11 @@ from fewbits.cli.tables import json_option, show_fields, show_json
 @click.option("--plot", metavar="FILE", help="Draw the score or decision: .png, .svg or .pdf.")
 @click.option("--port", metavar="DEVICE", help="Use the board on this serial port.")
 @click.option("--setting", type=int, help="Which of a programmable core's; the first is 0.")
+@feeding_options
+@port_options
 @json_option
-def run(core: str, file: str, as_json: bool, **options: Any) -> None:
-    """Simulate a core on a file, and check it against its model.
+def run(cores: tuple[str, ...], file: str, as_json: bool, **options: Any) -> None:
+    """Simulate a core on a file and check it against its model, or simulate your own module.
 
     FILE may be compressed, or - for standard input.
     """
@@ -31,7 +34,7 @@ def run(core: str, file: str, as_json: bool, **options: Any) -> None:
     show = show_json if as_json else show_fields
     try:
         with progress():
-            result = run(core, file, **options)
+            result = run(hardware(cores), file, **options)
     except MismatchError as error:
         show(error.run.as_dict())
         raise

@@ -6,10 +6,9 @@ from typing import Any
 
 from fewbits.judging.judge import judge, subject_for
 from fewbits.judging.verdict import Check
-from fewbits.spec.programmable import Programmable
+from fewbits.spec.core import Core
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
-from fewbits.spec.timed import Bucket
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -51,7 +50,6 @@ def check_all(saved: Saved) -> SettingsCheck:
 
 def check_one(saved: Saved, asked: Requirement) -> Check:
     """Hold to `asked` the setting that was designed for it, or else the one that comes nearest."""
-    assert isinstance(saved.core, Programmable)
     own = [index for index, each in enumerate(saved.settings) if each.requirement == asked]
     checks = []
     for index in own[:1] or range(len(saved.core.settings)):
@@ -65,7 +63,6 @@ def check_one(saved: Saved, asked: Requirement) -> Check:
 
 def described(saved: Saved, index: int) -> str:
     """Describe a setting, such as `Setting 2 (ber_1e_7): period = 80434`."""
-    assert isinstance(saved.core, Programmable)
     name = f" ({saved.settings[index].name})" if saved.settings else ""
     values = ", ".join(f"{port} = {value}" for port, value in saved.core.values(index).items())
     return f"Setting {index}{name}: {values}"
@@ -77,6 +74,6 @@ def _check(saved: Saved, index: int, asked: Requirement) -> Check:
 
 
 @lru_cache(64)
-def _check_bucket(bucket: Bucket, asked: Requirement) -> Check:
+def _check_bucket(bucket: Core, asked: Requirement) -> Check:
     """Judge one setting once, since a bundle states the same figures in several files."""
     return judge(asked, subject_for(asked, bucket))

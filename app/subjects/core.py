@@ -14,8 +14,8 @@ from fewbits.spec.core import Core
 from fewbits.spec.errors import InputError
 from fewbits.spec.monitor import Monitor
 from fewbits.spec.requirement import Requirement
+from fewbits.subjects.monitoring import provenance
 from fewbits.subjects.subject import Conditions, Subject
-from fewbits.verbs.monitoring import provenance
 
 MAX_STATES_WITH_LFSR = 1 << 19
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from fewbits.designs.audited import Audit
+from fewbits.designs.rival import Audited
 from fewbits.exact.structure import structure
 from fewbits.files import PathLike
 from fewbits.judging.analyzing import analyze_subject, draw
-from fewbits.judging.audited import Audit
 from fewbits.judging.witness import write_witnesses
 from fewbits.requirements.module import module_options
 from fewbits.requirements.values import Hypotheses, Numbers, hypotheses
 from fewbits.subjects.opening import open_module
-from fewbits.verbs.rival import Audited
 
 
 def audit(

@@ -4,6 +4,9 @@ import logging
 from importlib import metadata
 from pathlib import Path
 
+from fewbits.documents.claims import claims
+from fewbits.documents.datasheet import Facts, datasheet
+from fewbits.documents.host_port import host_files
 from fewbits.files import CoreLike, PathLike, load_saved
 from fewbits.folders import update_folder
 from fewbits.hdl.benches.bench import Bench
@@ -16,12 +19,7 @@ from fewbits.requirements.values import Hypotheses
 from fewbits.sim.latency import measure_clocks
 from fewbits.sim.vectors import bench_for, vectors_for
 from fewbits.spec.errors import InputError
-from fewbits.spec.host import HostedBank
-from fewbits.spec.programmable import Programmable
 from fewbits.spec.saved import Saved
-from fewbits.verbs.documents.claims import claims
-from fewbits.verbs.documents.datasheet import Facts, datasheet
-from fewbits.verbs.documents.host_port import host_files
 from fewbits.verbs.report import report
 
 log = logging.getLogger(__name__)
@@ -109,9 +107,9 @@ def bundle(
         f"{name}_spec.json": saved.to_json(),
         f"{name}.core": _fusesoc(bench, with_vhdl),
     }
-    if isinstance(spec, Programmable):
+    if spec.settings:
         files |= _firmware_files(saved, name)
-    if isinstance(spec, HostedBank):
+    if spec.host_pins.inputs:
         files |= host_files(saved, bench, vectors, with_vhdl)
     record = f"{name}_bundle.sha256"
     update_folder(
@@ -121,8 +119,8 @@ def bundle(
 
 
 def _firmware_files(saved: Saved, name: str) -> dict[str, str]:
+    from fewbits.documents.firmware import Tables
     from fewbits.judging.settings import check_all
-    from fewbits.verbs.documents.firmware import Tables
 
     tables = Tables(saved, name, check_all(saved).parts if saved.settings else ())
     return {f"{name}_settings.md": tables.markdown(), f"{name}_settings.h": tables.header()}

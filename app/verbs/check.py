@@ -13,7 +13,6 @@ from fewbits.judging.verdict import Check, decided
 from fewbits.requirements.file import RequirementLike, load_requirement, load_with_module_keys
 from fewbits.requirements.module import module_options
 from fewbits.spec.errors import InputError
-from fewbits.spec.programmable import Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.subjects.opening import is_a_module
 from fewbits.subjects.subject import Conditions, Subject
@@ -80,7 +79,7 @@ def check(
     if core is None and isinstance(requirement, Requirement):
         raise InputError("give the core or the module to check, after the requirement")
     saved = load_saved(requirement if core is None else core)  # type: ignore[arg-type]
-    if not isinstance(saved.core, Programmable):
+    if not saved.core.settings:
         return verdict(subject_for(asked(), saved.core))[1]
     if find:
         raise InputError("--find is for a fixed core; design a programmable one's settings instead")

@@ -8,6 +8,10 @@ from typing import Any
 
 from fewbits.design.choose import Chooser, NoneFoundError
 from fewbits.design.monitors.choose import TooSlowError, choose_monitor
+from fewbits.designs.captured import refuse_if_too_short, replays
+from fewbits.designs.designed import Design, prices
+from fewbits.designs.refusals import offering, refusal, require_consistent
+from fewbits.designs.settings import SettingsDesign, design_settings, lists_requirements
 from fewbits.exact.powers import on_one_thread
 from fewbits.files import CoreLike, PathLike, load, replacing, require_json_name
 from fewbits.requirements.captures import Captures
@@ -22,10 +26,6 @@ from fewbits.spec.host import HostedBank
 from fewbits.spec.predictor import Predictor
 from fewbits.spec.requirement import Requirement
 from fewbits.units import samples_per_second
-from fewbits.verbs.captured import refuse_if_too_short, replays
-from fewbits.verbs.design_settings import SettingsDesign, design_settings, lists_requirements
-from fewbits.verbs.designed import Design, prices
-from fewbits.verbs.refusals import offering, refusal, require_consistent
 
 PerHypothesis = float | Numbers | None
 """One value for all the hypotheses, or one for each."""

@@ -1,59 +1,85 @@
-"""`fewbits report`."""
+"""`fewbits report`: the size and the clock of a core or a module."""
 
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from typing import Any
 
-from fewbits.files import CoreLike, load
+from fewbits.files import PathLike, load
 from fewbits.hdl.export import export
 from fewbits.hdl.style import Style
 from fewbits.rtl import component
-from fewbits.synth.resources import ICE40, generic, mapped
-from fewbits.synth.timing import device_named, require_fit, timing
-
-
-@dataclass(frozen=True)
-class Report:
-    """`state_bits` is what the algorithm remembers; the rest is what the tools find."""
-
-    core: str
-    state_bits: int
-    flip_flops: int
-    memory_bits: int
-    gates: int
-    luts: int
-    brams: int
-    device: str | None
-    fmax_mhz: float | None
-    cells: int | None
+from fewbits.spec.errors import InputError
+from fewbits.subjects.opening import is_a_module
+from fewbits.synth.resources import ICE40, Report, generic, mapped
+from fewbits.synth.timing import (
+    Chip,
+    PinOfCore,
+    Placement,
+    between_registers,
+    device_named,
+    placed,
+    require_fit,
+    timing,
+)
+from fewbits.verify.extract.elaboration import elaborate, for_synthesis
+from fewbits.verify.extract.netlist import Netlist
+from fewbits.verify.extract.sources import Sources
 
 
 def report(
-    core: CoreLike, device: str | None = None, *, reset: str = "sync", registered: bool = False
+    core: Any,
+    device: str | None = None,
+    *,
+    reset: str = "sync",
+    registered: bool = False,
+    top: str | None = None,
+    param: Mapping[str, Any] | None = None,
+    include: Iterable[PathLike] = (),
 ) -> Report:
-    """Synthesize the exported Verilog, for iCE40 unless `device` is of another family.
+    """Synthesize a core's export or a module, for iCE40 unless `device` is of another family.
 
-    With a device (`hx8k`, `up5k` or `ecp5`), also place and route it with its ports registered.
+    Args:
+        core: A core, or a module as `audit` takes one.
+        device: `hx8k`, `up5k` or `ecp5`, on which to place and route it with its ports registered.
+        reset, registered: The style of a core's export, as for `verilog`.
+        top, param, include: How to elaborate a module, as for `audit`.
     """
-    spec, style = load(core), Style(reset, registered)
     target = None if device is None else device_named(device)
-    verilog = export(spec, style=style)
+    if is_a_module(core, {"top": top, "param": param, "include": include}):
+        sources = Sources.of(core, include)
+        netlist = elaborate(sources, top, param)
+        name, state_bits = netlist.top, netlist.count_flip_flops()
+        verilog = for_synthesis(sources, top, param or {})
+
+        def place(chip: Chip) -> Placement:
+            return placed(_with_registered_ports(verilog, netlist), chip)
+    else:
+        spec, style = load(core), Style(reset, registered)
+        name, state_bits, verilog = str(spec), spec.state_bits, export(spec, style=style)
+
+        def place(chip: Chip) -> Placement:
+            return timing(component(spec, registered), chip, style)
+
     with ThreadPoolExecutor(1) as pool:
         counting = pool.submit(generic, verilog)
         cells = mapped(verilog, target.family if target else ICE40)
         counts = counting.result()
-    placed = None
+    placement: dict[str, Any] = {"fmax_mhz": None, "cells": None}
     if target:
         require_fit(verilog, target)
-        placed = timing(component(spec, registered), target, style)
-    return Report(
-        core=str(spec),
-        state_bits=spec.state_bits,
-        flip_flops=counts.flip_flops,
-        memory_bits=counts.memory_bits,
-        gates=counts.gates,
-        luts=cells.luts,
-        brams=cells.brams,
-        device=device,
-        fmax_mhz=placed.fmax_mhz if placed else None,
-        cells=placed.cells if placed else None,
-    )
+        placement = vars(place(target))
+    return Report(name, state_bits, **vars(counts), **vars(cells), device=device, **placement)
+
+
+def _with_registered_ports(verilog: str, netlist: Netlist) -> str:
+    """Put a module between flip-flops, on the one input that clocks its own."""
+    clocks = {netlist.origin(each.clock) for each in netlist.flip_flops.values()}
+    names = [name for name, port in netlist.inputs.items() if clocks & {*port.bits.values()}]
+    if len(names) != 1:
+        raise InputError(f"--device times one clock, and {netlist.top} has {len(names)}")
+    ports = [
+        PinOfCore(name, len(port.bits), port.direction == "input")
+        for name, port in netlist.ports.items()
+        if name not in names
+    ]
+    return between_registers(verilog, ports, *names)

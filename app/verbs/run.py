@@ -1,7 +1,7 @@
 """`fewbits run`."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,15 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.files import CoreLike, PathLike, load, replacing, require_distinct
+from fewbits.files import PathLike, load, replacing, require_distinct
+from fewbits.golden.decider import DecisionTally
 from fewbits.golden.model import Columns, tally
+from fewbits.requirements.module import module_options
+from fewbits.requirements.values import hypotheses
 from fewbits.samples import Samples
 from fewbits.sim.check import Comparison, Mismatch, simulator
 from fewbits.sim.device import Device
 from fewbits.spec.core import Core
 from fewbits.spec.errors import CheckError, InputError
-from fewbits.verbs.outputs import Writer, output_writer
-from fewbits.verbs.words import Words
+from fewbits.streams.outputs import Writer, output_writer
+from fewbits.streams.words import Words
+from fewbits.subjects.opening import is_a_module, open_module
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +31,8 @@ class Run:
     """What the hardware did. Each of `figures`, such as `score`, is also an attribute.
 
     `outputs` has an array for each output field, if they were kept, with an entry for each word.
-    `left_over` samples filled no word, and are in no other figure.
+    `left_over` samples filled no word, and are in no other figure. A module has no model, so its
+    `mismatches` are None.
     """
 
     core: Core
@@ -35,7 +40,7 @@ class Run:
     samples: int
     ones: int
     left_over: int
-    mismatches: int
+    mismatches: int | None
     figures: dict[str, Any]
     outputs: Columns | None = field(repr=False)
 
@@ -63,7 +68,7 @@ class MismatchError(CheckError):
 
 
 def run(
-    core: CoreLike,
+    core: Any,
     samples: Any,
     *,
     output: PathLike | None = None,
@@ -84,12 +89,26 @@ def run(
     ones: str | None = None,
     time_unit: str | None = None,
     radix: str | None = None,
+    word: int | None = None,
+    input: str | None = None,
+    tick: float | str | None = None,
+    include: Iterable[PathLike] = (),
+    top: str | None = None,
+    param: Mapping[str, Any] | None = None,
+    clock_port: str | None = None,
+    reset: str | None = None,
+    valid_port: str | None = None,
+    tick_port: str | None = None,
+    sample: str | None = None,
+    decision: str | None = None,
+    set: Mapping[str, int | str] | None = None,
+    values: Sequence[int | str] | None = None,
 ) -> Run:
-    """Run the hardware on `samples`, and check each output against the model.
+    """Run the hardware on `samples`, and check each output of a core against its model.
 
     Args:
-        core: The core, as its text, a path, a spec or a design.
-        samples: A path or an array. The keywords from `format` on say how to read it.
+        core: The core, as its text, a path, a spec or a design. Or a module, as `audit` takes one.
+        samples: A path or an array. The keywords from `format` to `radix` say how to read it.
         output: A file for the outputs.
         keep: Whether the outputs stay in the result. By default they do for an array.
         vcd: A file for waveforms.
@@ -109,10 +128,25 @@ def run(
         time_unit: The unit of a table's times, where it names none.
         radix: The base of a table's values: "bin", "oct", "dec" or "hex".
 
+    The keywords from `word` on are for a module, and `audit` describes them. Here `clock` and
+    `valid` are signals of the file, so the module's own are `clock_port` and `valid_port`.
+
     Raises:
         MismatchError: If the hardware differs from the model.
     """
-    spec = load(core)
+    options = module_options(locals() | {"clock": clock_port, "valid": valid_port})
+    replay, files = None, [core]
+    if is_a_module(core, options):
+        from fewbits.streams.replay import ModuleReplay  # slow to import
+
+        if vcd or port:
+            raise InputError("--vcd and --port are for a core; give a module to your own simulator")
+        # Only the number of symbols matters here, and not their chances.
+        symbols = len(values or (0, 1))
+        cases = hypotheses([[1 / symbols] * symbols], fewest=1)
+        module = open_module(core, cases, rate=sample_rate, **options)
+        replay, files = ModuleReplay(module), list(module.files)
+    spec = replay.ports if replay else load(core)
     require_distinct(output, vcd, plot)
     source = Samples(
         samples,
@@ -134,12 +168,13 @@ def run(
     keep = source.format == "array" if keep is None else keep
     kept: list[Columns] = []
     writers: list[Writer] = [kept.append] if keep else []
-    figures, words = tally(spec), Words(spec, source, setting)
+    figures = DecisionTally(replay.ports.hypotheses, replay.decision) if replay else tally(spec)
+    words, comparison = Words(spec, source, setting), None
     watchers: list[Callable[[Columns, Columns], None]] = [figures.add]
     with ExitStack() as stack:
 
         def draft(path: PathLike) -> Path:
-            return stack.enter_context(replacing(path, inputs=[core, samples]))
+            return stack.enter_context(replacing(path, inputs=[*files, samples]))
 
         if output is not None:
             writers.append(stack.enter_context(output_writer(draft(output), spec.outputs)))
@@ -147,9 +182,13 @@ def run(
             from fewbits.plots.run import plot_run  # matplotlib is slow to load
 
             watchers.append(stack.enter_context(plot_run(draft(plot), spec)))
-        device = stack.enter_context(_device(spec, None if vcd is None else draft(vcd), port))
-        comparison = Comparison(spec, device)
-        for inputs, outputs in comparison.feed(with_random_draws(spec, words)):
+        if replay:
+            results = replay.feed(words)
+        else:
+            device = stack.enter_context(_device(spec, None if vcd is None else draft(vcd), port))
+            comparison = Comparison(spec, device)
+            results = comparison.feed(with_random_draws(spec, words))
+        for inputs, outputs in results:
             for watch in watchers:
                 watch(inputs, outputs)
             for write in writers:
@@ -162,13 +201,13 @@ def run(
         samples=words.samples,
         ones=words.ones,
         left_over=words.left_over,
-        mismatches=comparison.mismatches,
+        mismatches=comparison.mismatches if comparison else None,
         figures=figures.figures(),
         outputs={key: np.concatenate([part[key] for part in kept]) for key in spec.outputs}
         if keep
         else None,
     )
-    if comparison.first_mismatch:
+    if comparison and comparison.first_mismatch:
         raise MismatchError(comparison.first_mismatch, result)
     return result
 

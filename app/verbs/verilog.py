@@ -1,5 +1,6 @@
 """`fewbits verilog` and `fewbits vhdl`."""
 
+from fewbits.documents.claims import claims
 from fewbits.files import CoreLike, PathLike, load, write_text
 from fewbits.hdl.export import printer, with_header
 from fewbits.hdl.style import Style
@@ -7,7 +8,6 @@ from fewbits.hdl.syntax import Syntax
 from fewbits.hdl.verilog import Verilog
 from fewbits.hdl.vhdl import Vhdl
 from fewbits.requirements.values import Hypotheses
-from fewbits.verbs.documents.claims import claims
 
 
 def verilog(

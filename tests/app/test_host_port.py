@@ -9,11 +9,11 @@ import pytest
 
 import fewbits
 from fewbits import Counter, HostedBank
+from fewbits.documents.host_driver import driver
 from fewbits.golden.hosted_bank import HostedBankModel
 from fewbits.golden.model import model
 from fewbits.rtl.hosted_bank import state_fields
 from fewbits.sim.vectors import vectors_for
-from fewbits.verbs.documents.host_driver import driver
 from simulators import call, needs, passed
 
 CORE = HostedBank(channels=6, decider=Counter(states=4), events=4)

@@ -19,7 +19,7 @@ from fewbits.rtl.decider import streamed
 from fewbits.sim.compiled import CompiledSimulator
 from fewbits.sim.device import as_integers, pack, payload_type
 from fewbits.sim.interpreted import InterpretedSimulator
-from fewbits.verbs.words import Words
+from fewbits.streams.words import Words
 from strategies import buckets, front_ends
 from support import coin, drifting, first_mismatch
 

@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewbits import Health, ImpossibleError, SmallHealth, health
+from fewbits.documents.health_argument import argument
 from fewbits.exact.health import approved, smallest
 from fewbits.exact.health.figures import health_figures
 from fewbits.exact.health.sources import Values
 from fewbits.golden.health import ApprovedRule
 from fewbits.golden.model import model
 from fewbits.golden.registers import registers
-from fewbits.verbs.documents.health_argument import argument
 
 SOURCES = [[Values(0.5, 2)], [Values(0.7, 1), Values(0.3, 1)], [Values(0.2, 3), Values(0.4, 1)]]
 

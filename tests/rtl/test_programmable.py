@@ -12,7 +12,7 @@ from fewbits.golden.model import model
 from fewbits.rtl.decider import streamed
 from fewbits.rtl.rule import rule
 from fewbits.sim.interpreted import InterpretedSimulator
-from fewbits.verbs.words import Words
+from fewbits.streams.words import Words
 from strategies import programmables
 from support import coin, first_mismatch
 

@@ -25,6 +25,8 @@ wreduce -keepdc t:$shr; techmap -map shifts.v
 techmap {" ".join(f"-dont_map {kind}" for kind in _WHOLE)}
 write_json netlist.json
 """
+TO_VERILOG = "\nflatten; opt; rename -top core; write_verilog -noattr core.v"
+"""Ends a script by writing the design as one plain module, with its operators still whole."""
 RULES = {"shifts.v": (resources.files(__package__) / "shifts.v").read_text()}
 """The files that `TO_GATES` reads."""
 # The inputs of each kind of gate.

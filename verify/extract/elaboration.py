@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from fewbits.spec.errors import InputError
+from fewbits.synth.tools import yosys_product
+from fewbits.verify.extract.cells import TO_VERILOG
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.sources import Sources
 from fewbits.verify.extract.verilog import VerilogReader
@@ -18,16 +20,27 @@ def elaborate(
     A further call with the same `sources` is quicker, since their dialect is then known.
     """
     if sources.rtlil is None:
-        texts = {
-            name: str(int(value) if isinstance(value, bool) else value).strip()
-            for name, value in (parameters or {}).items()
-        }
-        return _reader(sources).netlist(top, texts)
+        return _reader(sources).netlist(top, _as_texts(parameters or {}))
     if parameters:
         raise InputError("a design in Amaranth takes its parameters when it is made")
     from fewbits.verify.extract.amaranth_design import read_rtlil  # slow to import
 
     return read_rtlil(sources.rtlil)
+
+
+def for_synthesis(sources: Sources, top: str | None, parameters: Mapping[str, object]) -> str:
+    """Return the same module as `elaborate` does, as one plain module `core` in Verilog."""
+    if sources.rtlil is None:
+        return _reader(sources).for_synthesis(top, _as_texts(parameters))
+    script = f"read_rtlil design.il; hierarchy -auto-top; proc{TO_VERILOG}"
+    return yosys_product("core.v", script, {"design.il": sources.rtlil}).read_text()
+
+
+def _as_texts(parameters: Mapping[str, object]) -> dict[str, str]:
+    return {
+        name: str(int(value) if isinstance(value, bool) else value).strip()
+        for name, value in parameters.items()
+    }
 
 
 def parameter_defaults(sources: Sources, top: str | None = None) -> dict[str, str]:

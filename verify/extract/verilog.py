@@ -8,7 +8,14 @@ from typing import Any
 
 from fewbits.spec.errors import InputError
 from fewbits.synth.tools import YOSYS
-from fewbits.verify.extract.cells import RULES, TO_GATES, read_tops, to_netlist, workspace_with
+from fewbits.verify.extract.cells import (
+    RULES,
+    TO_GATES,
+    TO_VERILOG,
+    read_tops,
+    to_netlist,
+    workspace_with,
+)
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.rewriting import rewritten
 from fewbits.verify.extract.sources import Sources
@@ -49,6 +56,14 @@ class VerilogReader:
         if parameters:
             _require_parameters(parameters, top, _parameters_of_tops(printed)[top])
         return to_netlist(top, tops[top], self._place)
+
+    def for_synthesis(self, top: str | None, parameters: Mapping[str, str]) -> str:
+        """Return the module `top`, at these `parameters`, as `TO_VERILOG` writes it."""
+        with workspace_with({}) as folder:
+            self._read(_READ + TO_VERILOG, top, parameters, folder)
+            if self._finds_resets:
+                raise InputError("Yosys synthesizes an asynchronous reset only as the outermost if")
+            return (folder / "core.v").read_text()
 
     def defaults(self, top: str | None) -> dict[str, str]:
         """Return the default of each parameter of `top` that can be set, as Verilog text."""

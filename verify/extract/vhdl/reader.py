@@ -15,11 +15,13 @@ from fewbits.verify.extract.vhdl.ghdl import FlatDesign, errors_in, ghdl
 from fewbits.verify.extract.vhdl.modules import fill_netlist
 from fewbits.verify.extract.vhdl.numeric import overloads
 from fewbits.verify.extract.vhdl.outline import Entity, Outline, code_of
+from fewbits.verify.extract.vhdl.synthesis import as_verilog
 
 _LENIENT = ("-fsynopsys", "-fexplicit", "-frelaxed", "--mb-comments")
 # No inference, clean-up, memories or expansion. GHDL 2.0's inference makes an x of a latch, and the
 # others drop the signals that no output reads, and choose a value for an index out of range.
-_ELABORATE_ONLY = ("-di", "-dc", "-dm", "-de", "--no-formal", "--out=dump")
+_KEEP_ARRAYS = ("-dm", "-de", "--no-formal", "--out=dump")
+_ELABORATE_ONLY = ("-di", "-dc", *_KEEP_ARRAYS)
 _MISFIT = "--param: "
 _LIBRARIES = re.compile(r"\blibrary\s([\w\s,]+);")
 _SELECTED = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
@@ -93,16 +95,28 @@ class VhdlReader:
 
     def netlist(self, top: str | None, parameters: Mapping[str, str]) -> Netlist:
         """Return the netlist of the entity `top`, with `parameters` as its generics."""
+        return VhdlNetlist(*self._synthesized(top, parameters, *_ELABORATE_ONLY))
+
+    def for_synthesis(self, top: str | None, parameters: Mapping[str, str]) -> str:
+        """Return the entity `top` as one plain module of Verilog, with GHDL's own flip-flops."""
+        _, dump = self._synthesized(top, parameters, *_KEEP_ARRAYS)
+        return as_verilog(FlatDesign(dump))
+
+    def _synthesized(
+        self, top: str | None, parameters: Mapping[str, str], *passes: str
+    ) -> tuple[VhdlDesign, str]:
+        """Return the design in the first standard that suits it, and the netlist that GHDL
+        prints."""
         design = self._design(self._entity(top), parameters)
         failures = []
         with workspace_with(texts := design.edited(_corrections), "latin-1") as folder:
             for standard in self._standards:
                 design = replace(design, standard=standard)
-                arguments = (*design.options, *_ELABORATE_ONLY, *texts, "-e", design.entity.name)
+                arguments = (*design.options, *passes, *texts, "-e", design.entity.name)
                 result = ghdl("--synth", *arguments, folder=folder)
                 if not result.returncode:
                     self._standards = [standard]
-                    return VhdlNetlist(design, result.stdout)
+                    return design, result.stdout
                 failures.append(errors_in(result.stderr + result.stdout))
         error = min(failures, key=len)[0]
         raise InputError(self._sources.restore_names(error[max(error.find(_MISFIT), 0) :]))

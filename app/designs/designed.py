@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from fewbits.design.buckets import ideal_cusum
 from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
+from fewbits.designs.between import Between, in_the_gaps
+from fewbits.designs.captured import CaptureReplay
 from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.limit import least_bits
@@ -22,8 +24,6 @@ from fewbits.spec.bounds import AverageError, Chatter, Reading, Within
 from fewbits.spec.core import Core, Decider
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
-from fewbits.verbs.between import Between, in_the_gaps
-from fewbits.verbs.captured import CaptureReplay
 
 if TYPE_CHECKING:
     from fewbits.synth.resources import Packed

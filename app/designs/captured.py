@@ -16,7 +16,7 @@ from fewbits.samples import Samples
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.spec.requirement import Requirement
-from fewbits.verbs.words import Words
+from fewbits.streams.words import Words
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,6 @@ from fewbits.spec.bounds import CaseBound, Reading
 from fewbits.spec.health import HealthTest
 from fewbits.spec.monitored import MonitoredHealth
 from fewbits.spec.predictor import Predictor
-from fewbits.spec.programmable import Programmable
 from fewbits.spec.saved import Saved
 from fewbits.units import format_duration, format_power
 
@@ -28,10 +27,10 @@ _HORIZONS = (10**4, 10**6, 10**8)
 def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
     """Empty for a decider whose sources are not known. They are ASCII, as HDL must stay."""
     saved = load_saved(core)
-    if isinstance(saved.core, Programmable):
-        return _settings(saved, saved.core, p)
+    if saved.core.settings:
+        return _settings(saved, p)
     if p is None and isinstance(saved.core, HealthTest | MonitoredHealth):
-        from fewbits.verbs.documents.health_claims import health_claims
+        from fewbits.documents.health_claims import health_claims
 
         return health_claims(saved.core)
     if p is None and not saved.requirement:
@@ -48,13 +47,13 @@ def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
     return _in_ascii(sentences)
 
 
-def _settings(saved: Saved, core: Programmable, p: Hypotheses | None) -> list[str]:
+def _settings(saved: Saved, p: Hypotheses | None) -> list[str]:
     """The values of each, and how it does against its requirement or else under `p`."""
     from fewbits.judging.settings import check_all, described
 
     checks = check_all(saved).parts if saved.settings and p is None else ()
     sentences = []
-    for index in range(len(core.settings)):
+    for index in range(len(saved.core.settings)):
         sentences.append(f"{described(saved, index)}.")
         if checks:
             sentences += _in_ascii(_requirement(checks[index]))

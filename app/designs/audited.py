@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from fewbits.designs.rival import Audited, Rival
 from fewbits.exact.paths import spell_counted
 from fewbits.exact.structure import Structure, Trap
 from fewbits.exact.witnesses import step_of
@@ -12,7 +13,6 @@ from fewbits.files import PathLike, replacing
 from fewbits.judging.analysis import Analysis
 from fewbits.spec.errors import ImpossibleError
 from fewbits.subjects.module import ModuleSubject
-from fewbits.verbs.rival import Audited, Rival
 
 MAX_LISTED_INPUTS = 10_000
 

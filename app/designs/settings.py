@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any, TypeGuard, cast
 
 from fewbits.design.settings import UnmetError, alike_buckets
+from fewbits.designs.designed import DesignedCore
+from fewbits.designs.refusals import refusal
+from fewbits.documents.firmware import Tables
 from fewbits.judging.settings import SettingsCheck
 from fewbits.judging.verdict import checked
 from fewbits.requirements.file import RequirementLike
@@ -16,9 +19,6 @@ from fewbits.spec.programmable import MAX_SETTINGS, Programmable
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved, Setting
 from fewbits.spec.timed import Bucket
-from fewbits.verbs.designed import DesignedCore
-from fewbits.verbs.documents.firmware import Tables
-from fewbits.verbs.refusals import refusal
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from fewbits import wording
+from fewbits.documents.texts import c_block, c_header, markdown_table
 from fewbits.judging.verdict import Check
 from fewbits.spec.bounds import CaseBound
 from fewbits.spec.programmable import Programmable
 from fewbits.spec.saved import Saved
-from fewbits.verbs.documents.texts import c_block, c_header, markdown_table
 
 _ADVICE = (
     "The ports may change on any clock, in any order.",

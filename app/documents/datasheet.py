@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from importlib import metadata
 
+from fewbits.documents.health_argument import argument
 from fewbits.hdl.benches.bench import Bench
 from fewbits.hdl.style import Style
 from fewbits.hdl.tree import Number
@@ -12,9 +13,7 @@ from fewbits.spec.core import Core
 from fewbits.spec.health import HealthTest
 from fewbits.spec.host import HostedBank
 from fewbits.spec.monitored import MonitoredHealth
-from fewbits.spec.timed import Worded
-from fewbits.verbs.documents.health_argument import argument
-from fewbits.verbs.report import Report
+from fewbits.synth.resources import Report
 
 _MEANINGS = {
     "clk": "The only clock; all happens on its rising edge.",
@@ -128,7 +127,7 @@ class Facts:
     def latency(self) -> str:
         """The sentences on latency and throughput."""
         clocks, decider = self.clocks, getattr(self.core, "decider", self.core)
-        stages = decider.stages if isinstance(decider, Worded) else 0
+        stages = getattr(decider, "stages", 0)
         delay = f" A word first counts {_clocks(stages, 'valid ')} later." if stages else ""
         if getattr(decider, "synchronize", False):
             delay += " The synchronizer adds 2 valid clocks."
@@ -204,7 +203,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
     if isinstance(core, HealthTest):
         meanings["decision"] = "The alarm: 1 from the sample that fails a test, until `clear`."
     decider = getattr(core, "decider", core)
-    if isinstance(decider, Worded) and decider.word > 1:
+    if decider.word > 1:
         word = f"the next {decider.word} samples"
         meaning = (
             f"The number of ones in {word}."
@@ -212,7 +211,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
             else f"{word.capitalize()}."
         )
         meanings |= {"sample": meaning, "in_sample": meaning}
-    if isinstance(decider, Worded) and decider.tick_period:
+    if decider.tick_period:
         meanings["tick"] += (
             f" The figures assume {decider.tick_period:,} valid clocks from one to the next."
             f" Ticks without samples {decider.idle_ticks}."

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from string import Template
 
+from fewbits.documents.texts import c_block, c_header
 from fewbits.rtl.hosted_bank import state_fields
 from fewbits.spec.host import REGISTERS, HostedBank
-from fewbits.verbs.documents.texts import c_block, c_header
 
 _FUNCTIONS = Template("""\
 /* Define both before including this file, if the registers are not plain memory at `base`. */

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fewbits.exact.health.figures import health_figures, log_monitor_false_alarm
 from fewbits.exact.health.sources import barely_good
-from fewbits.spec.health import WEAK_CHANCE, WEAK_SAMPLES, Health, HealthTest, SmallHealth
+from fewbits.spec.health import WEAK_CHANCE, WEAK_SAMPLES, HealthTest, SmallHealth
 from fewbits.spec.monitored import MonitoredHealth
 from fewbits.units import format_duration
 
@@ -22,7 +22,7 @@ def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None)
         return format_duration(math.log10(samples), rate)
 
     sentences = [
-        _rule(core),
+        core.rule_in_words,
         f"Mean time from reset to a false alarm: {time(found.false_alarm_every)}, on independent "
         f"samples with {_shares(core)}. It is at least {time(found.false_alarm_at_least)} for any "
         f"source in which no value's chance, given the past, is above {core.likeliest:.4g}.",
@@ -50,24 +50,6 @@ def _monitor(core: MonitoredHealth, rate: float | None) -> str:
         f"chance {core.test.likeliest:.4g}, the most that the claim allows, the mean time from "
         f"reset to its false alarm is {mean}. Its false alarms add to the test's, and the figures "
         "below are for the test alone."
-    )
-
-
-def _rule(core: HealthTest) -> str:
-    if isinstance(core, Health):
-        return (
-            f"The tests of NIST SP 800-90B, section 4.4: the alarm rises at "
-            f"{core.repetition_cutoff:,} equal samples in a row, or once the first sample of a "
-            f"window of {core.window:,} has come {core.proportion_cutoff:,} times in it."
-        )
-    assert isinstance(core, SmallHealth)
-    ends = ["a miss would take the count below 0"] if core.down else []
-    ends += [f"{core.patience} samples in a row miss"] if core.patience else []
-    return (
-        f"One test in place of both of NIST SP 800-90B's: a sample that equals the candidate adds "
-        f"{core.up} to a count, {f'a miss subtracts {core.down}, ' if core.down else ''}and the "
-        f"alarm rises at {core.top:,}. When {', or '.join(ends)}, that sample becomes the "
-        "candidate, with a count of 0."
     )
 
 

@@ -4,6 +4,8 @@ import logging
 from itertools import chain, cycle, islice, repeat
 from typing import cast
 
+from fewbits.documents.host_driver import driver
+from fewbits.documents.texts import markdown_table
 from fewbits.golden.decider import DeciderModel
 from fewbits.hdl.benches.bench import Bench
 from fewbits.hdl.benches.pins import PinBench
@@ -14,8 +16,6 @@ from fewbits.sim.host_traffic import Traffic
 from fewbits.sim.vectors import Vectors
 from fewbits.spec.host import REGISTERS, Field, HostedBank
 from fewbits.spec.saved import Saved
-from fewbits.verbs.documents.host_driver import driver
-from fewbits.verbs.documents.texts import markdown_table
 
 log = logging.getLogger(__name__)
 

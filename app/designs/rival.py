@@ -14,6 +14,7 @@ from fewbits.design.anneal import table_of
 from fewbits.design.choose import Chooser
 from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
+from fewbits.designs.designed import Design
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
 from fewbits.judging.analysis import Analysis
@@ -23,7 +24,6 @@ from fewbits.spec.cases import Case
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
-from fewbits.verbs.designed import Design
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Feeds a stream of samples to hardware, and writes what comes out."""
