@@ -93,7 +93,7 @@ def small_monitors():
     }
     rows = []
     for name, core in cores.items():
-        good = analyze(core.decider, [0.5, 0.62]).log.behaviours[0]
+        good = analyze(core.decider, [0.5, 0.62]).log.chains[0]
         counts = report(core, "hx8k")
         rows.append(
             {
@@ -102,7 +102,7 @@ def small_monitors():
                 "block RAMs": counts.brams,
                 "MHz": round(counts.fmax_mhz),
                 "first false alarm": f"{10**good.log_first_change:.2g}",
-                "false alarm every": f"{10**good.log_spacing:.2g}",
+                "false alarm every": f"{10**good.log_wrong_every:.2g}",
             }
             | {
                 Path(file).stem.removesuffix("_raw"): median_times(core, bits)
@@ -120,7 +120,7 @@ def blind_zone():
             {
                 "P(1)": p,
                 "first alarm": result.first_change or "never",
-                "share of time in alarm": round(result.occupancy[1], 3),
+                "share of time in alarm": round(result.stationary_distribution[1], 3),
             }
         )
     return rows

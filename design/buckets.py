@@ -102,7 +102,7 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
     if chosen.family is Buckets:
         bucket = cast(Bucket, chosen.core)
         leaks += (bucket.down / bucket.up / bucket.interval * factor for factor in (0.9, 1, 1.1))
-    up = max(2 * _IDEAL_STATES // len(coarse.figures.behaviours[0].moves), 2)
+    up = max(2 * _IDEAL_STATES // len(coarse.figures.chains[0].moves), 2)
     fine = (sizer.sized(front.bucket(up, 1, leak)) for leak in leaks)
     best = min([coarse, *filter(None, fine)], key=by_lateness)
     return goal.evaluate(best.core, best.figures)

@@ -163,8 +163,8 @@ def finished(goal: Goal, trial: Trial, rounded: bool = True) -> Trial:
         trial = simplify(goal, trial)
     if trial.core.latch:
         return goal.evaluate(trial.core)
-    chain = next(each for each in trial.figures.behaviours if each.truth == goal.requirement.reset)
-    return goal.evaluate(trial.core.changed(start=chain.home() // len(chain.chances)))
+    chain = next(each for each in trial.figures.chains if each.truth == goal.requirement.reset)
+    return goal.evaluate(trial.core.changed(start=chain.likeliest_state() // len(chain.chances)))
 
 
 def cannot_beat_timers(goal: Goal, tried: Sequence[Candidate]) -> bool:

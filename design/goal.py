@@ -249,7 +249,7 @@ class Goal:
             for bound, _, chain, *_ in failed.misses
             if chain  # only a bound on one case has a chain
         ]
-        most_wrong = enumerate(each.source for each in failed.figures.behaviours)
+        most_wrong = enumerate(each.source for each in failed.figures.chains)
         return replace(self, counterexamples=(*self.counterexamples, *(found or most_wrong)))
 
     def with_reaction_limit(self, fastest: Trial, slowdown: float = MOST_SLOWDOWN) -> "Goal":

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainc, betaincc
 
-from fewbits.exact.behaviour import Behaviour
-from fewbits.exact.chain import floats
+from fewbits.exact.chain import Chain
 from fewbits.exact.deadline import Deadline, log_samples
-from fewbits.exact.figures import behaviour
+from fewbits.exact.figures import chain_of
+from fewbits.exact.solving import floats
 from fewbits.exact.tables import machine
 from fewbits.spec.core import Decider
 from fewbits.spec.counter import Block
@@ -38,11 +38,11 @@ class Blockwise:
     `outcomes[n]` for how it ends. That lengthens times. Long-run figures are those of `blocks`.
     """
 
-    blocks: Behaviour
+    blocks: Chain
     rests: NDArray[np.int64]
     outcomes: Chances
 
-    other_fates = ()
+    other_closed_sets = ()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(vars(self).get("blocks"), name)
@@ -51,9 +51,9 @@ class Blockwise:
     def log_reaction(self) -> float:
         """Return the mean time until the decision is first right, from the worst state."""
         blocks = self.blocks
-        if not -math.inf < blocks.log_longest_wait < 200:
+        if not -math.inf < blocks.log_reaction_clocks < 200:
             return blocks.log_reaction
-        waits = floats(blocks.waits(blocks.wrong))
+        waits = floats(blocks.exit_times(blocks.wrong))
         onward = np.unique(waits[blocks.moves[blocks.wrong]], axis=0)
         return math.log10((self.rests + blocks.word * onward @ self.outcomes.T).max())
 
@@ -82,9 +82,9 @@ class Blockwise:
 
 
 @singledispatch
-def blockwise(core: Decider, source: Source, truth: int) -> Blockwise | Behaviour:
+def blockwise(core: Decider, source: Source, truth: int) -> Blockwise | Chain:
     """Return the chain of `core` under `source`, by blocks if its kind has them."""
-    return behaviour(machine(core), source, truth)
+    return chain_of(machine(core), source, truth)
 
 
 @blockwise.register
@@ -124,7 +124,7 @@ def _of_blocks(
     small: Decider, rests: NDArray[np.int64], outcomes: Chances, truth: int
 ) -> Blockwise:
     """Run `small` on whole blocks, which the first of `rests` and of `outcomes` describe."""
-    blocks = behaviour(machine(small), Independent(p=tuple(outcomes[0])), truth)
+    blocks = chain_of(machine(small), Independent(p=tuple(outcomes[0])), truth)
     return Blockwise(replace(blocks, word=int(rests[0])), rests, outcomes)
 
 

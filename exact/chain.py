@@ -1,173 +1,111 @@
-"""Solves a Markov chain whose states have been eliminated, by substituting back.
+"""A Markov chain that can also say from when on its decision is right."""
 
-Every exact figure comes down to one of two questions: where the chain spends its time, and what
-rewards it earns on its way out of a set of states. The rest of this file is arithmetic on arrays of
-wide numbers.
-
-A chain is `moves[state, input]` with `chances[state, input]`, whose rows repeat if they are fewer.
-"""
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.elimination import Eliminated, Wides
-from fewbits.exact.interrupts import uninterrupted
-from fewbits.exact.wide import ONE, ZERO, exceeds, log10, over, plus, times, widen
-from fewbits.loops import compiled
+from fewbits.exact import deadline
+from fewbits.exact.deadline import Deadline
+from fewbits.exact.markov import MarkovChain
+from fewbits.spec.errors import require_range
+
+_MOST_CLOCKS = 1 << 62
 
 
-@uninterrupted
-@compiled()
-def occupancy(
-    chain: Eliminated, start: int, odds: NDArray[np.float64]
-) -> tuple[Wides, NDArray[np.int32]]:
-    """Return the long-run share of time in each state, and the closed set that it is in.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Chain(MarkovChain):
+    """All that a machine does under one source: the figures of its chain, and its deadlines.
 
-    The chain starts in the states from `start` on, with the chances `odds`.
-
-    Every state must have been eliminated. A closed set is one that the chain never leaves. It is
-    named by its root, the last of its states to be eliminated, and transient states have −1.
+    `settles` takes a column of `moves` and a decision. It gives the clocks of that input alone
+    that lead to that decision for good from any state, or None.
     """
-    states = len(chain.order)
-    shares, totals = np.full(states, ZERO), np.full(states, ZERO)
-    roots = np.full(states, -1, np.int32)
-    for rank in range(states - 1, -1, -1):
-        state, inflow = chain.order[rank], ZERO
-        for link in range(chain.ends[rank], chain.ends[rank + 1]):
-            source = chain.sources[link]
-            if roots[source] >= 0:
-                inflow = plus(inflow, times(shares[source], chain.inflows[link]))
-                roots[state] = roots[source]
-        if chain.exits[state].real:
-            shares[state] = over(inflow, chain.exits[state])
-        else:
-            shares[state], roots[state] = ONE, state
-        if roots[state] >= 0:
-            totals[roots[state]] = plus(totals[roots[state]], shares[state])
 
-    several = (roots == np.arange(states)).sum() > 1
-    fates = _arrivals(chain, start, odds) if several else np.full(states, ONE)
-    for state, root in enumerate(roots):
-        if root >= 0:
-            shares[state] = times(shares[state], over(fates[root], totals[root]))
-    return shares, roots
+    settles: Callable[[int, int], int | None]
+    _deadlines: dict[tuple[float, float], Deadline | None] = field(default_factory=dict, init=False)
 
+    def deadline(self, confidence: float, wanted: float = math.inf) -> Deadline | None:
+        """Find the time from which the decision is right with `confidence`, from the worst state.
 
-@compiled()
-def _arrivals(chain: Eliminated, start: int, odds: NDArray[np.float64]) -> Wides:
-    """Return for each root the chance that the chain ends up in its closed set."""
-    arrivals, visits = np.full(len(chain.order), ZERO), np.full(len(chain.order), ZERO)
-    for offset, chance in enumerate(odds):
-        arrivals[start + offset] = widen(chance)
-    for state in chain.order:
-        for link in range(chain.rows[state, 0], chain.rows[state, 0] + chain.rows[state, 1]):
-            onward = times(over(arrivals[state], chain.exits[state]), chain.outflows[link])
-            arrivals[chain.targets[link]] = plus(arrivals[chain.targets[link]], onward)
-    for rank in range(len(chain.order) - 1, -1, -1):
-        state = chain.order[rank]
-        for link in range(chain.ends[rank], chain.ends[rank + 1]):
-            inflow = times(visits[chain.sources[link]], chain.inflows[link])
-            arrivals[state] = plus(arrivals[state], inflow)
-        if chain.exits[state].real:
-            visits[state] = over(arrivals[state], chain.exits[state])
-    return arrivals
+        It does not depend on `wanted`, unless it is only a bound that is later than that. It is
+        then refined, as far as that can show the time to be enough.
+        """
+        if (confidence, wanted) not in self._deadlines:
+            allowed = 1 - confidence
+            if self.never_settles(confidence):
+                found = None
+            elif wanted == math.inf:
+                found = self._in_samples(
+                    self._steady_deadline(allowed) or self._find_deadline(allowed)
+                )
+            else:
+                found = self.deadline(confidence)
+                is_told = found and (found.exact or found.samples <= wanted)
+                if not is_told and 0 <= self._clocks(wanted) < _MOST_CLOCKS:
+                    found = self._in_samples(self._refined(allowed, self._clocks(wanted))) or found
+            self._deadlines[confidence, wanted] = found
+        return self._deadlines[confidence, wanted]
 
+    def never_settles(self, confidence: float) -> bool:
+        """Tell whether a trap, or the long-run error, rules out any deadline."""
+        return self.log_error > math.log10(1 - confidence) or self.log_reaction_clocks == math.inf
 
-@uninterrupted
-@compiled()
-def gathered(chain: Eliminated, rewards: Wides) -> Wides:
-    """Return from each state the mean sum of `rewards` until the chain leaves the eliminated
-    ones."""
-    sums = rewards.copy()
-    for rank, state in enumerate(chain.order):
-        sums[state] = over(sums[state], chain.exits[state])
-        for link in range(chain.ends[rank], chain.ends[rank + 1]):
-            source = chain.sources[link]
-            sums[source] = plus(sums[source], times(chain.inflows[link], sums[state]))
-    totals = np.full(len(rewards), ZERO)
-    for state in chain.order[::-1]:
-        onward = ZERO
-        for link in range(chain.rows[state, 0], chain.rows[state, 0] + chain.rows[state, 1]):
-            onward = plus(onward, times(chain.outflows[link], totals[chain.targets[link]]))
-        totals[state] = plus(sums[state], over(onward, chain.exits[state]))
-    return totals
+    def is_late(self, confidence: float, wanted: float) -> bool:
+        """Tell whether a time that `deadline` cannot show to be enough is surely too short."""
+        clocks = self._clocks(wanted)
+        # If it were enough from every state, the mean time would be at most clocks / confidence.
+        if clocks <= 0 or math.log10(clocks / confidence) < self.log_reaction_clocks:
+            return True
+        return clocks < _MOST_CLOCKS and self._is_late(1 - confidence, clocks)
 
+    def log_deadline(self, confidence: float, wanted: float) -> float:
+        """Return the logarithm of `deadline`, which is infinite if none was found."""
+        return deadline.log_samples(self.deadline(confidence, wanted))
 
-@uninterrupted
-@compiled()
-def crossing_chances(
-    moves: NDArray[np.int32], chances: NDArray[np.float64], labels: NDArray[np.uint8]
-) -> Wides:
-    """Return for each state the chance that the next one has another label."""
-    crossings = np.empty(len(moves), np.complex128)
-    for state in range(len(moves)):
-        chance = 0.0
-        for symbol, target in enumerate(moves[state]):
-            if labels[target] != labels[state]:
-                chance += chances[state % len(chances), symbol]
-        crossings[state] = widen(chance)
-    return crossings
+    def log_rough_deadline(self, confidence: float) -> float:
+        """Estimate the deadline quickly, for a search to steer by."""
+        return self._log_samples(deadline.log_rough(self, 1 - confidence))
 
+    def log_deadline_error(self, wanted: float) -> float:
+        """Return the error as it counts against a deadline of `wanted` samples."""
+        return deadline.log_error_counted(self, wanted / self.word)
 
-@compiled()
-def total(values: Wides, where: NDArray[np.bool_]) -> complex:
-    """Add up the `values` at the places `where`."""
-    result = ZERO
-    for index, value in enumerate(values):
-        if where[index]:
-            result = plus(result, value)
-    return result
+    def wrong_at(self, clocks: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Return the chance of being wrong from the worst state, after each of the rising
+        `clocks`."""
+        require_range("for a machine of this size, steps", clocks[-1], 0, deadline.most_steps(self))
+        return self.wrong_after(int(clocks[-1]))[clocks]
 
+    def _steady_deadline(self, allowed: float) -> Deadline | None:
+        """Return the time to settle, if the input will most likely not change in that time."""
+        chances = self.chances[0]
+        others = np.sort(chances)[:-1].sum()
+        if len(self.chances) > 1 or others * 10 ** min(self.log_reaction_clocks, 300) > allowed:
+            return None
+        clocks = self.settles(int(chances.argmax()), self.truth)
+        if clocks is None or -math.expm1(clocks * math.log1p(-others)) > allowed or allowed >= 0.5:
+            return None
+        return Deadline(clocks, exact=True)
 
-@uninterrupted
-@compiled()
-def products(first: Wides, second: Wides) -> Wides:
-    """Multiply two arrays element by element. Zero times infinity is zero."""
-    result = np.full(len(first), ZERO)
-    for index, value in enumerate(first):
-        if value.real:
-            result[index] = times(value, second[index])
-    return result
+    def _find_deadline(self, allowed: float) -> Deadline | None:
+        """Find the deadline in clocks, or an upper bound on it."""
+        return deadline.find(self, allowed)
 
+    def _refined(self, allowed: float, clocks: int) -> Deadline | None:
+        """Look harder for a deadline of at most so many `clocks`."""
+        is_in_reach = self.log_reaction_clocks < math.log10(max(deadline.most_steps(self), 1))
+        is_worth_it = is_in_reach or clocks <= deadline.most_steps(self)
+        return deadline.stepped(self, allowed, clocks) if is_worth_it else None
 
-@uninterrupted
-@compiled()
-def pooled(values: Wides, weights: NDArray[np.float64]) -> Wides:
-    """Return the weighted sum of each run of as many `values` as there are `weights`."""
-    sums = np.full(len(values) // len(weights), ZERO)
-    for index, value in enumerate(values):
-        run, weight = index // len(weights), weights[index % len(weights)]
-        if weight:
-            sums[run] = plus(sums[run], times(value, widen(weight)))
-    return sums
+    def _is_late(self, allowed: float, clocks: int) -> bool:
+        """Tell whether `clocks` are surely too few, given that `_refined` found no deadline."""
+        return clocks <= deadline.most_steps(self)
 
+    def _clocks(self, samples: float) -> int:
+        """Count the clocks whose effect shows within so many `samples`."""
+        return int(min(samples, 1e300) // self.word) - self.delay
 
-@compiled()
-def largest(values: Wides) -> int:
-    """Return the index of the first largest value."""
-    best = 0
-    for index, value in enumerate(values):
-        if exceeds(value, values[best]):
-            best = index
-    return best
-
-
-@uninterrupted
-@compiled()
-def at_most(values: Wides, bound: float) -> NDArray[np.bool_]:
-    """Tell for each of `values` whether it is no more than `bound`."""
-    return np.array([not exceeds(value, widen(bound)) for value in values])
-
-
-@uninterrupted
-@compiled()
-def wides(values: NDArray[np.float64]) -> Wides:
-    """Convert floats to wide numbers."""
-    return np.array([widen(value) for value in values])
-
-
-@uninterrupted
-@compiled()
-def floats(values: Wides) -> NDArray[np.float64]:
-    """Convert wide numbers to floats, holding those that are not 0 between 1e-200 and 1e200."""
-    return np.array([10 ** min(max(log10(v), -200), 200) if v.real else 0.0 for v in values])
+    def _in_samples(self, found: Deadline | None) -> Deadline | None:
+        return found and found._replace(samples=self.samples(found.samples))

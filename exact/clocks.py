@@ -7,7 +7,7 @@ A timer's period is seldom a whole number of steps, so each whole neighbour is g
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,27 +23,27 @@ _MOST_PLACES = 9
 _MOST_PHASES = 64
 
 
-class Steps(NamedTuple):
+class ComposedSteps(NamedTuple):
     """Steps of several clocks, in the shape of a table of moves.
 
     On its way to its entry in `targets`, a step makes so many `changes` of the output, of which the
     first is to `passing`. It may have `restarted` a period too.
     """
 
-    targets: NDArray[np.int32]
-    changes: NDArray[np.int64]
-    passing: NDArray[np.uint8]
-    restarted: NDArray[np.bool_]
+    targets: NDArray[Any]
+    changes: NDArray[Any]
+    passing: NDArray[Any]
+    restarted: NDArray[Any]
 
-    def then(self, later: "Steps") -> "Steps":
+    def then(self, later: "ComposedSteps") -> "ComposedSteps":
         """Return these steps followed by the `later` ones, for the same letter and event."""
         targets, changes, passing, restarted = (
             np.take_along_axis(each, self.targets, axis=0) for each in later
         )
         passing = np.where(self.changes > 0, self.passing, passing)
-        return Steps(targets, self.changes + changes, passing, self.restarted | restarted)
+        return ComposedSteps(targets, self.changes + changes, passing, self.restarted | restarted)
 
-    def then_times(self, later: "Steps", times: int) -> "Steps":
+    def then_times(self, later: "ComposedSteps", times: int) -> "ComposedSteps":
         """Return these steps followed so many `times` by the `later` ones, by doubling."""
         result = self
         for bit in range(times.bit_length()):
@@ -54,7 +54,8 @@ class Steps(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    """A `machine` that steps once for each sample, with the `changes` and `passing` of `Steps`.
+    """A `machine` that steps once for each sample, with the `changes` and `passing` of
+    `ComposedSteps`.
 
     It `is_exact` unless a period was rounded.
     """
@@ -113,7 +114,7 @@ class Clocked:
     has_valid: bool
 
     @property
-    def heeds_junk(self) -> bool:
+    def reads_junk(self) -> bool:
         """Whether the decision may depend on what the other inputs carry while valid is low."""
         if not self.has_valid:
             return False
@@ -152,7 +153,7 @@ class Clocked:
                 # A period that has begun within the step does not end in it.
                 is_new = before.restarted | (machine.lengths == 1).reshape(-1, 1, 1)
                 choices = zip(before.then(idle), before.then(idle_tick), strict=True)
-                ending = Steps(*(np.where(is_new, *each) for each in choices))
+                ending = ComposedSteps(*(np.where(is_new, *each) for each in choices))
             ending = ending.then_times(idle, clocks - 1 - place)
             tables, changes, passing, _ = np.stack([ordinary, ending], axis=-1)
             for rounded in (machine.lengths // clocks, -(-machine.lengths // clocks)):
@@ -184,14 +185,16 @@ class Clocked:
             return free or machine
         return machine.whole().reachable()
 
-    def _one_clock(self, moves: NDArray[np.int32], junk: int) -> tuple[Steps, Steps]:
+    def _one_clock(
+        self, moves: NDArray[np.int32], junk: int
+    ) -> tuple[ComposedSteps, ComposedSteps]:
         """Give a sample's clock and an idle one, for each letter and random event of the sample."""
         machine = self._machine
         shown = machine.decisions[moves]
         changes = (shown != machine.decisions.reshape(-1, 1, 1)).astype(np.int64)
-        any_clock = Steps(moves, changes, shown, getattr(machine, "restarts", moves < 0))
+        any_clock = ComposedSteps(moves, changes, shown, getattr(machine, "restarts", moves < 0))
         if not self.has_valid:
             return any_clock, any_clock
-        first = Steps(*(each[:, :, ::2] for each in any_clock))
+        first = ComposedSteps(*(each[:, :, ::2] for each in any_clock))
         idle = (np.broadcast_to(each[:, [junk], 1:2], first.targets.shape) for each in any_clock)
-        return first, Steps(*idle)
+        return first, ComposedSteps(*idle)

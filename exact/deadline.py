@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.exact.chain import at_most, gathered, largest
 from fewbits.exact.elimination import eliminate
 from fewbits.exact.markov import MarkovChain
+from fewbits.exact.solving import at_most, expected_rewards, largest
 from fewbits.exact.wide import log10
 
 MAX_STEPS = 10**8
@@ -63,12 +63,12 @@ def log_rough(chain: MarkovChain, allowed: float) -> float:
     stepping."""
     from scipy.special import gammainccinv  # slow to import, and a plain analysis needs none
 
-    if abs(chain.log_longest_wait) > 100:
-        return max(chain.log_longest_wait, 0)
+    if abs(chain.log_reaction_clocks) > 100:
+        return max(chain.log_reaction_clocks, 0)
     variation = max(chain.reaction_variation, 1e-6)
     late = max(allowed - 10**chain.log_error, allowed / 100)
     quantile = gammainccinv(1 / variation, late) * variation
-    return math.log10(max(quantile * 10**chain.log_longest_wait, 1))
+    return math.log10(max(quantile * 10**chain.log_reaction_clocks, 1))
 
 
 def log_error_counted(chain: MarkovChain, wanted: float) -> float:
@@ -76,7 +76,7 @@ def log_error_counted(chain: MarkovChain, wanted: float) -> float:
 
     A deadline that is too far off to step through is bounded instead, which needs a lower error.
     """
-    if min(wanted, 8 * 10 ** min(chain.log_longest_wait, 99)) <= most_steps(chain):
+    if min(wanted, 8 * 10 ** min(chain.log_reaction_clocks, 99)) <= most_steps(chain):
         return chain.log_error
     return _log_settled_error(chain) - math.log10(_RELAPSE_SHARE)
 
@@ -87,7 +87,7 @@ def _log_settled_error(chain: MarkovChain) -> float:
     In the long run the chain is in that state for a share π of the time, so π times that chance is
     part of the long-run error.
     """
-    return chain.log_error - log10(chain.shares[chain.home()])
+    return chain.log_error - log10(chain.stationary[chain.likeliest_state()])
 
 
 def stepped(chain: MarkovChain, allowed: float, steps: float) -> Deadline | None:
@@ -110,11 +110,11 @@ def _bound(chain: MarkovChain, allowed: float) -> float:
     if late <= 0:
         return math.inf
     between = ~wrong
-    between[chain.home()] = False
-    relapses = gathered(eliminate(moves, chances, between), chain.crossings())
+    between[chain.likeliest_state()] = False
+    relapses = expected_rewards(eliminate(moves, chances, between), chain.crossings())
     safe = ~wrong & at_most(relapses, allowed * _RELAPSE_SHARE)
     log_bounds = []
-    for k, moment in enumerate(islice(chain.stay_moments(~safe), _MOMENTS), 1):
+    for k, moment in enumerate(islice(chain.exit_time_moments(~safe), _MOMENTS), 1):
         log_moment = log10(moment[largest(moment)]) + math.log10(math.factorial(k))
         log_bounds.append((log_moment - math.log10(late)) / k)
     return 10 ** min(log_bounds) if min(log_bounds) < 300 else math.inf

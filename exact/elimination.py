@@ -155,7 +155,7 @@ def _eliminate(moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool
             removed += 1
             ends[removed] = links
         left = remaining[alive[remaining]]
-        # Dearer states are taken only once progress is slow, and not for lack of a turn.
+        # Costlier states are taken only once progress is slow, and not for lack of a turn.
         if len(left) > 0.95 * len(remaining) and 2 * waiting < len(left):
             affordable = min(affordable * 3 // 2, 1 << 60)
         remaining = left

@@ -15,23 +15,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewbits.exact.behaviour import Behaviour
 from fewbits.exact.bounce import Edge
+from fewbits.exact.chain import Chain
 from fewbits.exact.glitch import shortest_glitch, without_chance
 from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
 from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
 from fewbits.exact.structure import settling_time
 from fewbits.exact.timers.machine import TimedMachine
-from fewbits.exact.timers.restarted import RestartedBehaviour
+from fewbits.exact.timers.restarted import RestartedTimerChain
 from fewbits.exact.timers.shortened import shortened
-from fewbits.exact.timers.timed import TimedBehaviour
+from fewbits.exact.timers.timed import FreeTimerChain
 from fewbits.exact.words import per_clock
 from fewbits.spec.cases import Case, bands, faces_no_noise
 from fewbits.spec.errors import InputError
 from fewbits.spec.sources import Range, Source
 
-Badness = Callable[[Behaviour], float]
+Severity = Callable[[Chain], float]
 
 _WORTH_THREADS = range(2_000, 600_000)
 """With fewer states a thread costs more than it saves, and with more the memory would double."""
@@ -42,45 +42,46 @@ _KEPT_BYTES = 1 << 29
 class Figures:
     """The figures of one machine in some `cases`. Each is computed when it is first asked for.
 
-    `behave` makes the chain for a source and its right decision, and `machine` gives the machine. A
-    range is searched whole, unless `probes` lists the only sources to try in each case. With a
-    `latch`, the first decision's cases have no say in the reaction. So many chains are `kept` for
-    reuse.
+    `chain_under` makes the chain for a source and its right decision, and `machine` gives the
+    machine. A range is searched whole, unless `probes` lists the only sources to try in each case.
+    With a `latch`, the first decision's cases have no say in the reaction. So many chains are
+    `kept` for reuse.
     """
 
-    behave: Callable[[Source, int], Behaviour]
+    chain_under: Callable[[Source, int], Chain]
     machine: Callable[[], Machine]
     cases: Sequence[Case]
     bits: int = 0
     latch: bool = False
     probes: Sequence[Sequence[Source]] | None = None
     kept: int = 1024
-    _known: dict[tuple[Source, int], Behaviour] = field(default_factory=dict, repr=False)
+    _known: dict[tuple[Source, int], Chain] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, machine: Machine, cases: Sequence[Case], **options: Any) -> Self:
         """Prepare the figures of `machine`, every state of which must be reachable."""
         bytes_each = 256 * machine.states ** (2 if machine.period else 1)
         kept = max(_KEPT_BYTES // bytes_each, 4 * len(cases))
-        figures = cls(partial(behaviour, machine), lambda: machine, cases, kept=kept, **options)
+        figures = cls(partial(chain_of, machine), lambda: machine, cases, kept=kept, **options)
         if machine.states in _WORTH_THREADS:
             firsts = [figures.under(figures._tried(k)[0], k) for k in range(len(cases))]
             with ThreadPoolExecutor(2) as pool:
                 list(pool.map(attrgetter("log_error", "log_reaction"), firsts))
         return figures
 
-    def under(self, source: Source, case: int) -> Behaviour:
+    def under(self, source: Source, case: int) -> Chain:
         """Return the chain under `source`, with the decision of that `case` as the right one."""
         key = source, self.cases[case].decision
-        self._known[key] = self._known.pop(key, None) or self.behave(*key)
+        # The chain goes to the end, so that the least recently used one is the first.
+        self._known[key] = self._known.pop(key) if key in self._known else self.chain_under(*key)
         if len(self._known) > self.kept:
             del self._known[next(iter(self._known))]
         return self._known[key]
 
-    def suspects(
-        self, case: int, badness: Badness, ceiling: Badness | None = None
-    ) -> list[Behaviour]:
-        """Find the chains in `case` that are the worst by a rough `badness`, or nearly so.
+    def worst_chains(
+        self, case: int, severity: Severity, ceiling: Severity | None = None
+    ) -> list[Chain]:
+        """Find the chains in `case` that are the worst by a rough `severity`, or nearly so.
 
         Where more ones always help, or always harm, most figures are worst at an end of a range.
         One that need not be has a `ceiling`, which bounds it from a source on to the easier end.
@@ -88,7 +89,7 @@ class Figures:
         sources, stated = list(self._tried(case)), self.cases[case].source
         if len(sources) == 1:
             return [self.under(sources[0], case)]
-        rated = cache(lambda source: badness(self.under(source, case)))
+        rated = cache(lambda source: severity(self.under(source, case)))
         hardest = []
         if self.probes is None:
             is_plain = not stated.has_memory
@@ -105,12 +106,12 @@ class Figures:
         worst = dict.fromkeys([*nearly_worst(sources, rated), *hardest])
         return [self.under(each, case) for each in worst]
 
-    def other_fates(self, case: int) -> list[Behaviour]:
+    def other_closed_sets(self, case: int) -> list[Chain]:
         """Return the chains in `case` that begin where earlier input, though no reset, can lead."""
         if self.probes is not None or not self._recovers(case):
             return []
         corners = self.cases[case].source.corners
-        return [fate for corner in corners for fate in self.under(corner, case).other_fates]
+        return [fate for corner in corners for fate in self.under(corner, case).other_closed_sets]
 
     @cached_property
     def trapped(self) -> dict[int, Source]:
@@ -136,20 +137,20 @@ class Figures:
         return Edge(without_chance(self._machine), own.likelier, own.decision, after).longest_bounce
 
     @cached_property
-    def behaviours(self) -> list[Behaviour]:
+    def chains(self) -> list[Chain]:
         """For each case, the chain with the most error, or with a latch the soonest false alarm."""
-        return self._most_lapsing if self.latch else self._most_wrong
+        return self._most_often_wrong if self.latch else self._most_wrong
 
     def worst(
-        self, figure: Badness, lowest: bool = False, ceiling: Badness | None = None
-    ) -> list[Behaviour]:
+        self, figure: Severity, lowest: bool = False, ceiling: Severity | None = None
+    ) -> list[Chain]:
         """Return for each case the chain with the highest `figure`, or the `lowest`."""
 
-        def badness(each: Behaviour) -> float:
+        def severity(each: Chain) -> float:
             return -figure(each) if lowest else figure(each)
 
         cases = range(len(self.cases))
-        return [max(self.suspects(k, badness, ceiling), key=badness) for k in cases]
+        return [max(self.worst_chains(k, severity, ceiling), key=severity) for k in cases]
 
     @cached_property
     def log_errors(self) -> list[float]:
@@ -162,9 +163,9 @@ class Figures:
         return [each.log_reaction for each in self.worst(attrgetter("log_reaction"))]
 
     @cached_property
-    def log_spacings(self) -> list[float]:
+    def log_wrong_every_by_case(self) -> list[float]:
         """The least mean time between wrong episodes in each case."""
-        return [each.log_spacing for each in self._most_lapsing]
+        return [each.log_wrong_every for each in self._most_often_wrong]
 
     @cached_property
     def log_error(self) -> float:
@@ -179,7 +180,7 @@ class Figures:
     @cached_property
     def log_toggles(self) -> dict[tuple[int, int], float]:
         """The mean output changes for each change of case, between the sources with most error."""
-        pairs = permutations(enumerate(self.behaviours), 2)
+        pairs = permutations(enumerate(self.chains), 2)
         return {(i, j): new.log_toggles_after(old) for (i, old), (j, new) in pairs}
 
     @property
@@ -195,19 +196,21 @@ class Figures:
     def _log_most_toggles(self, before: int, after: int) -> float:
         """Search the range after the change, and then the one before it."""
 
-        def worst(case: int, toggles: Badness) -> Behaviour:
-            return max(self.suspects(case, toggles, ceiling=lambda _: math.inf), key=toggles)
+        def worst(case: int, toggles: Severity) -> Chain:
+            return max(self.worst_chains(case, toggles, ceiling=lambda _: math.inf), key=toggles)
 
-        new = worst(after, lambda each: each.log_toggles_after(self.behaviours[before]))
+        new = worst(after, lambda each: each.log_toggles_after(self.chains[before]))
         return new.log_toggles_after(worst(before, new.log_toggles_after))
 
     @cached_property
-    def _most_wrong(self) -> list[Behaviour]:
+    def _most_wrong(self) -> list[Chain]:
         return self.worst(attrgetter("log_error"))
 
     @cached_property
-    def _most_lapsing(self) -> list[Behaviour]:
-        return self.worst(attrgetter("log_spacing"), True, lambda each: -each.log_least_spacing)
+    def _most_often_wrong(self) -> list[Chain]:
+        return self.worst(
+            attrgetter("log_wrong_every"), True, lambda each: -each.log_least_wrong_every
+        )
 
     @cached_property
     def _machine(self) -> Machine:
@@ -225,7 +228,7 @@ class Figures:
         return self.cases[case].source.corners if self.probes is None else self.probes[case]
 
 
-def behaviour(machine: Machine, source: Source, truth: int) -> Behaviour:
+def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     """Join a machine to a source, as the chain whose state is the machine's and then the
     source's."""
     process = per_clock(source, machine.letters)
@@ -242,7 +245,7 @@ def behaviour(machine: Machine, source: Source, truth: int) -> Behaviour:
             memory, axis=0
         )
 
-    chain: dict[str, Any] = {
+    shared: dict[str, Any] = {
         "chances": np.ascontiguousarray(chances[:, used]),
         "decisions": machine.decisions.repeat(memory),
         "start": machine.start * memory,
@@ -254,24 +257,24 @@ def behaviour(machine: Machine, source: Source, truth: int) -> Behaviour:
         "settles": partial(_settling, machine),
     }
     if not isinstance(machine, TimedMachine):
-        return Behaviour(moves=joint(machine.moves), **chain)
+        return Chain(moves=joint(machine.moves), **shared)
     earliest, latest = (each.repeat(memory) for each in machine.phases)
-    chain |= {"moves": joint(machine.moves), "tick_moves": joint(machine.on_tick)}
-    chain |= {"earliest": earliest, "latest": latest, "any_phase": machine.any_phase}
+    shared |= {"moves": joint(machine.moves), "tick_moves": joint(machine.on_tick)}
+    shared |= {"earliest": earliest, "latest": latest, "any_phase": machine.any_phase}
     if machine.is_free:
-        return TimedBehaviour(timer=machine.period, phase=machine.phase, **chain)
+        return FreeTimerChain(timer=machine.period, phase=machine.phase, **shared)
     restarts = np.tile(machine.restarts.reshape(machine.states, -1), memory)[:, used]
-    return RestartedBehaviour(
+    return RestartedTimerChain(
         lengths=machine.lengths.repeat(memory),
         restarts=restarts.repeat(memory, axis=0),
-        **chain,
+        **shared,
     )
 
 
 @lru_cache(8)
 def _settling(machine: Machine, column: int, decision: int) -> int | None:
     """Return the clocks of one steady input that lead to `decision` for good, or None."""
-    with suppress(InputError):  # too large to walk, so the deadline is bounded instead
+    with suppress(InputError):  # too large to search, so the deadline is bounded instead
         return settling_time(shortened(machine), column, decision)
     return None
 

@@ -14,18 +14,18 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.chain import (
-    at_most,
-    crossing_chances,
-    gathered,
-    largest,
-    occupancy,
-    pooled,
-    products,
-    total,
-)
 from fewbits.exact.elimination import Wides, eliminate
 from fewbits.exact.paths import distances_from
+from fewbits.exact.solving import (
+    at_most,
+    crossing_chances,
+    expected_rewards,
+    largest,
+    products,
+    stationary_distribution,
+    total,
+    weighted_sums,
+)
 from fewbits.exact.stepping import worst_chances
 from fewbits.exact.wide import ONE, log10
 from fewbits.spec.numbers import LOG_RANGE
@@ -64,13 +64,13 @@ class MarkovChain:
         return np.not_equal(self.decisions, self.truth)
 
     @property
-    def shares(self) -> Wides:
+    def stationary(self) -> Wides:
         """The stationary distribution: the long-run share of time in each state."""
         return self._long_run[0]
 
     def log_share(self, states: NDArray[np.bool_]) -> float:
         """Return the long-run share of time that the chain spends in some `states`."""
-        return log10(total(self.shares, states))
+        return log10(total(self.stationary, states))
 
     @cached_property
     def log_error(self) -> float:
@@ -80,32 +80,33 @@ class MarkovChain:
     @cached_property
     def log_reaction(self) -> float:
         """The mean number of samples until the decision is first right, from the worst state."""
-        return self._log_samples(self.log_longest_wait)
+        return self._log_samples(self.log_reaction_clocks)
 
     @cached_property
     def reaction_variation(self) -> float:
         """The variance of the reaction time, divided by its squared mean."""
-        waits, triangles = islice(self.stay_moments(self.wrong), 2)
+        waits, triangles = islice(self.exit_time_moments(self.wrong), 2)
         worst = largest(waits)
         log_mean, log_triangle = log10(waits[worst]), log10(triangles[worst])
         return float(2 * 10 ** (log_triangle - 2 * log_mean) - 10**-log_mean - 1)
 
     @cached_property
-    def log_spacing(self) -> float:
+    def log_wrong_every(self) -> float:
         """The mean number of samples from the start of one wrong episode to that of the next.
 
         If the chain `latches` there is no next, and this is the mean time from reset to the first.
         """
-        never_lapses_again = self._log_lapses == -np.inf and not self.wrong[self.start]
-        may_latch = self.other_starts and never_lapses_again and self.log_reaction == math.inf
+        has_no_episodes = self._log_episode_rate == -np.inf and not self.wrong[self.start]
+        may_latch = self.other_starts and has_no_episodes and self.log_reaction == math.inf
         if self.latches or may_latch:
             return self._log_time_from_reset(~self.wrong)
-        return math.log10(self.word) - self._log_lapses
+        return math.log10(self.word) - self._log_episode_rate
 
     @property
-    def log_least_spacing(self) -> float:
-        """A lower bound on `log_spacing` from the error alone: an episode lasts a clock or more."""
-        return self.log_spacing if self.latches else math.log10(self.word) - self.log_error
+    def log_least_wrong_every(self) -> float:
+        """A lower bound on `log_wrong_every` from the error alone: an episode lasts a clock or
+        more."""
+        return self.log_wrong_every if self.latches else math.log10(self.word) - self.log_error
 
     @cached_property
     def log_first_change(self) -> float:
@@ -118,36 +119,38 @@ class MarkovChain:
 
         It is None if the chain resets to a wrong decision, or if that episode is an ordinary one.
         """
-        if self.wrong[self.start] or self.latches or self.settles_by_a_spell:
+        if self.wrong[self.start] or self.latches or self.settles_by_an_episode:
             return None
-        return self._log_spell_before_home
+        return self._log_early_episode
 
     @property
-    def settles_by_a_spell(self) -> bool:
+    def settles_by_an_episode(self) -> bool:
         """Whether it settles only through a first wrong episode, which is no sooner than later
         ones.
 
         That is so of a machine that remembers having raised an alarm.
         """
-        is_likely = not self.wrong[self.start] and self._log_spell_before_home > -_LOG_TWO
+        is_likely = not self.wrong[self.start] and self._log_early_episode > -_LOG_TWO
         return (
-            is_likely and self.log_first_change > self.log_spacing - _LOG_TWO and not self.latches
+            is_likely
+            and self.log_first_change > self.log_wrong_every - _LOG_TWO
+            and not self.latches
         )
 
     @cached_property
-    def _log_spell_before_home(self) -> float:
-        on_its_way = self._away_from_home & ~self.wrong
+    def _log_early_episode(self) -> float:
+        on_its_way = self._unsettled & ~self.wrong
         return max(self._logs_at_reset(self.changes(on_its_way, self.wrong.view(np.uint8))))
 
     @cached_property
-    def other_fates(self) -> list[Self]:
+    def other_closed_sets(self) -> list[Self]:
         """The same chain, begun in each closed set that has wrong states, if there are several.
 
         Reset may lead to one of them only, but another source can lead to any.
         """
         if len(self.closed_sets) == 1 or self.log_reaction == math.inf:
             return []
-        goes_wrong = at_most(self.waits(~self.wrong), 1e150)
+        goes_wrong = at_most(self.exit_times(~self.wrong), 1e150)
         firsts = (int(states[0]) for states in self.closed_sets if goes_wrong[states[0]])
         return [self._begun_at(state - state % len(self.chances)) for state in firsts]
 
@@ -158,35 +161,35 @@ class MarkovChain:
     @property
     def latches(self) -> bool:
         """Whether it can end up wrong for good, and has no wrong episodes that come and go."""
-        return self._log_lapses == -np.inf < self.log_error
+        return self._log_episode_rate == -np.inf < self.log_error
 
     @cached_property
-    def _log_lapses(self) -> float:
+    def _log_episode_rate(self) -> float:
         """The long-run number of wrong episodes that begin on each clock."""
-        return log10(total(products(self.shares, self.crossings()), ~self.wrong))
+        return log10(total(products(self.stationary, self.crossings()), ~self.wrong))
 
     def crossings(self) -> Wides:
         """Return for each state the chance that the next step turns right to wrong, or back."""
         return crossing_chances(self.moves, self.chances, self.wrong.view(np.uint8))
 
-    def stay_moments(self, inside: NDArray[np.bool_]) -> Iterator[Wides]:
+    def exit_time_moments(self, inside: NDArray[np.bool_]) -> Iterator[Wides]:
         """Yield the rising factorial moments of the time T until the chain leaves `inside`.
 
         The kth is the mean of C(T + k − 1, k) from each state: first T, then T(T + 1)/2, and so on.
         """
         chain, moment = eliminate(self.moves, self.chances, inside), np.full(len(self.moves), ONE)
         while True:
-            moment = gathered(chain, moment)
+            moment = expected_rewards(chain, moment)
             yield moment
 
-    def waits(self, inside: NDArray[np.bool_]) -> Wides:
+    def exit_times(self, inside: NDArray[np.bool_]) -> Wides:
         """Return from each state the mean number of clocks until the chain leaves `inside`."""
-        return next(self.stay_moments(inside))
+        return next(self.exit_time_moments(inside))
 
     def changes(self, inside: NDArray[np.bool_], labels: NDArray[np.uint8]) -> Wides:
         """Return from each state the mean number of changes of label until it leaves `inside`."""
         chances = crossing_chances(self.moves, self.chances, labels)
-        return gathered(eliminate(self.moves, self.chances, inside), chances)
+        return expected_rewards(eliminate(self.moves, self.chances, inside), chances)
 
     def samples(self, clocks: Clocks) -> Clocks:
         """Count the samples until what the chain does in so many `clocks` shows at the output."""
@@ -197,8 +200,8 @@ class MarkovChain:
 
         They are counted from `earlier`'s long run until this chain reaches its most likely state.
         """
-        before = pooled(earlier.shares, np.ones(len(earlier.chances)))
-        changes = products(before, pooled(self._toggles, self.source.settled))
+        before = weighted_sums(earlier.stationary, np.ones(len(earlier.chances)))
+        changes = products(before, weighted_sums(self._toggles, self.source.settled))
         return log10(total(changes, np.ones(len(changes), bool)))
 
     @cached_property
@@ -209,12 +212,12 @@ class MarkovChain:
         members = members[np.argsort(names[members], kind="stable")]
         return np.split(members, np.flatnonzero(np.diff(names[members])) + 1)
 
-    def home(self, states: NDArray[np.intp] | None = None) -> int:
+    def likeliest_state(self, states: NDArray[np.intp] | None = None) -> int:
         """Return the most likely of `states` or of all, and one that is right if any is."""
         states = np.arange(len(self.moves)) if states is None else states
         right = states[~self.wrong[states]]
         choices = right if len(right) else states
-        return int(choices[largest(self.shares[choices])])
+        return int(choices[largest(self.stationary[choices])])
 
     @property
     def period(self) -> int:
@@ -236,9 +239,9 @@ class MarkovChain:
         return worst_chances(self.moves, self.chances, self.wrong.astype(float), steps, enough)
 
     @cached_property
-    def log_longest_wait(self) -> float:
+    def log_reaction_clocks(self) -> float:
         """The mean reaction from the worst state in clocks, without the pipeline's delay."""
-        waits = self.waits(self.wrong)
+        waits = self.exit_times(self.wrong)
         return log10(waits[largest(waits)])
 
     def _begun_at(self, start: int) -> Self:
@@ -258,12 +261,12 @@ class MarkovChain:
         return self._log_samples(worst(self._log_waits_at_reset(inside)))
 
     def _log_waits_at_reset(self, inside: NDArray[np.bool_]) -> list[float]:
-        return self._logs_at_reset(self.waits(inside))
+        return self._logs_at_reset(self.exit_times(inside))
 
     def _logs_at_reset(self, values: Wides) -> list[float]:
         """Give the mean of `values` at each start."""
         starts = np.array([self.start, *self.other_starts]) // len(self.chances)
-        return list(map(log10, pooled(values, self.source.settled)[starts]))
+        return list(map(log10, weighted_sums(values, self.source.settled)[starts]))
 
     @cached_property
     def _everywhere(self) -> NDArray[np.bool_]:
@@ -273,15 +276,15 @@ class MarkovChain:
     def _long_run(self) -> tuple[Wides, NDArray[np.int32]]:
         """The stationary distribution, and the name of each state's closed set."""
         chain = eliminate(self.moves, self.chances, self._everywhere)
-        return occupancy(chain, self.start, self.source.settled)
+        return stationary_distribution(chain, self.start, self.source.settled)
 
     @cached_property
-    def _away_from_home(self) -> NDArray[np.bool_]:
+    def _unsettled(self) -> NDArray[np.bool_]:
         """For each state, whether it is not the most likely one of a closed set."""
         away = self._everywhere.copy()
-        away[[self.home(states) for states in self.closed_sets]] = False
+        away[[self.likeliest_state(states) for states in self.closed_sets]] = False
         return away
 
     @cached_property
     def _toggles(self) -> Wides:
-        return self.changes(self._away_from_home, self.decisions)
+        return self.changes(self._unsettled, self.decisions)

@@ -103,13 +103,13 @@ def _graph(moves: NDArray[np.int32]) -> Any:
     return graph
 
 
-def spell_runs(symbols: Iterable[int], most: int = 12) -> str:
+def format_runs(symbols: Iterable[int], most: int = 12) -> str:
     """Write `symbols` as runs, such as `1×16 0 1×3`, cut short after `most` of them."""
-    return spell_counted([(symbol, len(list(run))) for symbol, run in groupby(symbols)], most)
+    return format_counted([(symbol, len(list(run))) for symbol, run in groupby(symbols)], most)
 
 
-def spell_counted(runs: Sequence[tuple[object, int]], most: int = 12) -> str:
-    """Write `runs` that are given as a symbol and a length each, as `spell_runs` does."""
+def format_counted(runs: Sequence[tuple[object, int]], most: int = 12) -> str:
+    """Write `runs` that are given as a symbol and a length each, as `format_runs` does."""
     words = [
         f"{symbol}×{length:,}" if length > 1 else str(symbol) for symbol, length in runs[:most]
     ]

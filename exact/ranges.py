@@ -75,24 +75,24 @@ class Scan:
         values = [ends(each)[0] for each in self.start.values]
         return self.start.at([*values[: self.index], value, *values[self.index + 1 :]])
 
-    def peaks(self, badness: Rating) -> Iterator[Source]:
+    def peaks(self, severity: Rating) -> Iterator[Source]:
         """Give the worst points of the whole grid, and the tops of the peaks that they lie on."""
         # From coarse to fine, since nothing can be worse than a figure that is infinite.
         for place in sorted(range(len(self.grid)), key=lambda place: -(place & -place)):
-            if badness(source := self.at(self.grid[place])) == math.inf:
+            if severity(source := self.at(self.grid[place])) == math.inf:
                 return iter([source])
-        return self._tops(self.grid, badness)
+        return self._tops(self.grid, severity)
 
-    def peaks_from_end(self, direction: int, badness: Rating, ceiling: Rating) -> Iterator[Source]:
+    def peaks_from_end(self, direction: int, severity: Rating, ceiling: Rating) -> Iterator[Source]:
         """Do as `peaks` in one `direction`, until the `ceiling` of all further points is too
         low."""
         scanned, worst = [], -math.inf
         for value in self.grid[::direction]:
             scanned.append(value)
-            worst = max(worst, badness(self.at(value)))
+            worst = max(worst, severity(self.at(value)))
             if ceiling(self.at(value)) <= worst:
                 break
-        return self._tops(sorted(scanned), badness)
+        return self._tops(sorted(scanned), severity)
 
     @cached_property
     def grid(self) -> list[float]:
@@ -115,8 +115,8 @@ class Scan:
         # Rounding may have put a point right beside an end.
         return [low, *sorted(p for p in values if low * (1 + 1e-12) < p < high * (1 - 1e-15)), high]
 
-    def _tops(self, grid: list[float], badness: Rating) -> Iterator[Source]:
-        heights = np.array([badness(self.at(value)) for value in grid])
+    def _tops(self, grid: list[float], severity: Rating) -> Iterator[Source]:
+        heights = np.array([severity(self.at(value)) for value in grid])
         around = np.pad(heights, 1, constant_values=-np.inf)
         is_top = (heights >= around[:-2]) & (heights >= around[2:])
         tops = np.flatnonzero(is_top & (heights >= heights.max() - _SUSPICION))
@@ -128,37 +128,37 @@ class Scan:
                 continue
             if top in (0, len(grid) - 1):
                 just_inside = self.at(between(low, high, 0.999 if top else 0.001))
-                if badness(just_inside) <= heights[top] + 1e-12:
+                if severity(just_inside) <= heights[top] + 1e-12:
                     continue
-            yield self._closing_in(low, high, badness)
+            yield self._closing_in(low, high, severity)
 
-    def _closing_in(self, low: float, high: float, badness: Rating) -> Source:
+    def _closing_in(self, low: float, high: float, severity: Rating) -> Source:
         from scipy.optimize import minimize_scalar  # slow to import, and seldom needed
 
         peak = minimize_scalar(
-            lambda share: -np.clip(badness(self.at(between(low, high, share))), -1e9, 1e9),
+            lambda share: -np.clip(severity(self.at(between(low, high, share))), -1e9, 1e9),
             bounds=(0, 1),
             options={"xatol": 1e-4, "maxiter": _CLOSING_IN},
         )
         return self.at(between(low, high, peak.x))
 
 
-def peaks_within(source: Source, badness: Rating, resolution: Resolution) -> list[Source]:
+def peaks_within(source: Source, severity: Rating, resolution: Resolution) -> list[Source]:
     """Scan each range of `source`, with any others at their ends and at the worst so far."""
     found = list(source.corners)
     for index, span in enumerate(source.values):
         if isinstance(span, Range):
-            starts = [max(found, key=badness), *(source.corners if span.high <= 1 else ())]
+            starts = [max(found, key=severity), *(source.corners if span.high <= 1 else ())]
             scans = (Scan(start, index, span, resolution) for start in starts)
             for scan in {each.at(span.low): each for each in scans}.values():
-                found += scan.peaks(badness)
+                found += scan.peaks(severity)
     return found
 
 
-def nearly_worst(sources: list[Source], badness: Rating) -> list[Source]:
-    """Keep the few of `sources` that may be the worst, if `badness` is only rough."""
-    worst = sorted(dict.fromkeys(sources), key=badness, reverse=True)[:_PEAKS]
-    return [each for each in worst if badness(each) >= badness(worst[0]) - _SUSPICION]
+def nearly_worst(sources: list[Source], severity: Rating) -> list[Source]:
+    """Keep the few of `sources` that may be the worst, if `severity` is only rough."""
+    worst = sorted(dict.fromkeys(sources), key=severity, reverse=True)[:_PEAKS]
+    return [each for each in worst if severity(each) >= severity(worst[0]) - _SUSPICION]
 
 
 def between(low: float, high: float, share: float) -> float:

@@ -25,7 +25,7 @@ _MOST_RUNS = 2000
 _MOST_CLOCKS = 1e18
 
 
-class Step(NamedTuple):
+class HeldInput(NamedTuple):
     """So many `clocks` of one random `event` and one `symbol`, or words with so many ones.
 
     `controls` has the levels of reset, clear or valid, where they are not the usual ones.
@@ -48,8 +48,8 @@ class Witness:
 
     kind: Literal["trap", "wrap", "glitch", "bounce", "reset", "clear"]
     subject: int
-    lead: tuple[Step, ...]
-    fault: tuple[Step, ...]
+    lead: tuple[HeldInput, ...]
+    fault: tuple[HeldInput, ...]
     wanted: int
     pulse: int | None = None
     is_train: bool = False
@@ -90,7 +90,9 @@ def witnesses(
         if (glitch := missed.get(("glitch", sample))) or shows_all:
             own = [cases[glitch.case]] if glitch else [c for c in cases if c.likelier == sample]
             if own and faces_no_noise(own[0], cases) and calls_for:
-                yield from _train(short, sample, own[0].decision, glitch and glitch.needed, allowed)
+                yield from _train(
+                    short, sample, own[0].decision, glitch.needed if glitch else None, allowed
+                )
             else:
                 yield from _glitch(short, sample, allowed)
         bounce = missed.get(("bounce", sample))
@@ -102,7 +104,7 @@ def witnesses(
 def _trap(short: Shortened, decision: int, sample: int, allowed: float) -> Iterator[Witness]:
     """Lead into a state from which `decision` is out of reach, and go on with its own `sample`."""
     for lead, _ in leads(short, trapped_states(short, decision)):
-        yield Witness("trap", decision, lead, (_in_vain(short, sample, allowed),), decision)
+        yield Witness("trap", decision, lead, (_long_hold(short, sample, allowed),), decision)
 
 
 def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Iterator[Witness]:
@@ -115,22 +117,22 @@ def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Itera
         if falls.any():
             fault = (*_laps(short, state, sample, allowed), _steady(short, sample, 1))
         else:
-            fault = (_in_vain(short, sample, allowed),)
+            fault = (_long_hold(short, sample, allowed),)
         yield Witness("wrap", sample, lead, fault, decision)
 
 
-def _in_vain(short: Shortened, sample: int, allowed: float) -> Step:
+def _long_hold(short: Shortened, sample: int, allowed: float) -> HeldInput:
     """Hold `sample` for as long as a fixed module may need: a period for each state, or a limit."""
     guess = short.machine.states * (short.machine.period or 2)
     return _steady(short, sample, max(min(guess, _MOST_WAITED), _LEAST_SHOWN, allowed))
 
 
-def _laps(short: Shortened, state: int, sample: int, least: float) -> Iterator[Step]:
+def _laps(short: Shortened, state: int, sample: int, least: float) -> Iterator[HeldInput]:
     """Yield at `least` so many clocks of a stuck input, which lead back to `state`."""
     if least:
         loops = closed_set_names(short.steady(short.column(sample)))
         lap = short.clocks[loops == loops[state]].sum()
-        yield Step(sample * short.machine.word, int(lap * np.ceil(least / lap)))
+        yield HeldInput(sample * short.machine.word, int(lap * np.ceil(least / lap)))
 
 
 def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
@@ -139,9 +141,9 @@ def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
     if pulse.starts is None:
         return
 
-    def words(samples: int, clocks: int) -> Step:
+    def words(samples: int, clocks: int) -> HeldInput:
         ones = machine.word - samples if stuck else samples
-        return Step(pulse.symbol if machine.letters is None else ones, clocks)
+        return HeldInput(pulse.symbol if machine.letters is None else ones, clocks)
 
     whole_words, rest = divmod(int(pulse.samples) - pulse.first, machine.word)
     steps = [words(pulse.first, 1), words(machine.word, whole_words), words(rest, int(rest > 0))]
@@ -197,41 +199,43 @@ def _bounce(edge: Edge, length: float, allowed: float) -> Iterator[Witness]:
         steps = [step_of(short.machine, *run) for run in runs or ()]
         if not is_direct:
             falls = short.whole.decisions[short.moves[state]] != edge.decision
-            steps.append(Step(int(falls.argmax()), 1))
+            steps.append(HeldInput(int(falls.argmax()), 1))
         settling = settling_time(short, short.column(edge.level)) or 0
-        fault = (*steps, _in_vain(short, edge.level, max(allowed, settling)))
+        fault = (*steps, _long_hold(short, edge.level, max(allowed, settling)))
         for lead in () if runs is None else _to_rest_in(short, start, 1 - edge.level, allowed):
             yield Witness("bounce", edge.level, lead, fault, edge.decision, int(times[start]))
 
 
 def _to_rest_in(
     short: Shortened, state: int, stuck: int, allowed: float
-) -> Iterator[tuple[Step, ...]]:
+) -> Iterator[tuple[HeldInput, ...]]:
     """Give the way from reset to `state`, and if it is settled, the time allowed to get there."""
     is_settled = short.settled(short.column(stuck))[state]
     for lead, _ in leads(short, np.arange(short.whole.states) == state):
         yield lead + (tuple(_laps(short, state, stuck, allowed)) if lead and is_settled else ())
 
 
-def leads(short: Shortened, goals: NDArray[np.bool_]) -> Iterator[tuple[tuple[Step, ...], int]]:
+def leads(
+    short: Shortened, goals: NDArray[np.bool_]
+) -> Iterator[tuple[tuple[HeldInput, ...], int]]:
     """Yield the way from reset to the nearest of `goals`, and that state, if there is one."""
     runs, state = short.path(short.whole.start, goals) if goals.any() else (None, 0)
     if runs is not None:
         yield tuple(step_of(short.machine, *run) for run in runs), state
 
 
-def step_of(machine: Machine, column: int, clocks: int) -> Step:
+def step_of(machine: Machine, column: int, clocks: int) -> HeldInput:
     """Return the step for a column of the table of moves. A word has the fewest ones of its
     letter."""
     letter, event = divmod(column, len(machine.chances))
     symbol = letter if machine.letters is None else int((machine.letters == letter).argmax())
-    return Step(symbol, clocks, event)
+    return HeldInput(symbol, clocks, event)
 
 
-def _steady(short: Shortened, sample: int, clocks: float) -> Step:
+def _steady(short: Shortened, sample: int, clocks: float) -> HeldInput:
     """Hold `sample` for so many `clocks`, and until the word's pipeline shows the result."""
-    return Step(sample * short.machine.word, int(clocks) + short.machine.delay)
+    return HeldInput(sample * short.machine.word, int(clocks) + short.machine.delay)
 
 
-def _letter(machine: Machine, step: Step) -> int:
+def _letter(machine: Machine, step: HeldInput) -> int:
     return step.symbol if machine.letters is None else int(machine.letters[step.symbol])

@@ -9,7 +9,7 @@ _ALARM, _REPEATED, _REPEATS, _FIRST, _SEEN, _LEFT = range(6)
 _COUNT, _CANDIDATE, _MISSES = range(3)
 
 
-class ApprovedRule(NamedTuple):
+class ApprovedStep(NamedTuple):
     """Both approved tests. The registers are the alarm, each A and B, and the samples left."""
 
     repetition_cutoff: int
@@ -33,13 +33,13 @@ class ApprovedRule(NamedTuple):
 
 @registers.register
 def _approved(core: Health) -> Registers:
-    rule = ApprovedRule(core.repetition_cutoff, core.proportion_cutoff, core.window)
+    rule = ApprovedStep(core.repetition_cutoff, core.proportion_cutoff, core.window)
     repetition = core.alphabet, rule.repetition_cutoff + 1
     proportion = core.alphabet, rule.proportion_cutoff + 1, rule.window
     return Registers(rule, (2, *repetition, *proportion), (0,) * 6, repeated([0, 1]))
 
 
-class CandidateRule(NamedTuple):
+class CandidateStep(NamedTuple):
     """The small test. A `patience` of 0 stands for none."""
 
     up: int
@@ -62,6 +62,6 @@ class CandidateRule(NamedTuple):
 
 @registers.register
 def _small(core: SmallHealth) -> Registers:
-    rule = CandidateRule(core.up, core.down, core.top, core.patience or 0)
+    rule = CandidateStep(core.up, core.down, core.top, core.patience or 0)
     decisions = repeated([0, 1], [core.top, 1])
     return Registers(rule, (core.top + 1, core.alphabet, core.patience or 1), (0, 0, 0), decisions)

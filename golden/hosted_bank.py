@@ -20,9 +20,9 @@ from fewbits.spec.host import (
     STATE,
     STATUS,
     WORD_BITS,
-    Field,
     HostedBank,
     Register,
+    RegisterField,
 )
 
 
@@ -90,7 +90,9 @@ class _Events:
 class HostedBankModel:
     """A hosted bank fresh from reset. `layout` places each part of a state in STATE."""
 
-    def __init__(self, core: HostedBank, layout: Mapping[str, Field], registered: bool = False):
+    def __init__(
+        self, core: HostedBank, layout: Mapping[str, RegisterField], registered: bool = False
+    ):
         self._core, self._layout, self._latency = core, layout, LATENCY + registered
         bits = sum(field.bits for field in layout.values())
         self._state_words = -(-bits // WORD_BITS)

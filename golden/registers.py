@@ -68,7 +68,7 @@ def registers(core: Decider) -> Registers:
     raise NotImplementedError(f"{core.kind} has no model")
 
 
-class CounterRule(NamedTuple):
+class CounterStep(NamedTuple):
     """Hellman's counter, whose one register is the level."""
 
     top: int
@@ -81,10 +81,10 @@ class CounterRule(NamedTuple):
 
 @registers.register
 def _counter(core: Counter) -> Registers:
-    return _in_halves(CounterRule(core.states - 1, int(core.mirrored)), core.states)
+    return _in_halves(CounterStep(core.states - 1, int(core.mirrored)), core.states)
 
 
-class BlockRule(NamedTuple):
+class BlockStep(NamedTuple):
     """The registers are the level, the position, and 1 more than the move still possible."""
 
     top: int
@@ -106,7 +106,7 @@ class BlockRule(NamedTuple):
 
 @registers.register
 def _block(core: Block) -> Registers:
-    rule = BlockRule(core.superstates - 1, core.up, core.down, int(core.mirrored))
+    rule = BlockStep(core.superstates - 1, core.up, core.down, int(core.mirrored))
     return _in_halves(rule, core.superstates, (core.length, 3), (0, 1))
 
 
@@ -119,7 +119,7 @@ def _in_halves(
     return Registers(rule, (levels, *sizes), (middle, *start), decisions, names=("level",))
 
 
-class StarRule(NamedTuple):
+class StarStep(NamedTuple):
     """The registers are the leg, the depth, and the block's ones so far."""
 
     pulls: NDArray[np.int8]
@@ -139,7 +139,7 @@ class StarRule(NamedTuple):
 def _star(core: Star) -> Registers:
     counts = core.count_limit + 1 if core.length > 1 else 1
     return Registers(
-        StarRule(core.pulls, core.depth - 1, core.count_limit),
+        StarStep(core.pulls, core.depth - 1, core.count_limit),
         sizes=(core.hypotheses, core.depth, counts),
         start=(0, 0, 0),
         decisions=repeated(range(core.hypotheses)),
@@ -148,7 +148,7 @@ def _star(core: Star) -> Registers:
     )
 
 
-class WindowRule(NamedTuple):
+class WindowStep(NamedTuple):
     """The registers are the decision and the count."""
 
     cuts: Numbers
@@ -165,7 +165,7 @@ class WindowRule(NamedTuple):
 @registers.register
 def _window(core: Window) -> Registers:
     return Registers(
-        WindowRule(np.array(core.cuts), np.array(core.verdicts), int(core.mirrored)),
+        WindowStep(np.array(core.cuts), np.array(core.verdicts), int(core.mirrored)),
         sizes=(core.hypotheses, core.count_limit + 1),
         start=(0, 0),
         decisions=repeated(range(core.hypotheses)),
@@ -174,7 +174,7 @@ def _window(core: Window) -> Registers:
     )
 
 
-class TableRule(NamedTuple):
+class TableStep(NamedTuple):
     """A table of moves, whose one register is the row."""
 
     moves: Numbers
@@ -186,11 +186,11 @@ class TableRule(NamedTuple):
 
 @registers.register
 def _table(core: Table) -> Registers:
-    rule = TableRule(np.array(core.moves))
+    rule = TableStep(np.array(core.moves))
     return Registers(rule, (core.states,), (core.start,), repeated(core.decisions), names=("row",))
 
 
-class LineRule(NamedTuple):
+class LineStep(NamedTuple):
     """A counter in sections, whose one register is the level.
 
     `sections` names each level's. For each section, `means` has the size of the steps down, for no
@@ -226,7 +226,7 @@ def _line(core: Line) -> Registers:
     sections, odds = core.sections, core.odds
     sizes = [each.last - each.first + 1 for each in sections]
     means = [[int(step * 2**PLACES) for step in (each.down, 0, each.up)] for each in sections]
-    rule = LineRule(
+    rule = LineStep(
         np.array(core.votes),
         repeated(range(len(sections)), sizes),
         np.array(means),
@@ -246,7 +246,7 @@ def _line(core: Line) -> Registers:
 
 
 def _limits(core: Line) -> list[tuple[int, int, int, int]]:
-    """Return `LineRule.limits`. With hysteresis, a step stays in the sections that decide alike."""
+    """Return `LineStep.limits`. With hysteresis, a step stays in the sections that decide alike."""
     if not core.hysteresis:
         return [(0, core.levels - 1, 0, core.levels - 1)] * len(core.sections)
     runs = [list(run) for _, run in groupby(core.sections, lambda section: section.decision)]
@@ -259,7 +259,7 @@ def _limits(core: Line) -> list[tuple[int, int, int, int]]:
     return limits
 
 
-class BucketRule(NamedTuple):
+class BucketStep(NamedTuple):
     """The registers are the level, and whether this period has had a one."""
 
     threshold: int
@@ -287,7 +287,7 @@ class BucketRule(NamedTuple):
 def _bucket(core: Bucket) -> Registers:
     return behind_front_end(
         core,
-        BucketRule(core.sizes[0], core.levels - 1, core.up, core.down, core.jump, core.once),
+        BucketStep(core.sizes[0], core.levels - 1, core.up, core.down, core.jump, core.once),
         sizes=(core.levels, 1 + core.once),
         start=(core.first_level, 0),
         decisions=repeated(core.decisions, core.sizes),
@@ -295,7 +295,7 @@ def _bucket(core: Bucket) -> Registers:
     )
 
 
-class TimedWindowRule(NamedTuple):
+class TimedWindowStep(NamedTuple):
     """The registers are the band and the count."""
 
     thresholds: Numbers
@@ -311,7 +311,7 @@ class TimedWindowRule(NamedTuple):
 def _timed_window(core: TimedWindow) -> Registers:
     return behind_front_end(
         core,
-        TimedWindowRule(np.array(core.thresholds)),
+        TimedWindowStep(np.array(core.thresholds)),
         sizes=(len(core.decisions), core.thresholds[-1] + 1),
         start=(core.first_band, 0),
         decisions=repeated(core.decisions),
@@ -319,7 +319,7 @@ def _timed_window(core: TimedWindow) -> Registers:
     )
 
 
-class StreakRule(NamedTuple):
+class StreakStep(NamedTuple):
     """The registers are the decision and the count. `lengths` are indexed by the decision."""
 
     lengths: Numbers
@@ -337,7 +337,7 @@ def _streak(core: Streak) -> Registers:
     lengths = np.array([core.rise, core.fall])
     return behind_front_end(
         core,
-        StreakRule(lengths, core.most_counted),
+        StreakStep(lengths, core.most_counted),
         sizes=(2, core.longest),
         start=(0, 0),
         decisions=repeated([0, 1]),

@@ -12,7 +12,7 @@ from fewbits.rtl.logic import at_least, reached
 from fewbits.rtl.pipeline import Datapath, StreamPipeline, registered, stages
 from fewbits.rtl.ports import component, drive, members
 from fewbits.rtl.rule import Inputs, rule
-from fewbits.spec.host import WORD_BITS, Field, HostedBank
+from fewbits.spec.host import WORD_BITS, HostedBank, RegisterField
 
 _UPDATE = 4
 """The age at which an access meets its entry: a clock to choose it, and three in the RAM."""
@@ -107,11 +107,11 @@ class BankWithHostPort(StreamPipeline):
         return turns
 
 
-def state_fields(core: HostedBank) -> dict[str, Field]:
+def state_fields(core: HostedBank) -> dict[str, RegisterField]:
     """Return where each part of a channel's state lies, counting through the STATE registers."""
     logic = rule(core.decider)
     return {
-        name: Field(place.offset, place.width, logic.fields[name].meaning)
+        name: RegisterField(place.offset, place.width, logic.fields[name].meaning)
         for name, place in logic.layout
         if place.width
     }

@@ -21,7 +21,7 @@ SUMMED, MULTIPLIED, CORRECTED, MANY_SYMBOLS_CLOCKS = range(LEAST_LATENCY, LEAST_
 """The ages of an access's stages. At the last, which is the table's latency, it guesses."""
 
 
-class Move(NamedTuple):
+class SymbolMove(NamedTuple):
     """What this clock does to a total. The `hit` comes late, so stages work out both ways."""
 
     hit: Value
@@ -50,21 +50,21 @@ def guess_among_many(
     return registered(m, _count(guessed), "guess")
 
 
-def _move(regrets: list[Value], sample: Value, hit: Value) -> Move:
+def _move(regrets: list[Value], sample: Value, hit: Value) -> SymbolMove:
     rises, falls = [], []
     for symbol, regret in enumerate(regrets):
         came, counts = sample == symbol, ~regret[-1]
         rises.append(came & counts & ~regret[:-1].all())
         falls.append(named(f"regret{symbol}_falls", ~came & counts & regret[:-1].any()))
     fall = Value.cast(sum(falls))[: len(sample)]
-    return Move(
+    return SymbolMove(
         hit,
         named("fall", fall, "how far a hit lowers the total"),
         named("rise", Cat(rises).any(), "and a miss raises it"),
     )
 
 
-def _total(m: Module, table: RamPipeline, move: Move) -> Value:
+def _total(m: Module, table: RamPipeline, move: SymbolMove) -> Value:
     """Return the total for the access of age `MULTIPLIED`, with all earlier moves."""
     hit, fall, rise = move
     moved = _felt(m, Mux(hit, -fall, rise), table.shares[SUMMED - 1], "moved", "stale_total")
@@ -76,7 +76,9 @@ def _total(m: Module, table: RamPipeline, move: Move) -> Value:
     return registered(m, total, "total", "of the positive regrets")
 
 
-def _complemented_point(m: Module, table: RamPipeline, draws: list[Value], move: Move) -> Value:
+def _complemented_point(
+    m: Module, table: RamPipeline, draws: list[Value], move: SymbolMove
+) -> Value:
     """Return the complement of where the draw points, for the oldest access."""
     hit, fall, rise = move
     total, draw = _total(m, table, move), draws[MULTIPLIED]

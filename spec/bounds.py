@@ -21,7 +21,7 @@ from fewbits.spec.parameters import Parameters
 MAX_DESIGN_BITS = 20
 Errors = NDArray[np.float64]
 """With the cases along the last axis."""
-Spell = Any
+Samples = Any
 """A number of samples, or an array of them."""
 
 _COUNT_TOLERANCE = 4e-15
@@ -29,8 +29,8 @@ _SETTLED_SHARE = 1 / 4
 """The part of a deadline's allowed chance of being wrong that is best spent on the error."""
 
 
-class Conduct(Protocol):
-    """The figures of a machine under one source, as `exact.behaviour` finds them."""
+class SourceFigures(Protocol):
+    """The figures of a machine under one source, as `exact.chain` finds them."""
 
     @property
     def log_error(self) -> float:
@@ -41,11 +41,11 @@ class Conduct(Protocol):
         """The mean time until the decision is first right, from the worst state."""
 
     @property
-    def log_spacing(self) -> float:
+    def log_wrong_every(self) -> float:
         """The mean time between wrong episodes."""
 
     @property
-    def log_least_spacing(self) -> float:
+    def log_least_wrong_every(self) -> float:
         """A lower bound on that time, from the error alone."""
 
     def is_exact(self, log_figure: float) -> bool:
@@ -61,7 +61,7 @@ class Conduct(Protocol):
         """Return the error as it counts against a deadline of `wanted` samples."""
 
 
-class Judged(Protocol):
+class CaseFigures(Protocol):
     """The figures of a machine in all the cases, as `exact.figures` finds them."""
 
     @property
@@ -76,15 +76,15 @@ class Judged(Protocol):
     def needless_toggles(self) -> float:
         """The output changes beyond those that a real change needs."""
 
-    def suspects(
+    def worst_chains(
         self,
         case: int,
-        badness: Callable[[Conduct], float],
-        ceiling: Callable[[Conduct], float] | None = None,
-    ) -> Sequence[Conduct]:
-        """Find the sources in `case` under which `badness` may be highest."""
+        severity: Callable[[SourceFigures], float],
+        ceiling: Callable[[SourceFigures], float] | None = None,
+    ) -> Sequence[SourceFigures]:
+        """Find the sources in `case` under which `severity` may be highest."""
 
-    def other_fates(self, case: int) -> Sequence[Conduct]:
+    def other_closed_sets(self, case: int) -> Sequence[SourceFigures]:
         """Return the closed sets in `case` that only earlier input leads to."""
 
     def shortest_glitch(self, case: int) -> float:
@@ -95,7 +95,7 @@ class Judged(Protocol):
 
 
 class Reading(NamedTuple):
-    """The figure that a machine has for `bound`, with the `conduct` in which it does.
+    """The figure that a machine has for `bound`, with the `chain` in which it does.
 
     If it is not `exact`, the true figure is that or better. A miss can then be `doubtful`: neither
     it nor the opposite was shown. `Bound.qualified` finds both, which a search has no use for.
@@ -103,7 +103,7 @@ class Reading(NamedTuple):
 
     bound: "Bound"
     log: float
-    conduct: Any = None
+    chain: Any = None
     exact: bool = True
     doubtful: bool = False
 
@@ -149,10 +149,10 @@ class Bound(Parameters, ABC):
             raise InputError(f"{self.key} must be at least one sample, not {self.needed:g}")
 
     @abstractmethod
-    def check(self, figures: Judged) -> Reading:
+    def check(self, figures: CaseFigures) -> Reading:
         """Read the exact figure."""
 
-    def estimate(self, figures: Judged) -> Reading:
+    def estimate(self, figures: CaseFigures) -> Reading:
         """Read a figure that is quick to find, for a search to steer by."""
         return self.check(figures)
 
@@ -166,8 +166,8 @@ class Bound(Parameters, ABC):
         """
         return ()
 
-    def allows(self, errors: Errors, cases: Sequence[Case], spell: Spell) -> NDArray[np.bool_]:
-        """Tell whether `errors` leave room to meet it, if wrong episodes last `spell` samples."""
+    def allows(self, errors: Errors, cases: Sequence[Case], episode: Samples) -> NDArray[np.bool_]:
+        """Tell whether `errors` leave room to meet it, if wrong episodes last `episode` samples."""
         return np.ones(errors.shape[:-1], bool)
 
 
@@ -177,17 +177,17 @@ class CaseBound(Bound):
 
     case: int
 
-    def most_error(self, spell: Spell) -> Spell:
-        """Return the error that the bound allows, if wrong episodes last `spell` samples."""
+    def most_error(self, episode: Samples) -> Samples:
+        """Return the error that the bound allows, if wrong episodes last `episode` samples."""
         return 1
 
     def aims(self, cases: Sequence[Case]) -> Sequence["CaseBound"]:
         """Return the bound itself, if it is one on accuracy."""
         return () if self.lateness else (self,)
 
-    def allows(self, errors: Errors, cases: Sequence[Case], spell: Spell) -> NDArray[np.bool_]:
+    def allows(self, errors: Errors, cases: Sequence[Case], episode: Samples) -> NDArray[np.bool_]:
         """Tell whether the error in this case leaves room to meet the bound."""
-        return np.asarray(errors[..., self.case] <= self.most_error(spell))
+        return np.asarray(errors[..., self.case] <= self.most_error(episode))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,34 +195,38 @@ class SourceBound(CaseBound):
     """A bound on a figure under every source of its case."""
 
     @abstractmethod
-    def figure(self, conduct: Conduct) -> float:
+    def figure(self, chain: SourceFigures) -> float:
         """Return the logarithm of the bounded figure under one source."""
 
-    def rough_figure(self, conduct: Conduct) -> float:
+    def rough_figure(self, chain: SourceFigures) -> float:
         """Estimate that figure quickly."""
-        return self.figure(conduct)
+        return self.figure(chain)
 
-    def suspects(self, figures: Judged) -> Sequence[Conduct]:
+    def worst_chains(self, figures: CaseFigures) -> Sequence[SourceFigures]:
         """Find the sources under which the figure may be at its worst."""
-        return figures.suspects(self.case, lambda each: self.sign * self.rough_figure(each))
+        return figures.worst_chains(self.case, lambda each: self.sign * self.rough_figure(each))
 
-    def check(self, figures: Judged) -> Reading:
+    def check(self, figures: CaseFigures) -> Reading:
         """Read the worst exact figure in the case, wherever the machine has been before."""
-        return self._worst([*self.suspects(figures), *figures.other_fates(self.case)], self.figure)
+        return self._worst(
+            [*self.worst_chains(figures), *figures.other_closed_sets(self.case)], self.figure
+        )
 
-    def estimate(self, figures: Judged) -> Reading:
+    def estimate(self, figures: CaseFigures) -> Reading:
         """Read the worst rough figure in the case."""
-        return self._worst(SourceBound.suspects(self, figures), self.rough_figure)
+        return self._worst(SourceBound.worst_chains(self, figures), self.rough_figure)
 
     def qualified(self, reading: Reading) -> Reading:
         """Mark a figure that is past the range of the analysis as a bound."""
-        if reading.conduct.is_exact(reading.log):
+        if reading.chain.is_exact(reading.log):
             return reading
         is_past_the_range = reading.log * self.sign <= -LOG_RANGE
         return reading._replace(exact=False, doubtful=is_past_the_range and not reading.met)
 
-    def _worst(self, conducts: Sequence[Conduct], figure: Callable[[Conduct], float]) -> Reading:
-        readings = (Reading(self, figure(each), each) for each in conducts)
+    def _worst(
+        self, chains: Sequence[SourceFigures], figure: Callable[[SourceFigures], float]
+    ) -> Reading:
+        readings = (Reading(self, figure(each), each) for each in chains)
         return max(readings, key=lambda reading: reading.excess)
 
 
@@ -232,11 +236,11 @@ class ErrorShare(SourceBound):
 
     key, meaning, unit = "error", "the long-run share of wrong decisions", "share"
 
-    def figure(self, conduct: Conduct) -> float:
+    def figure(self, chain: SourceFigures) -> float:
         """Return the error."""
-        return conduct.log_error
+        return chain.log_error
 
-    def most_error(self, spell: Spell) -> Spell:
+    def most_error(self, episode: Samples) -> Samples:
         """Return the bound's own value."""
         return self.needed
 
@@ -245,25 +249,25 @@ class ErrorShare(SourceBound):
 class WrongEvery(SourceBound):
     """A bound on the mean time from one wrong episode to the next."""
 
-    key, meaning, unit = "wrong_every", "the mean time between wrong spells", "samples"
+    key, meaning, unit = "wrong_every", "the mean time between wrong episodes", "samples"
     sign = -1
 
-    def figure(self, conduct: Conduct) -> float:
+    def figure(self, chain: SourceFigures) -> float:
         """Return the mean time between wrong episodes."""
-        return conduct.log_spacing
+        return chain.log_wrong_every
 
-    def suspects(self, figures: Judged) -> Sequence[Conduct]:
+    def worst_chains(self, figures: CaseFigures) -> Sequence[SourceFigures]:
         """Search the whole range, whose ends need not be the worst for this figure.
 
         A counter of two states, for one, goes wrong most often at p = 0.5.
         """
-        return figures.suspects(
-            self.case, lambda each: -each.log_spacing, lambda each: -each.log_least_spacing
+        return figures.worst_chains(
+            self.case, lambda each: -each.log_wrong_every, lambda each: -each.log_least_wrong_every
         )
 
-    def most_error(self, spell: Spell) -> Spell:
+    def most_error(self, episode: Samples) -> Samples:
         """Return the share of the time that episodes of that length would take."""
-        return spell / self.needed
+        return episode / self.needed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -273,9 +277,9 @@ class Reaction(SourceBound):
     key, meaning, unit = "reaction", "the mean reaction from the worst state", "samples"
     lateness = 1
 
-    def figure(self, conduct: Conduct) -> float:
+    def figure(self, chain: SourceFigures) -> float:
         """Return the mean reaction."""
-        return conduct.log_reaction
+        return chain.log_reaction
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -293,35 +297,35 @@ class Within(SourceBound):
         if not 0 < self.confidence < 1:
             raise InputError(f"confidence must lie between 0 and 1, not {self.confidence:g}")
 
-    def figure(self, conduct: Conduct) -> float:
+    def figure(self, chain: SourceFigures) -> float:
         """Return the deadline, or an upper bound on it."""
-        return conduct.log_deadline(self.confidence, self.needed)
+        return chain.log_deadline(self.confidence, self.needed)
 
-    def suspects(self, figures: Judged) -> Sequence[Conduct]:
+    def worst_chains(self, figures: CaseFigures) -> Sequence[SourceFigures]:
         """Add the source with the most error, since the rough figure does not see relapses."""
-        slowest = super().suspects(figures)
+        slowest = super().worst_chains(figures)
         if self.rough_figure(slowest[0]) == math.inf:
             return slowest[:1]
-        return [*slowest, figures.suspects(self.case, lambda each: each.log_error)[0]]
+        return [*slowest, figures.worst_chains(self.case, lambda each: each.log_error)[0]]
 
     def qualified(self, reading: Reading) -> Reading:
         """Mark a deadline that is only an upper bound, and doubt a miss that is not shown."""
-        conduct = reading.conduct
-        found = conduct.deadline(self.confidence, self.needed)
-        exact = found.exact if found else conduct.never_settles(self.confidence)
-        is_told = exact or reading.met or conduct.is_late(self.confidence, self.needed)
+        chain = reading.chain
+        found = chain.deadline(self.confidence, self.needed)
+        exact = found.exact if found else chain.never_settles(self.confidence)
+        is_told = exact or reading.met or chain.is_late(self.confidence, self.needed)
         return reading._replace(exact=exact, doubtful=not is_told)
 
-    def rough_figure(self, conduct: Conduct) -> float:
+    def rough_figure(self, chain: SourceFigures) -> float:
         """Estimate the deadline, and make it later by as much as the error is too high.
 
         Too high an error has no deadline at all, which would give a search nothing to follow.
         """
-        rough = conduct.log_rough_deadline(self.confidence)
-        excess = conduct.log_deadline_error(self.needed) - math.log10(1 - self.confidence)
+        rough = chain.log_rough_deadline(self.confidence)
+        excess = chain.log_deadline_error(self.needed) - math.log10(1 - self.confidence)
         return max(rough, math.log10(self.needed)) + excess if excess > 0 else rough
 
-    def most_error(self, spell: Spell) -> Spell:
+    def most_error(self, episode: Samples) -> Samples:
         """Return the part of the allowed chance of being wrong that is best spent on the error."""
         return (1 - self.confidence) * _SETTLED_SHARE
 
@@ -336,11 +340,11 @@ class _Room(ErrorShare):
 
     within: float
 
-    def figure(self, conduct: Conduct) -> float:
-        roomy = conduct.log_error - math.log10(_SETTLED_SHARE)
-        return max(roomy, conduct.log_deadline_error(self.within))
+    def figure(self, chain: SourceFigures) -> float:
+        roomy = chain.log_error - math.log10(_SETTLED_SHARE)
+        return max(roomy, chain.log_deadline_error(self.within))
 
-    def most_error(self, spell: Spell) -> Spell:
+    def most_error(self, episode: Samples) -> Samples:
         return self.needed * _SETTLED_SHARE
 
 
@@ -354,16 +358,16 @@ class Glitch(CaseBound):
     key, meaning, unit = "glitch", "the longest opposite runs that change nothing", "samples"
     sign, tolerance = -1, _COUNT_TOLERANCE
 
-    def longest(self, figures: Judged) -> float:
+    def longest(self, figures: CaseFigures) -> float:
         """Find the most samples that the machine tolerates."""
         return figures.shortest_glitch(self.case) - 1
 
-    def check(self, figures: Judged) -> Reading:
+    def check(self, figures: CaseFigures) -> Reading:
         """Read the most samples that the machine tolerates."""
         longest = self.longest(figures)
         return Reading(self, math.log10(longest) if longest else -math.inf)
 
-    def estimate(self, figures: Judged) -> Reading:
+    def estimate(self, figures: CaseFigures) -> Reading:
         """Read the same, but keep it finite where none is tolerated, for a search to follow."""
         return Reading(self, max(self.check(figures).log, -0.3))
 
@@ -387,7 +391,7 @@ class Bounce(Glitch):
 
     after: float | None = None
 
-    def longest(self, figures: Judged) -> float:
+    def longest(self, figures: CaseFigures) -> float:
         """Find the longest bouncing that gives just one change."""
         return figures.longest_bounce(self.case, self.after)
 
@@ -398,7 +402,7 @@ class AverageError(Bound):
 
     key, meaning, unit = "average_error", "the error, averaged over the cases", "share"
 
-    def check(self, figures: Judged) -> Reading:
+    def check(self, figures: CaseFigures) -> Reading:
         """Read the average error."""
         return Reading(self, figures.log_error)
 
@@ -409,7 +413,7 @@ class AverageError(Bound):
         }
         return [ErrorShare(case=k, needed=part) for k, part in parts.items() if part < 1]
 
-    def allows(self, errors: Errors, cases: Sequence[Case], spell: Spell) -> NDArray[np.bool_]:
+    def allows(self, errors: Errors, cases: Sequence[Case], episode: Samples) -> NDArray[np.bool_]:
         """Tell whether the average of `errors` meets the bound."""
         return np.asarray(errors @ [case.prior for case in cases] <= self.needed)
 
@@ -423,7 +427,7 @@ class Chatter(Bound):
 
     needed: float = 0.05
 
-    def check(self, figures: Judged) -> Reading:
+    def check(self, figures: CaseFigures) -> Reading:
         """Read the needless toggles of the worst change."""
         return Reading(self, math.log10(max(figures.needless_toggles, 1e-9)))
 
@@ -442,7 +446,7 @@ class Bits(Bound):
         """Refuse a size that the search does not cover."""
         require_range("bits", self.needed, 1, MAX_DESIGN_BITS)
 
-    def check(self, figures: Judged) -> Reading:
+    def check(self, figures: CaseFigures) -> Reading:
         """Read the register's size."""
         return Reading(self, math.log10(figures.bits))
 

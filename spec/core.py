@@ -32,7 +32,7 @@ def at_most_four(values: int) -> int:
     return min(values, 4 if values.bit_count() == 1 else 3)
 
 
-class Pins(NamedTuple):
+class BusPins(NamedTuple):
     """The name and width of each input and output pin of a bus."""
 
     inputs: dict[str, int]
@@ -77,9 +77,9 @@ class Core(Parameters, ABC):
         return None
 
     @property
-    def host_pins(self) -> Pins:
+    def host_pins(self) -> BusPins:
         """The pins of a host's bus and interrupt, if there are any."""
-        return Pins({}, {})
+        return BusPins({}, {})
 
     @property
     def firmware_ports(self) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 from fewbits.spec.bank import MAX_CHANNELS, Bank
-from fewbits.spec.core import Pins, bits_for
+from fewbits.spec.core import BusPins, bits_for
 from fewbits.spec.errors import InputError, require_range
 
 BUSES = ("plain", "wishbone", "axi4-lite")
@@ -14,7 +14,7 @@ MAX_PATIENCE = 16 * MAX_CHANNELS
 _PROVED_PATIENCE = 4
 
 
-class Field(NamedTuple):
+class RegisterField(NamedTuple):
     """A field of a register: `bits` bits from bit `low` up."""
 
     low: int
@@ -33,7 +33,7 @@ class Register(NamedTuple):
     name: str
     address: int
     meaning: str
-    fields: dict[str, Field]
+    fields: dict[str, RegisterField]
 
 
 COMMAND = Register(
@@ -41,8 +41,8 @@ COMMAND = Register(
     0,
     "Write it to read a channel into STATUS and STATE. It reads as 0.",
     {
-        "channel": Field(0, 16, "The channel"),
-        "clear": Field(31, 1, "Also return the channel to its state after reset"),
+        "channel": RegisterField(0, 16, "The channel"),
+        "clear": RegisterField(31, 1, "Also return the channel to its state after reset"),
     },
 )
 STATUS = Register(
@@ -50,10 +50,10 @@ STATUS = Register(
     1,
     "How the last command went.",
     {
-        "busy": Field(0, 1, "A command is under way"),
-        "refused": Field(1, 1, "The last command was ignored: BUSY, or no such channel"),
-        "delayed": Field(2, 1, "A sample had to wait for a command; write 1 to lower it"),
-        "decision": Field(16, 8, "That of the channel last read, from before any clearing"),
+        "busy": RegisterField(0, 1, "A command is under way"),
+        "refused": RegisterField(1, 1, "The last command was ignored: BUSY, or no such channel"),
+        "delayed": RegisterField(2, 1, "A sample had to wait for a command; write 1 to lower it"),
+        "decision": RegisterField(16, 8, "That of the channel last read, from before any clearing"),
     },
 )
 EVENT = Register(
@@ -61,17 +61,17 @@ EVENT = Register(
     2,
     "The oldest change of decision, or 0. Write back what you read, to remove it.",
     {
-        "channel": Field(0, 16, "The channel that changed"),
-        "decision": Field(16, 8, "Its new decision"),
-        "lost": Field(30, 1, "In place of an event: the queue overflowed here"),
-        "valid": Field(31, 1, "This is an event"),
+        "channel": RegisterField(0, 16, "The channel that changed"),
+        "decision": RegisterField(16, 8, "Its new decision"),
+        "lost": RegisterField(30, 1, "In place of an event: the queue overflowed here"),
+        "valid": RegisterField(31, 1, "This is an event"),
     },
 )
 INTERRUPT = Register(
     "INTERRUPT",
     3,
     "It is 0 after reset.",
-    {"enable": Field(0, 1, "Raise irq while EVENT is not 0")},
+    {"enable": RegisterField(0, 1, "Raise irq while EVENT is not 0")},
 )
 STATE = Register(
     "STATE", 4, "The state of the channel last read, lowest word first, unless BUSY.", {}
@@ -124,7 +124,7 @@ class HostedBank(Bank):
         return bits_for(STATE.address + self.state_words)
 
     @property
-    def host_pins(self) -> Pins:
+    def host_pins(self) -> BusPins:
         """The pins of the bus, and the interrupt."""
         address, word = self.address_bits, WORD_BITS
         if self.bus == "plain":
@@ -149,7 +149,7 @@ class HostedBank(Bank):
                 "s_axi_awready": 1, "s_axi_wready": 1, "s_axi_bvalid": 1, "s_axi_bresp": 2,
                 "s_axi_arready": 1, "s_axi_rvalid": 1, "s_axi_rdata": word, "s_axi_rresp": 2,
             }  # fmt: skip
-        return Pins(inputs, outputs | {"irq": 1})
+        return BusPins(inputs, outputs | {"irq": 1})
 
     def scaled_down(self) -> Self:
         """Return the bank scaled down, with the shortest queue and a short patience."""

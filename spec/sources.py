@@ -30,10 +30,10 @@ class Range(Parameters):
     def validate(self) -> None:
         """Refuse a range that falls."""
         if not self.low <= self.high:
-            raise InputError(f"a range must rise: write {_spell(self.high)}..{_spell(self.low)}")
+            raise InputError(f"a range must rise: write {_format(self.high)}..{_format(self.low)}")
 
     def __str__(self) -> str:
-        return f"{_spell(self.low)}..{_spell(self.high)}"
+        return f"{_format(self.low)}..{_format(self.high)}"
 
 
 Value = float | Range
@@ -136,7 +136,7 @@ class Independent(Source):
         return np.reshape(chances, (1, -1, 1))
 
     def __str__(self) -> str:
-        return f"p = {_spell(self.p)}"
+        return f"p = {_format(self.p)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,7 +172,7 @@ class Bursts(Source):
 
     def __str__(self) -> str:
         zeros = " with zeros" if ends(self.p)[0] > 0.5 else ""
-        return f"p = {_spell(self.p)}{zeros} in bursts of {_spell(self.burst)}"
+        return f"p = {_format(self.p)}{zeros} in bursts of {_format(self.burst)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,7 +219,7 @@ class Regimes(Source):
         return np.asarray(np.stack([1 - p, p], axis=1)[:, :, np.newaxis] * following[:, np.newaxis])
 
     def __str__(self) -> str:
-        return ", then ".join(f"p = {_spell(r.p)} for {_spell(r.length)}" for r in self.regimes)
+        return ", then ".join(f"p = {_format(r.p)} for {_format(r.length)}" for r in self.regimes)
 
 
 SOURCES = {kind.kind: kind for kind in (Independent, Bursts, Regimes)}
@@ -249,9 +249,9 @@ def _one(value: Value) -> float:
     return value
 
 
-def _spell(value: Value | Distribution) -> str:
+def _format(value: Value | Distribution) -> str:
     if isinstance(value, tuple):
-        return "/".join(map(_spell, value))
+        return "/".join(map(_format, value))
     return (
         str(value)
         if isinstance(value, Range)

@@ -50,7 +50,7 @@ class Placement:
     cells: int
 
 
-class PinOfCore(NamedTuple):
+class CorePort(NamedTuple):
     """A port of the module `core`, other than its clock."""
 
     name: str
@@ -58,7 +58,7 @@ class PinOfCore(NamedTuple):
     is_input: bool
 
 
-def between_registers(verilog: str, ports: Sequence[PinOfCore], clock: str = "clk") -> str:
+def between_registers(verilog: str, ports: Sequence[CorePort], clock: str = "clk") -> str:
     """Add a module `top` that puts a flip-flop on each port of the module `core` in `verilog`.
 
     nextpnr times only paths between flip-flops. Where ports are wide, each input's are a shift
@@ -93,7 +93,7 @@ def timing(hardware: wiring.Component, device: Chip, style: Style = Style()) -> 
     """Return the median of three placements of `hardware`, with its ports registered."""
     syntax = Verilog(flatten(hardware, "core"), style)
     nets = (syntax.reset, *syntax.module.ports)
-    ports = [PinOfCore(net.name, net.width, net.kind == "input") for net in nets]
+    ports = [CorePort(net.name, net.width, net.kind == "input") for net in nets]
     return placed(between_registers(syntax.text(), ports), device)
 
 

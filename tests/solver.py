@@ -29,7 +29,7 @@ class Gates:
         self.machine = extract(Wired(netlist, connect(netlist, Roles(), 4))).machine
 
     def figures(self, p, truth, within, burst=None):
-        """The error, the mean time between wrong spells, and the chance of being late."""
+        """The error, the mean time between wrong episodes, and the chance of being late."""
         after = [[1 - p, p]]
         if burst:
             begin, end = p / (1 - p) / burst, 1 / burst

@@ -21,7 +21,7 @@ from fewbits.cli.tables import (
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
-    from fewbits.judging.analysis import Analysis, Spells
+    from fewbits.judging.analysis import Analysis, OutputTimes
 
 
 def analysis_options(command: Command) -> Command:
@@ -68,27 +68,27 @@ def show_analysis(analysis: "Analysis") -> None:
         click.echo("\n" + "\n".join(analysis.notes))
 
 
-def _show_spells(analysis: "Analysis", spells: "Spells") -> None:
-    first = format_duration(spells.log_first_change, analysis.rate)
-    first += " from reset, on average" if spells.log_first_change < math.inf else ""
-    fields = {"source": spells.source, "first change": first, "states": analysis.states}
+def _show_output_times(analysis: "Analysis", output_times: "OutputTimes") -> None:
+    first = format_duration(output_times.log_first_change, analysis.rate)
+    first += " from reset, on average" if output_times.log_first_change < math.inf else ""
+    fields = {"source": output_times.source, "first change": first, "states": analysis.states}
     show_fields(fields | dict(_settling_fields(analysis)))
     click.echo()
     stays = (
         None if log is None else format_duration(log, analysis.rate, brief=True)
-        for log in spells.log_stays
+        for log in output_times.log_stays
     )
     show_table(
         [
             {"output": value, "share of time": format_power(share), "mean time to leave": stay}
-            for value, (share, stay) in enumerate(zip(spells.log_shares, stays, strict=True))
+            for value, (share, stay) in enumerate(zip(output_times.log_shares, stays, strict=True))
         ]
     )
 
 
 def _show_figures(analysis: "Analysis") -> None:
-    if analysis.spells:
-        _show_spells(analysis, analysis.spells)
+    if analysis.output_times:
+        _show_output_times(analysis, analysis.output_times)
         return
     lead = _alarm_fields if analysis.is_alarm else _level_fields
     show_fields(dict([*lead(analysis), *_settling_fields(analysis), ("states", analysis.states)]))
@@ -115,9 +115,9 @@ def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
     if (chance := analysis.log_false_start) is not None and chance > -math.inf:
         yield (
             "after reset",
-            f"a wrong spell before it settles, with a chance of {format_power(chance, 3)}",
+            f"a wrong episode before it settles, with a chance of {format_power(chance, 3)}",
         )
-    elif late := [each for each in figures.behaviours if each.settles_by_a_spell]:
+    elif late := [each for each in figures.chains if each.settles_by_an_episode]:
         first = format_duration(min(each.log_first_change for each in late), rate)
         yield "after reset", f"the first false alarm comes after {first}, no sooner than later ones"
     if analysis.log_limit is not None:
@@ -150,11 +150,11 @@ def _case_row(analysis: "Analysis", k: int) -> dict[str, object]:
         return row | {
             "first alarm after": format_duration(analysis.log_first_alarms[k], rate, brief=True)
         }
-    spacing = format_duration(figures.log_spacings[k], rate, brief=True)
-    if figures.behaviours[k].latches:
+    spacing = format_duration(figures.log_wrong_every_by_case[k], rate, brief=True)
+    if figures.chains[k].latches:
         spacing = "can stay wrong" if spacing == "never" else f"stays wrong; first after {spacing}"
     return row | {
         "error": format_power(figures.log_errors[k]),
         "mean reaction": format_duration(figures.log_reactions[k], rate, brief=True),
-        "a wrong spell every": spacing,
+        "a wrong episode every": spacing,
     }

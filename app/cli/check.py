@@ -67,7 +67,7 @@ def _show(result: "Check") -> None:
     if result.witnesses:
         click.echo(f"\nWrote {', '.join(map(str, result.witnesses))}")
     if result.passed:
-        found = f" with {_spelled(result.search)}" if result.search else ""
+        found = f" with {_assignments(result.search)}" if result.search else ""
         click.echo(f"\nEvery bound is met{found}.")
 
 
@@ -80,17 +80,17 @@ def _failure(result: "Check") -> str:
         count = (
             f"it misses {len(missed)} of {len(result.bounds)} bounds: {', '.join(named(missed))}"
         )
-        nearest = f"with {_spelled(search)}, " if search else ""
+        nearest = f"with {_assignments(search)}, " if search else ""
         return nearest + "; ".join([count] * bool(missed) + list(result.faults))
     judged = search.tried - search.refused
     among = f"the {judged:,} choices"
     if judged < search.choices:
         among += f" that were tried, out of {search.choices:,},"
     conflict = " together with ".join(named([result.bounds[k] for k in search.conflict] or missed))
-    return f"none of {among} meets {conflict}; the nearest is {_spelled(search)}"
+    return f"none of {among} meets {conflict}; the nearest is {_assignments(search)}"
 
 
-def _spelled(search: "Search") -> str:
+def _assignments(search: "Search") -> str:
     return " and ".join(f"{name}={value}" for name, value in search.parameters.items())
 
 

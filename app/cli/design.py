@@ -134,10 +134,10 @@ def _show(design: "Design", is_saved: bool) -> None:
 
 
 def _between_row(
-    design: "Design", source: object, decision: int, log_share: float, log_spacing: float
+    design: "Design", source: object, decision: int, log_share: float, log_wrong_every: float
 ) -> dict[str, object]:
     """Format what the core does under one source between its cases."""
-    time = _time(design, log_spacing)
+    time = _time(design, log_wrong_every)
     if design.requirement.latch:
         return {"source": str(source), "first alarm after": time}
     percent = "over 99.99" if log_share > math.log10(0.9999) else format_power(log_share + 2, 4)

@@ -7,7 +7,7 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
-# Spelled out because importing the reader, and numpy with it, would slow --help.
+# Listed here because importing the reader, and numpy with it, would slow --help.
 _FORMATS = ("text", "hex", "table", "bytes", "packed", "npy", "vcd", "waves", "sigrok")
 _OPTIONS = (
     click.option(

@@ -23,7 +23,7 @@ class Between(NamedTuple):
     source: Source
     decision: int
     log_share: float
-    log_spacing: float
+    log_wrong_every: float
 
 
 def in_the_gaps(goal: Goal, figures: Figures) -> Iterator[Between]:
@@ -33,7 +33,7 @@ def in_the_gaps(goal: Goal, figures: Figures) -> Iterator[Between]:
     """
     if not goal.is_binary:
         return
-    is_small = len(figures.behaviours[0].moves) <= _FEW_STATES
+    is_small = len(figures.chains[0].moves) <= _FEW_STATES
     for (low, high), (below, above) in zip(goal.gaps, pairwise(goal.bands), strict=True):
         if low.kind != high.kind or not (low.values and high.values):
             low, high = Independent(p=low.ones), Independent(p=high.ones)
@@ -46,4 +46,4 @@ def in_the_gaps(goal: Goal, figures: Figures) -> Iterator[Between]:
                 log_share = chain.log_share(~chain.wrong)
                 if not -math.inf < log_share < math.log10(0.5):
                     break
-            yield Between(source, chain.truth, log_share, chain.log_spacing)
+            yield Between(source, chain.truth, log_share, chain.log_wrong_every)

@@ -13,7 +13,7 @@ from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
 from fewbits.designs.between import Between, in_the_gaps
 from fewbits.designs.captured import CaptureReplay
-from fewbits.exact.behaviour import Behaviour
+from fewbits.exact.chain import Chain
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.limit import least_bits
 from fewbits.exact.powers import on_one_thread
@@ -71,7 +71,7 @@ class Design(DesignedCore):
     def analysis(self) -> Analysis:
         """Return what `analyze` gives for the core. The search's chains are reused if whole."""
         figures = self.candidates[0].figures
-        is_whole = isinstance(figures.behaviours[0], Behaviour) and self.core.alphabet == 2
+        is_whole = isinstance(figures.chains[0], Chain) and self.core.alphabet == 2
         return analyze_saved(self, figures=figures if is_whole else None)
 
     @cached_property
@@ -122,7 +122,7 @@ class Design(DesignedCore):
         """Return the base-10 logarithms of the figures that candidates are compared by."""
         figures = candidate.figures
         deadline = deadline_of(candidate.readings)
-        spacings = zip(figures.log_spacings, figures.cases, strict=True)
+        spacings = zip(figures.log_wrong_every_by_case, figures.cases, strict=True)
         return {
             "error": figures.log_error,
             "false_alarm_every": min(log for log, case in spacings if case.decision == 0),
@@ -151,9 +151,9 @@ class Design(DesignedCore):
                 "source": str(source),
                 "decision": self.requirement.decisions[decision],
                 "share": for_json(log_share),
-                "leaves_every": for_json(log_spacing),
+                "leaves_every": for_json(log_wrong_every),
             }
-            for source, decision, log_share, log_spacing in self.between
+            for source, decision, log_share, log_wrong_every in self.between
         ]
         summary = super().as_dict()
         if deadline := self.deadline:

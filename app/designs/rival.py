@@ -151,7 +151,7 @@ class Audited:
     def _is_matched_by(self, analysis: Analysis, reset: int) -> bool:
         """Tell whether another machine resets to that decision too, and is as good throughout."""
         theirs = self.figures(analysis)
-        chain = analysis.log.behaviours[0]
+        chain = analysis.log.chains[0]
         return chain.decisions[chain.start] == reset and all(
             name in theirs and theirs[name].log * kind.sign <= own * kind.sign + _ROUNDING
             for name, (own, kind, _) in self.figures(self.analysis).items()
@@ -172,7 +172,10 @@ def _figures(analysis: Analysis, suffix: str, first_case: int) -> Iterator[tuple
         if k and is_alarm:
             yield f"first alarm, {where}", Figure(analysis.log_first_alarms[k], Reaction)
         else:
-            yield f"a wrong episode every, {where}", Figure(logs.log_spacings[k], WrongEvery, keys)
+            yield (
+                f"a wrong episode every, {where}",
+                Figure(logs.log_wrong_every_by_case[k], WrongEvery, keys),
+            )
     if is_alarm:
         return
     yield f"toggles{suffix}", Figure(max(logs.log_toggles.values()), Chatter, {})

@@ -117,14 +117,15 @@ def _figures(analysis: "Analysis") -> Iterator[str]:
     )
     yield f"Mean reaction, from the worst state: {format_duration(figures.log_reaction, rate)}."
     for case, error, spacing in zip(
-        figures.cases, figures.log_errors, figures.log_spacings, strict=True
+        figures.cases, figures.log_errors, figures.log_wrong_every_by_case, strict=True
     ):
         yield (
             f"Decision {case.decision} stands for {case.source}: error {format_power(error, 4)}; "
-            f"mean time between wrong spells: {format_duration(spacing, rate)}."
+            f"mean time between wrong episodes: {format_duration(spacing, rate)}."
         )
     if analysis.false_start:
-        yield f"Chance of a wrong spell after reset, before it settles: {analysis.false_start:.3g}."
+        chance = analysis.false_start
+        yield f"Chance of a wrong episode after reset, before it settles: {chance:.3g}."
 
 
 def _guarantee(core: Predictor) -> Iterator[str]:

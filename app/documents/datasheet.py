@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import metadata
+from typing import Any
 
 from fewbits.documents.health_argument import argument
 from fewbits.hdl.benches.bench import Bench
@@ -202,7 +203,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
         meanings["clear"] = "Lowers the alarms, and starts the core anew as reset does."
     if isinstance(core, HealthTest):
         meanings["decision"] = "The alarm: 1 from the sample that fails a test, until `clear`."
-    decider = getattr(core, "decider", core)
+    decider: Any = getattr(core, "decider", core)
     if decider.word > 1:
         word = f"the next {decider.word} samples"
         meaning = (

@@ -14,7 +14,7 @@ from fewbits.hdl.benches.vhdl import vhdl_bench
 from fewbits.rtl.hosted_bank import state_fields
 from fewbits.sim.host_traffic import Traffic
 from fewbits.sim.vectors import Vectors
-from fewbits.spec.host import REGISTERS, Field, HostedBank
+from fewbits.spec.host import REGISTERS, HostedBank, RegisterField
 from fewbits.spec.saved import Saved
 
 log = logging.getLogger(__name__)
@@ -137,7 +137,9 @@ def _page(name: str, traffic: Traffic, with_vhdl: bool) -> str:
     return _PAGE.format(
         name=name,
         bus=_BUSES[core.bus],
-        registers=markdown_table(["Offset", "Register", "Bits", "Field", "Meaning"], registers),
+        registers=markdown_table(
+            ["Offset", "Register", "Bits", "RegisterField", "Meaning"], registers
+        ),
         state=markdown_table(["Bits", "Part", "Meaning"], parts),
         core=core,
         counts=traffic.counts,
@@ -146,6 +148,6 @@ def _page(name: str, traffic: Traffic, with_vhdl: bool) -> str:
     )
 
 
-def _row(name: str, field: Field) -> list[str]:
+def _row(name: str, field: RegisterField) -> list[str]:
     top = field.low + field.bits - 1
     return [f"{top}:{field.low}" if field.bits > 1 else str(top), name.upper(), field.meaning]

@@ -15,7 +15,7 @@ from fewbits.exact.deadline import first_within
 from fewbits.exact.figures import Figures
 from fewbits.exact.machine import Machine
 from fewbits.exact.powers import on_one_thread
-from fewbits.exact.timers.timed import TimedBehaviour
+from fewbits.exact.timers.timed import FreeTimerChain
 from fewbits.spec.bounds import Within
 from fewbits.spec.sources import Range, Source
 from fewbits.units import format_power
@@ -32,7 +32,7 @@ class Settling(NamedTuple):
     at_every_sample: bool
 
 
-class Spells(NamedTuple):
+class OutputTimes(NamedTuple):
     """What the output does under `source`, where no value is right or wrong.
 
     It has the mean time from reset to the first change, and for each value its long-run share of
@@ -82,7 +82,7 @@ class Analysis:
     @property
     def false_alarm_every(self) -> list[Number]:
         """The mean time between wrong episodes in each case."""
-        return [number(log) for log in self.log.log_spacings]
+        return [number(log) for log in self.log.log_wrong_every_by_case]
 
     @property
     def false_start(self) -> Number | None:
@@ -98,30 +98,34 @@ class Analysis:
     @property
     def first_change(self) -> Number | None:
         """Under a single hypothesis, the mean time from reset until the output changes."""
-        return number(self.spells.log_first_change) if self.spells else None
+        return number(self.output_times.log_first_change) if self.output_times else None
 
     @property
     def stays(self) -> list[Number | None] | None:
         """Under a single hypothesis, the mean time for which each value stays, if it keeps
         coming."""
-        logs = self.spells.log_stays if self.spells else ()
+        logs = self.output_times.log_stays if self.output_times else ()
         return [None if log is None else number(log) for log in logs] or None
 
     @cached_property
-    def spells(self) -> Spells | None:
+    def output_times(self) -> OutputTimes | None:
         """What the output does under a single hypothesis, where a range's first change is
         soonest."""
         if len(self.log.cases) > 1:
             return None
         (soonest,) = self.log.worst(attrgetter("log_first_change"), lowest=True)
         values = range(max(int(soonest.decisions.max()) + 1, 2))
-        views = [self.log.behave(soonest.source, value) for value in values]
+        views = [self.log.chain_under(soonest.source, value) for value in values]
         shares = [each.log_share(~each.wrong) for each in views]
         stays = [
-            None if share == -math.inf else math.inf if each.latches else share + each.log_spacing
+            None
+            if share == -math.inf
+            else math.inf
+            if each.latches
+            else share + each.log_wrong_every
             for share, each in zip(shares, views, strict=True)
         ]
-        return Spells(soonest.source, soonest.log_first_change, shares, stays)
+        return OutputTimes(soonest.source, soonest.log_first_change, shares, stays)
 
     @property
     def toggles(self) -> Number:
@@ -148,9 +152,7 @@ class Analysis:
         bounds = [Within(case=k, needed=1e300, confidence=confidence) for k in cases]
         if self.settling and self.settling.at_every_sample:
             return first_within(self.settling.wrong, 1 - confidence)
-        found = [
-            bound.check(self.log).conduct.deadline(confidence, bound.needed) for bound in bounds
-        ]
+        found = [bound.check(self.log).chain.deadline(confidence, bound.needed) for bound in bounds]
         longest = self.settling.samples[-1] if self.settling else math.inf
         return (
             max(found).samples if all(each and each.samples <= longest for each in found) else None
@@ -159,7 +161,7 @@ class Analysis:
     @cached_property
     def is_alarm(self) -> bool:
         """Whether decision 1 is an event, a pulse or a latched one, whose error says little."""
-        quiet = [each for each in self.log.behaviours if each.truth == 0]
+        quiet = [each for each in self.log.chains if each.truth == 0]
         resets_quiet = not quiet[0].wrong[quiet[0].start]
         stays_up = self.log.latch or any(each.latches for each in quiet)
         return len(self.names) == 2 and resets_quiet and (self.pulses or stays_up)
@@ -167,7 +169,7 @@ class Analysis:
     @cached_property
     def log_false_alarm_every(self) -> float:
         """The least mean time between wrong episodes in the cases of the first decision."""
-        pairs = zip(self.log.log_spacings, self.log.cases, strict=True)
+        pairs = zip(self.log.log_wrong_every_by_case, self.log.cases, strict=True)
         return min(log for log, case in pairs if case.decision == 0)
 
     @cached_property
@@ -182,7 +184,7 @@ class Analysis:
     @cached_property
     def log_false_start(self) -> float | None:
         """The highest chance of a wrong episode after reset, in any case that has one."""
-        chances = [each.log_false_start for each in self.log.behaviours]
+        chances = [each.log_false_start for each in self.log.chains]
         return max((log for log in chances if log is not None), default=None)
 
     @cached_property
@@ -191,14 +193,14 @@ class Analysis:
         return [*dict.fromkeys(self._notes()), *self.remarks]
 
     def _notes(self) -> Iterator[str]:
-        behaviours = self.log.behaviours
-        for each in [] if self.log.latch else behaviours:
+        chains = self.log.chains
+        for each in [] if self.log.latch else chains:
             under = f"Under {self.names[each.truth]}"
             if each.log_reaction == math.inf:
                 yield f"{under} there is a trap: from some states it never decides {each.truth}."
             if each.latches:
                 yield (
-                    f"{under} it can end up wrong for good, so the time between wrong spells "
+                    f"{under} it can end up wrong for good, so the time between wrong output_times "
                     "is instead the mean time from reset to the first."
                 )
             if (count := len(each.closed_sets)) > 1:
@@ -208,13 +210,13 @@ class Analysis:
                 )
         if len(self.names) > 1 and min(self.log.log_errors) > math.log10(0.5):
             yield "It is wrong more often than right: are the entries of p in its order?"
-        if isinstance(behaviours[0], TimedBehaviour):
+        if isinstance(chains[0], FreeTimerChain):
             yield (
-                f"The figures take {behaviours[0].timer:,} valid clocks to a period, "
+                f"The figures take {chains[0].timer:,} valid clocks to a period, "
                 "and times are from the timer's worst phase."
             )
-        elif not self.log.latch and (period := max(each.period for each in behaviours)) > 1:
-            unit = "samples" if behaviours[0].word == 1 else "clocks"
+        elif not self.log.latch and (period := max(each.period for each in chains)) > 1:
+            unit = "samples" if chains[0].word == 1 else "clocks"
             yield f"The machine has a period of {period:,} {unit}; figures average over it."
 
     @on_one_thread
@@ -226,15 +228,15 @@ class Analysis:
             "errors": self.log.log_errors,
             "reaction": self.log.log_reaction,
             "reactions": self.log.log_reactions,
-            "false_alarm_every": self.log.log_spacings,
+            "false_alarm_every": self.log.log_wrong_every_by_case,
             "false_start": self.log_false_start,
             "first_alarm": self.log_first_alarms if self.is_alarm else None,
             "toggles": max(self.log.log_toggles.values(), default=None),
             "limit": self.log_limit,
         }
-        if spells := self.spells:
-            logs["first_change"] = spells.log_first_change
-            logs |= {"shares": spells.log_shares, "stays": spells.log_stays}
+        if output_times := self.output_times:
+            logs["first_change"] = output_times.log_first_change
+            logs |= {"shares": output_times.log_shares, "stays": output_times.log_stays}
         if self.rate:
             for key in ("reaction", "false_alarm_every"):
                 logs[f"{key}_seconds"] = np.subtract(logs[key], math.log10(self.rate)).tolist()

@@ -110,7 +110,7 @@ def _settling(figures: Figures, moore: Machine, steps: float) -> Settling:
     require_range("steps", steps, 1, MAX_STEPS if is_plain else 1e18)
     samples = np.arange(int(steps) + 1) if is_plain else np.linspace(0, steps, _TIMES_FOLLOWED + 1)
     clocks = np.maximum(samples // moore.word - moore.delay, 0).astype(int)
-    worst = {*figures.behaviours, *figures.worst(lambda each: each.log_rough_deadline(0.99))}
+    worst = {*figures.chains, *figures.worst(lambda each: each.log_rough_deadline(0.99))}
     curves = [each.wrong_at(clocks) for each in worst if each.truth or not figures.latch]
     return Settling(samples, np.max(curves, axis=0), is_plain)
 

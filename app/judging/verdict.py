@@ -112,7 +112,7 @@ class Check:
             "exact": reading.exact,
             "met": None if reading.doubtful else reading.met,
             "case": bound.case if isinstance(bound, CaseBound) else None,
-            "worst_at": reading.conduct and str(reading.conduct.source),
+            "worst_at": reading.chain and str(reading.chain.source),
         }
         if rate and bound.unit == "samples":
             got = for_json(reading.log - math.log10(rate))

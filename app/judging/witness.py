@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from fewbits.exact.timers.shortened import shortened
-from fewbits.exact.witnesses import NO_DEMANDS, Demands, Step, Witness, leads, witnesses
+from fewbits.exact.witnesses import NO_DEMANDS, Demands, HeldInput, Witness, leads, witnesses
 from fewbits.files import PathLike
 from fewbits.folders import update_folder
 from fewbits.hdl.benches.replay import FaultReplay, InputRun, PortBit, Strobe, replay_vcd
@@ -100,12 +100,12 @@ def _of_reset_and_clear(module: ModuleSubject) -> Iterator[Shown]:
     if found.after_reset is not None:
         for lead, _ in leads(short, found.after_reset[short.origins] != first):
             controls = (("reset", True), ("valid", wired.reset_needs_valid))
-            fault = (Step(0, wired.reset_clocks, controls=controls),)
-            yield Witness("reset", first, lead, fault, first), scenario
+            reset = HeldInput(0, wired.reset_clocks, controls=controls)
+            yield Witness("reset", first, lead, (reset,), first), scenario
     alarms = short.settled(short.column(quiet)) & (short.whole.decisions != first)
     for lead, state in leads(short, alarms) if wired.pins.clear.bits else ():
         # The words on their way in are quiet ones too.
-        steady = Step(quiet * module.conditions.word, short.machine.delay)
+        steady = HeldInput(quiet * module.conditions.word, short.machine.delay)
         for valid in (True, False):
             if clocks := Clearing(found.running, quiet, valid).clocks_to_show(short.origins[state]):
                 clear = steady._replace(clocks=1, controls=(("clear", True), ("valid", valid)))
@@ -129,7 +129,9 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
             for name, port in netlist.inputs.items()
         }
 
-    def runs(steps: tuple[Step, ...], comment: str, counts_changes: bool) -> Iterator[InputRun]:
+    def runs(
+        steps: tuple[HeldInput, ...], comment: str, counts_changes: bool
+    ) -> Iterator[InputRun]:
         for index, step in enumerate(step for step in steps if step.clocks):
             drive = Drive(step.symbol, step.event, valid=not has_gaps)._replace(
                 **dict(step.controls)
@@ -173,7 +175,7 @@ def _story(witness: Witness, output: str) -> tuple[str, str, str]:
     match witness.kind:
         case "trap":
             story = f"After this input, {output} never gives {wanted} again."
-            return story, "into the trap", "it stays there; a mended one may need longer"
+            return story, "into the trap", "it stays there; a fixed one may need longer"
         case "wrap":
             return f"With {stuck}, {output} does not come to rest at {wanted}.", "on the way", stuck
         case "glitch":

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from fewbits.exact.figures import behaviour
+from fewbits.exact.figures import chain_of
 from fewbits.exact.machine import Machine
 from fewbits.plots.picture import picture
 from fewbits.spec.cases import Case
@@ -68,7 +68,7 @@ def _draw_sweep(
         marks, label = {0: 0, 1: len(cases) - 1}, f"share of {names[-1]} in a mixture with H0"
     positions, scale = _positions(list(marks), points)
     sources = (Independent(p=tuple(first * (1 - x) + last * x)) for x in positions)
-    sweep = (behaviour(machine, source, 0) for source in sources)
+    sweep = (chain_of(machine, source, 0) for source in sources)
     logs = np.array(
         [[each.log_share(each.decisions == k) for k in range(len(names))] for each in sweep]
     )

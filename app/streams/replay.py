@@ -56,9 +56,7 @@ class ModuleReplay:
             tick_period=conditions.timing.ticks(1)[0],
             sample_bits=len(pins.sample.bits),
         )
-        count = len(wired.circuit.registers)
-        read = wired.circuit.dependencies[wired.circuit.roots[count:] >> 1]
-        self._reads_early = any(mask >> count + self._first_sample_bit for mask in read)
+        self._reads_early = wired.circuit.inputs_behind_outputs >> self._first_sample_bit > 0
 
     @property
     def decision(self) -> int:

@@ -12,14 +12,14 @@ from fewbits.units import format_duration
 
 def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
     """Yield notes on where each of a monitor's figures comes from."""
-    good = figures.behaviours[0].source.ones
+    good = figures.chains[0].source.ones
     is_fair = math.isclose(good, 1 / core.alphabet, abs_tol=1e-3)
     yield f"Here p is how predictable the source is, at order {core.predictor.order}."
     yield f"Exact: the figures for p = {good:g}" + (
         "." if is_fair else ", if the predictor hits that often; it can do no better."
     )
     each: Any  # the `Learning` under each bad source
-    for each in figures.behaviours[1:]:
+    for each in figures.chains[1:]:
         yield (
             f"Simulated: the times for {each.source}, with learning, from reset and after a "
             f"long good run. {_outcome(each.simulate())}"

@@ -56,7 +56,7 @@ def analyze(
 
     The options from `word` on are for a module, and `audit` describes them.
     """
-    options = module_options(locals()) | {"clock_rate": clock_rate}
+    options: dict[str, Any] = module_options(locals()) | {"clock_rate": clock_rate}
     terms: dict[str, Any] = {"rate": rate, "burst": burst, "steps": steps}
     if is_a_module(core, options):
         if p is None:

@@ -12,7 +12,8 @@ from fewbits.spec.counter import Block, Counter
 from fewbits.spec.errors import InputError
 from fewbits.spec.predictor import Predictor
 from fewbits.spec.star import Star
-from fewbits.verbs.report import Report, report
+from fewbits.synth.resources import Report
+from fewbits.verbs.report import report
 from fewbits.verbs.run import Run, run
 
 PAPER_EXAMPLE = "0101101010110101101101101"

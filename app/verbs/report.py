@@ -13,7 +13,7 @@ from fewbits.subjects.opening import is_a_module
 from fewbits.synth.resources import ICE40, Report, generic, mapped
 from fewbits.synth.timing import (
     Chip,
-    PinOfCore,
+    CorePort,
     Placement,
     between_registers,
     device_named,
@@ -78,7 +78,7 @@ def _with_registered_ports(verilog: str, netlist: Netlist) -> str:
     if len(names) != 1:
         raise InputError(f"--device times one clock, and {netlist.top} has {len(names)}")
     ports = [
-        PinOfCore(name, len(port.bits), port.direction == "input")
+        CorePort(name, len(port.bits), port.direction == "input")
         for name, port in netlist.ports.items()
         if name not in names
     ]

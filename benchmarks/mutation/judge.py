@@ -33,12 +33,12 @@ def judge(subject, table):
     clocked = _Clocked(subject, table)
     has_gaps = "valid" in subject.inputs
     gaps = [subject.clocks - 1] if subject.clocks else GAPS if has_gaps else [0]
-    junk = _JUNK if clocked.heeds_junk else _JUNK[:1]
+    junk = _JUNK if clocked.reads_junk else _JUNK[:1]
     wirings = [_Sampled(clocked, *each) for each in product(gaps, junk)]
     if miss := next((name for each in wirings for name in each.misses()), None):
         return miss
     # Four kinds of junk can show a miss, but they cannot stand for every kind.
-    is_sound = not clocked.heeds_junk and all(all(each.assurances()) for each in wirings)
+    is_sound = not clocked.reads_junk and all(all(each.assurances()) for each in wirings)
     return SOUND if is_sound else UNCLEAR
 
 
@@ -91,7 +91,7 @@ class _Clocked:
         return sorted({self.column(**each | fixed) for each in choices})
 
     @cached_property
-    def heeds_junk(self):
+    def reads_junk(self):
         low, high = self.column(sample=0), self.column(sample=1)
         tables = self.moves[self.possible], self.decisions[self.possible]
         differs = any((each[:, low] != each[:, high]).any() for each in tables)

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from fewbits.design.monitors.hit_rates import reliable_rate
 from fewbits.design.monitors.monte_carlo import MonteCarloRuns, mean_hit_rate, simulate
-from fewbits.exact.behaviour import Behaviour
+from fewbits.exact.chain import Chain
 from fewbits.exact.deadline import Deadline
-from fewbits.exact.figures import Figures, behaviour
+from fewbits.exact.figures import Figures, chain_of
 from fewbits.exact.machine import Machine
 from fewbits.exact.tables import analyzable, machine
 from fewbits.spec.cases import Case
@@ -32,7 +32,7 @@ _ROUNDING = 1e-3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Learning(Behaviour):
+class Learning(Chain):
     """The decider's chain on independent hits at `hit_rate`, with the whole monitor's times."""
 
     simulate: Callable[[], MonteCarloRuns]
@@ -79,21 +79,23 @@ def monitor_figures(core: Monitor, cases: Sequence[Case]) -> Figures:
     p = predictabilities(cases, core.alphabet)
     moore = analyzable(machine(core.decider).whole())
 
-    def behave(source: Source, truth: int) -> Behaviour:
+    def chain_under(source: Source, truth: int) -> Chain:
         if truth == 0:
-            return behaviour(moore, source, truth)
+            return chain_of(moore, source, truth)
         balance = _balance(moore, truth, p[0], mean_hit_rate(core.predictor, source.ones))
         rate = reliable_rate(
             core.predictor, [*p[:truth], source.ones, *p[truth + 1 :]], truth, balance
         )
-        chain = replace(behaviour(moore, Independent(p=rate), truth), source=source)
+        chain = replace(chain_of(moore, Independent(p=rate), truth), source=source)
         keys = {each.name: getattr(chain, each.name) for each in fields(chain) if each.init}
         return Learning(
             **keys, simulate=partial(simulate, core, p[0], source.ones, truth), hit_rate=rate
         )
 
     good, *bad = (case.source.corners for case in cases)
-    return Figures(behave, _no_glitch, cases, core.decider.register_bits, probes=[good[-1:], *bad])
+    return Figures(
+        chain_under, _no_glitch, cases, core.decider.register_bits, probes=[good[-1:], *bad]
+    )
 
 
 def predictabilities(cases: Sequence[Case], alphabet: int) -> list[float]:
@@ -120,7 +122,7 @@ def _balance(moore: Machine, truth: int, low: float, high: float) -> float:
     rates: list[float] = np.linspace(low, high, _BALANCE_STEPS, endpoint=False).tolist()
 
     def is_mostly_right(rate: float) -> bool:
-        return behaviour(moore, Independent(p=rate), truth).log_error <= math.log10(0.5)
+        return chain_of(moore, Independent(p=rate), truth).log_error <= math.log10(0.5)
 
     return rates[bisect_left(rates[1:], True, key=is_mostly_right)]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, singledispatch
 
-from fewbits.exact.figures import behaviour
+from fewbits.exact.figures import chain_of
 from fewbits.exact.health import approved, smallest
 from fewbits.exact.health.sources import barely_good, weakened
 from fewbits.exact.tables import analyzable, machine
@@ -63,4 +63,4 @@ def log_monitor_false_alarm(core: MonitoredHealth) -> float:
     decider = analyzable(machine(core.monitor.decider).whole())
     if decider.decisions[decider.start]:
         return 0
-    return behaviour(decider, Independent(p=core.test.likeliest), 0).log_first_change
+    return chain_of(decider, Independent(p=core.test.likeliest), 0).log_first_change

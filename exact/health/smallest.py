@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.chain import gathered, wides
 from fewbits.exact.elimination import eliminate
 from fewbits.exact.health.sources import Values, changes
 from fewbits.exact.paths import times_to
+from fewbits.exact.solving import expected_rewards, wides
 from fewbits.exact.wide import log10
 from fewbits.loops import compiled
 from fewbits.spec.health import WEAK_SAMPLES, HealthTest, SmallHealth
@@ -77,7 +77,7 @@ def _mean_time(test: MatchTransitions, chances: NDArray[np.float64]) -> float:
         rows[:, 0] = np.where(test.matched == ALARM, alarm, first + test.matched)
         rows[:, 1:] = np.where(missed == TAKE, firsts, first + missed)
     chain = eliminate(moves, chances.repeat(states, axis=0), np.arange(alarm + 1) < alarm)
-    return float(10 ** min(log10(gathered(chain, wides(np.ones(alarm + 1)))[0]), 300))
+    return float(10 ** min(log10(expected_rewards(chain, wides(np.ones(alarm + 1)))[0]), 300))
 
 
 def matches_only_hasten(test: MatchTransitions) -> bool:

@@ -60,7 +60,7 @@ class TimedMachine(Machine):
         if self.any_phase:
             others = list(self.other_starts)
             earliest[others], latest[others] = 0, self.lengths[others] - 1
-        tables = (self.moves, self.on_tick, self.restarts)
+        tables: list[NDArray[Any]] = [self.moves, self.on_tick, self.restarts]
         clock, tick, restarts = (each.reshape(self.states, -1).copy() for each in tables)
         _spread(earliest, latest, clock, tick, restarts, self.lengths)
         return earliest, latest
@@ -108,11 +108,12 @@ def with_timer(
     If no period is longer than a clock, every clock is a tick, and there is no timer.
     """
     on_clock, on_tick = (np.ascontiguousarray(tables[..., each], np.int32) for each in (0, -1))
-    shared = _untimed_fields(machine)
-    if np.max(lengths) == 1:
-        return Machine(**shared | {"moves": on_tick})
+    is_timed, shared = np.max(lengths) > 1, _untimed_fields(machine)
+    shared["moves"] = on_clock if is_timed else on_tick
+    if not is_timed:
+        return Machine(**shared)
     return TimedMachine(
-        **shared | {"moves": on_clock},
+        **shared,
         on_tick=on_tick,
         lengths=np.broadcast_to(lengths, len(tables)).astype(np.int64),
         restarts=np.zeros(on_clock.shape, bool) if restarts is None else restarts,

@@ -5,6 +5,7 @@ The analysis of a free timer takes more states than that of one that samples res
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,8 @@ def pruned(machine: Machine) -> Machine:
     if not isinstance(machine, TimedMachine):
         return machine.reachable()
     meets_a_tick = _met_on_ticks(machine)
-    stand_ins, letters, events = np.indices(machine.moves.shape)
+    places: Any = np.indices(machine.moves.shape)
+    stand_ins, letters, events = places
     for _ in range(machine.states):
         goes_on = ~meets_a_tick[stand_ins] & ~machine.restarts[stand_ins, letters, events]
         onward = np.where(goes_on, machine.moves[stand_ins, letters, events], stand_ins)

@@ -77,13 +77,13 @@ class PhaseBound:
         rough = self.rough_deadline(allowed)
         if rough == math.inf:
             return None
-        low, high, stride = int(rough), int(rough), max(int(min(rough, self.timer)) // 16, 1)
+        low, high, step = int(rough), int(rough), max(int(min(rough, self.timer)) // 16, 1)
         while self.wrong_at(high) > allowed:
-            if stride > 64 * (rough + self.timer):  # at some phase, the error itself is too high
+            if step > 64 * (rough + self.timer):  # at some phase, the error itself is too high
                 return None
-            low, high, stride = high, high + stride, 4 * stride
+            low, high, step = high, high + step, 4 * step
         while low >= 0 and self.wrong_at(low) <= allowed:
-            high, low, stride = low, max(low - stride, -1), 4 * stride
+            high, low, step = low, max(low - step, -1), 4 * step
         while high - low > 1 + (not self.is_exact) * min(high, self.timer) // (8 * self._blocks):
             middle = (low + high) // 2
             low, high = (middle, high) if self.wrong_at(middle) > allowed else (low, middle)

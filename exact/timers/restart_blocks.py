@@ -19,7 +19,7 @@ class RestartChain:
     """The matrices of a chain whose periods the samples restart.
 
     `clock` is that of an ordinary clock, `tick` that of a period's last, and `onward` the part of
-    `clock` that restarts nothing. The rest are as in `RestartedBehaviour`.
+    `clock` that restarts nothing. The rest are as in `RestartedTimerChain`.
     """
 
     clock: Floats

@@ -13,15 +13,15 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.chain import gathered, occupancy
 from fewbits.exact.deadline import Deadline, log_samples
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
 from fewbits.exact.markov import MarkovChain
 from fewbits.exact.powers import Floats
-from fewbits.exact.timers.aging import AgingBehaviour, PhasedWaits
+from fewbits.exact.solving import expected_rewards, stationary_distribution
 from fewbits.exact.timers.logs import Doubling, as_log10, as_wides, logs, of_wides, product
 from fewbits.exact.timers.restart_blocks import RestartChain
 from fewbits.exact.timers.restart_bound import RestartBound
+from fewbits.exact.timers.timer_chain import PhasedWaits, TimerChain
 
 MAX_RESTARTED_STATES = 256
 """Of one period's length."""
@@ -34,7 +34,9 @@ class _Stretch:
     is the chance of each state on that last clock, and `before` the time in each until then.
     """
 
-    def __init__(self, chain: "RestartedBehaviour", length: int, inside: NDArray[np.bool_]) -> None:
+    def __init__(
+        self, chain: "RestartedTimerChain", length: int, inside: NDArray[np.bool_]
+    ) -> None:
         self.length, self.states = length, np.flatnonzero(chain.lengths == length)
         goes_on = ~chain.restarts & inside[chain.moves]
         onward = chain.matrix(chain.moves, goes_on)[np.ix_(self.states, self.states)]
@@ -55,7 +57,7 @@ class _Stretch:
 class _Periods:
     """The chain of the states in which periods begin, until it has left those `inside`."""
 
-    def __init__(self, chain: "RestartedBehaviour", inside: NDArray[np.bool_]) -> None:
+    def __init__(self, chain: "RestartedTimerChain", inside: NDArray[np.bool_]) -> None:
         self.inside = inside
         self.stretches = [_Stretch(chain, n, inside) for n in np.unique(chain.lengths).tolist()]
 
@@ -79,7 +81,7 @@ class _Periods:
 
     def fresh(self, rewards: Floats) -> Floats:
         """Return the mean sum of `rewards` from the start of a period until the chain leaves."""
-        return of_wides(gathered(self.eliminated, as_wides(self.each(rewards))))
+        return of_wides(expected_rewards(self.eliminated, as_wides(self.each(rewards))))
 
     def closing(self, rewards: Floats) -> list[tuple[_Stretch, Floats, Floats]]:
         """Return for each stretch what a clock and a tick add to that sum, if they end its
@@ -96,7 +98,7 @@ class _Periods:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class RestartedBehaviour(AgingBehaviour):
+class RestartedTimerChain(TimerChain):
     """The chain of a machine whose periods are so many `lengths`, unless a move `restarts` one."""
 
     lengths: NDArray[np.int64]
@@ -107,7 +109,7 @@ class RestartedBehaviour(AgingBehaviour):
         """One, since restarts leave the chain no rhythm."""
         return 1
 
-    def waits(self, inside: NDArray[np.bool_]) -> Wides:
+    def exit_times(self, inside: NDArray[np.bool_]) -> Wides:
         """Return the mean clocks until the chain leaves `inside`, from the start of a period."""
         return as_wides(_Periods(self, inside).fresh(logs([inside, inside])))
 
@@ -116,7 +118,7 @@ class RestartedBehaviour(AgingBehaviour):
         return as_wides(_Periods(self, inside).fresh(logs(self._crossings(labels) * inside)))
 
     @cached_property
-    def log_longest_wait(self) -> float:
+    def log_reaction_clocks(self) -> float:
         """The mean reaction in clocks, from the worst state at its worst phase."""
         return self._log_longest(self._waits_by_phase(self.wrong), self.wrong)
 
@@ -127,8 +129,8 @@ class RestartedBehaviour(AgingBehaviour):
 
     def log_toggles_after(self, earlier: MarkovChain) -> float:
         """Return the mean output changes after `earlier`'s long run, over every phase."""
-        assert isinstance(earlier, RestartedBehaviour)
-        away = self._away_from_home
+        assert isinstance(earlier, RestartedTimerChain)
+        away = self._unsettled
         closing = _Periods(self, away).closing(logs(self._crossings(self.decisions) * away))
         pairs = zip(earlier._periods.stretches, closing, strict=True)
         parts = [self._toggles_within(earlier, old, *new) for old, new in pairs]
@@ -167,7 +169,7 @@ class RestartedBehaviour(AgingBehaviour):
             latest=self.latest,
             wrong=self.wrong.astype(float),
         )
-        return RestartBound(chain, self.log_longest_wait)
+        return RestartBound(chain, self.log_reaction_clocks)
 
     @cached_property
     def _periods(self) -> _Periods:
@@ -177,7 +179,9 @@ class RestartedBehaviour(AgingBehaviour):
     def _beginnings(self) -> tuple[Floats, NDArray[np.int32]]:
         """The long-run rate at which periods begin in each state, and the name of its closed
         set."""
-        shares, sets = occupancy(self._periods.eliminated, self.start, self.source.settled)
+        shares, sets = stationary_distribution(
+            self._periods.eliminated, self.start, self.source.settled
+        )
         rates, durations = of_wides(shares), self._periods.each(np.zeros((2, len(sets))))
         for members in (sets == name for name in np.unique(sets[sets >= 0])):
             if (share := np.logaddexp.reduce(rates[members])) > -np.inf:
@@ -192,15 +196,15 @@ class RestartedBehaviour(AgingBehaviour):
         return as_wides(shares), sets
 
     @cached_property
-    def _log_lapses(self) -> float:
-        lapses = logs(self._crossings(self.wrong.view(np.uint8)) * ~self.wrong)
+    def _log_episode_rate(self) -> float:
+        episodes = logs(self._crossings(self.wrong.view(np.uint8)) * ~self.wrong)
         return float(
-            as_log10(np.logaddexp.reduce(self._beginnings[0] + self._periods.each(lapses)))
+            as_log10(np.logaddexp.reduce(self._beginnings[0] + self._periods.each(episodes)))
         )
 
     def _toggles_within(
         self,
-        earlier: "RestartedBehaviour",
+        earlier: "RestartedTimerChain",
         old: _Stretch,
         new: _Stretch,
         on_clock: Floats,
@@ -213,9 +217,7 @@ class RestartedBehaviour(AgingBehaviour):
         """
         before, after = len(old.states), len(new.states)
         same = old.states[:, np.newaxis] // len(earlier.chances) == new.states // len(self.chances)
-        entering = (
-            self.source.settled[new.states % len(self.chances)] * self._away_from_home[new.states]
-        )
+        entering = self.source.settled[new.states % len(self.chances)] * self._unsettled[new.states]
         chain = np.full((before + after + 1,) * 2, -np.inf)
         chain[:before, :before], chain[:before, before:-1] = (
             old.clocks.matrix,

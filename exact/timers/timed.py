@@ -13,15 +13,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.chain import floats, gathered, largest, occupancy, wides
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
 from fewbits.exact.markov import MarkovChain
 from fewbits.exact.powers import Floats, Powers, SparsePowers
-from fewbits.exact.timers.aging import AgingBehaviour, PhasedWaits
+from fewbits.exact.solving import expected_rewards, floats, largest, stationary_distribution, wides
 from fewbits.exact.timers.logs import as_log10, logs
 from fewbits.exact.timers.phase_bound import PhaseBound
-from fewbits.exact.timers.restarted import RestartedBehaviour
+from fewbits.exact.timers.restarted import RestartedTimerChain
+from fewbits.exact.timers.timer_chain import PhasedWaits, TimerChain
 from fewbits.exact.wide import INFINITY, log10
 from fewbits.exact.words import stochastic
 from fewbits.spec.numbers import LOG_RANGE
@@ -35,7 +35,7 @@ _ENDLESS = 1e160
 class Period:
     """One period of a chain that stays where it is once it has left the states `inside`."""
 
-    def __init__(self, chain: "TimedBehaviour", inside: NDArray[np.bool_]) -> None:
+    def __init__(self, chain: "FreeTimerChain", inside: NDArray[np.bool_]) -> None:
         self.inside, own = inside, np.arange(len(inside), dtype=np.int32)[:, np.newaxis]
         clock, self.tick = (
             chain.matrix(np.where(inside[:, np.newaxis], moves, own))
@@ -69,7 +69,7 @@ class _Gathered:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class TimedBehaviour(AgingBehaviour):
+class FreeTimerChain(TimerChain):
     """The chain of a machine whose periods are all `timer` clocks. The first begins at `phase`."""
 
     timer: int
@@ -79,16 +79,16 @@ class TimedBehaviour(AgingBehaviour):
     def log_error(self) -> float:
         """The long-run share of wrong decisions, or the least that this analysis can resolve."""
         log_share = self.log_share(self.wrong)
-        if log_share > -LOG_RANGE > self._log_lapses > -math.inf:
+        if log_share > -LOG_RANGE > self._log_episode_rate > -math.inf:
             # Changes both ways are too rare to resolve, and the share rests on their ratio.
             log_share = self._in_logarithms.log_error
         return log_share if math.isinf(log_share) else max(log_share, -LOG_RANGE)
 
     @cached_property
-    def log_spacing(self) -> float:
+    def log_wrong_every(self) -> float:
         """The mean time between wrong episodes, or the most that this analysis can resolve."""
-        log_spacing = super().log_spacing
-        return log_spacing if math.isinf(log_spacing) else min(log_spacing, LOG_RANGE)
+        log_wrong_every = super().log_wrong_every
+        return log_wrong_every if math.isinf(log_wrong_every) else min(log_wrong_every, LOG_RANGE)
 
     def is_exact(self, log_figure: float) -> bool:
         """Tell whether a figure is within the range that this analysis can resolve."""
@@ -99,7 +99,7 @@ class TimedBehaviour(AgingBehaviour):
         """The timer's period."""
         return self.timer
 
-    def waits(self, inside: NDArray[np.bool_]) -> Wides:
+    def exit_times(self, inside: NDArray[np.bool_]) -> Wides:
         """Return the mean clocks until the chain leaves `inside`, from the first phase."""
         return self._from_first_phase(self._waits(inside))
 
@@ -118,9 +118,9 @@ class TimedBehaviour(AgingBehaviour):
 
     def log_toggles_after(self, earlier: MarkovChain) -> float:
         """Return the mean output changes after `earlier`'s long run, over evenly spread phases."""
-        assert isinstance(earlier, TimedBehaviour)
+        assert isinstance(earlier, FreeTimerChain)
         phases = np.unique((np.arange(_PHASES) + 0.5) / _PHASES * self.timer // 1).astype(int)
-        away = self._away_from_home
+        away = self._unsettled
         toggles = self._gathered(away, *self._crossings(self.decisions) * away)
         after = toggles.later(self.timer - 1 - phases).reshape(len(phases), -1, len(self.chances))
         before = earlier._period.clocks.spread(phases, earlier._at_ticks)
@@ -128,11 +128,11 @@ class TimedBehaviour(AgingBehaviour):
         return _log(float((before * (after @ self.source.settled)).sum()) / len(phases))
 
     @cached_property
-    def log_longest_wait(self) -> float:
+    def log_reaction_clocks(self) -> float:
         """The mean reaction in clocks, from the worst state at its worst phase."""
         waits = self._waits(self.wrong)
         if abs(log_fresh := log10(waits.fresh[largest(waits.fresh)])) > LOG_RANGE:
-            return log_fresh if math.isinf(log_fresh) else self._in_logarithms.log_longest_wait
+            return log_fresh if math.isinf(log_fresh) else self._in_logarithms.log_reaction_clocks
         return self._log_longest([self._phased(waits)], self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
@@ -157,13 +157,11 @@ class TimedBehaviour(AgingBehaviour):
         return replace(super()._begun_at(start), phase=0, any_phase=False)
 
     @cached_property
-    def _in_logarithms(self) -> RestartedBehaviour:
+    def _in_logarithms(self) -> RestartedTimerChain:
         """The same chain for the slower analysis, in which no chance is too small."""
-        shared = {
-            each.name: getattr(self, each.name) for each in fields(AgingBehaviour) if each.init
-        }
+        shared = {each.name: getattr(self, each.name) for each in fields(TimerChain) if each.init}
         lengths, restarts = np.full(len(self.moves), self.timer), np.zeros(self.moves.shape, bool)
-        return RestartedBehaviour(**shared, lengths=lengths, restarts=restarts)
+        return RestartedTimerChain(**shared, lengths=lengths, restarts=restarts)
 
     @cached_property
     def _bound(self) -> PhaseBound:
@@ -196,7 +194,7 @@ class TimedBehaviour(AgingBehaviour):
             odds = (
                 period.clocks.spread(np.array([self.timer - 1 - self.phase]), odds)[0] @ period.tick
             )
-        return occupancy(period.eliminated, 0, odds)
+        return stationary_distribution(period.eliminated, 0, odds)
 
     @cached_property
     def _at_ticks(self) -> Floats:
@@ -204,7 +202,7 @@ class TimedBehaviour(AgingBehaviour):
         return stochastic(floats(self._after_ticks[0])[np.newaxis]).ravel()
 
     @cached_property
-    def _log_lapses(self) -> float:
+    def _log_episode_rate(self) -> float:
         on_clock, on_tick = self._crossings(self.wrong.view(np.uint8)) * ~self.wrong
         per_period = self._period.clocks.expected([self.timer - 1], on_tick, on_clock)[0]
         return _log(float(self._at_ticks @ per_period) / self.timer)
@@ -221,7 +219,7 @@ class TimedBehaviour(AgingBehaviour):
     def _gathered(self, inside: NDArray[np.bool_], on_clock: Floats, on_tick: Floats) -> _Gathered:
         period = Period(self, inside)
         per_period = period.clocks.expected([self.timer - 1], on_tick, on_clock)[0]
-        fresh = gathered(period.eliminated, wides(per_period))
+        fresh = expected_rewards(period.eliminated, wides(per_period))
         before_tick = on_tick + period.tick @ floats(fresh)
         return _Gathered(fresh, lambda to_go: period.clocks.expected(to_go, before_tick, on_clock))
 

@@ -278,5 +278,5 @@ def test_a_machine_that_is_as_good_is_no_worse_in_anything(module, options):
             ("toggles", 1),
         ):
             assert (np.divide(theirs.as_dict()[key], own.as_dict()[key]) ** sign <= 1 + 1e-8).all()
-    normal = rival.log.behaviours[0]
+    normal = rival.log.chains[0]
     assert normal.decisions[normal.start] == ("!" in options.get("decision", ""))

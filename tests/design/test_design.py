@@ -48,11 +48,11 @@ def test_any_hypotheses_in_any_order_are_met_patiently_and_start_quietly(p):
     fastest = min(each.figures.log_reaction for each in found.candidates if each.meets)
     assert found.analysis.error <= 1e-3
     assert found.analysis.reaction <= 3 * 10**fastest * (1 + 1e-9)
-    assert found.analysis.log.behaviours[0].decisions[found.analysis.log.behaviours[0].start] == 0
+    assert found.analysis.log.chains[0].decisions[found.analysis.log.chains[0].start] == 0
 
 
 def test_it_resets_to_the_state_most_occupied_under_h0():
-    normal = fewest_bits([0.5, 0.2, 0.8], error=1e-4).analysis.log.behaviours[0]
+    normal = fewest_bits([0.5, 0.2, 0.8], error=1e-4).analysis.log.chains[0]
     shares = [normal.log_share(np.arange(len(normal.moves)) == s) for s in range(len(normal.moves))]
     assert normal.start == np.argmax(shares)
 
@@ -191,9 +191,9 @@ def test_the_usual_machines_have_the_figures_of_their_whole_chains(role, p):
     trial = usual(role, p, error=1e-3)
     whole = Figures.of(machine(trial.core).whole().reachable(), trial.figures.cases)
     assert whole.log_error <= -3
-    for figure in ("log_errors", "log_spacings", "log_reactions"):
+    for figure in ("log_errors", "log_wrong_every_by_case", "log_reactions"):
         assert getattr(trial.figures, figure) == pytest.approx(getattr(whole, figure))
-    for ours, exact in zip(trial.figures.behaviours, whole.behaviours, strict=True):
+    for ours, exact in zip(trial.figures.chains, whole.chains, strict=True):
         if exact.log_reaction < 4:
             assert exact.log_deadline(0.9, 1e9) <= ours.log_deadline(0.9, 1e9)
 

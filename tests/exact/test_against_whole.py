@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from fewbits.exact.bounce import Edge
 from fewbits.exact.clocks import Clocked
-from fewbits.exact.figures import behaviour
+from fewbits.exact.figures import chain_of
 from fewbits.exact.glitch import shortest_glitch
 from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
@@ -66,8 +66,8 @@ def restarted_machine(random):
 
 
 def assert_same_figures(timed, whole, source, truth, slack):
-    ours, theirs = (behaviour(each, source, truth) for each in (timed, whole))
-    for name in ("log_error", "log_spacing", "log_first_change"):
+    ours, theirs = (chain_of(each, source, truth) for each in (timed, whole))
+    for name in ("log_error", "log_wrong_every", "log_first_change"):
         if abs(expected := getattr(theirs, name)) < 100 or math.isinf(expected):
             assert getattr(ours, name) == pytest.approx(expected, abs=1e-7), name
     if abs(theirs.log_reaction) < 100:
@@ -194,7 +194,7 @@ def test_a_direction_is_only_given_where_no_figure_turns(random, states):
     machine = line_machine(random, states)
     direction = helpful_direction(machine, 1)
     assume(direction)
-    chains = [behaviour(machine, Independent(p=p), 1) for p in np.linspace(0.05, 0.95, 10)]
+    chains = [chain_of(machine, Independent(p=p), 1) for p in np.linspace(0.05, 0.95, 10)]
     for figure in ("log_error", "log_reaction"):
         values = np.clip([getattr(each, figure) for each in chains], -99, 99)
         assert (direction * np.diff(values) < 1e-9).all()
@@ -225,7 +225,7 @@ def test_the_rounded_periods_lie_on_both_sides_of_the_true_one(clocks):
     def errors(machine):
         steps = Clocked(machine, clocks, has_valid=True).sampled()
         each_alone = (replace(each.machine, other_starts=()).reachable() for each in steps)
-        return [behaviour(each, source, 0).log_error for each in each_alone]
+        return [chain_of(each, source, 0).log_error for each in each_alone]
 
     (exact,), rounded = errors(timed.whole().reachable()), errors(timed)
     assert min(rounded) - 1e-9 <= exact <= max(rounded) + 1e-9

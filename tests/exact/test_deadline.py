@@ -10,7 +10,7 @@ from fewbits.exact import deadline as module
 
 def exact_and_bound(core, p, confidence):
     def longest():
-        return max(each.deadline(confidence) for each in analyze(core, p).log.behaviours)
+        return max(each.deadline(confidence) for each in analyze(core, p).log.chains)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "QUICK_STEP_WORK", 0)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
-from fewbits.exact.paths import spell_runs
+from fewbits.exact.paths import format_runs
 from fewbits.exact.phases import in_order_of_phase
 from fewbits.exact.power_up import representative_start
 from fewbits.exact.structure import Flips, Stuck, Trap, structure
@@ -90,8 +90,8 @@ def test_stuck_inputs_agree_with_running_them(moore, sample):
 @given(machines())
 def test_minimizing_merges_exactly_the_states_that_decide_alike(moore):
     least, merged = minimized(moore)
-    behaviours = [behaviour(moore, state) for state in range(moore.states)]
-    assert least.states == len(set(behaviours)) == len(set(zip(behaviours, merged, strict=True)))
+    chains = [behaviour(moore, state) for state in range(moore.states)]
+    assert least.states == len(set(chains)) == len(set(zip(chains, merged, strict=True)))
     assert telling_input(moore, least) is None
 
 
@@ -141,5 +141,5 @@ def test_states_are_put_in_order_of_phase():
 
 
 def test_runs_are_spelled_briefly():
-    assert spell_runs([1] * 1000 + [0, 1, 1]) == "1×1,000 0 1×2"
-    assert spell_runs([0, 1, 0], most=2) == "0 1 …"
+    assert format_runs([1] * 1000 + [0, 1, 1]) == "1×1,000 0 1×2"
+    assert format_runs([0, 1, 0], most=2) == "0 1 …"

@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from fewbits import Bucket, TimedWindow
-from fewbits.exact.figures import behaviour
+from fewbits.exact.figures import chain_of
 from fewbits.exact.glitch import shortest_glitch
 from fewbits.exact.tables import machine
 from fewbits.exact.timers.phase_bound import PhaseBound
@@ -24,7 +24,7 @@ sources = st.sampled_from(
 
 def both_ways(core, source, truth):
     timed = machine(core).reachable()
-    return behaviour(timed, source, truth), behaviour(timed.whole().reachable(), source, truth)
+    return chain_of(timed, source, truth), chain_of(timed.whole().reachable(), source, truth)
 
 
 @pytest.mark.parametrize(
@@ -51,9 +51,9 @@ def both_ways(core, source, truth):
 )
 def test_known_buckets(sizes, period, word, p, errors, clocks):
     moore = machine(Bucket(sizes=sizes, period=period, word=word)).reachable()
-    each = [behaviour(moore, Independent(p=p[k]), k) for k in (0, 1)]
+    each = [chain_of(moore, Independent(p=p[k]), k) for k in (0, 1)]
     assert [10**one.log_error for one in each] == pytest.approx(errors, rel=1e-7, abs=0)
-    assert [10**one.log_spacing / word for one in each] == pytest.approx(clocks, rel=1e-7)
+    assert [10**one.log_wrong_every / word for one in each] == pytest.approx(clocks, rel=1e-7)
 
 
 @settings(max_examples=150)
@@ -62,7 +62,7 @@ def test_a_short_period_gives_the_figures_of_the_whole_chain(core, source, truth
     assume(core.interval > 1)
     timed, whole = both_ways(core, source, truth)
     assume(whole.log_reaction == math.inf or whole.log_reaction < 30)
-    for figure in ("log_error", "log_spacing", "log_reaction", "log_first_change"):
+    for figure in ("log_error", "log_wrong_every", "log_reaction", "log_first_change"):
         if abs(expected := getattr(whole, figure)) < 100 or math.isinf(expected):
             assert getattr(timed, figure) == pytest.approx(expected, abs=1e-9), figure
     clocks = np.array([0, 1, 2, 5, 23])

@@ -13,7 +13,7 @@ from fewbits.documents.health_argument import argument
 from fewbits.exact.health import approved, smallest
 from fewbits.exact.health.figures import health_figures
 from fewbits.exact.health.sources import Values
-from fewbits.golden.health import ApprovedRule
+from fewbits.golden.health import ApprovedStep
 from fewbits.golden.model import model
 from fewbits.golden.registers import registers
 
@@ -66,7 +66,7 @@ def quickest(moves, likeliest):
 @pytest.mark.parametrize("cutoffs", [(2, 3, 4), (3, 5, 7), (4, 4, 6), (6, 6, 8), (5, 4, 9)])
 def test_the_pair_equals_its_whole_chain(cutoffs, source):
     chances, given = spread(source), approved.Cutoffs(*cutoffs)
-    moves = whole_chain(ApprovedRule(*cutoffs), 6, 1, len(chances))
+    moves = whole_chain(ApprovedStep(*cutoffs), 6, 1, len(chances))
     whole = mean_times(moves, chances)[0]
     assert approved.mean_time(given, source) == pytest.approx(whole, rel=1e-8)
     assert 0 < approved.least_mean_time(given, max(chances)) < whole
@@ -74,7 +74,7 @@ def test_the_pair_equals_its_whole_chain(cutoffs, source):
 
 def test_the_pairs_bound_holds_against_a_source_that_knows_its_state():
     cutoffs = approved.Cutoffs(5, 7, 9)
-    least = quickest(whole_chain(ApprovedRule(*cutoffs), 6, 1, 3), 0.4)
+    least = quickest(whole_chain(ApprovedStep(*cutoffs), 6, 1, 3), 0.4)
     assert least / 3 < approved.least_mean_time(cutoffs, 0.4) < least
 
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fewbits
-from fewbits.exact.figures import behaviour
+from fewbits.exact.figures import chain_of
 from fewbits.exact.glitch import shortest_glitch
 from fewbits.exact.structure import structure
-from fewbits.exact.timers.restarted import RestartedBehaviour
-from fewbits.exact.timers.timed import TimedBehaviour
+from fewbits.exact.timers.restarted import RestartedTimerChain
+from fewbits.exact.timers.timed import FreeTimerChain
 from fewbits.requirements.values import hypotheses
 from fewbits.spec.sources import Bursts, Independent
 from fewbits.spec.wiring import Wiring
@@ -28,7 +28,7 @@ RESTARTED = (
     *("gated", "watchdog", "press_release", "triggered", "unset_sync"),
     *("in_a_struct", "two_levels", "lopsided"),
 )
-FIGURES = "log_error", "log_reaction", "log_spacing", "log_first_change"
+FIGURES = "log_error", "log_reaction", "log_wrong_every", "log_first_change"
 LENGTH = 700
 
 
@@ -54,8 +54,8 @@ def both_ways(top):
 )
 def test_its_figures_are_those_of_the_whole_state_space(top, p, burst, truth):
     source = Bursts(p=p, burst=burst) if burst else Independent(p=p)
-    timed, whole = (behaviour(each.analyzable, source, truth) for each in both_ways(top))
-    assert type(timed) is (TimedBehaviour if top in FREE else RestartedBehaviour)
+    timed, whole = (chain_of(each.analyzable, source, truth) for each in both_ways(top))
+    assert type(timed) is (FreeTimerChain if top in FREE else RestartedTimerChain)
     for name in FIGURES:
         if top in RESTARTED or abs(getattr(whole, name)) < 100:
             assert getattr(timed, name) == pytest.approx(getattr(whole, name), abs=1e-8), name
@@ -66,7 +66,7 @@ def test_a_deadline_is_never_early_and_hardly_late(top):
     compared = 0
     for p, truth in [(0, 0), (2e-4, 0), (0.03, 1), (0.7, 1), (0.9995, 1), (1, 1)]:
         timed, whole = (
-            behaviour(each.analyzable, Independent(p=p), truth) for each in both_ways(top)
+            chain_of(each.analyzable, Independent(p=p), truth) for each in both_ways(top)
         )
         if whole.log_reaction < 4.5 and (exact := whole.deadline(0.99)) and exact.exact:
             assert exact.samples <= timed.deadline(0.99).samples <= exact.samples * 1.01 + 10
@@ -88,11 +88,9 @@ def test_its_structure_is_that_of_the_whole_state_space(top):
 
 def test_a_counter_in_step_with_the_timer_costs_no_more_than_its_own_clocks():
     for p, truth in [(1e-5, 0), (0.03, 1)]:
-        timed, whole = (
-            behaviour(m.analyzable, Independent(p=p), truth) for m in both_ways("lanes")
-        )
-        assert (timed.log_error, timed.log_spacing) == pytest.approx(
-            (whole.log_error, whole.log_spacing)
+        timed, whole = (chain_of(m.analyzable, Independent(p=p), truth) for m in both_ways("lanes"))
+        assert (timed.log_error, timed.log_wrong_every) == pytest.approx(
+            (whole.log_error, whole.log_wrong_every)
         )
         assert len(timed.closed_sets) == 1
         assert -1e-6 < 10**timed.log_reaction - 10**whole.log_reaction < 4
@@ -103,8 +101,8 @@ def test_a_short_period_beside_a_long_one_is_followed():
     n, p = 10**7, 1e-8
     found = fewbits.audit(VERILOG / "timers.sv", [p, 0.7], top="lopsided", param={"N": n})
     # One run in ten has an error that restarts the count.
-    assert n < found.log.behaviours[0].deadline(0.99).samples < 2 * n
-    assert found.log.behaviours[1].deadline(0.99) == behaviour(
+    assert n < found.log.chains[0].deadline(0.99).samples < 2 * n
+    assert found.log.chains[1].deadline(0.99) == chain_of(
         both_ways("lopsided")[1].analyzable, Independent(p=0.7), 1
     ).deadline(0.99)
 
@@ -112,7 +110,7 @@ def test_a_short_period_beside_a_long_one_is_followed():
 def test_toggles_are_summed_over_every_phase():
     """A watchdog that is kicked changes once if it had run out, and otherwise not at all."""
     machine, quiet = both_ways("watchdog")[0].analyzable, 1e-3
-    before, after = (behaviour(machine, Independent(p=p), k) for k, p in enumerate([quiet, 0.5]))
+    before, after = (chain_of(machine, Independent(p=p), k) for k, p in enumerate([quiet, 0.5]))
     assert 10 ** after.log_toggles_after(before) == pytest.approx((1 - quiet) ** LENGTH)
 
 
@@ -123,7 +121,7 @@ def test_a_watchdog_of_a_second_has_its_closed_forms():
     assert found.errors == pytest.approx([0, silent], rel=1e-6)
     assert found.false_alarm_every[1] == pytest.approx(1 / (p * silent), rel=1e-6)
     assert found.as_dict()["reactions"] == pytest.approx([n, 1 / p])
-    dead, alive = (each.deadline(0.99) for each in found.log.behaviours)
+    dead, alive = (each.deadline(0.99) for each in found.log.chains)
     assert dead == (n, True)
     assert 1 <= alive.samples / (np.log(0.01) / np.log1p(-p)) < 1.002
 

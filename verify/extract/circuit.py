@@ -110,6 +110,12 @@ class Circuit:
             masks.append(masks[left] | masks[right])
         return np.array(masks, object)
 
+    @property
+    def inputs_behind_outputs(self) -> int:
+        """A mask of the inputs that reach some output within a clock."""
+        count = len(self.registers)
+        return int(np.bitwise_or.reduce(self.dependencies[self.roots[count:] >> 1])) >> count
+
     def places_of(self, registers: Iterable[Bit]) -> list[int]:
         """Return the position in the state of each of `registers`."""
         places = {bit: place for place, bit in enumerate(self.registers)}

@@ -34,10 +34,8 @@ class Gaps:
     def longest_distinct(self) -> int | None:
         """The gap beyond which a longer one changes nothing, or None if registers keep moving."""
         rest = next((n for n in range(MOST_IDLE_CLOCKS + 1) if not self.moving_after(n)), None)
-        circuit = self._circuit
-        heard = circuit.dependencies[circuit.roots[len(circuit.registers) :] >> 1]
-        output_hears_inputs = any(mask >> len(circuit.registers) for mask in heard)
-        return None if rest is None else max(rest, int(output_hears_inputs or self.heeds_junk(1)))
+        output_reads_inputs = self._circuit.inputs_behind_outputs > 0
+        return None if rest is None else max(rest, int(output_reads_inputs or self.reads_junk(1)))
 
     def moving_after(self, clocks: int) -> list[str]:
         """Name the registers that can still change after so many idle `clocks`, from any state."""
@@ -75,7 +73,7 @@ class Gaps:
             state, shown = self._clock(builder, state, quiet, free)
         return without_constants(builder.circuit([*state, *outputs, *shown], circuit.initial))
 
-    def heeds_junk(self, idle: int) -> bool:
+    def reads_junk(self, idle: int) -> bool:
         """Tell whether the decision may depend on what the sample port carries in such a gap."""
         circuit = self.unrolled(idle, None)
         count, last = len(circuit.registers), circuit.first_gate

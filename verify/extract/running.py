@@ -168,10 +168,10 @@ class Running:
         for place, bit in enumerate(circuit.registers):
             starts[:, place] = values.get(bit, ZERO)
         core = _Core(circuit, starts, rows[:, : circuit.inputs])
-        core = self._hearing_words(core) if pins.roles.word > 1 else core
+        core = self._without_front_end(core) if pins.roles.word > 1 else core
         return core._replace(starts=distinct(core.starts)[0])
 
-    def _hearing_words(self, whole: _Core) -> _Core:
+    def _without_front_end(self, whole: _Core) -> _Core:
         """Take off the word's pipeline and logic, and give words that are alike one letter."""
         circuit, starts, delay, pins = whole.circuit, whole.starts, 0, self.wired.pins
         is_word_alone = len(self._drives) == len(pins.symbols)
@@ -181,8 +181,8 @@ class Running:
         front, rest = at_the_front(circuit)
         if pins.roles.input == "flags":
             require_symmetric(circuit, front, pins.sample, self.wired.netlist, self.step.any_valid)
-        heard = front.step(front.initial, whole.inputs)[1].reshape(len(pins.symbols), -1)
-        kept, letters = distinct(heard)
+        read = front.step(front.initial, whole.inputs)[1].reshape(len(pins.symbols), -1)
+        kept, letters = distinct(read)
         return _Core(
             rest,
             starts[:, circuit.places_of(rest.registers)],

@@ -147,38 +147,38 @@ class Scenarios:
     def _unrolled(self, idle: int, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
         """Yield the scenarios whose circuit has so many `idle` clocks unrolled into each step."""
         # Where a longer gap is the same, one more clock still lets more junk in.
-        heeds_junk = idle > 0 and self.gaps.heeds_junk(idle + (idle == self.longest_gap))
-        for junk in (0, -1)[: 1 + heeds_junk]:
+        reads_junk = idle > 0 and self.gaps.reads_junk(idle + (idle == self.longest_gap))
+        for junk in (0, -1)[: 1 + reads_junk]:
             found = self.extraction(Step(idle, junk, tick=tick))
             scenario = ModuleScenario(found.machine, clocks, tick, extraction=found)
             if idle:
                 sampled = from_outputs(found.machine, found.outputs)
-                yield from self._views(scenario, sampled, heeds_junk)
+                yield from self._views(scenario, sampled, reads_junk)
             else:
                 yield scenario
 
     def _composed(self, scenario: ModuleScenario, clocked: Clocked) -> Iterator[ModuleScenario]:
         """Yield the scenarios whose steps are composed from the machine of single clocks."""
-        heeds_junk = clocked.heeds_junk
-        for junk in (0, -1)[: 1 + heeds_junk]:
+        reads_junk = clocked.reads_junk
+        for junk in (0, -1)[: 1 + reads_junk]:
             for setting, sampled in enumerate(clocked.sampled(junk)):
                 composed = replace(scenario, setting=setting, rounded=not sampled.is_exact)
-                yield from self._views(composed, sampled, heeds_junk)
+                yield from self._views(composed, sampled, reads_junk)
 
     def _views(
-        self, scenario: ModuleScenario, sampled: Sampled, heeds_junk: bool
+        self, scenario: ModuleScenario, sampled: Sampled, reads_junk: bool
     ) -> Iterator[ModuleScenario]:
         """Yield a machine as it is, or if its output flickers, at its briefest and as each step
         ends.
         """
         pins, caveat = self.wired.pins, None
-        if heeds_junk:
+        if reads_junk:
             caveat = f"the decision depends on {pins.sample.name} while {pins.valid.name} is low"
         at_rest = replace(
             scenario,
             unpruned=sampled.machine,
             caveat=caveat,
-            can_be_replayed=sampled.is_exact and not heeds_junk,
+            can_be_replayed=sampled.is_exact and not reads_junk,
         )
         if not sampled.flickers:
             yield at_rest

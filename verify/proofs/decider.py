@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
-from fewbits.exact.paths import NEVER, distances_to, spell_runs
+from fewbits.exact.paths import NEVER, distances_to, format_runs
 from fewbits.exact.timers.machine import with_timer
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import InputError
@@ -84,7 +84,7 @@ class DeciderProof(FrontEndProof):
         self.require_rising_edges()
         for hardware, model in self.tables:
             if (letters := telling_input(hardware, model)) is not None:
-                runs = spell_runs([self.examples[letter].ones for letter in letters])
+                runs = format_runs([self.examples[letter].ones for letter in letters])
                 when = self.counterexample.format(runs) if letters else "at reset"
                 raise RefutedError(f"the decision differs {when}")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.behaviour import Behaviour
+from fewbits.exact.chain import Chain
 from fewbits.exact.powers import Floats
 
 _ZOOMED_PHASES = 32
@@ -16,7 +16,7 @@ PhasedWaits = tuple[Callable[[NDArray[np.int64]], Floats], int, NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class AgingBehaviour(Behaviour):
+class TimerChain(Chain):
     """The chain of a machine with a timer, whose phase is not part of its state.
 
     `tick_moves` take the place of `moves` on the last clock of a period. Each state is met only

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewbits.exact.figures import behaviour
+from fewbits.exact.figures import chain_of
 from fewbits.exact.machine import Machine
 from fewbits.exact.stepping import worst_chances
 from fewbits.spec.sources import Independent
@@ -42,11 +42,11 @@ def matrix(machine, p):
 def test_error_and_wrong_spells_match_the_dense_long_run(machine, p):
     dense, wrong = matrix(machine, p), machine.decisions != 0
     shares = far_future(dense)[machine.start]
-    exact = behaviour(machine, Independent(p=p), 0)
+    exact = chain_of(machine, Independent(p=p), 0)
     assert 10**exact.log_error == pytest.approx(shares[wrong].sum(), abs=1e-12)
-    lapses = shares[~wrong] @ dense[~wrong][:, wrong].sum(axis=1)
-    assert exact.latches == (lapses < 1e-15 < shares[wrong].sum())
-    assert exact.latches or 10**-exact.log_spacing == pytest.approx(lapses, abs=1e-12)
+    episodes = shares[~wrong] @ dense[~wrong][:, wrong].sum(axis=1)
+    assert exact.latches == (episodes < 1e-15 < shares[wrong].sum())
+    assert exact.latches or 10**-exact.log_wrong_every == pytest.approx(episodes, abs=1e-12)
 
 
 @settings(max_examples=300)
@@ -54,7 +54,7 @@ def test_error_and_wrong_spells_match_the_dense_long_run(machine, p):
 def test_reaction_matches_a_dense_solve_or_is_infinite(machine, p):
     wrong = machine.decisions != 0
     stopped = np.where(wrong[:, None], matrix(machine, p), np.eye(machine.states))
-    reaction = 10 ** behaviour(machine, Independent(p=p), 0).log_reaction
+    reaction = 10 ** chain_of(machine, Independent(p=p), 0).log_reaction
     if far_future(stopped)[:, wrong].sum() > 1e-12:
         assert reaction == math.inf
     else:
@@ -66,12 +66,12 @@ def test_reaction_matches_a_dense_solve_or_is_infinite(machine, p):
 def test_chance_of_being_wrong_matches_matrix_powers(machine, p):
     powers = [np.linalg.matrix_power(matrix(machine, p), n) for n in range(9)]
     expected = [power[:, machine.decisions != 0].sum(axis=1).max() for power in powers]
-    assert behaviour(machine, Independent(p=p), 0).wrong_after(8) == pytest.approx(expected)
+    assert chain_of(machine, Independent(p=p), 0).wrong_after(8) == pytest.approx(expected)
 
 
 def test_gamblers_ruin_splits_between_its_two_traps():
     ruin = tabled([[0, 0], [0, 2], [1, 3], [2, 4], [4, 4]], [0, 0, 0, 0, 1], start=1)
-    exact = behaviour(ruin, Independent(p=0.6), 0)
+    exact = chain_of(ruin, Independent(p=0.6), 0)
     assert 10**exact.log_error == pytest.approx((1 - 2 / 3) / (1 - (2 / 3) ** 4))
     assert [states.tolist() for states in exact.closed_sets] == [[0], [4]]
 
@@ -79,7 +79,7 @@ def test_gamblers_ruin_splits_between_its_two_traps():
 @pytest.mark.parametrize("length", [1, 2, 6])
 def test_a_ring_has_its_length_as_period(length):
     ring = tabled([[(state + 1) % length] * 2 for state in range(length)], [1] + [0] * (length - 1))
-    exact = behaviour(ring, Independent(p=0.5), 0)
+    exact = chain_of(ring, Independent(p=0.5), 0)
     assert (exact.period, 10**exact.log_error) == (length, pytest.approx(1 / length))
 
 
