@@ -120,7 +120,7 @@ def blind_zone():
             {
                 "P(1)": p,
                 "first alarm": result.first_change or "never",
-                "share of time in alarm": round(result.stationary_distribution[1], 3),
+                "share of time in alarm": round(result.occupancy[1], 3),
             }
         )
     return rows

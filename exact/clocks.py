@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
-from fewbits.exact.timers.machine import TimedMachine, with_timer
+from fewbits.exact.timed_machine import TimedMachine, with_timer
 from fewbits.exact.timers.one_period import with_one_period
 
 _MOST_WHOLE_STATES = 1 << 21

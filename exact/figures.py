@@ -22,7 +22,7 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
 from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
 from fewbits.exact.structure import settling_time
-from fewbits.exact.timers.machine import TimedMachine
+from fewbits.exact.timed_machine import TimedMachine
 from fewbits.exact.timers.restarted import RestartedTimerChain
 from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.timers.timed import FreeTimerChain

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
-from fewbits.exact.timers.machine import TimedMachine
+from fewbits.exact.timed_machine import TimedMachine
 from fewbits.loops import compiled
 
 AnyMachine = TypeVar("AnyMachine", bound=Machine)

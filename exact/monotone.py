@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from fewbits.exact.machine import Machine
-from fewbits.exact.timers.machine import TimedMachine
+from fewbits.exact.timed_machine import TimedMachine
 
 _MOST_PAIRS, _MOST_CLOCKS = 1 << 21, 1 << 14
 """Each takes a second or two, beyond which a scan of the range is no slower."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import NEVER, distances_from, reached_from
-from fewbits.exact.timers.machine import TimedMachine
+from fewbits.exact.timed_machine import TimedMachine
 from fewbits.spec.sources import Range, Source, ends
 
 Rating = Callable[[Source], float]

@@ -7,7 +7,7 @@ import numpy as np
 
 from fewbits.exact.machine import Machine, require_tabulable
 from fewbits.exact.minimal import minimized
-from fewbits.exact.timers.machine import TimedMachine, with_timer
+from fewbits.exact.timed_machine import TimedMachine, with_timer
 from fewbits.exact.timers.one_period import with_one_period
 from fewbits.exact.timers.restarted import MAX_RESTARTED_STATES
 from fewbits.exact.timers.timed import MAX_TIMED_STATES

@@ -154,7 +154,7 @@ class DecisionTally:
         """Return the figures of all decisions so far."""
         return {
             "decision": self.last,
-            "stationary_distribution": (self._counts / self._counts.sum()).tolist(),
+            "occupancy": (self._counts / self._counts.sum()).tolist(),
             "changes": self._changes,
             "first_change": self._first_change,
         }

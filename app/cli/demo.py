@@ -41,8 +41,8 @@ def _row(showing: "Showing", named: bool) -> dict[str, object]:
     if "score" in run.figures:
         result = f"{run.score:.3f}/{run.envelope:.3f}"
     else:
-        share = max(run.stationary_distribution)
-        result = f"H{run.stationary_distribution.index(share)} {share:.2%}"
+        share = max(run.occupancy)
+        result = f"H{run.occupancy.index(share)} {share:.2%}"
     order = f" k={run.core.order}" if hasattr(run.core, "order") else ""
     return {
         "core": run.core.kind + order,

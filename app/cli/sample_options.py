@@ -30,6 +30,7 @@ _OPTIONS = (
 
 
 def sample_options(command: Command) -> Command:
+    """Add the options that say how to read a sample file."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
 from fewbits.exact.paths import reached_from
-from fewbits.exact.timers.machine import TimedMachine, with_timer
+from fewbits.exact.timed_machine import TimedMachine, with_timer
 
 _MOST_COPIES = 8
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import Runs, closed_set_names, quickest_path, times_to
-from fewbits.exact.timers.machine import TimedMachine
+from fewbits.exact.timed_machine import TimedMachine
 
 _LEAST_SETTLING = 32
 """Room for a path that needs a changing input, unless there are fewer states than this."""

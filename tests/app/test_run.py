@@ -32,7 +32,7 @@ def test_it_says_what_it_read_and_what_was_decided(cli, bits):
         "ones": 5,
         "mismatches": 0,
         "decision": 0,
-        "stationary_distribution": [0.7, 0.3],
+        "occupancy": [0.7, 0.3],
         "changes": 2,
         "first_change": 1,
     }

@@ -17,7 +17,7 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
 from fewbits.exact.powers import Powers, SparsePowers
 from fewbits.exact.structure import structure
-from fewbits.exact.timers.machine import with_timer
+from fewbits.exact.timed_machine import with_timer
 from fewbits.exact.timers.one_period import pruned
 from fewbits.exact.timers.shortened import clocks_in_step, shortened
 from fewbits.requirements.values import hypotheses

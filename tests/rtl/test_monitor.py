@@ -92,4 +92,4 @@ def test_it_flags_predictable_noise_sources(monitor, name, format, good_bits):
 
 @pytest.mark.parametrize("name", ["truerand_1bit.bin", "data.e"])
 def test_it_stays_silent_on_good_sources(monitor, name):
-    assert run(monitor, real_data(name)).stationary_distribution == [1, 0]
+    assert run(monitor, real_data(name)).occupancy == [1, 0]

@@ -99,7 +99,7 @@ def test_a_saved_monitor_that_leans_the_wrong_way_opens_whole_with_a_warning(cli
     (tmp_path / "old.json").write_text(json.dumps({"version": 1, "core": core}))
     (tmp_path / "dead.txt").write_text("0" * 100)
     outcome = cli("run", "old.json", "dead.txt", "--json")
-    assert (outcome.json["stationary_distribution"], BACKWARDS in outcome.err) == ([1, 0], True)
+    assert (outcome.json["occupancy"], BACKWARDS in outcome.err) == ([1, 0], True)
     analysis = analyze("old.json", [0.5, 0.6])
     assert analysis.error > 0.5
     assert any(BACKWARDS in note for note in analysis.notes)

@@ -60,7 +60,7 @@ def test_a_command_gives_the_same_after_every_entry_is_garbled(tmp_path, command
         line = [sys.executable, "-m", "fewbits", *command.split(), "--json"]
         environment = os.environ | {"FEWBITS_CACHE": str(tmp_path / "cache")}
         found = json.loads(subprocess.check_output(line, cwd=tmp_path, env=environment))
-        return found.get("stationary_distribution") or found["luts"]
+        return found.get("occupancy") or found["luts"]
 
     (tmp_path / "bits.txt").write_text("0011111000")
     before = figures()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
-from fewbits.exact.timers.machine import with_timer
+from fewbits.exact.timed_machine import with_timer
 from fewbits.spec.core import bits_for
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, ZERO, Circuit, Trits, distinct

@@ -16,7 +16,7 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.phases import in_order_of_phase
 from fewbits.exact.scenario import Scenario
 from fewbits.exact.tables import analyzable
-from fewbits.exact.timers.machine import TimedMachine
+from fewbits.exact.timed_machine import TimedMachine
 from fewbits.exact.timers.one_period import pruned
 from fewbits.exact.timers.timed import MAX_TIMED_STATES
 from fewbits.spec.timing import Timing, whole_neighbours

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import NEVER, distances_to, format_runs
-from fewbits.exact.timers.machine import with_timer
+from fewbits.exact.timed_machine import with_timer
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, Trits, all_codes, numbers, trits

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from fewbits.exact.tables import machine
-from fewbits.exact.timers.machine import TimedMachine
+from fewbits.exact.timed_machine import TimedMachine
 from fewbits.hdl.style import Style
 from fewbits.spec.streak import Streak
 from fewbits.verify.proofs.claim import Claim, proof_of
