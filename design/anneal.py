@@ -1,6 +1,9 @@
 """Improves a small counter by simulated annealing on its table of transitions.
 
 The result need no longer be a counter, which can save one more bit.
+
+A table is held as a `Machine`, whose `moves[state, symbol, 0]` is the next state. The last index is
+the random event, of which a deterministic machine has only one.
 """
 
 import math
@@ -17,6 +20,7 @@ from fewbits.spec.table import Table
 MAX_ANNEALED_STATES = 256
 _TRIALS_PER_STATE = 300
 _MOST_TRIALS = 40_000
+# Temperatures are in the units of `_energy`. They are tuned, as is the share of each change.
 _FIRST_TEMPERATURE = 5e-4
 _LAST_TEMPERATURE = 3e-5
 _SHARE_OF_LEVEL_MOVES = 0.35
@@ -26,12 +30,17 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
     """Return the first table that meets the goal, or else the best one found.
 
     Symbols with the same one of the `votes` keep the same transitions.
+
+    Each trial makes one random change to the current table, which the Metropolis rule keeps or
+    drops as the temperature falls geometrically. A table counts as the best only if it still is
+    after `goal.confirm` has evaluated it exactly. In a bit budget, all the trials are spent.
     """
     generator = np.random.default_rng(1)
     moore = best_moore = machine(start.core)
     best = start
     energy = _energy(start)
     energies: dict[int, float] = {}  # once cold, it stays put and meets the same neighbours again
+    # Cubing the cost cuts the trials sharply where evaluations are slow.
     trials = int(min(_TRIALS_PER_STATE * moore.states, _MOST_TRIALS) / goal.relative_trial_cost**3)
     columns = [np.flatnonzero(np.equal(votes, vote)) for vote in (-1, 1)]
     for temperature in np.geomspace(_FIRST_TEMPERATURE, _LAST_TEMPERATURE, trials):
@@ -71,6 +80,9 @@ def _retargeted(
 
     `columns` has the symbols of those two votes. The longer step is shifted more often and further.
     """
+    # `vote` is 0 for down and 1 for up, drawn in proportion to 1 + its step from state `first`. The
+    # shift averages 1 + a sixth of that step, either way, and applies to 2.5 states on average.
+    # Both means are tuned.
     first = generator.integers(moore.states)
     lengths = [1 + abs(int(moore.moves[first, symbols[0], 0]) - first) for symbols in columns]
     vote = int(generator.random() * sum(lengths) < lengths[1])
@@ -84,10 +96,12 @@ def _level_moved(moore: Machine, generator: np.random.Generator) -> Machine:
     """Drop a state and duplicate another. Long steps keep their targets, short ones their size."""
     dropped, duplicated = generator.integers(moore.states, size=2)
     levels = np.arange(moore.states)
+    # New state n is a copy of old state `origins[n]`, so the states between the two move by one.
     origins = np.sort(np.where(levels == dropped, duplicated, levels))
     moves, decisions = moore.moves[origins], moore.decisions[origins]
     if len(set(decisions.tolist())) <= moore.decisions.max():  # a decision would be lost
         return moore
+    # A step of at most 1 is short. A longer one goes to the new number of its old target.
     steps = moves - origins[:, None, None]
     targets = np.where(abs(steps) <= 1, levels[:, None, None] + steps, origins.searchsorted(moves))
     return Machine(targets.clip(0, moore.states - 1).astype(np.int32), decisions, moore.start)

@@ -33,9 +33,13 @@ class Axis(NamedTuple):
 
 
 def axes(goal: Goal) -> list[Axis]:
-    """List the axes that are worth trying: one for bits, and up to three for other alphabets."""
+    """List the axes that are worth trying: one for bits, and up to three for other alphabets.
+
+    For bits, a zero votes down and a one up. A larger alphabet has just two cases, and each way to
+    quantize it puts the first case, with decision 0, at the top.
+    """
     if goal.is_binary:
-        evidence = [_vote_evidence(low, high, (-1, 1)) for low, high in goal.gaps]
+        evidence = [_vote_evidence(low, high, (-1, 1)) for low, high in goal.facing_probes]
         return [Axis((-1, 1), goal.bands, goal.band_decisions, evidence)]
     first, second = (case.source for case in goal.cases)
     ways = dict.fromkeys(_quantizations(np.array([first.distribution, second.distribution])))
@@ -48,8 +52,12 @@ def bit_evidence(low: float, high: float) -> tuple[float, float]:
 
 
 def _vote_evidence(low: Source, high: Source, votes: tuple[int, ...]) -> tuple[float, float]:
-    """Return the nats by which a vote up favours `high`, and a vote down favours `low`."""
+    """Return the nats by which a vote up favours `high`, and a vote down favours `low`.
+
+    Each is a log-likelihood ratio, kept just above 0 so that it can be divided by.
+    """
     chances = np.maximum([vote_chances(low, votes), vote_chances(high, votes)], LEAST_CHANCE)
+    # The rows are `low` and `high`, and the columns are the votes down, none and up.
     down, _, up = np.diff(np.log(chances), axis=0)[0]
     return max(up, 1e-17), max(-down, 1e-17)
 
@@ -60,6 +68,10 @@ def _quantizations(distributions: Chances) -> list[tuple[int, ...]]:
     Those are the fastest in which every symbol votes, the fastest in which some may abstain, and
     the one that needs the fewest levels at half that speed. Speed is the lesser of the two
     Kullback-Leibler divergences.
+
+    The symbols are sorted by likelihood ratio, and every pair of cuts in that order is rated at
+    once. Rows 0 and 1 of `down` and `up` are the two distributions, and each column is a pair of
+    cuts. A vote up favours distribution 0.
     """
     sources = np.maximum(distributions, LEAST_CHANCE)
     alphabet = distributions.shape[1]
@@ -77,4 +89,5 @@ def _quantizations(distributions: Chances) -> list[tuple[int, ...]]:
         np.where(speed >= speed.max() / 2, nats_per_level, -np.inf),
     )
     cuts = np.c_[low, high][np.argmax(merits, axis=1)]
+    # A symbol's vote is the number of cuts below its rank, less 1.
     return [tuple((each.searchsorted(by_ratio.argsort()) - 1).tolist()) for each in cuts]

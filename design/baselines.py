@@ -43,6 +43,7 @@ class Baseline(MachineFamily):
         """Yield the smallest machine that is accurate enough, if there is one."""
         self._bounds: Sequence[Bound] = goal.requirement.bounds
         if goal.bit_budget and (found := [each.figures.log_error for each in tried if each.met]):
+            # The limits keep the bound within a float's range, and below 1.
             self._bounds = [AverageError(needed=10 ** min(max(min(found), -300), -0.01))]
         with suppress(InputError):  # past the limits of its kind, or of the analysis
             if goal.is_binary and (trial := self.smallest(goal, tried)):
@@ -64,19 +65,25 @@ def has_closed_forms(goal: Goal) -> bool:
 
 
 def evaluate_blockwise(goal: Goal, core: Decider) -> Trial:
-    """Evaluate a machine that moves once in each block of samples, however long the blocks are."""
+    """Evaluate a machine that moves once in each block of samples, however long the blocks are.
+
+    `blockwise` gives a chain that takes one step for each block, with binomial chances.
+    """
     chains: Any = partial(blockwise, core)
     bits = core.register_bits
     figures = Figures(chains, partial(machine, core), goal.cases, bits, probes=goal.probes)
     return goal.evaluate(core, figures)
 
 
-def likelihood_thresholds(gaps: Iterable[Sequence[float]], length: int) -> tuple[int, ...] | None:
+def likelihood_thresholds(pairs: Iterable[Sequence[float]], length: int) -> tuple[int, ...] | None:
     """For each pair of chances, find the count in `length` samples that favours the higher one.
 
     The result is None if two pairs get the same threshold.
+
+    A pair has its lower chance first. With `up` nats for a one and `down` for a zero, the count is
+    the least k for which k·up > (length − k)·down, but at most `length`.
     """
-    evidence = (bit_evidence(*_short_of_certainty(gap)) for gap in gaps)
+    evidence = (bit_evidence(*_short_of_certainty(pair)) for pair in pairs)
     cuts = [min(math.floor(length * down / (up + down or 1)) + 1, length) for up, down in evidence]
     return tuple(cuts) if len(set(cuts)) == len(cuts) else None
 
@@ -91,7 +98,7 @@ class Papers(Baseline):
     role = "paper"
 
     def smallest(self, goal: Goal, tried: Sequence[Candidate]) -> Trial | None:
-        """Size the paper's machine, if each decision has just one source to try."""
+        """Size Hellman's machine, if each decision has just one source to try."""
         ones = _short_of_certainty([source.ones for sources in goal.probes for source in sources])
         if len(ones) != len(goal.requirement.decisions) or not has_closed_forms(goal):
             return None
@@ -102,8 +109,15 @@ class Papers(Baseline):
         """Choose the runs N1 and N2 that step up and down, and the depth, by eqs. 21 and 22.
 
         `drift` is the logarithm of a move's odds of being the right way, under each hypothesis.
+
+        `ones` has the chance of a one under H0 and H1, which are also the columns of the arrays.
+        Each row is a pair of run lengths from a grid. Here `depth` is half the superstates, and the
+        error is 1/(1 + e^(drift·depth)). The search takes the fewest bits in which some pair is
+        accurate, then the shortest block among those, and then the least depth by bisection.
         """
         mirrored = bool(ones[0] < ones[1])
+        # A block of N samples has 3(N − 1) substates, so these are the longest that fit in 2 to 24
+        # bits. They join a geometric grid of lengths.
         longest_for_their_bits = (1 << np.arange(2, 25)) // 3 + 1
         lengths = np.union1d(np.geomspace(1, 1 << 22, 250).round(), longest_for_their_bits)
         up, down = np.reshape(np.meshgrid(lengths, lengths), (2, -1))
@@ -117,6 +131,7 @@ class Papers(Baseline):
         block = np.maximum(up, down)
         substate_bits = np.ceil(np.log2(np.maximum(3 * (block - 1), 1)))
         for bits in range(1, 49):
+            # The superstates get the bits that the substates leave, up to the 24 of any counter.
             deepest = 2 ** ((bits - substate_bits).clip(0, 24) - 1)
             fits = (deepest >= 1) & self.accurate(expit(-drift * deepest[:, None]), block)
             if fits.any():
@@ -134,7 +149,12 @@ class Papers(Baseline):
         return Block(superstates=states, up=int(up[best]), down=int(down[best]), mirrored=mirrored)
 
     def _star(self, ones: NDArray[np.float64]) -> Decider | None:
-        """Find the accurate star with the fewest bits, whose block and depth are powers of two."""
+        """Find the accurate star with the fewest bits, whose block and depth are powers of two.
+
+        `ones` has each hypothesis's chance of a one, and `depth` is the states in a leg. Each block
+        length gets the thresholds at which neighbouring likelihoods cross. The stars are then
+        analyzed from the smallest, until one is accurate.
+        """
 
         def is_accurate(star: Star) -> Any:
             chains = (blockwise(star, source, k) for k, (source,) in enumerate(self.goal.probes))

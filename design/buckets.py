@@ -2,6 +2,11 @@
 
 The search is a nest of scans: over front ends, over pairs of steps with and without a jump, and
 over the leak. Each bucket gets the fewest levels that are accurate, so what differs is its speed.
+
+A bucket's *leak* is the mean count per clock at which its level neither rises nor falls. With a
+*jump*, a change of decision sends the level to the far end. A front end's *cap* is the most that it
+counts in a word, and with *once* all the ones between two ticks count as one. `BucketSizer.sized`
+gives a bucket its levels, and returns its estimated trial or None.
 """
 
 import logging
@@ -47,7 +52,11 @@ class Buckets(MachineFamily):
         return _likelihood_bucket(BucketSizer(self.goal), fronts[0]) if fronts else None
 
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
-        """Yield buckets behind front ends with ever higher caps, while that cost gains speed."""
+        """Yield buckets behind front ends with ever higher caps, while that cost gains speed.
+
+        It stops after a cap at which some bucket meets the goal, or which saves too little lateness
+        over the caps before it.
+        """
         lateness = math.inf
         for cap, fronts in groupby(self.front_ends(), attrgetter("cap")):
             log.info("Searching buckets that count up to %s in a word", cap)
@@ -61,12 +70,17 @@ class Buckets(MachineFamily):
                 return
 
     def front_ends(self) -> list[CountingFrontEnd]:
-        """List the front ends to try, from the cheapest, or none if a counter does as well."""
+        """List the front ends to try, from the cheapest, or none if a counter does as well.
+
+        The first is an OR, followed for bursts by an OR with `once`. Then come caps of 3, 7, 15 and
+        so on, until one counts within 0.1% of what the full count does. A front end's `rates` are
+        its mean counts per clock on the two sides of the threshold, the lower first.
+        """
         goal = self.goal
         asked = self.goal.requirement
         if not goal.has_one_threshold:
             return []
-        low, high = (source.ones for source in goal.gaps[0])
+        low, high = (source.ones for source in goal.facing_probes[0])
         is_rare = min(1 - low, high) < _RARE and not goal.bit_budget
         # A jump to the far end saves time where only the spacing of wrong episodes matters.
         needs_jump = asked.find(Within) and asked.find(WrongEvery)
@@ -81,7 +95,7 @@ class Buckets(MachineFamily):
             if np.allclose(fronts[-1].rates, uncapped, rtol=1e-3, atol=0):
                 break
             fronts.append(counting(min((1 << bits) - 1, asked.word)))
-        # A count that is nearly always at its cap tells nothing.
+        # A count that is nearly always at its cap tells nothing. The 0.7 is a tuned limit.
         unsaturated = [each for each in fronts[:-1] if each.rates[0] < 0.7 * each.cap]
         return [each for each in unsaturated + fronts[-1:] if each.rates[0] < each.rates[1]]
 
@@ -102,6 +116,7 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
     if chosen.family is Buckets:
         bucket = cast(Bucket, chosen.core)
         leaks += (bucket.down / bucket.up / bucket.interval * factor for factor in (0.9, 1, 1.1))
+    # The coarse bucket steps up by 2. Scaling that step gives a chain of about `_IDEAL_STATES`.
     up = max(2 * _IDEAL_STATES // len(coarse.figures.chains[0].moves), 2)
     fine = (sizer.sized(front.bucket(up, 1, leak)) for leak in leaks)
     best = min([coarse, *filter(None, fine)], key=by_lateness)
@@ -116,7 +131,8 @@ def _likelihood_bucket(sizer: BucketSizer, front: CountingFrontEnd) -> Trial | N
 def _scan_steps(goal: Goal, front: CountingFrontEnd) -> Iterator[Trial]:
     """Yield the best buckets for each pair of steps, with a jump and without.
 
-    Whichever of those two falls far behind is dropped.
+    Whichever of those two falls far behind is dropped: `lateness` has the least so far with a jump
+    (True) and without (False). A latch gets no jump, and otherwise a bound on chatter forces one.
     """
     asked = goal.requirement
     sizer = BucketSizer(goal)
@@ -139,6 +155,11 @@ def _scan_leaks(
     """Scan the leak on ever finer grids, and yield the smallest bucket that meets the goal.
 
     If none does, yield the closest ones.
+
+    The first grid is geometric, with eight steps across the front end's range of leaks. Up to three
+    finer ones surround the least late bucket so far, unless that is clearly in time or, after the
+    first of them, hopeless. The three best are then yielded in turn, and evaluated exactly unless
+    their estimates are clearly in time.
     """
     leaks: dict[Trial, float] = {}
     sized = cache(sizer.sized)  # near leaks round to the same bucket
@@ -149,6 +170,7 @@ def _scan_leaks(
                 leaks.setdefault(trial, leak)
 
     low, high = front.leak_range
+    # With `once`, this is one tick for each count that the higher rate brings.
     middle = high / 4 if front.once else front.likelihood_leak
     ratio = (high / low) ** (1 / 8)
     # From the middle outwards, where ever more levels are needed.
@@ -163,6 +185,7 @@ def _scan_leaks(
         ratio **= 1 / 3
     if met := next((leak for trial, leak in leaks.items() if trial.met), None):
         # A timer that just fills its bits may save one.
+        # These two leaks move the timer's count to the powers of two on either side of it.
         counts = bucket_for(met).timer_counts
         consider(met * counts / (1 << counts.bit_length() - n) for n in (0, 1) if counts > 4)
     ranked = sorted(leaks, key=lambda t: (t.core.state_bits if t.met else math.inf, t.lateness))

@@ -58,7 +58,12 @@ class Chooser:
     families: tuple[FamilyMaker, ...] = FAMILIES
 
     def choose(self, requirement: Requirement) -> list[Candidate]:
-        """Return the chosen machine and then its comparisons, or raise NoneFoundError."""
+        """Return the chosen machine and then its comparisons, or raise NoneFoundError.
+
+        The candidates that meet the goal under its probes are verified under every source, from the
+        cheapest, and the first to pass is chosen. Each failure adds its sources to the probes of
+        the next search.
+        """
         goal = Goal(requirement)
         for _ in range(_MOST_SEARCHES):
             goal, candidates = self.search(goal)
@@ -73,7 +78,11 @@ class Chooser:
         raise NoneFoundError(goal, found)
 
     def search(self, goal: Goal) -> tuple[Goal, Iterator[Candidate]]:
-        """Return `goal` with any bound on time that it lacked, and a lazy search for it."""
+        """Return `goal` with any bound on time that it lacked, and a lazy search for it.
+
+        The missing bound is a multiple of the reaction of the first family that offers a `fastest`
+        machine. The families then search in turn, and each sees what the earlier ones found.
+        """
         # No machine with fewer states than a streak can debounce, and the others are slow to try.
         makers: Sequence[FamilyMaker] = (
             (Streaks,) if goal.is_debouncer and Streaks in self.families else self.families
@@ -95,7 +104,11 @@ class Chooser:
         return goal, candidates()
 
     def _with_objections(self, goal: Goal, candidates: Iterator[Candidate]) -> list[Candidate]:
-        """Drop repeats, and mark machines that meet the goal but should not be chosen."""
+        """Drop repeats, and mark machines that meet the goal but should not be chosen.
+
+        A machine is objected to if it is too long to check, if it is far slower than the fastest
+        where no bound limits time, or if it has more flip-flops than a window.
+        """
         found = list({each.core: _if_analyzable(each) for each in candidates}.values())
         if not (goal.bounds_time or goal.bit_budget):
             fastest = min((each.figures.log_reaction for each in found if each.met), default=0)
@@ -107,7 +120,11 @@ class Chooser:
         return found
 
     def _ranked(self, goal: Goal, found: list[Candidate]) -> list[Candidate]:
-        """Sort machines from the cheapest or, in a bit budget, from the most accurate."""
+        """Sort machines from the cheapest or, in a bit budget, from the most accurate.
+
+        The order is by state bits. With `prices`, the few whose estimated cells are near the lowest
+        are synthesized, and go first in the order of their real price.
+        """
         if goal.bit_budget:
             return sorted(found, key=lambda each: round(each.figures.log_error, 6))
         # A counter goes before a bucket of its size, since it needs no timer.
@@ -130,12 +147,18 @@ class Chooser:
         if self.prices:
             (price,) = self.prices([best.core])
             rivals = [best, *(row for row in rows if row.meets and _least_price(goal, row) < price)]
+            # Index 0 is `best` itself, which wins any tie.
             if cheapest := np.argmin(self.prices([each.core for each in rivals])):
                 return self._table(goal, rivals[cheapest], found)
         return [replace(best, role="chosen"), *rows]
 
     def _comparisons(self, goal: Goal, best: Candidate, found: list[Candidate]) -> list[Candidate]:
-        """List machines that show a trade-off against `best`, and then the usual ones."""
+        """List machines that show a trade-off against `best`, and then the usual ones.
+
+        The first are a few runners-up, from the smallest, that no machine already shown dominates.
+        If chatter is bounded, a new search adds the design without that bound. Hellman's machine
+        (the role "paper") and the window come last.
+        """
         shown = [best]
         for each in sorted(found, key=self._bits):
             is_eligible = each.role == "candidate" and each.meets and len(shown) <= _MOST_RUNNERS_UP
@@ -180,6 +203,7 @@ def _least_price(goal: Goal, row: Candidate) -> float:
     Each flip-flop takes a cell, and a constant one more. Only a counter's estimate is close enough
     to tell more than that.
     """
+    # The estimate's error is divided out three times over, as a margin. LUTs get no bound but 0.
     estimate = rough_cells(row.core) / _ESTIMATE_ERROR**3 if row.family is Counters else 0
     return max(row.core.state_bits + 1, estimate) if goal.requirement.minimize == "cells" else 0
 

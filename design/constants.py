@@ -50,7 +50,11 @@ class ConstantSearch:
 
     @property
     def conflict(self) -> tuple[int, ...]:
-        """Find the fewest bounds that none of the values tried meets together, if there are any."""
+        """Find the fewest bounds that none of the values tried meets together, if there are any.
+
+        The result has their indices. `met` has a row for each trial and a column for each bound,
+        and the subsets of columns are tried from the smallest.
+        """
         met = np.array([each <= 0 for each in self.tried.values() if each is not None])
         bounds = range(met.shape[1])
         subsets = (each for size in bounds for each in combinations(bounds, size + 1))
@@ -59,7 +63,10 @@ class ConstantSearch:
         return next(subset for subset in subsets if not met[:, subset].all(axis=1).any())
 
     def run(self, first: Values | None = None) -> None:
-        """Search from `first`, until some values meet every bound or the trials are spent."""
+        """Search from `first`, until some values meet every bound or the trials are spent.
+
+        A small space gets the descents first, and then every combination that they left out.
+        """
         is_small = self.choices <= EVERY_CHOICE_UP_TO
         most = self.choices if is_small else TRIALS_PER_CONSTANT * len(self.ranges)
         for values in chain(self._proposals(first), product(*self.ranges) if is_small else ()):
@@ -69,7 +76,11 @@ class ConstantSearch:
                     return
 
     def _proposals(self, first: Values | None) -> Iterator[Values]:
-        """Yield values to try. Each must be in `tried` by the time that the next is asked for."""
+        """Yield values to try. Each must be in `tried` by the time that the next is asked for.
+
+        One descent starts from `first`. Each later one starts from the best of the next few points
+        of a Halton sequence, which spreads them evenly over the ranges.
+        """
         if first:
             yield from self._descent([first])
         from scipy.stats import qmc  # slow to import
@@ -80,7 +91,12 @@ class ConstantSearch:
             yield from self._descent([tuple(map(_value_at, self.ranges, each)) for each in points])
 
     def _descent(self, starts: list[Values]) -> Iterator[Values]:
-        """Yield `starts`, and then the values that a descent from the best of them tries."""
+        """Yield `starts`, and then the values that a descent from the best of them tries.
+
+        Each round measures `slopes[bound, parameter]` by a step of an eighth of the trust region,
+        upwards if that can be judged and else downwards. It then tries the point that those slopes
+        predict to be best. A better point becomes the centre, and any other shrinks the radius.
+        """
         yield from starts
         centre = min(starts, key=self._worst)
         radius = _FIRST_RADIUS
@@ -108,6 +124,9 @@ class ConstantSearch:
         """Find where the worst excess is least within `reaches`, if each excess keeps its slopes.
 
         The program's variables are the steps, in whole units, and then that worst excess.
+
+        It minimizes that last variable z, subject to here + slopes·steps ≤ z for every bound, with
+        the steps inside both `reaches` and `ranges`.
         """
         from scipy.optimize import milp
 

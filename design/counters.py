@@ -6,6 +6,11 @@ one pair of steps, steps for each section, twice the sections, and at last any t
 
 A counter's *depth* for a case is the evidence, in nats, that it takes to cross from that case's end
 to the threshold. Each nat divides the error by about e.
+
+A `Shape` holds a counter's proportions as real numbers, and `shape.core(states)` rounds them to a
+counter. `tune` optimizes a shape, and a `Tuned` is a shape with its trial. An `Axis` says which
+symbols step up and down, and orders the cases along the counter. In a *bit budget* the width is
+given, and the least error is sought.
 """
 
 import logging
@@ -57,7 +62,12 @@ class Counters(MachineFamily):
         return min(starts, key=attrgetter("figures.log_reaction"), default=None)
 
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
-        """Yield ever narrower counters or, in a bit budget, ever more accurate ones."""
+        """Yield ever narrower counters or, in a bit budget, ever more accurate ones.
+
+        Each of `starts` begins a search of its own. Nothing is searched if the buckets and other
+        timed machines in `tried` show that a counter cannot win. If a bucket already meets the
+        goal, the effort is cut, unless bits are minimized and no case has a range.
+        """
         if cannot_beat_timers(goal, tried):
             return
         # Against a bucket that meets the goal, a counter can at best save a bit.
@@ -70,7 +80,11 @@ class Counters(MachineFamily):
 
     @cached_property
     def starts(self) -> list[Tuned]:
-        """List, for each axis, the counter whose steps are log-likelihood ratios."""
+        """List, for each axis, the counter whose steps are log-likelihood ratios.
+
+        It is the shallowest that is accurate enough or, in a bit budget, a first guess at its shape
+        that is rounded to all the budget's states.
+        """
         goal = self.goal
         if not goal.takes_single_samples:
             return []
@@ -89,7 +103,13 @@ class RandomizedCounters(MachineFamily):
     """
 
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
-        """Yield a tuned counter of each width, up to the first that meets the goal."""
+        """Yield a tuned counter of each width, up to the first that meets the goal.
+
+        The widths rise from the least that Hellman and Cover's limit allows, and stay below that of
+        any machine which already meets the goal. A single channel is searched only if no
+        deterministic counter is in reach. If nothing has set a bound on time yet, the reaction of
+        the widest randomized counter does.
+        """
         is_single = self.channels == 1
         has_other = any(each.met or each.family is Buckets for each in tried)
         is_needless = is_single and (has_other or goal.bit_budget)
@@ -138,12 +158,17 @@ def shallowest(goal: Goal, axis: Axis) -> Tuned | None:
             break
         trial = goal.estimate_counter(shape.core(max(math.ceil(shape.levels), len(shape.sizes))))
         attempts.append(Tuned(shape, trial))
+        # This is each case's shortfall in nats, and is negative for room to spare. The clip keeps
+        # it finite, and lets a round take off at most two decades.
         short = goal.shortfalls(trial.figures).clip(-2, 1e3) * math.log(10)
+        # An accurate counter will do if no case has half a nat to spare, or after three rounds.
         if trial.inaccuracy <= 0 and (short.min() > -0.5 or attempt > 3):
             break
-        # Steps are rounded, so each round aims a little further past the bound.
+        # A round adds at most two decades. Steps are rounded, so each aims further past the bound.
         deeper = np.minimum(short, 2 * math.log(10)) + 0.02 * attempt**2
         # Against bursts or a glitch, a nat of depth does far less than divide the error by e.
+        # That shows in a last round which gained under half of `deeper`, or in a shortfall of over
+        # 10 nats. Such a depth grows by a share of itself, up to 70%. These limits are tuned.
         is_slow = (short > 0.5) & (earlier - short < deeper / 2) | (short > 10)
         depths = depths + np.where(is_slow, depths * np.minimum(short / 2, 0.7), deeper)
         earlier = short
@@ -155,6 +180,9 @@ def finished(goal: Goal, trial: Trial, rounded: bool = True) -> Trial:
 
     A counter's constants are `rounded`. The machine resets to its most likely state under the
     decision that the requirement resets to.
+
+    A trial that misses the goal on exact evaluation, or whose estimate is far off it, is returned
+    without those changes. A latch keeps the reset state that it has.
     """
     trial = goal.confirm(trial, NEAR_MISS)
     if not trial.met:
@@ -163,12 +191,20 @@ def finished(goal: Goal, trial: Trial, rounded: bool = True) -> Trial:
         trial = simplify(goal, trial)
     if trial.core.latch:
         return goal.evaluate(trial.core)
+    # A chain's `truth` is the decision that is right under its source. Its states are numbered
+    # machine state × source states + source state, and `chances` has a row for each source state,
+    # so the division below gives the machine's state.
     chain = next(each for each in trial.figures.chains if each.truth == goal.requirement.reset)
     return goal.evaluate(trial.core.changed(start=chain.likeliest_state() // len(chain.chances)))
 
 
 def cannot_beat_timers(goal: Goal, tried: Sequence[Candidate]) -> bool:
-    """Tell whether the machines with timers show that a long counter is not worth analyzing."""
+    """Tell whether the machines with timers show that a long counter is not worth analyzing.
+
+    The counter's width is guessed from its first shape. Past a width that is quick to analyze, it
+    is ruled out if there are buckets and bursts, if a timed machine meets the goal (with fewer
+    bits, where bits are minimized), or if none does and every bucket is hopelessly late.
+    """
     buckets = [each.lateness for each in tried if each.family is Buckets]
     met = [each.core.state_bits for each in tried if each.has_timer and each.met]
     if not (buckets or met):
@@ -182,7 +218,11 @@ def cannot_beat_timers(goal: Goal, tried: Sequence[Candidate]) -> bool:
 
 
 def _narrowest(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
-    """From the width of `start`, go down while the goal is met, or else up until it is."""
+    """From the width of `start`, go down while the goal is met, or else up until it is.
+
+    At the first width it yields `start` and its variants, or tunes it if it misses the goal. Going
+    down ends where the sections no longer fit, or at Hellman and Cover's limit.
+    """
     bits = start.core.register_bits
     plain = goal.estimate(start.core, start.figures)
     yield (trial := finished(goal, plain))
@@ -212,6 +252,8 @@ def _widening(goal: Goal, fitted: Callable[[int], Shape], widths: Iterable[int])
 def _most_accurate(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
     """Yield the least error found with each degree of freedom, in the states of `start`."""
     states = 1 << start.core.register_bits
+    # Steps that are e^x times as long cross the counter about that much sooner, so a late counter
+    # starts with its steps scaled by its lateness.
     lateness = goal.estimate(start.core, start.figures).lateness
     shape = replace(shape, scale=min(max(lateness, 0), math.log(states)))
     # There is no bound to measure errors by, so the first machine's error stands in.
@@ -228,7 +270,11 @@ def _first_to_meet(goal: Goal, shape: Shape, states: int) -> Trial:
 
 
 def _ever_freer(goal: Goal, shape: Shape, states: int) -> Iterator[Trial]:
-    """Yield the best machine of so many `states` as the shape is refined, and then annealed."""
+    """Yield the best machine of so many `states` as the shape is refined, and then annealed.
+
+    Each round tunes the shape, and `finer` then gives its sections their own steps, or halves them.
+    It gives up on more sections, and on annealing, if the score is too far from the goal.
+    """
     log.info("Searching machines of %s states", f"{states:,}")
     first_sections = len(shape.sizes)
     while True:
@@ -247,6 +293,7 @@ def _ever_freer(goal: Goal, shape: Shape, states: int) -> Iterator[Trial]:
 def _least_bits(goal: Goal) -> int:
     """Return the fewest bits in which Hellman and Cover's limit is below the average error."""
     error = goal.requirement.find(AverageError)
+    # `least_bits` allows 1e-12 for rounding. Taking off twice that makes the comparison strict.
     return (error and least_bits(math.log10(error.needed) - 2e-12, goal.cases)) or 1
 
 
@@ -256,6 +303,10 @@ def _deep_enough_to_jump(goal: Goal, depths: Vector) -> Vector:
 
 
 def _jump(goal: Goal) -> float:
-    """Return the nats that a change of decision must jump, to chatter as seldom as is asked."""
+    """Return the nats that a change of decision must jump, to chatter as seldom as is asked.
+
+    A walk falls back by x nats with a chance of about e^−x. So this is minus the logarithm of the
+    needless toggles allowed, plus a nat of margin.
+    """
     chatter = goal.requirement.find(Chatter)
     return max(round(1 - math.log(chatter.needed)), 0) if chatter else 0

@@ -2,6 +2,9 @@
 
 The logarithm of each decision's error is nearly linear in the size of its own part, so the secant
 method finds both sizes at once, in a few trials.
+
+The *parts* are the levels below the threshold and those from it up, in that order. A *shortfall* is
+the decades by which a case misses its bounds on accuracy.
 """
 
 import math
@@ -28,25 +31,35 @@ class BucketSizer:
 
     goal: Goal
     _spent: float = 0
-    # Depths are sizes in units of the longer step.
-    _last_depths: Sequence[float] = (4, 4)
-    _least_total_depth: float = math.inf
+    # Sizes are remembered in units of the longer step, so that they carry over to other steps.
+    _last_sizes_in_steps: Sequence[float] = (4, 4)
+    _least_total_in_steps: float = math.inf
 
     def sized(self, bucket: Bucket) -> Trial | None:
-        """Return the estimate for `bucket` at its least accurate sizes, if those are in reach."""
+        """Return the estimate for `bucket` at the least sizes that are accurate, or else None.
+
+        It starts from the sizes of the last bucket. Each round analyzes one pair of sizes, records
+        for each part the worst shortfall among the cases of its decision, and lets `_next_size`
+        choose from that history. It stops when the sizes repeat or grow out of reach.
+        """
         goal = self.goal
         step = max(bucket.up, bucket.down)
         has_timer = bucket.interval > 1
+        # The chain has a state for each level and source state, and twice that with `once`'s flag.
         states_per_level = max(goal.source_states) << bucket.once
         most_states = _MOST_TIMED_STATES if has_timer else _MOST_UNTIMED_STATES
-        most = int(min(most_states // states_per_level, 4 * self._least_total_depth * step + 8))
-        sizes = tuple(min(math.ceil(depth * step), most // 2) for depth in self._last_depths)
+        # A bucket that needs about four times the steps of the smallest so far is given up.
+        most = int(min(most_states // states_per_level, 4 * self._least_total_in_steps * step + 8))
+        sizes = tuple(
+            min(math.ceil(steps * step), most // 2) for steps in self._last_sizes_in_steps
+        )
         if self._spent >= _EFFORT or min(sizes) < 1:
             return None
 
         @cache
         def figures(sizes: tuple[int, ...]) -> Figures:
             states = sum(sizes) * states_per_level
+            # Without a timer the cost is linear in the states, with a tuned weight for each.
             self._spent += _COST_OF_ANY_TRIAL + (states**3 if has_timer else 4000 * states)
             return goal.figures(replace(bucket, sizes=sizes))
 
@@ -66,8 +79,8 @@ class BucketSizer:
                 break
         if best is None:
             return None
-        self._last_depths = [size / step for size in best]
-        self._least_total_depth = min(self._least_total_depth, sum(self._last_depths))
+        self._last_sizes_in_steps = [size / step for size in best]
+        self._least_total_in_steps = min(self._least_total_in_steps, sum(self._last_sizes_in_steps))
         return goal.estimate(replace(bucket, sizes=best), figures(best))
 
 
@@ -75,6 +88,8 @@ def _next_size(history: dict[int, float]) -> Any:
     """Choose the next size for a part, from the shortfall in decades at each size tried.
 
     It lies between the largest that failed and the least that passed, or else is the latter.
+
+    The guess is where the secant through the two sizes with shortfalls nearest to 0 crosses 0.
     """
     failed = max((size for size, shortfall in history.items() if shortfall > 0), default=0)
     passed: Any = min((size for size in history if size > failed), default=math.inf)

@@ -1,6 +1,8 @@
 """A timed machine's front end: what it counts in each word, and the leaks that suit that count.
 
 A bucket's *leak* is the mean count per clock at which its level neither rises nor falls.
+
+`goal.facing_probes[0]` has the two sources nearest to the threshold, one on each side.
 """
 
 from dataclasses import dataclass
@@ -31,7 +33,7 @@ class CountingFrontEnd:
     @classmethod
     def of_rarer_symbol(cls, goal: Goal, cap: int, once: bool = False) -> "CountingFrontEnd":
         """Return the front end that counts whichever bit is rarer around the threshold."""
-        return cls(goal, cap, sum(source.ones for source in goal.gaps[0]) > 1, once)
+        return cls(goal, cap, sum(source.ones for source in goal.facing_probes[0]) > 1, once)
 
     @property
     def decisions(self) -> tuple[int, ...]:
@@ -39,17 +41,25 @@ class CountingFrontEnd:
         return self.goal.band_decisions[:: -1 if self.mirrored else 1]
 
     def process(self, source: Source) -> Chances:
-        """Return the source's process over one clock, with the count as its symbol."""
+        """Return the source's process over one clock, with the count as its symbol.
+
+        Entry [state, count, next] is the chance of that count and that next state of the source.
+        """
         ones = np.arange(self.goal.requirement.word + 1, dtype=np.uint16)
         return per_clock(source, np.minimum(ones[::-1] if self.mirrored else ones, self.cap))
 
     def rate(self, source: Source) -> float:
-        """Return the mean count per clock."""
+        """Return the mean count per clock.
+
+        `source.settled` is the stationary distribution of the source's states.
+        """
         process = self.process(source)
         counts = source.settled @ process.sum(axis=2)
         if not (self.once and counts[1]):
             return float(counts @ np.arange(len(counts)))
         # It is one over the mean wait for the next one, to which a burst's later ones add nothing.
+        # `leaving` is I − Q, where Q has the moves that count nothing, so the mean waits w solve
+        # leaving·w = 1. Its diagonal is a sum of the ways out, as 1 − Q would lose rare chances.
         leaving = -process[:, 0]
         np.fill_diagonal(leaving, 0)
         np.fill_diagonal(leaving, process[:, 1].sum(axis=1) - leaving.sum(axis=1))
@@ -58,18 +68,27 @@ class CountingFrontEnd:
     @cached_property
     def rates(self) -> list[float]:
         """Return the rates on the two sides of the threshold, the lower first."""
-        return sorted(map(self.rate, *self.goal.gaps))
+        return sorted(map(self.rate, *self.goal.facing_probes))
 
     @property
     def likelihood_leak(self) -> float:
-        """Return the leak at which a bucket's level is a log-likelihood ratio."""
+        """Return the leak at which a bucket's level is a log-likelihood ratio.
+
+        The count is taken as `cap` independent bits. With `up` nats for a one and `down` for a
+        zero, the evidence balances at a share down/(up + down) of ones. The clip keeps both finite.
+        """
         chances = np.divide(self.rates, self.cap)
         up, down = bit_evidence(*chances.clip(self.rates[1] * 1e-9 / self.cap, 1 - 1e-9))
         return self.cap * down / (up + down)
 
     @property
     def leak_range(self) -> tuple[float, float]:
-        """Return the least and the most leak worth trying. With `once` they are ticks per clock."""
+        """Return the least and the most leak worth trying. With `once` they are ticks per clock.
+
+        A leak must lie between the two rates, and tuned margins keep it off both: a sixteenth of
+        their distance or a hundredth of the higher rate below, and an eighth of the distance above.
+        With `once`, a period spans from a quarter of a count to eight counts at the higher rate.
+        """
         low, high = self.rates
         if self.once:
             return high / 8, 4 * high
@@ -79,6 +98,10 @@ class CountingFrontEnd:
         """Return a bucket, not yet sized, whose period gives these steps that `leak`.
 
         If the period would be too short to set finely, the steps are changed instead.
+
+        The level balances at leak = down/(up·period), or with `once` the period is 1/leak. A period
+        is a whole number of `unit`s: clocks, or the requirement's ticks. Below four of those it
+        becomes one, and down/up is the nearest fraction with up to eight times the step up.
         """
         unit = self.goal.requirement.whole_tick or 1
         clocks = (1 if self.once else down / up) / leak

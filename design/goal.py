@@ -138,7 +138,12 @@ class Goal:
 
     @cached_property
     def probes(self) -> list[list[Source]]:
-        """List, for each case, the sources under which the search evaluates a machine."""
+        """List, for each case, the sources under which the search evaluates a machine.
+
+        A source's `corners` are the ends of its ranges, from the fewest ones to the most. Each case
+        gets the last if a band lies above its own, the first if one lies below, and its
+        counterexamples.
+        """
         probes: list[list[Source]] = [[] for _ in self.cases]
         facing = (
             (case, self.cases[case].source.corners[end])
@@ -151,8 +156,12 @@ class Goal:
         return probes
 
     @cached_property
-    def gaps(self) -> list[tuple[Source, Source]]:
-        """List, for each pair of neighbouring bands, the two probes that are nearest together."""
+    def facing_probes(self) -> list[tuple[Source, Source]]:
+        """List, for each pair of neighbouring bands, the two probes that are nearest together.
+
+        They are the lower band's probe with the most ones, and then the upper band's with the
+        fewest. A threshold must fall between them.
+        """
         sources = (
             sorted((each for case in band for each in self.probes[case]), key=attrgetter("ones"))
             for band in self.bands
@@ -217,7 +226,11 @@ class Goal:
 
     @cached_property
     def accuracy_targets(self) -> list[list[CaseBound]]:
-        """List, for each case, the bounds on its accuracy by which a machine is sized."""
+        """List, for each case, the bounds on its accuracy by which a machine is sized.
+
+        Each bound `aims` at the accuracy that it implies in single cases. A loose bound on the
+        error is added, so that a case which no bound names is still mostly right.
+        """
         targets: list[list[CaseBound]] = [[] for _ in self.cases]
         for bound in *self._in_each_case(ErrorShare, _LOOSEST_TARGET), *self.bounds:
             for target in bound.aims(self.cases):
@@ -235,7 +248,11 @@ class Goal:
         return self._worst_by_case(lambda target: target.estimate(figures).excess)
 
     def timed_keys(self, clocks: float) -> dict[str, Any]:
-        """Return the keys of a core with a timer that acts about once in so many `clocks`."""
+        """Return the keys of a core with a timer that acts about once in so many `clocks`.
+
+        If the requirement offers a tick, the core divides that. Otherwise it has its own timer, or
+        none if the period would round to one clock.
+        """
         asked = self.requirement
         keys = {key: getattr(asked, key) for key in ("word", "input", "stages", "latch")}
         if tick := asked.whole_tick:
@@ -243,7 +260,10 @@ class Goal:
         return keys | {"period": round(clocks) if clocks >= 1.5 else None}
 
     def with_counterexamples(self, failed: Trial) -> "Goal":
-        """Return this goal with more probes: the sources under which `failed` missed a bound."""
+        """Return this goal with more probes: the sources under which `failed` missed a bound.
+
+        If no missed bound names a source, each case adds the one under which the error is highest.
+        """
         found = [
             (bound.case, chain.source)  # type: ignore[attr-defined]
             for bound, _, chain, *_ in failed.misses
@@ -254,20 +274,26 @@ class Goal:
 
     def with_reaction_limit(self, fastest: Trial, slowdown: float = MOST_SLOWDOWN) -> "Goal":
         """Return this goal with the mean reaction bounded at `slowdown` times that of `fastest`."""
+        # The reaction is taken as at least one sample, and within a float's range.
         limit = slowdown * 10 ** min(max(fastest.figures.log_reaction, 0), 300)
         return replace(self, reaction_limits=self._in_each_case(Reaction, limit))
 
     def calibrated_on(self, exact: Trial) -> "Goal":
-        """Return this goal with its estimates shifted to be right for `exact` and its like."""
-        gaps = (
+        """Return this goal with its estimates shifted to be right for `exact` and its like.
+
+        Each bound's shift is its exact figure less its estimate, in decades. A shift of a decade or
+        more is dropped, and an upward one is held to a tuned 0.3, which is a factor of 2.
+        """
+        shifts = (
             (each.bound, each.log - each.bound.estimate(exact.figures).log)
             for each in exact.readings
         )
-        return replace(self, calibration={b: min(gap, 0.3) for b, gap in gaps if abs(gap) < 1})
+        return replace(self, calibration={b: min(by, 0.3) for b, by in shifts if abs(by) < 1})
 
     def figures(self, core: Decider, moore: Machine | None = None) -> Figures:
         """Return the figures under the probes of `core`, or of the machine `moore` in its place."""
         moore = replace(moore or machine(core), delay=self.delay)
+        # A machine with a timer is put in a form that the analysis takes, or refused as too large.
         moore = analyzable(moore) if moore.period else moore
         return Figures.of(
             moore, self.cases, probes=self.probes, bits=core.register_bits, latch=core.latch
@@ -309,6 +335,10 @@ class Goal:
         """Evaluate `trial` exactly under every source, and return it with the new readings.
 
         A tick whose period is not whole is tried at both whole neighbours.
+
+        The trial's own figures are for the nearer neighbour, and come last. Without `probes`,
+        figures search each case's whole range. The first evaluation that misses a bound is the
+        verdict.
         """
         core = trial.core
         periods = self.requirement.timing.ticks(1)[1:] if "tick" in core.inputs else ()
@@ -318,7 +348,13 @@ class Goal:
         return replace(trial, **vars(verdict))
 
     def _trial(self, core: Decider, figures: Figures, readings: list[Reading]) -> Trial:
-        """Sum up `readings` as an inaccuracy and a lateness."""
+        """Sum up `readings` as an inaccuracy and a lateness.
+
+        A reading's `excess` is the decades by which it misses. A bound's own `lateness` is its
+        weight as a bound on time, and is 0 for one on accuracy. The worst excess on accuracy is
+        divided by the most decades that such a bound asks for, and the worst weighted one on time
+        is turned into a natural logarithm. The core also gets any synchronizer that is required.
+        """
         on_accuracy = [r for r in readings if not r.bound.lateness and r.bound.key != Bits.key]
         excess = max((each.excess for each in on_accuracy), default=-_ROOM_WITHOUT_A_BOUND)
         if self.bit_budget and excess <= 0:  # then the lower the error, the better
@@ -362,7 +398,10 @@ def _pooled(cases: tuple[Case, ...], votes: tuple[int, ...]) -> list[Case]:
 
 
 def _latched(core: Line) -> Line:
-    """Return `core` with a latch, and reset as far from its alarm as it can be."""
+    """Return `core` with a latch, and reset as far from its alarm as it can be.
+
+    That is the end of the counter that decides 0, or the middle of those levels if neither does.
+    """
     quiet = [section for section in core.sections if section.decision == 0]
     first = quiet[0].first
     last = quiet[-1].last

@@ -3,6 +3,9 @@
 Section 4.5 of NIST SP 800-90B allows any test that (a) catches a stuck source in time and (b)
 likely catches one that has lost half its entropy. Every short pair of steps is tried, each with the
 lowest top that keeps false alarms rare.
+
+The test keeps a candidate value and a count. A match adds `up`, and reaching `top` is the alarm. A
+miss subtracts `down`. The candidate is replaced below 0, or after `patience` misses in a row.
 """
 
 import logging
@@ -35,6 +38,9 @@ def smallest(claim: SmallHealth) -> SmallHealth:
     """Return the smallest test with the entropy, width and alpha of `claim`.
 
     Of those with the fewest bits it is the plainest, and then the quickest on a weakened source.
+
+    The plainest has the narrowest count of misses, and then a step of 1. Criterion (a) and the mean
+    delay are checked for every test, and the costly criterion (b) only in order of merit.
     """
     log.info("Searching for the smallest test")
     costs = {}
@@ -60,7 +66,11 @@ def _catches_weakened(core: SmallHealth) -> bool:
 
 
 def _steps_and_patience() -> Iterator[tuple[int, int, int | None]]:
-    """Yield the values to try for a test's `up`, `down` and `patience`."""
+    """Yield the values to try for a test's `up`, `down` and `patience`.
+
+    Without patience they are the pairs of steps that have no common factor. With a short patience,
+    the step down is 0 or 1.
+    """
     for up, down in *product(_STEPS, _STEPS), *product([1], _LONG_STEPS_DOWN):
         if math.gcd(up, down) == 1:
             yield up, down, None
@@ -74,7 +84,11 @@ def _steps_and_patience() -> Iterator[tuple[int, int, int | None]]:
 def _with_lowest_top(
     claim: SmallHealth, up: int, down: int, patience: int | None
 ) -> SmallHealth | None:
-    """Find the lowest top that keeps false alarms 1/alpha apart. A higher one only detects less."""
+    """Find the lowest top that keeps false alarms 1/alpha apart. A higher one only detects less.
+
+    The mean time to a false alarm rises with the top, so bisection finds it. A top above `up` times
+    the stuck limit could not catch a stuck source in time.
+    """
 
     def with_top(top: int) -> SmallHealth:
         return replace(claim, up=up, down=down, patience=patience, top=top)

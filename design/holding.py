@@ -3,6 +3,10 @@
 Such a counter needs no clamp, only its adder. H0 is at the bottom, so that it resets to 0 and its
 top bit can be the decision. The search lists widths, thresholds and shorter steps that are cheap in
 logic, and for each looks for a longer step that meets the goal.
+
+A `Shape` is the ordinary counter that the search starts from, with a shorter step of 1. Its `sizes`
+are the logarithms of its two sections' levels, `ratios[0]` is the logarithm of its step up over its
+step down, and `spans[0]` is how far that can usefully move.
 """
 
 import logging
@@ -44,7 +48,10 @@ class HoldingCounters(MachineFamily):
     """Counters with `hold`, for a single channel with two decisions, if logic is minimized."""
 
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
-        """Yield counters that meet the goal, from the narrowest."""
+        """Yield counters that meet the goal, from the narrowest.
+
+        On each axis it starts from the `shallowest` accurate counter with log-likelihood steps.
+        """
         is_wanted = goal.requirement.minimize != "bits" and self.channels == 1
         is_possible = goal.takes_single_samples and len(goal.bands) == 2 and not goal.bit_budget
         if is_wanted and is_possible and not cannot_beat_timers(goal, tried):
@@ -55,7 +62,13 @@ class HoldingCounters(MachineFamily):
 
 
 def _cheapest(goal: Goal, axis: Axis, shape: Shape) -> Iterator[Trial]:
-    """Try ever wider registers, until one cannot be as cheap as a counter already found."""
+    """Try ever wider registers, until one cannot be as cheap as a counter already found.
+
+    The first width is the least that holds two thirds of the levels of `shape`. At each width,
+    every series that could be cheap enough is searched by estimates, until the effort is spent. Up
+    to three of its counters are then evaluated exactly. The first that passes, and has no trap
+    among its unused codes, is yielded if it is within a cell of the cheapest so far.
+    """
     narrowest = max(math.ceil(math.log2(shape.levels / 1.5)), 1)
     fewest_cells = math.inf
     for bits in range(narrowest, min(narrowest + _MOST_EXTRA_BITS, _MOST_BITS) + 1):
@@ -81,6 +94,10 @@ def _series(goal: Goal, axis: Axis, shape: Shape, states: int) -> Iterator[list[
     """Yield lists of counters near `shape` that differ only in their longer step, which rises.
 
     The threshold is at the half first, and then at the sixteenths nearest to that of `shape`.
+
+    There is one list for each threshold and short step. The votes are flipped if that puts H0 at
+    the bottom, and the longer steps lie around the ratio that `shape` has. The numbers of
+    thresholds and of short steps that are tried are tuned.
     """
     h0_section = axis.decisions.index(0)
     polarity = -1 if h0_section else 1
@@ -101,6 +118,7 @@ def _series(goal: Goal, axis: Axis, shape: Shape, states: int) -> Iterator[list[
         hysteresis=states if goal.requirement.find(Chatter) else 0,
     )
     for threshold in filter(None, thresholds):
+        # A longer short step would leave under 1/1.6 of the depth of `shape`.
         for short in (step for step in shorts if step * shape.levels < 1.6 * states):
             longs = _long_steps(short, short * max(ratio, 1 / ratio), shape.spans[0])
             pairs = ((long, short) if ratio >= 1 else (short, long) for long in longs)
@@ -115,6 +133,9 @@ def _long_steps(short: float, usual: float, span: float) -> list[float]:
     """List steps around `usual` to go with the step `short`, over a range that grows with `span`.
 
     They are sixteenths while they are short, and in the end even numbers a few percent apart.
+
+    The 81 steps before rounding are a geometric grid, from e^−0.4 to e^0.4 times `usual` at a span
+    of 1. Only one of the two steps may have a fraction.
     """
     steps = usual * np.exp(np.linspace(-0.4, 0.4, 81) * min(span, 1.5))
     fraction = 1 if short % 1 else np.select([steps < 8, steps < 16], [1 / 16, 1 / 4], 1)
@@ -129,6 +150,9 @@ def _meeting(cores: list[Steps], estimate: Callable[[Steps], Trial]) -> list[Ste
 
     A longer step helps one decision and harms the other, so the score has one valley. A pattern
     search finds a point in it that meets the goal, and bisection the ends of that interval.
+
+    The pattern search compares the points `reach` away on both sides, and moves to the best or else
+    halves the reach. Steps so long that all cost the same need no interval.
     """
     inside = len(cores) // 2
     reach = max(len(cores) // 4, 1)

@@ -21,7 +21,12 @@ _SIMILAR_DECADES = 0.05
 
 
 def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
-    """Return the bounds that bind, with values that a design meets, or none if size binds."""
+    """Return the bounds that bind, with values that a design meets, or none if size binds.
+
+    The accurate machines that miss least are verified under every source. For each, the bounds that
+    it misses are loosened to its figures with ever more slack, until a search of its own family
+    succeeds. A bit budget beside bounds on accuracy is widened instead.
+    """
     goal = failure.goal
     asked = failure.goal.requirement
     if (budget := asked.find(Bits)) and any(bound.aims(asked.cases) for bound in asked.bounds):
@@ -33,6 +38,7 @@ def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
         most = max(decades.values(), default=0)
         if all(most - each < _SIMILAR_DECADES for each in decades.values()):
             decades = dict.fromkeys(decades, most)
+        # A miss of 300 decades is at the end of a float's range.
         for slack in _SLACKS if most < 300 else ():
             offer = {bound: _loosened(bound, slack * 10**each) for bound, each in decades.items()}
             if is_met(with_bounds(asked, offer), Chooser(channels, families=(closest.family,))):
@@ -56,7 +62,10 @@ def is_met(asked: Requirement, chooser: Chooser) -> bool:
 
 
 def _with_more_bits(asked: Requirement, budget: Bits, channels: int) -> dict[Bound, float]:
-    """Find the least bit budget in which the other bounds are met, or else what binds anyway."""
+    """Find the least bit budget in which the other bounds are met, or else what binds anyway.
+
+    It designs without the budget, and then tries budgets from that design's width to two bits more.
+    """
     try:
         bits = Chooser(channels).choose(with_bounds(asked, {budget: None}))[0].core.register_bits
     except NoneFoundError as failure:
@@ -74,6 +83,7 @@ def _distance(trial: Trial) -> tuple[int, float]:
 
 def _loosened(bound: Bound, factor: float) -> float:
     """Return the value of `bound` loosened by `factor`, and rounded that way to three digits."""
+    # `sign` is 1 for an upper bound and −1 for a lower one.
     looser = bound.needed * factor**bound.sign
     unit = 10.0 ** (math.floor(math.log10(looser)) - 2)
     return float(f"{bound.sign * math.ceil(bound.sign * looser / unit) * unit:.3g}")

@@ -65,7 +65,12 @@ def alike_buckets(requirements: Requirements) -> dict[str, Trial]:
 
 
 def _following(requirements: Requirements, leader: str, lead: Trial) -> dict[str, Trial]:
-    """Find a bucket like `lead` for each requirement, from as few templates as the search can."""
+    """Find a bucket like `lead` for each requirement, from as few templates as the search can.
+
+    A *template* is a bucket without its period. Each requirement takes the first known template
+    that some period makes fit. Otherwise it gets its own bucket with the leader's front end and
+    jump, which becomes a further template. `by_template` remembers every attempt, by name.
+    """
     by_template: dict[Bucket, dict[str, Any]] = {_template(lead): {leader: lead}}
 
     def retimed(template: Bucket, name: str) -> Any:
@@ -122,6 +127,7 @@ class _SettingBuckets(Buckets):
         for trial in retimed if self.only_period else super().search(goal, tried):
             if not self.like or _template(trial).jump == self.like.jump:
                 moore = machine(trial.core)
+                # Every state must be reachable, but for those of a latched alarm.
                 if (moore.reached() | trial.core.latch & (moore.decisions > 0)).all():
                     yield trial
 
@@ -134,7 +140,12 @@ class _SettingBuckets(Buckets):
 
 
 def _best_periods(goal: Goal, front: CountingFrontEnd, template: Bucket) -> Iterator[Trial]:
-    """Yield `template` at the fastest periods that keep it accurate, found by Brent's method."""
+    """Yield `template` at the fastest periods that keep it accurate, found by Brent's method.
+
+    The variable is the logarithm of the period, over the front end's range of leaks (the counts per
+    clock at which the level balances). The cost is the lateness, or a large penalty for an
+    inaccurate bucket. The best few estimates are then evaluated exactly.
+    """
     trials: dict[Bucket, Trial] = {}
 
     def cost(log_clocks: float) -> float:

@@ -1,6 +1,8 @@
 """A counter's proportions as real numbers, so that a continuous optimizer can move them.
 
 A shape does not fix the number of states. `Shape.core` rounds it to a counter of any size.
+
+A *section* is a run of levels with the same steps and decision.
 """
 
 import math
@@ -48,7 +50,11 @@ class Shape:
         return 1 + sum(map(len, (self.sizes, self.ratios, self.exits, self.hysteresis)))
 
     def moved(self, offsets: Vector) -> Self:
-        """Return this shape moved by one offset in each dimension, where 1 is a large change."""
+        """Return this shape moved by one offset in each dimension, where 1 is a large change.
+
+        The offsets are in the order sizes, ratios, scale, exits and hysteresis. Their factors are
+        tuned: an offset of 1 changes a size by e^0.3, or about a third.
+        """
         lengths = len(self.sizes), len(self.ratios), 1, len(self.exits)
         sizes, ratios, (scale,), exits, hysteresis = np.split(offsets, np.cumsum(lengths))
         return replace(
@@ -76,12 +82,20 @@ class Shape:
         return replace(self, scale=math.log(states / self.levels))
 
     def randomized(self, states: int) -> Self:
-        """Return the same counter squeezed into `states`, with a chance for its short step."""
+        """Return the same counter squeezed into `states`, with a chance for its short step.
+
+        The scale is held where the longer step is still a whole level. Both exits start at a chance
+        of 1.
+        """
         scale = max(self.stretched(states).scale, -abs(self.ratios[0]))
         return replace(self, scale=scale, exits=np.zeros(2))
 
     def core(self, states: int) -> Line:
-        """Round this shape to a counter of so many `states`, at least one for each section."""
+        """Round this shape to a counter of so many `states`, at least one for each section.
+
+        Each section gets one level, and the rest in proportion to its size. One ratio gives a
+        `Steps` counter, or with `exits` a `Randomized` one, and several give a `Ladder`.
+        """
         weights = np.exp(self.sizes - self.sizes.max())
         spare_below = np.round(weights.cumsum() / weights.sum() * (states - len(weights)))
         sizes = (np.diff(spare_below, prepend=0) + 1).astype(int).tolist()
@@ -89,6 +103,7 @@ class Shape:
         is_randomized = len(self.exits)
         scale = self.scale if is_randomized else max(self.scale, 0)
         ratios = self.ratios.repeat(len(sizes) // len(self.ratios))
+        # Row 0 has each section's step up, and row 1 its step down. The shorter is e^scale.
         steps = np.exp(np.minimum(scale + np.maximum([ratios, -ratios], 0), math.log(states)))
         up, down = _rounded(np.maximum(steps, 1), self.spans.min())
 
@@ -111,6 +126,10 @@ def by_likelihood(axis: Axis, depths: Vector, hysteresis: float) -> Shape:
 
     It has room for `depths[k]` nats of evidence for case k, and a change of decision jumps so many
     nats of `hysteresis`. Each pair of neighbouring bands gets two sections, with the same steps.
+
+    Sections 2i and 2i + 1 lie below and above threshold i, so a middle band has two. A level is
+    worth the lesser of the nats of a vote up and a vote down, and a section's size is its band's
+    depth in such levels. A ratio's span is the two votes' nats together, up to a tuned 2.
     """
     up, down = np.transpose(axis.evidence)
     room = np.array([depths[band].max() for band in axis.bands])
@@ -132,13 +151,23 @@ def by_likelihood(axis: Axis, depths: Vector, hysteresis: float) -> Shape:
 
 
 def _rounded(steps: Vector, span: float) -> Any:
-    """Round steps to just enough binary places for some tens of values within the `span`."""
+    """Round steps to just enough binary places for some tens of values within the `span`.
+
+    The unit is the largest power of two within a twelfth of step × span. It is at most 1, and for a
+    step below 8 at most 1/32.
+    """
     units = np.minimum(2 ** np.floor(np.log2(steps * span / 12)), np.where(steps < 8, 1 / 32, 1))
     return (np.round(steps / units) * units).tolist()
 
 
 def _chance_keys(steps: Vector, exits: Vector) -> dict[str, Any]:
-    """Return a randomized counter's chances to three digits, and a draw wide enough for them."""
+    """Return a randomized counter's chances to three digits, and a draw wide enough for them.
+
+    `steps` has the chances of a step up and down, and `exits` the factors on those at the bottom
+    and the top. So their products are the rarest moves. Each is raised to at least 4 values of the
+    widest draw. The draw then has 4 bits more than the rarest needs, if it can, so that rounding
+    changes that chance by at most one part in 32.
+    """
     least = 2.0 ** (2 - MAX_DRAW_BITS)
     steps = steps.clip(least, 1)
     exits = exits.clip(least / steps, 1)

@@ -15,7 +15,11 @@ _STATES_TRIED = 1_000_000
 
 
 def simplify(goal: Goal, trial: Trial) -> Trial:
-    """Round a counter's size, then its steps, then its thresholds, as far as the goal allows."""
+    """Round a counter's size, then its steps, then its thresholds, as far as the goal allows.
+
+    Each of the three stages offers counters from the roundest on, and the first that still meets
+    the goal is kept. A stage ends early when its rounding no longer changes the counter.
+    """
     core: Any = trial.core
     trials_left = _STATES_TRIED // core.levels
     for roundings in (_full_size, _round_steps, _round_thresholds):

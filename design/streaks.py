@@ -2,6 +2,9 @@
 
 They are the usual debouncers, and are sometimes enough against noise too. The least N follows
 directly from the bounds on glitches and bounces. It is then raised until the machine is accurate.
+
+`rise` is the streak that leaves decision 0, and `fall` the one that leaves decision 1. So lists of
+the two are indexed by the decision that they leave.
 """
 
 import math
@@ -46,7 +49,12 @@ class Streaks(MachineFamily):
 
 
 def _shortest(goal: Goal) -> Streak:
-    """Return the shortest streak that the bounds on glitches and bounces leave."""
+    """Return the shortest streak that the bounds on glitches and bounces leave.
+
+    A glitch sets a least length for the way out of its case's decision. A bounce sets a least sum
+    of both lengths, which is split evenly unless a bound on time limits one of them. Lengths are in
+    ticks, which are divided if the count would be too high.
+    """
     asked = goal.requirement
     pulses = [each for each in asked.bounds if isinstance(each, Glitch)]
     words = max((each.needed for each in pulses), default=0) / asked.word
@@ -73,7 +81,10 @@ def _shortest(goal: Goal) -> Streak:
 
 
 def _longest_in_time(goal: Goal, core: Streak) -> Iterator[int]:
-    """Yield the longest streak that leads a steady input to decision 0 in time, and then to 1."""
+    """Yield the longest streak that leads a steady input to decision 0 in time, and then to 1.
+
+    That is the bound on the time in clocks, less the pipeline's delay, over the clocks of a count.
+    """
     for decision in (0, 1):
         limit = goal.requirement.time_limit(decision ^ core.mirrored)
         clocks = (limit.needed if limit else math.inf) / core.word - goal.delay
@@ -81,7 +92,10 @@ def _longest_in_time(goal: Goal, core: Streak) -> Iterator[int]:
 
 
 def _lengthened(goal: Goal, core: Streak) -> Trial:
-    """Lengthen the way out of each decision that is left too often, until that makes it late."""
+    """Lengthen the way out of each decision that is left too often, until that makes it late.
+
+    Each round adds 1 and a sixteenth to the length, for each case that misses its accuracy.
+    """
     for _ in range(_MOST_LENGTHENINGS):
         trial = goal.estimate(core)
         if trial.inaccuracy <= 0 or trial.lateness > 0:
@@ -98,6 +112,9 @@ def _rounded(goal: Goal, core: Streak) -> list[Streak]:
     """List the cheapest streaks that are longer than `core` and may still be in time.
 
     Hardware compares a count only in the ones of its last value, so zeros there save logic.
+
+    The last value, length − 1, is rounded up to multiples of each power of two. That is tried for
+    the two lengths as they are, and with both as the longer one.
     """
     most_fall, most_rise = _longest_in_time(goal, core)
     pairs = (

@@ -28,6 +28,10 @@ def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
     """Search around `shape` for a counter of so many `states`, and return the best one found.
 
     The search stops at the first that meets the goal, unless the least error is sought.
+
+    CMA-ES draws offsets to the shape's numbers. Each moved shape is rounded to a counter, whose
+    estimated score goes back to it. A new best that seems to meet the goal is evaluated exactly,
+    and the later estimates are corrected by the difference, which voids the cached scores.
     """
     from cmaes import CMA  # slow to import, and a bucket needs none
 
@@ -49,6 +53,7 @@ def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
             if best.met and not goal.bit_budget:
                 return Tuned(best_shape, best)
             offsets = strategy.ask()
+            # The offsets move logarithms, so the clip keeps their exponentials finite.
             moved = shape.moved(offsets.clip(-40, 40))
             core = moved.core(states)
             if (score := known.get(core)) is None:

@@ -47,7 +47,12 @@ class Windows(Baseline):
     role = "window"
 
     def smallest(self, goal: Goal, tried: Sequence[Candidate]) -> Trial | None:
-        """Size a window with ever more margin on its error, until its whole chain is accurate."""
+        """Size a window with ever more margin on its error, until its whole chain is accurate.
+
+        `cuts` are the thresholds on the count. A large window on plain bits is evaluated as one
+        that waits for its end, by binomial tails. One that is too large otherwise is given up, if
+        another family can serve.
+        """
         # Only buckets take words too, and they tell only two rates apart.
         has_alternatives = tried or goal.takes_single_samples
         front = self._front
@@ -55,6 +60,8 @@ class Windows(Baseline):
             if (shortest := self._shortest(margin)) is None:
                 return None
             clocks, cuts = shortest
+            # The chain has about a state for each count, state of the alarm and state of the
+            # source.
             states = 2 * cuts[-1] * max(goal.source_states)
             keys: Any = {
                 "thresholds": cuts,
@@ -72,7 +79,11 @@ class Windows(Baseline):
         return trial
 
     def _shortest(self, margin: float) -> tuple[int, tuple[int, ...]] | None:
-        """Return the clocks and the thresholds of about the shortest accurate window."""
+        """Return the clocks and the thresholds of about the shortest accurate window.
+
+        The length doubles until it suffices, and bisection then narrows it. Last, 60 lengths from
+        four fifths of that up are scanned for the first that suffices.
+        """
         unit = self.goal.requirement.whole_tick or 1
 
         def suffices(ticks: int) -> bool:
@@ -93,15 +104,21 @@ class Windows(Baseline):
         """Find thresholds that make a window of so many `clocks` accurate, if there are any.
 
         They start where the likelihoods cross. Each in turn is then made as low as it can be.
+
+        From the highest down, a threshold is tried at a grid of values between the mean counts on
+        its two sides, and within its neighbours. Each row of `choices` is one set of thresholds. A
+        row passes if each case's worst error, times `margin`, meets the bounds.
         """
         samples = clocks * self.goal.requirement.word
         trials = clocks * self._front.cap
-        is_too_high = self._gaps[0][0] * trials > MAX_BLOCK  # for any window, and slow to sum
-        if is_too_high or (cuts := likelihood_thresholds(self._gaps, trials)) is None:
+        is_too_high = (
+            self._facing_chances[0][0] * trials > MAX_BLOCK
+        )  # for any window, and slow to sum
+        if is_too_high or (cuts := likelihood_thresholds(self._facing_chances, trials)) is None:
             return None
         accurate_cuts = None
         for place in reversed(range(len(cuts))):
-            low, high = np.multiply(self._gaps[place], trials)
+            low, high = np.multiply(self._facing_chances[place], trials)
             low = max(low, 1, *(cut + 1 for cut in cuts[:place]))
             high = max(min([math.ceil(high), *(cut - 1 for cut in cuts[place + 1 :])]), low)
             spread = np.linspace(low, high, 256), np.geomspace(low, high, 256)
@@ -119,7 +136,11 @@ class Windows(Baseline):
         return accurate_cuts
 
     def _errors(self, source: Source, truth: int, clocks: int, cuts: NDArray[np.int64]) -> Any:
-        """Return, for each row of thresholds, the chance that a window does not decide `truth`."""
+        """Return, for each row of thresholds, the chance that a window does not decide `truth`.
+
+        Independent samples give a binomial count. For bursts, `summed` convolves the source's
+        process over the window, which gives the count's distribution up to `_MOST_STATES`.
+        """
         is_wrong = np.not_equal(self._front.decisions, truth)
         if not source.has_memory:
             return band_chances(self._chance(source), clocks * self._front.cap, cuts) @ is_wrong
@@ -134,14 +155,17 @@ class Windows(Baseline):
         return float(source.distribution[1 - self._front.mirrored])
 
     @cached_property
-    def _gaps(self) -> list[list[float]]:
+    def _facing_chances(self) -> list[list[float]]:
         """List the chances on either side of each threshold, from the lowest count up."""
         order = -1 if self._front.mirrored else 1
-        return [[*map(self._chance, gap[::order])] for gap in self.goal.gaps[::order]]
+        return [[*map(self._chance, pair[::order])] for pair in self.goal.facing_probes[::order]]
 
     @cached_property
     def _front(self) -> CountingFrontEnd:
-        """Choose an OR of each word if that loses little, and otherwise the full count."""
+        """Choose an OR of each word if that loses little, and otherwise the full count.
+
+        It counts zeros if ones are the majority, on average over the probes.
+        """
         shares = np.array([each.distribution for probes in self.goal.probes for each in probes])
         word = self.goal.requirement.word
         mirrored = bool(shares[:, 1].mean() > 0.5)

@@ -49,7 +49,13 @@ class Blockwise:
 
     @cached_property
     def log_reaction(self) -> float:
-        """Return the mean time until the decision is first right, from the worst state."""
+        """Return the mean time until the decision is first right, from the worst state.
+
+        `waits` has the mean blocks until right from each state, and `onward` those after each
+        outcome of a block, from each wrong state. The time from mid-block is the rest of that block
+        plus the mean of `onward` over its outcomes. With no wait, or one of over 10^200 blocks, the
+        figure for whole blocks serves.
+        """
         blocks = self.blocks
         if not -math.inf < blocks.log_reaction_clocks < 200:
             return blocks.log_reaction
@@ -89,6 +95,11 @@ def blockwise(core: Decider, source: Source, truth: int) -> Blockwise | Chain:
 
 @blockwise.register
 def _block(core: Block, source: Source, truth: int) -> Blockwise:
+    """Analyze a block counter as a counter whose symbols are a block's moves: down, none and up.
+
+    It climbs if a block begins with `up` ones, and descends if with `down` zeros. The worst state
+    in mid-block is one sample in, with a block that can no longer move it.
+    """
     tails, heads = source.distribution[:: -1 if core.mirrored else 1]
     up, down = heads**core.up, tails**core.down
     outcomes = np.array([(down, max(1 - up - down, 0), up), (0, 1, 0)])  # afresh, or already mixed
@@ -98,6 +109,7 @@ def _block(core: Block, source: Source, truth: int) -> Blockwise:
 
 @blockwise.register
 def _window(core: Window, source: Source, truth: int) -> Blockwise:
+    """Analyze a window as a machine whose state is the band of the last block's count."""
     bands = len(core.verdicts)
     small = Table(moves=(tuple(range(bands)),) * bands, decisions=core.verdicts)
     return _counting(small, core.length, core.cuts, source.distribution[1 - core.mirrored], truth)
@@ -105,6 +117,7 @@ def _window(core: Window, source: Source, truth: int) -> Blockwise:
 
 @blockwise.register
 def _star(core: Star, source: Source, truth: int) -> Blockwise:
+    """Analyze a star as one whose symbols are the bands of a block's count."""
     cuts = core.thresholds or ()
     small = Star(depth=core.depth, alphabet=len(cuts) + 1, decisions=core.decisions)
     return _counting(small, core.length, cuts, source.distribution[1], truth)
@@ -113,7 +126,11 @@ def _star(core: Star, source: Source, truth: int) -> Blockwise:
 def _counting(
     small: Decider, length: int, cuts: tuple[int, ...], p: float, truth: int
 ) -> Blockwise:
-    """Analyze `small` on the bands of a block's count. The worst blocks begin all 0 or all 1."""
+    """Analyze `small` on the bands of a block's count. The worst blocks begin all 0 or all 1.
+
+    Up to `_MOST_POSITIONS` numbers of samples `seen` are tried, each with no ones so far and with
+    all ones. The ones so far lower the cuts for the rest. Entry 0 is a whole block.
+    """
     seen = np.unique(np.linspace(0, length - 1, _MOST_POSITIONS, dtype=int))
     rests = length - np.r_[seen, seen]
     ones = np.r_[0 * seen, seen]
@@ -132,6 +149,10 @@ def band_chances(p: float, length: ArrayLike, cuts: ArrayLike) -> Chances:
     """Return the chances that the ones in `length` samples fall below, between or past the `cuts`.
 
     The cuts lie along the last axis. Each chance comes from the tail that keeps its digits.
+
+    The regularized incomplete beta function gives the binomial chance that the count has `reached`
+    each edge, and its complement that it is `below`. A band above the mean is a difference of the
+    first, and any other of the second.
     """
     length = np.expand_dims(length, -1)
     edges = np.insert(np.array(cuts, float), [0, np.shape(cuts)[-1]], [0, np.inf], axis=-1)

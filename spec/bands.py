@@ -21,7 +21,7 @@ def band_decisions(
 ) -> tuple[int, ...]:
     """Check the bands, and return the decision below the first threshold and from each one up.
 
-    Without `decisions`, H0 is the highest band, as in the paper.
+    Without `decisions`, H0 is the highest band, as in Hellman (1972).
     """
     if not thresholds or any(low >= high for low, high in pairwise((0, *thresholds, most + 1))):
         raise InputError(f"thresholds must rise, and lie from 1 to {most:,}")

@@ -217,7 +217,11 @@ class SourceBound(CaseBound):
         return self._worst(SourceBound.worst_chains(self, figures), self.rough_figure)
 
     def qualified(self, reading: Reading) -> Reading:
-        """Mark a figure that is past the range of the analysis as a bound."""
+        """Mark a figure that is past the range of the analysis as a bound.
+
+        A miss is doubtful if the figure is at the good end of that range, where the true one may be
+        better still.
+        """
         if reading.chain.is_exact(reading.log):
             return reading
         is_past_the_range = reading.log * self.sign <= -LOG_RANGE
@@ -309,7 +313,11 @@ class Within(SourceBound):
         return [*slowest, figures.worst_chains(self.case, lambda each: each.log_error)[0]]
 
     def qualified(self, reading: Reading) -> Reading:
-        """Mark a deadline that is only an upper bound, and doubt a miss that is not shown."""
+        """Mark a deadline that is only an upper bound, and doubt a miss that is not shown.
+
+        A miss is shown if the deadline is exact, if the chain surely never settles to that
+        confidence, or if `is_late` proves that the time allowed is too short.
+        """
         chain = reading.chain
         found = chain.deadline(self.confidence, self.needed)
         exact = found.exact if found else chain.never_settles(self.confidence)
@@ -369,6 +377,7 @@ class Glitch(CaseBound):
 
     def estimate(self, figures: CaseFigures) -> Reading:
         """Read the same, but keep it finite where none is tolerated, for a search to follow."""
+        # The floor is the logarithm of half a sample.
         return Reading(self, max(self.check(figures).log, -0.3))
 
     def aims(self, cases: Sequence[Case]) -> Sequence[CaseBound]:
@@ -376,6 +385,7 @@ class Glitch(CaseBound):
 
         It is the depth of that decision which a pulse must climb.
         """
+        # The bands run from the fewest ones to the most, and `likelier` is the case's usual symbol.
         end = bands(cases)[-1 if cases[self.case].likelier else 0]
         return (self if self.case in end or cases[0].alphabet > 2 else replace(self, case=end[0]),)
 
@@ -407,7 +417,11 @@ class AverageError(Bound):
         return Reading(self, figures.log_error)
 
     def aims(self, cases: Sequence[Case]) -> Sequence[CaseBound]:
-        """Share the bound out evenly among the cases."""
+        """Share the bound out evenly among the cases.
+
+        Each case may add the same amount to the average, so its error is that over its prior. A
+        case without weight, or whose part would allow any error, gets no bound.
+        """
         parts = {
             k: self.needed / len(cases) / case.prior for k, case in enumerate(cases) if case.prior
         }

@@ -27,6 +27,7 @@ class Case(Parameters):
         """The symbol that comes most often, in the middle of any range."""
         corners = self.source.corners
         shares = corners[0].distribution + corners[-1].distribution
+        # Searching from the end gives a tie to the highest symbol.
         return int(len(shares) - 1 - shares[::-1].argmax())
 
     @property
@@ -44,6 +45,7 @@ def are_two_levels(cases: Sequence[Case]) -> bool:
     """Tell whether `cases` are those of a debouncer: two decisions, at p = 0 and at p = 1."""
     levels = {case.likelier: case.decision for case in cases if case.is_steady}
     decisions = {case.decision for case in cases}
+    # The samples are bits, there are two decisions, and the two steady levels differ in theirs.
     return cases[0].alphabet == len(decisions) == len(set(levels.values())) == 2
 
 

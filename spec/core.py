@@ -143,6 +143,7 @@ class Core(Parameters, ABC):
         return f"{self.kind}:{settings}" if settings else self.kind
 
     def _keys_as_text(self) -> Iterator[str]:
+        """Yield `key=value` for each key shown, headline first, and `key.inner` for a core's."""
         shown = filter(self._is_shown, fields(self))
         for field in sorted(shown, key=lambda field: field.name not in self.headline):
             value = getattr(self, field.name)
@@ -218,7 +219,11 @@ class Decider(Core):
 
     @property
     def resting_sample(self) -> int:
-        """The bit that leads to decision 0, which a synchronizer holds after reset."""
+        """The bit that leads to decision 0, which a synchronizer holds after reset.
+
+        It is 0 if the lowest rate of ones gives decision 0, and otherwise 1. If `polarity` tells
+        only where endless ones lead, it is 1 if they allow decision 0.
+        """
         *lower, last = self.deciding.polarity()
         return int(lower[0] != 0 if lower else last == 0)
 
@@ -239,6 +244,7 @@ class Decider(Core):
 
 
 def _as_text(value: object) -> str:
+    """Write a key's value as text: a list as `a/b/c`, or by its length if long or nested."""
     match value:
         case bool() | None:
             return str(value).lower()

@@ -1,4 +1,4 @@
-"""Hellman's two machines for two hypotheses."""
+"""The two machines for two hypotheses of Hellman (1972), whose equation numbers these are."""
 
 from collections.abc import Sequence
 
@@ -61,7 +61,7 @@ class Block(Decider):
 
     @property
     def substates(self) -> int:
-        """The number of states within one superstate, as the paper counts them."""
+        """The number of states within one superstate, as Hellman (1972) counts them."""
         return max(3 * (self.length - 1), 1)
 
     @property

@@ -126,6 +126,7 @@ class Health(HealthTest):
         """
         with localcontext(Context(prec=60)):
             p = 2 ** -Decimal(str(self.entropy))
+            # The tail is summed from the top down. `term` is the binomial chance of just `count`.
             count, term = self.window, p**self.window
             tail = term
             while tail <= Decimal(self.alpha):

@@ -75,7 +75,11 @@ def from_plain(plain: Mapping[str, Any]) -> Core:
 
 
 def to_plain(core: Core) -> dict[str, Any]:
-    """Return the keys of `core` as plain values, defaults too, so that those can change."""
+    """Return the keys of `core` as plain values, defaults too, so that those can change.
+
+    Only the keys in `_OFF_UNLESS_WRITTEN` are left out while they are off. An inner core becomes a
+    mapping of its own.
+    """
     plain: dict[str, Any] = {"kind": core.kind}
     for field in fields(core):
         value = getattr(core, field.name)

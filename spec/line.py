@@ -113,7 +113,11 @@ class Line(Decider):
         return bits_for(self.levels)
 
     def polarity(self) -> Sequence[int]:
-        """Return the decisions from a low rate of ones to a high one."""
+        """Return the decisions from a low rate of ones to a high one.
+
+        They are the sections' decisions, in the direction that a one moves the level. One more
+        entry follows: the lowest decision at which endless ones can leave it.
+        """
         rising = self.votes[1] > 0
         sections = self.sections if rising else self.sections[::-1]
         # With `hold` it may stop anywhere within one step of the end.
@@ -162,7 +166,7 @@ class Ladder(Line):
     """A counter in sections, each with its own size, steps and decision, from the bottom up.
 
     Steps that balance one pair of hypotheses after another tell any number of them apart. With
-    no arguments it does so for the paper's three coins.
+    no arguments it does so for the three coins of Hellman (1972).
     """
 
     kind = "ladder"
@@ -198,6 +202,10 @@ def _stack(
     downs: tuple[float, ...],
     decisions: tuple[int, ...],
 ) -> tuple[Section, ...]:
+    """Lay sections of these sizes end to end from level 0, with their steps as exact fractions.
+
+    A step is rounded to as many binary places as the level has bits, and to at least six.
+    """
     parts = 1 << max(bits_for(sum(sizes)), 6)
 
     def mean(name: str, step: float) -> Fraction:

@@ -115,7 +115,12 @@ class _Backwards(Monitor):
 
 
 def _default_decider(alphabet: int) -> Steps:
-    """Return a counter whose steps balance at 10/9 of chance. Rarer hits need more levels."""
+    """Return a counter whose steps balance at 10/9 of chance. Rarer hits need more levels.
+
+    Steps of `hit` up and `miss` down balance at a hit rate of miss/(hit + miss), and are scaled so
+    that the shorter is 1. There are 512 levels for each symbol but one, up to the next power of
+    two.
+    """
     hit, miss = 9 * alphabet - 10, 10
     up, down = (step / min(hit, miss) for step in (hit, miss))
     return Steps(states=512 << bits_for(alphabet - 1), up=up, down=down, decisions=(0, 1), start=0)

@@ -23,6 +23,11 @@ class Parameters:
 
 
 def _convert(name: str, value: object, declared: Any) -> object:
+    """Return `value` as the `declared` type, or refuse it under its key's `name`.
+
+    Nested `Parameters`, alone or in a tuple, have checked themselves and need only be of the right
+    class. Anything else is reduced to built-in types, and converted leniently by msgspec.
+    """
     if type(value) is declared:
         return value
     if isinstance(declared, type) and issubclass(declared, Parameters):

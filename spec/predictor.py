@@ -1,4 +1,4 @@
-"""Cover and Shenhar's predictor, and the other rules that fit its table of contexts."""
+"""The predictor of Cover and Shenhar (1977), and other rules that fit its table of contexts."""
 
 from typing import Any, ClassVar, NamedTuple, Self, cast
 
@@ -63,6 +63,7 @@ class Predictor(Core):
     """Whether this one's rule was asked for. If not, the design of a monitor chooses one."""
 
     def __post_init__(self) -> None:
+        """Note whether the rule and the width were asked for, fill them in if not, and validate."""
         width_given, keys = self.width is not None, vars(self)  # This gets round `frozen`.
         keys.update(
             rule_chosen=self.rule is not None, width_chosen=width_given or self.horizon is not None
@@ -101,6 +102,7 @@ class Predictor(Core):
             require_range("horizon", self.horizon, 1, MAX_HORIZON)
 
     def _refuse_unused_keys(self) -> None:
+        """Refuse a key that is not at its default, if this rule and source of draws ignore it."""
         for key in (*_DRAW_KEYS, "random_bits", "alphabet", "horizon"):
             if getattr(self, key) == getattr(Predictor, key):
                 continue
@@ -184,7 +186,11 @@ class Predictor(Core):
         return self.memory_bits + history + (self.lfsr.length if self.lfsr else 0)
 
     def scaled_down(self) -> Self:
-        """Return the predictor with a few narrow counters and short draws."""
+        """Return the predictor with a few narrow counters and short draws.
+
+        The limits only keep the state small enough for a model checker. Blackwell's rule has a
+        counter for each symbol, so it gets a lower order and narrower counters than the others.
+        """
         if self.rule != "blackwell":
             noise = self.random_bits and min(self.random_bits, 3)
             order, width = min(self.order, 2), min(self.width, 4)

@@ -43,9 +43,12 @@ class Programmable(Worded):
         for key, value in shared.items():
             if any(getattr(bucket, key) != value for bucket in buckets):
                 raise InputError(f"one module has one {key}, and these buckets differ in it")
+        # Each row is in the order of `NUMBERS`. The threshold is the size of the part that decides
+        # 0.
         rows = [
             (b.timer_counts, b.sizes[b.decisions[0]], b.levels - 1, b.up, b.down) for b in buckets
         ]
+        # A number that all the settings share is listed once, unless it is the period.
         lists: dict[str, Any] = {
             f"{number}s": column if number == "period" or len(set(column)) > 1 else column[:1]
             for number, column in zip(NUMBERS, zip(*rows, strict=True), strict=True)
@@ -80,8 +83,13 @@ class Programmable(Worded):
         }
 
     def bucket(self, setting: int) -> Bucket:
-        """Return the fixed core that decides as this one does in the setting with that index."""
+        """Return the fixed core that decides as this one does in the setting with that index.
+
+        A bucket's level always rises on ones. So where ones lower this core's level, the bucket is
+        its mirror image, with the two parts' sizes swapped.
+        """
         require_range("setting", setting, 0, len(self.periods) - 1)
+        # `settings` keeps each setting's numbers in the order of `NUMBERS`.
         period, threshold, top, up, down = self.settings[setting].values()
         require_range("each threshold", threshold, 1, top)
         sizes = threshold, top + 1 - threshold

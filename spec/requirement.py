@@ -55,6 +55,7 @@ class Requirement(Parameters):
             raise InputError("a latch holds one alarm, so it needs exactly two decisions")
 
     def _validate_cases(self) -> None:
+        """Refuse cases that miss a decision, overlap across two, or do not suit the other keys."""
         cases, named = self.cases, set(range(len(self.decisions)))
         if len(named) < min(len(cases), 2) or {case.decision for case in cases} != named:
             raise InputError("the cases must have at least two different decisions")
@@ -82,6 +83,7 @@ class Requirement(Parameters):
         """The whole number of words that is nearest to `tick`, for a core that counts in those."""
         if self.tick is not None and self.tick < 1:
             raise InputError("a core's ticks must be at least a sample apart")
+        # `ticks` lists the whole periods beside the tick's, the nearer first, or just None.
         return self.timing.ticks(1)[0]
 
     def time_limit(self, level: int) -> Bound | None:

@@ -80,6 +80,7 @@ def _with_former_defaults(core: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_settings(core: Core, named: dict[str, Any]) -> Saved:
+    """Pair a programmable core with its saved requirements, which are in its settings' order."""
     asked = {name: _requirement(VERSION, plain) for name, plain in named.items()}
     settings = tuple(Setting(name, each) for name, each in asked.items() if each)
     if not 0 < len(core.settings) == len(settings) == len(named):
@@ -90,6 +91,7 @@ def _with_settings(core: Core, named: dict[str, Any]) -> Saved:
 
 
 def _plain(requirement: Requirement) -> dict[str, Any]:
+    """Return `requirement` as plain values, with the `kind` of each source and bound added."""
     plain = asdict(requirement)
     for case, entry in zip(requirement.cases, plain["cases"], strict=True):
         entry["source"] = {"kind": case.source.kind} | entry["source"]
@@ -97,6 +99,7 @@ def _plain(requirement: Requirement) -> dict[str, Any]:
 
 
 def _requirement(version: int, plain: Any) -> Requirement | None:
+    """Rebuild a requirement from the plain values of that `version`, by each part's `kind`."""
     if plain is None:
         return None
     try:
@@ -116,6 +119,7 @@ def _made(kinds: Mapping[str, Any], kind: str, **keys: Any) -> Any:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return a JSON object's pairs as a dict, and refuse a key that comes twice."""
     entries = dict(pairs)
     if len(entries) < len(pairs):
         keys = [key for key, _ in pairs]

@@ -78,6 +78,7 @@ class Source(Parameters, ABC):
     def settled(self) -> Chances:
         """The long-run share of each state."""
         moves = self.process.sum(axis=1)
+        # With two states, each one's share is in proportion to the chance of entering it.
         inflows = np.array([moves[1, 0], moves[0, 1]]) if len(moves) > 1 else np.ones(1)
         return np.asarray(inflows / inflows.sum())
 
@@ -97,7 +98,11 @@ class Source(Parameters, ABC):
         return len(self.corners[0].process) > 1
 
     def overlaps(self, other: "Source") -> bool:
-        """Tell whether some one source is among both this and the `other`."""
+        """Tell whether some one source is among both this and the `other`.
+
+        Two of the same kind overlap if all their ranges do. Any others are compared only by the
+        process of their first corners.
+        """
         if self.kind != other.kind or not self.values or not other.values:
             return np.array_equal(self.corners[0].process, other.corners[0].process)
         pairs = zip(map(ends, self.values), map(ends, other.values), strict=True)
@@ -164,7 +169,12 @@ class Bursts(Source):
 
     @cached_property
     def process(self) -> Chances:
-        """The chance of each symbol after each, where the state is the last sample."""
+        """The chance of each symbol after each, where the state is the last sample.
+
+        A burst ends with the chance `end`, and `begin` is the chance of starting one that gives the
+        share p. The matrix is for rare ones, and is flipped for rare zeros. The identity makes the
+        next state equal to the symbol.
+        """
         p, end = _one(self.p), 1 / _one(self.burst)
         begin = min(p, 1 - p) / max(p, 1 - p) * end
         after = np.array([(1 - begin, begin), (end, 1 - end)])
@@ -215,6 +225,7 @@ class Regimes(Source):
     def process(self) -> Chances:
         """The chance of each symbol and next regime, where the state is the regime."""
         p, length = np.reshape([_one(value) for value in self.values], (2, 2)).T
+        # Entry [i, j] is the chance that regime j follows i, whichever symbol came.
         following = np.where(np.eye(2), 1 - 1 / length, 1 / length).T
         return np.asarray(np.stack([1 - p, p], axis=1)[:, :, np.newaxis] * following[:, np.newaxis])
 
@@ -250,6 +261,7 @@ def _one(value: Value) -> float:
 
 
 def _format(value: Value | Distribution) -> str:
+    """Write a value to six digits, which near 1 are those of what it lacks of 1."""
     if isinstance(value, tuple):
         return "/".join(map(_format, value))
     return (

@@ -1,4 +1,4 @@
-"""Hellman's machine for any number of hypotheses."""
+"""The machine of Hellman (1972) for any number of hypotheses."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,10 +15,10 @@ Sets = tuple[tuple[int, ...], ...]
 
 
 class Star(Decider):
-    """One leg of `depth` states per hypothesis. With no arguments, the paper's three coins.
+    """One leg of `depth` states per hypothesis. With no arguments, Hellman's three coins.
 
     An observation is one symbol or, with `block` above 1, the number of ones in that many bits.
-    Leg k moves out on an observation in `outward[k]`, the paper's H_k, and in on one in
+    Leg k moves out on an observation in `outward[k]`, Hellman's H_k, and in on one in
     `inward[k]`, its T_k, which is by default all the others. Moving in from the innermost state
     leads to the next leg. It resets to the innermost state of leg 0.
 
@@ -55,7 +55,10 @@ class Star(Decider):
 
     @cached_property
     def pulls(self) -> NDArray[np.int8]:
-        """The table, by leg and observation, of +1 for a move out, −1 for a move in, and else 0."""
+        """The table, by leg and observation, of +1 for a move out, −1 for a move in, and else 0.
+
+        It refuses an observation that would move one leg both ways.
+        """
         outward = self._ranges() if self.outward is None else self._members(self.outward)
         inward = ~outward if self.inward is None else self._members(self.inward)
         if len(inward) != len(outward):
@@ -90,6 +93,14 @@ class Star(Decider):
         return max(self.length, self.alphabet - 1)
 
     def _ranges(self) -> NDArray[np.bool_]:
+        """Return the table, by leg and observation, of the moves out that the thresholds give.
+
+        The thresholds cut the observations into bands, and `decisions` names each band's leg, from
+        the lowest band up. By default leg 0 has the highest band, with the most ones.
+
+        Without thresholds, single symbols have a band each, and by default symbol k has leg k. A
+        block gets the three bands of Hellman's coins: up to 30% ones, from 60%, and those between.
+        """
         thresholds, decisions = self.thresholds, self.decisions
         if thresholds is None and self.length == 1:
             thresholds = tuple(range(1, self.alphabet))
@@ -98,9 +109,11 @@ class Star(Decider):
             thresholds = (3 * self.length // 10 + 1, -(-6 * self.length // 10))
         legs = np.array(band_decisions(thresholds, decisions, self._highest_observation))
         bands = np.digitize(np.arange(self._highest_observation + 1), thresholds)
+        # Each observation's column is true only in the row of its band's leg.
         return np.eye(legs.max() + 1, dtype=bool)[:, legs[bands]]
 
     def _members(self, sets: Sets) -> NDArray[np.bool_]:
+        """Tabulate, by leg and observation, whether the leg's set has the observation."""
         members = np.zeros((len(sets), self._highest_observation + 1), bool)
         for leg, observations in enumerate(sets):
             for observation in observations:

@@ -55,7 +55,11 @@ class Table(Decider):
         return bits_for(self.states)
 
     def polarity(self) -> Sequence[int]:
-        """Return the decisions from a low rate of ones to a high one."""
+        """Return just the last entry of a polarity: the lowest decision that endless ones allow.
+
+        A table's states have no order. So this finds those that reset can reach, and follows ones
+        from each until it is in a loop.
+        """
         reached, latest = {self.start}, {self.start}
         while latest := {target for state in latest for target in self.moves[state]} - reached:
             reached |= latest

@@ -33,6 +33,7 @@ def _core(name: str, settings: dict[str, str]) -> Core:
 
 
 def _arguments(kind: type[Core], settings: dict[str, str]) -> dict[str, Any]:
+    """Parse `settings` into the arguments of `kind`, with each `key.inner` grouped by its key."""
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for path, value in settings.items():
         key, _, inner = path.partition(".")
@@ -45,7 +46,11 @@ def _arguments(kind: type[Core], settings: dict[str, str]) -> dict[str, Any]:
 
 
 def _argument(kind: type[Core], key: str, group: dict[str, str], others: dict[str, Any]) -> Any:
-    """Parse one key, whose own value is `group[""]`. The rest of `group` is its inner keys."""
+    """Parse one key, whose own value is `group[""]`. The rest of `group` is its inner keys.
+
+    An inner core is built from its named kind. Without one, the default that the `others` keys give
+    it is changed. A key whose type may be a tuple is split at each `/`.
+    """
     declared = declared_type(kind, key)
     value = group.pop("", "")
     if isinstance(declared, type) and issubclass(declared, Core):

@@ -54,7 +54,11 @@ class Worded(Decider):
 
     @property
     def partial_counts(self) -> list[list[int]]:
-        """For each stage, the most that each of its registers can hold."""
+        """For each stage, the most that each of its registers can hold.
+
+        The stages are a tree of adders. Each sums groups of `fan_in` counts from the one before,
+        held at the cap, starting from the word's single bits or its one count.
+        """
         counts, stages = [1] * self.word if self.input == "flags" else [self.word], []
         for _ in range(self.stages):
             groups = (counts[n : n + self.fan_in] for n in range(0, len(counts), self.fan_in))
@@ -169,10 +173,15 @@ class Bucket(Timed):
         return super().register_bits + bits_for(self.levels) + self.once
 
     def polarity(self) -> Sequence[int]:
-        """Return the decisions from a low rate of ones to a high one."""
+        """Return the decisions from a low rate of ones to a high one.
+
+        If endless ones cannot keep the level in the upper part, the last entry is 0, the lowest
+        decision that they may allow.
+        """
         empty, full = self.decisions
         if self.mirrored:
             return full, empty
+        # A tick must take less than a period's ones add, and not drop a full level out of its part.
         stays_full = self.down < min(self.up * self.interval, self.up + self.sizes[1])
         return empty, full if self.once or stays_full else 0
 
@@ -217,6 +226,9 @@ class TimedWindow(Timed):
         return super().register_bits + self.most_kept.bit_length() + bits_for(len(self.decisions))
 
     def polarity(self) -> Sequence[int]:
-        """Return the decisions from a low rate of ones to a high one."""
+        """Return the decisions from a low rate of ones to a high one.
+
+        Only the bands that a count of one on every clock of a window can reach are listed.
+        """
         reached = self.decisions[: 1 + bisect(self.thresholds, self.interval)]
         return reached[::-1] if self.mirrored else reached

@@ -42,7 +42,11 @@ class Version1(Parameters):
     rate: float | None = None
 
     def requirement(self) -> Requirement:
-        """Return the same requirement in its present form."""
+        """Return the same requirement in its present form.
+
+        Each p becomes a case with its own decision. A list of errors bounds each case, and a single
+        one their average. The bounds on time apply to every case.
+        """
         cases, error = cases_of([Independent(p=p) for p in self.p], self.priors), self.error
         bounds: list[Bound] = []
         if self.false_alarm_every is not None:

@@ -55,6 +55,10 @@ class Audit:
         """Write the input that leads into `trap`, such as `1×15 0`.
 
         A word is its number of ones, and a random input is named where it is at its rarer level.
+
+        `trap.runs` has pairs of a column of the machine's table and the clocks to hold it, which
+        `step_of` splits into a symbol and a random event. `pins.events[event]` has the level of
+        each random input, and event 0 the usual ones. At most `most` runs are written.
         """
         if trap.runs is None:
             return None

@@ -26,15 +26,18 @@ class Between(NamedTuple):
     log_wrong_every: float
 
 
-def in_the_gaps(goal: Goal, figures: Figures) -> Iterator[Between]:
-    """Analyze a quarter, half and three quarters of the way across each gap between decisions.
+def between_cases(goal: Goal, figures: Figures) -> Iterator[Between]:
+    """Analyze a quarter, half and three quarters of the way between neighbouring decisions' cases.
 
-    A large machine is analyzed only at the half.
+    The two facing sources are interpolated value by value, or as independent samples if their kinds
+    differ. Each new source is analyzed with the lower decision as the right one, and then with the
+    other if the first holds for some of the time but under half. A large machine is analyzed only
+    at the half.
     """
     if not goal.is_binary:
         return
     is_small = len(figures.chains[0].moves) <= _FEW_STATES
-    for (low, high), (below, above) in zip(goal.gaps, pairwise(goal.bands), strict=True):
+    for (low, high), (below, above) in zip(goal.facing_probes, pairwise(goal.bands), strict=True):
         if low.kind != high.kind or not (low.values and high.values):
             low, high = Independent(p=low.ones), Independent(p=high.ones)
         cases_on_both_sides = sorted((below[0], above[0]), key=lambda k: goal.cases[k].decision)

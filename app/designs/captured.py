@@ -54,7 +54,12 @@ def replays(
 
 
 def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...]) -> CaptureReplay:
-    """Run the model of `core` through a capture, in which the decision `truth` is right."""
+    """Run the model of `core` through a capture, in which the decision `truth` is right.
+
+    The capture comes in chunks of words, and `capture.reading` has the options to read it with.
+    Wrong decisions before the first right one do not count. After it, each change from right to
+    wrong begins an episode, and `was_wrong` carries one over from the chunk before.
+    """
     log.info("Replaying %s", capture.name)
     model = DeciderModel(core)
     words = Words(core, Samples(capture.samples, **capture.reading))
@@ -81,7 +86,11 @@ def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...])
 
 
 def refuse_if_too_short(given: RequirementLike, captures: Captures, channels: int) -> None:
-    """If longer captures would give a design for a requirement that failed, say how much longer."""
+    """If longer captures would give a design for a requirement that failed, say how much longer.
+
+    A longer capture at the same rates narrows its case's ranges. If the greatest of `_LONGER` gives
+    a design, bisection finds the least that does.
+    """
 
     def suffices(times: float) -> bool:
         log.info("Trying captures %g times as long", times)

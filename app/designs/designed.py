@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from fewbits.design.buckets import ideal_cusum
 from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
-from fewbits.designs.between import Between, in_the_gaps
+from fewbits.designs.between import Between, between_cases
 from fewbits.designs.captured import CaptureReplay
 from fewbits.exact.chain import Chain
 from fewbits.exact.deadline import Deadline
@@ -69,7 +69,11 @@ class Design(DesignedCore):
 
     @cached_property
     def analysis(self) -> Analysis:
-        """Return what `analyze` gives for the core. The search's chains are reused if whole."""
+        """Return what `analyze` gives for the core.
+
+        The search's figures are reused if they are full chains on bits, and so not those that it
+        takes block by block or with pooled symbols.
+        """
         figures = self.candidates[0].figures
         is_whole = isinstance(figures.chains[0], Chain) and self.core.alphabet == 2
         return analyze_saved(self, figures=figures if is_whole else None)
@@ -83,7 +87,7 @@ class Design(DesignedCore):
     def between(self) -> list[Between]:
         """List what the core does under sources between its cases."""
         return (
-            list(in_the_gaps(Goal(self.requirement), self.analysis.log))
+            list(between_cases(Goal(self.requirement), self.analysis.log))
             if self._tests_rates
             else []
         )
@@ -95,7 +99,10 @@ class Design(DesignedCore):
 
     @cached_property
     def ideal_deadline(self) -> Deadline | None:
-        """Return, for a core with a timer, the deadline of an ideal CUSUM test as accurate."""
+        """Return, for a core with a timer, the deadline of an ideal CUSUM test as accurate.
+
+        That test has the same requirement, but needs no given tick and has no pipeline.
+        """
         if not (self.candidates[0].has_timer and self.deadline and self._tests_rates):
             return None
         ideal = ideal_cusum(
@@ -119,7 +126,11 @@ class Design(DesignedCore):
         return _all_packed([each.core for each in self.candidates])
 
     def log_figures(self, candidate: Candidate) -> dict[str, Any]:
-        """Return the base-10 logarithms of the figures that candidates are compared by."""
+        """Return the base-10 logarithms of the figures that candidates are compared by.
+
+        A false alarm is a wrong episode in a case of decision 0. The deadline and the toggles are
+        None unless the requirement bounds them.
+        """
         figures = candidate.figures
         deadline = deadline_of(candidate.readings)
         spacings = zip(figures.log_wrong_every_by_case, figures.cases, strict=True)

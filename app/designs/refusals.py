@@ -13,7 +13,11 @@ from fewbits.spec.requirement import Requirement
 
 
 def require_consistent(asked: Requirement, as_flags: bool) -> None:
-    """Refuse bounds that ask a module to ignore an input, and also to have reacted to it."""
+    """Refuse bounds that ask a module to ignore an input, and also to have reacted to it.
+
+    `time_limit` is the tightest bound on the time to react to a steady level. The bounds conflict
+    if a glitch to ignore is as long as that for its level, or a bounce as long as both together.
+    """
     for pulse in (bound for bound in asked.bounds if isinstance(bound, Glitch)):
         # A glitch is a run of the other level. A bounce has room for a run of each in turn.
         level = asked.cases[pulse.case].likelier
@@ -33,7 +37,11 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
 
 
 def refusal(failure: NoneFoundError, channels: int, as_flags: bool) -> ImpossibleError:
-    """Explain a search that found nothing, with the nearest requirement that it can meet."""
+    """Explain a search that found nothing, with the nearest requirement that it can meet.
+
+    Without such an offer it names the bounds that the closest machine misses, and failing that it
+    blames the size.
+    """
     asked = failure.goal.requirement
     if offer := nearest(failure, channels):
         return ImpossibleError(offering(asked, offer, as_flags))

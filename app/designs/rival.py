@@ -1,6 +1,9 @@
 """Finds a rival for an audited module: a designed machine that is no worse on any figure.
 
 Each of the module's figures becomes a bound, and `design` searches for that requirement.
+
+An analysis has its figures as logarithms in `log`, and in `burst` the same analysis under bursts. A
+bound's `sign` is 1 where a lower figure is better, and −1 where a higher one is.
 """
 
 import logging
@@ -79,7 +82,11 @@ class Audited:
     is_debouncer: bool
 
     def figures(self, analysis: Analysis) -> dict[str, Figure]:
-        """Return all the figures that the audit shows of a machine, by name."""
+        """Return all the figures that the audit shows of a machine, by name.
+
+        The cases in bursts are numbered after the plain ones. The glitch bound is made only to read
+        the longest pulse that is rejected, so its `needed` does not matter.
+        """
         figures = dict(_figures(analysis, "", 0))
         if analysis.burst:
             figures |= _figures(analysis.burst, ", in bursts", len(analysis.names))
@@ -91,7 +98,11 @@ class Audited:
         return figures
 
     def find_rival(self) -> Rival:
-        """Find the smallest rival: a design, or else the module with equivalent states merged."""
+        """Find the smallest rival: a design, or else the module with equivalent states merged.
+
+        The search is held to the module's figures, in bursts too. Whatever it finds is analyzed as
+        the module was, from the fewest bits, and the first that is as good on every figure wins.
+        """
         if self.analysis.pulses:
             return Rival(obstacle="its output is a pulse, and a designed machine's is a level")
         if len(self.analysis.names) == 1:
@@ -124,7 +135,11 @@ class Audited:
         return Rival(obstacle="each that the search came to is worse on some figure")
 
     def _requirement(self, cases: Sequence[Case]) -> Requirement:
-        """Ask for the module's own figures in `cases`."""
+        """Ask for the module's own figures in `cases`.
+
+        Each figure that has `keys`, and is within a float's range, becomes a bound that is looser
+        by half of `_ROUNDING`.
+        """
         analysis = self.analysis
         bounds = []
         for log_figure, kind, keys in self.figures(analysis).values():
@@ -159,7 +174,12 @@ class Audited:
 
 
 def _figures(analysis: Analysis, suffix: str, first_case: int) -> Iterator[tuple[str, Figure]]:
-    """Yield the figures under one set of sources, whose cases are numbered from `first_case`."""
+    """Yield the figures under one set of sources, whose cases are numbered from `first_case`.
+
+    An alarm is latched, so it has no errors, toggles or settling. Its case 0 has the time to a
+    false alarm, and the others their times to the alarm. `settling.wrong[-1]` is the chance of
+    still being wrong after the last step that was analyzed.
+    """
     logs = analysis.log
     is_alarm = analysis.is_alarm
     for k, name in enumerate(analysis.names):

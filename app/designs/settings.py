@@ -54,7 +54,11 @@ def lists_requirements(given: object) -> TypeGuard[Sequence[RequirementLike]]:
 
 
 def design_settings(given: Sequence[RequirementLike], asked: list[Requirement]) -> SettingsDesign:
-    """Design one core for the requirements `asked`, which were read from those `given`."""
+    """Design one core for the requirements `asked`, which were read from those `given`.
+
+    `alike_buckets` finds a bucket for each, which differ only in their numbers. Those become the
+    settings of one programmable core, and each is checked against its own requirement.
+    """
     require_range("the number of requirements", len(asked), 2, MAX_SETTINGS)
     settings = tuple(map(Setting, _names(given), asked))
     try:

@@ -58,8 +58,11 @@ def _draw_sweep(
 
     Bits are swept over p, and larger alphabets from the first case's distribution to the last's.
     """
+    # A point costs about the states, or beside a timer their cube. That sets the number of points.
     work = machine.states**3 // 16 if machine.period else machine.states
     points = int(np.clip(_SWEEP_WORK // max(work, 1), 9, 241))
+    # Position x mixes the distributions `first` and `last`. `marks` has the cases' positions, each
+    # with the decision that colours its line.
     if cases[0].alphabet == 2:
         marks = {each.ones: case.decision for case in cases for each in case.source.corners}
         (first, last), label = np.eye(2), "P(sample = 1)"
@@ -75,6 +78,7 @@ def _draw_sweep(
     for k, name in enumerate(names):
         share.plot(positions, 10 ** logs[:, k], label=f"decides {name}".replace("$", r"\$"))
         tails.plot(positions, logs[:, k])
+    # The logarithmic axis goes half as far down again as the least probability at any mark.
     at_marks = logs[np.isin(positions, list(marks))]
     floor = min(1.5 * at_marks[np.isfinite(at_marks)].min(), -1)
     floor = max(floor, -LOG_RANGE) if machine.period else floor
@@ -93,6 +97,9 @@ def _positions(marks: list[float], points: int) -> tuple[NDArray[np.float64], st
 
     They are evenly spaced, with more between the marks. For marks near 0 or 1 their ratios are
     even.
+
+    The scale is logarithmic if a mark is within `_ORDINARY` of 0, from a twentieth of the least. It
+    is in log odds if one is that near to 1, and reaches 3 past the marks.
     """
     inner = np.array([mark for mark in marks if 0 < mark < 1])
     if np.all(1 - inner >= _ORDINARY):
@@ -105,7 +112,10 @@ def _positions(marks: list[float], points: int) -> tuple[NDArray[np.float64], st
 
 
 def _draw_diagram(axes: Axes, machine: Machine) -> None:
-    """Draw the states in a row. Moves to the right arc above it, and moves to the left below."""
+    """Draw the states in a row. Moves to the right arc above it, and moves to the left below.
+
+    States are one unit apart, and each symbol has its style of line. The sizes are for looks.
+    """
     radius, longest = 0.28, 1
     for state, decision in enumerate(machine.decisions):
         ring = 2.5 if state == machine.start else 0
@@ -114,6 +124,8 @@ def _draw_diagram(axes: Axes, machine: Machine) -> None:
         for symbol, targets in enumerate(machine.moves[state]):
             for target in set(targets.tolist()) - {state}:
                 side = radius if target > state else -radius
+                # An arc's height is its bend times half its length, so longer moves get flatter
+                # arcs. `height` below leaves room for the longest.
                 bend = f"arc3,rad={-0.6 / abs(target - state) ** 0.4}"
                 arrow = FancyArrowPatch(
                     (state, side),

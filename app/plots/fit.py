@@ -31,6 +31,10 @@ def plot_fit(path: Path) -> Iterator[Callable[[Fit], None]]:
 
 
 def _draw_runs(axes: Axes, fit: Fit, symbol: int, title: str) -> None:
+    """Draw a histogram of the lengths of the runs of `symbol`, as seen and as the fit expects.
+
+    A fit with bursts also gets the curve of independent samples. The limits only add margins.
+    """
     counts = RunCounts.of(fit.summary, fit.best_guess, symbol)
     axes.set(
         title=title,
@@ -49,6 +53,7 @@ def _draw_runs(axes: Axes, fit: Fit, symbol: int, title: str) -> None:
 
 
 def _draw_rate(axes: Axes, fit: Fit) -> None:
+    """Draw the share of ones in each part of the capture, over the fit's band of two sigmas."""
     length, ones = fit.summary.part_length, fit.summary.part_ones
     spread = 2 * np.sqrt(fit.best_guess.count_variance(length)) / length
     axes.axhspan(max(fit.p - spread, 0), min(fit.p + spread, 1), alpha=0.2, linewidth=0)

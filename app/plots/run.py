@@ -30,7 +30,12 @@ def plot_run(path: Path, core: Core) -> Iterator[Callable[[Columns, Columns], No
 
 
 class ScoreTrace:
-    """A predictor's figures at sample counts that lie evenly on a logarithmic axis."""
+    """A predictor's figures at sample counts that lie evenly on a logarithmic axis.
+
+    The *score* is its share of right guesses, and the *envelope* the share that the best fixed
+    guess for each context would have had. The *guarantee* is how far the expected score can fall
+    short.
+    """
 
     def __init__(self, core: Core) -> None:
         self._tally = tally(core)
@@ -39,7 +44,11 @@ class ScoreTrace:
         self._due = 1
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
-        """Take in the next chunk of a run."""
+        """Take in the next chunk of a run.
+
+        The chunk is split at each count that is `_due`, where the running figures are recorded. The
+        next is due `_SPACING` times as far into the run.
+        """
         samples, guesses = inputs["sample"], outputs["guess"]
         while count := min(len(samples), self._due - self._samples):
             self._tally.add({"sample": samples[:count]}, {"guess": guesses[:count]})
@@ -82,7 +91,11 @@ class DecisionTrace:
         self.lowest = self.highest = np.empty(0, np.uint8)
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
-        """Take in the next chunk of a run."""
+        """Take in the next chunk of a run.
+
+        The new decisions are appended to the old bins' extremes, and `cuts` says where each new bin
+        begins in that joint array. `reduceat` then takes the extremes from one cut to the next.
+        """
         decisions, old_size = outputs["decision"], self.bin_size
         end = self.words + len(decisions)
         while end > _MAX_BINS * self.bin_size:

@@ -20,7 +20,12 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 def cell_reader(
     field: str, column: Signal, radix: int | None, request: Request
 ) -> Callable[[str], int | None]:
-    """Return a function from a cell to its value, or to None unless that is surely in range."""
+    """Return a function from a cell to its value, or to None unless that is surely in range.
+
+    With `--ones`, a sample is 1 if its cell meets that condition, compared as text unless the
+    condition has a number. Otherwise the cell must be a whole number. `column.bit` picks one bit of
+    it, and a column with several `indices` is a bus, whose radix must be known.
+    """
     limit, condition = request.limit(field), field == "sample" and request.ones
     # A condition without a sign splits into its word alone, and means equality.
     *_, sign, word = "", *re.split(r"^([<>!=]=|[<>=])\s*", _folded(str(condition)))
@@ -35,6 +40,7 @@ def cell_reader(
             return int(compare(_folded(cell), word)) if cell else None
         if column.indices[1:] and not radix and not re.fullmatch(r"0x\w+|\d", cell):
             raise InputError(f"does not state the radix of {column.name}; give --radix")
+        # Digits after a leading zero, such as 01, may be several samples and not one number.
         may_be_several = field != "channel" and not radix and re.fullmatch(r"0\d+", cell)
         value: Any = _number(cell, radix) if condition else whole_number(cell, limit, radix)
         if may_be_several or value is None:
@@ -47,7 +53,11 @@ def cell_reader(
 
 
 def whole_number(cell: str, limit: int, radix: int | None = None) -> int | None:
-    """Return the whole number that a cell in lower case surely stands for, or None."""
+    """Return the whole number that a cell in lower case surely stands for, or None.
+
+    Without a radix, `WORDS` such as true and no count too. A cell such as 1.000 is refused if it
+    could mean a thousand below `limit`, and so is a number too large for a float to hold exactly.
+    """
     number = _number(cell, radix)
     if not isinstance(number, float):
         return number if radix else WORDS.get(cell, number)
@@ -62,6 +72,7 @@ def _folded(text: str) -> str:
 
 
 def _number(cell: str, radix: int | None = None) -> float | None:
+    """Parse an int in `radix` or after `0x`, or else a float with either decimal mark, or None."""
     with suppress(ValueError):
         if radix or cell.startswith("0x"):
             return int(cell, radix or 16)

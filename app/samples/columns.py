@@ -1,4 +1,7 @@
-"""Chooses the columns of a table that hold the samples, their channels and their times."""
+"""Chooses the columns of a table that hold the samples, their channels and their times.
+
+A *probe* here is a signal that a logic analyser recorded.
+"""
 
 import logging
 import re
@@ -23,7 +26,13 @@ _ADDED_BY_VIVADO = ["Sample in Buffer", "Sample in Window", "TRIGGER"]
 
 
 def choose_columns(layout: Layout, request: Request) -> dict[str, Signal]:
-    """Return the column of each field, such as "sample" or "time". Its key counts from 0."""
+    """Return the column of each field, such as "sample" or "time". Its key counts from 0.
+
+    The columns that the user named, by heading or by position, are found first. Among the rest,
+    `time_rank` rates those that may hold times, and the samples default to the one other column
+    that plainly has them. For a rate, rows that look like counts are refused, and Vivado's trigger
+    column is read too.
+    """
     headings = (layout.header + [""] * layout.width)[: layout.width]
     columns = [declare(heading or str(key + 1), key) for key, heading in enumerate(headings)]
     names, chosen = request.names, {}
@@ -64,6 +73,9 @@ def _plain(columns: list[Signal], layout: Layout, request: Request) -> Signal:
     """Return the one of `columns` that plainly holds the samples, or refuse to guess.
 
     A few bad cells do not rule a column out, or a typo would pick another.
+
+    A column is possible if at least half its cells are symbols, or if it has just two values. The
+    only possible one is taken, unless it is constant beside others or is headed like a channel.
     """
     probes = [column for column in columns if column.name not in _ADDED_BY_VIVADO]
     alphabet, possible = request.alphabet, []

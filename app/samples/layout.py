@@ -1,4 +1,8 @@
-"""Works out a table's delimiter, its header and where its data starts, from its first lines."""
+"""Works out a table's delimiter, its header and where its data starts, from its first lines.
+
+`_role` tells a row of "data" from a "title", such as a header or a comment, by the kinds of its
+cells. A *probe* here is a signal that a logic analyser recorded.
+"""
 
 import csv
 import logging
@@ -61,6 +65,10 @@ class Layout:
     """
 
     def __init__(self, lines: list[str], request: Request) -> None:
+        """Take the delimiter, widths and kinds from the lower rows, and then find the header.
+
+        The rows above the data are searched for an instrument's notes, and dropped from `rows`.
+        """
         if max(map(len, lines), default=0) > csv.field_size_limit():
             raise InputError("has a line that is too long for a table; give each sample a row")
         # SignalTap starts with rows in which it knows nothing but the time.
@@ -91,6 +99,12 @@ class Layout:
 
         A damaged first row must not pass for a header, or its sample would vanish unreported. The
         names that the user asked for give the header away.
+
+        `top` has the rows above the first clear row of data, `bare` those of them that are no
+        instrument's notes, without any #, and `full` those as wide as the table. A sure sign wins:
+        a row of units below, a name that was asked for, or the header of pandas or of an
+        instrument. Otherwise the header is the last of `top`, if that is a full title. Doubt is
+        refused.
         """
         names = [name.lower() for name in request.names.values()]
         top = dict(takewhile(lambda item: _role(item[1], self.usual) != "data", self.rows.items()))
@@ -143,7 +157,11 @@ def _bottom(items: Collection[Any]) -> list[Any]:
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """Return the first of the delimiters that splits at least half of `lines`."""
+    """Return the first of the delimiters that splits at least half of `lines`.
+
+    The order is tab, semicolon, bar, comma and space. The space goes before the comma if it already
+    splits every line into values.
+    """
     # White space after a comma or a semicolon is only padding.
     lines = [re.sub(r"([,;])\s+", r"\1", line.strip()) for line in lines if line[0] != ";"]
     # Commas come late, because they are also decimal marks.
@@ -160,6 +178,7 @@ def _uncommented(row: Row) -> Row:
 
 
 def _kind_of(cell: str) -> Kind:
+    """Classify a cell by the first pattern that it matches. Any other text is a NAME."""
     cell = cell.strip().lower()
     if NUMBER.fullmatch(cell):
         return Kind.NUMBER
@@ -175,7 +194,12 @@ def _usual_kind(cells: list[str]) -> Kind:
 
 
 def _role(row: Row, usual: list[Kind]) -> str:
-    """Return whether `row` is a "title", "data" or "unclear", among `usual` kinds of cell."""
+    """Return whether `row` is a "title", "data" or "unclear", among `usual` kinds of cell.
+
+    A name, or a time, in a column of another kind speaks for a title. A value or a time of its
+    column's usual kind speaks for data. A row with both or neither is unclear, unless it is a
+    remark.
+    """
     pairs = list(zip(map(_kind_of, row), usual, strict=False))
     has_name = any(kind in (Kind.NAME, Kind.TIME) and kind is not column for kind, column in pairs)
     has_value = any(kind is column and kind in (*_VALUES, Kind.TIME) for kind, column in pairs)

@@ -22,7 +22,7 @@ _SEPARATOR_BYTES = SEPARATORS.encode("latin-1")
 _BLANK_BYTES = _SEPARATOR_BYTES.translate(None, b"\n,;")
 _COMMAS = bytes.maketrans(b";", b",")
 _TELLING_ODDS = 2**12  # against bytes that look like wider integers by chance
-_GAPS_KEPT = 16
+_SPACINGS_KEPT = 16
 _NARROWER = "save them with numpy.save or as uint8, or pass --format bytes to read each byte"
 
 
@@ -31,6 +31,10 @@ def read_bytes(source: InputStream, request: Request) -> Iterator[Chunk]:
 
     Those have their samples in one byte of each, which rare ones may take the whole file to show.
     Evenly spaced ones are a pattern, such as 0101, and say nothing about the width.
+
+    `width` is the largest of 8, 4, 2 and 1 that divides every distance between non-zero bytes so
+    far. n distances all have that factor by a chance of about 1 in width^n, and the file is refused
+    once those odds are telling. A format that was asked for skips the test.
     """
     fix = "correct it" if request.alphabet > 2 else "if each byte holds eight, pass --format packed"
     places, width = np.empty(0, int), 1 if request.format else 8
@@ -38,11 +42,11 @@ def read_bytes(source: InputStream, request: Request) -> Iterator[Chunk]:
         start = number * CHUNK_SAMPLES
         values = _narrow(np.frombuffer(block, np.uint8), start, "sample", request, fix)
         if width > 1:
-            places = np.append(places[-_GAPS_KEPT:], start + np.flatnonzero(values > 0))
-            gaps = np.diff(places)
-            # The largest power of two that divides every gap also divides their bitwise or.
-            width = gcd(width, np.bitwise_or.reduce(gaps))
-            if width ** len(gaps[:_GAPS_KEPT]) >= _TELLING_ODDS and np.ptp(gaps):
+            places = np.append(places[-_SPACINGS_KEPT:], start + np.flatnonzero(values > 0))
+            spacings = np.diff(places)
+            # The largest power of two that divides every spacing also divides their bitwise or.
+            width = gcd(width, np.bitwise_or.reduce(spacings))
+            if width ** len(spacings[:_SPACINGS_KEPT]) >= _TELLING_ODDS and np.ptp(spacings):
                 raise InputError(f"may hold integers of {width} bytes; {_NARROWER}")
         yield {"sample": values}
 
@@ -55,7 +59,11 @@ def read_packed(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 
 def read_text(source: InputStream, request: Request) -> Iterator[Chunk]:
-    """Read a sample from each digit. Between two commas a missing one is refused."""
+    """Read a sample from each digit. Between two commas a missing one is refused.
+
+    Separators are deleted, and the bytes that remain are digits. Any other wraps around to a value
+    past the alphabet. To find an empty cell, blanks are deleted and semicolons become commas.
+    """
     line = 1
     last_mark = b""  # an empty cell can straddle two blocks
     while text := source.text.read(CHUNK_SAMPLES):
@@ -73,7 +81,11 @@ def read_text(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 
 def read_hex(source: InputStream, request: Request) -> Iterator[Chunk]:
-    """Read four samples from each hex digit, the highest bit first."""
+    """Read four samples from each hex digit, the highest bit first.
+
+    Comments after `//`, underscores, `0x` and separators are dropped. An odd last digit is padded
+    to a byte, whose spare bits are not unpacked.
+    """
     line = 1
     while text := source.text.read(CHUNK_SAMPLES // 4) + source.text.readline(CHUNK_SAMPLES):
         words = re.sub(r"//.*|_", "", text).lower()
@@ -132,6 +144,7 @@ def read_npy(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 
 def _as_vector(values: ArrayLike) -> NDArray[Any]:
+    """Return `values` as a flat array, and refuse all but one full row or column of numbers."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise InputError("has masked values; fill them in or leave them out")
     try:
@@ -143,6 +156,7 @@ def _as_vector(values: ArrayLike) -> NDArray[Any]:
 
 
 def _check_is_vector(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    """Refuse an array that is not of booleans or real numbers, or is not one row or column."""
     if dtype.kind not in "biuf":
         content = "Python objects (pickled, in a file)" if dtype.kind == "O" else f"type {dtype}"
         raise InputError(f"holds {content}; give an array of booleans or whole numbers")
@@ -154,6 +168,8 @@ def _narrow(values: Any, start: int, field: str, request: Request, fix: str = "c
     """Return `values` in the type of their `field`, and refuse any that is out of its range.
 
     `start` is the index of the first in the whole input.
+
+    A value that the cast changes, such as a negative one or a fraction, is out of range too.
     """
     with np.errstate(invalid="ignore"):
         narrow = values.astype(DTYPES[field])

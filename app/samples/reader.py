@@ -76,6 +76,11 @@ class Samples:
             self.progress = 1.0
 
     def _read_file(self, request: Request) -> Iterator[_Step]:
+        """Unpack the file, choose its format, and yield the chunks of that format's reader.
+
+        The reader is the function `read_<format>`, whose module is imported only now. The progress
+        is the position in the file as it is stored, which a pipe does not have.
+        """
         with self.path.open("rb") if self.path else nullcontext(sys.stdin.buffer) as file:
             size = self.path.stat().st_size if self.path and self.path.is_file() else 0
             source = unpacked(InputStream(blocks_of(file), self.path if size else None))
@@ -106,7 +111,12 @@ def _checked(steps: Iterator[_Step], name: str) -> Iterator[_Step]:
 
 
 def _choose_format(source: InputStream, request: Request) -> str:
-    """Return the format that the start of `source` shows, or else the one that was asked for."""
+    """Return the format that the start of `source` shows, or else the one that was asked for.
+
+    A file's signature decides first, and then `--format`. Otherwise binary content is bytes, a VCD
+    shows by its declarations, and options that only a table takes make it one. What remains is told
+    apart by its text.
+    """
     for format, signature in _SIGNATURES.items():
         if re.match(signature, source.head, re.DOTALL):
             if request.format not in (None, format):  # its header would be read as samples
@@ -117,6 +127,7 @@ def _choose_format(source: InputStream, request: Request) -> str:
     head = source.head_text
     # Tolerant, so that a stray byte in text is reported with its line.
     in_ascii = len(head.encode("ascii", errors="ignore"))
+    # It is binary if over a tenth of it is unprintable, or under a quarter of it is ASCII.
     if not 10 * len(_UNPRINTABLE.findall(head)) <= len(head) <= 4 * in_ascii:
         if _FOREIGN.match(source.head):
             raise InputError(
@@ -138,7 +149,12 @@ def _choose_format(source: InputStream, request: Request) -> str:
 
 
 def _kind_of_text(text: str, alphabet: int) -> str:
-    """Return whether `text` is "text", "hex" or a "table", and refuse what has two readings."""
+    """Return whether `text` is "text", "hex" or a "table", and refuse what is ambiguous.
+
+    Nothing but the alphabet's digits and separators is text. Words of one length that use at least
+    eight different hex digits, with a letter among them, are hex. The rest is a table, unless half
+    its lines are runs of bits or it is a single line of several words.
+    """
     rows = [re.split(r"\s*[,;]\s*|\s+", line.strip()) for line in text.split("\n") if line.strip()]
     words = [word.removeprefix("0x") for row in rows for word in row if word]
     if set(text) <= set(string.digits[:alphabet] + SEPARATORS):
@@ -156,7 +172,11 @@ def _kind_of_text(text: str, alphabet: int) -> str:
 
 
 def _refuse_if_columns(rows: list[list[str]]) -> None:
-    """Refuse digits in a grid, which may be one wrapped stream or several side by side."""
+    """Refuse digits in a grid, which may be one wrapped stream or several side by side.
+
+    It is a grid if most rows have the same number of cells, unless a short last row under more than
+    three columns shows wrapping. It is refused if some column has only single digits.
+    """
     width = mode([len(row) for row in rows] or [0])
     full = [row for row in rows if len(row) == width]
     is_grid = len(rows) > 1 and 2 * len(full) > len(rows) and not len(rows[-1]) < width > 3
@@ -171,6 +191,10 @@ def _refuse_if_numbers(text: str, alphabet: int) -> None:
     """Refuse runs of digits that may be numbers: among lone digits, 12 is hardly two symbols.
 
     Nor are 10 and 01 where no run of bits is longer, as in counts or in bytes written in hex.
+
+    `numbers` are all the runs, and `long` those of two digits or more. The text is refused if the
+    long ones are a minority, or are many pairs that all begin with 0. Among bits, a minority counts
+    only if none is longer than a pair.
     """
     numbers, long = re.findall(r"\d+", text), re.findall(r"\d\d+", text)
     pairs_at_most = len(numbers) > 2 and all(len(number) == 2 for number in long)

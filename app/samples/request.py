@@ -81,6 +81,7 @@ class Request:
         sample = self.signal if self.column is None else self.column
         given: dict[str, object] = {"sample": sample, "channel": self.channel_column}
         given |= {"clock": self.clock, "valid": self.valid}
+        # `out_of` names a column, unless it is a number.
         if not re.fullmatch(r"-?\d[-+\d.eE^]*", str(self.out_of)):
             given["out_of"] = self.out_of
         return {field: str(name) for field, name in given.items() if name is not None}

@@ -1,4 +1,8 @@
-"""Takes samples from blocks of rows, each with the values that hold from its "time" on."""
+"""Takes samples from blocks of rows, each with the values that hold from its "time" on.
+
+A block maps each field, such as "sample", "clock" or "valid", to an array with an entry for each
+row. A signal's name that begins with `!` is active low, or for a clock means its falling edge.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -24,6 +28,9 @@ def take_samples(
     """Yield the samples in `blocks` of rows: at a clock's edges, at an even rate, or each row.
 
     Times are in `unit`s of so many seconds, and were rounded to `resolution` of those.
+
+    Rows that are not valid are then dropped, and so are unknown samples at the start. Any later one
+    that is unknown, or past the alphabet, is refused.
     """
     blocks = _checked_for_triggers(blocks)
     if request.clock:
@@ -52,7 +59,10 @@ def take_samples(
 
 
 def take_counts(blocks: Iterable[Chunk], request: Request) -> Iterator[Chunk]:
-    """Yield the ones of each row as "sample", and its number of samples as "out_of"."""
+    """Yield the ones of each row as "sample", and its number of samples as "out_of".
+
+    Sizes that rise on every row, to over twice the first, are refused as running totals.
+    """
     for block in blocks:
         ones = block["sample"]
         if "out_of" not in block:
@@ -76,6 +86,8 @@ def _checked_for_triggers(blocks: Iterable[Chunk]) -> Iterator[Chunk]:
             at_triggers += block["sample"][block["trigger"] == 1].tolist()
             ones += block["sample"].sum()
         yield block
+    # `at_triggers` has the sample at each trigger. The second test is for a single trigger, on the
+    # only one in the whole capture.
     if len(at_triggers) > 1 or at_triggers == [ones] == [1]:
         fault = f"has {len(at_triggers)} window(s) around a trigger: no fair sample of a rate"
         raise InputError(f"{fault}; pass --every-row if the trigger is unrelated to the samples")
@@ -87,6 +99,8 @@ def evenly_timed(blocks: Iterable[Chunk], rate: float) -> Iterator[Chunk]:
     """Pass on `blocks`, and refuse uneven times, since the rows may then be changes.
 
     So they may if a step is two samples long at the `rate` that the file states, which may be 0.
+
+    Each step is compared with the one before, so two times are carried over from the last block.
     """
     times: Any = []
     for block in blocks:
@@ -102,7 +116,11 @@ def evenly_timed(blocks: Iterable[Chunk], rate: float) -> Iterator[Chunk]:
 
 
 def _at_edges(blocks: Iterable[Chunk], clock: str) -> Iterator[Chunk]:
-    """Yield the rows just before the clock's edges, which is what a flip-flop would see."""
+    """Yield the rows just before the clock's edges, which is what a flip-flop would see.
+
+    An edge is a row at the idle level whose next row has the other. After the first edge, a clock
+    that comes back from an unknown level is refused.
+    """
     idle = 1 if clock.startswith("!") else 0
     has_begun = False
     for block in _overlapping(blocks):
@@ -118,9 +136,15 @@ def _at_edges(blocks: Iterable[Chunk], clock: str) -> Iterator[Chunk]:
 
 
 def _at_rate(blocks: Iterable[Chunk], rate: float, resolution: float) -> Iterator[Chunk]:
-    """Yield the rows that hold at even steps, from the first time to just before the last."""
+    """Yield the rows that hold at even steps, from the first time to just before the last.
+
+    `rate` is in samples per unit of time, and a *tick* here is the file's `resolution`. `firsts`
+    has, for each row, the number of the first sample at or after its time. So each row is repeated
+    by the difference to the next, in chunks of bounded size.
+    """
     # Where the steps fall between a file's ticks, a change on a step was rounded to beside it.
     ticks = 1 / (rate * resolution)
+    # So a change up to one tick after a step counts as on it.
     slack = 1 / ticks if ticks > 2 and abs(ticks - round(ticks)) > 1e-6 else 0
     origin = None
     for block in _overlapping(blocks):

@@ -28,7 +28,9 @@ class Signal(NamedTuple):
         """
         digits = digits.translate(_WEAK_LEVELS)
         if self.bit is not None:
+            # A bit past the left end is 0, or the leading digit if that is unknown.
             digits = digits[::-1][self.bit : self.bit + 1] or digits[:1].replace("1", "0")
+        # No alphabet has the symbol 256, so it stands for every larger value.
         return min(int(digits, 2), 256) if re.fullmatch("[01]+", digits) else UNKNOWN
 
 
@@ -42,7 +44,10 @@ def declare(label: str, key: Any, width: int = 0) -> Signal:
 
 
 def choose_signals(signals: list[Signal], request: Request, needs: str = "") -> dict[str, Signal]:
-    """Return the signal of each field, in a file that `needs` some option to time its samples."""
+    """Return the signal of each field, in a file that `needs` some option to time its samples.
+
+    A lone signal is the sample by default. Every other field must be one bit, and not the sample's.
+    """
     chosen = {"sample": signals[0]} if len(signals) == 1 else {}
     chosen |= {key: find(signals, name, key, "--signal") for key, name in request.names.items()}
     if "sample" not in chosen or (needs and not request.clock and request.sample_rate is None):
@@ -50,6 +55,7 @@ def choose_signals(signals: list[Signal], request: Request, needs: str = "") -> 
         raise InputError(f"needs {flags}; its signals are {choices(signals)}")
     for field, signal in chosen.items():
         is_vector = signal.bit is None and len(signal.indices) > 1
+        # `[1:]` is all of a signal but its name, so an alias counts as the same signal.
         if field != "sample" and (is_vector or signal[1:] == chosen["sample"][1:]):
             raise InputError(f"--{field} {signal.name} must be a single bit other than --signal")
         if field == "sample" and request.alphabet > 2 and not is_vector:
@@ -58,7 +64,12 @@ def choose_signals(signals: list[Signal], request: Request, needs: str = "") -> 
 
 
 def find(signals: list[Signal], label: str, field: str, sample_flag: str) -> Signal:
-    """Return the one of `signals` that the user's `label` names for `field`."""
+    """Return the one of `signals` that the user's `label` names for `field`.
+
+    The label is first taken as a whole signal, whose range must match if it gives one. Failing
+    that, `name[3]` is a bit of a vector, which has bits 0 to 63 if the file does not say. Several
+    matches will do if they are aliases, with one key.
+    """
     wanted = declare(label.removeprefix("!") if field in ("clock", "valid") else label, None)
     matches = [s for s in _named(signals, wanted.name) if wanted.indices in (range(0), s.indices)]
     if not matches and (found := re.fullmatch(r"(.*?) ?\[(-?\d+)\]", wanted.name)):

@@ -86,6 +86,9 @@ def _streams(source: InputStream, start: Callable[[], Any]) -> Iterator[bytes]:
     """Decompress concatenated streams, each with a new decompressor from `start`.
 
     `bz2.open` and `lzma.open` would take padding, or damage in a later stream, for the end.
+
+    Each call gives a bounded piece, so it is repeated until the decompressor needs input. At a
+    stream's end, the unused bytes less any zero padding begin the next.
     """
     stream = start()
     for block in blocks_of(source.bytes):
@@ -106,6 +109,7 @@ def _zstd(source: InputStream) -> Iterator[bytes]:
 
 
 def _zip(source: InputStream) -> Iterator[bytes]:
+    """Yield the content of a zip archive's one file, and refuse an archive of several."""
     with source.on_disk() as path, zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not _NO_CONTENT.search(name)]
         if "waveform.csv" in names:  # Vivado's .ila has its samples there, among other files
@@ -116,6 +120,7 @@ def _zip(source: InputStream) -> Iterator[bytes]:
 
 
 def _tar(source: InputStream) -> Iterator[bytes]:
+    """Yield the content of a tar archive's one file, and refuse it on coming to a second."""
     # Reading on past the end mark reaches the checksum of a compressed archive.
     with tarfile.open(fileobj=source.bytes, mode="r|", ignore_zeros=True) as archive:
         items = (item for item in archive if item.isfile() and not _NO_CONTENT.search(item.name))

@@ -26,7 +26,11 @@ _OTHER_CELLS = "; --ones says which cells are ones, and fit --out-of takes count
 
 
 def read_table(source: InputStream, request: Request) -> Iterator[Chunk]:
-    """Read the samples in a table, whose first lines show its layout and its columns."""
+    """Read the samples in a table, whose first lines show its layout and its columns.
+
+    With `out_of` the rows are counts. Otherwise each is a sample, provided that any times are even,
+    unless a clock or a sample rate says where to take them.
+    """
     top = source.text.readlines(CHUNK_SAMPLES)
     layout = Layout(top, request)
     table = _Table(layout, request)
@@ -50,7 +54,11 @@ class _Table:
         self._interpreters = {field: self._interpreter(field) for field in self.columns}
 
     def read(self, top: list[str], text: TextIO) -> Iterator[Chunk]:
-        """Yield the values in blocks of rows: of the lines `top`, and then of `text`."""
+        """Yield the values in blocks of rows: of the lines `top`, and then of `text`.
+
+        A block is whole lines. A long one goes to pyarrow first, and to the csv module if that
+        fails.
+        """
         line = min(self._layout.rows)
         block = "".join(top[line:])
         while block:
@@ -99,7 +107,11 @@ class _Table:
         return {field: np.array(values[field]) for field in values}
 
     def _read_flawless(self, block: str) -> Chunk | None:
-        """Read `block` with pyarrow, or return None if anything in it is unusual."""
+        """Read `block` with pyarrow, or return None if anything in it is unusual.
+
+        A cell without a value shows as an array that is not numeric, or not finite. `mark` is the
+        decimal mark that the first rows' times use.
+        """
         import pyarrow as pa
         from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 

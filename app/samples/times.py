@@ -28,7 +28,12 @@ def seconds_in(label: str | None) -> float:
 
 
 def time_of(cell: str) -> Decimal | None:
-    """Return a bare number as it is, and any other time in seconds, or None if it is no time."""
+    """Return a bare number as it is, and any other time in seconds, or None if it is no time.
+
+    A number may have a unit, spaces and a decimal comma. Anything else is tried as an ISO date and
+    time, in UTC by default, and a time of day gets a fixed date. An unknown unit makes `Decimal`
+    raise, and so gives None.
+    """
     with suppress(ValueError, ArithmeticError):
         if found := re.fullmatch(r"([-+]?[\d.,\s]+(?:[eE][-+]?0*\d\d?)?)\s*([^\W\d]+)?", cell):
             number = Decimal(re.sub(r"\s", "", found[1]).replace(",", "."))
@@ -44,6 +49,9 @@ def parsed_times(cells: Any, origin: int) -> Any:
     """Do for a pyarrow array what `time_of` does for a cell, and count clock times from `origin`.
 
     A rarer form raises ArrowInvalid.
+
+    Text that pyarrow left unparsed is either times of day, which get a date, or numbers with units,
+    which are rewritten as exponents.
     """
     if cells.type == "string":
         import pyarrow.compute as pc
@@ -63,6 +71,9 @@ def time_rank(column: Signal, layout: Layout) -> int:
     """Return 2 for a column that says that it holds times, 1 for one that only rises, or else 0.
 
     Times that cannot be read count too. To ignore them would take a list of changes for samples.
+
+    A column says so by its heading or by the form of its cells, and must not fall unless it is the
+    first. Only the first column can have rank 1.
     """
     cells, is_first = layout.cells(column.key), column.key == 0
     times = [time for time in map(time_of, cells) if time is not None]
@@ -75,7 +86,12 @@ def time_rank(column: Signal, layout: Layout) -> int:
 
 
 def time_scale(column: Signal, layout: Layout, request: Request) -> tuple[float, float]:
-    """Return the seconds in a unit of the times, or 0, and the units that they were rounded to."""
+    """Return the seconds in a unit of the times, or 0, and the units that they were rounded to.
+
+    The unit is a second for cells that have their own, or else is from the heading or from
+    `--time-unit`. The rounding is the finest decimal place in the first rows. If sigrok's times are
+    all multiples of its truncated period, the unit is stretched to make that period exact.
+    """
     times = [time_of(cell) or Decimal() for cell in layout.cells(column.key)]
     stated = layout.usual[column.key] is Kind.TIME or seconds_in(column.name)
     unit = stated or seconds_in(request.time_unit)

@@ -2,6 +2,10 @@
 
 VCD is parsed here, with numpy over whole blocks of text, since pywellen takes no pipe and drops a
 vector's range and a dump's last time.
+
+A *word* here is text between white space, and a *code* is the short name by which a VCD refers to a
+signal. A scalar changes in one word, as `1!`, and a vector in two, as `b101 !`. A *probe* is a
+signal that a logic analyser recorded.
 """
 
 import logging
@@ -88,12 +92,18 @@ def vcd_rows(
 
     Each field has the code of its signal, and a function that interprets that signal's digits. The
     last row of a block is held back, since the next block may change it.
+
+    Each block is split into words, and each `#` word begins a row, after the row that was held
+    back. `changes` are the words that end in a code, and `targets` the indices of their signals. A
+    scalar's value is looked up by its first character, and a vector's is read from the word before
+    its code. Each value is then repeated down the rows until its signal's next change.
     """
     codes = list({signal.key for signal in signals})
     declared = pa.array(codes, pa.binary())
     scalars = {
         key: np.array([read(chr(n)) for n in range(256)]) for key, (_, read) in fields.items()
     }
+    # Before the first row every signal is x, at a time of −1 that is never yielded.
     last = {field: values[[ord("x")]] for field, values in scalars.items()} | {
         "time": np.array([-1])
     }
@@ -105,6 +115,7 @@ def vcd_rows(
         is_time = (first == ord("#")) & ~is_code
         changes = np.flatnonzero(is_code | _IS_SCALAR[first])
         targets = pc.index_in(spans.take(2 * changes), declared).fill_null(-1).to_numpy()
+        # A word must be a time, a vector's value, a keyword or a change of a declared signal.
         is_sound = is_time | np.roll(is_code, -1) | (first == ord("$"))
         is_sound[changes] = targets >= 0
         times = np.append(last["time"], spans.take(2 * np.flatnonzero(is_time)).cast(pa.int64()))
@@ -131,6 +142,10 @@ def _split(block: str) -> tuple[Any, Any, Any]:
 
     The words are a pyarrow array of spans, in which word n is span 2n. Only a vector's code keeps
     its first character there, so that the span of any change is its signal's code.
+
+    `bounds` has the start and the end of each word in turn, and serves as the array's offsets.
+    `run` counts the words in a row, up to each, that begin like a vector's value. An odd count is a
+    value, so the next word is its code.
     """
     content = np.frombuffer(f" {block} $end ".encode(), np.uint8)
     bounds = np.flatnonzero(np.diff(content > ord(" "))).astype(np.int32) + 1
@@ -145,7 +160,10 @@ def _split(block: str) -> tuple[Any, Any, Any]:
 
 
 def read_waves(source: InputStream, request: Request) -> Iterator[Chunk]:
-    """Read the samples of one signal in an FST or GHW file, at a clock's edges."""
+    """Read the samples of one signal in an FST or GHW file, at a clock's edges.
+
+    pywellen gives each chosen signal's changes, which are merged into rows by their times.
+    """
     try:
         import pywellen
     except ImportError:  # it has no wheel for Windows
@@ -173,7 +191,10 @@ def _merged(changes: Mapping[str, Any]) -> Iterator[Chunk]:
 
 
 def _changes(variable: Any, signal: Signal) -> Any:
-    """Return the "time" and the "level" of each change of one of pywellen's variables."""
+    """Return the "time" and the "level" of each change of one of pywellen's variables.
+
+    An unknown level at time −1 comes first, so that every time has a change before it.
+    """
     if signal.bit is not None:  # pywellen keeps a vector's range to itself
         log.warning("The bits of %s are counted from 0 at its right", signal.name)
     level = cache(lambda value: signal.level(f"{value:b}" if type(value) is int else str(value)))
@@ -182,7 +203,12 @@ def _changes(variable: Any, signal: Signal) -> Any:
 
 
 def read_sigrok(source: InputStream, request: Request) -> Iterator[Chunk]:
-    """Read the samples of one probe in a session of sigrok or PulseView."""
+    """Read the samples of one probe in a session of sigrok or PulseView.
+
+    A session is a zip archive. Its metadata names the probes from 1, and gives the bytes of a
+    sample as `unitsize`. The samples are in the files logic-1-1, logic-1-2 and so on, which are
+    read as one stream. A probe's key is its bit in a sample.
+    """
     with source.on_disk() as path, zipfile.ZipFile(path) as archive:
         metadata = zipfile.Path(archive, "metadata").read_text("utf-8", "replace")
         settings = dict(re.findall(r"(\w+) *= *(.*\S)", metadata))
@@ -203,7 +229,10 @@ def read_sigrok(source: InputStream, request: Request) -> Iterator[Chunk]:
 def _probes(
     logic: InputStream, size: int, chosen: dict[str, Signal], with_end: bool
 ) -> Iterator[Chunk]:
-    """Yield the levels of the `chosen` probes, from a stream with `size` bytes for each sample."""
+    """Yield the levels of the `chosen` probes, from a stream with `size` bytes for each sample.
+
+    A probe's key is its bit, counted from the lowest of the first byte. Times count samples.
+    """
     start = 0
     for block in blocks_of(logic.bytes, CHUNK_SAMPLES * size):
         units = np.frombuffer(block, np.uint8).reshape(-1, size)

@@ -1,6 +1,9 @@
 """Estimates the two regimes of a Gilbert-Elliott source by maximum likelihood.
 
 The search is L-BFGS-B from several starts, and each figure's range is from its profile likelihood.
+
+A `TwoRegimes`, and each point of the search, has four entries: p0, length0, p1 and length1. So
+`[::2]` picks the two chances of a one.
 """
 
 import math
@@ -42,7 +45,11 @@ class Estimator:
         self._highest = self._point(TwoRegimes(most_p, longest, most_p, longest))
 
     def best(self) -> TwoRegimes:
-        """Return the likeliest source, with the longer regime first."""
+        """Return the likeliest source, with the longer regime first.
+
+        It takes the likeliest guess for each length of burst, and descends from the best few of
+        those. The best peak gets one more descent, scaled by the standard errors there.
+        """
         guesses = [min(map(self._point, row), key=self._cost) for row in self._guesses()]
         starts = sorted(guesses, key=self._cost)[:_STARTS]
         peaks = [self._descend(start, self._errors(start)) for start in starts]
@@ -68,7 +75,13 @@ class Estimator:
         return list(zip(low, high, strict=True))
 
     def _guesses(self) -> Iterator[list[TwoRegimes]]:
-        """Yield for each length of burst some sources that have the capture's rate."""
+        """Yield for each length of burst some sources that have the capture's rate.
+
+        The lengths rise by factors of 4, from just above one sample to the whole capture. In each
+        source, bursts hold a `share` of the rarer symbols, and give one with the chance `loud`.
+        That fixes the share of the `time` in bursts, and so the chance `quiet` and the mean length
+        `pause` of the other regime.
+        """
         p = self._summary.ones / self._summary.samples
         rare = min(p, 1 - p)
         chances = np.geomspace(1.2 * rare, 0.98, _BURST_CHANCES)
@@ -82,7 +95,13 @@ class Estimator:
             yield row
 
     def _reach(self, peak: Array, errors: Array, index: int, sigmas: float) -> float:
-        """Return where a coordinate's profile likelihood falls as a normal's at `sigmas`."""
+        """Return where a coordinate's profile likelihood falls as a normal's at `sigmas`.
+
+        The sign of `sigmas` is the direction. `excess` holds the coordinate at a value, optimizes
+        the others from the nearest point found so far, and returns the root of the likelihood-ratio
+        statistic less |sigmas|. Growing steps bracket its zero, and Brent's method finds it. If
+        there is none, the result is the search's limit.
+        """
         edge = (self._highest if sigmas > 0 else self._lowest)[index]
         least, points = self._cost(peak), [peak]
 
@@ -120,7 +139,10 @@ class Estimator:
         return np.asarray(start + result.x @ axes)
 
     def _errors(self, point: Array) -> Array:
-        """Return the standard error of each coordinate if the others were known, but at most 1."""
+        """Return the standard error of each coordinate if the others were known, but at most 1.
+
+        That is one over the root of the cost's curvature, which central differences give.
+        """
         step = 0.01
         point = point.clip(self._lowest + step, self._highest - step)
         sides = [self._cost(point + move) + self._cost(point - move) for move in step * np.eye(4)]
@@ -131,11 +153,13 @@ class Estimator:
         return -self._likelihood.log(self._source(point))
 
     def _point(self, source: TwoRegimes) -> Array:
+        """Return the coordinates of `source`: the logarithms of its offset odds and lengths."""
         point = np.array(source, float)
         point[::2] = (point[::2] + self._offsets[0]) / (1 - point[::2] + self._offsets[1])
         return np.asarray(np.log(point))
 
     def _source(self, point: Array) -> TwoRegimes:
+        """Invert `_point`, after moving `point` inside the search's limits."""
         figures = np.exp(point.clip(self._lowest, self._highest))
         odds = figures[::2]
         figures[::2] = (odds * (1 + self._offsets[1]) - self._offsets[0]) / (1 + odds)
@@ -144,6 +168,8 @@ class Estimator:
     def _shown(self, point: Array) -> TwoRegimes:
         """Return the source at `point`, with the search's limits as exactly 0 or 1."""
         figures = np.array(self._source(point))
+        # At its lower limit a chance becomes 0 and a length 1. At its upper limit a chance becomes
+        # 1, and a length stays. The 1e-9 allows for rounding.
         figures = np.where(point < self._lowest + 1e-9, [0, 1, 0, 1], figures)
         figures[::2][point[::2] > self._highest[::2] - 1e-9] = 1
         return TwoRegimes(*figures.tolist())

@@ -83,7 +83,12 @@ class Fit:
 
 
 def fit_summary(summary: Summary, confidence: float) -> Fit:
-    """Fit a source to the capture that `summary` describes."""
+    """Fit a source to the capture that `summary` describes.
+
+    Two regimes are fitted by maximum likelihood. The samples count as independent if that is not
+    tellingly likelier, and their runs fit too. Otherwise each regime's figures get ranges from
+    their profile likelihood. Tests of the goodness of fit then add any warnings.
+    """
     samples, ones = summary.samples, summary.ones
     symbols, lengths = summary.runs()
     seen = lengths[symbols != MISSING]
@@ -99,6 +104,7 @@ def fit_summary(summary: Summary, confidence: float) -> Fit:
         findings = poor_words(summary, plain), drift(summary, plain)
     else:
         miss = (1 - confidence) / _FIGURES / _CAUTION
+        # `source` and its ranges are in the order p0, length0, p1, length1.
         ranges = estimator.ranges(source, -ndtri(miss / 2))
         regimes = FittedRegime(*source[:2], *ranges[:2]), FittedRegime(*source[2:], *ranges[2:])
         # Samples that come in bursts tell as much about the rate as fewer independent ones do.
@@ -112,7 +118,11 @@ def fit_summary(summary: Summary, confidence: float) -> Fit:
 
 
 def fit_counts(counts: Array, sizes: Array, confidence: float) -> Fit:
-    """Fit a rate to the `counts` of ones in intervals of so many samples each."""
+    """Fit a rate to the `counts` of ones in intervals of so many samples each.
+
+    If some count is an `outlier` for independent samples, the counts are taken as clustered. The
+    range is then that of proportionally fewer samples, by how much more the counts vary.
+    """
     samples, ones = sum(sizes.tolist()), sum(counts.tolist())
     p, dispersion = ones / samples, 1
     if warning := outlier(counts, sizes, p, len(counts)):
@@ -144,6 +154,7 @@ def _rounded(low: float, high: float) -> sources.Range:
     """Round a range outwards, to a hundredth or so of its width, since people will read it."""
 
     def outwards(end: float, way: int) -> float:
+        # An end near 0 or 1 keeps three digits of its distance from there. `way` is −1 or 1.
         scale = min(high - low, end, abs(1 - end))
         if not scale:
             return end

@@ -1,4 +1,8 @@
-"""Goodness-of-fit tests of a source against a capture. Each returns a warning, or None."""
+"""Goodness-of-fit tests of a source against a capture. Each returns a warning, or None.
+
+A *piece* is an unbroken part of the capture whose runs were kept. A run of the symbol MISSING
+stands for the samples that were dropped between two pieces.
+"""
 
 from typing import NamedTuple
 
@@ -28,6 +32,10 @@ class RunCounts(NamedTuple):
         """Count the runs of `symbol` in a capture, and those that `source` would give.
 
         A run that is cut off by the end of its piece counts at the length seen, in both.
+
+        Both are first counted as the runs at least as long as each edge, and differences then give
+        the bins. A run of n has room to start at all but n samples of a piece, each time with the
+        chance `run_chance`. The first run of a piece is left out, since its start was not seen.
         """
         symbols, lengths = summary.runs()
         is_counted = (symbols[1:] == symbol) & (symbols[:-1] != MISSING)
@@ -50,6 +58,7 @@ def poor_runs(summary: Summary, source: TwoRegimes, tolerance: float) -> str | N
         too_many = poisson.sf(seen - 1, expected * (1 + tolerance))
         too_few = poisson.cdf(seen, expected * (1 - tolerance))
         chances = np.minimum(too_many, too_few)
+        # The tests number two tails for each of two symbols, in each bin.
         if 4 * len(chances) * chances[worst := chances.argmin()] < SIGNIFICANCE:
             return (
                 f"the fit is poor: there are {seen[worst]:,} runs of about "
@@ -68,7 +77,10 @@ def poor_words(summary: Summary, source: TwoRegimes) -> str | None:
 
 
 def outlier(ones: Array, sizes: Array, p: float, tries: int) -> str | None:
-    """Describe a count of ones that independent samples would not give in so many tries."""
+    """Describe a count of ones that independent samples would not give in so many tries.
+
+    Each count gets a two-sided binomial test, with Bonferroni's correction for the `tries`.
+    """
     chances = np.minimum(binom.sf(ones - 1, sizes, p), binom.cdf(ones, sizes, p))
     if len(ones) and 2 * tries * chances.min() < SIGNIFICANCE:
         worst = chances.argmin()
@@ -77,7 +89,12 @@ def outlier(ones: Array, sizes: Array, p: float, tries: int) -> str | None:
 
 
 def drift(summary: Summary, source: TwoRegimes) -> str | None:
-    """Describe how the capture's parts differ in rate, if a chi-squared test finds that they do."""
+    """Describe how the capture's parts differ in rate, if a chi-squared test finds that they do.
+
+    An *episode* here is one cycle of both regimes. Neighbouring parts are merged until each should
+    hold enough episodes, or rare symbols, for its count to be about normal. The variance of their
+    counts is then compared with that which `source` predicts.
+    """
     cycle = source.length0 + source.length1
     if source.p0 != source.p1 and summary.samples < _FEWEST_EPISODES * cycle:
         return "the rate drifts or jumps: the capture has too few episodes to tell their lengths"

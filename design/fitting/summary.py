@@ -29,7 +29,11 @@ class Summary:
         self._run_count = 0
 
     def add(self, bits: Array) -> None:
-        """Take in the next `bits` of the capture."""
+        """Take in the next `bits` of the capture.
+
+        It updates the histogram of ones in each 64 samples, the parts and the runs, and then thins
+        out the pieces until their runs fit the limit.
+        """
         words = np.packbits(bits[: len(bits) - len(bits) % WORD]).view(np.uint64)
         self.word_counts += np.bincount(np.bitwise_count(words), minlength=WORD + 1)
         self._add_parts(bits)
@@ -50,6 +54,10 @@ class Summary:
         return symbols, np.diff(starts, append=self.samples)
 
     def _add_parts(self, bits: Array) -> None:
+        """Record the running count of ones at each boundary between parts that `bits` reach.
+
+        If there would be too many parts, their length doubles and every other boundary is dropped.
+        """
         end = self.samples + len(bits)
         while end // self.part_length > _MOST_PARTS:
             self.part_length *= 2
@@ -59,6 +67,7 @@ class Summary:
             self._ones_at_parts.append(self.ones + int(np.count_nonzero(before)))
 
     def _add_runs(self, bits: Array) -> None:
+        """Record where each run of `bits` starts, with the pieces that are not kept as MISSING."""
         symbols = bits.copy()
         for piece in range(self.samples // _PIECE, (self.samples + len(bits)) // _PIECE + 1):
             if piece % self.spacing:
@@ -70,6 +79,10 @@ class Summary:
         self._run_count += len(starts) - 1
 
     def _drop_every_other_piece(self) -> None:
+        """Double `spacing`, and turn the runs of the pieces that it no longer keeps into MISSING.
+
+        The runs are first cut at the start of each piece that was kept, so that none straddles it.
+        """
         starts, symbols = np.concatenate(self._starts), np.concatenate(self._symbols)
         cuts = np.sort(np.append(starts, np.arange(0, self.samples, self.spacing * _PIECE)))
         self.spacing *= 2

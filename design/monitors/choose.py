@@ -2,6 +2,9 @@
 
 Each predictor is first simulated briefly with a CUSUM test behind it, to see which could be in
 time. Those are then given a real decider, from the cheapest, and the whole is simulated again.
+
+`p` lists each case's predictability: the chance of the likeliest symbol in each context. Case 0 is
+the good source, and the others are bad ones that must raise the alarm.
 """
 
 import math
@@ -61,6 +64,10 @@ def choose_monitor(predictor: Predictor, asked: Requirement, chooser: Chooser) -
     """Return a monitor that meets `asked`, with its figures.
 
     The keys of `predictor` that were left open are chosen too.
+
+    The predictors are tried from the fewest state bits, and the first that gets a decider in time
+    is checked against every bound. They are compared at the `depth` in nats that the strictest
+    bound on accuracy needs.
     """
     if asked.word > 1 or asked.latch or asked.tick or asked.stages or asked.find(Glitch):
         raise InputError("a monitor takes no word, stages, tick, latch or glitch; leave that out")
@@ -88,7 +95,11 @@ def choose_monitor(predictor: Predictor, asked: Requirement, chooser: Chooser) -
 
 
 def _cheapest_in_time(options: Sequence["_PredictorOption"], times: Times) -> Monitor | None:
-    """Try the predictors that may keep `times`, or are nearly the quickest, or else that one."""
+    """Return the monitor of the first of `options` that keeps `times`, or None.
+
+    The options come cheapest first. Only those whose estimate is about in time are tried or,
+    without `times`, those nearly as quick as the quickest. If there is none, the quickest is.
+    """
     slowness = {each: each.lateness(times) if times else each.alarm.reaction for each in options}
     quickest = min(options, key=slowness.__getitem__)
     if quickest.alarm.reaction == math.inf:
@@ -99,7 +110,11 @@ def _cheapest_in_time(options: Sequence["_PredictorOption"], times: Times) -> Mo
 
 
 def _refuse(options: Sequence["_PredictorOption"], times: Times) -> NoReturn:
-    """Say why no monitor was found, if possible with times that one does keep."""
+    """Say why no monitor was found, if possible with times that one does keep.
+
+    All the times are stretched by the quickest predictor's lateness, and then step by step further,
+    rounded up to two digits, until a monitor keeps them.
+    """
     quickest = min(options, key=lambda each: each.lateness(times))
     factor = max(quickest.lateness(times), 1)
     two_digits = Context(2, ROUND_CEILING)
@@ -155,6 +170,8 @@ class _CrossingTime(NamedTuple):
         """Return the quantile of that time."""
         from scipy.stats import invgauss  # slow to import
 
+        # A log-likelihood ratio's variance is about twice its drift. So the distribution's mean
+        # over its λ, which is scipy's parameter, is 2/depth.
         shape = 2 / self.depth
         return float(invgauss.ppf(confidence, shape, scale=self.reaction / shape))
 
@@ -179,7 +196,11 @@ class _PredictorOption:
 
     @cached_property
     def alarm(self) -> MonteCarloRuns:
-        """Simulate briefly how soon the CUSUM test alarms on the nearest bad source."""
+        """Simulate briefly how soon the CUSUM test alarms on the nearest bad source.
+
+        The test is a counter whose shorter step is one level, with `depth` nats on each side of its
+        threshold. It gets a twentieth of the usual samples.
+        """
         good, bad = self.p[0], min(self.p[1:])
         up, down = tuned_steps(self.predictor, good, bad)
         unit = min(up, down)
@@ -189,7 +210,11 @@ class _PredictorOption:
         return simulate(core, good, bad, effort=EFFORT // 20)
 
     def lateness(self, times: Times) -> float:
-        """Estimate the largest ratio of a monitor's time to what `times` allow."""
+        """Estimate the largest ratio of a monitor's time to what `times` allow.
+
+        Every bad case takes the simulated time to alarm. The good case takes the time to clear,
+        which is `depth` over the drift in nats per sample at the good hit rate.
+        """
         good = self.p[0]
         up, down = bit_evidence(good, min(self.rates[1:]))
         clearing = _CrossingTime(self.depth / abs(good * up - (1 - good) * down), self.depth)
@@ -209,6 +234,10 @@ class _PredictorOption:
 
         Unless the fastest counter serves, the search for a decider gets a shrinking share of the
         time to alarm, until the rest is enough for learning.
+
+        Each decider is simulated behind the predictor, and a late one divides the `share` by a
+        little more than its lateness. `too_much` is the last share that was late. If no decider
+        fits a share, the next is the geometric mean of the two.
         """
         good, *bad = self.p
         is_plain = len(bad) == 1 and not self.asked.find(Bits)

@@ -28,6 +28,10 @@ def fastest_monitor(predictor: Predictor, p: Sequence[float], asked: Requirement
     `p` has one good source and one bad. The steps suit the hits that the predictor usually has, and
     not the fewer that can be relied on. So the way up to the alarm is short, and the levels above
     it absorb any run of misses.
+
+    The widths rise from the least that holds the good case's evidence. At each, bisection finds the
+    lowest threshold that is accurate for the good source, case 0. The first width that is then
+    accurate for the bad source too is the only one checked against all the bounds.
     """
     goal = Goal(asked)
     up, down = tuned_steps(predictor, *p)
@@ -56,7 +60,10 @@ def fastest_monitor(predictor: Predictor, p: Sequence[float], asked: Requirement
 
 
 def _rounded_steps(up: float, down: float, good: float) -> tuple[float, float]:
-    """Scale the shorter step to 1, and round the other to few binary places, toward the alarm."""
+    """Scale the shorter step to 1, and round the other to few binary places, toward the alarm.
+
+    It adds binary places until the rounded steps keep most of their margin over the `good` rate.
+    """
 
     def margin(up: float, down: float) -> float:
         """Return how far above `good` the hit rate lies at which the steps balance."""

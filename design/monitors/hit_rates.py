@@ -3,6 +3,9 @@
 A predictor's hits are correlated, while a decider is analyzed on independent ones. So each source
 is stood for by independent hits at a lower rate than the mean. A rate's *lead* is its excess over
 that of the good source.
+
+A list `p` has the good source first. A decider *balances* at the hit rate at which it drifts
+neither up nor down.
 """
 
 import math
@@ -36,6 +39,7 @@ def hit_rates(predictor: Predictor, p: Sequence[float]) -> tuple[float, ...]:
     rates = [mean_hit_rate(predictor, each) for each in bad]
     *_, below, highest = sorted([good, *rates])
     reliable = below + _RELIABLE_SHARE[predictor.rule] * (highest - below)
+    # It keeps only a share of its lead over the next rate below, if every bad rate has a lead.
     rates[bad.index(max(bad))] = reliable if min(rates) > good else highest
     return good, *(_rounded(rate, lead=min(bad) - good) for rate in rates)
 
@@ -48,6 +52,8 @@ def reliable_rate(predictor: Predictor, p: Sequence[float], truth: int, balance:
     """
     mean = mean_hit_rate(predictor, p[truth])
     share = _RELIABLE_SHARE[predictor.rule]
+    # Of a lead of 1, `share` is reliable, and halfway is share/2. So over that balance, the
+    # reliable lead is share/(2 − share) of the mean's.
     nearer = min(balance + (mean - balance) * share / (2 - share), mean)
     return max(hit_rates(predictor, p)[truth], _rounded(nearer, lead=min(p[1:]) - p[0]))
 
@@ -61,6 +67,7 @@ def least_hit_rate(predictor: Predictor, p: float) -> float:
     """
     if predictor.rule == "majority":
         return p - (1 - p) / 2.0**predictor.draw_bits
+    # The bound on the extra misses, over so long a run, gives their long-run share.
     endless = 10**30
     return p - regret_bound(predictor, endless) / endless
 
@@ -69,6 +76,10 @@ def tuned_steps(predictor: Predictor, good: float, bad: float) -> tuple[float, f
     """Return the nats that a counter should count for a hit and for a miss.
 
     They suit a hit rate a little above the mean, unless a repeating pattern could then pass.
+
+    The steps are the log-likelihood ratios of that rate against `good`. The rate keeps at least
+    half the mean's misses, is lowered until its balance lets no pattern pass, and is never below
+    the reliable rate.
     """
     share = _RELIABLE_SHARE[predictor.rule]
     mean = mean_hit_rate(predictor, bad)
@@ -81,7 +92,11 @@ def tuned_steps(predictor: Predictor, good: float, bad: float) -> tuple[float, f
 
 
 def withstands_patterns(predictor: Predictor, good: float, bad: float) -> bool:
-    """Tell whether every `bad`-predictable pattern alarms a counter whose steps suit that rate."""
+    """Tell whether every `bad`-predictable pattern alarms a counter whose steps suit that rate.
+
+    Such a counter balances halfway from `good` to `bad`. The right side is the rate that
+    `reliable_rate`'s formula gives for that balance, which the worst pattern must reach.
+    """
     share = _RELIABLE_SHARE[predictor.rule]
     return least_hit_rate(predictor, bad) >= good + (bad - good) / (2 - share)
 

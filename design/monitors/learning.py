@@ -75,7 +75,12 @@ class Learning(Chain):
 
 
 def monitor_figures(core: Monitor, cases: Sequence[Case]) -> Figures:
-    """Return the figures of `core`, which are exact for the first case only."""
+    """Return the figures of `core`, which are exact for the first case only.
+
+    Each bad source gets a `Learning` chain: the decider on independent hits, at the rate that can
+    be relied on given where the decider balances, with simulated times. The good case is tried at
+    its highest p, and the others at both ends of their ranges.
+    """
     p = predictabilities(cases, core.alphabet)
     moore = analyzable(machine(core.decider).whole())
 
@@ -118,7 +123,10 @@ def predictabilities(cases: Sequence[Case], alphabet: int) -> list[float]:
 
 
 def _balance(moore: Machine, truth: int, low: float, high: float) -> float:
-    """Find the hit rate in that range from which the decider takes `truth` more often than not."""
+    """Find the hit rate in that range from which the decider takes `truth` more often than not.
+
+    It bisects an even grid, and returns the last rate before the error falls to a half.
+    """
     rates: list[float] = np.linspace(low, high, _BALANCE_STEPS, endpoint=False).tolist()
 
     def is_mostly_right(rate: float) -> bool:

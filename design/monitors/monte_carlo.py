@@ -3,6 +3,10 @@
 Two p-predictable sources are tried, each from reset and after a long good run. One is a biased
 coin. The other is a Markov source that visits all contexts equally often, so that each must be
 learned. Every run is seeded.
+
+A source is *p-predictable* if in each context one symbol, its *favourite*, comes with chance p. A
+`Game` is a predictor's rule in the form that compiled code takes, and a table has a row of counters
+for each context.
 """
 
 import math
@@ -109,12 +113,18 @@ def simulate(
     """Time how long `core` takes to decide `truth` on sources of the predictability `bad`.
 
     Half the runs follow a long stretch of the predictability `good`.
+
+    Such a run is not played from its start. It draws each context's counters from `_aged_counters`,
+    with the decider as far from its alarm as misses take it. Each source and start is run until its
+    `effort` is spent. The error comes from one more run, which is watched only after twice the
+    longest time to settle.
     """
     predictor = core.predictor
     game = Game.of(core.predictor)
     moore = machine(core.decider).whole()
     moves = moore.moves if moore.letters is None else moore.moves[:, moore.letters]
     decider = _DeciderTable(moves.copy(), np.cumsum(moore.chances), moore.decisions == truth)
+    # `moves[:, 0, 0]` is each state's move on a miss, with the first random event.
     calm = _farthest_from_alarm(moves[:, 0, 0], moore.decisions, moore.start)
     generator = np.random.default_rng(0)
     seeds = count()
@@ -168,11 +178,17 @@ def mean_hit_rate(predictor: Predictor, p: float) -> float:
 
     Each context sees independent samples, so one stands for all. Counting the guesses of its
     favourite, and not the hits themselves, leaves out most of the noise.
+
+    One context is simulated, first for an eighth of the run so that it learns. A guess of the
+    favourite then hits with chance p, and any other with an even share of 1 − p.
     """
     symbols = predictor.alphabet
     lead = p - 1 / symbols
     if lead <= 0:
         return 1 / symbols
+    # The noise falls as 1/√visits, and must be small beside the lead over chance. A counter takes
+    # about 2^width/lead visits to cross its range, and the run must be many times that. The factors
+    # and the floor are tuned margins.
     visits = int(min(max(1000 / lead**2, 20 * 2**predictor.width / lead, 1e5), 2 * HORIZON))
     game = Game.of(predictor)
     table = fresh_counters(predictor)[None]
@@ -183,7 +199,11 @@ def mean_hit_rate(predictor: Predictor, p: float) -> float:
 
 
 def _tour(predictor: Predictor) -> NDArray[np.int64]:
-    """Return favourites that lead through every context in turn: Martin's de Bruijn sequence."""
+    """Return favourites that lead through every context in turn: Martin's de Bruijn sequence.
+
+    A context is its last symbols as a number in base `symbols`. From context 0, each favourite is
+    the highest symbol that leads to a context not yet visited, which −1 marks.
+    """
     symbols = predictor.alphabet
     contexts = predictor.contexts
     favourites = [-1] * contexts
@@ -202,6 +222,8 @@ def _aged_counters(predictor: Predictor, good: float) -> Counters:
     """Return, for each symbol, counters after a long good run that favoured another, if any.
 
     Wide counters take too long to wander over their range, so they start scattered over it.
+
+    The result is indexed by [symbol, row, counter], and each row has had a run of its own.
     """
     symbols = predictor.alphabet
     reach = 2 ** (predictor.width - 1) - 1
@@ -209,6 +231,7 @@ def _aged_counters(predictor: Predictor, good: float) -> Counters:
     scatter = np.random.default_rng(0).integers(-reach, reach + 1, shape, np.int32)
     aged: Counters = fresh_counters(predictor) + scatter
     game = Game.of(predictor)
+    # A random walk crosses a range in about its square, and this is four times that.
     visits = min(4 ** (predictor.width + 1), _MOST_AGEING_SAMPLES)
     for seed, (symbol, row) in enumerate(np.ndindex(shape[:2])):
         coin = _Predictable(np.array([(symbol + 1) % symbols]), symbols, good)
@@ -256,6 +279,11 @@ def _play(
 
     With `until_settled`, it stops once the decision has stayed right for a quarter of the time that
     it first took to be.
+
+    Each sample takes one 64-bit number from SplitMix64. Its top half picks the symbol: the
+    favourite below `source.p`, and above that the others evenly. Its low bits are the predictor's
+    draw, and a further mix picks the decider's event. In the loop, `settled` is the last sample
+    with a wrong decision, and `first` the first with a right one.
     """
     contexts = len(table)
     symbols = source.alphabet

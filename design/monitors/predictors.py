@@ -27,6 +27,11 @@ def predictors(asked: Predictor, p: Sequence[float]) -> Iterator[Predictor]:
     """Yield predictors that tell the good source, `p[0]`, from the others.
 
     They differ from `asked` only in keys that were left open.
+
+    Each rule is tried at rising widths. The *lead* is the nearest bad source's p less the good
+    one's, and a predictor is yielded if its mean hit rate keeps a useful share of that. If the rule
+    was left open, it must also alarm on repeating patterns, for which the majority rule gets the
+    fewest random bits that do.
     """
     good = p[0]
     nearest = min(p[1:])

@@ -3,6 +3,9 @@
 The repetition count test fires on a long run of one value. The adaptive proportion test fires if a
 window's first value comes too often in it. They read the same samples, so the time is joint. It is
 found by dynamic programming over one window, and a geometric series over the windows.
+
+A source is a list of *groups* of equally likely values, each as a chance and a number of values.
+`changes(source)[j, k]` is the chance that a value of group j is followed by another of group k.
 """
 
 from collections.abc import Sequence
@@ -44,6 +47,10 @@ def mean_time(cutoffs: Cutoffs, source: Sequence[Values]) -> float:
 
     Only the run in progress carries from a window to the next. Its distribution soon settles, and
     all later windows are then a geometric series.
+
+    `opening[k, n]` is the chance that a window's first sample is the nth of a run in group k, given
+    no alarm so far. `silent` is the chance of reaching this window, and `total` the mean samples
+    spent in earlier ones.
     """
     opening = np.zeros((len(source), cutoffs.repetition))
     chances, numbers = np.transpose(source)
@@ -56,6 +63,7 @@ def mean_time(cutoffs: Cutoffs, source: Sequence[Values]) -> float:
             return float(total + silent * samples)
         # Entry [k, n] is the chance of being n samples into a run of a value in group k.
         closing = runs / runs.sum()
+        # The next sample lengthens the run, or begins one. A run at the cutoff wraps to entry 0.
         following = np.roll(closing, 1, axis=1) * chances[:, None]
         following[:, 1] = closing.sum(axis=1) @ changes(source)
         if np.allclose(following, opening, rtol=_TOLERANCE, atol=0):
@@ -75,6 +83,11 @@ def _window(
 
     Arrays have a row for that value and one for each group of others, and a column for each count.
     A run's length is not kept. Instead, each that begins is booked for the time when it would fail.
+
+    `silent` has the chances of no alarm so far, by the latest sample's row and the count of the
+    first value. `begun` is the part of it whose run begins at this sample, and `failing[t]` the
+    part whose run reaches the cutoff at position t. `closing[row, n]` is the chance that the window
+    ends n samples into a run.
     """
     repetition, proportion, window = cutoffs
     groups = np.array([source[first], *source])

@@ -46,6 +46,7 @@ def health_figures(core: Health) -> HealthFigures:
 @health_figures.register(SmallHealth)
 @cache
 def _small_figures(core: SmallHealth) -> HealthFigures:
+    """Compute the figures of a small test, from its table of moves on a match and on a miss."""
     moves = smallest.transitions_of(core)
     return HealthFigures(
         false_alarm_every=smallest.mean_time(moves, barely_good(core)),
@@ -59,7 +60,11 @@ def _small_figures(core: SmallHealth) -> HealthFigures:
 
 @cache
 def log_monitor_false_alarm(core: MonitoredHealth) -> float:
-    """Return the log of the monitor's mean time to alarm, at the most hits that are claimed."""
+    """Return the log of the monitor's mean time to alarm, at the most hits that are claimed.
+
+    No predictor hits more often than the likeliest value comes. So this is the decider's mean time
+    from reset to its first change, on independent hits with that chance.
+    """
     decider = analyzable(machine(core.monitor.decider).whole())
     if decider.decisions[decider.start]:
         return 0

@@ -2,6 +2,9 @@
 
 The test sees only whether each sample matches its candidate, so it is a small Markov chain. Mean
 times come from eliminating its states, and worst cases from dynamic programming.
+
+A source is a list of *groups* of equally likely values. The *weakened* value is the likeliest one
+of a source that has lost half its claimed entropy, as in section 4.5 of NIST SP 800-90B.
 """
 
 import math
@@ -39,7 +42,11 @@ class MatchTransitions(NamedTuple):
 
 
 def transitions_of(core: SmallHealth) -> MatchTransitions:
-    """Tabulate `core`. State n has the count n % top, after n // top misses in a row."""
+    """Tabulate `core`. State n has the count n % top, after n // top misses in a row.
+
+    A match adds `up` and forgets the misses. A miss subtracts `down`, and gives up the candidate if
+    the count would go below 0 or the patience is spent.
+    """
     misses, count = np.divmod(np.arange(core.top << core.miss_bits), core.top)
     gives_up = (count < core.down) | (misses + 1 >= (core.patience or math.inf))
     lower = count - core.down + (core.top * (misses + 1) if core.patience else 0)
@@ -66,6 +73,9 @@ def _mean_time(test: MatchTransitions, chances: NDArray[np.float64]) -> float:
     """Solve the chain whose state is the test's and the candidate's group.
 
     For each group, a row of `chances` has that of a match, and then of a miss by each group.
+
+    Group g has the states from `firsts[g]` on, and one last state is the alarm. The mean time is
+    the expected sum of 1 for each step from state 0, held to 10^300 to fit a float.
     """
     states = len(test.matched)
     missed = test.missed[:, None]
@@ -84,6 +94,9 @@ def matches_only_hasten(test: MatchTransitions) -> bool:
     """Tell whether turning any one miss into a match never makes the alarm later.
 
     It searches all pairs of states that two such copies reach on the same later samples.
+
+    The copy `ahead` had the match, and `behind` the miss. It fails if `behind` can alarm first.
+    TAKE is state 0 here, and `pending` grows while it is walked.
     """
     moves = test.matched.tolist(), np.maximum(test.missed, 0).tolist()
     seen = set(pending := list(zip(*moves, strict=True)))
@@ -98,7 +111,11 @@ def matches_only_hasten(test: MatchTransitions) -> bool:
 
 
 def longest_stuck(test: MatchTransitions) -> float:
-    """Return the most equal samples that the alarm can take, from any state and any candidate."""
+    """Return the most equal samples that the alarm can take, from any state and any candidate.
+
+    If the stuck value is the candidate, every sample matches. Otherwise they all miss until it is
+    taken, and then match from state 0.
+    """
     rising = _steps_out(test.matched)
     falling = _steps_out(test.missed)
     return float(max(rising.max(), falling.max() + rising[0]))
@@ -123,6 +140,9 @@ def _most_ones(matched: NDArray[np.int64], missed: NDArray[np.int64], samples: i
     """Return the most ones in so many bits without an alarm, by dynamic programming.
 
     Entry [c, n] of `most` is that number for the bits that remain, from candidate c and state n.
+
+    Each round puts one more bit in front, and takes the better of a match and a miss. In the loop,
+    `bit` is the candidate.
     """
     most = np.zeros((2, len(matched)))
     before = np.zeros((2, len(matched)))
@@ -164,6 +184,10 @@ def _most_silence(
     Row 0 of `silent` is for the weakened value as the candidate, and row r for a wrong one between
     edges r − 1 and r. A chance is linear in each choice, so only the ends of a range need trying.
     Once a step shrinks every entry by a factor, so does each later step, and that bounds the rest.
+
+    `silent[row, state]` is the chance of no alarm in `done` more samples. When a miss takes a new
+    candidate, the test goes on from state 0, with the chance `right` if that is the weakened value,
+    and otherwise `wrong`, in the opponent's best range.
     """
     silent = np.ones((len(edges), len(matched)))
     for done in range(1, samples + 1):
