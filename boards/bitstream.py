@@ -37,7 +37,12 @@ class Bitstream:
 
 
 def make_bitstream(design: BoardDesign) -> Bitstream:
-    """Return the cached bitstream of `design`, or raise an error if it is too large or slow."""
+    """Return the cached bitstream of `design`, or raise an error if it is too large or slow.
+
+    Yosys synthesizes it, nextpnr places and routes it, and the chip's packer writes the bitstream.
+    The last two run only if the cache has no build from the same netlist, options and tool
+    versions.
+    """
     flow = design.board.flow
     tools = {tool.name: tool.version for tool in (YOSYS, flow.nextpnr, flow.packer)}
     netlist = synthesize(design)
@@ -45,6 +50,10 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
     options = f"{design.board.device} {flow.placing} --freq {design.clock / 1e6} --seed 1"
 
     def make(folder: Path) -> None:
+        """Place, route and pack in `folder`, and save the `Bitstream` there as `build`.
+
+        `whole` returns a path, or raises an error if a tool left that file cut short.
+        """
         (folder / flow.constraints).write_text(netlist.constraints)
         placement = _place(design, netlist.json, options, folder)
         log.info("Packing the bitstream")
@@ -82,6 +91,7 @@ def _place(design: BoardDesign, netlist: Path, options: str, folder: Path) -> st
 
 
 def _require_fit(design: BoardDesign, use: dict[str, Use]) -> None:
+    """Raise `ImpossibleError`, naming each kind of cell of which the chip has too few."""
     names = {design.board.flow.cell: "logic cells", design.board.flow.bram: "block RAMs"}
     short = {names.get(key, key): of for key, of in use.items() if of.used > of.available}
     if short:
@@ -94,5 +104,6 @@ def _require_fit(design: BoardDesign, use: dict[str, Use]) -> None:
 
 def _use(placement: str) -> dict[str, Use]:
     """Read the use of each kind of cell from the log. A design that is too large gets no report."""
+    # A row of nextpnr's table looks like `ICESTORM_LC:  120/ 1280  9%`.
     rows = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", placement)
     return {name: Use(int(used), int(available)) for name, used, available in rows}

@@ -97,6 +97,7 @@ class Board:
 
 
 def _ulx3s(name: str, size: int, ram_kibits: int) -> Board:
+    """Return the ULX3S with an ECP5 of `size` thousand LUTs."""
     definition = f"ulx3s.ULX3S_{size}F_Platform"
     loader = "openFPGALoader -b ulx3s"
     # L2 is the ESP32's GPIO0. If that stays low, the stock firmware loads a bitstream of its own.

@@ -33,7 +33,11 @@ write_verilog -noattr chip.v
 
 
 def gate_level(design: BoardDesign) -> CompiledSimulator:
-    """Simulate the very netlist that nextpnr is given, with its I/O cells and power-on reset."""
+    """Simulate the very netlist that nextpnr is given, with its I/O cells and power-on reset.
+
+    Yosys replaces each cell by its simulation model. `_SOCKET` then wraps the chip in the stream
+    ports that the simulator expects, and undoes the inversion of any active-low LED.
+    """
     netlist, platform = synthesize(design).json.read_text(), design.board.platform()
     chip = yosys_product("chip.v", _SCRIPT, {"top.json": netlist}).read_text()
     # Amaranth names the chip's ports after their resources.

@@ -42,7 +42,11 @@ _MOST_STALE_BYTES = 16 * QUEUE_BYTES
 
 @contextmanager
 def connect(core: Core, port: str) -> Iterator[Device]:
-    """Yield the board on the serial port `port`, which must hold `core`, fresh from reset."""
+    """Yield the board on the serial port `port`, which must hold `core`, fresh from reset.
+
+    It reads the hash of the loaded core's spec from the board, and compares it with that of `core`.
+    On leaving, it resets the core and gives it back to any sampled pin.
+    """
     installed("pyserial", "boards")
     import serial
 
@@ -86,7 +90,11 @@ class Session:
             self._greet()
 
     def ask(self, commands: bytes) -> bytes:
-        """Send at most `BATCH_BYTES` commands, and return their answers."""
+        """Send at most `BATCH_BYTES` commands, and return their answers.
+
+        Reads of the board's checksum follow the commands. The host keeps the same running CRC-32,
+        over each command and then its answer, and the two must agree.
+        """
         count = len(commands)
         with self._unplugging():
             self._line.write(commands + reading(CHECKSUM))
@@ -100,7 +108,11 @@ class Session:
         return bytes(answers[:count])
 
     def _greet(self) -> None:
-        """Reset the board, and skip any answers to an aborted run by waiting for a random echo."""
+        """Reset the board, and skip any answers to an aborted run by waiting for a random echo.
+
+        The board answers LOAD and RESET with the command itself. So once a greeting of random LOADs
+        and a RESET has come back, nothing older is still on its way.
+        """
         greeting = bytes(
             command(Opcode.LOAD, secrets.randbits(ARGUMENT_BITS)) for _ in range(_GREETING_BYTES)
         ) + bytes([command(Opcode.RESET, TAKE)])
@@ -147,7 +159,11 @@ class RemoteCore:
         self._input_bits, self._output_bits = sum(core.inputs.values()), sum(core.outputs.values())
 
     def exchange(self, inputs: Payloads) -> Payloads:
-        """Send the next inputs in batches that fit the board's queue, and return their outputs."""
+        """Send the next inputs in batches that fit the board's queue, and return their outputs.
+
+        Each input becomes one row of commands. The first `loads` carry its bits, highest first. The
+        answers to the last `output_bytes`, from the STEP on, are its output, lowest byte first.
+        """
         shifts = np.arange(0, self._input_bits, ARGUMENT_BITS)[::-1]
         loads, output_bytes = len(shifts), -(-self._output_bits // 8)
         opcodes = [*[command(Opcode.LOAD)] * (loads - 1), command(Opcode.STEP)]

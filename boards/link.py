@@ -40,11 +40,16 @@ class Link(wiring.Component):
         )
 
     def elaborate(self, platform: object) -> Module:
-        """Build the state machine that takes a command, waits for the core and answers."""
+        """Build the state machine that takes a command, waits for the core and answers.
+
+        Only a STEP goes through `offer` and `collect`. The CRC takes the command in `listen` and
+        its answer in `answer`, and the answer to a RESET restarts it.
+        """
         m = Module()
         m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
         command = COMMAND(self.commands.payload)
         word = self.inputs.payload.as_value()
+        # Everything enters the checksum but the reads of the checksum itself.
         summed = (command.opcode != Opcode.READ) | (command.argument >= CHECKSUM.stop)
         m.d.comb += self.answers.payload.eq(self._answer(command, crc.crc))
 
@@ -80,6 +85,7 @@ class Link(wiring.Component):
 
     def _answer(self, command: data.View, checksum: Value) -> Value:
         """Return the byte that answers `command`."""
+        # These are READ's 16 bytes in the order of their addresses, which take 4 bits.
         readable = Cat(checksum, self.output, *(Const(byte, 8) for byte in identity(self.core)))
         echo_or_output = Mux(command.opcode == Opcode.STEP, self.output[:8], command.as_value())
         read = readable.word_select(command.argument[:4], 8)

@@ -87,6 +87,9 @@ def _on_pins(design: BoardDesign, platform: Platform) -> Module:
     """Return the top with an I/O buffer on each pin that it takes from `platform`.
 
     It leaves `sync` to Amaranth, whose reset waits until iCE40 block RAM has woken.
+
+    The outputs are the UART's `tx`, the LEDs and the pins that are held high. The inputs are `rx`
+    and any sampled pin.
     """
     board, uart = design.board, platform.request("uart", dir="-")
     request, attributes = partial(_request, board, platform), Attrs(**board.flow.pin_attributes)
@@ -100,6 +103,7 @@ def _on_pins(design: BoardDesign, platform: Platform) -> Module:
         (clock,) = platform.lookup(platform.default_clk).ios
         with suppress(ResourceError):
             inputs.append(request(Resource("sample", 0, Pins(design.pin, dir="i"), attributes)))
+        # The request above fails for a pin in use. Amaranth requests the clock's only later.
         if len(inputs) == 1 or design.pin in clock.names:
             raise InputError(
                 f"pin {design.pin} is taken by the clock, the UART, an LED or the board itself"

@@ -47,7 +47,11 @@ class Gatherer(wiring.Component):
         super().__init__({"i": In(stream.Signature(1)), "o": Out(stream.Signature(inputs))})
 
     def elaborate(self, platform: object) -> Module:
-        """Build the shift register or count of a word, and the counter of a tick."""
+        """Build the shift register or count of a word, and the counter of a tick.
+
+        `earlier` holds the word's samples so far, or their sum. The present sample joins them
+        combinationally, and `whole` says that it is the word's last.
+        """
         m = Module()
         core, word = self.core, self.o.payload.sample
         taken = self.i.valid & self.i.ready

@@ -33,7 +33,11 @@ class Top(wiring.Component):
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
-        """Connect the core to the serial link, the LEDs and any pin."""
+        """Connect the core to the serial link, the LEDs and any pin.
+
+        A host's RESET restarts the core a clock later. The core's output is always taken, into the
+        register `latest`, which the link and the LEDs read.
+        """
         m = Module()
         m.submodules.link = link = Link(self.core)
         self._add_serial_port(m, link)
@@ -49,6 +53,7 @@ class Top(wiring.Component):
             self._share_with_pin(m, link, hardware, Sampler(self.period), restart)
             m.d.sync += restart.eq(link.take | link.release)
 
+        # A core's last output field is its decision or guess.
         *_, verdict = self.core.outputs
         latest = Signal.like(hardware.o.payload)
         with m.If(restart):
@@ -63,6 +68,7 @@ class Top(wiring.Component):
         return m
 
     def _add_serial_port(self, m: Module, link: Link) -> None:
+        """Add the UART, with a queue between its receiver and the link's commands."""
         m.submodules.receiver = receiver = Receiver(self.divisor)
         # The host sends no more than the queue holds before it awaits the answers, so neither a
         # stalled core nor a host whose clock runs fast can overflow it.
@@ -80,7 +86,11 @@ class Top(wiring.Component):
     def _share_with_pin(
         self, m: Module, link: Link, hardware: wiring.Component, sampler: Sampler, restart: Value
     ) -> None:
-        """Feed the core from the pin, except while a host has taken it."""
+        """Feed the core from the pin, except while a host has taken it.
+
+        The flag `hosted` chooses between the link's stream and the gathered samples. The stream
+        that is not chosen is always ready, so its inputs are dropped.
+        """
         m.submodules.sampler = sampler
         gatherer = Gatherer(self.core)
         m.submodules.gatherer = ResetInserter(restart)(gatherer)

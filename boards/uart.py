@@ -23,7 +23,12 @@ class Receiver(wiring.Component):
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
-        """Build the bit timer and the shift register."""
+        """Build the bit timer and the shift register.
+
+        While idle, the timer holds half a bit, so a falling edge puts every later sample in the
+        middle of its bit. The start bit shifts through `byte` and out again, and `valid` is high
+        just before the stop bit shifts in.
+        """
         m = Module()
         level = Signal()
         m.submodules.synchronizer = FFSynchronizer(self.line, level, init=1)
@@ -58,7 +63,11 @@ class Transmitter(wiring.Component):
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
-        """Build the bit timer and the shift register."""
+        """Build the bit timer and the shift register.
+
+        `line` is the lowest bit of the shift register. A byte is loaded above a low start bit, and
+        the ones that shift in behind it make the stop bit.
+        """
         m = Module()
         waiting = Signal(8)
         timer = Signal(range(self.divisor))

@@ -38,7 +38,11 @@ class VirtualBoard:
         return self._drive(np.ones(clocks, np.uint8))
 
     def exchange(self, sent: bytes) -> bytes:
-        """Send bytes with no gap between them, and return all that comes back."""
+        """Send bytes with no gap between them, and return all that comes back.
+
+        The board answers each byte with one. So the line idles in short runs until there are as
+        many answers, or until `PATIENCE` clocks have passed.
+        """
         received, line = b"", self._drive(encode(sent, self.bit_clocks))
         for _ in range(PATIENCE // _IDLE_CLOCKS):
             more, rest = decode(line, self.bit_clocks)
@@ -48,6 +52,10 @@ class VirtualBoard:
         return received
 
     def _drive(self, rx: Levels) -> Levels:
+        """Run a clock for each level of `rx`, note the last LEDs, and return the levels on `tx`.
+
+        The chip's input has `rx` in bit 0 and the sampled pin in bit 1.
+        """
         observed = unpack(self._chip.exchange(rx | np.uint8(self.pin << 1)), OBSERVED)
         self.leds = int(observed["leds"][-1])
         return observed["tx"]
@@ -56,13 +64,18 @@ class VirtualBoard:
 def encode(sent: bytes, bit_clocks: float) -> Levels:
     """Return the levels that send each byte: a low start bit, its bits, and a high stop bit."""
     bits = np.unpackbits(np.frombuffer(sent, np.uint8)[:, None], axis=1, bitorder="little")
+    # Each row of eight bits gets a 0 before it and a 1 after it.
     frames = np.pad(bits, [(0, 0), (1, 1)], constant_values=[(0, 0), (0, 1)]).ravel()
     clocks = np.arange(int(len(frames) * bit_clocks))
     return frames.take((clocks / bit_clocks).astype(int))
 
 
 def decode(line: Levels, bit_clocks: float) -> tuple[bytes, Levels]:
-    """Return the bytes of the whole frames on `line`, and the levels of one that has only begun."""
+    """Return the bytes of the whole frames on `line`, and the levels of one that has only begun.
+
+    It looks for the next low level, and samples the middles of the ten bits from there: start,
+    eight of data, and stop. A frame whose stop bit is low is dropped.
+    """
     middles = ((np.arange(10) + 0.5) * bit_clocks).astype(int)
     levels, received, start = line.tobytes(), bytearray(), 0
     while (start := levels.find(0, start)) >= 0:

@@ -47,6 +47,7 @@ class BankTally(DecisionTally):
 def _compare(
     latest: NDArray[np.uint8], channels: NDArray[np.uint32], decisions: NDArray[np.uint8]
 ) -> NDArray[np.bool_]:
+    """Return whether each decision differs from its channel's `latest`, which it updates."""
     changed = np.empty(len(decisions), np.bool_)
     for index, channel in enumerate(channels):
         changed[index] = latest[channel] != decisions[index]

@@ -69,7 +69,12 @@ class Axi4Lite(Plain):
         }
 
     def clock(self, pins: Levels) -> Transfer:
-        """Take one clock of the read side and of the write side."""
+        """Take one clock of the read side and of the write side.
+
+        A read takes its address on any clock without a pending answer. A write waits for both
+        address and data, acts on the next clock, and then waits until its response is taken.
+        Addresses count bytes, four to a register.
+        """
         read = write = None
         if self._is_answering:
             self._is_answering = not pins["s_axi_rready"]

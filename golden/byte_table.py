@@ -19,6 +19,11 @@ class ByteTable:
     """The table for registers whose only input is one bit. Their own rule fills it."""
 
     def __init__(self, registers: Registers) -> None:
+        """Run every byte from every state, each pair as a channel of its own.
+
+        Entry 256·state + byte of `_targets` is the next state, with its registers packed into one
+        number. That of `_decisions` has the eight decisions on the way, one in each byte.
+        """
         self._registers = registers
         sizes, states = registers.sizes, prod(registers.sizes)
         rows = np.indices(sizes, np.int32).reshape(-1, states).T.repeat(256, axis=0)
@@ -28,7 +33,10 @@ class ByteTable:
         self._targets = np.ravel_multi_index(tuple(rows.T), sizes).astype(np.uint16)
 
     def run(self, states: State, bits: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """Do as `Registers.run` does, for the one row of `states`."""
+        """Do as `Registers.run` does, for the one row of `states`.
+
+        The table takes the whole bytes, and the registers' own rule takes the bits left over.
+        """
         registers, whole = self._registers, len(bits) // 8 * 8
         decisions = np.empty(len(bits), np.uint8)
         first = int(np.ravel_multi_index(tuple(states[0]), registers.sizes))
@@ -47,6 +55,10 @@ def _run_bytes(
     octets: NDArray[np.uint8],
     eights: NDArray[np.uint64],
 ) -> int:
+    """Follow the table through `octets`, and return the last state.
+
+    Each entry of `eights` gets the eight decisions of one byte, packed into 64 bits.
+    """
     for index, octet in enumerate(octets):
         entry = np.uint32(state << 8 | octet)
         eights[index], state = decisions[entry], targets[entry]

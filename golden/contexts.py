@@ -19,6 +19,9 @@ class Contexts:
         """Return the context before each sample and after the last, and how many samples lack one.
 
         Those are the first `order` after reset, and zeros stand in for what they lack.
+
+        A context is the `order` samples before, read as a number in the base of the alphabet. All
+        are built at once, a digit at a time from the oldest.
         """
         order, known = len(self._history), np.concatenate([self._history, samples])
         contexts = np.zeros(len(samples) + 1, np.uint16)

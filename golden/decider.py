@@ -23,6 +23,12 @@ class DeciderModel:
     """One copy of a decider for each channel. All draw from one LFSR, once for each sample."""
 
     def __init__(self, core: Decider, channels: int = 1) -> None:
+        """Start each channel from reset.
+
+        A channel has a row of `_states` for its registers, of which the first indexes the
+        decisions. It also has its timer's count in `_phases`, and a row of `_staged` for the counts
+        in its front end's pipeline.
+        """
         self._core, self._registers = core, registers(core)
         self._states = np.tile(np.array(self._registers.start, np.int32), (channels, 1))
         self._phases = np.zeros(channels, np.int64)
@@ -60,6 +66,10 @@ class DeciderModel:
         self._phases[channel] = self._staged[channel] = 0
 
     def _decide(self, inputs: Columns) -> NDArray[np.uint8]:
+        """Step the registers through `inputs`, and return the decisions before any latch.
+
+        A long run of plain bits goes through a table, eight at a time, if the decider is small.
+        """
         samples, channels = self._samples(inputs), inputs.get("channel")
         events = self._events(inputs)
         if len(samples) >= LONG_CHUNK and events is None and channels is None and self._byte_table:
@@ -68,12 +78,17 @@ class DeciderModel:
 
     @cached_property
     def _byte_table(self) -> ByteTable | None:
+        """The table that steps eight bits at once, if the decider is small and reads plain bits."""
         reads_bits = self._core.alphabet == 2 and self._registers.letters is None
         is_small = prod(self._registers.sizes) <= MAX_STATES
         return ByteTable(self._registers) if reads_bits and is_small else None
 
     def _samples(self, inputs: Columns) -> NDArray[Any]:
-        """Return what the registers see of each input. Over 64 flags come as a row of integers."""
+        """Return what the registers see of each input. Over 64 flags come as a row of integers.
+
+        A synchronizer delays the samples. A word then becomes its number of ones, `letters` mirrors
+        and caps that, and the front end's pipeline delays it.
+        """
         samples, core, letters = inputs["sample"], self._core, self._registers.letters
         if core.synchronize:
             samples, self._synchronizer = np.split(
@@ -89,6 +104,10 @@ class DeciderModel:
         return counts
 
     def _events(self, inputs: Columns) -> NDArray[np.uint32] | None:
+        """Return each input's random draw, or whether it ends a period, or None for neither.
+
+        A period is `every` pulses of the port `tick`. Without that port, each input is a pulse.
+        """
         count, core, period = len(inputs["sample"]), self._core, self._registers.period
         if self._draws:
             return self._draws.take(count)
@@ -107,7 +126,10 @@ def _divide(
     channels: NDArray[np.uint32] | None,
     ticks: NDArray[np.uint32],
 ) -> None:
-    """Keep only the last of `every` ticks of each channel."""
+    """Keep only the last of `every` ticks of each channel.
+
+    `ticks` changes in place, and `phases` has each channel's count towards the next.
+    """
     for index in range(len(ticks)):
         channel = 0 if channels is None else channels[index]
         phase = phases[channel] + ticks[index]
@@ -118,7 +140,11 @@ def _divide(
 def _delay(
     staged: NDArray[np.uint16], channels: NDArray[np.uint32] | None, counts: NDArray[np.uint16]
 ) -> None:
-    """Pass each count through its channel's row of `staged`."""
+    """Pass each count through its channel's row of `staged`.
+
+    The row is a shift register with the newest first. Each of `counts` is replaced by the one that
+    falls out.
+    """
     for index in range(len(counts)):
         row = staged[0 if channels is None else channels[index]]
         for stage in range(len(row)):
@@ -143,6 +169,7 @@ class DecisionTally:
             self._first_change = sample_number(inputs, int(changed.argmax()), before)
         self._changes += int(np.count_nonzero(changed))
         self.last = int(decisions[-1])
+        # The count of decision 0 is what the others leave, which saves a pass.
         others = [int(np.count_nonzero(decisions == k)) for k in range(1, len(self._counts))]
         self._counts += [len(decisions) - sum(others), *others]
 

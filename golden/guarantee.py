@@ -6,7 +6,12 @@ from fewbits.spec.predictor import Predictor
 
 
 def guarantee(core: Predictor, samples: int) -> float:
-    """Return how far the expected score can fall short of the envelope after `samples`."""
+    """Return how far the expected score can fall short of the envelope after `samples`.
+
+    The score is the share of right guesses, and the envelope is that of the best fixed symbol for
+    each context, in hindsight. The first `order` samples have no context, and count as misses on
+    top of the regret.
+    """
     if samples <= core.order:
         return 1.0
     regret = regret_bound(core, samples - core.order)
@@ -16,7 +21,12 @@ def guarantee(core: Predictor, samples: int) -> float:
 
 
 def regret_bound(core: Predictor, plays: int) -> float:
-    """Return a bound on the expected misses beyond those of the best symbol for each context."""
+    """Return a bound on the expected misses beyond those of the best symbol for each context.
+
+    Each rule has a term for every context and one that grows with the plays. `scale` and `reach`
+    trade one for the other, as far as the widths of the counters and the draw allow. The formulas
+    are the column B of the table in `docs/papers.md`, which derives their constants.
+    """
     contexts, draws = min(core.contexts, plays), 2.0**core.draw_bits
     match core.rule:
         case "blackwell":

@@ -1,8 +1,8 @@
-"""The health tests' registers, from the standard's steps and from the small test's definition."""
+"""The health tests' registers, from NIST SP 800-90B's steps and the small test's definition."""
 
 from typing import NamedTuple
 
-from fewbits.golden.registers import Registers, State, registers, repeated
+from fewbits.golden.registers import Registers, State, lookup_table, registers
 from fewbits.spec.health import Health, SmallHealth
 
 _ALARM, _REPEATED, _REPEATS, _FIRST, _SEEN, _LEFT = range(6)
@@ -10,7 +10,11 @@ _COUNT, _CANDIDATE, _MISSES = range(3)
 
 
 class ApprovedStep(NamedTuple):
-    """Both approved tests. The registers are the alarm, each A and B, and the samples left."""
+    """Both approved tests: the repetition count and the adaptive proportion.
+
+    The registers are, in order: the alarm; the last sample, and how often it came in a row; the
+    window's first sample, how often it came in the window, and the window's samples left.
+    """
 
     repetition_cutoff: int
     proportion_cutoff: int
@@ -33,10 +37,15 @@ class ApprovedStep(NamedTuple):
 
 @registers.register
 def _approved(core: Health) -> Registers:
+    """Return the registers of `ApprovedStep`, which all start at 0.
+
+    Their sizes are in its order: 2 for the alarm, which is the decision, then the repetition test's
+    value and count, and then the proportion test's value, count and samples left.
+    """
     rule = ApprovedStep(core.repetition_cutoff, core.proportion_cutoff, core.window)
     repetition = core.alphabet, rule.repetition_cutoff + 1
     proportion = core.alphabet, rule.proportion_cutoff + 1, rule.window
-    return Registers(rule, (2, *repetition, *proportion), (0,) * 6, repeated([0, 1]))
+    return Registers(rule, (2, *repetition, *proportion), (0,) * 6, lookup_table([0, 1]))
 
 
 class CandidateStep(NamedTuple):
@@ -48,7 +57,12 @@ class CandidateStep(NamedTuple):
     patience: int
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Take one match or miss, unless the alarm is up."""
+        """Take one match or miss, unless the alarm is up.
+
+        A sample that equals the candidate raises the count, and `top` is the alarm. A miss lowers
+        the count. If that would go below 0, or `patience` misses have come in a row, the sample
+        becomes the candidate instead. Without a patience, misses are not counted.
+        """
         count, misses = state[_COUNT], state[_MISSES] + (self.patience > 0)
         if count == self.top:
             return
@@ -62,6 +76,7 @@ class CandidateStep(NamedTuple):
 
 @registers.register
 def _small(core: SmallHealth) -> Registers:
+    """Return the count, the candidate and the misses in a row. Only the top count decides 1."""
     rule = CandidateStep(core.up, core.down, core.top, core.patience or 0)
-    decisions = repeated([0, 1], [core.top, 1])
+    decisions = lookup_table([0, 1], [core.top, 1])
     return Registers(rule, (core.top + 1, core.alphabet, core.patience or 1), (0, 0, 0), decisions)

@@ -1,6 +1,10 @@
 """A hosted bank at its pins, clock by clock, as docs/reference.md describes it.
 
 Samples and commands act on the channels at once. Only the news of them is delayed.
+
+Firmware gives a *command* to read, and perhaps clear, one channel. An *event* here is a change of a
+channel's decision, which is queued for firmware. The *news* of a clock is all that came of it, on
+its way through the pipeline.
 """
 
 from collections import Counter, deque
@@ -70,7 +74,11 @@ class _Events:
         return self._shown or _packed(EVENT, lost=self._overflowed and not self.backlog)
 
     def clock(self, event: int, echo: int) -> None:
-        """Take one clock with a new `event`, on which firmware writes `echo` to EVENT, or 0."""
+        """Take one clock with a new `event`, on which firmware writes `echo` to EVENT, or 0.
+
+        Firmware acknowledges a flag by writing it back: `valid` removes the event that is shown,
+        and `lost` ends an overflow. From an overflow until then, all events are dropped.
+        """
         echoed = _unpacked(EVENT, self.word & echo)
         has_room = len(self.backlog) < self._room
         if self.backlog and not self._shown:
@@ -108,7 +116,10 @@ class HostedBankModel:
         self._events = _Events(core.events, self.counts)
 
     def outputs(self, pins: Levels) -> dict[str, Expected]:
-        """Return the outputs during a clock on which the inputs are `pins`."""
+        """Return the outputs during a clock on which the inputs are `pins`.
+
+        An `offer` is the stream's output. Without one, its payload is unspecified.
+        """
         offer, handshake = self._offer(), self._bus.handshake(pins)
         levels = {"in_ready": self._is_ready(), "out_valid": offer is not None, "irq": self._irq}
         return (
@@ -118,7 +129,13 @@ class HostedBankModel:
         )
 
     def clock(self, pins: Levels) -> None:
-        """Take one clock on which the inputs are `pins`."""
+        """Take one clock on which the inputs are `pins`.
+
+        The bus reads the registers as they were before the clock. Unless an untaken output stalls
+        the bank, this clock's news enters the pipeline, and the news of `LATENCY` clocks ago is
+        `due`: it finishes its command and queues its event. The bus writes last. For the first
+        `channels` clocks the bank is clearing its RAM, and serves no sample or command.
+        """
         transfer, offer, was_busy = self._bus.clock(pins), self._offer(), bool(self._command)
         if transfer.read is not None:
             self._answer = self._read(transfer.read)
@@ -138,17 +155,24 @@ class HostedBankModel:
         self._now += 1
 
     def _offer(self) -> dict[str, Expected] | None:
+        """Return the output that still waits to be taken, or else any in the oldest news."""
         return self._untaken or self._news[-1].output
 
     def _is_ready(self) -> bool:
         return self._now >= self._core.channels and not self._untaken and not self._is_overdue()
 
     def _is_overdue(self) -> bool:
+        """Say whether a command has waited so long that it takes this clock from the samples."""
         command = self._command
         return bool(command and not command.served and command.waited == self._core.longest_wait)
 
     def _act(self, pins: Levels) -> _News:
-        """Serve any command that can share this clock, and then any sample."""
+        """Serve any command that can share this clock, and then any sample.
+
+        A clock reaches one channel, so a command is served if there is no sample, or one for its
+        own channel. It finds the state from before its clear and the sample. A decision that ends
+        up changed makes an event.
+        """
         deciders, command = self._deciders, self._command
         is_sampled = pins["in_valid"] and self._is_ready()
         channel = pins["in_channel"] if is_sampled else None
@@ -175,6 +199,11 @@ class HostedBankModel:
         return _News(output, found, event)
 
     def _step(self, channel: int, sample: int) -> int:
+        """Give one sample to a channel, and return its decision.
+
+        The deciders take a sample of up to 8 bits as a byte, and a wider one as a row of 64-bit
+        integers, lowest first.
+        """
         bits = self._core.inputs["sample"]
         limbs = np.frombuffer(sample.to_bytes(8 * -(-bits // 64), "little"), "<u8")
         samples = limbs[np.newaxis] if bits > 8 else limbs.astype(np.uint8)
@@ -182,12 +211,17 @@ class HostedBankModel:
         return int(self._deciders.feed(inputs)["decision"][0])
 
     def _packed_state(self, channel: int) -> Expected:
+        """Return a channel's state as STATE shows it. Fields that the model lacks are unknown."""
         parts = self._deciders.held(channel)
         value = sum(parts.get(name, 0) << field.low for name, field in self._layout.items())
         hidden = sum(field.mask for name, field in self._layout.items() if name not in parts)
         return Expected(value, ~hidden)
 
     def _read(self, address: int) -> Expected:
+        """Return what the bus reads at `address`, which is 0 where there is no register.
+
+        STATE spans several addresses, lowest bits first, and is unspecified during a command.
+        """
         busy, word = self._command is not None, address - STATE.address
         if 0 <= word < self._state_words:
             value, known = (part >> word * WORD_BITS for part in self._state)
@@ -201,6 +235,11 @@ class HostedBankModel:
         return Expected(words.get(address, 0))
 
     def _write(self, transfer: Transfer, was_busy: bool) -> None:
+        """Apply any write to COMMAND, STATUS or INTERRUPT.
+
+        A command is refused while another is under way, or if its channel does not exist. Writing a
+        1 to `delayed` clears that flag.
+        """
         if transfer.write == COMMAND.address:
             asked = _unpacked(COMMAND, transfer.data)
             self._refused = was_busy or asked["channel"] >= self._core.channels

@@ -29,7 +29,12 @@ def _fill(
     width: np.uint64,
     *taps: np.uint64,
 ) -> int:
-    """Fill `draws` from a register that holds `bits`, and return what it holds then."""
+    """Fill `draws` from a register that holds `bits`, and return what it holds then.
+
+    The register has the next `length` bits of the sequence, earliest lowest, and a draw is the
+    lowest `width`. Bit t + length is the XOR of bit t and of bit t + tap for each tap, of which the
+    last is the highest. Each draw shifts in `width` such bits.
+    """
     one = np.uint64(1)
     for index in range(len(draws)):
         draws[index] = bits & ((one << width) - one)

@@ -17,6 +17,7 @@ class MonitorModel:
 
     def feed(self, inputs: Columns) -> Columns:
         """Return the decision after each of the next samples."""
+        # Each guess is for the next sample, so the last one waits for the next chunk.
         guesses = np.concatenate([self._pending, self._predictor.feed(inputs)["guess"]])
         self._pending = guesses[-1:]
         hits = guesses[:-1] == inputs["sample"]

@@ -45,5 +45,6 @@ class AlarmsTally:
     def figures(self) -> dict[str, Any]:
         """Return the figures of the decision, and the sample that raised each alarm."""
         found = {name: each.figures() for name, each in self._tallies.items()}
+        # The decision is the OR of the alarms. An alarm is latched, so its first change raises it.
         either = found.pop("decision")
         return either | {name: figures["first_change"] for name, figures in found.items()}

@@ -31,7 +31,10 @@ class Game(NamedTuple):
 
 
 def fresh_counters(core: Predictor) -> Counters:
-    """Return the counters of one context after reset."""
+    """Return the counters of one context after reset.
+
+    `counter` starts just above its middle and `majority` just below. The other rules start at 0.
+    """
     middle = 1 << (core.width - 1)
     start = {"counter": middle, "majority": middle - 1}.get(core.rule, 0)
     return np.full(core.counters, start, np.int32)
@@ -39,12 +42,19 @@ def fresh_counters(core: Predictor) -> Counters:
 
 @compiled(inline="always")
 def guess_from(game: Game, counters: Counters, draw: int) -> int:
-    """Return the guess of one context for a random draw. It never rises with the draw."""
+    """Return the guess of one context for a random draw. It never rises with the draw.
+
+    The draw is a number of `draw_bits` bits. Blackwell's rule has a counter for each symbol's
+    regret. Hannan's has two: the lead of ones over zeros, and the visits. The others have one
+    level.
+    """
     if game.rule == BLACKWELL:
         # Each symbol has odds in proportion to its positive regret. With none, the guess is 0.
         total = 0
         for symbol in range(len(counters)):
             total += max(counters[symbol], 0)
+        # The shares lie end to end from the last symbol down, and the draw points into one. Its
+        # symbol is the number of shares, but for symbol 0's, that end beyond the point.
         point = draw * total >> game.draw_bits
         guess = share = 0
         for symbol in range(len(counters) - 1, 0, -1):
@@ -59,6 +69,7 @@ def guess_from(game: Game, counters: Counters, draw: int) -> int:
         noise = (2 * reach * draw >> game.draw_bits) - reach
         return int(noise < lead)
     if game.rule == COUNTER:
+        # The draw has one bit more than the level, so the chance of a 1 is (level + ½) / 2^width.
         return int(draw < 2 * counters[0] + 1)
     # The upper half, after noise that is centred on zero. With no draw there is none.
     noise = draw - (1 << game.draw_bits >> 1)
@@ -67,7 +78,10 @@ def guess_from(game: Game, counters: Counters, draw: int) -> int:
 
 @compiled(inline="always")
 def learn(game: Game, counters: Counters, sample: int, guess: int) -> None:
-    """Move the counters of one context, once `sample` has answered `guess`."""
+    """Move the counters of one context, once `sample` has answered `guess`.
+
+    Every counter saturates at its `width` bits. Regrets and Hannan's lead are signed.
+    """
     half = 1 << (game.width - 1)
     if game.rule == BLACKWELL:
         # A symbol's regret is how often it came, less the hits.
@@ -75,6 +89,7 @@ def learn(game: Game, counters: Counters, sample: int, guess: int) -> None:
             regret = counters[symbol] + int(symbol == sample) - int(guess == sample)
             counters[symbol] = max(-half, min(regret, half - 1))
     elif game.rule == HANNAN:
+        # The lead of ones over zeros, and then the visits.
         counters[0] = max(-half, min(counters[0] + 2 * sample - 1, half - 1))
         counters[1] = min(counters[1] + 1, 2 * half - 1)
     else:
@@ -93,7 +108,11 @@ class PredictorModel:
         self._pending = 0
 
     def feed(self, inputs: Columns) -> Columns:
-        """Return, after each of the next samples, the guess for the one that follows."""
+        """Return, after each of the next samples, the guess for the one that follows.
+
+        The draws come from the LFSR, or else from the input `random`, or are 0 for a rule that
+        needs none.
+        """
         samples = np.ascontiguousarray(inputs["sample"], np.uint8)
         if self._draws:
             draws = self._draws.take(len(samples))
@@ -125,6 +144,12 @@ def _play(
     pending: int,
     guesses: NDArray[np.uint8],
 ) -> int:
+    """Learn from each sample, write the guess for the next into `guesses`, and return the last.
+
+    `contexts[index]` comes before sample `index`, and the next entry after it. `pending` is the
+    guess that a sample answers. The first `lacking` samples have no whole context, and teach
+    nothing.
+    """
     for index in range(len(samples)):
         if index >= lacking:
             learn(game, table[contexts[index]], int(samples[index]), pending)

@@ -14,12 +14,15 @@ class ProgrammableModel(DeciderModel):
     """A bucket that reads its numbers with each word. It counts and latches as a fixed one does."""
 
     def __init__(self, core: Programmable) -> None:
+        """Start from level 0, and keep the first setting's numbers for those that are not ports."""
         super().__init__(core.deciding)
+        # The order is that of a row of `_run`: tick, period, threshold, top, up and down.
         self._without_ports = {"tick": 1, **core.settings[0]}
         self._rule = 1 - 2 * core.decisions[0], core.jump, core.once
         self._state = np.zeros(4, np.int64)
 
     def _decide(self, inputs: Columns) -> NDArray[np.uint8]:
+        """Return the decisions, from a row for each word with its count and its numbers."""
         numbers = (inputs.get(name, fixed) for name, fixed in self._without_ports.items())
         columns = np.broadcast_arrays(self._samples(inputs), *numbers)
         return _run(self._state, np.stack(columns, axis=1, dtype=np.int64), *self._rule)
@@ -29,6 +32,17 @@ class ProgrammableModel(DeciderModel):
 def _run(
     state: NDArray[np.int64], rows: NDArray[np.int64], sign: int, jump: bool, once: bool
 ) -> NDArray[np.uint8]:
+    """Step the bucket through `rows`, and return the decision after each.
+
+    A row has a word's count of ones, its tick, and the five numbers in force on that clock. `state`
+    carries the level, the decision, whether this period has had a one, and its ticks so far, from
+    call to call. The level is always evidence for decision 1, so `sign` is −1 if ones speak for
+    decision 0, and else +1.
+
+    Each one adds `up`, and the end of a period takes off `down`. With `once`, only that end moves
+    the level: up if the period had a one. With `jump`, a new decision sends the level to its far
+    end.
+    """
     decisions = np.empty(len(rows), np.uint8)
     level, decision, had_one, ticks = state
     for index in range(len(rows)):
@@ -41,6 +55,8 @@ def _run(
             ticks = had_one = 0
         target = level + sign * change
         level = max(0, min(target, top))
+        # The hardware compares the sum before it is clamped, so this does too. It matters only if
+        # the ports give a threshold of 0, or one above the top.
         if (target >= threshold) != decision:
             decision = 1 - decision
             if jump:

@@ -75,7 +75,10 @@ class CounterStep(NamedTuple):
     mirrored: int
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Move the level by one sample."""
+        """Move the level by one sample.
+
+        A one raises it and a zero lowers it, or the reverse if `mirrored`. It stops at both ends.
+        """
         state[0] = max(0, min(state[0] + 2 * (sample != self.mirrored) - 1, self.top))
 
 
@@ -93,7 +96,12 @@ class BlockStep(NamedTuple):
     mirrored: int
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Take one sample, and move the level if it ends a block."""
+        """Take one sample, and move the level if it ends a block.
+
+        A block moves the level up if its first `up` samples are all ones, and down if its first
+        `down` are all zeros, or the reverse if `mirrored`. So the first sample chooses the `move`,
+        +1 or −1, and one from the other `side` within that prefix cancels it.
+        """
         side, position = 2 * (sample != self.mirrored) - 1, state[1]
         move = state[2] - 1 if position else side
         if move != side and position < (self.up if move > 0 else self.down):
@@ -107,6 +115,7 @@ class BlockStep(NamedTuple):
 @registers.register
 def _block(core: Block) -> Registers:
     rule = BlockStep(core.superstates - 1, core.up, core.down, int(core.mirrored))
+    # Beside the level come the position, from 0, and the move plus 1, which starts as no move.
     return _in_halves(rule, core.superstates, (core.length, 3), (0, 1))
 
 
@@ -115,7 +124,7 @@ def _in_halves(
 ) -> Registers:
     """Return a level that decides 0 in its upper half and starts there, and any more registers."""
     middle = levels // 2
-    decisions = repeated([1, 0], [middle, levels - middle])
+    decisions = lookup_table([1, 0], [middle, levels - middle])
     return Registers(rule, (levels, *sizes), (middle, *start), decisions, names=("level",))
 
 
@@ -127,7 +136,12 @@ class StarStep(NamedTuple):
     count_limit: int
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Count one sample, and move along the leg if it ends a block."""
+        """Count one sample, and move along the leg if it ends a block.
+
+        The star has a leg for each hypothesis, and the depth is the steps out along it. `pulls[leg,
+        ones]` is +1 for a step out, −1 for one in, or 0. A step in from depth 0 goes to the next
+        leg.
+        """
         state[2] = min(state[2] + sample, self.count_limit)
         if event:
             depth = state[1] + self.pulls[state[0], state[2]]
@@ -137,12 +151,16 @@ class StarStep(NamedTuple):
 
 @registers.register
 def _star(core: Star) -> Registers:
+    """Return the leg, which is the decision, the steps out along it, and the block's ones.
+
+    A block of one sample keeps no count between clocks.
+    """
     counts = core.count_limit + 1 if core.length > 1 else 1
     return Registers(
         StarStep(core.pulls, core.depth - 1, core.count_limit),
         sizes=(core.hypotheses, core.depth, counts),
         start=(0, 0, 0),
-        decisions=repeated(range(core.hypotheses)),
+        decisions=lookup_table(range(core.hypotheses)),
         period=core.length,
         names=("leg", "depth", "count"),
     )
@@ -156,7 +174,11 @@ class WindowStep(NamedTuple):
     mirrored: int
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Count one sample, and decide if it ends the window."""
+        """Count one sample, and decide if it ends the window.
+
+        The count stops at the last of the rising `cuts`. The number of cuts that it has reached
+        indexes `verdicts`.
+        """
         state[1] = min(state[1] + (sample != self.mirrored), self.cuts[-1])
         if event:
             state[0], state[1] = self.verdicts[np.searchsorted(self.cuts, state[1], "right")], 0
@@ -168,7 +190,7 @@ def _window(core: Window) -> Registers:
         WindowStep(np.array(core.cuts), np.array(core.verdicts), int(core.mirrored)),
         sizes=(core.hypotheses, core.count_limit + 1),
         start=(0, 0),
-        decisions=repeated(range(core.hypotheses)),
+        decisions=lookup_table(range(core.hypotheses)),
         period=core.length,
         names=("verdict", "count"),
     )
@@ -187,7 +209,9 @@ class TableStep(NamedTuple):
 @registers.register
 def _table(core: Table) -> Registers:
     rule = TableStep(np.array(core.moves))
-    return Registers(rule, (core.states,), (core.start,), repeated(core.decisions), names=("row",))
+    return Registers(
+        rule, (core.states,), (core.start,), lookup_table(core.decisions), names=("row",)
+    )
 
 
 class LineStep(NamedTuple):
@@ -208,7 +232,12 @@ class LineStep(NamedTuple):
     hold: bool
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Move the level by the step of its section, as the sample's vote says."""
+        """Move the level by the step of its section, as the sample's vote says.
+
+        A vote is −1, 0 or +1, so `vote + 1` indexes the tables, and `event` is the random draw. A
+        fractional mean step s is dithered by the level i: the step is ⌊(i + 1)·s⌋ − ⌊i·s⌋, in fixed
+        point with `PLACES` bits of fraction. With `hold`, a step past either end is not taken.
+        """
         level, vote = np.int64(state[0]), self.votes[sample]
         section, end = self.sections[level], 0 if vote > 0 else len(self.sections) - 1
         mean = self.means[section, vote + 1] * (event < self.odds[vote + 1, int(level == end)])
@@ -223,12 +252,17 @@ class LineStep(NamedTuple):
 
 @registers.register
 def _line(core: Line) -> Registers:
+    """Return the one register of a counter in sections, with the tables that `LineStep` describes.
+
+    The rows of its odds are for a vote down, none and up. Each has the odds of an ordinary step,
+    and then of one that leaves an end. A draw matters only by which of those odds it is below.
+    """
     sections, odds = core.sections, core.odds
     sizes = [each.last - each.first + 1 for each in sections]
     means = [[int(step * 2**PLACES) for step in (each.down, 0, each.up)] for each in sections]
     rule = LineStep(
         np.array(core.votes),
-        repeated(range(len(sections)), sizes),
+        lookup_table(range(len(sections)), sizes),
         np.array(means),
         np.array(_limits(core)),
         np.array([(odds.down, odds.down_from_top), (0, 0), (odds.up, odds.up_from_bottom)]),
@@ -239,14 +273,19 @@ def _line(core: Line) -> Registers:
         rule,
         sizes=(core.levels,),
         start=(core.first_level,),
-        decisions=repeated([each.decision for each in sections], sizes),
+        decisions=lookup_table([each.decision for each in sections], sizes),
         draw_cuts=tuple(sorted({*odds} - {draws})),
         names=("level",),
     )
 
 
 def _limits(core: Line) -> list[tuple[int, int, int, int]]:
-    """Return `LineStep.limits`. With hysteresis, a step stays in the sections that decide alike."""
+    """Return `LineStep.limits`. With hysteresis, a step stays in the sections that decide alike.
+
+    Each entry is (lowest, highest, fallen, risen). A step out of such a run of sections lands
+    `hysteresis` levels beyond the nearest level of the next run, but not past that run. At an end
+    of the line it stops.
+    """
     if not core.hysteresis:
         return [(0, core.levels - 1, 0, core.levels - 1)] * len(core.sections)
     runs = [list(run) for _, run in groupby(core.sections, lambda section: section.decision)]
@@ -270,7 +309,12 @@ class BucketStep(NamedTuple):
     once: bool
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Move the level by one count and any tick."""
+        """Move the level by one count and any tick.
+
+        Each counted one adds `up`, and a tick (the `event`) takes off `down`. With `once`, only a
+        tick moves the level: up if its period had a one. With `jump`, crossing the threshold goes
+        on to that end.
+        """
         if self.once:
             had_one = max(state[1], sample)
             change = event * (self.up if had_one else -self.down)
@@ -285,12 +329,16 @@ class BucketStep(NamedTuple):
 
 @registers.register
 def _bucket(core: Bucket) -> Registers:
+    """Return the level, and a flag that has two values only with `once`.
+
+    `core.sizes` has the levels below the threshold, and then those from it up.
+    """
     return behind_front_end(
         core,
         BucketStep(core.sizes[0], core.levels - 1, core.up, core.down, core.jump, core.once),
         sizes=(core.levels, 1 + core.once),
         start=(core.first_level, 0),
-        decisions=repeated(core.decisions, core.sizes),
+        decisions=lookup_table(core.decisions, core.sizes),
         names=("level", "seen"),
     )
 
@@ -301,7 +349,10 @@ class TimedWindowStep(NamedTuple):
     thresholds: Numbers
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Add one count, and take its band if that is higher or the period ends."""
+        """Add one count, and take its band if that is higher or the period ends.
+
+        The band is the number of `thresholds` that the count has reached. It stops at the last.
+        """
         count = min(state[1] + sample, self.thresholds[-1])
         band = np.searchsorted(self.thresholds, count, "right")
         state[0], state[1] = (band, 0) if event else (max(band, state[0]), count)
@@ -314,7 +365,7 @@ def _timed_window(core: TimedWindow) -> Registers:
         TimedWindowStep(np.array(core.thresholds)),
         sizes=(len(core.decisions), core.thresholds[-1] + 1),
         start=(core.first_band, 0),
-        decisions=repeated(core.decisions),
+        decisions=lookup_table(core.decisions),
         names=("band", "count"),
     )
 
@@ -326,7 +377,12 @@ class StreakStep(NamedTuple):
     cap: int
 
     def step(self, state: State, sample: int, event: int) -> None:
-        """Lengthen or restart the streak, and change the decision once it is full."""
+        """Lengthen or restart the streak, and change the decision once it is full.
+
+        A sample is against decision 0 if it counts the full `cap`, and against decision 1 if it
+        counts nothing. Such a sample adds its tick (the `event`) to the streak, and any other
+        restarts it.
+        """
         state[1] = state[1] + event if sample == (0 if state[0] else self.cap) else 0
         if state[1] >= self.lengths[state[0]]:
             state[0], state[1] = 1 - state[0], 0
@@ -334,27 +390,37 @@ class StreakStep(NamedTuple):
 
 @registers.register
 def _streak(core: Streak) -> Registers:
+    """Return the decision and the streak against it.
+
+    The streak must reach `rise` to leave decision 0, and `fall` to leave decision 1.
+    """
     lengths = np.array([core.rise, core.fall])
     return behind_front_end(
         core,
         StreakStep(lengths, core.most_counted),
         sizes=(2, core.longest),
         start=(0, 0),
-        decisions=repeated([0, 1]),
+        decisions=lookup_table([0, 1]),
         lengths=lengths if core.counts_every_clock else None,
         names=("verdict", "count"),
     )
 
 
 def behind_front_end(core: Timed, rule: Any, **machine: Any) -> Registers:
-    """Return the `Registers` of a `machine` that sees the counted words and the ticks of `core`."""
+    """Return the `Registers` of a `machine` that sees the counted words and the ticks of `core`.
+
+    A word's letter is its number of ones, or of zeros if mirrored, up to the core's cap.
+    """
     ones = np.arange(core.word + 1, dtype=np.uint16)
     letters = np.minimum(ones[::-1] if core.mirrored else ones, core.most_counted)
     return Registers(rule, period=core.interval, letters=letters, delay=core.stages, **machine)
 
 
-def repeated(values: ArrayLike, times: ArrayLike = 1) -> NDArray[np.uint8]:
-    """Return `values` as a table of bytes, with each of them so many `times`."""
+def lookup_table(values: ArrayLike, times: ArrayLike = 1) -> NDArray[np.uint8]:
+    """Return a table of bytes in which each of `values` fills so many `times` entries in a row.
+
+    For instance, the values [1, 0] with the times [2, 3] give [1, 1, 0, 0, 0].
+    """
     return np.array(values, np.uint8).repeat(times)  # type: ignore[arg-type]
 
 
@@ -364,6 +430,7 @@ def _step(self: Any, state: State, sample: int, event: int) -> None:
 
 @overload(_step, jit_options={"_nrt": False})  # type: ignore[typeddict-unknown-key]
 def _step_of_its_class(self, state: State, sample: int, event: int):  # type: ignore[no-untyped-def]
+    """Give numba the `step` of the tuple's class, to compile in place of `_step`."""
     return self.instance_class.step
 
 
@@ -378,6 +445,10 @@ def _run(
     channels: NDArray[np.uint32] | None,
     decisions: NDArray[np.uint8],
 ) -> None:
+    """Step each sample's row of `states` in place, and fill `decisions`.
+
+    `verdicts` has the decision for each value of a row's first register.
+    """
     for index in range(len(samples)):
         state = states[0 if channels is None else channels[index]]
         _step(rule, state, int(samples[index]), 0 if events is None else int(events[index]))

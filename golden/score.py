@@ -1,4 +1,8 @@
-"""A predictor's score (Cover and Shenhar's eq. 13) beside the Bayes envelope (eq. 14)."""
+"""A predictor's score beside the Bayes envelope: eqs. 13 and 14 of Cover and Shenhar (1977).
+
+The score is the share of right guesses. The envelope is the share that the commonest symbol after
+each context would have got right, in hindsight.
+"""
 
 from typing import Any
 
@@ -27,6 +31,8 @@ class ScoreTally:
         """Count the hits, and the symbols that follow each context."""
         samples = np.ascontiguousarray(inputs["sample"], np.uint8)
         contexts, lacking = self._contexts.follow(samples)
+        # Each guess is for the next sample, so the last one waits for the next chunk. The first
+        # `lacking` samples have no whole context, and do not count.
         guesses = np.concatenate([self._pending, outputs["guess"]])
         _count(self._followers, contexts[lacking:], samples[lacking:])
         self._hits += int(np.count_nonzero(guesses[lacking:-1] == samples[lacking:]))

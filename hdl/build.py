@@ -38,7 +38,10 @@ def operands_of(expression: Expression, operator: str) -> tuple[Expression, ...]
 
 
 def cases_of(expression: Expression) -> tuple[list[tuple[Expression, Expression]], Expression]:
-    """Return the cases and the default of a choice. Any other expression is its own default."""
+    """Return the cases and the default of a choice. Any other expression is its own default.
+
+    The operands of a choice alternate between a condition and its result, and end with the default.
+    """
     *cases, default = operands_of(expression, "choose")
     return list(zip(cases[::2], cases[1::2], strict=True)), default
 
@@ -46,7 +49,11 @@ def cases_of(expression: Expression) -> tuple[list[tuple[Expression, Expression]
 def overlaps(
     parts: Iterable[Part], width_of: Callable[[Part], int], low: int, high: int
 ) -> Iterator[tuple[Part, int, int]]:
-    """Yield each part of a concatenation that has some of its bits `low` to `high`, and which."""
+    """Yield each part of a concatenation that has some of its bits `low` to `high`, and which.
+
+    The parts come lowest first. Each range excludes its end, and those yielded count from the
+    part's own bit 0.
+    """
     for part in parts:
         width = width_of(part)
         if (start := max(low, 0)) < (stop := min(high, width)):
@@ -69,7 +76,12 @@ def invert(value: Expression) -> Expression:
 
 
 def gate(operator: str, *operands: Expression) -> Expression:
-    """Return the `and`, `or` or `xor` of any number of operands, with their constants folded."""
+    """Return the `and`, `or` or `xor` of any number of operands, with their constants folded.
+
+    Nested gates of the same kind are flattened, and all constants combine into `fixed`. That
+    decides an `and` if it is all zeros and an `or` if it is all ones, and all ones invert an `xor`.
+    It is left out if it changes nothing.
+    """
     width = operands[0].width
     ones = (1 << width) - 1
     neutral = ones if operator == "and" else 0
@@ -87,7 +99,10 @@ def gate(operator: str, *operands: Expression) -> Expression:
 
 
 def arithmetic(operator: str, left: Expression, right: Expression) -> Expression:
-    """Return the sum, difference or product of two operands, which is as wide as they are."""
+    """Return the sum, difference or product of two operands, which is as wide as they are.
+
+    Constants are folded, arithmetic on one bit becomes a gate, and a neutral 0 or 1 is dropped.
+    """
     width = left.width
     if isinstance(left, Number) and isinstance(right, Number):
         return number(_ARITHMETIC[operator](left.value, right.value), width)
@@ -102,7 +117,12 @@ def arithmetic(operator: str, left: Expression, right: Expression) -> Expression
 
 
 def compare(operator: str, left: Expression, right: Expression) -> Expression:
-    """Return an unsigned comparison of two operands of one width."""
+    """Return an unsigned comparison of two operands of one width.
+
+    A constant is moved to the right. If the answer is the same for 0, for that constant and for the
+    highest value, it is the same for all, and is folded. One bit against a constant is that bit or
+    its inverse.
+    """
     if isinstance(right, Number):
         # Lint objects to a comparison that the widths alone decide.
         test, top = COMPARISONS[operator], (1 << left.width) - 1
@@ -121,6 +141,7 @@ def reduction(operator: str, value: Expression) -> Expression:
     if isinstance(value, Number):
         ones = value.value.bit_count()
         return number(ones > 0 if operator == "any" else ones == value.width, 1)
+    # One bit, or a concatenation of single bits, reads better as a gate.
     if len(parts := operands_of(value, "join")) == value.width:
         return gate("or" if operator == "any" else "and", *parts)
     return Operation(operator, (value,), 1)
@@ -153,12 +174,17 @@ def _either(condition: Expression, chosen: Expression, other: Expression) -> Exp
 def repeat(bit: Expression, count: int) -> Expression:
     """Return `count` copies of one bit."""
     if isinstance(bit, Number) or count == 0:
+        # −1 is all ones at any width.
         return number(-(bit == HIGH), count)
     return bit if count == 1 else Operation("repeat", (bit,), count)
 
 
 def join(parts: Iterable[Expression]) -> Expression:
-    """Return the concatenation of `parts`, which are given with the lowest first."""
+    """Return the concatenation of `parts`, which are given with the lowest first.
+
+    Nested concatenations are flattened, empty parts are dropped, and neighbours merge where they
+    can.
+    """
     joined: list[Expression] = []
     for part in (piece for each in parts for piece in operands_of(each, "join")):
         if joined and (merged := _merged(joined[-1], part)):
@@ -178,12 +204,17 @@ def _merged(low: Expression, high: Expression) -> Expression | None:
             return Number(high.value << low.width | low.value, width)
         case NetBits(), NetBits() if low.net is high.net and low.low + low.width == high.low:
             return NetBits(low.net, low.low, width)
+    # Each is now a repetition of some bit, or stands for itself once.
     (bit,), (other,) = (operands_of(each, "repeat") for each in (low, high))
     return repeat(bit, width) if bit.width == 1 and bit == other else None
 
 
 def branch(branches: Iterable[tuple[Expression, Sequence[Statement]]]) -> list[Statement]:
-    """Return the shortest if statement for `branches`. A condition of `HIGH` stands for else."""
+    """Return the shortest if statement for `branches`. A condition of `HIGH` stands for else.
+
+    It drops the branches that can never run, and then applies the first rewrite below that fits,
+    most of them recursively. The result is a list, since no if may be left.
+    """
     kept: list[tuple[Expression, tuple[Statement, ...]]] = []
     for condition, body in branches:
         if condition != LOW:

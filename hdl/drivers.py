@@ -75,9 +75,18 @@ class Drivers:
         self._add(self.top, ())
 
     def _add(self, fragment: Fragment, scope: Scope) -> None:
+        """Record what `fragment` and its submodules drive.
+
+        A memory becomes a `Ram`, whose read data counts as a register of the scope around it. In
+        other logic, each assigned signal is a register if its domain is `sync`, and else is reduced
+        to one expression.
+        """
         if isinstance(fragment, MemoryInstance):
+            # Every memory of this project has one port of each kind, and the unpacking fails on any
+            # other. Amaranth keeps the ports, and their signals, in private attributes.
             (reader,), (writer,) = fragment._read_ports, fragment._write_ports
             read, write = (RamPort(port._addr, port._en, port._data) for port in (reader, writer))
+            # `_transparent_for` lists the write ports whose data a read sees on the same clock.
             key, transparent = id(read.data), bool(reader._transparent_for)
             depth = fragment._data.depth
             self.memories[key] = Ram(scope, depth, fragment._attrs, read, write, transparent)
@@ -97,6 +106,7 @@ class Drivers:
                     self.combinational[key] = _value_of(signal, statements, targets)
             if domain == "sync":
                 self.clocked.append((scope, statements))
+        # A submodule without a name adds nothing to the scope.
         for child, name, _ in fragment.subfragments:
             self._add(child, (*scope, name) if name else scope)
 
@@ -117,6 +127,7 @@ def _signals_in(target: Value, low: int, high: int) -> Iterator[tuple[Signal, in
             yield target, low, high
         case Slice():
             yield from _signals_in(target.value, target.start + low, target.start + high)
+        # These are Amaranth's casts to unsigned and signed, which keep the bits.
         case Operator(operator="u" | "s"):
             yield from _signals_in(target.operands[0], low, high)
         case Concat():
@@ -137,7 +148,12 @@ def _all_pieces(statements: Sequence[Statement]) -> Iterator[Piece]:
 
 
 def _value_of(signal: Signal, statements: Sequence[Statement], targets: list[Piece]) -> Value:
-    """Return one expression for all that `statements` do to `signal`, so that it can be a wire."""
+    """Return one expression for all that `statements` do to `signal`, so that it can be a wire.
+
+    The signal is cut at both ends of every assignment to it, so that each covers a segment wholly
+    or not at all. A segment starts as its initial value. An assignment replaces it, and a switch
+    becomes a choice whose default is the value so far.
+    """
 
     def after(statements: Sequence[Statement], value: Value, low: int, high: int) -> Value:
         """Return bits `low` to `high` once `statements` have run, if they were `value` before."""
@@ -162,5 +178,6 @@ def _value_of(signal: Signal, statements: Sequence[Statement], targets: list[Pie
 def _cut(value: Value, start: int, width: int) -> Value:
     """Return `width` bits of `value` from `start` up, with its sign past its top."""
     if len(value) < start + width:
+        # The OR only widens it, as Amaranth extends an operand by its sign.
         value = value | Const(0, start + width)
     return value[start : start + width]

@@ -44,7 +44,11 @@ def printer(core: Core, name: str | None, style: Style, language: type[Syntax] =
 
 
 def with_header(syntax: Syntax, core: Core, notes: Iterable[str]) -> str:
-    """Return the module's text, under a comment on the core, the `notes` and its parameters."""
+    """Return the module's text, under a comment on the core, the `notes` and its parameters.
+
+    The comment has up to three paragraphs. The notes may hold a user's text, so they are quoted.
+    Very long parameters are left out.
+    """
     style, parameters = syntax.style, json.dumps(to_plain(core))
     reset = f"{style.reset_port} is {style.reset_in_words}"
     what = [

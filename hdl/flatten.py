@@ -24,10 +24,10 @@ from fewbits.hdl.tree import (
     Kind,
     Net,
     NetBits,
+    Notation,
     Number,
     Operation,
     Process,
-    Reading,
     Statement,
     parts_of,
 )
@@ -52,7 +52,10 @@ def flatten(hardware: wiring.Component, name: str) -> FlatModule:
 
 
 def constants(hardware: wiring.Component, name: str) -> dict[str, int]:
-    """Return the number that each net has for a value, even if the net would not be printed."""
+    """Return the number that each net has for a value, even if the net would not be printed.
+
+    It makes one draft at full widths, and looks at every net that this declared, pruned or not.
+    """
     flattener = _Flattener(hardware, name)
     flattener.draft()
     nets = flattener.sized.values()
@@ -71,7 +74,12 @@ class _Flattener(Translator):
         self._subject = ""
 
     def draft(self) -> FlatModule:
-        """Translate all the hardware anew, with the present `widths`."""
+        """Translate all the hardware anew, with the present `widths`.
+
+        Ports and registers are declared first. Translating the clocked statements and the outputs
+        then declares each wire and constant at its first use. `_known` has what stands for each
+        Amaranth value, by its `id`, and `sized` has the nets that a later draft may narrow.
+        """
         self.sized: dict[Hashable, Net] = {}
         self._nets: dict[Net, int] = {}  # with the serial number of its label
         self._known: dict[int, Expression] = {}
@@ -92,7 +100,11 @@ class _Flattener(Translator):
         return _pruned(FlatModule(self._name, (*self._in_order(), *ports), tuple(ports), clocked))
 
     def net_bits(self, value: Value, low: int, high: int) -> Expression:
-        """Return bits of the net that stands for `value`, which is declared at its first use."""
+        """Return bits of the net that stands for `value`, which is declared at its first use.
+
+        A constant with a label has a net of its own, and any other value is a port, a register or a
+        wire.
+        """
         if isinstance(value, Const):
             return NetBits(self._constant(value, high), low, high - low)
         if id(value) not in self._known:
@@ -109,6 +121,8 @@ class _Flattener(Translator):
         """Declare a port. An input may be a field of a signal, and an output replaces its wire."""
         net = Net(name, "input" if flow == wiring.In else "output", len(value))
         if flow == wiring.In:
+            # A dummy assignment finds the signal that the port is part of. Fields come lowest
+            # first, so each joins on above those before it.
             (piece,) = pieces(value.eq(0))
             lower = self._known.get(id(piece.signal), build.NOTHING)
             self._known[id(piece.signal)] = build.join([lower, net.bits])
@@ -117,7 +131,11 @@ class _Flattener(Translator):
         return net
 
     def _declare(self, signal: Signal) -> None:
-        """Declare a register and its value after reset, unless nothing reads it."""
+        """Declare a register and its value after reset, unless nothing reads it.
+
+        That value is the constant that its label names, if any. Otherwise one that is not 0, in
+        more than one bit, gets a constant named after the register.
+        """
         if not self.widths.get(id(signal), len(signal)):
             return
         label = _label(signal)
@@ -132,7 +150,10 @@ class _Flattener(Translator):
         self._known[id(signal)] = net.bits
 
     def _constant(self, value: Const, width: int) -> Net:
-        """Return the net of a named constant, which grows to the widest of its uses."""
+        """Return the net of a named constant, which grows to the widest of its uses.
+
+        Uses share a net if they agree in scope, name and value. An adjustable one is a parameter.
+        """
         label = _label(value)
         key = (self._scope, label.name, value.value)
         if key not in self.sized:
@@ -140,12 +161,17 @@ class _Flattener(Translator):
             self._sized(key, label, kind, width)
         net = self.sized[key]
         net.width = max(net.width, width)
-        reading: Reading = "pattern" if label.pattern else "unsigned"
-        net.value = Number(value.value % (1 << net.width), net.width, reading)
+        notation: Notation = "pattern" if label.pattern else "unsigned"
+        net.value = Number(value.value % (1 << net.width), net.width, notation)
         return net
 
     def _wire(self, value: Value) -> Expression:
-        """Declare a wire for a signal or a labelled value, unless it would only be an alias."""
+        """Declare a wire for a signal or a labelled value, unless it would only be an alias.
+
+        It returns what stands for the value. That is the expression itself if it is a number, a
+        whole net, or a slice that nobody labelled. A signal without a driver keeps its initial
+        value.
+        """
         key, label = id(value), _label(value)
         width = self.widths.get(key) or len(value)
         with self._inside(self._drivers.scopes.get(key, self._scope), label.name):
@@ -191,11 +217,16 @@ class _Flattener(Translator):
     def _statements(
         self, statements: Sequence[drivers.Statement], registers: dict[int, Net]
     ) -> Iterator[Statement]:
-        """Yield what `statements` do to `registers`."""
+        """Yield what `statements` do to `registers`.
+
+        A switch becomes an if, unless it touches none of them. An assignment is split by signal,
+        and cut to the bits that its register still has.
+        """
         for statement in statements:
             if not isinstance(statement, drivers.Assign):
                 bodies = [list(self._statements(body, registers)) for _, body, _ in statement.cases]
                 if any(bodies):
+                    # A case is its patterns, its body and its place in the source.
                     tests = [self.matches(statement.test, case[0]) for case in statement.cases]
                     yield from build.branch(zip(tests, bodies, strict=True))
                 continue
@@ -222,6 +253,7 @@ class _Flattener(Translator):
         )
         fetched: Expression = Operation("index", (net.bits, read_at), net.width)
         written = Operation("index", (net.bits, write_at), net.width)
+        # Leaving `sized` keeps the read register at its full width in later drafts.
         register = self.sized.pop(id(read.data))
         register.value = None
         if is_transparent:
@@ -236,7 +268,11 @@ class _Flattener(Translator):
         return net
 
     def _net(self, label: Label, kind: Kind, width: int) -> Net:
-        """Declare a net under a free name. VHDL ignores case, and takes no `__`."""
+        """Declare a net under a free name. VHDL ignores case, and takes no `__`.
+
+        The name is the scope and the label. If that is taken, it gets a suffix for its kind, or
+        else a number.
+        """
         stem = "_".join([*self._scope, label.name.replace("__", "_").strip("_$")])
         in_case = str.upper if kind in ("constant", "parameter") else str.lower
         suffix = {"register": "reg", "wire": "now"}.get(kind, "value")
@@ -248,7 +284,11 @@ class _Flattener(Translator):
         return net
 
     def _in_order(self) -> list[Net]:
-        """Return the nets as they were labelled, but each after those that it reads."""
+        """Return the nets as they were labelled, but each after those that it reads.
+
+        This is a depth-first topological sort, which takes nets by the serial numbers of their
+        labels.
+        """
         ordered: dict[Net, None] = {}
 
         def place(nets: Iterable[Net]) -> None:
@@ -271,7 +311,10 @@ class _Flattener(Translator):
 
 
 def _pruned(module: FlatModule) -> FlatModule:
-    """Remove the wires and constants that were asked for, but then simplified away."""
+    """Remove the wires and constants that were asked for, but then simplified away.
+
+    Removing one can leave others unread, so it repeats until none goes.
+    """
     read = module.bits_read()
     kept = [
         net for net in module.nets if read[net] or net.kind not in ("wire", "constant", "parameter")
@@ -291,7 +334,11 @@ def _label(value: Value) -> Label:
 
 
 def _part(known: Expression, low: int, high: int) -> Expression:
-    """Return some bits of a number, of a net or of several ports side by side."""
+    """Return some bits of a number, of a net or of several ports side by side.
+
+    `known` is a constant or a concatenation of slices. Each slice gives its share of the bits from
+    `low` up to `high`.
+    """
     if isinstance(known, Number):
         return build.number(known.value >> low, high - low)
     parts: Any = build.operands_of(known, "join")

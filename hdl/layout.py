@@ -39,6 +39,9 @@ def commented(rows: list[tuple[str, str]], marker: str) -> list[str]:
     """Return the lines for rows of code and comment.
 
     The comments line up beside the code, or stand above it where they do not fit.
+
+    `room` is the width for both, once two levels of indentation and the marker are taken off. A
+    long comment may start left of the common column.
     """
     room = COLUMNS - 2 * len(INDENT) - len(f"  {marker} ")
     beside = [(code, comment) for code, comment in rows if 0 < len(comment) <= room - len(code)]
@@ -74,7 +77,11 @@ def text(lines: Iterable[str]) -> str:
 
 
 def _wrapped(line: str) -> Iterator[str]:
-    """Break a long line where its parts are most loosely bound."""
+    """Break a long line where its parts are most loosely bound.
+
+    Of the spaces within the limit, it takes the one that `_harm` ranks lowest. The rest goes on two
+    levels further in.
+    """
     margin = " " * (len(line) - len(line.lstrip())) + 2 * INDENT
     while len(line) > COLUMNS:
         places = [at for at in range(len(margin) + 1, COLUMNS + 1) if line[at] == " "]
@@ -87,7 +94,11 @@ def _wrapped(line: str) -> Iterator[str]:
 
 
 def _harm(line: str, place: int) -> tuple[bool, bool, int, int, int]:
-    """Rank a break: inside a phrase, early in the line, deep in brackets, or at a tight bond."""
+    """Rank a break: inside a phrase, early in the line, deep in brackets, or at a tight bond.
+
+    The faults are in order of weight, and a lower tuple is better. A break is inside a phrase if
+    none of `_BREAKS` matches, and early in the first third. The latest place wins a tie.
+    """
     bonds = [rank for rank, pattern in enumerate(_BREAKS) if pattern.match(line, place)]
     before = line[:place]
     depth = sum(map(before.count, "([{")) - sum(map(before.count, ")]}"))

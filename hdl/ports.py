@@ -10,6 +10,8 @@ def flat_ports(hardware: wiring.Component) -> dict[str, tuple[wiring.Flow, Value
     """Return each port's direction and value, by its name in HDL.
 
     `i.valid` is `in_valid`, and `o.payload.guess` is `out_guess`.
+
+    A member's path is joined with `_`, and a structured payload becomes a port for each field.
     """
     ports = {}
     for (first, *rest), member, value in hardware.signature.flatten(hardware):

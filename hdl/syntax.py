@@ -55,10 +55,14 @@ class Syntax(ABC):
         return self.expression(value)
 
     def operand(self, value: Expression, of: str) -> str:
-        """Print an operand of `of`, in brackets wherever a reader might wonder about precedence."""
-        plain = self.bare_within.get(family(value))
+        """Print an operand of `of`, in brackets wherever a reader might wonder about precedence.
+
+        `of` is the outer operator. A value whose operator is not in `bare_within` never needs
+        brackets, and one that is listed goes bare only under the operators listed for it.
+        """
+        plain = self.bare_within.get(operator_of(value))
         text = self.expression(value)
-        return text if plain is None or _family(of) in plain else f"({text})"
+        return text if plain is None or _operator_group(of) in plain else f"({text})"
 
     def statement(self, statement: Statement) -> list[str]:
         """Return the lines of a statement."""
@@ -93,10 +97,11 @@ class Syntax(ABC):
         return build.branch([self.reset_branch(process), (build.HIGH, process.body)])
 
 
-def family(value: Expression) -> str:
+def operator_of(value: Expression) -> str:
     """Return the operator of `value`, with one name for all comparisons, or "" if it has none."""
-    return _family(value.operator) if isinstance(value, Operation) else ""
+    return _operator_group(value.operator) if isinstance(value, Operation) else ""
 
 
-def _family(operator: str) -> str:
+def _operator_group(operator: str) -> str:
+    """Return "comparison" for any comparison, signed or not, and any other operator as it is."""
     return "comparison" if operator.removeprefix("signed") in build.COMPARISONS else operator

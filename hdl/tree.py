@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Reading = Literal["unsigned", "negative", "pattern"]
+Notation = Literal["unsigned", "negative", "pattern"]
 Kind = Literal["input", "output", "parameter", "constant", "register", "memory", "wire"]
 
 
@@ -17,7 +17,7 @@ class Number:
 
     value: int
     width: int
-    reading: Reading = field(default="unsigned", compare=False)
+    notation: Notation = field(default="unsigned", compare=False)
     """How people think of it: a pattern is a row of bits."""
 
 
@@ -125,7 +125,10 @@ class FlatModule:
         return parts_of(*statements, *(net.value for net in self.nets))
 
     def bits_read(self) -> dict[Net, int]:
-        """Return for each net a mask of the bits that anything reads."""
+        """Return for each net a mask of the bits that anything reads.
+
+        Each slice that is read sets its `width` bits, from `low` up.
+        """
         masks = dict.fromkeys(self.nets, 0)
         for each in self.expressions():
             if isinstance(each, NetBits):
@@ -134,7 +137,10 @@ class FlatModule:
 
 
 def parts_of(*roots: Expression | Statement | None) -> Iterator[Expression]:
-    """Yield the operations and the bits of nets that `roots` read, at any depth."""
+    """Yield the operations and the bits of nets that `roots` read, at any depth.
+
+    An assignment does not read its target, but for the address of a memory's entry.
+    """
     pending = list(roots)
     while pending:
         match part := pending.pop():

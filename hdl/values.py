@@ -35,7 +35,11 @@ class Translator(ABC):
         return self.bits(value, 0, len(value))
 
     def bits(self, value: Value, low: int, high: int) -> Expression:
-        """Return the bits from `low` up to `high`. Past its top, a value goes on with its sign."""
+        """Return the bits from `low` up to `high`. Past its top, a value goes on with its sign.
+
+        A signal, or a value with a label that names it, is read from its net. Any other is
+        translated in place.
+        """
         if low >= high:
             return build.NOTHING
         if isinstance(value, Const) and label_of(value):
@@ -45,7 +49,12 @@ class Translator(ABC):
         return self.definition(value, low, high)
 
     def definition(self, value: Value, low: int, high: int) -> Expression:
-        """Return the same as `bits`, but without regard to a name that `value` itself may have."""
+        """Return the same as `bits`, but without regard to a name that `value` itself may have.
+
+        Constants, choices and arithmetic work at any width, so they give the bits directly. A small
+        negative constant is marked to be printed with its minus sign. Any other value is extended
+        if it has to be, and left to `_within`.
+        """
         match value:
             case Const() if (
                 low == 0 and -(1 << high - 1) < value.value < 0
@@ -77,6 +86,7 @@ class Translator(ABC):
         return build.gate("or", build.LOW, *(self._matches(test, each) for each in patterns))
 
     def _matches(self, test: Value, pattern: str) -> Expression:
+        """Compare `test` with `pattern`, whose highest bit is first and whose `-` matches any."""
         cared = [place for place, digit in enumerate(reversed(pattern)) if digit != "-"]
         bits = build.join(self.bits(test, place, place + 1) for place in cared)
         return build.compare("==", bits, Number(int("0" + pattern.replace("-", ""), 2), len(cared)))
@@ -91,7 +101,12 @@ class Translator(ABC):
         )
 
     def _within(self, value: Value, low: int, high: int) -> Expression:
-        """Return bits that all lie within the width of `value`."""
+        """Return bits that all lie within the width of `value`.
+
+        Slices, concatenations and gates pass the range on to their operands. Gates that are
+        labelled as a `Threshold` are printed as the comparison that they compute. In Amaranth's
+        tree, a `Part` is a selection by a signal, and "u" and "s" are casts.
+        """
         if isinstance(label := label_of(value), Threshold):
             return self._at_least(label.value, label.bound)
         match value:
@@ -118,6 +133,11 @@ class Translator(ABC):
         raise NotImplementedError(f"{value!r:.60} cannot be printed")
 
     def _arithmetic(self, value: Operator, low: int, high: int) -> Expression:
+        """Return bits of a sum, a difference, a negation or a product.
+
+        The low bits of a result need only the low bits of the operands. A range that starts higher
+        is sliced from a wire. A negation has one operand, and is taken from 0.
+        """
         if low:  # The bits below carry into these.
             noun = "product" if value.operator == "*" else "sum"
             return self.bits(self.as_wire(value, noun), low, high)
@@ -125,6 +145,10 @@ class Translator(ABC):
         return build.arithmetic(value.operator, left[0] if left else Number(0, high), right)
 
     def _comparison(self, operator: str, left: Value, right: Value) -> Expression:
+        """Return a comparison at a width that holds both operands.
+
+        It is signed only if an operand is, and the order matters.
+        """
         shape = (left | right).shape()  # It holds both.
         first, second = (self.bits(each, 0, shape.width) for each in (left, right))
         if not shape.signed or operator in ("==", "!="):
@@ -134,7 +158,12 @@ class Translator(ABC):
         return Operation(f"signed{operator}", (first, second), 1)
 
     def _at_least(self, value: Value, bound: Const) -> Expression:
-        """Return the plainest `value >= bound` that Yosys makes of LUTs, with no carry chain."""
+        """Return the plainest `value >= bound` that Yosys makes of LUTs, with no carry chain.
+
+        `zeros` counts the bound's trailing zeros. A bound of all ones is an equality, and a power
+        of two is an OR of the bits from there up. If the bits that matter fit one LUT, a plain `>=`
+        will do. Any other bound, or one that is a parameter, takes the operator `at_least`.
+        """
         width, zeros = len(value), (bound.value & -bound.value).bit_length() - 1
         whole_bound = self.bits(bound, 0, width)
         if not is_adjustable(bound):
@@ -150,7 +179,11 @@ class Translator(ABC):
         return Operation("at_least", (self.whole(value), whole_bound), 1)
 
     def _selected(self, part: Part, place: int) -> Expression:
-        """Return one bit of `part`, from a table that has an entry for every offset."""
+        """Return one bit of `part`, from a table that has an entry for every offset.
+
+        The table is a named constant, with a bit for each entry. A constant offset is folded, and
+        an offset of one bit becomes a choice.
+        """
         offset = self.whole(part.offset)
         if (
             part.stride != 1

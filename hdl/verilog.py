@@ -7,7 +7,7 @@ from functools import cached_property
 from fewbits.hdl import build, layout
 from fewbits.hdl.layout import indented, paragraphs
 from fewbits.hdl.names import require_verilog_name
-from fewbits.hdl.syntax import Syntax, family
+from fewbits.hdl.syntax import Syntax, operator_of
 from fewbits.hdl.tree import (
     Assign,
     Expression,
@@ -103,11 +103,17 @@ class Verilog(Syntax):
         return lines if max(map(len, lines)) <= layout.BRIEF else super().statement(statement)
 
     def _operation(self, value: Operation) -> str:
+        """Print an operation, with the logical operators for one bit and the bitwise ones for more.
+
+        Operands are bracketed as `operand` decides. A concatenation is reversed, since Verilog puts
+        the highest part first.
+        """
         operator, operands = value.operator, value.operands
         symbol = (_LOGICAL if value.width == 1 else _BITWISE).get(operator, operator)
         match operator:
             case "not" | "negate" | "any" | "all":
                 operand = self.operand(operands[0], operator)
+                # Two prefix operators in a row could read as another, such as `~&` or `--`.
                 operand = f"({operand})" if operand[0] in "~!&|-" else operand
                 return _REDUCTIONS.get(operator, symbol) + operand
             case "choose":
@@ -129,6 +135,7 @@ class Verilog(Syntax):
         return f" {symbol} ".join(self.operand(each, operator) for each in operands)
 
     def _interface(self) -> list[str]:
+        """Print the module's heading, with any parameters and then the ports."""
         opening = f"module {self.module.name}"
         parameters, ports = (
             indented(self.listed(nets, self._declaration, ","))
@@ -139,6 +146,7 @@ class Verilog(Syntax):
         return [f"{opening} (", *ports, ");"]
 
     def _declarations(self, nets: list[Net]) -> list[str]:
+        """Print each net's declaration with its comment, below a line for any attributes."""
         rows = []
         for net in nets:
             if settings := [f"{key} = {json.dumps(it)}" for key, it in net.attributes.items()]:
@@ -147,6 +155,7 @@ class Verilog(Syntax):
         return layout.commented(rows, self.comment)
 
     def _declaration(self, net: Net) -> str:
+        """Print one declaration. A wire, a constant or a parameter gets its value there too."""
         sized = bit_range(net.width) + net.name
         match net.kind:
             case "input" | "output":
@@ -169,7 +178,10 @@ class Verilog(Syntax):
         return ["initial begin", *indented(lines), "end"]
 
     def _unknowns(self) -> list[str]:
-        """Print zeros, for simulation alone, for what has no initial value."""
+        """Print zeros, for simulation alone, for what has no initial value.
+
+        A memory, which is a net with a `depth`, is filled by a loop.
+        """
         lines = [
             f"for (word = 0; word < {net.depth}; word = word + 1) {net.name}[word] = 0;"
             if net.depth
@@ -182,17 +194,22 @@ class Verilog(Syntax):
     @cached_property
     def _compared_width(self) -> int:
         """The width of the function `at_least`, or 0 if nothing calls it."""
-        calls = (each for each in self.module.expressions() if family(each) == "at_least")
+        calls = (each for each in self.module.expressions() if operator_of(each) == "at_least")
         return max((build.operands_of(call, "at_least")[0].width for call in calls), default=0)
 
     def _process(self, process: Process) -> list[str]:
+        """Print an always block, which also wakes on the edge of an asynchronous reset."""
         events = "posedge clk"
         if process.resets and self.style.asynchronous:
             events += f" or {'negedge' if self.style.active_low else 'posedge'} {self.reset.name}"
         return [f"always @({events}) begin", *self.block(self.with_reset(process)), "end"]
 
     def _unused(self) -> list[str]:
-        """Print a sink for bits that exist but are not read, such as those below a sum's carry."""
+        """Print a sink for bits that exist but are not read, such as those below a sum's carry.
+
+        Each net's mask of read bits is written out lowest first, so a run of zeros is an unread
+        slice. They all go into a wire named `unused`, which keeps lint quiet.
+        """
         read = self.module.bits_read()
         unread = [
             NetBits(net, zeros.start(), len(zeros[0]))
@@ -213,19 +230,23 @@ def bit_range(width: int) -> str:
 
 
 def literal(number: Number) -> str:
-    """Print a sized number, in the base that suits its reading."""
+    """Print a sized number, in the base that suits its notation.
+
+    A pattern is binary, or hexadecimal if it is wide. Other numbers are decimal unless they are
+    huge. A very wide one is split into a concatenation.
+    """
     value, width = number.value, number.width
     if width > _WIDEST_LITERAL:
         lows = reversed(range(0, width, _WIDEST_LITERAL))
         parts = (build.number(value >> low, min(_WIDEST_LITERAL, width - low)) for low in lows)
         return f"{{{', '.join(map(literal, parts))}}}"
-    if number.reading == "negative":
+    if number.notation == "negative":
         return f"-{width}'d{(1 << width) - value}"
     if width == 1:
         return f"1'b{value}"
-    if number.reading == "pattern" and width <= _WIDEST_BINARY:
+    if number.notation == "pattern" and width <= _WIDEST_BINARY:
         return f"{width}'b{value:0{width}b}"
-    hexadecimal = number.reading == "pattern" or value >> _WIDEST_DECIMAL
+    hexadecimal = number.notation == "pattern" or value >> _WIDEST_DECIMAL
     return f"{width}'h{value:x}" if hexadecimal else f"{width}'d{value}"
 
 

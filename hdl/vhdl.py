@@ -10,7 +10,7 @@ from fewbits.hdl import build, layout
 from fewbits.hdl.layout import indented, paragraphs
 from fewbits.hdl.names import require_vhdl_name
 from fewbits.hdl.style import Style
-from fewbits.hdl.syntax import Syntax, family
+from fewbits.hdl.syntax import Syntax, operator_of
 from fewbits.hdl.tree import (
     Assign,
     Expression,
@@ -70,7 +70,10 @@ class Vhdl(Syntax):
         """VHDL-93 cannot read an output port, so a signal stands behind each one that is read."""
 
     def text(self) -> str:
-        """Print the whole design unit, with the helper functions that it calls."""
+        """Print the whole design unit, with the helper functions that it calls.
+
+        The body is printed before the declarations, since that is what collects the functions.
+        """
         module = self.module
         body = paragraphs(
             self.listed(module.of_kind("wire"), self._concurrent),
@@ -108,7 +111,11 @@ class Vhdl(Syntax):
         return self._operation(value)
 
     def condition(self, value: Expression) -> str:
-        """Print one bit as a `boolean`."""
+        """Print one bit as a `boolean`.
+
+        Gates become operators on booleans, and a reduction becomes a comparison with 0. Any other
+        bit is compared with '1'.
+        """
         match value:
             case Operation("rising_edge"):
                 return "rising_edge(clk)"
@@ -118,7 +125,9 @@ class Vhdl(Syntax):
                 return f"not ({self.condition(operand)})"
             case Operation(operator, operands) if operator in _GATES:
                 terms = (
-                    f"({self.condition(each)})" if family(each) in _GATES else self.condition(each)
+                    f"({self.condition(each)})"
+                    if operator_of(each) in _GATES
+                    else self.condition(each)
                     for each in operands
                 )
                 return f" {operator} ".join(terms)
@@ -129,7 +138,7 @@ class Vhdl(Syntax):
             case Operation(operator, operands) if operator.startswith("signed"):
                 left, right = (f"signed({self._typed(each)})" for each in operands)
                 return f"{left} {operator.removeprefix('signed')} {right}"
-            case Operation(operator, operands) if family(value) in ("comparison", "at_least"):
+            case Operation(operator, operands) if operator_of(value) in ("comparison", "at_least"):
                 if operator not in ("==", "!="):  # Only vectors are ordered as numbers.
                     operands = tuple(map(_vector, operands))
                 return self._numeric(operator, *operands)
@@ -163,6 +172,12 @@ class Vhdl(Syntax):
         return f"{self._name(net)} <= {chosen}{result(default)};"
 
     def _operation(self, value: Operation) -> str:
+        """Print an operation as a `std_logic` or an `unsigned`.
+
+        VHDL-93 has no conditional expression, so a choice becomes nested calls of `choose`. A
+        comparison or a reduction is a `boolean`, which `to_std_logic` converts. Both functions are
+        noted, for `text` to declare.
+        """
         operator, operands = value.operator, value.operands
         match operator:
             case "not":
@@ -198,7 +213,11 @@ class Vhdl(Syntax):
         return f"to_std_logic({self.condition(value)})"
 
     def _numeric(self, operator: str, left: Expression, right: Expression) -> str:
-        """Print an operator of `numeric_std`, which extends narrow operands and takes integers."""
+        """Print an operator of `numeric_std`, which extends narrow operands and takes integers.
+
+        So a constant on the right is printed as an integer if it fits one, and any other right
+        operand loses its padding of zeros.
+        """
         if isinstance(right, Number) and right.width > 1 and not right.value >> _INTEGER_BITS:
             second = str(right.value)
         else:
@@ -214,6 +233,7 @@ class Vhdl(Syntax):
         return self._inner.get(net, net.name)
 
     def _interface(self) -> list[str]:
+        """Print the entity's generics, if it has any, and its ports in aligned columns."""
         widest = max(len(net.name) for net in self.ports)
 
         def port(net: Net) -> str:
@@ -256,6 +276,7 @@ class Vhdl(Syntax):
         ]
 
     def _process(self, process: Process) -> list[str]:
+        """Print a clocked process. Reset is tested before the edge only if it is asynchronous."""
         events, edge = "clk", Operation("rising_edge", (), 1)
         if process.resets and self.style.asynchronous:
             events += f", {self.reset.name}"
@@ -292,9 +313,9 @@ def data_type(net: Net) -> str:
 def literal(number: Number) -> str:
     """Print a number. One too wide for an integer becomes a string of hexadecimal digits."""
     value, width = number.value, number.width
-    if number.reading == "negative" and width <= _INTEGER_BITS:
+    if number.notation == "negative" and width <= _INTEGER_BITS:
         return f"unsigned(to_signed({value - (1 << width)}, {width}))"
-    if number.reading == "pattern" and 1 < width <= _INTEGER_BITS:
+    if number.notation == "pattern" and 1 < width <= _INTEGER_BITS:
         return f'"{value:0{width}b}"'
     if width == 1:
         return f"'{value}'"

@@ -6,7 +6,7 @@ from amaranth.lib import data
 from fewbits.rtl.labels import constant, named
 from fewbits.rtl.lfsr import random_draw
 from fewbits.rtl.logic import at_least
-from fewbits.rtl.pipeline import Datapath, StreamPipeline, stages
+from fewbits.rtl.pipeline import Datapath, StreamPipeline, delay_line
 from fewbits.rtl.ports import component, drive
 from fewbits.rtl.ram_pipeline import RamPipeline
 from fewbits.rtl.rule import Inputs, rule
@@ -22,16 +22,21 @@ class DeciderBank(StreamPipeline):
     """
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
-        """Build the RAM of states, with the decider's logic between its read and its write."""
+        """Build the RAM of states, with the decider's logic between its read and its write.
+
+        The table gives a channel's state as `entry`, `latency` clocks after its address, with every
+        earlier update in it. The sample is delayed to meet it there. The new state is `written` a
+        clock later, and the decision is read from that.
+        """
         core, logic = self.core, rule(self.core.decider)
         m.submodules.table = table = RamPipeline(
             logic.layout, depth=core.channels, start=logic.start
         )
         exists = named("exists", ~at_least(payload.channel, constant("CHANNELS", core.channels)))
         modify = take & exists
-        *_, updating = stages(m, modify, table.latency, "updating", reset=True)
-        *_, sample = stages(m, payload.sample, table.latency, "sample")
-        *_, channel = stages(m, payload.channel, table.latency + 1, "channel")
+        *_, updating = delay_line(m, modify, table.latency, "updating", reset=True)
+        *_, sample = delay_line(m, payload.sample, table.latency, "sample")
+        *_, channel = delay_line(m, payload.channel, table.latency + 1, "channel")
         draw = random_draw(m, core.decider.lfsr, updating)
         drive(
             m,

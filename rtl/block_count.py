@@ -29,6 +29,10 @@ class BlockCount:
     """
 
     def __init__(self, length: int, thresholds: Sequence[int], counted: str = "ones") -> None:
+        """Name the constants and the two fields. In a `LONG` block the constants are parameters.
+
+        The count never needs to hold `length`, since the block's last sample clears it.
+        """
         self.length, self.counted = length, counted
         self.limit = max(thresholds, default=0)
         self.last = constant(
@@ -51,7 +55,11 @@ class BlockCount:
         }
 
     def observe(self, state: data.View, sample: Value) -> Observation:
-        """Return what `sample` does to the block that `state` has counted so far."""
+        """Return what `sample` does to the block that `state` has counted so far.
+
+        A threshold is reached if the count is there already, or is one short and this sample
+        counts. At the highest threshold the count is `full`, and stops.
+        """
         if self.length == 1:
             bounds = self.thresholds.items()
             reaches = [named(f"reaches{suffix}", at_least(sample, it)) for suffix, it in bounds]

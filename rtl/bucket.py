@@ -17,6 +17,11 @@ class BucketRule(TimedRule):
     """The logic of a bucket whose numbers are constants."""
 
     def __init__(self, core: Bucket) -> None:
+        """Name the four numbers, and choose the level's logic.
+
+        If a word counts 1 at most, there are only three possible steps, and `ForeseenLeak` tests
+        each. `core.sizes[0]` is the number of levels below the threshold.
+        """
         self.core = core
         gain, loss = ("busy period", "quiet period") if core.once else ("count", "period")
         self.leak = (ForeseenLeak if core.most_counted == 1 else Leak)(
@@ -59,7 +64,11 @@ class Leak:
     def move(
         self, m: Module, state: data.View, was_upper: Value, inputs: Inputs, update: Update
     ) -> Value:
-        """Update `level` and `seen`, and return whether the level lands in the upper part."""
+        """Update `level` and `seen`, and return whether the level lands in the upper part.
+
+        With `once`, `seen` remembers a one until the tick. That tick then acts as a count of 1 if
+        the period was busy, and as a leak if not.
+        """
         count, tick = inputs.sample, inputs.tick
         if self.core.once:
             busy = named("busy", state.seen | count)
@@ -77,7 +86,11 @@ class Leak:
     def _landing(
         self, m: Module, level: Value, was_upper: Value, count: Value, tick: Value
     ) -> tuple[Value, Value, Value, Value]:
-        """Return the sum, whether the bucket is empty or full instead, and whether it is upper."""
+        """Return the sum, whether the bucket is empty or full instead, and whether it is upper.
+
+        The sum is signed, so its top bit says that it fell below 0. With `jump`, crossing the
+        threshold also empties or fills the bucket.
+        """
         total = level + (count * self.up - Mux(tick, self.down, 0))
         target = wire(m, "target", total.shape(), total, "the level after this clock")
         empty, magnitude = target[-1], target[:-1]
@@ -96,6 +109,13 @@ class ForeseenLeak(Leak):
     def _landing(
         self, m: Module, level: Value, was_upper: Value, count: Value, tick: Value
     ) -> tuple[Value, Value, Value, Value]:
+        """Return the sum, whether the bucket is empty or full instead, and whether it is upper.
+
+        The step is a `gain` for a count alone, a `leak` for a tick alone, or `both`. For each,
+        `_ends` gives three flags from the present level: [0] it empties the bucket, [1] it fills
+        it, and [2] it lands in the upper part. The count and the tick only choose among those. With
+        `once` they never come together.
+        """
         up, down = self.core.up, self.core.down
         gain = self._ends("gain", level, was_upper, up)
         leak = self._ends("leak", level, was_upper, -down)
@@ -110,7 +130,11 @@ class ForeseenLeak(Leak):
         return target, empty, full, named("lands_upper", upper)
 
     def _ends(self, name: str, level: Value, was_upper: Value, step: int) -> tuple[Value, ...]:
-        """Return whether `step` empties the bucket, fills it, and lands in its upper part."""
+        """Return whether `step` empties the bucket, fills it, and lands in its upper part.
+
+        Since `step` is a constant, `level + step >= bound` is tested as `level >= bound - step`,
+        with no adder. With `jump`, crossing the threshold also fills or empties the bucket.
+        """
         core, no = self.core, Const(0)
 
         def reaches(bound: int, noun: str, what: str) -> Value:

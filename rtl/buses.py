@@ -46,7 +46,12 @@ def wishbone(m: Module, pins: Any, answer: Value) -> Access:
 
 
 def axi4_lite(m: Module, pins: Any, answer: Value) -> Access:
-    """Serve AXI4-Lite. A write waits for its address and its data, and must be a whole word."""
+    """Serve AXI4-Lite. A write waits for its address and its data, and must be a whole word.
+
+    It is accepted on the clock after both are offered, and its response then stays until it is
+    taken. A read loads `answer` on every clock on which none is offered. The two low bits of an
+    address count bytes, and are dropped.
+    """
     accepting = new_signal("accepting", "a write's address and data are taken")
     whole = new_signal("whole", "it has all four bytes")
     responding = new_signal("responding", "its response is offered")

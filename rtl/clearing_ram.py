@@ -26,6 +26,12 @@ class ClearingRam(RamPipeline):
         self.stepped, self.held = Signal(layout, name="stepped"), Signal(layout, name="held")
 
     def _entry(self, m: Module, copy: Value, shared: Value) -> Value:
+        """Return the oldest access's entry, and drive `updated` and `held`.
+
+        `copy` lacks the update of the access just ahead, which matters if their entry is `shared`.
+        The result is `start` if this access clears, or if that one cleared the entry without
+        stepping. `held` is the entry as it was before this access's own clear.
+        """
         start = constant("START", self.shape.const(self.start).as_bits(), "a cleared entry")
         erasing = self.clears & ~self.steps
         erasing = registered(m, erasing, "erasing", "the oldest access only clears")

@@ -1,4 +1,10 @@
-"""Transition logic of Hellman's counter and block counter."""
+"""Transition logic of the counter and the block counter of Hellman (1972).
+
+A *head* is the symbol that raises the level: a one, or a zero if the core is mirrored. A block
+counter goes up after a block that begins with `up` heads, and down after one that begins with
+`down` of the other symbol. Its levels are Hellman's *superstates*, and its *substates* follow the
+progress through a block.
+"""
 
 from amaranth import Const, Module, Mux, Value
 from amaranth.lib import data
@@ -25,7 +31,10 @@ class CounterRule(Rule):
         self.fields = {"level": Field(core.states, meaning, self.middle)}
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Move the level by one sample."""
+        """Move the level by one sample.
+
+        `nudge` gives the level one up or down, and whether it may be taken. It stops at both ends.
+        """
         possible, level = nudge(state.level, rising=self._head(inputs), top=self.top)
         with m.If(possible):
             update(level=level)
@@ -40,7 +49,11 @@ class CounterRule(Rule):
 
 @rule.register(Block)
 def _block_rule(core: Block) -> Rule:
-    """Choose the cheaper form, wherever it needs no more bits than the paper's substates do."""
+    """Return the flagged form if it needs no more bits than Hellman's substates, else the packed.
+
+    The flagged form has the cheaper logic, and takes a position and two flags. A block of one
+    sample is a plain counter.
+    """
     if core.length == 1:
         return CounterRule(Counter(states=core.superstates, mirrored=core.mirrored))
     fits = bits_for(core.length) + 2 <= bits_for(core.substates)
@@ -72,7 +85,12 @@ class FlaggedBlockRule(BlockRule):
         }
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Take one sample, and move the level if it ends a block."""
+        """Take one sample, and move the level if it ends a block.
+
+        Any sample but a head among the first `up` rules out a rise, and a head among the first
+        `down` rules out a fall. At the block's end the level steps by one, in the direction that is
+        left, if any is.
+        """
         core, head, position = self.core, self._head(inputs), state.position
         no_rise = state.no_rise | ~head & self._within(position, "UP", core.up, self.one)
         no_fall = state.no_fall | head & self._within(position, "DOWN", core.down, self.zero)
@@ -88,6 +106,7 @@ class FlaggedBlockRule(BlockRule):
             update(position=position + 1, no_rise=no_rise, no_fall=no_fall)
 
     def _within(self, position: Value, name: str, length: int, symbol: str) -> Value:
+        """Return whether `position` is among the block's first `length` samples."""
         if length == self.core.length:
             return Const(1)
         return ~at_least(position, self._constant(name, length, f"{symbol}s that a move needs"))
@@ -109,7 +128,12 @@ class PackedBlockRule(BlockRule):
         self.fields |= {"phase": Field(core.substates, meaning)}
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Take one sample, and move the level if it ends a block."""
+        """Take one sample, and move the level if it ends a block.
+
+        `phase` goes up by one, unless the sample `spoils` the move. Then it skips to the next n in
+        another range: to the descending one on a block's first sample, and otherwise to the last. A
+        block ends at n = N − 1, which is the top of each range.
+        """
         core, phase, head = self.core, state.phase, self._head(inputs)
         length, descent, neither = core.length, core.length - 1, 2 * core.length - 3
         falling = self._constant("FALLING", descent, "added while the block can go down")

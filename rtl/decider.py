@@ -31,7 +31,13 @@ class DeciderRegister(wiring.Component):
         super().__init__(members(inputs, core.outputs))
 
     def elaborate(self, platform: object) -> Module:
-        """Build the rule's registers, under the clock enable and any latch."""
+        """Build the rule's registers, under the clock enable and any latch.
+
+        The registers are in the submodule `machine`, so that the enable and `clear` can be put on
+        all of them at once. They move on a sample or a tick, unless the rule takes that enable as
+        an input. A registered decision needs a flip-flop of its own only if no field is the
+        decision already.
+        """
         m, machine, logic = Module(), Module(), rule(self.core)
         state = logic.registers()
         sample = self._synchronized(m) if self.core.synchronize else self.sample
@@ -79,7 +85,11 @@ class DeciderStream(StreamComponent):
     """
 
     def elaborate(self, platform: object) -> Module:
-        """Build the decider and the handshake."""
+        """Build the decider and the handshake.
+
+        The decider's state serves as the output register, so a sample is taken only when the last
+        output has gone or is going.
+        """
         m = Module()
         m.submodules.decider = decider = DeciderRegister(self.core, self.registered)
         m.d.comb += [

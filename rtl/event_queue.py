@@ -22,7 +22,12 @@ class EventQueue(wiring.Component):
         super().__init__(members(inputs, {"head": width, "valid": 1, "lost": 1, "pending": 1}))
 
     def elaborate(self, platform: object) -> Module:
-        """Build a ring buffer in RAM, whose read register is the head."""
+        """Build a ring buffer in RAM, whose read register is the head.
+
+        An entry `joins` at the place `free`, and `leaves` from `first` when there is no head.
+        `stored` and `full` are registers, set from the size before the change: 1 is about to be
+        empty, and `depth` − 2 about to be full.
+        """
         m = Module()
         # One place always stays free, so a push can be written without asking, and meets no read.
         m.submodules.ram = ram = memory.Memory(

@@ -8,7 +8,7 @@ from amaranth.hdl import ShapeLike
 from amaranth.lib import data
 
 from fewbits.rtl.labels import named
-from fewbits.rtl.logic import ripple
+from fewbits.rtl.logic import step_flips
 from fewbits.spec.predictor import Predictor
 
 _WIDEST_IN_LUTS = 5
@@ -31,10 +31,17 @@ class Guessing(ABC):
 
 
 class Blackwell(Guessing):
-    """Blackwell's rule (eq. 7) on regrets: how often each symbol came, less the hits."""
+    """Blackwell's rule, eq. 7 of Cover and Shenhar (1977), on a regret for each symbol.
+
+    A symbol's regret is how often it came, less the hits.
+    """
 
     def guess(self, counters: data.View, draw: Value) -> Value:
-        """Lay the positive regrets end to end, symbol 0 last, and return where `draw` points."""
+        """Lay the positive regrets end to end, symbol 0 last, and return where `draw` points.
+
+        The point is draw · total / 2^len(draw). `ends` has where each symbol's share ends, from the
+        last symbol down to 1, so the guess is the number of ends beyond the point.
+        """
         symbols = range(len(counters))[::-1]
         sums = accumulate(positive_part(counters[symbol]) for symbol in symbols)
         *ends, total = (
@@ -54,7 +61,11 @@ class Hannan(Guessing):
     """Follows the lead of ones over zeros, after noise that grows as the root of the visits."""
 
     def guess(self, counters: data.View, draw: Value) -> Value:
-        """Return whether the lead is above the noise that `draw` gives."""
+        """Return whether the lead is above the noise that `draw` gives.
+
+        Inverting the draw's top bit centres it on zero. The noise is its sign, and `bits` more bits
+        once there have been 4^(bits − 1) visits.
+        """
         lead, visits = counters
         # The noise is the top of the centred draw: one more bit for every two of the visits.
         centred = named("centred_draw", Cat(draw[:-1], ~draw[-1]).as_signed())
@@ -75,6 +86,7 @@ class Proportional(Guessing):
 
     def guess(self, counters: data.View, draw: Value) -> Value:
         """Return whether `draw` falls below the level."""
+        # This is 2·level + 1, against a draw of one bit more than the level.
         return draw < Cat(1, counters[0])
 
     def learn(self, counters: data.View, sample: Value, guess: Value) -> Value:
@@ -93,12 +105,17 @@ class Majority(Proportional):
         level = counters[0]
         if not len(draw):
             return level[-1]
+        # The threshold is the middle level plus the draw, less half the draw's range. That is the
+        # draw with its top bit moved to the level's top, and its inverse in between.
         lowered = (~draw[-1]).replicate(len(level) - len(draw))
         return level >= named("threshold", Cat(draw[:-1], lowered, draw[-1]))
 
 
 def guessing(core: Predictor) -> Guessing:
-    """Return the logic of the rule that `core` names."""
+    """Return the logic of the rule that `core` names.
+
+    Each is given the shape of a counter, and every counter's value after reset.
+    """
     middle = 1 << core.width - 1
     return {
         "blackwell": Blackwell(signed(core.width), [0] * core.alphabet),
@@ -109,7 +126,10 @@ def guessing(core: Predictor) -> Guessing:
 
 
 def learned_regrets(regrets: list[Value], sample: Value, hit: Value) -> Value:
-    """Return the next regrets: a miss raises the sample's, and a hit lowers the others."""
+    """Return the next regrets: a miss raises the sample's, and a hit lowers the others.
+
+    So a regret stays where `came == hit`: the sample's on a hit, and the others' on a miss.
+    """
     learned = []
     for symbol, regret in enumerate(regrets):
         name, came = f"regret{symbol}", sample == symbol
@@ -123,9 +143,13 @@ def positive_part(regret: Value) -> Value:
 
 
 def step(name: str, counter: Value, rising: Value) -> Value:
-    """Return `counter` plus or minus one, unless that would wrap."""
+    """Return `counter` plus or minus one, unless that would wrap.
+
+    A narrow unsigned counter flips the bits that the step changes. Any other uses an adder, in
+    which `Cat(1, ~rising)` as a signed number is +1 or −1.
+    """
     if len(counter) <= _WIDEST_IN_LUTS and not counter.shape().signed:
-        flips, at_end = ripple(counter, rising, f"{name}_")
+        flips, at_end = step_flips(counter, rising, f"{name}_")
         return named(f"{name}_stepped", counter ^ Mux(at_end, 0, flips))
     bottom = -(1 << len(counter) - 1) if counter.shape().signed else 0
     top = bottom + (1 << len(counter)) - 1

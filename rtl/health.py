@@ -1,4 +1,4 @@
-"""Transition logic of the health tests."""
+"""Transition logic of the health tests: the two that NIST SP 800-90B approves, and a small one."""
 
 from amaranth import Const, Module, Mux, Value
 from amaranth.lib import data
@@ -30,7 +30,12 @@ class HealthRule(Rule):
         }
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Take one sample through both tests."""
+        """Take one sample through both tests.
+
+        The repetition test counts equal samples in a row, and the proportion test those that equal
+        the window's first. Each fails if its count is one short of the cutoff, and this sample adds
+        to it. The window is a power of two, so `position` wraps by itself.
+        """
         core, sample = self.core, inputs.sample
         longest = _most("LONGEST_RUN", core.repetition_cutoff, "repetition count")
         most = _most("MOST_IN_WINDOW", core.proportion_cutoff, "adaptive proportion")
@@ -65,7 +70,12 @@ class SmallHealthRule(Rule):
         }
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Take one match or miss."""
+        """Take one match or miss.
+
+        A sample that equals the candidate adds `up` to the count, and a miss takes off `down`. The
+        candidate is `spent` if the count cannot pay for a miss, or if one more would end its
+        patience. A miss then makes the sample the candidate, with a count of 0.
+        """
         core = self.core
         up = constant("UP", core.up, "the gain for a match")
         down = constant("DOWN", core.down, "the loss for a miss")

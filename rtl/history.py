@@ -38,7 +38,11 @@ class History(wiring.Component):
         return history
 
     def elaborate(self, platform: object) -> Module:
-        """Build the shift register of symbols, and the register of the draw."""
+        """Build the shift register of symbols, and the register of the draw.
+
+        The register starts as a single 1, so that bit reaches the top after `order` symbols, and is
+        `whole`. No counter is needed.
+        """
         m = Module()
         core, sample = self.core, self.payload.sample
         # A marker leads the first symbol through the register, and stays when it reaches the top.

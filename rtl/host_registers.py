@@ -52,7 +52,12 @@ class HostRegisters:
         self.queue = EventQueue(sum(core.outputs.values()), core.events)
 
     def write(self, m: Module, bus: Access, *, finishing: Value, delaying: Value) -> None:
-        """Add all that changes the registers: the bus, and the bank's two strobes."""
+        """Add all that changes the registers: the bus, and the bank's two strobes.
+
+        A write to COMMAND sets `busy` until the bank is `finishing`. It is refused while busy, or
+        for a channel that does not exist. `delaying` sets the flag `delayed`. Writing a 1 clears
+        that flag in STATUS, and in EVENT pops the queue (`valid`) or ends an overflow (`lost`).
+        """
 
         def written(register: Register) -> Value:
             address = self._addresses[register.address]
@@ -81,7 +86,10 @@ class HostRegisters:
         drive(m, self.queue, pop=to_event & event["valid"], resume=to_event & event["lost"])
 
     def read(self, m: Module, bus: Access, answer: Signal) -> None:
-        """Add the choice of the word that the bus reads."""
+        """Add the choice of the word that the bus reads.
+
+        It is a chain of multiplexers on the address, which gives 0 where there is no register.
+        """
         chosen = Const(0)
         for address, word in reversed(self._words().items()):
             chosen = Mux(bus.read_address == self._addresses.get(address, address), word, chosen)
@@ -94,6 +102,11 @@ class HostRegisters:
         return self._enable & self.queue.pending
 
     def _words(self) -> dict[int, Value]:
+        """Return what each address reads as.
+
+        An entry of the queue has the channel in its low bits, and the decision above. The state
+        spans several addresses, lowest bits first.
+        """
         queue, split = self.queue, len(self.channel)
         head = named("oldest", Mux(queue.valid, queue.head, 0), "the decision above the channel")
         event = {"channel": head[:split], "decision": head[split:]}
@@ -113,6 +126,7 @@ def _fields(register: Register, word: Value) -> dict[str, Value]:
 
 
 def _word(register: Register, values: Mapping[str, Value]) -> Value:
+    """Return `values` at their fields of `register`, lowest first, with zeros between."""
     word = Cat()
     for name, field in register.fields.items():
         word = Cat(word, Const(0, field.low - len(word)), values[name])

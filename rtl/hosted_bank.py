@@ -1,4 +1,8 @@
-"""A bank whose RAM also serves firmware's commands, and whose changes become events."""
+"""A bank whose RAM also serves firmware's commands, and whose changes become events.
+
+A *command* reads, and perhaps clears, one channel. An *access* is one clock's use of the RAM, and
+its *age* is the clocks since it was chosen.
+"""
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
@@ -9,7 +13,7 @@ from fewbits.rtl.host_registers import HostRegisters
 from fewbits.rtl.labels import constant, described, named, new_signal
 from fewbits.rtl.lfsr import random_draw
 from fewbits.rtl.logic import at_least, reached
-from fewbits.rtl.pipeline import Datapath, StreamPipeline, registered, stages
+from fewbits.rtl.pipeline import Datapath, StreamPipeline, delay_line, registered
 from fewbits.rtl.ports import component, drive, members
 from fewbits.rtl.rule import Inputs, rule
 from fewbits.spec.host import WORD_BITS, HostedBank, RegisterField
@@ -35,7 +39,10 @@ class BankWithHostPort(StreamPipeline):
         super().__init__(core, registered, **members(*core.host_pins))
 
     def elaborate(self, platform: object) -> Module:
-        """Add the bus, the registers and the queue, which go on during a stall."""
+        """Add the bus, the registers and the queue, which go on during a stall.
+
+        The datapath's strobes stay as they are during a stall, so each counts only while `moving`.
+        """
         m, host, moving = super().elaborate(platform), self._host, self._moving
         m.submodules.queue = host.queue
         answer = new_signal("answer", "the register that was read", WORD_BITS)
@@ -51,16 +58,22 @@ class BankWithHostPort(StreamPipeline):
         return m
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
-        """Build the RAM of states, whose accesses serve both samples and commands."""
+        """Build the RAM of states, whose accesses serve both samples and commands.
+
+        `sampling`, `turns` and `channels` are indexed by age. They say whether an access has a
+        sample, whether it is the command's, and its channel. Its address goes to the RAM at age 1,
+        and it meets its entry at `_UPDATE`. There a command copies the state that the entry `held`.
+        A clock later the new state is `written`, and a changed decision makes an event.
+        """
         core, logic, host = self.core, self._logic, self._host
         m.submodules.table = table = ClearingRam(
             logic.layout, depth=core.channels, start=logic.start
         )
         exists = named("exists", ~at_least(payload.channel, constant("CHANNELS", core.channels)))
-        sampling = stages(m, take & exists, _UPDATE, "sampling", reset=True)
+        sampling = delay_line(m, take & exists, _UPDATE, "sampling", reset=True)
         turns = self._turns(m, table.ready, suits=~take | (payload.channel == host.channel))
-        channels = stages(m, Mux(take, payload.channel, host.channel), _UPDATE + 1, "channel")
-        *_, sample = stages(m, payload.sample, _UPDATE, "sample")
+        channels = delay_line(m, Mux(take, payload.channel, host.channel), _UPDATE + 1, "channel")
+        *_, sample = delay_line(m, payload.sample, _UPDATE, "sample")
         draw = random_draw(m, core.decider.lfsr, sampling[_UPDATE])
         modify = named("modify", sampling[1] | turns[1] & host.clear)
         drive(
@@ -78,7 +91,7 @@ class BankWithHostPort(StreamPipeline):
             m.d.sync += host.state.eq(table.held)
         with m.If(turns[_UPDATE + 1]):
             m.d.sync += host.decision.eq(previous)
-        *_, modified = stages(m, modify, _UPDATE, "modify", reset=True)
+        *_, modified = delay_line(m, modify, _UPDATE, "modify", reset=True)
         decision = named("decided", logic.decide(table.written))
         result = Cat(channels[-1], decision)
         m.d.comb += [
@@ -88,11 +101,16 @@ class BankWithHostPort(StreamPipeline):
         return Datapath(result, _UPDATE + 1, table.ready & ~self._insisting)
 
     def _turns(self, m: Module, ready: Value, suits: Value) -> list[Value]:
-        """Return by age whether an access is the command's, which takes the first that `suits`."""
+        """Return by age whether an access is the command's, which takes the first that `suits`.
+
+        `served` keeps the command from a second turn while its first is in the pipeline. After
+        `patience` clocks that did not suit, `_insisting` holds off the samples for one, which then
+        does.
+        """
         served = new_signal("served", "the command has had its turn")
         turn = new_signal("turn", "the access that begins is the command's")
         waiting = named("waiting", self._host.busy & ready & ~served & ~turn)
-        turns = [waiting & suits, *stages(m, turn, _UPDATE, "turn", reset=True)]
+        turns = [waiting & suits, *delay_line(m, turn, _UPDATE, "turn", reset=True)]
         patience = self.core.longest_wait
         waited = new_signal("waited", "clocks that did not suit it", range(patience))
         last = constant("LAST_WAIT", patience - 1, "the command's patience, less one")

@@ -48,6 +48,7 @@ def constant(
 def named(name: str, value: Value | int, meaning: str = "") -> Value:
     """Return `value`, to be printed as a wire. Amaranth's simulator computes it at every use."""
     cast = Value.cast(value)
+    # A cast that changes nothing makes a new object, so the original keeps any label of its own.
     copy = cast.as_signed() if cast.shape().signed else cast.as_unsigned()
     return labelled(copy, Label(name, meaning))
 

@@ -22,7 +22,12 @@ class DrawSource(wiring.Component):
         super().__init__({"advance": In(1), "draw": Out(lfsr.width)})
 
     def elaborate(self, platform: object) -> Module:
-        """Build the register, and the feedback for a whole draw."""
+        """Build the register, and the feedback for a whole draw.
+
+        The register has the next `length` bits of the sequence, earliest lowest. The loop extends
+        it by `width` bits, as many at a time as depend only on known ones, and the register drops
+        its lowest `width`.
+        """
         m = Module()
         length, width, taps = self.lfsr.length, self.lfsr.width, self.lfsr.taps
         seed = constant("SEED", self.lfsr.initial, pattern=True)

@@ -1,4 +1,8 @@
-"""Transition logic of counters with chosen steps, of ladders, and of their randomized kin."""
+"""Transition logic of counters with chosen steps, of ladders, and of their randomized kin.
+
+A *line* is a row of levels in *sections*, each with its own steps and decision. Each symbol *votes*
+for a step up (1), down (−1) or none (0).
+"""
 
 from fractions import Fraction
 from itertools import groupby, pairwise
@@ -39,7 +43,12 @@ class LineRule(Rule):
             self.edges[section.first] = constant(f"THRESHOLD{suffix}", section.first, meaning)
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Move the level by the step of its section, as the sample's vote says."""
+        """Move the level by the step of its section, as the sample's vote says.
+
+        One adder gives the `target`. The level takes the first of the `landings` whose condition
+        holds: a jump for hysteresis, an end that the step would pass, or the target itself. With
+        `hold`, a step past an end is not taken at all.
+        """
         core, level, bits = self.core, state.level, len(state.level)
         rising = self._voted("rising", inputs.sample, {1})
         moves = self._moves(level, inputs, rising)
@@ -70,6 +79,7 @@ class LineRule(Rule):
         return piecewise(state.level, [(self.edges[s.first], s.decision) for s in sections])
 
     def _voted(self, name: str, sample: Value, votes: set[int]) -> Value:
+        """Return whether the vote of `sample` is among `votes`, by a truth table."""
         entries = [vote in votes for vote in self.core.votes]
         if all(entries):
             return Const(1)
@@ -79,7 +89,11 @@ class LineRule(Rule):
         return self._voted("moving", inputs.sample, {-1, 1})
 
     def _signed_step(self, level: Value, rising: Value) -> Value:
-        """Return the signed step from `level`."""
+        """Return the signed step from `level`.
+
+        Neighbouring sections with the same steps share their logic, and `piecewise` chooses among
+        those runs by the level.
+        """
         runs = groupby(self.core.sections, lambda section: (section.up, section.down))
         steps = []
         for suffix, section in numbered([next(run) for _, run in runs]).items():
@@ -89,7 +103,13 @@ class LineRule(Rule):
         return piecewise(level, steps)
 
     def _pattern(self, name: str, level: Value, mean: Fraction, sign: int) -> Value:
-        """Return a step of `mean` size: the longer of two whole ones in a pattern of low bits."""
+        """Return a step of `mean` size: the longer of two whole ones in a pattern of low bits.
+
+        From level i the step is ⌊(i + 1)·mean⌋ − ⌊i·mean⌋. So it is the longer one where adding the
+        mean's fraction to that of i·mean carries. The denominator is a power of two, so only the
+        level's low bits matter. A truth table has the answer for a few of them, and a multiplier
+        finds it for more.
+        """
         mean = min(mean, Fraction(self.core.levels - 1))
         if mean.denominator == 1:
             whole = constant(name, int(mean))
@@ -107,7 +127,13 @@ class LineRule(Rule):
         return Mux(longer, short + 1, short) if sign > 0 else Mux(longer, -(short + 1), -short)
 
     def _jumps(self, m: Module, level: Value, magnitude: Value, negative: Value) -> list[Landing]:
-        """Return where hysteresis lands a step that would change the decision."""
+        """Return where hysteresis lands a step that would change the decision.
+
+        At each `edge` between two runs of sections that decide alike, a step across lands
+        `hysteresis` levels beyond the nearest level of the other run, but within it. The first
+        landing that holds wins, so the edge nearest to the level comes first. The step's target is
+        `magnitude`, unless it is `negative`.
+        """
         core = self.core
         if not core.hysteresis:
             return []
@@ -127,7 +153,10 @@ class LineRule(Rule):
 
 
 def is_slow(core: Randomized) -> bool:
-    """Return whether crossing the line at its worst odds takes long."""
+    """Return whether crossing the line at its worst odds takes long.
+
+    That time is taken as levels · 2^random_bits / odds, and is compared with `LONG` clocks.
+    """
     return core.levels << core.random_bits > min(core.odds) * LONG
 
 
@@ -144,6 +173,10 @@ class RandomizedRule(LineRule):
         ]
 
     def _moves(self, level: Value, inputs: Inputs, rising: Value) -> Value:
+        """Return whether the sample votes for a move, and the draw is below that move's odds.
+
+        A step away from either end has odds of its own.
+        """
         up, down, from_bottom, from_top = (~at_least(inputs.draw, odds) for odds in self.odds)
         top = constant("TOP", self.core.levels - 1, "the highest level")
         may_rise = named("may_rise", Mux(level == 0, from_bottom, up))

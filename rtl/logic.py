@@ -15,10 +15,16 @@ def at_least(value: Value, bound: Value | int) -> Value:
     """Return `value >= bound` for an unsigned value, as gates.
 
     Synthesis gives `>=` a carry chain, which is larger and slower against a constant.
+
+    So this compares bit by bit, from the bound's lowest 1 upwards, since the bits below that cannot
+    matter. `result` says that the value's bits so far are at least the bound's. Where the bound has
+    a 1, the value needs a 1 as well (AND). Where it has a 0, a 1 in the value settles it (OR). The
+    label lets an export print the gates as a comparison.
     """
     if not isinstance(bound, int | Const):
         return value >= bound
     number = Const.cast(bound).value
+    # Every value reaches a bound of 0 or less, and none reaches one that is wider than it.
     if number <= 0 or number >> len(value):
         return Const(number <= 0, 1)
     lowest = (number & -number).bit_length() - 1
@@ -34,6 +40,7 @@ def reached(counter: Value, last: Value) -> Value:
     From an unused code, counting up still comes to one that is taken for `last`.
     """
     ones = last[: len(counter)]
+    # Against a fixed `last` of all ones the mask does nothing, so it is left out.
     if isinstance(last, Const) and last.value + 1 == 1 << len(counter) and not is_adjustable(last):
         return counter == last
     return (counter & ones) == ones
@@ -43,6 +50,9 @@ def piecewise(value: Value, pieces: Sequence[tuple[int | Const, Value | int]]) -
     """Return the result of the last piece (bound, result) whose bound `value` reaches.
 
     The bounds must rise.
+
+    The first piece's bound is not tested, and nor is that of a piece with the same number as the
+    one before.
     """
     (_, first), *higher = pieces
     steps = [
@@ -57,6 +67,9 @@ def staircase(first: Value | int, steps: Sequence[tuple[Value, Value | int]]) ->
     """Return the result of the last step (condition, result) that holds.
 
     Each condition must imply those before it.
+
+    The result is `first` if none holds. A few steps make a chain of multiplexers, and more are
+    split at the middle one, as in a binary search.
     """
     if len(steps) > _LONGEST_CHAIN:
         half = len(steps) // 2
@@ -71,6 +84,8 @@ def lookup(name: str, index: Value, entries: Sequence[int], meaning: str = "") -
     """Return `entries[index]`, or 0 past their end, as one truth table for each bit.
 
     A case statement would be inferred as a ROM, and could end up in block RAM.
+
+    Each table is a constant whose bit n is for entry n, and `index` selects from it.
     """
     bits, selected = max(entries).bit_length(), []
     for bit in range(bits):
@@ -82,8 +97,12 @@ def lookup(name: str, index: Value, entries: Sequence[int], meaning: str = "") -
     return Cat(selected)
 
 
-def ripple(level: Value, rising: Value, prefix: str = "") -> tuple[Value, Value]:
-    """Return the bits that a step of one flips, and whether it would wrap."""
+def step_flips(level: Value, rising: Value, prefix: str = "") -> tuple[Value, Value]:
+    """Return the bits that a step of one flips, and whether it would wrap.
+
+    A bit flips if all those below it are ones, going up, or zeros, going down. The step wraps if
+    that is so of every bit.
+    """
     run = named(f"{prefix}run", Mux(rising, level, ~level), "ones going up, zeros going down")
     flips = Cat(run[:n].all() for n in range(len(level)))
     return named(f"{prefix}flips", flips, "a step flips these"), run.all()
@@ -96,10 +115,13 @@ def nudge(level: Value, *, rising: Value, top: int) -> tuple[Value, Value]:
 
     Holding by the clock enable needs no multiplexer. But where each next bit is one LUT whatever
     it does, the enable's logic would be the only cost.
+
+    So a level narrower than a LUT is always enabled, and masks its own flips. The step is `blocked`
+    if it would wrap, or rise from `top`.
     """
     bits = len(level)
     if bits <= LUT_INPUTS:  # As small as a carry chain, and faster.
-        flips, blocked = ripple(level, rising)
+        flips, blocked = step_flips(level, rising)
         target = level ^ flips
     else:
         total = named("target", (level + Mux(rising, 1, -1))[: bits + 1], "the level after a step")

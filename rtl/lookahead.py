@@ -9,6 +9,11 @@ still move the regrets. But each moves only one of them, and by one, which chang
 the slope u − 2^w·symbol, up or down. So the multiplier starts from stale regrets, and a
 correction beside it adds up the moves as they become known. The very last move comes too late
 for an adder: the guess is worked out for up, down and neither, and the move only chooses.
+
+An *access* is one clock's lookup in the table, and its *age* is the clocks since it began. The
+oldest one guesses and learns. `registered` delays a value by a clock, and `masked` is a value or
+zero. A *change* to the test keeps a carry in bit 0, which is to be added to the signed number above
+it.
 """
 
 from typing import NamedTuple
@@ -43,7 +48,11 @@ class Test(NamedTuple):
 
 
 def lookahead_clocks(draw_bits: int) -> int:
-    """Return the latency that `guess_ahead` needs of its table."""
+    """Return the latency that `guess_ahead` needs of its table.
+
+    After the snapshot and the product, one clock adds the correction, and one works out the three
+    guesses.
+    """
     return SNAPSHOT + product_clocks(draw_bits) + 2
 
 
@@ -51,6 +60,10 @@ def guess_ahead(m: Module, table: RamPipeline, draws: list[Value], samples: list
     """Return the guess from `table.entry`, a clock later, and make the entry learn from it.
 
     `draws` and `samples` have those of each access, by age.
+
+    `learn_ahead` updates the regrets, and says whether a positive part moves. The next access's
+    guess is prepared for each outcome of that `present` move, and registered. A clock later, the
+    move that did happen to its entry chooses one.
     """
     last, sample = table.latency, samples[-1]
     guess = new_signal("choice", "the guess for the oldest access")
@@ -68,7 +81,11 @@ def guess_ahead(m: Module, table: RamPipeline, draws: list[Value], samples: list
 
 
 def _moves(m: Module, table: RamPipeline, present: Move) -> dict[int, Move]:
-    """Return for each age what the previous clock did to the regrets of that access."""
+    """Return for each age what the previous clock did to the regrets of that access.
+
+    There is one move on each clock. It is real for an access only if that `shares` the entry which
+    was updated.
+    """
     real = masked(table.shares[SNAPSHOT - 1 :], present.real)
     real = registered(m, real, "moved", f"from age {SNAPSHOT}: its regrets just moved")
     down = registered(m, present.down, "moved_down")
@@ -79,7 +96,12 @@ def _moves(m: Module, table: RamPipeline, present: Move) -> dict[int, Move]:
 def _corrected_test(
     m: Module, table: RamPipeline, draws: list[Value], present: Move, moves: dict[int, Move]
 ) -> Test:
-    """Return the test of the access that guesses next, without the last and the present move."""
+    """Return the test of the access that guesses next, without the last and the present move.
+
+    At the age `merging`, three terms are added: the `stale` test from the snapshot's regrets, the
+    correction for the moves since, and the change by the latest of those. Only their low `reach` +
+    1 bits are added. If the stale test does not fit `reach` bits, its own sign stands.
+    """
     merging, draw_bits = table.latency - 2, len(draws[0])
     zeros, ones = (named(f"stale{n}", positive_part(table.early[SNAPSHOT][n])) for n in (0, 1))
     stale = weighed(m, draws[SNAPSHOT], zeros, ones)
@@ -102,7 +124,11 @@ def _corrected_test(
 
 
 def _correction(m: Module, draws: list[Value], moves: dict[int, Move], until: int) -> Value:
-    """Return what the moves since the snapshot, but the last, add to the test at age `until`."""
+    """Return what the moves since the snapshot, but the last, add to the test at age `until`.
+
+    It is a running sum that travels with the access, and takes in one move at each age. Setting its
+    bit 0 makes the adder pass on the carry in that bit of the change.
+    """
     correction: Value = Const(0)
     for count, age in enumerate(range(SNAPSHOT, until), 1):
         change = _one_move(f"age{age}", draws[age], moves[age], _reach(len(draws[age]), count))
@@ -116,7 +142,10 @@ def _correction(m: Module, draws: list[Value], moves: dict[int, Move], until: in
 
 
 def _next_guesses(test: Test, draw: Value, last: Move, sample: Value) -> list[Value]:
-    """Return the guess after the `last` move, if `sample` moves a regret up, down or not."""
+    """Return the guess after the `last` move, if `sample` moves a regret up, down or not.
+
+    Each is the sign of `test` plus the change by both moves.
+    """
     # A fall is the negative of a rise, in a mirror that also swaps the samples.
     mirrored = Move(last.real, ~last.down, ~last.sample)
     changes = {
@@ -132,12 +161,24 @@ def _next_guesses(test: Test, draw: Value, last: Move, sample: Value) -> list[Va
 
 
 def _one_move(name: str, draw: Value, move: Move, bits: int) -> Value:
+    """Return what `move` adds to the test, as `bits` signed bits above a carry in bit 0.
+
+    With w the draw's width, a rise adds draw − 2^w·sample, which is the draw under copies of
+    `sample`. A fall of the other regret adds 2^w − draw − 2^w·sample, which is the same with the
+    draw inverted and the carry set.
+    """
     flips = Cat(move.down.replicate(len(draw) + 1), move.sample.replicate(bits - len(draw)))
     return named(f"change_{name}", masked(Cat(0, draw) ^ flips, move.real))
 
 
 def _and_a_rise(name: str, draw: Value, first: Move, sample: Value) -> Value:
-    """Return the change by the `first` move, and then by a rise of the regret of `sample`."""
+    """Return the change by the `first` move, and then by a rise of the regret of `sample`.
+
+    The sum is wired for each case, with no adder. With u the draw and s the `sample`, the rise
+    `alone` is u − 2^w·s. After a rise by the same sample it is 2u − 2^(w+1)·s, and after a fall by
+    it 2^w − 2^(w+1)·s. After a rise by the other sample it is 2u − 2^w, and after a fall by that
+    one 0.
+    """
     alone = Cat(draw, sample, sample)
     # Two rises add their draws, and a fall cancels one. The samples leave a multiple of 2^w.
     alike = Cat(Mux(first.down, 1 << len(draw), Cat(0, draw)), sample)
@@ -147,7 +188,12 @@ def _and_a_rise(name: str, draw: Value, first: Move, sample: Value) -> Value:
 
 
 def _sum_of_three(stale: Value, correction: Value, change: Value) -> Value:
-    """Add the three with one layer of LUTs and one carry chain, as wide as `change`'s value."""
+    """Add the three with one layer of LUTs and one carry chain, as wide as `change`'s value.
+
+    This is a carry-save adder: each column gives its XOR and its majority. The carry in bit 0 of
+    `change` takes the free place below the shifted majorities. The OR with a signed 0 only extends
+    an operand by its sign.
+    """
     bits = len(change) - 1
     first, second = ((each | Const(0, signed(bits)))[:bits] for each in (stale, correction))
     odd = named("odd_columns", first ^ second ^ change[1:])
@@ -160,6 +206,7 @@ def _is_negative(test: Test, change: Value) -> Value:
 
     One more column passes that carry on if the test is near zero, and else decides by itself.
     """
+    # Inverting the sign bits gives offset binary. The 1 below `low` passes on the change's carry.
     sign = 1 << len(test.low)
     first = Cat(Cat(1, test.low) ^ sign, test.near | ~test.negative)
     second = Cat(change ^ sign, ~test.near & ~test.negative)

@@ -4,6 +4,10 @@ The positive regrets lie end to end, and the draw u points to u·T / 2^w, where 
 Earlier samples in the same context may still move T while that product is made, but only by a
 little: up by one on a miss, and on a hit down by one for each other positive regret. So the
 multiplier starts from a stale total, and takes in those moves as they become known.
+
+An *access* is one clock's lookup in the table, and its *age* is the clocks since it began. The
+oldest one guesses and learns, and `table.shares[age]` says that another has the same entry.
+`registered` delays a value by a clock, and `masked` is a value or zero.
 """
 
 from typing import NamedTuple
@@ -35,6 +39,10 @@ def guess_among_many(
     """Return the guess from `table.entry`, a clock later, and make the entry learn from it.
 
     `draws` and `samples` have those of each access, by age.
+
+    The guess is at least n if the point lies below the sum of the positive regrets from symbol n
+    up. So `guessed` is a thermometer code. The sample is put in the same code, to find a hit
+    without decoding the guess.
     """
     sample, hit = samples[-1], new_signal("right", "the guess was the sample")
     regrets = [named(f"regret{symbol}", each) for symbol, each in enumerate(table.entry)]
@@ -51,6 +59,11 @@ def guess_among_many(
 
 
 def _move(regrets: list[Value], sample: Value, hit: Value) -> SymbolMove:
+    """Return how far this sample would move the total of the positive regrets.
+
+    A miss raises the sample's own regret, which counts unless that is negative or at its top. A hit
+    lowers every other, which counts for each that is positive. A regret's last bit is its sign.
+    """
     rises, falls = [], []
     for symbol, regret in enumerate(regrets):
         came, counts = sample == symbol, ~regret[-1]
@@ -65,7 +78,11 @@ def _move(regrets: list[Value], sample: Value, hit: Value) -> SymbolMove:
 
 
 def _total(m: Module, table: RamPipeline, move: SymbolMove) -> Value:
-    """Return the total for the access of age `MULTIPLIED`, with all earlier moves."""
+    """Return the total for the access of age `MULTIPLIED`, with all earlier moves.
+
+    The copy of the regrets at age `SUMMED` lacks the last clock's move and this clock's. Each is
+    added to their sum if it was on the same entry.
+    """
     hit, fall, rise = move
     moved = _felt(m, Mux(hit, -fall, rise), table.shares[SUMMED - 1], "moved", "stale_total")
     stale = [named(f"stale{n}", positive_part(each)) for n, each in enumerate(table.early[SUMMED])]
@@ -79,7 +96,13 @@ def _total(m: Module, table: RamPipeline, move: SymbolMove) -> Value:
 def _complemented_point(
     m: Module, table: RamPipeline, draws: list[Value], move: SymbolMove
 ) -> Value:
-    """Return the complement of where the draw points, for the oldest access."""
+    """Return the complement of where the draw points, for the oldest access.
+
+    The draw's two halves multiply the total in one clock, and are added in the next. The complement
+    of a number x is −x − 1, so a fall of the total adds draw · fall, and a rise takes off one draw.
+    The move during the multiplication enters that sum as `change`. The move after it only carries
+    into the whole part, or borrows from it, and is added last as `nudge`.
+    """
     hit, fall, rise = move
     total, draw = _total(m, table, move), draws[MULTIPLIED]
     half = len(draw) // 2
@@ -106,7 +129,10 @@ def _felt(m: Module, change: Value, shared: Value, name: str, target: str) -> Va
 
 
 def _sums_from_each(values: list[Value]) -> list[Value]:
-    """Return the sum from each of `values` to the last, through the fewest adders in a row."""
+    """Return the sum from each of `values` to the last, through the fewest adders in a row.
+
+    Each half is solved alone, and the second half's total is added to every sum of the first.
+    """
     if len(values) == 1:
         return values
     half = len(values) // 2
@@ -115,7 +141,11 @@ def _sums_from_each(values: list[Value]) -> list[Value]:
 
 
 def _count(ones: Value) -> Value:
-    """Return the number of ones, which must all lie below the zeros."""
+    """Return the number of ones, which must all lie below the zeros.
+
+    It marks the highest one, and encodes its position: each bit of the result is the OR of the
+    positions, from 1, that have that bit.
+    """
     last = named("last_one", ones & ~Cat(ones[1:], 0))
     return Cat(
         Cat(each for count, each in enumerate(last, 1) if count >> bit & 1).any()

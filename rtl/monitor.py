@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from fewbits.rtl.labels import described
-from fewbits.rtl.pipeline import Datapath, StreamPipeline, registered, stages
+from fewbits.rtl.pipeline import Datapath, StreamPipeline, delay_line, registered
 from fewbits.rtl.ports import component, drive
 from fewbits.rtl.predictor import predictor_latency
 from fewbits.spec.monitor import Monitor
@@ -30,14 +30,18 @@ class PredictabilityMonitor(StreamPipeline):
         super().__init__(core, **level_ports(core))
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
-        """Build the predictor and the decider, with the comparison between them."""
+        """Build the predictor and the decider, with the comparison between them.
+
+        The sample is delayed by the predictor's latency, and compared with the guess made before
+        it. The registered hit and the decider's state add a clock each.
+        """
         m.submodules.predictor = predictor = component(self.core.predictor)
         m.submodules.decider = decider = component(self.core.decider, self._registered_level)
         latency = predictor_latency(self.core.predictor)
         # The guess that leaves with a sample is for the next, so it waits here.
         pending = Signal.like(predictor.o.payload.guess)
         described(pending, "the guess for the sample that comes next")
-        *_, sample = stages(m, payload.sample, latency, "sample")
+        *_, sample = delay_line(m, payload.sample, latency, "sample")
         with m.If(predictor.o.valid):
             m.d.sync += pending.eq(predictor.o.payload.guess)
         drive(m, predictor.i, valid=take, payload=payload)

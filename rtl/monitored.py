@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In
 
 from fewbits.rtl.labels import named, new_signal
 from fewbits.rtl.monitor import PredictabilityMonitor
-from fewbits.rtl.pipeline import Datapath, StreamPipeline, stages
+from fewbits.rtl.pipeline import Datapath, StreamPipeline, delay_line
 from fewbits.rtl.ports import component, drive
 from fewbits.spec.errors import InputError
 from fewbits.spec.monitored import MonitoredHealth
@@ -27,13 +27,18 @@ class MonitoredHealthTest(StreamPipeline):
     """
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
-        """Build the monitor and the test, whose alarm is delayed to match."""
+        """Build the monitor and the test, whose alarm is delayed to match.
+
+        The test answers after one clock, so it waits `latency` − 1 more. Any decision of the
+        monitor but 0 is latched. The result has the test's alarm, the monitor's and their OR,
+        lowest first.
+        """
         verdict, latency, ready = PredictabilityMonitor(self.core.monitor).datapath(
             m, take, payload
         )
         m.submodules.test = test = component(self.core.test)
         drive(m, test, valid=take, sample=payload.sample)
-        *_, failed = stages(m, test.decision, latency - 1, "failed", reset=True)
+        *_, failed = delay_line(m, test.decision, latency - 1, "failed", reset=True)
         earlier = new_signal("was_flagged", "the monitor has raised its alarm")
         flagged = named("flagged", earlier | verdict.any())
         m.d.sync += earlier.eq(flagged)

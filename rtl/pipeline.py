@@ -10,8 +10,13 @@ from fewbits.rtl.ports import StreamComponent, drive
 from fewbits.spec.core import Core
 
 
-def stages(m: Module, value: Value, clocks: int, name: str, *, reset: bool = False) -> list[Value]:
-    """Return `value` now, and as it was 1 to `clocks` clocks ago. Only flags need a `reset`."""
+def delay_line(
+    m: Module, value: Value, clocks: int, name: str, *, reset: bool = False
+) -> list[Value]:
+    """Return `value` now, and as it was 1 to `clocks` clocks ago. Only flags need a `reset`.
+
+    So the list is indexed by age, and its last entry is the oldest.
+    """
     if len(value) == 1:  # One shift register simulates faster than its bits would apart.
         past = Signal(clocks, name=f"{name}_ago", reset_less=not reset)
         m.d.sync += past.eq(Cat(value, past))
@@ -59,12 +64,17 @@ class StreamPipeline(StreamComponent):
         raise NotImplementedError
 
     def elaborate(self, platform: object) -> Module:
-        """Build the datapath under a clock enable, and the skid buffer behind it."""
+        """Build the datapath under a clock enable, and the skid buffer behind it.
+
+        `finished` is `take`, delayed by the latency. `moving` falls a clock after an output is
+        refused. The datapath has then gone one step on, but `spare` has caught that result, and is
+        offered until `moving` rises again.
+        """
         m, inner = Module(), Module()
         take = Signal()
         moving = described(self._moving, "low while the pipeline stands still")
         result, latency, ready = self.datapath(inner, take, self.i.payload)
-        *_, finished = stages(inner, take, latency, "valid", reset=True)
+        *_, finished = delay_line(inner, take, latency, "valid", reset=True)
         spare = registered(inner, result, "spare", "the output that waits during a stall")
         m.submodules += EnableInserter(moving)(inner)
         m.d.comb += [take.eq(self.i.valid & ready), self.i.ready.eq(moving & ready)]

@@ -7,7 +7,7 @@ from fewbits.rtl.guessing import guessing
 from fewbits.rtl.history import History
 from fewbits.rtl.lookahead import guess_ahead, lookahead_clocks
 from fewbits.rtl.many_symbols import MANY_SYMBOLS_CLOCKS, guess_among_many
-from fewbits.rtl.pipeline import Datapath, StreamPipeline, registered, stages
+from fewbits.rtl.pipeline import Datapath, StreamPipeline, delay_line, registered
 from fewbits.rtl.ports import component, drive
 from fewbits.rtl.ram_pipeline import LEAST_LATENCY, RamPipeline
 from fewbits.rtl.small_predictor import SmallPredictor
@@ -18,7 +18,11 @@ _AROUND_THE_TABLE = 2
 
 
 def predictor_latency(core: Predictor) -> int:
-    """Return the clocks from a sample to its output, without an output register."""
+    """Return the clocks from a sample to its output, without an output register.
+
+    A table in flip-flops answers in one. In RAM, Blackwell's rule needs a longer pipeline than the
+    others, for its multiplier.
+    """
     if core.flip_flops:
         return 1
     blackwell = lookahead_clocks(core.draw_bits) if core.alphabet == 2 else MANY_SYMBOLS_CLOCKS
@@ -39,14 +43,19 @@ class PipelinedPredictor(StreamPipeline):
     """
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
-        """Build the history, the table, and the logic that guesses and learns."""
+        """Build the history, the table, and the logic that guesses and learns.
+
+        The context addresses the table, and the draw and the sample are delayed to meet its entry.
+        Blackwell's rule starts on an entry some clocks ahead, and drives the update itself. Nothing
+        is learned until the history is `whole`.
+        """
         core, rule, latency = self.core, guessing(self.core), predictor_latency(self.core)
         history = History.taking(m, core, take, payload)
         m.submodules.table = table = RamPipeline(
             rule.layout, depth=core.contexts, start=rule.start, latency=latency - _AROUND_THE_TABLE
         )
-        draws = stages(m, history.draw, table.latency, "draw")
-        samples = stages(m, history.symbol, table.latency, "sample")
+        draws = delay_line(m, history.draw, table.latency, "draw")
+        samples = delay_line(m, history.symbol, table.latency, "sample")
         if core.rule == "blackwell":
             play = guess_ahead if core.alphabet == 2 else guess_among_many
             guess = play(m, table, draws, samples)

@@ -28,6 +28,9 @@ def weighed(m: Module, draw: Value, zeros: Value, ones: Value) -> Value:
     """Return draw · (zeros + ones) − 2^len(draw) · ones, after `product_clocks`.
 
     The three operands are unsigned.
+
+    The draw is padded below to whole digits. `_rows` gives the partial products, and each later
+    clock adds them in pairs, until one is left. The padding is then dropped.
     """
     padding = len(draw) % 2
     terms = _rows(m, Cat(Const(0, padding), draw), zeros, ones)
@@ -46,7 +49,13 @@ def masked(value: Value, keep: Value) -> Value:
 
 
 def _rows(m: Module, draw: Value, zeros: Value, ones: Value) -> list[Term]:
-    """Return, a clock later, a row for each digit, and then one for all the rest."""
+    """Return, a clock later, a row for each digit, and then one for all the rest.
+
+    Adding 1 to every base-4 digit of the draw recodes it: the pairs of bits 00, 01, 10 and 11 then
+    stand for −1, 0, 1 and 2. A row is its digit times zeros + ones. The last term has what the
+    carry out stands for, and the subtraction of `ones`.
+    """
+    # This is 0101…01 in binary.
     one_in_each_digit = (1 << len(draw)) // 3
     recoded = registered(m, draw + one_in_each_digit, "recoded", "each digit plus one, and a carry")
     total = registered(m, zeros + ones, "total", "of the positive regrets")

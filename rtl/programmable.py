@@ -19,6 +19,10 @@ class ProgrammableRule(TimedRule):
     decision_field = "upper"
 
     def __init__(self, core: Programmable) -> None:
+        """Size the fields for the largest setting. `_fixed` is the first setting's bucket.
+
+        The decision has a flip-flop of its own, so that it depends on no port.
+        """
         self.core, self._fixed = core, BucketRule(core.deciding)
         fields = {
             "level": Field(max(core.tops) + 1, "the evidence for decision 1"),
@@ -37,6 +41,11 @@ class ProgrammableRule(TimedRule):
         update(upper=self._leak(inputs).move(m, state, state.upper, inputs, update))
 
     def _leak(self, inputs: Inputs) -> Leak:
+        """Return the level's logic, with a port in place of each constant that has one.
+
+        Here the level is always evidence for decision 1. So if ones speak for decision 0
+        (`falling`), both steps are negated.
+        """
         fixed, falling = self._fixed.leak, self.core.decisions[0]
         ports = {name: port for name, port in inputs.numbers.items() if name != "period"}
         if not ports and not falling:

@@ -8,7 +8,7 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from fewbits.rtl.labels import described, named
-from fewbits.rtl.pipeline import registered, stages
+from fewbits.rtl.pipeline import delay_line, registered
 from fewbits.rtl.ports import drive
 
 # Small tables would silently become flip-flops, a single entry as early as in Yosys's parser.
@@ -58,7 +58,13 @@ class RamPipeline(wiring.Component):
         )
 
     def elaborate(self, platform: object) -> Module:
-        """Build the RAM, and forward each write to the accesses behind it."""
+        """Build the RAM, and forward each write to the accesses behind it.
+
+        `addresses` and `modifies` are indexed by age. The access of age `last` is being updated,
+        and the one after it is being written. `clash` says that an older access writes the entry of
+        a younger one. `behind[age]` says that `written` is the new value of that access's entry,
+        and `shares[age]` that `updated` is.
+        """
         m = Module()
         # What a read returns while its address is written is never used, and tools differ on it.
         m.submodules.ram = ram = memory.Memory(
@@ -66,8 +72,8 @@ class RamPipeline(wiring.Component):
         )
         read, write = ram.read_port(), ram.write_port()
         last = self.latency
-        addresses = stages(m, self.address, last, "address")
-        modifies = stages(m, self.modify, last, "modify", reset=True)
+        addresses = delay_line(m, self.address, last, "address")
+        modifies = delay_line(m, self.modify, last, "modify", reset=True)
         drive(m, read, addr=self.address, en=self.exists)
         self._write_back(m, write, addresses[last], modifies[last])
         addresses.append(write.addr)
@@ -102,6 +108,9 @@ class RamPipeline(wiring.Component):
         """Return the entry at age 2. Block RAM is slow, so `data` goes straight to a register.
 
         It lacks a write that `collides` with the read, and one that has `passed` a clock later.
+
+        Either write is kept in a register beside the RAM's answer, and replaces it. The later one
+        wins.
         """
         missed = Mux(
             passed,
@@ -123,7 +132,11 @@ class RamPipeline(wiring.Component):
     def _write_back(
         self, m: Module, write: memory.WritePort, address: Value, modify: Value
     ) -> None:
-        """Write from registers, which after reset sweep the table from the top down."""
+        """Write from registers, which after reset sweep the table from the top down.
+
+        Until `ready`, `written` keeps its reset value `start`, while the address counts down. From
+        then on the registers take the oldest access's address, update and `modify`.
+        """
         target = Signal.like(self.address, init=self.depth - 1)
         written = Signal(self.shape, init=self.start)
         writing = Signal(init=1)

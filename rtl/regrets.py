@@ -16,6 +16,10 @@ def learn_ahead(m: Module, table: RamPipeline, samples: list[Value], guess: Valu
     """Step the regret of the symbol that was not guessed: up if it came, and else down.
 
     Returns whether that moves the regret's positive part.
+
+    `_foresee` said a clock ago whether each regret may be at an end, and its lowest bit now
+    confirms that. A regret `rests` if its symbol was guessed, or at its end. Its positive part is
+    `free` to move unless the regret is negative, falls from 0, or rises from the top.
     """
     *_, next_sample, sample = samples
     turns = named("turns", sample ^ next_sample, "the next step goes the other way")
@@ -29,6 +33,7 @@ def learn_ahead(m: Module, table: RamPipeline, samples: list[Value], guess: Valu
         regret = named(name, regret)
         # The top is odd, and zero and the bottom are even.
         came_true = named(f"{name}_came_true", regret[0] ^ ~rises)
+        # As a signed number, `Cat(1, ~rises)` is +1 or −1.
         stepped = named(f"{name}_stepped", (regret + Cat(1, ~rises).as_signed())[: len(regret)])
         rests = named(f"{name}_rests", guessed | may_end & came_true)
         learned.append(named(f"next_{name}", Mux(rests, regret.as_unsigned(), stepped)))
@@ -40,7 +45,13 @@ def learn_ahead(m: Module, table: RamPipeline, samples: list[Value], guess: Valu
 def _foresee(
     m: Module, name: str, upcoming: Value, will_rise: Value, turns: Value
 ) -> tuple[Value, Value]:
-    """Return a clock later whether the regret, and whether its positive part, may be stuck."""
+    """Return a clock later whether the regret, and whether its positive part, may be stuck.
+
+    `upcoming` is the next access's regret without the present step. It is complemented if it will
+    rise, so only a step down needs testing. Its middle bits must then be zeros for it to be 0 or
+    the bottom, and the sign tells which. An odd value is one step short, and gets there only if the
+    present step goes the same way, which `turns` rules out.
+    """
     mirrored = Mux(will_rise, ~upcoming, upcoming).as_unsigned()
     mirrored = named(f"{name}_mirrored", mirrored, "so that its next step is down")
     ripples = ~mirrored[1:-1].any() & ~(mirrored[0] & turns)

@@ -83,7 +83,11 @@ class Rule(ABC):
         return {name: 0 if each.start is None else each.start.value for name, each in fields}
 
     def registers(self) -> data.View:
-        """Return a state with a signal for each field."""
+        """Return a state with a signal for each field.
+
+        The signals are viewed together as one `layout`. An enumerated field is marked so that Yosys
+        keeps its encoding.
+        """
         signals = []
         for name, field in self.fields.items():
             attrs = {"fsm_encoding": "none"} if field.enumerated and field.values > 2 else {}
@@ -96,7 +100,10 @@ class Rule(ABC):
         self.step(m, state, inputs, partial(_assign, m, "sync", state))
 
     def successor(self, m: Module, state: data.View, inputs: Inputs) -> data.View:
-        """Return the state after `inputs`, as combinational logic."""
+        """Return the state after `inputs`, as combinational logic.
+
+        Each `next_` signal defaults to the present value, and the updates of `step` override it.
+        """
         present = [named(name, state[name], each.meaning) for name, each in self.fields.items()]
         following = {name: Signal.like(state[name], name=f"next_{name}") for name in self.fields}
         m.d.comb += Cat(following.values()).eq(Cat(present))

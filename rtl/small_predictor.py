@@ -17,7 +17,11 @@ class SmallPredictor(StreamPipeline):
     """
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
-        """Build the history, a register for each context, and the copy of the present one."""
+        """Build the history, a register for each context, and the copy of the present one.
+
+        On each sample the copy, `entry`, loads the next context's counters, or keeps what it has
+        just learned if the context stays. The table's own register learns on the same clock.
+        """
         rule = guessing(self.core)
         history = History.taking(m, self.core, take, payload)
         table = [

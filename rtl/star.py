@@ -1,4 +1,8 @@
-"""Transition logic of Hellman's star machine."""
+"""Transition logic of the star machine of Hellman (1972).
+
+It has a *leg* of states for each hypothesis, and `depth` is the steps out along the present one.
+The count of ones in a block *pulls* it outward, inward or not at all.
+"""
 
 from itertools import groupby
 
@@ -21,6 +25,7 @@ class StarRule(Rule):
     decision_field = "leg"
 
     def __init__(self, core: Star) -> None:
+        """Tabulate the pulls for the lowest count of each band: 0, and each of the `cuts`."""
         self.core = core
         self.pulls: list[list[int]] = core.pulls[:, [0, *core.cuts]].tolist()
         """By leg, and by the band between two thresholds."""
@@ -31,7 +36,11 @@ class StarRule(Rule):
         }
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Count one sample, and move along the leg if it ends a block."""
+        """Count one sample, and move along the leg if it ends a block.
+
+        A step outward stops at the leg's end, and a step inward from depth 0 goes to the next leg.
+        If no pull is 0, whatever is not outward is inward, and needs no logic of its own.
+        """
         core, depth, leg = self.core, state.depth, state.leg
         seen = self.count.observe(state, inputs.sample)
         outward = new_signal("outward", "the evidence is for this leg")
@@ -54,7 +63,12 @@ class StarRule(Rule):
     def _pull(
         self, m: Module, pulled: Signal, leg: Value, reaches: list[Value], direction: int
     ) -> None:
-        """Unused codes of `leg` act as one that can be left, so that they can be too."""
+        """Drive `pulled` with whether the block's count moves this leg in `direction`.
+
+        There is a case for each leg. The default, which comes last, is the `model`: the highest leg
+        that has an inward pull. Unused codes of `leg` act as that one, so that they can be left
+        too.
+        """
         legs = range(len(self.pulls))
         model = max(legs, key=lambda index: (_INWARD in self.pulls[index], index))
         with m.Switch(leg):
@@ -65,7 +79,11 @@ class StarRule(Rule):
 
 
 def _in_bands(members: list[bool], reaches: list[Value]) -> Value:
-    """Return whether the count lies in a band that is a member."""
+    """Return whether the count lies in a band that is a member.
+
+    `edges[n]` says that the count has reached band n. A run of neighbouring members takes one test:
+    at its first band or above, and not past its last.
+    """
     edges, ranges = [Const(1), *reaches, Const(0)], []
     for is_member, run in groupby(range(len(members)), members.__getitem__):
         bands = list(run)

@@ -22,6 +22,10 @@ class StreakRule(TimedRule):
     needs_enable = False
 
     def __init__(self, core: Streak) -> None:
+        """Name the last count of a rise and of a fall, in that order, and declare the fields.
+
+        `latest` has a bit only with a `tick` port, where a tick can come without a sample.
+        """
         unit = "ticks" if core.period else "samples"
         # Each is as wide as the count, since GHDL cannot synthesize the padding of a constant bit.
         self.lasts = [
@@ -43,7 +47,12 @@ class StreakRule(TimedRule):
         super().__init__(core, fields)
 
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Count the samples against the decision, and change it once there are enough."""
+        """Count the samples against the decision, and change it once there are enough.
+
+        `level` is the decision that this clock speaks for. If it agrees with the present one, or
+        the streak is full, it becomes the decision and the count restarts. Otherwise a tick adds
+        one.
+        """
         level = inputs.sample
         if (cap := self.timed.most_counted) > 1:
             meaning = "a word that is neither empty nor full agrees with the decision"
@@ -64,4 +73,5 @@ def _incremented(count: Value, step: Value) -> Value:
     """Add one bit to `count`, without a carry chain if each bit of the sum fits in a LUT."""
     if len(count) > LUT_INPUTS:
         return count + step
+    # A bit flips if `step` and all the bits below it are ones.
     return count ^ Cat(Cat(step, count[:place]).all() for place in range(len(count)))

@@ -17,13 +17,24 @@ class TableRule(Rule):
     """The logic of a table: a case statement if it is small, and else truth tables."""
 
     def __init__(self, core: Table) -> None:
+        """Declare the one field, `row`, which is the machine's state: a row of its table of moves.
+
+        `first` is the row after reset, as a constant that the HDL calls START. The field is
+        `enumerated`, so that synthesis does not recode it one-hot. `first_decision` is the reset
+        value of a registered decision.
+        """
         self.core = core
         self.first = constant("START", core.start)
         self.fields = {"row": Field(core.states, "of the table", self.first, enumerated=True)}
         self.first_decision = core.decisions[core.start]
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Go to the row that the sample names."""
+        """Go to the row that the sample names.
+
+        A large table is one lookup, indexed by the sample above the row, with the rows padded to a
+        power of two. A small one has a case for each row. Either way, an unused code of `row` leads
+        to the start.
+        """
         core = self.core
         unused_rows = (1 << len(state.row)) - core.states
         if core.states * core.alphabet > _MOST_BRANCHES:

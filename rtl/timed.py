@@ -15,6 +15,10 @@ class TimedRule(Rule):
     """Turns each clock into a count and a tick, to which a subclass responds."""
 
     def __init__(self, core: Timed, fields: dict[str, Field]) -> None:
+        """Add the timer and the front end's pipeline registers to the machine's own `fields`.
+
+        `core.partial_counts` has, for each stage, the most that each of its registers can hold.
+        """
         self.timed = core
         self.counted = "zeros" if core.mirrored else "ones"
         unit = "ticks" if core.timer == "port" else "valid clocks"
@@ -32,7 +36,12 @@ class TimedRule(Rule):
         """Update the machine's own fields. Its sample is the count, and its tick ends a period."""
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Count the word and step the timer, and then let the machine respond."""
+        """Count the word and step the timer, and then let the machine respond.
+
+        A clock without `valid` counts nothing. The timer counts the port's ticks, or else valid
+        clocks, and the machine sees only the one that ends a period. A timer of no bits passes them
+        all.
+        """
         most = self.timed.most_counted
         count = Mux(inputs.valid, self._count(m, state, inputs, update), 0)
         meaning = f"{self.counted} on this clock, up to {most}"
@@ -50,6 +59,11 @@ class TimedRule(Rule):
         return reached(timer, self.last)
 
     def _count(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> Value:
+        """Return the capped number of ones in a word, or of zeros if mirrored.
+
+        It starts from the word's bits, or from its count if it arrives as one. Each pipeline stage
+        adds groups of `fan_in` into registers, on valid clocks, and the last sum is combinational.
+        """
         core, word = self.timed, inputs.sample
         if core.input == "count":
             unset = named("unset", (constant("WORD", core.word) - word)[: len(word)])
@@ -75,6 +89,9 @@ def capped_sum(m: Module, name: str, counts: list[Value], cap: int, first: int =
     """Return the sum of `counts`, or `cap` if that is less, as a balanced tree.
 
     Its wires are named after `name` and the counts that they cover, which begin with `first`.
+
+    A cap of 1 is an OR. Otherwise the list splits at the largest power of two below its length, and
+    a sum is capped only if its width could hold more than `cap`.
     """
     if cap == 1:
         return Cat(counts).any()
@@ -108,7 +125,11 @@ class TimedWindowRule(TimedRule):
         super().__init__(core, fields)
 
     def respond(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Add the count, and take its band if that is higher or the period ends."""
+        """Add the count, and take its band if that is higher or the period ends.
+
+        The band is the number of thresholds that the new total has reached. The count stops at the
+        last threshold, and a tick clears it.
+        """
         count, tick = inputs.sample, inputs.tick
         thresholds = [
             constant(f"THRESHOLD{s}", n) for s, n in numbered(self.core.thresholds).items()

@@ -22,7 +22,11 @@ class WindowRule(Rule):
         self.fields = self.count.fields | {"verdict": verdict}
 
     def step(self, m: Module, state: data.View, inputs: Inputs, update: Update) -> None:
-        """Count one sample, and decide if it ends the window."""
+        """Count one sample, and decide if it ends the window.
+
+        `seen.reaches` says which thresholds the count has reached with this sample. The verdict is
+        that of the highest, or the first verdict if there is none.
+        """
         counted = ~inputs.sample if self.core.mirrored else inputs.sample
         seen = self.count.observe(state, counted)
         lowest, *higher = self.core.verdicts

@@ -61,6 +61,7 @@ class Bench:
         clearing: int,
         settings: Mapping[str, int],
     ) -> None:
+        """Take the fields from `core`, and each parameter's width from the printed module."""
         self.core, self.syntax, self.rows = core, syntax, rows
         self.name = self.stem = syntax.module.name
         """The module's name, and the start of the names of the bench and its files."""
@@ -76,7 +77,10 @@ class Bench:
         return f"{self.stem}_vectors.hex"
 
     def vector_text(self) -> str:
-        """Return the contents of `vector_file`: a legend, and each row in hexadecimal."""
+        """Return the contents of `vector_file`: a legend, and each row in hexadecimal.
+
+        A row is one number, with the inputs lowest, then the outputs, and then the repeats.
+        """
         fields = [*self.inputs.items(), *self.outputs.items(), ("repeats", _REPEAT_BITS)]
         legend = ", ".join(f"{name} ({width})" for name, width in fields)
         inputs, outputs = sum(self.inputs.values()), sum(self.outputs.values())
@@ -86,7 +90,11 @@ class Bench:
         return heading + "".join(f"{word:0{digits}x}\n" for word in words)
 
     def filled(self, template: str, comment: str, **texts: str) -> str:
-        """Return `template` under a header, with the bench's figures and one language's `texts`."""
+        """Return `template` under a header, with the bench's figures and one language's `texts`.
+
+        Each round but the last checks `round_step` more inputs than the one before: a quarter of
+        all, up to `_BRIEF`.
+        """
         count = sum(row.repeats for row in self.rows)
         return layout.header(self.about.splitlines(), comment) + template.format(
             bench=self,
@@ -100,7 +108,11 @@ class Bench:
         )
 
     def connections(self) -> Iterator[Connection]:
-        """Yield what each port is connected to. A host's bus is idle, as it has its own bench."""
+        """Yield what each port is connected to. A host's bus is idle, as it has its own bench.
+
+        `places` has, by port, the rest of its `Connection`: the bench's signal, and for a field of
+        a row its lowest bit there. A field's port has the prefix `in_` or `out_` only on a stream.
+        """
         places: dict[str, tuple[Any, ...]] = {name: (name,) for name in _SIGNALS}
         places["valid"] = ("in_valid",)
         for vector, prefix, fields in (

@@ -32,6 +32,7 @@ class PinBench(Bench):
     about, rounds, checks_pins = _ABOUT, 1, True
 
     def __init__(self, bench: Bench, clocks: Sequence[PinLevels]) -> None:
+        """Make each port but the clock a field of a row, and add a mask as wide as the outputs."""
         super().__init__(bench.core, bench.syntax, [], 0, {})
         self.parameters, self.stem = bench.parameters, f"{self.name}_host"
         _, *ports = self.syntax.ports  # The bench makes the clock itself.
@@ -46,6 +47,11 @@ class PinBench(Bench):
     def _row(
         self, repeats: int, inputs: Mapping[str, int], outputs: Mapping[str, tuple[int, int]]
     ) -> Row:
+        """Pack one clock's pins into a row.
+
+        The upper half of its outputs is the mask of the specified bits, and the lower half has
+        their values.
+        """
         levels = {"rst_n": 1 - inputs["rst"], **inputs}
         given = sum(levels[name] << self._lows[name] for name in self.inputs)
         expected = known = 0

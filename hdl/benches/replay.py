@@ -71,7 +71,11 @@ class FaultReplay:
 
 
 def replay_vcd(replay: FaultReplay) -> str:
-    """Return a VCD of the inputs. A clock or strobe that would make it very long is left out."""
+    """Return a VCD of the inputs. A clock or strobe that would make it very long is left out.
+
+    A run's values have the clock and the strobes at rest, and each is drawn by inverting its bit.
+    Without a clock to draw, time skips to the next strobe or the end of the run.
+    """
     text = io.StringIO()
     clock = replay.clock if replay.clocks <= MOST_DRAWN_CLOCKS else None
     drawn = [each for each in replay.strobes if replay.clocks <= MOST_DRAWN_CLOCKS * each.period]
@@ -95,6 +99,7 @@ def replay_vcd(replay: FaultReplay) -> str:
             end += run.clocks
             while now < end:
                 age = now - replay.reset.clocks
+                # These are the clocks until each strobe's next pulse. There are none during reset.
                 waits = {line: (place - age) % period for line, period, place in drawn if age >= 0}
                 strobing = [line for line in waits if not waits[line]]
                 draw(now * _PERIOD_NS, run, strobing)

@@ -12,7 +12,12 @@ _VHDL_WAITS = ("wait for 3 ns;", "wait for 4 ns;", "wait for 2 ns;")
 
 
 def replay_verilog(replay: FaultReplay, name: str) -> str:
-    """Return a Verilog module `name` that ends with $fatal while the fault is there."""
+    """Return a Verilog module `name` that ends with $fatal while the fault is there.
+
+    Its task `tb_clocks` makes a number of clocks, with their strobes. On each it notes in `tb_seen`
+    whether the decision is the wanted one, and counts the changes of that. The initial block sets
+    the inputs of each run and calls the task. A clock's three delays add up to 10 ns.
+    """
     ports = {port: _identifier(port) for port in replay.inputs}
     settings = ", ".join(
         f".{key}({int(value) if isinstance(value, bool) else value})"
@@ -65,10 +70,12 @@ def replay_verilog(replay: FaultReplay, name: str) -> str:
 
 
 def _long(number: int) -> str:
+    """Print a number, as a signed one of 64 bits if a Verilog integer cannot hold it."""
     return str(number) if number < 1 << 31 else f"64'sd{number}"
 
 
 def _identifier(name: str) -> str:
+    """Return `name`, as an escaped identifier if it is not a plain one."""
     return name if re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) else f"\\{name} "
 
 
@@ -91,6 +98,10 @@ def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
     """Return a VHDL entity `name` that fails while the fault is there.
 
     Clocks are counted in reals, since an integer may have only 32 bits.
+
+    The procedure `tb_clocks` makes a number of clocks, with a phase counter for each strobe. On
+    each it notes in `tb_seen` whether the decision is the wanted one, and counts the changes of
+    that. An inner signal cannot be read, so then the bench only says where to look.
     """
 
     def flip(line: PortBit) -> str:
@@ -171,7 +182,11 @@ def _one_clock(
     waits: tuple[str, str, str],
     margin: int,
 ) -> str:
-    """Return the statements of one clock: a pulse within the strobes, and a read of the output."""
+    """Return the statements of one clock: a pulse within the strobes, and a read of the output.
+
+    `flip` inverts a line, so the clock and the `strobes` each appear twice: to begin and to end
+    their pulse. The `waits` come before, within and after the clock's pulse.
+    """
     setup, high, hold = waits
     edge = [flip(replay.clock)] if replay.clock else []
     pulse = [*edge, high, *edge, hold]

@@ -146,6 +146,7 @@ _MASKED = "{expected[OUT-1:OUT/2], outputs[OUT/2-1:0] & expected[OUT-1:OUT/2]}"
 def verilog_bench(bench: Bench) -> str:
     """Return the text of `bench`, with the parts that the module's ports call for."""
     ports = bench.syntax.port_names
+    # Each key is a piece of the bench's text, and its value says whether to include it.
     parts = {
         _LATCH if "clear" in ports and "alarm" not in ports else _RESET: True,
         _ACTIVE_LOW: "rst_n" in ports,
@@ -165,6 +166,10 @@ def verilog_bench(bench: Bench) -> str:
 
 
 def _connection(port: Net, signal: str | None, low: int | None) -> str:
+    """Print a port's connection to `signal`, or to its bits from `low` up.
+
+    Without a signal, an input is 0 and an output is left open.
+    """
     if signal is None:
         signal = literal(Number(0, port.width)) if port.kind == "input" else ""
     elif low is not None:

@@ -195,6 +195,7 @@ _MASKED = """expected(OUTS - 1 downto OUTS / 2)
 def vhdl_bench(bench: Bench) -> str:
     """Return the text of `bench`, with the parts that the module's ports call for."""
     ports = bench.syntax.port_names
+    # Each key is a piece of the bench's text, and its value says whether to include it.
     parts = {
         _LATCH if "clear" in ports and "alarm" not in ports else _RESET: True,
         _CLEARED_AT_RANDOM: "alarm" in ports,
@@ -214,6 +215,10 @@ def vhdl_bench(bench: Bench) -> str:
 
 
 def _association(port: Net, signal: str | None, low: int | None) -> str:
+    """Print a port's association with `signal`, or with its bits from `low` up.
+
+    Without a signal, an input is 0 and an output is left open.
+    """
     if signal is None:
         zero = "(others => '0')" if port.width > 1 else "'0'"
         signal = zero if port.kind == "input" else "open"

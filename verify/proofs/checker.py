@@ -2,6 +2,10 @@
 
 A harness is a module `proof` with two `goals` for each claim: bit 1 rises if it is broken, and
 bit 0 once it is put to the test. A claim that is never put to the test is not proved.
+
+So claim n has the goal 2n for "tested", and 2n + 1 for "broken". Of ABC's engines, `pdr` is
+property-directed reachability, `bmc3` a bounded search, `ind` the step of an induction, and
+`dprove` a check of sequential equivalence.
 """
 
 from collections.abc import Callable, Sequence
@@ -53,6 +57,9 @@ def by_invariant(harness: str, claims: int) -> list[Verdict]:
     """Prove the first claim by induction, since it has wide data and brings its own invariant.
 
     The other claims, and the first if it is not inductive, are proved by reachability.
+
+    Goal 1 is the first claim's "broken". The induction stands if the bounded search covers
+    `_INVARIANT_CLOCKS` without a failure, and the step holds.
     """
     ask, limits = _compile(harness, claims, _ANY_START), f"-F {_INVARIANT_CLOCKS} {_CONFLICTS}"
     tested, *others = ask(_SEARCH, [0, *range(2, 2 * claims)])
@@ -73,6 +80,7 @@ def by_induction(clocks: int, harness: str, claims: int) -> list[Verdict]:
     The base case is a bounded search from power-up. If the step fails, that search is the result.
     """
     ask, limits = _compile(harness, claims, _ANY_START), f"-F {clocks} {_CONFLICTS}"
+    # Goals 0 and 1 are "tested" and "broken". `depth` is the clocks that the search covered.
     base = _verdict(*ask(f"bmc3 {limits}", range(2)))
     closes = (base.depth or 0) >= clocks and ask(f"ind {limits}", [1])[0].answer == "UNSAT"
     return [Verdict() if closes else base]
@@ -81,7 +89,11 @@ def by_induction(clocks: int, harness: str, claims: int) -> list[Verdict]:
 def _compile(
     harness: str, claims: int, start: str
 ) -> Callable[[str, Sequence[int]], list[_Status]]:
-    """Turn the harness into an and-inverter graph, and return a function that asks about it."""
+    """Turn the harness into an and-inverter graph, and return a function that asks about it.
+
+    `start` is the Yosys script that lowers it to gates and settles its initial values. The function
+    takes an engine's command and the numbers of some goals.
+    """
     with workspace() as folder:
         for properties in Path(__file__).parent.glob("*.sv"):
             copyfile(properties, folder / properties.name)
@@ -91,10 +103,16 @@ def _compile(
 
 
 def _verdicts(statuses: list[_Status]) -> list[Verdict]:
+    """Return each claim's verdict, from statuses that alternate between "tested" and "broken"."""
     return list(map(_verdict, statuses[::2], statuses[1::2]))
 
 
 def _verdict(tested: _Status, broken: _Status) -> Verdict:
+    """Judge one claim by what the solver found about its two goals.
+
+    It fails if it can be broken, or is never put to the test. Without an answer it holds for the
+    clocks that were searched, provided that those reach the first test.
+    """
     if broken.answer == "SAT":
         return Verdict(f"it can fail on clock {broken.clocks}")
     if tested.answer != "SAT":
@@ -107,7 +125,12 @@ def _verdict(tested: _Status, broken: _Status) -> Verdict:
 
 
 def _abc(graph: bytes, goals: int, engine: str, asked: Sequence[int]) -> list[_Status]:
-    """Return what ABC's `engine` says about each of the goals `asked`."""
+    """Return what ABC's `engine` says about each of the goals `asked`.
+
+    For each goal, the script ties the other outputs to 0, ORs all into one, and simplifies the
+    graph before the engine runs. ABC is run through Yosys, so the script saves and restores the
+    dummy design that Yosys gave it.
+    """
     script = ["write_blif dummy.blif"]
     for goal in asked:
         others = [f"zeropo -N {other}" for other in range(goals) if other != goal]
@@ -121,6 +144,9 @@ def _abc(graph: bytes, goals: int, engine: str, asked: Sequence[int]) -> list[_S
 
 
 def _status(text: str) -> _Status:
-    """Parse `snl_UNK frame unknown`, or `snl_SAT frames unknown output frame`."""
+    """Parse `snl_UNK frame unknown`, or `snl_SAT frames unknown output frame`.
+
+    Frames count from 0, so the clocks are one more.
+    """
     answer, searched, _, *trace = text.splitlines()[0].split()
     return _Status(answer.removeprefix("snl_"), int(trace[-1] if trace else searched) + 1)

@@ -1,6 +1,11 @@
 """The claims that every decider has, which need no model of what it decides.
 
 They are about its reset, its clock enable, and any synchronizer, latch and LFSR.
+
+A *place* is the index of a flip-flop in the state. `Gates` gives `now` and `after`, the BDDs of
+some places before and after a clock, and `require`, which refutes a claim unless a BDD is always
+true. `circuit.step` simulates a clock in 0, 1 and x, and returns the next states and the outputs.
+The circuit's last root, −1, is the decision's top bit.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -87,6 +92,11 @@ class GateProof(Gates):
         refute_if(self.initial(self.places), "a register does not start at 0")
 
     def _reset(self) -> None:
+        """Refute unless reset is of the style's kind, and gives the power-up state.
+
+        A flip-flop's `load` is its asynchronous control, or "0" if it has none. `clear` is left as
+        x.
+        """
         for each in self.netlist.flip_flops.values():
             is_other = (each.load != "0") != self.style.asynchronous
             refute_if(is_other, f"a flip-flop's reset is not {self.style.reset_in_words}")
@@ -97,11 +107,17 @@ class GateProof(Gates):
         refute_if(wrong, f"not so for {self.names(wrong)}")
 
     def _hold(self) -> None:
+        """Refute unless every flip-flop keeps its value while `valid` and `tick` are low."""
         state = self.now(self.places)
         for place, after in enumerate(self.after(self.places, valid=0, tick=0)):
             self.require(after.equiv(state[place]), f"{self.names([place])} can move", state=state)
 
     def _latch(self) -> None:
+        """Refute unless a decision of 1 outlasts any clock, and `clear` gives the power-up state.
+
+        It tries every value of the flip-flops that feed the decision, with x in all others. A step
+        gives the outputs from before its edge, so a second one shows the decision after the first.
+        """
         deciding = self.circuit.support(-1)
         states = self.unknown_states(1 << len(deciding))
         states[:, deciding] = all_codes(len(deciding))
@@ -111,6 +127,12 @@ class GateProof(Gates):
         self._require_restart(clear=1)
 
     def _synchronizer(self) -> None:
+        """Refute unless the sample shifts through two flip-flops, which reset to rest.
+
+        At rest both hold the sample that raises no alarm. Other claims cut the synchronizer out, so
+        this one takes the gates `whole`. `shifted` lists the next values: the sample, and then the
+        first flip-flop.
+        """
         whole = Gates(self.netlist, self.style, cut=False)
         places = whole.register(*SYNCHRONIZER)
         refute_if(len(places) != 2, "it does not have two flip-flops")
@@ -119,6 +141,11 @@ class GateProof(Gates):
         _require_shifts(whole, places, 0b11 * self.core.resting_sample, "rest", shifted)
 
     def _lfsr(self) -> None:
+        """Refute unless the LFSR starts from its seed, and moves one draw on each valid clock.
+
+        The register's bits, earliest first, are extended by the recurrence. The next value is that
+        sequence without its first `width` bits.
+        """
         whole, lfsr = Gates(self.netlist, self.style, cut=False), self.core.lfsr
         sequence = whole.value(LFSR_REGISTER)
         for time in range(lfsr.width):

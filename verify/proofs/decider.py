@@ -2,6 +2,10 @@
 
 Simulation gives the table of the gates' moves, which is compared with the machine's. The same
 table shows whether every unused state leads back to one in use.
+
+`self.machine`, `self.timer` and `self.stages` list the flip-flops of the small machine, of any
+timer and of the front end's pipeline. `self.examples` has a word for each count that the gates or
+the model tell apart. A *setting* is one set of firmware's numbers.
 """
 
 import logging
@@ -39,7 +43,10 @@ class DeciderProof(FrontEndProof):
     counterexample = "after the samples {}"
 
     def claims(self) -> Iterator[Claim]:
-        """Refuse a decider that is too large, and otherwise prove each claim."""
+        """Refuse a decider that is too large, and otherwise prove each claim.
+
+        A case is one example, under one stimulus, from one value of the machine's flip-flops.
+        """
         if (bits := len(self.machine)) > MAX_REGISTER_BITS:
             raise InputError(
                 f"beside any long timer, proofs take up to {MAX_REGISTER_BITS} bits, not {bits}"
@@ -67,7 +74,13 @@ class DeciderProof(FrontEndProof):
         return [self.model]
 
     def stimuli(self, setting: int) -> Iterator[Stimulus]:
-        """Cover each event's range of random draws by a few patterns, with x for their low bits."""
+        """Cover each event's range of random draws by a few patterns, with x for their low bits.
+
+        The events split the draws into consecutive ranges. Each range is cut into aligned blocks,
+        as addresses are into prefixes: from `first`, the largest power of two that divides it and
+        still fits. Its `free` low bits stay x. There is no timer here, so the table and the count
+        are 0.
+        """
         width = self.core.lfsr.width if self.core.lfsr else 0
         ends = np.rint(np.cumsum([0, *self.model.chances]) * 2**width).astype(int).tolist()
         for event, (first, past) in enumerate(pairwise(ends)):
@@ -80,7 +93,11 @@ class DeciderProof(FrontEndProof):
                 first += 1 << free
 
     def check_machine(self) -> None:
-        """Refute unless the gates and the analyzed machine decide alike after every input."""
+        """Refute unless the gates and the analyzed machine decide alike after every input.
+
+        `telling_input` searches the pairs of their states, and gives letters on which they differ,
+        if there are any.
+        """
         self.require_rising_edges()
         for hardware, model in self.tables:
             if (letters := telling_input(hardware, model)) is not None:
@@ -89,7 +106,10 @@ class DeciderProof(FrontEndProof):
                 raise RefutedError(f"the decision differs {when}")
 
     def check_recovery(self) -> None:
-        """Refute unless every state can reach one that reset leads to, or a latched alarm."""
+        """Refute unless every state can reach one that reset leads to, or a latched alarm.
+
+        It searches the table of the gates' moves, with each letter held for a whole period.
+        """
         for hardware, _ in self.tables:
             in_use = hardware.reached() | self.core.latch & (hardware.decisions > 0)
             distances = distances_to(_whole_periods(hardware), in_use)
@@ -103,7 +123,13 @@ class DeciderProof(FrontEndProof):
         return [(self._tabulate(setting, model), model) for setting, model in enumerate(models)]
 
     def _tabulate(self, setting: int, model: Machine) -> Machine:
-        """Simulate one clock from each value of the machine's registers."""
+        """Simulate one clock from each value of the machine's registers.
+
+        All values are simulated at once, for each example and stimulus, with x for whatever must
+        not matter. The result fills `moves[state, letter, event, table]`, where the last axis has
+        an ordinary clock and, with a timer, a tick. An entry is −1 until it is set, and all stimuli
+        of one event must agree on it.
+        """
         start, states = self.initial(self.machine), self.unknown_states(1 << len(self.machine))
         states[:, self.machine] = all_codes(len(self.machine))
         decisions = self.decisions(states)
@@ -124,7 +150,12 @@ class DeciderProof(FrontEndProof):
 
 
 def _whole_periods(machine: Machine) -> NDArray[np.int32]:
-    """Return where each letter leads if it lasts a whole period, found by repeated squaring."""
+    """Return where each letter leads if it lasts a whole period, found by repeated squaring.
+
+    A period is `period` − 1 ordinary moves, and then the move on a tick, which is the last of
+    `tables`. `reached[state, letter]` starts as the state itself. A machine with a timer has only
+    the random event 0.
+    """
     if machine.period is None:
         return machine.edges
     reached = np.indices(machine.moves.shape[:2], np.int32)[0]

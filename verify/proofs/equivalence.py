@@ -12,7 +12,11 @@ from fewbits.loops import compiled
 
 
 def telling_input(first: Machine, second: Machine) -> list[int] | None:
-    """Return samples after which the two decide differently, for some draws and ticks, or None."""
+    """Return samples after which the two decide differently, for some draws and ticks, or None.
+
+    The two tables are stacked into one, with the second's states numbered after the first's. From
+    the pair that differs, the links back to row 0 give the samples in reverse.
+    """
     moves = np.concatenate([first.edges, second.edges + first.states], dtype=np.int32)
     decisions = np.concatenate([first.decisions, second.decisions])
     # Each row is a pair of states, the row that it was reached from, and the sample taken.
@@ -32,7 +36,12 @@ def telling_input(first: Machine, second: Machine) -> list[int] | None:
 def _first_difference(
     moves: NDArray[np.int32], decisions: NDArray[np.uint8], pairs: NDArray[np.int32]
 ) -> int:
-    """Fill `pairs`, and return the first row whose states decide differently, or −1."""
+    """Fill `pairs`, and return the first row whose states decide differently, or −1.
+
+    `pairs` is the queue of a breadth-first search. A row has two states, the row before and the
+    sample between, and row 0 has the starts. A pair of successors is queued only if it merges two
+    classes of `leaders`, so there are fewer rows than states.
+    """
     leaders = np.arange(len(moves))
     leaders[pairs[0, 0]] = pairs[0, 1]
     row, rows = 0, 1

@@ -6,6 +6,10 @@ and inputs at once, which serves registers that have too many values to try.
 
 A *place* is the index of a flip-flop in the state. A *node* is the index of a flip-flop, an input
 or a gate in the graph.
+
+A *literal* is twice a node, plus one if it is inverted. The circuit's *roots* are the literals of
+each place's next value, and then of the decision's bits. A `Formula` is a BDD, and a `Number` is a
+list of them, lowest bit first.
 """
 
 from collections.abc import Iterable, Sequence
@@ -45,6 +49,10 @@ class Gates(Diagrams):
     """
 
     def __init__(self, netlist: Netlist, style: Style, *, cut: bool = True) -> None:
+        """Lower `netlist` to a graph, with its ports' bits as inputs in order, but for the clock.
+
+        What is cut is listed among the inputs, and left out of the registers.
+        """
         self.netlist, self.style = netlist, style
         nets = {name: list(port.bits.values()) for name, port in netlist.inputs.items()}
         (self.clock,) = nets.pop("clk")
@@ -88,7 +96,10 @@ class Gates(Diagrams):
     # Three-valued simulation
 
     def inputs(self, *, reset: Any = 0, **values: int | None) -> Trits:
-        """Return a row of inputs. Unless given, reset and `clear` are off and all others are x."""
+        """Return a row of inputs. Unless given, reset and `clear` are off and all others are x.
+
+        A value of None leaves its port x, and a port that the module lacks is ignored.
+        """
         row = np.full(self.circuit.inputs, UNKNOWN, np.uint8)
         given = {self.style.reset_port: reset != self.style.active_low, "clear": 0} | values
         for name, indices in self.ports.items():
@@ -100,13 +111,19 @@ class Gates(Diagrams):
         """Return `rows` states in which every flip-flop is x."""
         return np.full((rows, len(self.places)), UNKNOWN, np.uint8)
 
-    def probe(self, chosen: Sequence[int], states: Trits, inputs: Trits) -> Trits:
-        """Return the values of the `chosen` nodes, with a row for each state."""
+    def simulate_nodes(self, chosen: Sequence[int], states: Trits, inputs: Trits) -> Trits:
+        """Return the values of the `chosen` nodes, with a row for each state.
+
+        It steps a copy of the circuit whose outputs are those nodes.
+        """
         roots = np.array([*self.roots(self.places), *(2 * node for node in chosen)], np.uint32)
         return replace(self.circuit, roots=roots).step(states, inputs)[1]
 
     def decisions(self, states: Trits) -> NDArray[np.uint8]:
-        """Return each state's decision, which may depend on no input but an asynchronous reset."""
+        """Return each state's decision, which may depend on no input but an asynchronous reset.
+
+        The inputs are x, so a decision that comes out known depends on none.
+        """
         free = ["clear"] if self.style.asynchronous else ["clear", self.style.reset_port]
         _, found = self.circuit.step(states, self.inputs(**dict.fromkeys(free)))
         require_rows(found != UNKNOWN, "the decision depends on an input, or a timer")
@@ -125,7 +142,11 @@ class Gates(Diagrams):
 
     @cached_property
     def free(self) -> dict[int, Formula]:
-        """A variable for each flip-flop and input, by node, with reset and `clear` off."""
+        """A variable for each flip-flop and input, by node, with reset and `clear` off.
+
+        They are made in the order of `variable_order`, and then for all that remain. Nodes that the
+        inactive reset and `clear` decide are constants instead.
+        """
         free: dict[int, Formula] = {}
         rest: VariableOrder = [[range(FIRST_LEAF, self.circuit.first_gate)]]
         for group in self.variable_order() + rest:
@@ -150,9 +171,12 @@ class Gates(Diagrams):
         return self.known(self.roots(places), given, "a register can become x")
 
     def driven(self, **ports: int) -> dict[int, Formula]:
-        """Return every node that `ports` make constant. No BDD is built for the gates behind it."""
+        """Return every node that `ports` make constant. No BDD is built for the gates behind it.
+
+        One three-valued simulation finds them, with x in every flip-flop and in the other inputs.
+        """
         every = range(self.circuit.first_gate + len(self.circuit.gates))[FIRST_LEAF:]
-        (values,) = self.probe(every, self.unknown_states(), self.inputs(**ports))
+        (values,) = self.simulate_nodes(every, self.unknown_states(), self.inputs(**ports))
         return self.held(every, values)
 
     def held(self, chosen: Sequence[int], values: Trits) -> dict[int, Formula]:
@@ -183,14 +207,21 @@ class Gates(Diagrams):
         return [condition.ite(*pair) for pair in pairs]
 
     def at_least(self, first: Number, second: Number) -> Formula:
-        """Return the condition `first >= second`, for unsigned numbers."""
+        """Return the condition `first >= second`, for unsigned numbers.
+
+        It goes from the lowest bit up, so the highest bit in which they differ decides.
+        """
         result = self.true
         for left, right in zip_longest(first, second, fillvalue=self.false):
             result = left.equiv(right).ite(result, left)
         return result
 
     def require(self, claim: Formula, otherwise: str, **shown: Number) -> None:
-        """Refute unless `claim` always holds, quoting the numbers `shown` in a counterexample."""
+        """Refute unless `claim` always holds, quoting the numbers `shown` in a counterexample.
+
+        `pick_cube` gives values of the variables that satisfy a BDD, or None if there are none. A
+        variable that it leaves open is taken as 0.
+        """
         if (case := (~claim).pick_cube()) is not None:
             assignment = list(enumerate(map(bool, case)))
             values = " and ".join(

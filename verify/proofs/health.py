@@ -1,4 +1,12 @@
-"""The proof of a health test's exported Verilog, at its real size, with BDDs."""
+"""The proof of a health test's exported Verilog, at its real size, with BDDs.
+
+"The standard" is NIST SP 800-90B. Its section 4.5 asks of a test that (a) it catches a stuck
+source, and (b) it probably catches a *weakened* one, which has lost half its entropy.
+
+A number here is a list of BDDs, lowest bit first, so [] is 0. `value` gives a register or a port
+now, and `after` gives flip-flops after a clock. `following` adds one, `either` is a multiplexer,
+and `running` says that no alarm is latched.
+"""
 
 import math
 from collections.abc import Iterator
@@ -48,6 +56,12 @@ class ApprovedTestsProof(_HealthProof):
         yield self.claim("standard", statement, self._standard, "every sequence of samples")
 
     def _standard(self) -> None:
+        """Refute unless the gates start at 0, and then step as the standard's two tests do.
+
+        `expected` has each register's next value by the standard. From every state below both
+        cutoffs, the alarm must rise just when an expected count reaches its cutoff. Otherwise every
+        register must take its expected value.
+        """
         self.require_zero_start()
         shown = {name: self.value(name) for name in ("run", "position", "count", "sample")}
         run, position, count, sample = shown.values()
@@ -103,7 +117,13 @@ class SmallTestProof(_HealthProof):
         yield self.claim("quiet", statement, self._quiet, scope)
 
     def _alike(self) -> None:
-        """Show that each match acts as a 0 on the candidate 0 does, and each miss as a 1."""
+        """Show that each match acts as a 0 on the candidate 0 does, and each miss as a 1.
+
+        The gates are evaluated with the candidate held at 0, for the samples 0 and 1. For any
+        candidate and sample, the other registers must go where the matching one of those sends
+        them. The candidate must become the sample just where that miss `takes` it, and may not feed
+        the decision, which is the circuit's last root.
+        """
         places = self.register("candidate")
         rest = [place for place in self.places if place not in places]
         zero = self.holding(places, 0)
@@ -118,15 +138,25 @@ class SmallTestProof(_HealthProof):
         refute_if({*deciding} & {*places}, "the decision depends on the candidate")
 
     def _machine(self) -> None:
+        """Refute unless the gates' moves on a match and a miss are those of the core's table."""
         same = np.equal(self._moves, smallest.transitions_of(self.core)).all(axis=0)
         refute_if(not same.all(), f"it differs at a count of {same.argmin() % self.core.top}")
 
     def _stuck(self) -> None:
+        """Refute unless `stuck_limit` equal samples raise the alarm, from any state."""
         longest = smallest.longest_stuck(self._moves)
         fault = "it can hang" if longest == math.inf else f"it can take {longest:g}"
         refute_if(longest > self.core.stuck_limit, fault)
 
     def _weakened(self) -> None:
+        """Refute unless the gates' moves catch a weakened source, as section 4.5 (b) asks.
+
+        `least_detection` bounds from below the chance of an alarm within that section's samples,
+        from any state, when one value has at least the chance `core.weakened`. It must reach
+        `WEAK_CHANCE`. For single bits more is shown: `highest_passing_share` is the largest share
+        of one value in any sequence of that length that raises no alarm, and it must be below
+        `core.weakened`. Both come from dynamic programming over the moves.
+        """
         chance = smallest.least_detection(self._moves, self.core)
         refute_if(chance < WEAK_CHANCE, f"only a chance of {chance:.3g} can be shown")
         share = smallest.highest_passing_share(self._moves) if self.core.width == 1 else 0
@@ -134,6 +164,11 @@ class SmallTestProof(_HealthProof):
         refute_if(share >= self.core.weakened, fault)
 
     def _quiet(self) -> None:
+        """Refute unless the mean time to a false alarm is at least 1 / alpha, for any good source.
+
+        If a match never delays the alarm, the worst source gives the candidate the highest chance
+        allowed, `likeliest`. The mean time is solved for that one chain.
+        """
         fault = "a match can delay the alarm, so the worst source is not known"
         refute_if(not smallest.matches_only_hasten(self._moves), fault)
         mean = smallest.least_mean_time(self._moves, self.core.likeliest)
@@ -141,7 +176,12 @@ class SmallTestProof(_HealthProof):
 
     @cached_property
     def _moves(self) -> MatchTransitions:
-        """The gates' moves from each count below the top. Only the alarm may lead out of those."""
+        """The gates' moves from each count below the top. Only the alarm may lead out of those.
+
+        State n has the count n % top, after n // top misses in a row. All are simulated with the
+        candidate 0, so the sample 0 is a match and 1 a miss. Each result is looked up among those
+        states. It may also be `ALARM` after a match, or `TAKE`: state 0 with the candidate 1.
+        """
         self.require_zero_start()
         core = self.core
         misses, count = np.divmod(np.arange(core.top << core.miss_bits), core.top)

@@ -39,9 +39,15 @@ class HostProof(HarnessProof):
         return self.check(statements, by_invariant, "host", self._macros(), {"plain_step": step})
 
     def _macros(self) -> dict[str, object]:
+        """Return the macros that fit `host.sv` to this core: its sizes, its bus and its registers.
+
+        `subject` is the core, and `step` is the plain version's `PlainStep`. A register that this
+        core lacks is replaced by a constant.
+        """
         core, registered = self.core, self.style.registered
         logic, (inputs, outputs) = rule(core.decider), core.host_pins
         channel, sample = core.inputs["channel"], core.inputs["sample"]
+        # Bit 3 of `sampling_ago` is the access of age 4, which meets its entry and uses the draw.
         same_lfsr = "subject.lfsr_state == step.lfsr_state && subject.sampling_ago[3] == steps[4]"
         return {
             "CHANNELS": core.channels,
@@ -59,6 +65,7 @@ class HostProof(HarnessProof):
             "BUS_INPUTS": ", ".join(f"input {bit_range(n)}{pin}" for pin, n in inputs.items()),
             "BUS_OUTPUTS": " ".join(f"wire {bit_range(n)}{pin};" for pin, n in outputs.items()),
             # The lemmas need these registers of the subject, whose names depend on the core.
+            # The numbers are the lengths of their delay lines in the core.
             "CHANNELS_BY_AGE": _by_age("channel", channel, 5),
             "SAMPLES_BY_AGE": _by_age("sample", sample, 4),
             "ADDRESSES_BY_AGE": _by_age("table_address", channel, 3),
@@ -69,7 +76,10 @@ class HostProof(HarnessProof):
 
 
 def _by_age(name: str, bits: int, clocks: int) -> str:
-    """Return the Verilog for the copies that `stages` keeps of a value, the oldest first."""
+    """Return the Verilog for the copies that `delay_line` keeps of a value, the oldest first.
+
+    Those of a single bit are in one shift register.
+    """
     if bits == 1:
         return f"subject.{name}_ago"
     return "{" + ", ".join(f"subject.{name}_age{age}" for age in range(clocks, 0, -1)) + "}"

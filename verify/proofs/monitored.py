@@ -18,7 +18,12 @@ class JoinedProof(HarnessProof):
     parts: Mapping[str, Style] = {"test": Style(), "monitor": Style()}
 
     def claims(self) -> Iterator[Claim]:
-        """Yield the claim `joined`."""
+        """Yield the claim `joined`.
+
+        The harness has the core beside separate exports of its test and its monitor, and pairs off
+        their registers. The monitor's latency is its predictor's, and a clock each for the hit and
+        the decider.
+        """
         core, draws = self.core, self.core.inputs.get("random")
         macros = {
             "SAMPLE": core.inputs["sample"],

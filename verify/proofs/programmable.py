@@ -51,7 +51,13 @@ class ProgrammableProof(TimedProof):
         super().check_machine()
 
     def _change(self) -> None:
-        """Check one word under any ports. By the timer's claim, its count does not matter."""
+        """Check one word under any ports. By the timer's claim, its count does not matter.
+
+        First, BDDs show that after one valid clock the level is within the top, and the decision is
+        the level's if the threshold is from 1 to the top. Then, for each setting, every state of
+        the analyzed bucket is mapped to the gates' code for it, and the two must move and decide
+        alike.
+        """
         threshold, top = (
             self.value(name) or self.number(self.core.settings[0][name])
             for name in ("threshold", "top")
@@ -69,6 +75,8 @@ class ProgrammableProof(TimedProof):
 
         # A change can leave it on a level that the new setting never reaches from reset.
         for setting, (hardware, model) in enumerate(self.tables):
+            # The model numbers its states by level, and then by `seen`. The gates' level is the
+            # distance from the model's start, since they always reset to 0.
             levels, seen = np.divmod(np.arange(model.states), 1 + self.core.once)
             levels = abs(levels - levels[model.start])
             codes = self._codes(level=levels, seen=seen, upper=model.decisions.astype(int))
@@ -78,7 +86,11 @@ class ProgrammableProof(TimedProof):
             refute_if(not alike.all(), fault)
 
     def _codes(self, **registers: NDArray[np.int64]) -> Any:
-        """Return the states of the gates' machine in which the `registers` have those values."""
+        """Return the states of the gates' machine in which the `registers` have those values.
+
+        Bit n of a state is the flip-flop `self.machine[n]`, so each register's bits are moved
+        there.
+        """
         return sum(
             (values >> bit & 1) << self.machine.index(place)
             for name, values in registers.items()

@@ -32,6 +32,12 @@ _PREDICTOR_STATE = ("history_", "counters_", "entry")
 
 @proof_of.register
 def _proof_of_predictor(core: Predictor, verilog: str, style: Style) -> StreamProof:
+    """Line a predictor up with the plain one, which answers in one clock.
+
+    The core's history, and any counters in flip-flops, are `latency` − 1 clocks ahead of the plain
+    one's, whose inputs are delayed by that much. A table in RAM is level with the plain table, or a
+    clock ahead with an output register.
+    """
     latency = predictor_latency(core) + style.registered
     return StreamProof(
         core,
@@ -50,6 +56,12 @@ def _proof_of_predictor(core: Predictor, verilog: str, style: Style) -> StreamPr
 
 @proof_of.register
 def _proof_of_bank(core: Bank, verilog: str, style: Style) -> StreamProof:
+    """Line a bank up with the plain one, which answers in one clock.
+
+    The plain one's inputs are delayed by the RAM's latency, and by any output register. The core's
+    RAM is written a clock after its update, so it is a clock behind the core's LFSR. Outputs for a
+    channel that does not exist are not compared.
+    """
     lead = LEAST_LATENCY + style.registered
     return StreamProof(
         core,
@@ -69,6 +81,11 @@ def _proof_of_bank(core: Bank, verilog: str, style: Style) -> StreamProof:
 
 @proof_of.register
 def _proof_of_monitor(core: Monitor, verilog: str, style: Style) -> StreamProof:
+    """Line a monitor up with the plain one, which answers in two clocks.
+
+    The core's history is `lead` clocks ahead of the plain one's, its RAM and its pending guess one
+    clock, and its decider none.
+    """
     predictor, lead = core.predictor, predictor_latency(core.predictor)
     return StreamProof(
         core,
@@ -92,12 +109,16 @@ def _total_lemmas(core: Predictor, prefix: str) -> list[str]:
     """Beyond two symbols, say that the total that is multiplied is that of the positive regrets.
 
     Left to find that for itself, the solver gives up. The predictor's names start with `prefix`.
+
+    The access of age `MULTIPLIED` has its own copy of the entry, unless `behind` says that the one
+    just written replaces it.
     """
     if core.alphabet == 2 or core.flip_flops:
         return []
     width = core.width - 1 + bits_for(core.alphabet)
 
     def total(entry: str) -> str:
+        """Return the Verilog for the sum of the regrets in `entry` whose sign bits are clear."""
         return " + ".join(
             f"({entry}[{low + core.width - 1}] ? 0 : {entry}[{low}+:{core.width - 1}])"
             for low in range(0, core.alphabet * core.width, core.width)
@@ -112,7 +133,11 @@ class ReferencePredictor(StreamComponent):
     """A predictor that reads and changes a table of registers within one clock."""
 
     def elaborate(self, platform: object) -> Module:
-        """Build a register for each context."""
+        """Build a register for each context.
+
+        The output is always the guess for the present context. A sample answers that guess, and the
+        context learns, once the history is `whole`.
+        """
         m, rule = Module(), guessing(self.core)
         history = History.taking(m, self.core, self.i.valid, self.i.payload)
         table = Array(

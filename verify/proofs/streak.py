@@ -1,4 +1,9 @@
-"""The proof of a streak, at its real length."""
+"""The proof of a streak, at its real length.
+
+`self.machine` and `self.timer` list flip-flops, and `self.examples` has a word for each count.
+`now`, `after` and `after_word` give flip-flops as BDDs, lowest bit first, so [] is 0. `either` is a
+multiplexer, `following` adds one, and `running` says that no alarm is latched.
+"""
 
 from collections.abc import Iterator
 from itertools import product
@@ -13,6 +18,7 @@ from fewbits.verify.proofs.timed import TimedProof
 
 @proof_of.register
 def _proof_of_streak(core: Streak, verilog: str, style: Style) -> TimedProof:
+    """Return the proof for a long streak if the analysis takes its count as a timer."""
     is_long = core.counts_every_clock and machine(core).period
     return (LongStreakProof if is_long else StreakProof)(core, verilog, style)
 
@@ -23,7 +29,12 @@ class StreakProof(TimedProof):
     idle_word = "the latest word"
 
     def check_tick(self) -> None:
-        """Refute unless a tick without a sample acts as one with the latest word does."""
+        """Refute unless a tick without a sample acts as one with the latest word does.
+
+        A word's `level` is the decision that it speaks for: from 1, whether it has any one, and
+        from 0, whether it is full. Each word must leave that in `latest`. Where `latest` already
+        has it, a tick alone must do what a tick with the word does.
+        """
         latest, state = self.register("latest"), self.now(self.machine)
         alone = self.after(self.machine, valid=0, tick=1)
         for example in self.examples:
@@ -50,7 +61,12 @@ class LongStreakProof(StreakProof):
         return iter(())
 
     def check_machine(self) -> None:
-        """Refute unless every step of the decision and the count is the analyzed machine's."""
+        """Refute unless every step of the decision and the count is the analyzed machine's.
+
+        The model's state is the decision. For each state and word, its tables give the next state
+        on an ordinary clock (`onward`) and at the state's last count (`ended`). The count goes up
+        by one, unless it ends or the word restarts it. Only counts up to the last are checked.
+        """
         model, places = self.model, self.machine + self.timer
         self.require_zero_start()
         (verdict,), count = self.now(self.machine), self.now(self.timer)

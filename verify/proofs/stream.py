@@ -61,7 +61,11 @@ class StreamProof(HarnessProof):
         return chain(self.plain(), self.stalls(), self.rules())
 
     def plain(self) -> Iterator[Claim]:
-        """Prove that, without stalls, the core equals the plain version."""
+        """Prove that, without stalls, the core equals the plain version.
+
+        It is a k-induction, over enough clocks to clear the table and fill the pipeline. The lemmas
+        tie the registers of the two together, and are proved with it.
+        """
         lemmas = [lemma.format(index) for index, lemma in enumerate(self._lemmas())]
         macros = self._macros() | {"LEMMAS": " ".join(lemmas), "LEMMA_COUNT": len(lemmas)}
         method = partial(by_induction, self.latency + self.entries + _SETTLING)
@@ -69,7 +73,11 @@ class StreamProof(HarnessProof):
         return self.check(statements, method, "plain", macros, {"plain_core": self.reference})
 
     def stalls(self) -> Iterator[Claim]:
-        """Prove that the core equals a twin whose clock skips the stalls."""
+        """Prove that the core equals a twin whose clock skips the stalls.
+
+        The twin is the same Verilog, with `if (!proof.stalled)` put before the clocked body of
+        every always block.
+        """
         # An asynchronous reset must stay the first branch.
         clocked = r"(?s)@\(posedge clk\)|@\(posedge clk or .*?end else"
         twin = {"twin_core": re.sub(clocked, r"\g<0> if (!proof.stalled)", self.verilog)}
@@ -87,6 +95,7 @@ class StreamProof(HarnessProof):
         return self.check(statements, by_reachability, "rules", self._macros(), {})
 
     def _macros(self) -> dict[str, object]:
+        """Return the macros that all three harnesses share: widths, timing and port connections."""
         core, levels = self.core, self.levels
         payloads = _slices("in_", core.inputs, "i") + _slices("out_", core.outputs, "o")
         return {
@@ -102,7 +111,11 @@ class StreamProof(HarnessProof):
         }
 
     def _lemmas(self) -> Iterator[str]:
-        """Tie each register of the core to the one of the same name in the plain version."""
+        """Tie each register of the core to the one of the same name in the plain version.
+
+        Each lemma says that one of the two is what the other was some clocks ago. The rows of the
+        core's RAM are tied in that way to the plain version's entries.
+        """
         ours, theirs = _declared(self.verilog, "reg"), _declared(self.reference, "reg|wire")
         for name, width in ours.items():
             for beginning, clocks in self.ahead.items():
@@ -116,6 +129,10 @@ class StreamProof(HarnessProof):
 
 
 def _ahead(ours: str, theirs: str, ahead: int, width: int) -> str:
+    """Return the lemma that the core's `ours` is `ahead` clocks before the plain `theirs`.
+
+    If `ahead` is negative, it is the plain version that leads.
+    """
     early, late = f"subject.{ours}", f"plain.{theirs}"
     if ahead < 0:
         early, late = late, early

@@ -2,6 +2,10 @@
 
 BDDs prove the timer and the front end. That leaves a machine whose only inputs are counts and
 ticks, and which is small enough to compare with the analyzed one state by state.
+
+`self.machine` and `self.timer` list the flip-flops of those two parts. `now` and `after` give
+flip-flops as BDDs, before and after a clock, and `holding` fixes their value. `either` is a
+multiplexer, `following` adds one, and `running` says that no alarm is latched.
 """
 
 from collections.abc import Iterator
@@ -56,7 +60,11 @@ class TimedProof(DeciderProof):
         return self._counts - 1 if due else self.first, {"tick": due}
 
     def stimuli(self, setting: int) -> Iterator[Stimulus]:
-        """Yield an ordinary clock, if a period has any, and then the period's last."""
+        """Yield an ordinary clock, if a period has any, and then the period's last.
+
+        Each is the random event 0, the index of its table of moves, the timer's count and the
+        inputs.
+        """
         numbers = self.core.values(setting) if self.core.settings else {}
         for index, due in enumerate((False, True) if self.models[setting].period else (True,)):
             count, ports = self.timer_at(due=due)
@@ -69,7 +77,11 @@ class TimedProof(DeciderProof):
         self.require(self.equal(alone, beside), "it acts otherwise", state=self.now(self.machine))
 
     def check_recovery(self) -> None:
-        """Refute unless the timer comes round from every count, and then the machine recovers."""
+        """Refute unless the timer comes round from every count, and then the machine recovers.
+
+        On each counted clock the timer must restart or go up by one, so it cannot avoid a restart
+        for ever.
+        """
         timer, after = self.now(self.timer), self.after(self.timer, valid=1, tick=1)
         restarts = self.equal(after, self.number(self.first))
         advances = restarts | self.equal(after, self.following(timer))
@@ -78,9 +90,16 @@ class TimedProof(DeciderProof):
 
     @property
     def _counts(self) -> int:
+        """The counts in one period: valid clocks, or pulses of the port `tick`."""
         return (self.model.period or 1) // (self.core.tick_period or 1)
 
     def _timer(self) -> None:
+        """Refute unless the timer has the analyzed period, and the machine sees only its end.
+
+        From every legal count, a tick (or a valid clock, without that port) must add one, or
+        restart it from its last. The machine's next state must be what it is at one of two fixed
+        counts: one that ends the period, and one that does not.
+        """
         refute_if(self.initial(self.timer) != self.first, "the timer starts within a period")
         timer, (last, is_legal) = self.now(self.timer), self.timer_limits()
         (counted,) = self.value("tick") or self.value("valid")

@@ -40,7 +40,12 @@ sat -seq 2 {alike} -prove trigger 0
 
 
 def prove_vhdl(subject: str, syntax: Syntax, verilog: str, vhdl: str) -> Claim:
-    """Prove that `verilog` and `vhdl`, both printed from `syntax`, are the same circuit."""
+    """Prove that `verilog` and `vhdl`, both printed from `syntax`, are the same circuit.
+
+    Yosys builds a miter of the two, with every register exposed as an output. One SAT call shows
+    that they agree at the start. A second shows that if all registers agree on one clock, then
+    everything agrees on it and on the next.
+    """
     log.info("Proving that the VHDL equals the Verilog")
     top, style, registers = syntax.module.name, syntax.style, list(_registers(syntax.module))
     exposed = " ".join(f"w:{name}" for name in registers)
@@ -64,6 +69,10 @@ def prove_vhdl(subject: str, syntax: Syntax, verilog: str, vhdl: str) -> Claim:
 
 
 def _failure(answers: list[str]) -> str | None:
+    """Return what the two SAT calls found wrong, or None.
+
+    An answer is "no " if Yosys found no counterexample, and empty if it found one.
+    """
     starts_alike, steps_alike = answers
     if not steps_alike:
         return "from the same registers they can differ"
@@ -77,6 +86,11 @@ def _registers(module: FlatModule) -> Iterator[str]:
 
 
 def _netlist(vhdl: str, module: FlatModule, folder: Path) -> str:
+    """Return GHDL's synthesis of `vhdl` as Verilog, with two of its quirks rewritten.
+
+    A string of bits becomes a sized number. A memory of one entry gets the escaped name `name[0]`,
+    so that it pairs with the Verilog's.
+    """
     (folder / "core.vhd").write_text(vhdl)
     options = ["--synth", "--std=08", "--out=verilog", "core.vhd", "-e", module.name]
     result = ghdl(*options, folder=folder)

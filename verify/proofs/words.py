@@ -3,6 +3,11 @@
 The *front end* is all logic that only the word and its pipeline stages feed. BDDs show that what
 it passes on is a symmetric function of the word. One example for each number of ones then stands
 for all words, and the rest of the decider can be proved on those examples alone.
+
+A *place* is the index of a flip-flop, a *node* that of a flip-flop, an input or a gate, and a
+*literal* is twice a node, plus one if inverted. `after` and `evaluate` give BDDs, and `holding`,
+`held` and `driven` fix some nodes for them. `circuit.step` and `simulate_nodes` simulate in 0, 1
+and x.
 """
 
 from functools import cached_property
@@ -45,6 +50,11 @@ class FrontEndProof(GateProof):
     """The names that a timer's register can have."""
 
     def __init__(self, core: Any, verilog: str, style: Style) -> None:
+        """Split the flip-flops by their names, and find the front end.
+
+        It starts as the sample and the stages, and a gate joins it if both its inputs are in it.
+        Gates come in topological order, so one pass finds them all.
+        """
         super().__init__(core, verilog, style)
         self.timer = self.register(*self.timers)
         self.stages = self.register(*(name for name in rule(core).fields if "stage" in name))
@@ -67,7 +77,11 @@ class FrontEndProof(GateProof):
         return int(self.model.delay - self.core.synchronizer_bits)
 
     def variable_order(self) -> VariableOrder:
-        """Interleave the bits of numbers that are added or compared."""
+        """Interleave the bits of numbers that are added or compared.
+
+        The groups are the timer with its period, the level with all that moves or bounds it, and
+        the front end's remaining outputs.
+        """
         level = nodes(self.register("level") or self.register("count"))
         numbers = [self.port(name) for name in self.core.firmware_ports]
         return [
@@ -78,7 +92,12 @@ class FrontEndProof(GateProof):
 
     @cached_property
     def examples(self) -> list[Example]:
-        """A word for each pair of a letter and an output of the front end, with the fewest ones."""
+        """A word for each pair of a letter and an output of the front end, with the fewest ones.
+
+        For each number of ones, a word with its ones lowest is simulated until it has filled the
+        stages. Words that then agree in their letter and in what the machine sees share one
+        example.
+        """
         model, stages = self.model, self.stages
         letters = range(model.alphabet) if model.letters is None else model.letters.tolist()
         words = [(1 << ones) - 1 if self._has_flags else ones for ones in range(len(letters))]
@@ -87,7 +106,7 @@ class FrontEndProof(GateProof):
         for _ in range(self.delay):
             states[:, stages] = self.circuit.step(states, inputs)[0][:, stages]
         distinct: dict[tuple[int, bytes], Example] = {}
-        for ones, seen in enumerate(self.probe(self.seen, states, inputs)):
+        for ones, seen in enumerate(self.simulate_nodes(self.seen, states, inputs)):
             example = Example(ones, letters[ones], words[ones], states[ones], seen)
             distinct.setdefault((example.letter, seen.tobytes()), example)
         return list(distinct.values())
@@ -102,7 +121,13 @@ class FrontEndProof(GateProof):
         return self.after(places, self.held(self.seen, example.seen), valid=1, **ports)
 
     def check_word(self) -> None:
-        """Refute unless the machine sees just the count of the word `delay` valid clocks ago."""
+        """Refute unless the machine sees just the count of the word `delay` valid clocks ago.
+
+        There are three steps. The stages move on valid clocks alone, whatever the rest of the state
+        is. What the machine sees is a function of that one word, which no reordering of its bits
+        changes. And until the first word has passed the stages, the machine sees one with nothing
+        to count.
+        """
         stages, others = self.stages, self.machine + self.timer
         stepping = self.holding(others, self.initial(others)) | self.driven(valid=1, tick=0)
         (valid,) = self.value("valid")
@@ -123,7 +148,7 @@ class FrontEndProof(GateProof):
 
         state, inputs = self.circuit.initial.copy(), self.inputs(valid=1, tick=0)
         for _ in range(self.delay):
-            is_quiet = self.probe(self.seen, state, inputs) == self.quiet.seen
+            is_quiet = self.simulate_nodes(self.seen, state, inputs) == self.quiet.seen
             refute_if(not is_quiet.all(), "a stage is not empty after reset")
             state[stages] = self.circuit.step(state, inputs)[0][0, stages]
 
