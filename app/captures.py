@@ -13,7 +13,11 @@ log = logging.getLogger(__name__)
 
 
 def fit_capture(capture: Any, confidence: float, **reading: Any) -> Fit:
-    """Return the fit of `capture`, and log its warnings. `reading` has the options of `Samples`."""
+    """Return the fit of `capture`, and log its warnings. `reading` has the options of `Samples`.
+
+    Single samples are summarized a chunk at a time, and the summary is fitted. With `out_of`, each
+    row is instead a count of ones among so many samples.
+    """
     samples = Samples(capture, alphabet=2, for_rate=True, **reading)
     if reading.get("out_of") is None:
         summary = Summary()

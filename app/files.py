@@ -61,6 +61,9 @@ def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only if the block succeeds.
 
     `path` may not be any of the `inputs` that are files.
+
+    The draft is a hidden file beside the target, with the target's permissions, and is synced and
+    then renamed over it. The numbers 0, 1 and 2 below are the descriptors of the standard streams.
     """
     if path == "-":
         raise InputError("this output cannot go to standard output; name a file")
@@ -109,12 +112,13 @@ def require_distinct(*outputs: PathLike | None) -> None:
 
 
 def _names_a_file(text: str) -> bool:
+    """Tell whether `text` begins with no kind of core, and exists or looks like a path."""
     kind = text.partition(":")[0].strip()
     return kind not in KINDS and (os.path.exists(text) or "." in kind or os.sep in kind)  # noqa: PTH110
 
 
 def _same_file(target: Path, other: str | os.PathLike[str] | int) -> bool:
-    """`other` is a path or a file descriptor."""
+    """Tell whether `target` is the same file as `other`, which is a path or a file descriptor."""
     try:
         return os.path.samestat(target.stat(), os.stat(other))  # noqa: PTH116
     except (OSError, ValueError):

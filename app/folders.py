@@ -14,7 +14,10 @@ _NAME_AT = 66
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Iterable[object]) -> None:
-    """None takes its place until all are written. Other files in `folder` are left alone."""
+    """Write `files` into `folder`, as drafts that take their places only once all are written.
+
+    Other files in `folder` are left alone, and none of the `inputs` is replaced.
+    """
     sources = list(inputs)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -31,6 +34,9 @@ def update_folder(
     """Write `files`, unless that would lose anything that an earlier call did not write.
 
     The file `record` has the checksums that tell, as `sha256sum` writes them.
+
+    A file that would change must have the checksum that is recorded for it, and the record itself
+    must begin with our heading. If any fails that, nothing is written.
     """
     present = {name: _text(folder / name) for name in (record, *files) if (folder / name).is_file()}
     recorded = present.get(record, b"").splitlines(keepends=True)
@@ -57,7 +63,7 @@ def update_folder(
 
 
 def _text(path: Path) -> bytes:
-    """Git may have changed its line ends, which is no edit."""
+    """Read a file with LF line ends. Git may have changed those, which is no edit."""
     return path.read_bytes().replace(b"\r\n", b"\n")
 
 

@@ -41,7 +41,11 @@ class _CheckedCache(FunctionCache):
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Return the cached machine code for a signature, or None if it must be compiled."""
+        """Return the cached machine code for a signature, or None if it must be compiled.
+
+        A file is a checksum, and then the pickled signature and code. The checksum also covers what
+        the loop was compiled from, so a stale file fails it.
+        """
         # numba would first import all of its compiler, and scipy, in a fifth of a second. A loop
         # that has no dict or set needs only the runtime.
         rtsys.initialize(target_context)

@@ -30,7 +30,10 @@ _GROUPED = re.compile(r"\s*[1-9]\d{0,2}(,\d{3})+(\.\d*)?(?![\d,])[^,]*")
 
 
 def parse_rate(text: str) -> float:
-    """Read samples per second from `156.25MHz`, `10Gb/s`, `100MSPS` or a bare number."""
+    """Read samples per second from `156.25MHz`, `10Gb/s`, `100MSPS` or a bare number.
+
+    The prefix is applied in decimal arithmetic, so that the product has no binary rounding.
+    """
     number, unit = _split_unit(text)
     if re.search(r"B(/s|ps)$", unit):
         raise InputError(f"{text!r} is in bytes; give bits, with a small b, as in 10Gb/s")
@@ -52,6 +55,7 @@ def samples_per_second(rate: float | str | None) -> float | None:
 def parse_samples(text: str, rate: float | None, word: int = 1, remedy: str = "--rate") -> float:
     """Read a number of samples from a bare number, from clocks of a `word` each, or from a time."""
     number, unit = _split_unit(text)
+    # The unit is tried as it is written and without a plural s. A lone s stays seconds.
     names = (unit.casefold(), unit.casefold().removesuffix("s") or "s")
     if names[0] in _SAMPLES or names[1] in _SAMPLES:
         return number
@@ -71,7 +75,10 @@ def has_grouped_digits(text: str) -> bool:
 
 
 def format_power(log10: float, digits: int = 6) -> str:
-    """Write the number 10^log10, even where no float could hold it."""
+    """Write the number 10^log10, even where no float could hold it.
+
+    Beyond 10^±300, the logarithm's fraction gives the digits and its whole part the exponent.
+    """
     if abs(log10) < 300 or math.isinf(log10):
         return f"{_bound_mark(log10)}{10**log10:,.{digits}g}" if log10 < math.inf else "∞"
     return f"{Decimal(10) ** Decimal(log10 % 1):.{digits}g}e{math.floor(log10):+}"
@@ -108,6 +115,7 @@ def _is_whole(log10: float) -> bool:
 
 
 def _split_unit(text: str) -> tuple[float, str]:
+    """Split text into its number and the letters at its end, which are its unit."""
     text = text.replace(",", "") if has_grouped_digits(text) else text
     unit = re.split(r"[^A-Za-zµμ/]", text.strip())[-1]
     return parse_number(text.strip().removesuffix(unit) or text), unit

@@ -28,7 +28,11 @@ def needed(bound: Bound, rate: float | None, brief: bool = False) -> str:
 
 
 def got(reading: Reading, rate: float | None, brief: bool = False) -> str:
-    """Write a reading's figure, such as `2.6 s`, or `at most 2.6 s` if it is only a bound."""
+    """Write a reading's figure, such as `2.6 s`, or `at most 2.6 s` if it is only a bound.
+
+    A bound's `sign` is positive for an upper limit. A figure beyond `LOG_RANGE` was held at that,
+    so the true one is at least as large.
+    """
     if reading.log == math.inf and reading.bound.sign < 0:
         return "no limit"
     figure = amount(reading.bound, reading.log, rate, brief)
@@ -52,5 +56,6 @@ def setting(bound: Bound, samples: float, requirement: Requirement) -> str:
     rate, decision = requirement.rate, decision_of(bound, requirement)
     value = f"{samples:.12g}"
     if rate and bound.unit == "samples":
+        # Half a percent is added first, since the time is rounded to three digits.
         value = format_time(math.log10(samples * 1.005 / rate)).replace("µ", "u")  # never lower
     return f"{bound.key} = {value}" + (f" for {decision}" if decision else "")

@@ -1,6 +1,10 @@
 """How long an input may bounce on its way from one level to the other, for one clean change.
 
 It is a shortest path, from the states that the old level leaves to one that spoils the change.
+
+A *bounce* is a time in which the samples can be anything. A clean change is *spoilt* if the output
+then never changes, or changes and goes back. `Shortened.times_to(goals)` gives from each state the
+fewest clocks to one of `goals`, by any input or by one steady column.
 """
 
 from dataclasses import dataclass
@@ -37,7 +41,11 @@ class Edge:
 
     @cached_property
     def starts(self) -> NDArray[np.bool_]:
-        """The states with the old decision in which the other level can leave the machine."""
+        """The states with the old decision in which the other level can leave the machine.
+
+        They are those that an endless run of that level keeps visiting, and those in which a run of
+        at least `after` samples can end.
+        """
         short, column = self.short, self.short.column(1 - self.level)
         # The longest run of that level that ends in each state, by doubling.
         onward, longest = short.moves[:, column], np.zeros(short.whole.states)
@@ -49,7 +57,11 @@ class Edge:
 
     @cached_property
     def spoilt(self) -> NDArray[np.bool_]:
-        """The states from which the new level gives no change, or one that does not last."""
+        """The states from which the new level gives no change, or one that does not last.
+
+        Holding the new level either never reaches the new decision, or reaches a state that has it
+        and will lose it again.
+        """
         short, column = self.short, self.short.column(self.level)
         relapses = self._has_changed & ~short.stays_at(self.decision, column)
         never_changes = np.isinf(short.times_to(self._has_changed, column))

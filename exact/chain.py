@@ -1,4 +1,7 @@
-"""A Markov chain that can also say from when on its decision is right."""
+"""A Markov chain that can also say from when on its decision is right.
+
+`allowed` is the chance of being wrong that a deadline leaves, 1 − confidence.
+"""
 
 import math
 from collections.abc import Callable
@@ -12,6 +15,7 @@ from fewbits.exact.deadline import Deadline
 from fewbits.exact.markov import MarkovChain
 from fewbits.spec.errors import require_range
 
+# A longer time is not followed, so that counts of clocks fit 64 bits.
 _MOST_CLOCKS = 1 << 62
 
 
@@ -79,12 +83,19 @@ class Chain(MarkovChain):
         return self.wrong_after(int(clocks[-1]))[clocks]
 
     def _steady_deadline(self, allowed: float) -> Deadline | None:
-        """Return the time to settle, if the input will most likely not change in that time."""
+        """Return the time to settle, if the input will most likely not change in that time.
+
+        It needs a source without memory, which has one row of `chances`. `others` is the chance of
+        any input but the likeliest. If the chance of such an input during the settling time is
+        `allowed` or less, that time is the deadline. The mean reaction gives a quick first test of
+        the same.
+        """
         chances = self.chances[0]
         others = np.sort(chances)[:-1].sum()
         if len(self.chances) > 1 or others * 10 ** min(self.log_reaction_clocks, 300) > allowed:
             return None
         clocks = self.settles(int(chances.argmax()), self.truth)
+        # The middle term is 1 − (1 − others)^clocks.
         if clocks is None or -math.expm1(clocks * math.log1p(-others)) > allowed or allowed >= 0.5:
             return None
         return Deadline(clocks, exact=True)
@@ -94,13 +105,20 @@ class Chain(MarkovChain):
         return deadline.find(self, allowed)
 
     def _refined(self, allowed: float, clocks: int) -> Deadline | None:
-        """Look harder for a deadline of at most so many `clocks`."""
+        """Look harder for a deadline of at most so many `clocks`.
+
+        It follows the chance of being wrong step by step, if the mean reaction or `clocks` is
+        within the number of steps that can be afforded.
+        """
         is_in_reach = self.log_reaction_clocks < math.log10(max(deadline.most_steps(self), 1))
         is_worth_it = is_in_reach or clocks <= deadline.most_steps(self)
         return deadline.stepped(self, allowed, clocks) if is_worth_it else None
 
     def _is_late(self, allowed: float, clocks: int) -> bool:
-        """Tell whether `clocks` are surely too few, given that `_refined` found no deadline."""
+        """Tell whether `clocks` are surely too few, given that `_refined` found no deadline.
+
+        They are if all of them could be stepped through, since that search is exact.
+        """
         return clocks <= deadline.most_steps(self)
 
     def _clocks(self, samples: float) -> int:

@@ -2,6 +2,8 @@
 
 A step is the sample's own clock and the idle ones after it, whose moves are composed by doubling.
 A timer's period is seldom a whole number of steps, so each whole neighbour is given in its place.
+
+A *tick* is the last clock of a timer's period. Tables are indexed [state, letter, event].
 """
 
 from collections.abc import Iterator
@@ -17,9 +19,11 @@ from fewbits.exact.minimal import minimized
 from fewbits.exact.timed_machine import TimedMachine, with_timer
 from fewbits.exact.timers.one_period import with_one_period
 
+# A restarted timer's phases become states only while that gives at most so many.
 _MOST_WHOLE_STATES = 1 << 21
 _MOST_PLACES = 9
 """The first clocks of a step on which a period's end is tried. A pipeline is no longer."""
+# Fewer idle clocks than this are tried between reset and the first sample.
 _MOST_PHASES = 64
 
 
@@ -72,7 +76,11 @@ class Sampled:
 
     @property
     def flickers_seldom(self) -> bool:
-        """Whether it changes at most twice in a step, and never does so in two steps in a row."""
+        """Whether it changes at most twice in a step, and never does so in two steps in a row.
+
+        The last axis of `changes` has an ordinary step first, and then any that ends a period. The
+        step after a double change is taken to be an ordinary one.
+        """
         machine, reached = self.machine, self.machine.reached()
         on_ordinary_steps = self.changes[..., 0]
         targets = machine.tables[reached][self.changes[reached] > 1]
@@ -83,6 +91,10 @@ class Sampled:
         """The machine in which a value that only passes counts for its whole step.
 
         With it comes whether the next step can show that value too, so that two episodes merge.
+
+        A step that changes the output twice or more shows its `passing` value, and any other its
+        last. `Machine.showing` makes that value part of the state, and says which state each new
+        one came from.
         """
         machine = self.machine
         ends = machine.decisions[machine.tables]
@@ -93,7 +105,11 @@ class Sampled:
 
 
 def from_outputs(machine: Machine, outputs: NDArray[np.uint8]) -> Sampled:
-    """Describe a machine whose moves show the decisions along the last axis of `outputs`."""
+    """Describe a machine whose moves show the decisions along the last axis of `outputs`.
+
+    The decision of the state reached is appended to them. The changes are the differences between
+    neighbours, and `passing` is the value after the first.
+    """
     ends = machine.decisions[machine.tables][..., np.newaxis]
     shown = np.concatenate([outputs, ends], axis=-1)
     differs = np.diff(shown) != 0
@@ -115,7 +131,11 @@ class Clocked:
 
     @property
     def reads_junk(self) -> bool:
-        """Whether the decision may depend on what the other inputs carry while valid is low."""
+        """Whether the decision may depend on what the other inputs carry while valid is low.
+
+        In the minimized machine, the odd events are those with valid low. All letters must then
+        have the same moves as letter 0.
+        """
         if not self.has_valid:
             return False
         least, _ = minimized(self.machine)
@@ -123,7 +143,13 @@ class Clocked:
         return any((table[:, :, 1::2] != table[:, :1, 1:2]).any() for table in tables)
 
     def sampled(self, junk: int = 0) -> Iterator[Sampled]:
-        """Give the machines that together stand for this one, with the letter `junk` in gaps."""
+        """Give the machines that together stand for this one, with the letter `junk` in gaps.
+
+        An ordinary step is the sample's clock and then the idle ones. Without a timer, that is the
+        one machine. With one, a step that holds a tick is composed too, for each `place` in the
+        step on which the tick is tried. Each place gives two machines, with the periods rounded
+        down and up to steps.
+        """
         machine, clocks = self._machine, self.clocks
         first, idle = self._one_clock(machine.moves, junk)
         ordinary = first.then_times(idle, clocks - 1)
@@ -166,6 +192,7 @@ class Clocked:
                     phase=min(machine.phase // clocks, int(lengths[machine.start]) - 1),
                     any_phase=machine.any_phase,
                 )
+                # If no period is longer than a step, only the table for a tick is left.
                 kept = slice(0 if timed.period else 1, None)
                 yield Sampled(timed, changes[..., kept], passing[..., kept], is_exact=False)
 
@@ -178,6 +205,7 @@ class Clocked:
         machine = self.machine
         if not isinstance(machine, TimedMachine):
             return machine
+        # This is the same machine with one free-running timer, if it has such a form.
         free = with_one_period(machine)
         shortest = free.period if free else machine.lengths[machine.lengths > 1].min()
         is_long = machine.states * machine.period > _MOST_WHOLE_STATES
@@ -188,10 +216,15 @@ class Clocked:
     def _one_clock(
         self, moves: NDArray[np.int32], junk: int
     ) -> tuple[ComposedSteps, ComposedSteps]:
-        """Give a sample's clock and an idle one, for each letter and random event of the sample."""
+        """Give a sample's clock and an idle one, for each letter and random event of the sample.
+
+        With `valid`, the even events have it high and the odd ones low, and an idle clock always
+        has the letter `junk`. Without, both clocks are the same.
+        """
         machine = self._machine
         shown = machine.decisions[moves]
         changes = (shown != machine.decisions.reshape(-1, 1, 1)).astype(np.int64)
+        # A machine without a timer restarts nothing, and `moves < 0` is false throughout.
         any_clock = ComposedSteps(moves, changes, shown, getattr(machine, "restarts", moves < 0))
         if not self.has_valid:
             return any_clock, any_clock

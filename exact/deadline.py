@@ -21,7 +21,9 @@ MAX_STEP_WORK = 10**10
 QUICK_STEP_WORK = 10**9
 """About a second's work, within which a deadline is always found exactly."""
 
+# The part of the allowed chance that a bound sets aside for going wrong again after being right.
 _RELAPSE_SHARE = 1 / 4
+# Markov's inequality is tried with each moment up to this one.
 _MOMENTS = 24
 
 
@@ -49,7 +51,11 @@ def first_within(wrong_after: np.ndarray, allowed: float) -> int | None:
 
 
 def find(chain: MarkovChain, allowed: float) -> Deadline | None:
-    """Follow the chance of being wrong down to `allowed` if that is quick, and else bound it."""
+    """Follow the chance of being wrong down to `allowed` if that is quick, and else bound it.
+
+    A rough estimate says whether stepping is likely to get there. Its logarithm is capped only so
+    that the power fits a float.
+    """
     quick = QUICK_STEP_WORK // chain.moves.size
     is_near = 10 ** min(log_rough(chain, allowed), 99) < quick
     if is_near and (exact := stepped(chain, allowed, quick)):
@@ -60,7 +66,12 @@ def find(chain: MarkovChain, allowed: float) -> Deadline | None:
 
 def log_rough(chain: MarkovChain, allowed: float) -> float:
     """Estimate the deadline as if the reaction had a gamma distribution, which takes no
-    stepping."""
+    stepping.
+
+    The distribution has the reaction's mean and variance. The result is its quantile at what the
+    long-run error leaves of `allowed`, but at least a hundredth of that. A mean beyond 10^±100 is
+    taken as it is.
+    """
     from scipy.special import gammainccinv  # slow to import, and a plain analysis needs none
 
     if abs(chain.log_reaction_clocks) > 100:
@@ -76,6 +87,7 @@ def log_error_counted(chain: MarkovChain, wanted: float) -> float:
 
     A deadline that is too far off to step through is bounded instead, which needs a lower error.
     """
+    # Stepping need go no further than the deadline, or than eight mean reactions as a guess at it.
     if min(wanted, 8 * 10 ** min(chain.log_reaction_clocks, 99)) <= most_steps(chain):
         return chain.log_error
     return _log_settled_error(chain) - math.log10(_RELAPSE_SHARE)
@@ -113,6 +125,7 @@ def _bound(chain: MarkovChain, allowed: float) -> float:
     between[chain.likeliest_state()] = False
     relapses = expected_rewards(eliminate(moves, chances, between), chain.crossings())
     safe = ~wrong & at_most(relapses, allowed * _RELAPSE_SHARE)
+    # P(T ≥ n) ≤ E[T(T + 1)…(T + k − 1)] / n^k, which is solved for the n that gives `late`.
     log_bounds = []
     for k, moment in enumerate(islice(chain.exit_time_moments(~safe), _MOMENTS), 1):
         log_moment = log10(moment[largest(moment)]) + math.log10(math.factorial(k))

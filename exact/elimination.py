@@ -3,6 +3,10 @@
 This is the method of Grassmann, Taksar and Heyman, on a sparse graph. Removing a state joins each
 of its predecessors to each of its successors. Its chance of being left is the sum of its exits,
 never one minus its chance of staying, so every result keeps its digits however small it is.
+
+Chances are wide numbers, held as complex ones whose real part is 0 only for zero. The lists of
+links lie in shared pools. A state's entry in `rows` (successors) or `columns` (predecessors) has
+its list's start in the pool, its size, and the room that it may grow to.
 """
 
 from typing import Any, NamedTuple
@@ -18,6 +22,8 @@ from fewbits.spec.errors import InputError
 MAX_UPDATES = 4_000_000_000
 MAX_LINKS = 80_000_000
 _TOO_TANGLED = "this machine's states are too densely connected for an exact analysis"
+# The first sweep takes neighbours only with at most 32 pairs of a predecessor and a successor, and
+# not once a predecessor's row has grown beyond 256 links.
 _SHORT_ROW, _ROLLING_PAIRS = 256, 32
 _START, _SIZE, _ROOM = range(3)
 
@@ -54,7 +60,9 @@ def eliminate(
 @uninterrupted
 @compiled()
 def _eliminate(moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool_]) -> Eliminated:
-    """Cheap states go first: each sweep takes those with few pairs of neighbours, and no two that
+    """Remove the states `inside` in sweeps, and record each one's links at its removal.
+
+    Cheap states go first: each sweep takes those with few pairs of neighbours, and no two that
     are neighbours, or one state would gather links to all the rest. Only the first sweep takes
     neighbours, if their predecessors come before them and have short rows. That rolls up a window
     from its start, where taking every other position would tangle it.
@@ -66,6 +74,8 @@ def _eliminate(moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool
     order, ends = np.empty_like(remaining), np.zeros(len(remaining) + 1, np.int32)
     sources, inflows = np.empty(rows_end, np.int32), np.empty(rows_end, np.complex128)
     exits, alive = np.full(len(moves), ZERO), inside.copy()
+    # `slots` has each target's place in the row that is being updated, and `touched` the last sweep
+    # that removed a neighbour. `affordable` is the most pairs that a removal may join.
     slots = np.full(len(moves), -1, np.int32)
     touched = np.zeros(len(moves), np.int32)
     crowded = np.zeros(len(moves), np.bool_)
@@ -166,7 +176,12 @@ def _eliminate(moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool
 def _successor_lists(
     moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool_]
 ) -> tuple[NDArray[np.int32], NDArray[np.int32], Wides, Wides, NDArray[np.int32]]:
-    """Each state's links to other states inside, and its leak to those outside."""
+    """List each state's links to other states inside, and its leak to those outside.
+
+    Moves to the same target are added up, and moves that stay put are left out. Each list gets a
+    little room to grow. The results are `rows`, its pools `targets` and `outflows`, the leaks, and
+    each state's number of predecessors.
+    """
     states, inputs = moves.shape
     rows = np.zeros((states, 3), np.int32)
     targets = np.empty(2 * (inputs + 2) * inside.sum(), np.int32)
@@ -201,6 +216,10 @@ def _successor_lists(
 def _predecessor_lists(
     rows: NDArray[np.int32], targets: NDArray[np.int32], indegrees: NDArray[np.int32]
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Invert the lists of successors, and return `columns` with its pool of predecessors.
+
+    Each list has room for two more, and the pool is twice as large as they need.
+    """
     columns = np.zeros_like(rows)
     start = 0
     for state in range(len(rows)):
@@ -235,6 +254,7 @@ def _repack(
 
 @compiled()
 def _grown(pool: NDArray[Any], least: int) -> NDArray[Any]:
+    """Return a copy of `pool` with twice the `least` room needed, or refuse too many links."""
     if least > MAX_LINKS:
         raise InputError(_TOO_TANGLED)
     larger = np.empty(2 * least, pool.dtype)

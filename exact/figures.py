@@ -1,6 +1,9 @@
 """The exact figures of a machine in all its cases, each at the worst source of its range.
 
 Figures named `log_` are base-10 logarithms.
+
+A *severity* rates a chain, and is higher for a worse one. A source's `corners` are those at the
+ends of its ranges, from the fewest ones to the most.
 """
 
 import math
@@ -35,6 +38,7 @@ Severity = Callable[[Chain], float]
 
 _WORTH_THREADS = range(2_000, 600_000)
 """With fewer states a thread costs more than it saves, and with more the memory would double."""
+# About how much memory the chains that are kept for reuse may take.
 _KEPT_BYTES = 1 << 29
 
 
@@ -59,7 +63,12 @@ class Figures:
 
     @classmethod
     def of(cls, machine: Machine, cases: Sequence[Case], **options: Any) -> Self:
-        """Prepare the figures of `machine`, every state of which must be reachable."""
+        """Prepare the figures of `machine`, every state of which must be reachable.
+
+        A chain's memory is estimated at 256 bytes for each state, or beside a timer for each entry
+        of its dense matrix. For a machine of middling size, each case's first chain is solved at
+        once, on two threads.
+        """
         bytes_each = 256 * machine.states ** (2 if machine.period else 1)
         kept = max(_KEPT_BYTES // bytes_each, 4 * len(cases))
         figures = cls(partial(chain_of, machine), lambda: machine, cases, kept=kept, **options)
@@ -93,6 +102,7 @@ class Figures:
         hardest = []
         if self.probes is None:
             is_plain = not stated.has_memory
+            # It is 1 if more ones are proved never to harm, −1 if fewer are, and otherwise 0.
             direction = is_plain and helpful_direction(self._machine, self.cases[case].decision)
             if not direction:
                 sources = peaks_within(stated, rated, self._resolution)
@@ -107,7 +117,11 @@ class Figures:
         return [self.under(each, case) for each in worst]
 
     def other_closed_sets(self, case: int) -> list[Chain]:
-        """Return the chains in `case` that begin where earlier input, though no reset, can lead."""
+        """Return the chains in `case` that begin where earlier input, though no reset, can lead.
+
+        Only the corners of the case's range are tried. There are none during a search with
+        `probes`, or for a decision that a latch never comes back to.
+        """
         if self.probes is not None or not self._recovers(case):
             return []
         corners = self.cases[case].source.corners
@@ -185,7 +199,12 @@ class Figures:
 
     @property
     def needless_toggles(self) -> float:
-        """The worst change's toggles, less one for each decision that it must pass on its way."""
+        """The worst change's toggles, less one for each decision that it must pass on its way.
+
+        A toggle is a change of the output. `place` numbers the bands of cases from few ones to
+        many, so a change of case must pass as many decisions as their places differ. Toggles are
+        capped at 10^9.
+        """
         place = {case: n for n, band in enumerate(bands(self.cases)) for case in band}
         changes = self.log_toggles.items()
         if self.probes is None:
@@ -194,7 +213,11 @@ class Figures:
         return max(extra, default=0)
 
     def _log_most_toggles(self, before: int, after: int) -> float:
-        """Search the range after the change, and then the one before it."""
+        """Return the most output changes when the case changes from `before` to `after`.
+
+        It searches the range after the change, and then the one before it. An infinite ceiling
+        makes each search cover its whole range.
+        """
 
         def worst(case: int, toggles: Severity) -> Chain:
             return max(self.worst_chains(case, toggles, ceiling=lambda _: math.inf), key=toggles)
@@ -230,7 +253,13 @@ class Figures:
 
 def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     """Join a machine to a source, as the chain whose state is the machine's and then the
-    source's."""
+    source's.
+
+    `process[s, letter, t]` is the chance that the source gives that letter on its way from its
+    state s to t. A column of the chain is a triple of t, letter and random event, and the row of
+    `chances` is s. Columns that can never happen are dropped if the source has memory. A machine
+    with a timer gets the kind of chain that analyzes that timer.
+    """
     process = per_clock(source, machine.letters)
     memory = len(process)
     draws = machine.chances_under[truth] if machine.chances_under else machine.chances
@@ -238,6 +267,7 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     used = chances.any(axis=0) if memory > 1 else slice(None)
 
     def joint(moves: np.ndarray) -> np.ndarray:
+        """Turn a table of the machine's moves into the chain's, with a copy for each t."""
         moves = np.ascontiguousarray(moves, np.int32).reshape(machine.states, -1)
         if memory == 1:
             return moves
@@ -282,5 +312,6 @@ def _settling(machine: Machine, column: int, decision: int) -> int | None:
 def log_weighted(logs: Iterable[float], weights: Iterable[float]) -> float:
     """Return the logarithm of a weighted sum of numbers that are given by their logarithms."""
     terms = [log + math.log10(weight) for log, weight in zip(logs, weights, strict=True) if weight]
+    # The largest term is factored out, so that no power overflows.
     peak = max(terms)
     return peak if math.isinf(peak) else peak + math.log10(sum(10 ** (t - peak) for t in terms))

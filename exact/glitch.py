@@ -2,6 +2,10 @@
 
 One pulse from a settled state is a question of distances. For a train of pulses, a search labels
 each state with the least that the present pulse can have lasted, and bisection finds the length.
+
+`Shortened` is the machine with its long periods cut short, where entering state s stands for
+`clocks[s]` real clocks. A machine's `letters` are indexed by the ones in a word, so reversing them
+for a stuck 1 indexes them by the samples that belong to a pulse.
 """
 
 import math
@@ -55,7 +59,11 @@ def without_chance(machine: Machine) -> Shortened:
 
 
 def shortest_in_a_train(short: Shortened, stuck: int, decision: int) -> float:
-    """Find the least length of pulses, one sample apart or more, that can change `decision`."""
+    """Find the least length of pulses, one sample apart or more, that can change `decision`.
+
+    Longer pulses can do all that shorter ones can, so the length is bracketed by doubling and then
+    bisected.
+    """
     starts = train_starts(short, stuck, decision)
 
     def gets_through(length: float) -> bool:
@@ -112,6 +120,9 @@ def _train(
         short.whole.decisions != decision,
         min(float(length), 1e30),
     )
+    # The trail is state, letter, state, letter and so on, where each letter is the one that led to
+    # the state before it in the list. So the letter at index 1 belongs to the start, and is
+    # skipped.
     return columns[trail[3::2]], trail[::2]
 
 
@@ -129,6 +140,10 @@ def _shortest(short: Shortened, letters: NDArray[np.integer], symbol: int) -> Pu
     """Find the shortest pulse of `symbol`, by doubling the steps that whole words of it take.
 
     `letters` stand for the words that have 0, 1, 2 and more of the pulse's samples.
+
+    `visited` has the states that the stuck input keeps visiting, and `changes` those from which it
+    goes on to another decision. A pulse is a first word, which it may fill in part, then whole
+    words, and then part of a last. `parts` has the fewest of its samples that give each letter.
     """
     moves, decisions = short.whole.moves[:, :, 0], short.whole.decisions
     word, steady, shortest = len(letters) - 1, moves[:, letters[:1]], Pulse(math.inf)
@@ -165,11 +180,13 @@ def _search_trains(
     wrong: NDArray[np.bool_],
     longest: float,
 ) -> NDArray[np.int64]:
-    """Search breadth first for a `wrong` state, and list each state on the way, then its letter.
+    """Search breadth first for a `wrong` state, and list the states with the letters into them.
 
     Each letter is a `word` of samples, of which `in_pulse` belong to pulses. A state is visited
     again whenever it is reached earlier in a pulse, since more can then follow.
     """
+    # `lasted` is the least that the present pulse has lasted in each state. A visit is a state, the
+    # letter that led there, the index of the visit before, and that length.
     lasted = np.where(starts, 0.0, np.inf)
     visits = [(state, 0, -1, 0.0) for state in np.flatnonzero(starts)]
     done = 0

@@ -1,4 +1,7 @@
-"""Hellman and Cover's bound on the error of any machine, randomized or not."""
+"""Hellman and Cover's bound on the error of any machine, randomized or not.
+
+The equation and the symbols are those of Hellman (1972).
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +10,11 @@ from fewbits.spec.cases import Case
 
 
 def log_spread(cases: Sequence[Case]) -> float:
-    """Return log10 of γ, the largest likelihood ratio over the smallest, at the nearest sources."""
+    """Return log10 of γ, the largest likelihood ratio over the smallest, at the nearest sources.
+
+    Those are the top of the lower case's range and the bottom of the higher one's. A symbol that
+    only one of them can give makes γ infinite.
+    """
     low, high = sorted((case.source.corners for case in cases), key=lambda corners: corners[0].ones)
     pairs = [
         pair for pair in zip(low[-1].distribution, high[0].distribution, strict=True) if any(pair)
@@ -19,12 +26,13 @@ def log_spread(cases: Sequence[Case]) -> float:
 
 
 def log_limit(states: int, cases: Sequence[Case]) -> float | None:
-    """Return log10 of the least error of any machine with so many `states`, by Hellman's eq. 7.
+    """Return log10 of the least error of any machine with so many `states`, by Hellman (1972).
 
     No such limit is known beyond two cases of independent samples, and the result is then None.
     """
     if len(cases) != 2 or any(case.source.has_memory for case in cases):
         return None
+    # With m states and priors a and b, eq. 7 is (2·√(a·b·γ^(m−1)) − 1) / (γ^(m−1) − 1).
     smaller, larger = sorted(case.prior for case in cases)
     log_power = (states - 1) * log_spread(cases) if states > 1 else 0
     if smaller == 0 or log_power == math.inf:
@@ -37,7 +45,11 @@ def log_limit(states: int, cases: Sequence[Case]) -> float | None:
 
 
 def least_bits(log_error: float, cases: Sequence[Case]) -> int | None:
-    """Return the fewest bits for which the limit allows an error of 10^log_error."""
+    """Return the fewest bits for which the limit allows an error of 10^log_error.
+
+    It tries each width in turn, with 1e-12 to spare for rounding. None means that no limit is
+    known, or that 63 bits are too few.
+    """
     for bits in range(1, 64):
         limit = log_limit(1 << bits, cases)
         if limit is None or limit <= log_error + 1e-12:

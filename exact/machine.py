@@ -95,6 +95,7 @@ class Machine:
         """
         period = np.size(events)
         require_tabulable(period * self.states, self.alphabet)
+        # State s at place p has the number p·states + s, and each move leads to the next place.
         following = np.roll(np.arange(period, dtype=np.int32), -1).reshape(-1, 1, 1)
         moves = self.moves.transpose(2, 0, 1)[np.asarray(events)] + following * self.states
         decisions = np.tile(self.decisions, period)
@@ -112,6 +113,8 @@ class Machine:
         `outputs` has the shape of `tables`. Each new state pairs one of these states with such an
         output, and which state that is comes as the second result.
         """
+        # A pair is packed into one number, with the state above the output's 8 bits. Its place
+        # among the sorted pairs is the new state.
         arrivals = self.tables.astype(np.int64) << 8 | outputs
         beginnings = np.array(self.starts) << 8 | self.decisions[self.starts]
         pairs = np.union1d(arrivals, beginnings)
@@ -125,7 +128,11 @@ class Machine:
         return shown, origins
 
     def events(self, draws: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
-        """Return the event that each random draw of `width` bits stands for."""
+        """Return the event that each random draw of `width` bits stands for.
+
+        The events split the draws' range in proportion to `chances`, so a draw's event is the
+        number of those cuts that it has reached.
+        """
         events = np.zeros(len(draws), np.uint8)
         for share in np.cumsum(self.chances[:-1]):
             events += draws >= round(share * (1 << width))

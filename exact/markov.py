@@ -2,6 +2,10 @@
 
 They all come down to its stationary distribution, and to the mean time until it leaves a set of
 states. Figures named `log_` are base-10 logarithms.
+
+A *wrong episode* is an unbroken time with a wrong decision. The chain has *settled* once it has
+reached the most likely state of a closed set. `eliminate` removes a set of states once, after which
+`expected_rewards` gives the mean sum of any rewards until the chain leaves that set.
 """
 
 import math
@@ -84,7 +88,11 @@ class MarkovChain:
 
     @cached_property
     def reaction_variation(self) -> float:
-        """The variance of the reaction time, divided by its squared mean."""
+        """The variance of the reaction time, divided by its squared mean.
+
+        It is taken from the state with the longest mean. With the means of T and of T(T + 1)/2,
+        that of T² is twice the second less the first.
+        """
         waits, triangles = islice(self.exit_time_moments(self.wrong), 2)
         worst = largest(waits)
         log_mean, log_triangle = log10(waits[worst]), log10(triangles[worst])
@@ -96,6 +104,7 @@ class MarkovChain:
 
         If the chain `latches` there is no next, and this is the mean time from reset to the first.
         """
+        # A chain that never goes wrong from `start` may still be trapped from another start.
         has_no_episodes = self._log_episode_rate == -np.inf and not self.wrong[self.start]
         may_latch = self.other_starts and has_no_episodes and self.log_reaction == math.inf
         if self.latches or may_latch:
@@ -130,6 +139,8 @@ class MarkovChain:
 
         That is so of a machine that remembers having raised an alarm.
         """
+        # The first episode must be likelier than not, and its mean wait over half that of later
+        # ones.
         is_likely = not self.wrong[self.start] and self._log_early_episode > -_LOG_TWO
         return (
             is_likely
@@ -139,6 +150,11 @@ class MarkovChain:
 
     @cached_property
     def _log_early_episode(self) -> float:
+        """The chance of going wrong before the chain has settled, from the worst start.
+
+        It counts the changes between right and wrong until the chain is wrong or has settled, which
+        are one at most.
+        """
         on_its_way = self._unsettled & ~self.wrong
         return max(self._logs_at_reset(self.changes(on_its_way, self.wrong.view(np.uint8))))
 
@@ -150,8 +166,10 @@ class MarkovChain:
         """
         if len(self.closed_sets) == 1 or self.log_reaction == math.inf:
             return []
+        # A mean time above 1e150 clocks counts as never.
         goes_wrong = at_most(self.exit_times(~self.wrong), 1e150)
         firsts = (int(states[0]) for states in self.closed_sets if goes_wrong[states[0]])
+        # A start is the machine's state with the source's first, so the lowest digit is cleared.
         return [self._begun_at(state - state % len(self.chances)) for state in firsts]
 
     def is_exact(self, log_figure: float) -> bool:
@@ -176,6 +194,8 @@ class MarkovChain:
         """Yield the rising factorial moments of the time T until the chain leaves `inside`.
 
         The kth is the mean of C(T + k − 1, k) from each state: first T, then T(T + 1)/2, and so on.
+
+        Each is the mean sum, until the chain leaves, of the one before it as a reward.
         """
         chain, moment = eliminate(self.moves, self.chances, inside), np.full(len(self.moves), ONE)
         while True:
@@ -200,13 +220,19 @@ class MarkovChain:
 
         They are counted from `earlier`'s long run until this chain reaches its most likely state.
         """
+        # Both factors are by the machine's state alone: the old source's state is summed out, and
+        # the new one's is averaged by its long-run shares.
         before = weighted_sums(earlier.stationary, np.ones(len(earlier.chances)))
         changes = products(before, weighted_sums(self._toggles, self.source.settled))
         return log10(total(changes, np.ones(len(changes), bool)))
 
     @cached_property
     def closed_sets(self) -> list[NDArray[np.intp]]:
-        """The states of each closed set: one that the chain can enter, and never leaves."""
+        """The states of each closed set: one that the chain can enter, and never leaves.
+
+        `_long_run` names each state's set, with −1 for a transient state. The states are sorted by
+        that name, and split where it changes.
+        """
         names = self._long_run[1]
         members = np.flatnonzero(names >= 0)
         members = members[np.argsort(names[members], kind="stable")]
@@ -221,14 +247,17 @@ class MarkovChain:
 
     @property
     def period(self) -> int:
-        """The longest period of a closed set, which is 1 for an aperiodic chain."""
+        """The longest period of a closed set, which is 1 for an aperiodic chain.
+
+        A set's period is the greatest common divisor of the lengths of its loops.
+        """
         # A move that never happens is replaced by the state's likeliest.
         chances = np.resize(self.chances, self.moves.shape)
         likeliest = np.take_along_axis(self.moves, chances.argmax(axis=1, keepdims=True), axis=1)
         moves = np.where(chances > 0, self.moves, likeliest)
         # Each loop is as long as its moves, together, fall short of the shortest paths.
-        depths = distances_from(moves, [int(states[0]) for states in self.closed_sets])
-        shortfalls = depths[:, np.newaxis] + 1 - depths[moves]
+        distances = distances_from(moves, [int(states[0]) for states in self.closed_sets])
+        shortfalls = distances[:, np.newaxis] + 1 - distances[moves]
         return max(int(np.gcd.reduce(shortfalls[states], axis=None)) for states in self.closed_sets)
 
     def wrong_after(self, steps: int, enough: float = -1) -> NDArray[np.float64]:
@@ -248,6 +277,7 @@ class MarkovChain:
         return replace(self, start=start, other_starts=())
 
     def _log_samples(self, log_clocks: float) -> float:
+        """Convert log clocks to log samples. Beyond 10^20 the delay is too small to count."""
         if self.delay and log_clocks < 20:
             return math.log10(self.samples(10**log_clocks))
         return log_clocks + math.log10(self.word)
@@ -287,4 +317,5 @@ class MarkovChain:
 
     @cached_property
     def _toggles(self) -> Wides:
+        """From each state, the mean number of output changes until the chain has settled."""
         return self.changes(self._unsettled, self.decisions)

@@ -18,6 +18,8 @@ def minimized(machine: AnyMachine) -> tuple[AnyMachine, NDArray[np.int32]]:
     The merged states are in the order of their first members.
     """
     moves = np.ascontiguousarray(machine.edges, np.int32)
+    # States begin in one block if they have the same decision, and beside a restarted timer also
+    # the same period and restarts.
     blocks = np.unique(machine.decisions, return_inverse=True)[1].astype(np.int32)
     if isinstance(machine, TimedMachine) and not machine.is_free:
         marks = np.column_stack([blocks, machine.lengths, machine.restarts.reshape(len(moves), -1)])
@@ -28,6 +30,7 @@ def minimized(machine: AnyMachine) -> tuple[AnyMachine, NDArray[np.int32]]:
     ends = np.concatenate([[0], np.bincount(keys, minlength=len(keys)).cumsum()])
     _refine(blocks, np.argsort(blocks).astype(np.int32), sources, ends, moves.shape[1])
 
+    # The blocks are renumbered by the rank of their first members.
     first_members = np.unique(blocks, return_index=True)[1]
     merged = np.argsort(np.argsort(first_members)).astype(np.int32)[blocks]
     return machine.merged(np.sort(first_members), merged), merged
@@ -45,6 +48,10 @@ def _refine(
 
     Block b is `members[first[b]:past[b]]`, with its `marked[b]` marked states in front. Each block
     splits the others once. A new block is the smaller half, so a state is in few of them.
+
+    The states that a letter takes into target t are `sources[ends[k]:ends[k + 1]]`, where k is
+    t·letters + letter. For each splitter and letter, those that lead into the splitter are marked,
+    and a block that is marked only in part is cut in two.
     """
     states, count = len(blocks), blocks.max() + 1
     first, past = np.zeros(states, np.int32), np.zeros(states, np.int32)

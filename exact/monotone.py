@@ -18,10 +18,16 @@ _MOST_PAIRS, _MOST_CLOCKS = 1 << 21, 1 << 14
 
 @lru_cache(8)
 def helpful_direction(machine: Machine, decision: int) -> int:
-    """Give 1 if more ones never lose `decision`, −1 if fewer never do, or 0 if neither is shown."""
+    """Give 1 if more ones never lose `decision`, −1 if fewer never do, or 0 if neither is shown.
+
+    It searches breadth first through the pairs of states that the two copies can be in. A pair in
+    which only one copy has `decision` rules out a direction. The proof is complete when no new pair
+    turns up.
+    """
     if isinstance(machine, TimedMachine) and not machine.is_free:  # the copies would not keep step
         return 0
     letters = np.arange(2) if machine.letters is None else machine.letters
+    # These are the distinct pairs of letters whose words differ by one 1.
     fewer, more = np.unique([letters[:-1], letters[1:]], axis=1)
     firsts, seconds = (machine.tables[:, each].ravel() for each in (more, fewer))
     moves, is_right = machine.edges, machine.decisions == decision
@@ -40,6 +46,7 @@ def helpful_direction(machine: Machine, decision: int) -> int:
             break
         taken = np.ones((len(firsts), moves.shape[1]), bool)
         if is_due is not None:
+            # The even columns are those of an ordinary clock, and the odd ones those of a tick.
             taken[is_due[firsts] | is_due[seconds], ::2] = False
         firsts, seconds = moves[firsts][taken], moves[seconds][taken]
     return 0

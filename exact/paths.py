@@ -27,6 +27,9 @@ def times_to(
     """Count from each state the fewest clocks to one of `goals`, which may be infinite.
 
     Entering each state takes its entry of `clocks`, or else one.
+
+    Where all steps take one clock, a breadth-first search serves. Otherwise Dijkstra's algorithm
+    runs from the goals, along the reversed edges.
     """
     if clocks is None or clocks.max() == 1 or not goals.any():
         distances = distances_to(moves, goals)
@@ -63,6 +66,7 @@ def quickest_path(
 
     Of equally quick paths it takes one that repeats its last letter for as long as it can.
     """
+    # `entering` is the time left if a state is entered next. The first letter is a placeholder.
     letters, states, entering = [0], [start], times + clocks
     while remaining := times[state := states[-1]]:
         repeats = entering[moves[state, letters[-1]]] <= remaining
@@ -75,6 +79,8 @@ def closed_set_names(moves: NDArray[np.int32]) -> NDArray[np.int32]:
     """Name for each state the closed set that it is in, or give −1 if it is in none.
 
     A closed set is one whose states all reach each other, and which no letter leaves.
+
+    So it is a strongly connected component from which no move leads to another.
     """
     count, names = _components(moves, slice(None))
     leaky = np.zeros(count, bool)
@@ -88,6 +94,7 @@ def component_sizes(moves: NDArray[np.int32], among: NDArray[np.intp]) -> NDArra
 
 
 def _components(moves: NDArray[np.int32], among: Any) -> tuple[int, NDArray[np.int32]]:
+    """Count the strongly connected components `among` some states, and name each state's."""
     from scipy.sparse import csgraph  # slow to import, and simulation needs none
 
     count, names = csgraph.connected_components(_graph(moves)[among][:, among], connection="strong")
@@ -95,6 +102,11 @@ def _components(moves: NDArray[np.int32], among: Any) -> tuple[int, NDArray[np.i
 
 
 def _graph(moves: NDArray[np.int32]) -> Any:
+    """Return the table as a sparse adjacency matrix for scipy, with an entry for each edge.
+
+    Every state has as many moves, so the flattened table is already the list of columns in
+    compressed sparse row form, and the rows begin at even steps.
+    """
     from scipy.sparse import csr_array
 
     rows = np.arange(0, moves.size + 1, moves.shape[1], dtype=np.int32)
@@ -119,6 +131,10 @@ def format_counted(runs: Sequence[tuple[object, int]], most: int = 12) -> str:
 @uninterrupted
 @compiled()
 def _search_back(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Search breadth first from `goals` along the reversed edges, and give each state's distance.
+
+    An edge has the number state·letters + letter, so dividing it by `letters` gives its origin.
+    """
     states, letters = moves.shape
     # The edges into a state form a linked list: `latest[state]`, then `earlier[edge]`.
     latest, earlier = np.full(states, -1, np.int32), np.empty(moves.size, np.int32)
@@ -145,6 +161,7 @@ def _search_back(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[
 
 @compiled()
 def _search_on(moves: NDArray[np.int32], distances: NDArray[np.int32]) -> None:
+    """Fill in `distances` by a breadth-first search from the states at which they are 0."""
     queue, done = list(np.flatnonzero(distances == 0)), 0
     while done < len(queue):
         for target in moves[queue[done]]:

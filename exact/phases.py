@@ -15,6 +15,8 @@ def in_order_of_phase(machine: Machine) -> Machine:
     to_start = distances_to(moves, np.arange(machine.states) == machine.start)
     if to_start.max() == NEVER:
         return machine
+    # The period is the greatest common divisor of the moves' detours from a shortest way to the
+    # start. Minus a state's distance to the start, modulo that, is its position.
     period = np.gcd.reduce(to_start[moves] + 1 - to_start[:, np.newaxis], axis=None)
     order = np.argsort(-to_start % period, kind="stable")
     return machine.merged(order, np.argsort(order).astype(np.int32))

@@ -24,6 +24,7 @@ def representative_start(machine: Machine, cases: Sequence[Case]) -> int | None:
         return machine.start
     moves = least.edges
     for case in cases:
+        # A letter is possible if it has a chance at both ends of the case's range.
         ends = (per_clock(case.source.corners[k], least.letters).sum(axis=(0, 2)) for k in (0, -1))
         possible = np.flatnonzero(np.all(list(ends), axis=0))
         sets = closed_set_names(least.tables[:, possible].reshape(least.states, -1))
@@ -33,6 +34,7 @@ def representative_start(machine: Machine, cases: Sequence[Case]) -> int | None:
         return machine.start
     if machine.period:  # no other state is known to begin a period
         return None
+    # If the closed sets still have every decision, the first state in one of them serves.
     if set(least.decisions[closed_set_names(moves) >= 0]) == set(least.decisions):
         return int((closed_set_names(machine.edges) >= 0).argmax())
     return None

@@ -1,6 +1,10 @@
 """Takes any number of steps of a small chain by repeated squaring, at a cost that is logarithmic.
 
 Nothing is subtracted, so small chances keep their digits. Vectors are the rows of an array.
+
+A number of steps is split into its bits, and each bit that is set applies one square, A^(2^bit).
+`floor_nonzero` keeps a tiny chance from underflowing to 0, and `renormalized` scales each row to
+add up to 1 again.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,12 +16,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
 
-from fewbits.exact.words import SMALLEST, kept, stochastic
+from fewbits.exact.words import SMALLEST, floor_nonzero, renormalized
 from fewbits.loops import compiled
 
 Floats = NDArray[np.float64]
 Action = TypeVar("Action", bound=Callable[..., Any])
 
+# Up to so many states, a matrix is squared without looking for columns of zeros.
 _SMALL = 128
 
 
@@ -33,17 +38,19 @@ class Powers:
             last = self._squares[-1]
             # A window's end leads to few states, which is worth finding out for a large matrix.
             entered = last.any(axis=0) if len(last) > _SMALL else slice(None)
-            self._squares.append(stochastic(last[:, entered] @ last[entered]))
+            self._squares.append(renormalized(last[:, entered] @ last[entered]))
         return self._squares[times]
 
     def power(self, steps: int) -> Floats:
         """Return A^steps."""
         squares = list(self._factors(steps)) or [np.eye(len(self.square(0)))]
-        return reduce(lambda product, square: stochastic(product @ square), squares)
+        return reduce(lambda product, square: renormalized(product @ square), squares)
 
     def after(self, steps: int, values: Floats) -> Floats:
         """Return from each state the mean of each row of `values`, so many `steps` on."""
-        return reduce(lambda means, square: kept(means @ square.T), self._factors(steps), values)
+        return reduce(
+            lambda means, square: floor_nonzero(means @ square.T), self._factors(steps), values
+        )
 
     def expected(self, steps: ArrayLike, values: Floats, reward: Floats | None = None) -> Floats:
         """Return for each n in `steps` the mean of `values` n steps on, plus each step's `reward`.
@@ -54,29 +61,42 @@ class Powers:
         means = np.array(np.broadcast_to(values, (len(steps), values.shape[-1])), float)
         for bit in range(int(steps.max()).bit_length()):
             square, taken = self.square(bit), np.flatnonzero(steps >> bit & 1)
-            means[taken] = kept(means[taken] @ square.T)
+            means[taken] = floor_nonzero(means[taken] @ square.T)
             if reward is not None:
                 means[taken] += reward
-                reward = kept(reward + square @ reward)
+                # It becomes the sum over twice as many steps, for the next bit.
+                reward = floor_nonzero(reward + square @ reward)
         return means
 
-    def spread(self, steps: NDArray[np.int64], start: Floats) -> Floats:
-        """Return for each n in `steps` the distribution n steps after the distribution `start`."""
+    def distributions(self, steps: NDArray[np.int64], start: Floats) -> Floats:
+        """Return for each n in `steps` the distribution n steps after the distribution `start`.
+
+        Every row begins as `start`. For each bit, the rows whose n has that bit are multiplied by
+        A^(2^bit), so all the rows share the same few squares.
+        """
         shares = np.tile(start, (len(steps), 1))
         for bit in range(int(steps.max()).bit_length()):
             taken = np.flatnonzero(steps >> bit & 1)
-            shares[taken] = kept(shares[taken] @ self.square(bit))
+            shares[taken] = floor_nonzero(shares[taken] @ self.square(bit))
         return shares
 
     def envelope(self, doublings: int, values: Floats) -> Floats:
-        """Bound from above the mean of `values` after any number of steps below 2^doublings."""
+        """Bound from above the mean of `values` after any number of steps below 2^doublings.
+
+        Each round takes the larger of the bound so far and that bound 2^bit steps on, which doubles
+        the steps that it covers.
+        """
         for bit in range(doublings):
-            values = np.maximum(values, kept(values @ self.square(bit).T))
+            values = np.maximum(values, floor_nonzero(values @ self.square(bit).T))
         return values
 
     def visits(self, steps: int, start: Floats) -> Floats:
         """Return the mean time in each state over so many `steps`, from the distribution
-        `start`."""
+        `start`.
+
+        `block` is the time in each state over the first 2^bit steps. A bit that is set puts such a
+        block in front of the steps that are counted so far.
+        """
         total, block = np.zeros_like(start), start
         for bit in range(steps.bit_length()):
             if steps >> bit & 1:
@@ -132,7 +152,11 @@ def _multiply(
     values: Floats,
     times: int,
 ) -> None:
-    """Multiply `values` so many `times` by a matrix in compressed rows, and keep what is small."""
+    """Multiply `values` in place so many `times` by a sparse matrix, and let no entry underflow.
+
+    Row r of the matrix has the entries `starts[r]` up to `starts[r + 1]` of `chances`, in the
+    columns `targets`.
+    """
     sums = np.empty_like(values)
     for _ in range(times):
         sums[:] = 0

@@ -3,6 +3,8 @@
 A machine that counts over N samples cannot respond to a change in p that is much smaller than the
 count's own standard deviation. So no peak fits between the points of a grid that is even in
 arcsin √p, with a step of 1/(2√N).
+
+A *severity* rates a source by the logarithm of some figure, and is higher for a worse one.
 """
 
 import math
@@ -24,8 +26,11 @@ _NEAR_AN_END = 1e-6
 """A range that reaches 0 or 1 is followed to within this share of it, and then taken at it."""
 _WIDEST_STEP = 0.15
 """In arcsin √p, where the counts are too large for the machine to tell apart."""
+# The density of the grid that is even in ratios.
 _POINTS_A_DECADE = 1.5
+# The most steps of the search for one peak's top.
 _CLOSING_IN = 16
+# The most peaks, or nearly worst sources, that are followed up.
 _PEAKS = 3
 _SUSPICION = 0.1
 """In decades. A peak is at most 12% above its nearest point, and a rough figure as far off."""
@@ -40,7 +45,12 @@ class Resolution(NamedTuple):
 
     @classmethod
     def of(cls, machine: Machine) -> "Resolution":
-        """Measure how far the states lie from reset, and how many lie equally far."""
+        """Measure how far the states lie from reset, and how many lie equally far.
+
+        Without a timer, the longest count is the number of layers of a breadth-first search, and it
+        tells apart twice as many counts as the widest layer has states. With one, the search goes a
+        period at a time, and adds up the longest period of each layer.
+        """
         if not isinstance(machine, TimedMachine):
             distances = distances_from(machine.edges, machine.starts)
             widths = np.bincount(distances[distances < NEVER])
@@ -78,6 +88,7 @@ class Scan:
     def peaks(self, severity: Rating) -> Iterator[Source]:
         """Give the worst points of the whole grid, and the tops of the peaks that they lie on."""
         # From coarse to fine, since nothing can be worse than a figure that is infinite.
+        # `place & -place` is the largest power of two that divides the place.
         for place in sorted(range(len(self.grid)), key=lambda place: -(place & -place)):
             if severity(source := self.at(self.grid[place])) == math.inf:
                 return iter([source])
@@ -105,6 +116,8 @@ class Scan:
         points = 3 + int(_POINTS_A_DECADE * math.log10(last / first))
         values = {between(low, high, share) for share in np.linspace(0, 1, points)}
         # Each half is stepped from its own end, where the counts are small and the steps fine.
+        # The upper half is mirrored, as the chance of a zero. A range above 1 is of lengths, not
+        # chances.
         for rare, common, origin in ((low, high, 0), (1 - high, 1 - low, 1)) if high <= 1 else ():
             angle = math.asin(rare**0.5)
             while (p := math.sin(angle) ** 2) < min(common, 0.5):
@@ -116,6 +129,12 @@ class Scan:
         return [low, *sorted(p for p in values if low * (1 + 1e-12) < p < high * (1 - 1e-15)), high]
 
     def _tops(self, grid: list[float], severity: Rating) -> Iterator[Source]:
+        """Yield the highest few local maxima of `severity` on `grid`, and the true top near each.
+
+        That top is sought between the point's neighbours. The search is skipped where the severity
+        is infinite or flat, and at an end of the grid unless it rises just inside, a thousandth of
+        the way in. The other small numbers allow for rounding.
+        """
         heights = np.array([severity(self.at(value)) for value in grid])
         around = np.pad(heights, 1, constant_values=-np.inf)
         is_top = (heights >= around[:-2]) & (heights >= around[2:])
@@ -133,6 +152,10 @@ class Scan:
             yield self._closing_in(low, high, severity)
 
     def _closing_in(self, low: float, high: float, severity: Rating) -> Source:
+        """Find the worst source between `low` and `high`, by Brent's bounded search.
+
+        The severity is clipped, since the search needs finite values.
+        """
         from scipy.optimize import minimize_scalar  # slow to import, and seldom needed
 
         peak = minimize_scalar(
@@ -176,7 +199,10 @@ def between(low: float, high: float, share: float) -> float:
 
 
 def _as_ratios(low: float, high: float) -> tuple[float, ...]:
-    """Give lengths as they are, and chances as odds that are neither 0 nor infinite."""
+    """Give lengths as they are, and chances as odds that are neither 0 nor infinite.
+
+    A chance of 0 or 1 is moved inwards by a tiny part of the range. A length of 0 counts as 1.
+    """
     if max(low, high) > 1 or low == high:
         return (low or 1, high or 1)
     nearest = min(abs(high - low), 0.5) * _NEAR_AN_END

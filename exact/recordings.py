@@ -55,7 +55,12 @@ class TwoRegimes(NamedTuple):
         return float((self.shares @ self.steps[1 - symbol] @ run).sum())
 
     def count_variance(self, samples: int) -> float:
-        """Return the variance of the number of ones among so many `samples`."""
+        """Return the variance of the number of ones among so many `samples`.
+
+        It is the variance of independent samples, plus twice the covariances of all pairs. Samples
+        k apart have the covariance `between`·memory^k, and `lags` is the sum of (samples −
+        k)·memory^k.
+        """
         ending = 1 / self.length0 + 1 / self.length1
         memory = 1 - ending  # the correlation of the regimes of neighbouring samples
         lags = memory * (samples - (1 - memory**samples) / ending) / ending
@@ -67,6 +72,7 @@ class Likelihood:
     """The likelihood of one recording, given as runs. Each distinct run takes one matrix power."""
 
     def __init__(self, symbols: Array, lengths: Array) -> None:
+        # A run is packed into one number, with its symbol (0, 1 or MISSING) as the lowest digit.
         distinct, self._order = np.unique(3 * lengths + symbols, return_inverse=True)
         self._lengths, self._symbols = np.divmod(distinct, 3)
         self._counts = np.bincount(self._order)
@@ -81,7 +87,11 @@ class Likelihood:
 
 @compiled()
 def _powers(steps: Array, symbols: Array, exponents: Array) -> tuple[Array, Array]:
-    """Return each run's power as a matrix that sums to 1, and the logarithm of its divisor."""
+    """Return each run's power as a matrix that sums to 1, and the logarithm of its divisor.
+
+    A run's matrix is `steps[symbol]` to the power of its length. Each symbol's matrix is squared
+    again and again, and multiplied into the runs whose lengths have that bit.
+    """
     powers, logs = np.zeros((len(symbols), 2, 2)), np.zeros(len(symbols))
     for run in range(len(symbols)):
         powers[run, 0, 0] = powers[run, 1, 1] = 1
@@ -109,6 +119,11 @@ def _multiply(left: Array, right: Array) -> float:
 
 @compiled()
 def _log_product(start: Array, matrices: Array, order: Array) -> float:
+    """Return the logarithm of the sum of the row `start` times the `matrices`, taken in `order`.
+
+    This is the forward algorithm of a hidden Markov model. The row is rescaled before it
+    underflows.
+    """
     first, second, log = start[0], start[1], 0.0
     for run in order:
         first, second = (

@@ -5,6 +5,11 @@ rewards it earns on its way out of a set of states. The rest of this file is ari
 wide numbers.
 
 A chain is `moves[state, input]` with `chances[state, input]`, whose rows repeat if they are fewer.
+
+An eliminated `chain` has its states in their `order` of removal, each with its links at that time.
+The links into the state of rank n are `ends[n]` up to `ends[n + 1]` of `sources` and `inflows`.
+`rows[s]` has the start and the number of state s's links in `targets` and `outflows`, and
+`exits[s]` is its chance of being left. A wide number's real part is 0 only if it is zero.
 """
 
 import numpy as np
@@ -31,6 +36,7 @@ def stationary_distribution(
     states = len(chain.order)
     shares, totals = np.full(states, ZERO), np.full(states, ZERO)
     roots = np.full(states, -1, np.int32)
+    # In reverse order, each root gets the weight 1, and any other state its inflow over its exits.
     for rank in range(states - 1, -1, -1):
         state, inflow = chain.order[rank], ZERO
         for link in range(chain.ends[rank], chain.ends[rank + 1]):
@@ -45,6 +51,7 @@ def stationary_distribution(
         if roots[state] >= 0:
             totals[roots[state]] = plus(totals[roots[state]], shares[state])
 
+    # Each closed set is then scaled to the chance of ending up in it.
     several = (roots == np.arange(states)).sum() > 1
     weights = _arrivals(chain, start, odds) if several else np.full(states, ONE)
     for state, root in enumerate(roots):
@@ -55,7 +62,11 @@ def stationary_distribution(
 
 @compiled()
 def _arrivals(chain: Eliminated, start: int, odds: NDArray[np.float64]) -> Wides:
-    """Return for each root the chance that the chain ends up in its closed set."""
+    """Return for each root the chance that the chain ends up in its closed set.
+
+    A forward pass hands each state's starting chance on to the states that outlasted it. A backward
+    pass then adds what flows in from the mean visits to those, which is all that reaches a root.
+    """
     arrivals, visits = np.full(len(chain.order), ZERO), np.full(len(chain.order), ZERO)
     for offset, chance in enumerate(odds):
         arrivals[start + offset] = widen(chance)
@@ -77,7 +88,11 @@ def _arrivals(chain: Eliminated, start: int, odds: NDArray[np.float64]) -> Wides
 @compiled()
 def expected_rewards(chain: Eliminated, rewards: Wides) -> Wides:
     """Return from each state the mean sum of `rewards` until the chain leaves the eliminated
-    ones."""
+    ones.
+
+    A forward pass adds what each state earns before it is left to the predecessors that outlasted
+    it. A backward pass then adds the totals of its successors, which are known by then.
+    """
     sums = rewards.copy()
     for rank, state in enumerate(chain.order):
         sums[state] = over(sums[state], chain.exits[state])

@@ -16,7 +16,11 @@ def worst_chances(
     steps: int,
     enough: float,
 ) -> NDArray[np.float64]:
-    """Return after each step the highest mean of `wrong` from any state, until it is `enough`."""
+    """Return after each step the highest mean of `wrong` from any state, until it is `enough`.
+
+    Each step replaces a state's value with the mean of its successors', so one pass covers every
+    start. Two buffers take turns, and `wrong` is overwritten. The rows of `chances` repeat.
+    """
     worst = np.empty(steps + 1)
     earlier, worst[0] = np.empty_like(wrong), wrong.max()
     for step in range(steps):

@@ -1,4 +1,9 @@
-"""Says what a machine can and cannot do, whatever the odds of its input."""
+"""Says what a machine can and cannot do, whatever the odds of its input.
+
+The searches run on the `Shortened` machine, whose long periods are cut short. Entering its state s
+stands for `clocks[s]` real clocks, and `times_to(goals)` gives from each state the fewest clocks to
+one of `goals`, by any input or by one steady column.
+"""
 
 from dataclasses import dataclass, field
 
@@ -11,6 +16,7 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.paths import Runs, closed_set_names, component_sizes
 from fewbits.exact.timers.shortened import Shortened, shortened
 
+# The most samples that are listed one by one for the way into a trap.
 _MOST_INPUTS = 1 << 22
 
 
@@ -78,7 +84,10 @@ class Structure:
 
     @property
     def is_debouncer(self) -> bool:
-        """Whether the output follows a steady input, about as soon as a glitch can pass."""
+        """Whether the output follows a steady input, about as soon as a glitch can pass.
+
+        Both levels must have the same shortest glitch, and settle within twice that plus 4 samples.
+        """
         glitch, *others = {each.fewest_to_flip for each in self.stuck}
         follows = _follows(self.stuck)
         delays = [each.settles_within for each in self.stuck]
@@ -123,6 +132,8 @@ def settling_time(short: Shortened, column: int, decision: int | None = None) ->
     """Count the clocks of one input after which the output is constant from any state.
 
     With a `decision`, that must be the constant. If that never comes, the result is None.
+
+    A state has settled if that input never leads from it to a change, or to another decision.
     """
     decisions = short.whole.decisions
     if decision is None:
@@ -130,11 +141,13 @@ def settling_time(short: Shortened, column: int, decision: int | None = None) ->
     else:
         unsettled = decisions != decision
     settled = np.isinf(short.times_to(unsettled, column))
+    # A hurried state meets the skipped clocks before it has come to rest, so its time is too long.
     longest = short.times_to(settled, column)[~short.hurried].max()
     return None if np.isinf(longest) else int(longest)
 
 
 def _trap(short: Shortened, decision: int, states: NDArray[np.bool_]) -> Trap:
+    """Describe the `states` that can never reach `decision`, and a shortest way into them."""
     machine, start = short.machine, short.whole.start
     # A trap that only follows a second reset has no path, and is timed from that reset.
     (runs, _), clocks = short.path(start, states), short.times_to(states)[short.whole.starts].min()
@@ -146,6 +159,11 @@ def _trap(short: Shortened, decision: int, states: NDArray[np.bool_]) -> Trap:
 
 
 def _stuck(short: Shortened, sample: int) -> Stuck:
+    """Describe what an endless run of `sample` leads to.
+
+    Under one input each state has one move, so the closed sets are loops. A loop is `restless` if
+    the decision changes along it, and its period is the sum of its states' clocks.
+    """
     machine, decisions, column = short.machine, short.whole.decisions, short.column(sample)
     loops = closed_set_names(short.steady(column))
     looping = loops >= 0
@@ -167,6 +185,7 @@ def _follows(stuck: tuple[Stuck, ...]) -> bool:
 
 
 def _level(short: Shortened, sample: int, decision: int) -> Level:
+    """Find the longest glitches and bounce that the steady `sample` tolerates."""
     glitch = shortest_in_a_train(short, sample, decision) - 1
     bounce = Edge(short, sample, decision).longest_bounce
     return Level(sample, _samples(glitch, short.machine), _samples(bounce, short.machine))
@@ -177,7 +196,11 @@ def _samples(clocks: float, machine: Machine) -> int | None:
 
 
 def only_pulses(machine: Machine) -> bool:
-    """Tell whether no input can keep the output at 1 for ever, though some input raises it."""
+    """Tell whether no input can keep the output at 1 for ever, though some input raises it.
+
+    The output could stay up only by a loop among the states that have it up: a move that stays put,
+    a long wait within a period, or a strongly connected component of several states.
+    """
     if machine.decisions.max() != 1:
         return False
     short = shortened(machine)

@@ -24,6 +24,9 @@ def analyzable(moore: Machine) -> Machine:
     """Return the reachable part of `moore`, in a form that the analysis can take, or refuse it.
 
     A whole chain has no limit to its figures' range, so it serves for a short window or star.
+
+    A restarted timer is handled apart. A free one becomes part of the state if too many states are
+    beside it, or if the machine takes single samples and is small enough.
     """
     moore = moore.reachable()
     if isinstance(moore, TimedMachine) and not moore.is_free:
@@ -42,7 +45,11 @@ def analyzable(moore: Machine) -> Machine:
 
 
 def _with_restarted_timer(moore: TimedMachine) -> Machine:
-    """Pick the form for a machine whose states have periods of their own."""
+    """Pick the form for a machine whose states have periods of their own.
+
+    The first that fits is taken: one free timer, the restarted timer as it is, or a plain machine
+    with the timer among its states. If none fits, the machine is refused.
+    """
     timed = with_one_period(moore)
     if timed and timed.states <= MAX_TIMED_STATES:
         return timed
@@ -70,7 +77,13 @@ def machine(core: Decider) -> Machine:
 
 
 def _with_restarts(model: Registers, alphabet: int) -> Machine:
-    """Take the count as a timer, by stepping the model from its first value and from its last."""
+    """Take the count as a timer, by stepping the model from its first value and from its last.
+
+    The model has two registers, a state and a count of clocks. All triples of a state, a sample and
+    an end of the count are stepped at once, each as a channel of its own. The first value gives the
+    moves of an ordinary clock, which restart the period if the count stays 0, and the last those of
+    a tick.
+    """
     lengths = np.asarray(model.lengths)
     states, samples, ends = np.indices((len(lengths), alphabet, 2)).reshape(3, -1)
     after = np.column_stack([states, ends * (lengths[states] - 1)]).astype(np.int32)
@@ -82,7 +95,15 @@ def _with_restarts(model: Registers, alphabet: int) -> Machine:
 
 
 def _tabulated(core: Decider, model: Registers, alphabet: int) -> Machine:
+    """Make the table of moves, by stepping the model once from every value of its registers.
+
+    A state's number has the registers as its digits, and the first of them gives the decision. For
+    each sample and event, all states are stepped at once, each as a channel of its own.
+    """
     period = None if model.period == 1 else model.period
+    # With a timer, the model's event is 0 on an ordinary clock and 1 on a tick, and with a period
+    # of 1 always a tick. Otherwise it is a random draw, and the least draw of each range stands for
+    # it.
     events = (0, 1) if period else (1,) if model.period else (0, *model.draw_cuts)
     states = prod(model.sizes)
     require_tabulable(states, alphabet * len(events))

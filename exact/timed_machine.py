@@ -1,4 +1,7 @@
-"""A machine beside a counter that is too long to be part of its table of moves."""
+"""A machine beside a counter that is too long to be part of its table of moves.
+
+A *tick* is a period's last clock, and a *phase* the number of clocks since the period began.
+"""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -54,7 +57,11 @@ class TimedMachine(Machine):
 
     @cached_property
     def phases(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For each state, the timer's first and last phase at which some input reaches it."""
+        """For each state, the timer's first and last phase at which some input reaches it.
+
+        Each range begins empty, with its first phase past its last, except at the starts. `_spread`
+        then widens them along the moves.
+        """
         earliest, latest = self.lengths.copy(), np.full(self.states, -1)
         earliest[self.starts] = latest[self.starts] = self.phase
         if self.any_phase:
@@ -77,7 +84,11 @@ class TimedMachine(Machine):
         return sum(np.maximum(latest - earliest + 1, 0).tolist())
 
     def whole(self) -> Machine:
-        """Return the same machine with the timer in its state: the phase, then this one's state."""
+        """Return the same machine with the timer in its state: the phase, then this one's state.
+
+        State s at phase p has the number p·states + s. An ordinary move leads to the next phase,
+        unless it restarts the period, and a tick leads to phase 0.
+        """
         require_tabulable(self.states * self.period, self.moves[0].size)
         following = np.arange(1, self.period + 1, dtype=np.int32).reshape(-1, 1, 1, 1)
         onward = self.moves + following * np.int32(self.states) * ~self.restarts
@@ -147,6 +158,8 @@ def _spread(
         for state in range(states):
             first, last, end = earliest[state], latest[state], periods[state] - 1
             for column in range(clock.shape[1] if first <= last else 0):
+                # An ordinary clock is possible unless the state is met only at the end, and a tick
+                # only if it is met there. A tick or a restart leads to phase 0.
                 for is_tick in range(first == end, 1 + (last == end)):
                     target = (tick if is_tick else clock)[state, column]
                     low = high = wait = 0

@@ -22,6 +22,7 @@ _LOW = 2.0**-256
 
 @compiled(inline="always")
 def _normal(mantissa: float, exponent: float) -> Wide:
+    """Bring a mantissa one step of 2^512 towards the range from 2^−256 to 2^256."""
     if mantissa >= _HIGH:
         return complex(mantissa / _UNIT, exponent + 1)
     if mantissa < _LOW:
@@ -34,6 +35,7 @@ def widen(value: float) -> Wide:
     """Convert a float to a wide number."""
     if value == 0:
         return ZERO
+    # The smallest floats need two steps.
     once = _normal(value, 0.0)
     return _normal(once.real, once.imag)
 
@@ -48,7 +50,11 @@ def log10(value: Wide) -> float:
 
 @compiled()
 def plus(a: Wide, b: Wide) -> Wide:
-    """Add two wide numbers."""
+    """Add two wide numbers.
+
+    The one with the lower exponent is scaled to the other's. If that is two or more steps, it is
+    too small to count.
+    """
     if a.imag == b.imag:
         return _normal(a.real + b.real, a.imag)
     if a.imag < b.imag:

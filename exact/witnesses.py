@@ -1,4 +1,10 @@
-"""Finds the shortest inputs from reset that show a trap, a wrap, a glitch or a bounce."""
+"""Finds the shortest inputs from reset that show a trap, a wrap, a glitch or a bounce.
+
+A *wrap* is a stuck input that loses its decision again and again, or never gets it, as when a
+counter overflows. `allowed` is the requirement's deadline in clocks. The searches run on the
+`Shortened` machine, whose long periods are cut short: entering its state s stands for `clocks[s]`
+real clocks.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +28,7 @@ _MOST_ALLOWED = 10**7
 """The clocks of a deadline that a simulator can be asked to sit through."""
 _MOST_RUNS = 2000
 """The pulses and gaps of a train, each of which is a line of a bench."""
+# A finite limit on a bounce, so that states which can never be spoilt are left out.
 _MOST_CLOCKS = 1e18
 
 
@@ -75,6 +82,7 @@ def witnesses(
     """Find the input for each fault. Each also leaves a fixed module the deadline to decide."""
     short = shortened(machine)
     allowed = min(np.ceil(demands.deadline / machine.word), _MOST_ALLOWED)
+    # For each stuck bit, the decision of the band of cases at that end.
     calls_for = {}
     if len(order := bands(cases)) > 1 and cases[0].alphabet == 2:
         calls_for = {0: cases[order[0][0]].decision, 1: cases[order[-1][0]].decision}
@@ -108,7 +116,12 @@ def _trap(short: Shortened, decision: int, sample: int, allowed: float) -> Itera
 
 
 def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Iterator[Witness]:
-    """Show an input that is stuck, and yet loses its decision again and again or never gets it."""
+    """Show an input that is stuck, and yet loses its decision again and again or never gets it.
+
+    The stuck input ends in a loop. If a state of a loop `falls` from the right decision, the
+    witness goes round until the deadline has passed and then takes that step. Otherwise it leads to
+    a wrong state of a loop that is no trap, and holds the input.
+    """
     column, is_right = short.column(sample), short.whole.decisions == decision
     loops = closed_set_names(short.steady(column))
     falls = (loops >= 0) & is_right & ~is_right[short.moves[:, column]]
@@ -128,7 +141,10 @@ def _long_hold(short: Shortened, sample: int, allowed: float) -> HeldInput:
 
 
 def _laps(short: Shortened, state: int, sample: int, least: float) -> Iterator[HeldInput]:
-    """Yield at `least` so many clocks of a stuck input, which lead back to `state`."""
+    """Yield at `least` so many clocks of a stuck input, which lead back to `state`.
+
+    `state` lies on a loop of that input, so the clocks are rounded up to whole laps.
+    """
     if least:
         loops = closed_set_names(short.steady(short.column(sample)))
         lap = short.clocks[loops == loops[state]].sum()
@@ -136,7 +152,12 @@ def _laps(short: Shortened, state: int, sample: int, least: float) -> Iterator[H
 
 
 def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
-    """Show the shortest single pulse that changes the decision of a settled machine."""
+    """Show the shortest single pulse that changes the decision of a settled machine.
+
+    The pulse is its first word, some whole words and a last one. The witness leads to a state where
+    it works, rests there, and plays it. It then holds the stuck input until the decision has
+    changed.
+    """
     pulse, machine = shortest_pulse(short, stuck), short.machine
     if pulse.starts is None:
         return
@@ -154,6 +175,8 @@ def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
     for lead, state in leads(short, exact if exact.any() else starts):
         lead += tuple(_laps(short, state, stuck, allowed)) if lead else ()
         decision, elapsed = int(short.whole.decisions[state]), 0.0
+        # Follow the pulse through the shortened machine. `elapsed` ends as the clocks by which the
+        # last long step outlasts it.
         for step in steps:
             elapsed -= step.clocks
             while step.clocks and elapsed < 0:
@@ -194,6 +217,8 @@ def _bounce(edge: Edge, length: float, allowed: float) -> Iterator[Witness]:
     soon_enough = edge.starts & (times <= min(length, _MOST_CLOCKS))
     at_rest = soon_enough & short.settled(short.column(1 - edge.level))
     for start in np.flatnonzero(at_rest if at_rest.any() else soon_enough)[:1].tolist():
+        # The quickest way ends either in a state that is already spoilt, or in one from
+        # which one more sample brings the old decision back.
         is_direct = short.times_to(edge.spoilt)[start] == times[start]
         runs, state = short.path(start, edge.spoilt if is_direct else edge.can_fall_back)
         steps = [step_of(short.machine, *run) for run in runs or ()]

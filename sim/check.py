@@ -73,6 +73,7 @@ class Comparison:
         return unpack(payloads, self._core.outputs)
 
     def _compared(self, inputs: Columns, outputs: Columns, expected: Columns) -> Columns:
+        """Count the outputs that differ from those `expected`, and note the first of them."""
         differences = {field: outputs[field] != expected[field] for field in outputs}
         wrong = reduce(np.logical_or, differences.values())
         self.mismatches += int(np.count_nonzero(wrong))

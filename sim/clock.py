@@ -1,4 +1,7 @@
-"""One clock of a netlist, as LLVM instructions."""
+"""One clock of a netlist, as LLVM instructions.
+
+A *word* is here a value of several bits, and a *cell* is 32 bits of the array that holds the state.
+"""
 
 from collections.abc import Callable
 
@@ -31,7 +34,11 @@ class Clock(Logic):
         self._words: dict[int, Word] = {}
 
     def value(self, number: int) -> ir.Value:
-        """Return the value of the node `number`."""
+        """Return the value of the node `number`.
+
+        Any nodes behind it that are not yet known are appended first. Memories and writes are no
+        values, and are handled where they are read.
+        """
         for each in self._netlist.cone(number, known=self._words):
             if self._netlist.nodes[each].operation not in ("memory", "write"):
                 self._words[each] = self._word(each)
@@ -67,6 +74,7 @@ class Clock(Logic):
         self.store(self.port("out_payload"), self.payload("out_payload", array, index))
 
     def _word(self, number: int) -> Word:
+        """Append the instructions for one node, whose operands are known already."""
         operation, width, operands, parameter = self._netlist.nodes[number]
         match operation:
             case "const":
@@ -82,6 +90,10 @@ class Clock(Logic):
         return self.apply(operation, width, *(self._words[each] for each in operands))
 
     def _read(self, written: int, address: int) -> ir.Value:
+        """Read a memory at the node `address`, as it is after the series of writes `written`.
+
+        It loads the stored word, and lets each write to the same address replace it in turn.
+        """
         code, place = self._code, self._words[address].value
         memory, writes = self._netlist.writes(written)
         word = self.load(memory, place)
@@ -99,7 +111,11 @@ class Clock(Logic):
 
 
 def step(netlist: WordNetlist) -> ir.Module:
-    """Return a module whose function `run` makes one clock, as `driver.Step` describes."""
+    """Return a module whose function `run` makes one clock, as `driver.Step` describes.
+
+    The function stores the output, and works out every register's next value before it writes any
+    memory or register. It returns `in_ready` in bit 0 and `out_valid` in bit 1.
+    """
     code, arguments = function(ARRAY, ARRAY, INDEX, ARRAY, *[INDEX] * 4)
     state, inputs, sent, outputs, taken, *levels = arguments
     controls = dict(zip(map(netlist.ports.get, _CONTROLS), levels, strict=True))

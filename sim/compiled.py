@@ -1,4 +1,9 @@
-"""Simulation of a core's Verilog, compiled to machine code."""
+"""Simulation of a core's Verilog, compiled to machine code.
+
+There are two ways to run. One makes a clock at a time, with the handshake. The other needs a
+*steady flow*, in which every clock takes an input and gives an output, and makes *rounds* of
+`LANES` clocks at once.
+"""
 
 import json
 import sys
@@ -66,6 +71,12 @@ class CompiledSimulator(Simulator):
         self.reset()
 
     def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
+        """Send all `inputs`, take `wanted` outputs, and return the new count of clocks.
+
+        A long exchange goes clock by clock until the pipeline is full, then in rounds, and then
+        clock by clock to its end. `progress` counts the clocks, the inputs sent and the outputs
+        taken. The goal has the inputs, the outputs, and the number of outputs at which to pause.
+        """
         addresses = [each.ctypes.data for each in (self._state, inputs, outputs, self._idle_inputs)]
         clock_by_clock = partial(cast(Any, transfer), self._step.function, *addresses, self._pace)
         progress, count = (self.clocks, 0, 0), len(inputs)
@@ -79,6 +90,10 @@ class CompiledSimulator(Simulator):
         """Simulate as many whole rounds as both arrays allow, and return the number of clocks.
 
         That is 0 if the netlist may yet stall. The state ends just as single clocks would leave it.
+
+        The rounds are compiled for the netlist without its steady bits, and again if those change.
+        They keep a *trace* of each register's recent values, since some registers run ahead by a
+        *lead* of a few clocks.
         """
         clocks = (min(len(inputs), len(outputs)) - REACH) // LANES * LANES
         if clocks <= 0:
@@ -94,6 +109,7 @@ class CompiledSimulator(Simulator):
         ahead = self._state.copy()  # It goes first, clock by clock, to give the registers leads.
         for time in range(MOST_LEAD + 1):
             traces[trace_index(cells, time)] = ahead[cells]
+            # The last three arguments are in_valid, out_ready and rst.
             self._step(ahead, inputs, time, outputs, time, 1, 1, 0)
         self._rounds(self._state, traces, inputs, outputs, clocks)
         self._state[cells] = traces[trace_index(cells, clocks)]

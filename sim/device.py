@@ -37,7 +37,11 @@ def payload_type(bits: int) -> np.dtype[Any]:
 
 
 def pack(columns: Columns, widths: dict[str, int]) -> Payloads:
-    """Return the payloads whose fields are `columns`, in the order and sizes of `widths`."""
+    """Return the payloads whose fields are `columns`, in the order and sizes of `widths`.
+
+    A payload of more than 64 bits is several *limbs* of 64. Each field is shifted to its offset,
+    and what passes the top of a limb goes into the next.
+    """
     dtype, (first, *others) = payload_type(sum(widths.values())), widths
     if not others:
         return np.ascontiguousarray(columns[first], dtype.base)

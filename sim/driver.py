@@ -23,6 +23,7 @@ It puts `inputs[sent]` on the input stream, and copies the output stream's paylo
 """
 
 _STUCK = f"the hardware made no transfer in {PATIENCE:,} clocks"
+# The payloads that the input carries in turn while it is not valid.
 _IDLE_PAYLOADS = 1024
 
 
@@ -42,6 +43,9 @@ def transfer(
     `goal` holds those two, and a number of outputs at which to pause. `progress` and the result
     count the clocks, the inputs sent and the outputs taken. Only `step` looks into the state and
     the three arrays, so they may be addresses.
+
+    On each clock, bit 0 of `pace` allows a new input to be offered, and bit 1 an output to be
+    taken. An input stays offered until it is taken.
     """
     (clocks, sent, taken), (count, wanted, pause) = progress, goal
     offering, last_transfer, beat = False, clocks, clocks % len(pace)
@@ -89,6 +93,7 @@ class Simulator(ABC):
     def reset(self) -> None:
         """Raise reset for one clock."""
         zeros, ignored = np.zeros_like(self._idle_inputs), np.empty(1, self._output_type)
+        # Of the controls in_valid, out_ready and rst, only the last is high.
         self._step(self._state, zeros, 0, ignored, 0, 0, 0, 1)
 
     @abstractmethod

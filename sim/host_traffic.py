@@ -1,4 +1,8 @@
-"""Random firmware, stalls and resets around a hosted bank, with what its model answers."""
+"""Random firmware, stalls and resets around a hosted bank, with what its model answers.
+
+A *hosted* bank has a bus through which firmware reads its channels. The chances in this file only
+mix the kinds of traffic, so that rare cases come up in a short test.
+"""
 
 from collections import Counter
 from collections.abc import Generator, Iterable, Mapping
@@ -34,7 +38,9 @@ _PHASES = (
     TrafficPhase(1, 0.8, 0),
     TrafficPhase(0.2, 1, 0.8),
 )
+# Each of `_PHASES` lasts for so many recorded clocks, and then the next takes over.
 _PHASE_CLOCKS = 250
+# Commands mostly go to the channels of about so many of the latest samples.
 _RECENT = 8
 
 
@@ -59,7 +65,13 @@ class Traffic:
         self._quiet = dict.fromkeys(self.core.host_pins.inputs, 0)
 
     def round(self, inputs: Iterable[int], lead: Iterable[int] = ()) -> None:
-        """Append a reset, `lead` at full rate, and `inputs` beside firmware. Both are packed."""
+        """Append a reset, `lead` at full rate, and `inputs` beside firmware. Both are packed.
+
+        Each input is offered, after random stalls, until the model takes it. On every clock the
+        pins and the model's outputs are recorded, and the firmware, a generator, is sent those
+        outputs and gives the bus's next levels. While it is `calm` there are no stalls, and the bus
+        is idle.
+        """
         behaves_as = self.core.changed(decider=(self.stand_in or self.core).deciding)
         model = HostedBankModel(behaves_as, state_fields(self.core), self.registered)
         stream = {"in_valid": 0, "out_ready": 1, "in_sample": 0, "in_channel": 0}
@@ -90,6 +102,7 @@ class Traffic:
     def _record(self, inputs: Levels, outputs: Outputs) -> None:
         """Append one clock, or lengthen the last if it is the same."""
         clock = PinLevels(1, inputs, outputs)
+        # The first field is the number of repeats, and the others are the pins.
         if self.clocks and self.clocks[-1][1:] == clock[1:]:
             clock = clock._replace(repeats=self.clocks.pop().repeats + 1)
         self.clocks.append(clock)
@@ -102,7 +115,12 @@ class Traffic:
         return int(self._random.random() * bound)
 
     def _firmware(self) -> Cycle:
-        """Use the registers as the manual says, and now and then write anything to anywhere."""
+        """Use the registers as the manual says, and now and then write anything to anywhere.
+
+        It enables the interrupt. Each turn then either reads an event and writes it back, which
+        removes it, or makes a random write and read, or gives a command. After a command it mostly
+        waits until that is done, and reads the state.
+        """
         access = {"plain": self._plain, "wishbone": self._wishbone, "axi4-lite": self._axi}[
             self.core.bus
         ]
@@ -123,7 +141,11 @@ class Traffic:
                     yield from access(STATE.address + word)
 
     def _command(self) -> int:
-        """Draw a command, mostly for a channel that has just had a sample."""
+        """Draw a command, mostly for a channel that has just had a sample.
+
+        Otherwise it is for any channel, or for the one past the last. A quarter of them also clear
+        it.
+        """
         channel = self._channels[self._below(len(self._channels))]
         if self._chance(0.3):
             channel = self._below(self.core.channels + 1)
@@ -156,7 +178,13 @@ class Traffic:
         return outputs["wb_dat_o"].value
 
     def _axi(self, address: int, data: int | None = None) -> Cycle:
-        """Write or read on AXI4-Lite, with a random delay on every channel."""
+        """Write or read on AXI4-Lite, with a random delay on every channel.
+
+        `unsent` has the pins of the request's channels. Each is offered from a random clock on,
+        until the slave is ready for it. The response's ready is random, like all other pins, and
+        the access ends when it meets valid. Addresses count bytes, and now and then a write has
+        random strobes.
+        """
         unsent: dict[str, Levels] = {"ar": {"s_axi_araddr": 4 * address}}
         if data is not None:
             strobes = self._below(16) if self._chance(0.1) else 0b1111

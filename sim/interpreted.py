@@ -67,7 +67,11 @@ class InterpretedSimulator(Simulator):
         taken: int,
         *controls: int,
     ) -> int:
-        """Make one clock, as `driver.Step` describes."""
+        """Make one clock, as `driver.Step` describes.
+
+        It leaves the levels for the test bench `serve`, and advances the simulator until that has
+        sampled the outputs at the next edge.
+        """
         self._levels = int.from_bytes(inputs[sent].tobytes(), "little"), *controls
         self._sampled = ()
         while not self._sampled:

@@ -29,7 +29,11 @@ class Clocks:
 
 
 def measure_clocks(core: Core, registered: bool = False) -> Clocks:
-    """Simulate two single inputs and a burst, and return the timing that they show."""
+    """Simulate two single inputs and a burst, and return the timing that they show.
+
+    The first input also waits for any clearing after reset, and the second does not. What the burst
+    takes beyond a single input gives the interval.
+    """
     kind = CompiledSimulator if core.state_bits > _SLOW_TO_CLEAR else InterpretedSimulator
     simulator = kind(streamed(core, registered))
     simulator.reset()

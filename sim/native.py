@@ -27,6 +27,7 @@ class Native:
     def __init__(
         self, write: Callable[[WordNetlist], object], netlist: WordNetlist, arguments: int
     ) -> None:
+        """Compile the module for this very processor, or find it in the cache, and load it."""
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         host = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()

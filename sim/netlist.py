@@ -2,6 +2,9 @@
 
 Yosys writes it in BTOR2, which has a line for each operation, after the lines of its operands:
 `12 add 3 10 11` makes node 12, of sort 3, from nodes 10 and 11. A name may follow.
+
+A *word* is here a value of several bits, a *cell* is 32 bits of that array, and a memory's *depth*
+is its number of words.
 """
 
 from collections.abc import Container
@@ -102,7 +105,11 @@ def _in_cells(value: int, size: int) -> State:
 
 
 def parse(btor: str) -> WordNetlist:
-    """Read a netlist in BTOR2. Equal operations on equal operands become one node."""
+    """Read a netlist in BTOR2. Equal operations on equal operands become one node.
+
+    `numbers` has the node that stands for each line's label. Each register or memory gets the next
+    free cells, and is its own successor until a `next` line says otherwise.
+    """
     netlist, place = WordNetlist({}, {}, {}, {}, {}), range(0)
     sorts: dict[str, tuple[int, int]] = {}  # a width, and for a memory its depth
     numbers: dict[str, int] = {}

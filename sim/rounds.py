@@ -2,6 +2,11 @@
 
 This is software pipelining. Registers are at different clocks within a round, so each has a trace
 of its recent values.
+
+A *round* is `LANES` clocks. A *serial* register goes through them one at a time, and a *parallel*
+one all at once, in the lanes of a vector. A register's *lead* is the clocks by which it runs ahead.
+A *cell* is 32 bits of a register, and a netlist is *steady* if every clock takes an input and gives
+an output.
 """
 
 from functools import cache, partial
@@ -83,7 +88,12 @@ class _Round:
             clock.store(self._code.lshr(value, value.type(low)), place)
 
     def _source(self, time: int, lanes: int, number: int) -> ir.Value:
-        """Return the input or a register, for `lanes` clocks from `time` on."""
+        """Return the input or a register, for `lanes` clocks from `time` on.
+
+        For one clock, a register is put together from its cells. For several, a serial register is
+        gathered a lane at a time. A parallel one was stored as whole vectors, so the two that
+        overlap those clocks are loaded and shuffled.
+        """
         code, clock = self._code, self._clock(time, lanes)
         if number == self._netlist.ports["in_payload"]:
             index = code.add(self._now, INDEX(time))

@@ -36,7 +36,12 @@ class Schedule(NamedTuple):
 
 
 def schedule(netlist: WordNetlist) -> Schedule:
-    """Make one register after another parallel, wherever leads can still be found (greedily)."""
+    """Make one register after another parallel, wherever leads can still be found (greedily).
+
+    A register stays serial if it reads a memory, or if its logic is wider than a lane. It also does
+    if it would close a loop of parallel registers, or if the leads would be too long or would fall
+    on a register that reads a memory.
+    """
     registers, memories = netlist.registers, netlist.memories
     cones = {each: set(netlist.cone(netlist.successors[each])) for each in registers}
     sources = {each: cone.intersection(registers) for each, cone in cones.items()}
@@ -79,8 +84,10 @@ def _least_leads(
         before = leads.copy()
         for reader in sources:
             for source in sources[reader]:
-                gap = LANES - 1 if source in parallel and reader not in parallel else -1
-                leads[source] = max(leads[source], leads[reader] + gap)
+                # A serial reader needs a parallel source for a whole round ahead. Any other source
+                # is worked out in time, and may lag by a clock.
+                margin = LANES - 1 if source in parallel and reader not in parallel else -1
+                leads[source] = max(leads[source], leads[reader] + margin)
         for one, other in filter(parallel.isdisjoint, ties):
             leads[one] = max(leads[one], leads[other])
         if leads == before:

@@ -1,4 +1,8 @@
-"""Quicker cores that a slow one's module becomes, once its adjustable constants are set."""
+"""Quicker cores that a slow one's module becomes, once its adjustable constants are set.
+
+A constant that makes a core wait more than `LONG` clocks is a parameter of the exported module. The
+small numbers that take its place here only need to be quick to simulate.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -31,6 +35,7 @@ def stand_ins(core: Core) -> Iterator[Core]:
 
 @stand_ins.register
 def _around_a_decider(core: Bank | Monitor) -> Iterator[Core]:
+    """Yield the bank or the monitor with each stand-in of its decider that it can take."""
     for decider in stand_ins(core.decider):
         if core.channels and rule(decider.deciding).start != rule(core.decider).start:
             continue  # A RAM is cleared to a fixed value, which is no parameter.
@@ -40,6 +45,7 @@ def _around_a_decider(core: Bank | Monitor) -> Iterator[Core]:
 
 @stand_ins.register
 def _timed(core: Timed) -> Iterator[Core]:
+    """Yield the core with each shorter period: of its own timer, or of its divider of a tick."""
     for counts in _PERIODS:
         if counts < core.timer_counts:
             own = core.timer == "own"
@@ -48,6 +54,7 @@ def _timed(core: Timed) -> Iterator[Core]:
 
 @stand_ins.register
 def _streak(core: Streak) -> Iterator[Core]:
+    """Yield the streak with its long runs cut to 5: with shorter periods, then its own."""
     rise, fall = (5 if length > LONG else length for length in (core.rise, core.fall))
     short = replace(core, rise=rise, fall=fall)
     yield from (*_timed(short), short)
@@ -55,6 +62,7 @@ def _streak(core: Streak) -> Iterator[Core]:
 
 @stand_ins.register
 def _window(core: Window) -> Iterator[Core]:
+    """Yield a short window with the same decisions, whose nth threshold is at most 3n."""
     if core.length > LONG:
         cuts = tuple(min(cut, 3 * rank) for rank, cut in enumerate(core.cuts, 1))
         # A count that can never pass its last threshold has no logic to stop it there.
@@ -64,6 +72,11 @@ def _window(core: Window) -> Iterator[Core]:
 
 @stand_ins.register
 def _block(core: Block) -> Iterator[Core]:
+    """Yield the core with short blocks, if that keeps the form of its logic.
+
+    Of `up` and `down`, one that is the block's length becomes the new length, and the other at most
+    3.
+    """
     if core.length > LONG:
         for length in (7, 6):  # one for each form of the rule
             up, down = (length if n == core.length else min(n, 3) for n in (core.up, core.down))
@@ -73,6 +86,7 @@ def _block(core: Block) -> Iterator[Core]:
 
 @stand_ins.register
 def _line(core: Line) -> Iterator[Line]:
+    """Yield a counter of many levels with its start moved next to a change of decision."""
     if core.levels > LONG:
         # It starts beside another decision, but with its own, which a flip-flop may hold.
         first = rule(core).first_decision
@@ -84,6 +98,7 @@ def _line(core: Line) -> Iterator[Line]:
 
 @stand_ins.register
 def _randomized(core: Randomized) -> Iterator[Core]:
+    """Yield a slow core with each chance raised to a half or more, and its start moved."""
     if is_slow(core):
         keys = ("leave_bottom", "leave_top", "up_chance", "down_chance")
         likelier = core.changed(**{key: max(getattr(core, key), 0.5) for key in keys})

@@ -1,6 +1,8 @@
 """Finds what is left of a netlist while it takes an input and gives an output on every clock.
 
 The method is constant propagation in three-valued logic, to an inductive invariant.
+
+A *word* is here a value of several bits.
 """
 
 from typing import NamedTuple
@@ -64,7 +66,11 @@ def find_steady(netlist: WordNetlist, state: State) -> Steady | None:
 
 
 def _simplified(netlist: WordNetlist, known: dict[int, Known]) -> WordNetlist:
-    """Return the netlist with constants for what is known, and so without enables and resets."""
+    """Return the netlist with constants for what is known, and so without enables and resets.
+
+    A multiplexer (`ite`) whose condition is known becomes a `uext` to the same width, which is a
+    plain wire from the chosen operand.
+    """
     nodes = dict(netlist.nodes)
     for number, (operation, width, operands, _) in netlist.nodes.items():
         if known[number] == Known.exactly(known[number].ones, width):

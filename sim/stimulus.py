@@ -20,6 +20,7 @@ from fewbits.spec.timed import Worded
 from fewbits.spec.window import Window
 
 FOR_EVER = 1 << 62
+# The chances of a one that random inputs go through in turn.
 _BIASES = (0.5, 1, 0, 0.9, 0.1, 0.5, 0.7, 0.3)
 _BUSY_CHANNELS = 3
 _SHORT_PERIOD = 2
@@ -36,7 +37,10 @@ class SymbolRun(NamedTuple):
 def random_inputs(core: Core, count: int) -> Columns:
     """Return `count` inputs that are always the same for one core.
 
-    Long stretches of each bias drive counters to their ends, and short ones shake them.
+    Long runs of each bias drive counters to their ends, and short ones shake them.
+
+    The first seven eighths go through the biases once, and the last eighth changes bias every 8
+    inputs. Ports other than the sample and firmware's are uniformly random.
     """
     # Unlike the newer generators, this one is promised never to change.
     generator = np.random.RandomState(0)
@@ -84,9 +88,10 @@ def _firmware(core: Core, count: int) -> dict[str, NDArray[Any]]:
         for setting, own in enumerate(each["period"] for each in core.settings)
         for period in (min(own, _SHORT_PERIOD + setting), own)
     ]
-    stretches = np.arange(count) * len(rows) // count
+    # The inputs are shared out evenly among the rows, in order.
+    in_force = np.arange(count) * len(rows) // count
     return {
-        name: np.array([row[name] for row in rows], payload_type(width))[stretches]
+        name: np.array([row[name] for row in rows], payload_type(width))[in_force]
         for name, width in core.firmware_ports.items()
     }
 
@@ -135,11 +140,13 @@ def _bank(core: Bank) -> Iterator[list[SymbolRun]]:
 
 @provocations.register
 def _line(core: Line) -> Iterator[list[SymbolRun]]:
+    """Hold a symbol that moves the counter down, or one that moves it up."""
     return _each_way(core.votes.index(-1), core.votes.index(1))
 
 
 @provocations.register
 def _timed(core: Worded) -> Iterator[list[SymbolRun]]:
+    """Hold words of all zeros or all ones, with any tick port high and then low."""
     for tick in (1, 0) if core.tick_period else (0,):
         for runs in _each_way(0, core.word):
             yield [run._replace(tick=tick) for run in runs]
@@ -147,6 +154,10 @@ def _timed(core: Worded) -> Iterator[list[SymbolRun]]:
 
 @provocations.register
 def _window(core: Window) -> Iterator[list[SymbolRun]]:
+    """Yield for each decision one window with a count at which that decision begins.
+
+    The counted symbol is 1, or 0 in a mirrored core.
+    """
     counted = int(not core.mirrored)
     for count in dict(zip(core.verdicts, (0, *core.cuts), strict=True)).values():
         yield [SymbolRun(counted, count), SymbolRun(1 - counted, core.length - count)]
@@ -154,6 +165,11 @@ def _window(core: Window) -> Iterator[list[SymbolRun]]:
 
 @provocations.register
 def _star(core: Star) -> Iterator[list[SymbolRun]]:
+    """Yield for each leg of the star one block whose number of ones moves it inwards, if any does.
+
+    `pulls[leg, observation]` is −1 for a move inwards. Where a block is a single sample, the
+    observation is the symbol itself.
+    """
     for seen in dict.fromkeys(core.pulls.argmin(axis=1).tolist()):
         yield (
             [SymbolRun(1, seen), SymbolRun(0, core.length - seen)]

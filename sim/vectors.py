@@ -17,9 +17,11 @@ from fewbits.sim.stimulus import SymbolRun, provocations, random_inputs, run_inp
 from fewbits.spec.core import Core
 from fewbits.spec.errors import ImpossibleError
 
+# The random inputs with which all vectors end.
 _RANDOM = 1 << 11
 _QUICK = 1 << 19
 """Inputs that a simulator gets through in seconds."""
+# The most inputs that are tried, if no quick ones change the output.
 _PATIENT = 1 << 26
 _CHUNK = 1 << 18
 
@@ -37,13 +39,17 @@ class Vectors:
     @property
     def changes(self) -> int:
         """How often an output's last field, the decision or the guess, changes."""
-        return len(list(_stretches(self.core, self.rows))) - 1
+        return len(list(_same_output(self.core, self.rows))) - 1
 
 
 def vectors_for(core: Core) -> Vectors:
     """Return vectors that are always the same for one core, and never have a constant output.
 
     They are the first that take the decision there and back quickly, or else that change it at all.
+
+    The core and then each stand-in is tried with random inputs alone, and if those change too
+    little, with provoking runs in front. A latch need only change once. As a last resort, far
+    longer runs are tried.
     """
     candidates = [core, *stand_ins(core)]
     decider = getattr(core, "decider", core)
@@ -76,7 +82,11 @@ def bench_for(core: Core, syntax: Syntax, vectors: Vectors, clearing: int) -> Be
 
 
 def _provoking(core: Core, changes: int, budget: int) -> list[SymbolRun]:
-    """Return runs of up to `budget` inputs, which change the output up to `changes` times."""
+    """Return runs of up to `budget` inputs, which change the output up to `changes` times.
+
+    For each further change it appends the first of the core's `provocations` that brings it about,
+    and cuts the runs off at that change.
+    """
     runs: list[SymbolRun] = []
     for wanted in range(1, changes + 1):
         for sequence in provocations(core):
@@ -90,15 +100,16 @@ def _provoking(core: Core, changes: int, budget: int) -> list[SymbolRun]:
 def _inputs_until(core: Core, runs: list[SymbolRun], changes: int) -> int | None:
     """Count the inputs until the output has changed so often, from what a first sample leaves."""
     inputs = 1  # the one that makes the last change
-    for changed, rows in enumerate(_stretches(core, _rows(core, runs))):
+    for changed, rows in enumerate(_same_output(core, _rows(core, runs))):
         if changed == changes:
             return inputs
         inputs += sum(row.repeats for row in rows)
     return None
 
 
-def _stretches(core: Core, rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
+def _same_output(core: Core, rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
     """Group rows in which an output's last field, the decision or the guess, stays the same."""
+    # The last field is the highest, so shifting by the others' widths leaves it alone.
     *others, _ = core.outputs.values()
     return (group for _, group in groupby(rows, lambda row: row.outputs >> sum(others)))
 
@@ -128,6 +139,7 @@ def _rows(core: Core, runs: list[SymbolRun], *afterwards: Columns) -> Iterator[R
     for inputs in chain(chunks, afterwards):
         given, answers = pack(inputs, core.inputs), pack(reference.feed(inputs), core.outputs)
         both = np.column_stack([given, answers])
+        # A row begins wherever the input or the output differs from the one before.
         firsts = np.flatnonzero(np.r_[True, (both[1:] != both[:-1]).any(axis=1)])
         repeats = np.diff(firsts, append=len(given)).tolist()
         yield from map(Row, repeats, as_integers(given[firsts]), as_integers(answers[firsts]))

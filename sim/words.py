@@ -1,4 +1,7 @@
-"""Operations on the words of a netlist, as LLVM instructions without a branch."""
+"""Operations on the words of a netlist, as LLVM instructions without a branch.
+
+A *word* is here a value of several bits, held in an integer of 32 bits or a multiple of 64.
+"""
 
 from typing import NamedTuple
 
@@ -67,7 +70,11 @@ class Logic:
         self._code.store(self.resized(value, place.type.pointee), place, align=1)
 
     def apply(self, operation: str, width: int, *operands: Word) -> Word:
-        """Return the result of a BTOR2 operation, which has `width` bits."""
+        """Return the result of a BTOR2 operation, which has `width` bits.
+
+        Operations that cannot set a bit above the width return at once. The result of any other is
+        masked to it.
+        """
         code, values = self._code, [operand.value for operand in operands]
         first = values[0]
         match operation:
@@ -124,7 +131,12 @@ class Logic:
         return self._code.sext(bits, self.holder(width))
 
     def _looked_up(self, table: ir.Constant, shift: ir.Value) -> ir.Value:
-        """Shift a truth table right, by a read from memory: far quicker than a long shift."""
+        """Shift a truth table right, by a read from memory: far quicker than a long shift.
+
+        The table is stored as bytes, followed by as many zeros. The load begins at the byte that
+        holds bit `shift`, and a shift by less than 8 does the rest. A shift past the end reads the
+        zeros.
+        """
         code, kind = self._code, table.type
         padded = bytearray(table.constant.to_bytes(2 * kind.width // 8, "little"))
         stored = ir.GlobalVariable(

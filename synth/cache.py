@@ -63,7 +63,11 @@ def source_digest(*folders: str) -> str:
 
 
 def whole(path: Path) -> Path:
-    """Return `path` unless it was cut short. On a full disk, the tools still report success."""
+    """Return `path` unless it was cut short. On a full disk, the tools still report success.
+
+    A file is whole if it is not empty, parses if it is JSON, and has the ending that its kind
+    should.
+    """
     with suppress(FileNotFoundError, msgspec.DecodeError):
         content = path.read_bytes()
         if path.suffix == ".json":

@@ -103,6 +103,8 @@ def placed(verilog: str, device: Chip) -> Placement:
     log.info("Placing and routing")
 
     def place(seed: int) -> Placement:
+        # The target is in MHz. Missing it is allowed, and the speed that was reached is read
+        # instead.
         options = f"{device.options} --seed {seed} --freq 300"
         report = nextpnr_report(device.nextpnr, netlist, options)
         (clock,) = report["fmax"].values()

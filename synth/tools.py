@@ -49,7 +49,12 @@ class Tool:
         return self.distribution.version
 
     def run(self, *arguments: str, folder: Path) -> subprocess.CompletedProcess[str]:
-        """Run the tool in `folder`. Give it relative names, as it cannot see the temp folder."""
+        """Run the tool in `folder`. Give it relative names, as it cannot see the temp folder.
+
+        It runs the package's entry point in a new Python process. A YoWASP tool is WebAssembly,
+        which is compiled at its first start. If a run fails and that machine code no longer has its
+        checksum, it is compiled anew and the run is repeated.
+        """
         entry = self.distribution.entry_points[self.prefix + self.name]
         # A user's own mounts would hide `folder` from the tool.
         environment = {key: value for key, value in os.environ.items() if key != "YOWASP_MOUNT"}

@@ -53,7 +53,11 @@ def fewbits() -> None:
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
-    """Every failure ends in one line on standard error."""
+    """Run the command, and turn every failure into one line on standard error and an exit status.
+
+    Bad usage and a file's error give 2, Ctrl-C the shell's usual 130, and our own errors their own
+    status.
+    """
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         sys.exit(fewbits.main(arguments, "fewbits", standalone_mode=False) or 0)

@@ -69,6 +69,7 @@ def show_analysis(analysis: "Analysis") -> None:
 
 
 def _show_output_times(analysis: "Analysis", output_times: "OutputTimes") -> None:
+    """Print what the output does under a single hypothesis, with a row for each of its values."""
     first = format_duration(output_times.log_first_change, analysis.rate)
     first += " from reset, on average" if output_times.log_first_change < math.inf else ""
     fields = {"source": output_times.source, "first change": first, "states": analysis.states}
@@ -87,6 +88,7 @@ def _show_output_times(analysis: "Analysis", output_times: "OutputTimes") -> Non
 
 
 def _show_figures(analysis: "Analysis") -> None:
+    """Print the main figures and a row for each case, or the form for a single hypothesis."""
     if analysis.output_times:
         _show_output_times(analysis, analysis.output_times)
         return
@@ -109,6 +111,7 @@ def _alarm_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
 
 
 def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
+    """Yield the main figures of a decision that is a level and no event, each with its label."""
     figures, rate = analysis.log, analysis.rate
     yield "error", f"{format_power(figures.log_error)}, an average over time and the hypotheses"
     yield "false alarm every", format_duration(analysis.log_false_alarm_every, rate)
@@ -127,6 +130,10 @@ def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
 
 
 def _settling_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
+    """Yield how soon the decision is right after a change, if --steps asked for that.
+
+    A curve that lacks some samples gives only upper bounds on those times.
+    """
     if settling := analysis.settling:
         steps = f"{settling.samples[-1]:,.0f}"
         yield f"right after {steps}", f"{1 - settling.wrong[-1]:.6%}"
@@ -141,6 +148,7 @@ def _settling_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
 
 
 def _case_row(analysis: "Analysis", k: int) -> dict[str, object]:
+    """Format case `k`: an alarm's first time, or else its error, reaction and wrong episodes."""
     figures, rate = analysis.log, analysis.rate
     row = {
         "right decision": analysis.names[figures.cases[k].decision],

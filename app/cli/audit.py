@@ -63,6 +63,7 @@ def audit(
 
 
 def _show_audit(audit: "Audit") -> None:
+    """Print the module's size, any figures as a debouncer, its analysis, and what inputs can do."""
     idle = audit.flip_flops - audit.deciding_flip_flops
     others = f", of which {idle:,} cannot affect the decision" if idle > 0 else ""
     click.secho(f"{audit.top}: {audit.flip_flops:,} flip-flops{others}\n", bold=True)
@@ -75,6 +76,11 @@ def _show_audit(audit: "Audit") -> None:
 
 
 def _as_a_debouncer(audit: "Audit") -> Iterator[tuple[str, str]]:
+    """Yield a debouncer's shortest glitch that passes, and its delay, each with its label.
+
+    A level's `glitch` is the longest pulse that a train may have without effect, so one sample more
+    passes. The single pulse is named too if it must be longer.
+    """
     stuck, rate = audit.structure.stuck, audit.analysis.rate
     glitch, delay = stuck[0].fewest_to_flip or 1, max(each.settles_within or 1 for each in stuck)
     in_a_train = min(
@@ -95,6 +101,7 @@ def _as_a_debouncer(audit: "Audit") -> Iterator[tuple[str, str]]:
 
 
 def _findings(audit: "Audit") -> Iterator[tuple[str, str]]:
+    """Yield a label and a text for each trap, stuck input, tolerance, faulty reset and witness."""
     structure = audit.structure
     if not structure.traps:
         yield "traps", "none"
@@ -121,6 +128,7 @@ def _findings(audit: "Audit") -> Iterator[tuple[str, str]]:
 
 
 def _outcome(stuck: "Stuck") -> str:
+    """Say where a stuck input leads: to endless changes, or to a decision that a pulse may flip."""
     if stuck.settles_within is None:
         return f"the output can keep changing, with a period of {_samples(stuck.period or 0)}"
     either = ", depending on the state," * (len(stuck.decisions) > 1)
@@ -140,6 +148,7 @@ def _samples(count: int) -> str:
 
 
 def _show_rival(audit: "Audit") -> None:
+    """Print the designed machine that is as good as the user's, with their figures side by side."""
     design, analysis = audit.rival.design, audit.rival.analysis
     if design is None or analysis is None:
         click.echo(f"\nFound no designed machine that is as good: {audit.rival.obstacle}")

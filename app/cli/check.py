@@ -58,6 +58,7 @@ def check(requirement: str, files: tuple[str, ...], as_json: bool, **options: An
 
 
 def _show(result: "Check") -> None:
+    """Print the table and notes of each requirement, then any witnesses, and a line for a pass."""
     for index, part in enumerate(result.parts):
         if index:
             click.echo()
@@ -72,6 +73,12 @@ def _show(result: "Check") -> None:
 
 
 def _failure(result: "Check") -> str:
+    """Say in one line why a check did not pass.
+
+    That is the missed bounds and the faults. After a search for constants that missed a bound, it
+    is the bounds that no choice met together, and the nearest choice.
+    """
+
     def named(entries: list[dict[str, Any]]) -> list[str]:
         return list(dict.fromkeys(f"{e['bound']} for {e['decision'] or 'all'}" for e in entries))
 
@@ -115,5 +122,8 @@ def show_check(result: "Check") -> None:
 
 
 def _is_close(reading: "Reading") -> bool:
-    """Tell whether a miss is too small for a time of three digits to show."""
+    """Tell whether a miss is too small for a time of three digits to show.
+
+    The excess is in decades, so 0.005 is about 1%.
+    """
     return 0 < reading.excess < 0.005

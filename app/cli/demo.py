@@ -37,6 +37,11 @@ def demo(file: str | None, as_json: bool, **reading: Any) -> None:
 
 
 def _row(showing: "Showing", named: bool) -> dict[str, object]:
+    """Format one core's run and size. Its input is shown only if `named`.
+
+    A predictor's result is its share of right guesses, beside the Bayes envelope of Cover and
+    Shenhar (1977). A decider's is the decision that it held the longest, with that share.
+    """
     run, report = showing.run, showing.report
     if "score" in run.figures:
         result = f"{run.score:.3f}/{run.envelope:.3f}"

@@ -96,6 +96,7 @@ def _clock(hertz: float | None) -> str:
     """State the clock that the core needs, in a line of its own, if a rate was given."""
     if not hertz:
         return ""
+    # This is the power of 1,000 that picks the unit.
     power = min(max(int(math.log10(hertz)) // 3, 0), 3)
     needs = f"It needs a clock of {hertz / 1000**power:,.6g} {('Hz', 'kHz', 'MHz', 'GHz')[power]}"
     advice = ", which no FPGA reaches. Take more samples on each clock with word (--word)"
@@ -140,13 +141,18 @@ def _between_row(
     time = _time(design, log_wrong_every)
     if design.requirement.latch:
         return {"source": str(source), "first alarm after": time}
+    # Adding 2 to the logarithm turns the share into a percentage.
     percent = "over 99.99" if log_share > math.log10(0.9999) else format_power(log_share + 2, 4)
     share = f"{design.requirement.decisions[decision]} {percent}%"
     return {"source": str(source), "share of the time": share, "leaves it every": time}
 
 
 def _row(design: "Design", each: "Candidate", size: "Packed") -> dict[str, object]:
-    """Format one candidate. Its bits are the register's, which a bank has for each channel."""
+    """Format one candidate. Its bits are the register's, which a bank has for each channel.
+
+    A randomized core's LFSR is shown after a plus. The last column names the first bound that it
+    misses, as "slow" if that is not one of the requirement's own, or else gives its objection.
+    """
     logs = design.log_figures(each)
     asked = design.requirement
     core = each.core
@@ -167,4 +173,5 @@ def _row(design: "Design", each: "Candidate", size: "Packed") -> dict[str, objec
 
 
 def _time(design: "Design", log_samples: float) -> str:
+    """Write a duration briefly: as a time if the requirement has a rate, and else in samples."""
     return format_duration(log_samples, design.requirement.rate, brief=True)

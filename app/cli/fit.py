@@ -47,6 +47,7 @@ def fit(capture: str, as_json: bool, **options: Any) -> None:
 
 
 def _for_people(result: "Fit") -> dict[str, object]:
+    """Word a fit as labelled fields. Of its two regimes, the first is between bursts."""
     fields: dict[str, object] = {"samples": result.samples, "ones": result.ones}
     fields["p"] = _with_range(result.p, result.p_range)
     fields["independent"] = "no sign against it" if result.independent else "no"
@@ -60,7 +61,7 @@ def _for_people(result: "Fit") -> dict[str, object]:
 
 
 def _with_range(value: float, span: tuple[float, float]) -> str:
-    """With enough digits to tell the three apart."""
+    """Write a value with its range, in the fewest digits from 3 to 9 that tell the three apart."""
     for digits in range(3, 10):
         shown = [f"{float(f'{number:.{digits}g}'):,.10g}" for number in (value, *span)]
         if len(set(shown)) == len({value, *span}):

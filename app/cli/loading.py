@@ -17,7 +17,10 @@ os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # the logarithm of a cou
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Hold garbage collection back during a command's imports."""
+    """Hold garbage collection back during a command's imports.
+
+    The first time, it then freezes all objects so far, so that no later collection searches them.
+    """
     gc.disable()
     try:
         yield

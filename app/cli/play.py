@@ -60,7 +60,11 @@ def play(core: str) -> None:
 
 @contextmanager
 def _keys_at_once() -> Iterator[None]:
-    """For the whole game: `click.getchar` would drop whatever is typed between its calls."""
+    """Have a terminal pass on each key without waiting for Enter, and restore it afterwards.
+
+    It lasts for the whole game, since `click.getchar` would drop whatever is typed between its
+    calls.
+    """
     if sys.platform == "win32" or not sys.stdin.isatty():
         yield
         return
@@ -76,7 +80,10 @@ def _keys_at_once() -> Iterator[None]:
 
 
 def _typed(symbols: list[str]) -> Iterator[int]:
-    """At a terminal, any other key is a slip of the finger. In a file it is a fault."""
+    """Yield each symbol that is typed, until q, Ctrl-D or the end of the input.
+
+    At a terminal, any other key is a slip of the finger. In a file it is a fault.
+    """
     while keys := sys.stdin.buffer.read1().decode("latin-1"):  # type: ignore[union-attr]
         for key in _SPECIAL_KEY.sub("", keys):
             if key in "qQ\x04":
@@ -88,6 +95,7 @@ def _typed(symbols: list[str]) -> Iterator[int]:
 
 
 def _board(rounds: Iterable["Round"], hits: int, guesses: int) -> "Text":
+    """Draw the recent rounds as rows of samples, guesses and hits, with the score below."""
     from rich.text import Text
 
     yours, its, marks = Text("you      "), Text("machine  "), Text("hit      ")

@@ -34,6 +34,7 @@ class _Spinner(logging.Handler):
         self._status = stack.enter_context(Console(stderr=True).status("Working"))
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Print a warning above the spinner, and make any other message the spinner's text."""
         from rich.text import Text
 
         show = (

@@ -17,7 +17,7 @@ from fewbits.cli.tables import show_json, show_table, style_options
 @export_options
 @elaboration_options
 @style_options
-def report(cores: tuple[str, ...], device: str | None, style: str | None, **rules: Any) -> None:
+def report(cores: tuple[str, ...], device: str | None, style: str | None, **options: Any) -> None:
     """Count the bits, gates, LUTs and block RAMs of cores, or of your own module, with Yosys.
 
     All the files of HDL make one module.
@@ -26,14 +26,16 @@ def report(cores: tuple[str, ...], device: str | None, style: str | None, **rule
     from fewbits.subjects.opening import is_a_module
     from fewbits.verbs.report import report
 
+    # With no options to refuse, `is_a_module` only tells files of HDL from cores.
     files = tuple(each for each in cores if is_a_module(each, {}))
     specs = {each: load(each) for each in cores if each not in files}
-    elaboration = {key: rules.pop(key) for key in ("top", "param", "include")}
-    is_a_module(files or None, elaboration)  # which refuses those options without a module
+    # These options are a module's. What stays in `options` is the style of a core's export.
+    elaboration = {key: options.pop(key) for key in ("top", "param", "include")}
+    is_a_module(files or None, elaboration)  # It raises if those are set without a module.
     with progress():
         rows = [asdict(report(files, device, **elaboration))] if files else []
         for given, spec in specs.items():
-            row = asdict(report(spec, device, **rules))
+            row = asdict(report(spec, device, **options))
             # People know a saved core by its file, and its keys can fill a screen.
             rows.append(row if style else row | {"core": given})
     if style == "json" and len(rows) == 1:

@@ -87,16 +87,23 @@ def cell(value: object) -> str:
 
 
 def _cells(rows: Sequence[Row]) -> dict[str, list[str]]:
+    """Turn rows into columns of text by their headings, and leave out those that are all empty."""
     keys = dict.fromkeys(key for row in rows for key in row)
     columns = {key.replace("_", " "): [cell(row.get(key)) for row in rows] for key in keys}
     return {name: cells for name, cells in columns.items() if any(cells)}
 
 
 def _is_numeric(cells: list[str]) -> bool:
+    """Tell whether every cell is empty or begins as a number does."""
     return all(re.match(r"$|[-+]?\d|∞", text) for text in cells)
 
 
 def _show_aligned(columns: dict[str, list[str]]) -> None:
+    """Print columns as a table, with numbers on the right.
+
+    Output that is no terminal gets a width at which nothing folds. Each column takes 2 characters
+    beside its text.
+    """
     from rich import box
     from rich.console import Console
     from rich.table import Table

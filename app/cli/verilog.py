@@ -9,6 +9,11 @@ from fewbits.cli.progress import progress
 
 
 def _exporting(language: str, unit: str, summary: str) -> click.Command:
+    """Make the command that exports in one `language`, whose design `unit` is named in its help.
+
+    The command writes one file, by the function of the language's name, or else a whole bundle.
+    """
+
     @click.command(language, help=summary)
     @click.argument("core")
     @click.option("--name", help=f"The {unit}'s name.  [default: fewbits_KIND]")

@@ -21,11 +21,17 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# The numbers of samples for which a predictor's guarantee is stated.
 _HORIZONS = (10**4, 10**6, 10**8)
 
 
 def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
-    """Empty for a decider whose sources are not known. They are ASCII, as HDL must stay."""
+    """Return the sentences on how well `core` does, in ASCII, as HDL must stay.
+
+    A programmable core gets those of each setting. Without `p`, a health test and a bare predictor
+    get their own promises. Any other core is analyzed, under `p` or its saved requirement, and gets
+    none if it has neither.
+    """
     saved = load_saved(core)
     if saved.core.settings:
         return _settings(saved, p)
@@ -48,7 +54,7 @@ def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
 
 
 def _settings(saved: Saved, p: Hypotheses | None) -> list[str]:
-    """The values of each, and how it does against its requirement or else under `p`."""
+    """State each setting's values, and how it does against its requirement or else under `p`."""
     from fewbits.judging.settings import check_all, described
 
     checks = check_all(saved).parts if saved.settings and p is None else ()
@@ -68,11 +74,13 @@ def _in_ascii(sentences: Iterable[str]) -> list[str]:
 
 
 def _requirement(result: "Check") -> Iterator[str]:
+    """Yield a sentence on the requirement as a whole, one on each case, and one on each fault."""
     asked, readings = result.requirement, result.readings
     if not result.passed:
         log.warning("This core does not meet its own requirement: %s", result.shortfall)
 
     def quoted(case: int | None) -> str:
+        """List what each bound of `case` needs and got. None stands for the bounds on all cases."""
         own = (
             r
             for r in readings
@@ -103,6 +111,7 @@ def _outcome(reading: Reading) -> str:
 
 
 def _figures(analysis: "Analysis") -> Iterator[str]:
+    """Yield an analysis as sentences: an alarm's first times, or else errors and reaction."""
     figures, rate = analysis.log, analysis.rate
     if analysis.is_alarm:
         for case, log_time in zip(figures.cases, analysis.log_first_alarms, strict=True):
@@ -129,6 +138,7 @@ def _figures(analysis: "Analysis") -> Iterator[str]:
 
 
 def _guarantee(core: Predictor) -> Iterator[str]:
+    """Yield how far a predictor can fall short of the best table, after each of `_HORIZONS`."""
     from fewbits.golden.guarantee import guarantee
 
     bounds = ", ".join(f"{guarantee(core, count):.3g} after {count:,}" for count in _HORIZONS)

@@ -188,7 +188,10 @@ def datasheet(bench: Bench, facts: Facts, vectors: Vectors, with_vhdl: bool) -> 
 
 
 def _meanings(bench: Bench) -> dict[str, str]:
-    """Return what each port of the bench's module means."""
+    """Return what each port of the bench's module means.
+
+    It begins with the usual meanings, and rewords those that this kind of core or style changes.
+    """
     style, core = bench.syntax.style, bench.core
     meanings = _MEANINGS | {
         style.reset_port: f"Reset, {style.reset_in_words}. It wins over every other input."

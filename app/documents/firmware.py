@@ -46,7 +46,11 @@ class Tables:
         return "\n\n".join(parts) + "\n"
 
     def header(self) -> str:
-        """Return a header for C or C++. It has only macros, so it costs nothing if it is unused."""
+        """Return a header for C or C++. It has only macros, so it costs nothing if it is unused.
+
+        Each setting gets a macro for each port, under a comment with its figures. Each port then
+        gets an initializer that lists its values in all the settings.
+        """
         blocks = []
         for name, values, figures in self._settings:
             lines = ["{}: {} {}; got {}".format(*row) for row in figures]
@@ -63,6 +67,7 @@ class Tables:
 
 
 def _figures(check: Check) -> Iterator[list[str]]:
+    """Yield a row for each bound: its case, its key, what is needed and what was got."""
     asked = check.requirement
     for reading in check.readings:
         bound, case = reading.bound, "all"

@@ -44,6 +44,7 @@ def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None)
 
 
 def _monitor(core: MonitoredHealth, rate: float | None) -> str:
+    """Say how soon the monitor raises a false alarm, at the most that the claim allows."""
     mean = format_duration(log_monitor_false_alarm(core), rate)
     return (
         "A predictability monitor runs beside the health test. If each guess is right with the "
@@ -54,6 +55,7 @@ def _monitor(core: MonitoredHealth, rate: float | None) -> str:
 
 
 def _shares(core: HealthTest) -> str:
+    """Describe the source that only just keeps the claim, by how many values have each chance."""
     return " and ".join(
         f"{number} value{'s' if number > 1 else ''} of chance {chance:.4g}"
         for chance, number in barely_good(core)
@@ -61,7 +63,12 @@ def _shares(core: HealthTest) -> str:
 
 
 def _criteria(core: SmallHealth) -> Iterator[str]:
-    """Yield whether the test meets each criterion of the standard's section 4.5."""
+    """Yield whether the test meets each criterion of the standard's section 4.5.
+
+    The standard is NIST SP 800-90B. Criterion (a) is on a stuck source, and (b) on a *weakened*
+    one, in which one value is too likely. Only a test of single bits has a `passing_share`, which
+    covers correlated samples too. The chance of detection is rounded down to a tenth of a percent.
+    """
     found = health_figures(core)
     chance = found.weakened_chance or 0
 

@@ -72,7 +72,11 @@ static inline uint32_t ${p}_follow(uintptr_t base, uint8_t *decisions)
 
 
 def driver(core: HostedBank, name: str, first_decision: int, decisions: Sequence[str]) -> str:
-    """Return the header of the module `name`, for C99 or C++. `decisions` has any names."""
+    """Return the header of the module `name`, for C99 or C++. `decisions` has any names.
+
+    It has macros for the sizes, for each register's offset in bytes and its fields, and for the
+    parts of a channel's state. The functions follow, with the module's name as their prefix.
+    """
     sizes = {
         "CHANNELS": core.channels,
         "EVENTS": core.events,

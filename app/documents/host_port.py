@@ -19,6 +19,7 @@ from fewbits.spec.saved import Saved
 
 log = logging.getLogger(__name__)
 
+# The inputs during which firmware is at work, and those of a first round that a reset ends.
 _BESIDE_FIRMWARE = 1 << 11
 _BEFORE_RESET = 1 << 8
 _LONGEST_LEAD = 1 << 19
@@ -116,7 +117,12 @@ def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) ->
 
 
 def _traffic(core: HostedBank, vectors: Vectors, registered: bool) -> Traffic:
-    """Return a test on the samples of `vectors`, with firmware at work during the last."""
+    """Return a test on the samples of `vectors`, with firmware at work during the last.
+
+    A short first round, on the rows in reverse, leaves a state for the second round's reset to
+    clear. The second runs the vectors in order, at full rate up to their last inputs. If that lead
+    would be too long, only the last rows are run.
+    """
     rows, lead = vectors.rows, len(vectors) - _BESIDE_FIRMWARE
     if lead > _LONGEST_LEAD:
         rows, lead = rows[-_BESIDE_FIRMWARE:], 0
@@ -128,6 +134,7 @@ def _traffic(core: HostedBank, vectors: Vectors, registered: bool) -> Traffic:
 
 
 def _page(name: str, traffic: Traffic, with_vhdl: bool) -> str:
+    """Fill in the page on the host port, with tables of the registers and of a channel's state."""
     core = traffic.core
     registers: list[list[object]] = []
     for register in REGISTERS:

@@ -110,7 +110,12 @@ class Analysis:
     @cached_property
     def output_times(self) -> OutputTimes | None:
         """What the output does under a single hypothesis, where a range's first change is
-        soonest."""
+        soonest.
+
+        Each value in turn is taken as the right decision. A wrong episode then begins whenever the
+        output leaves that value, so its mean stay is its share of the time times the time between
+        episodes.
+        """
         if len(self.log.cases) > 1:
             return None
         (soonest,) = self.log.worst(attrgetter("log_first_change"), lowest=True)
@@ -149,6 +154,7 @@ class Analysis:
         means that no such time was found, or that it is past the steps that were asked for.
         """
         cases = [k for k, case in enumerate(self.log.cases) if case.decision or not self.log.latch]
+        # A bound that any deadline meets serves to find each case's worst chain.
         bounds = [Within(case=k, needed=1e300, confidence=confidence) for k in cases]
         if self.settling and self.settling.at_every_sample:
             return first_within(self.settling.wrong, 1 - confidence)
@@ -160,7 +166,11 @@ class Analysis:
 
     @cached_property
     def is_alarm(self) -> bool:
-        """Whether decision 1 is an event, a pulse or a latched one, whose error says little."""
+        """Whether decision 1 is an event, a pulse or a latched one, whose error says little.
+
+        It takes two decisions and a reset to the first. The output must then only pulse, or be
+        latched, or be able to stay up for good under a quiet source.
+        """
         quiet = [each for each in self.log.chains if each.truth == 0]
         resets_quiet = not quiet[0].wrong[quiet[0].start]
         stays_up = self.log.latch or any(each.latches for each in quiet)
@@ -193,6 +203,7 @@ class Analysis:
         return [*dict.fromkeys(self._notes()), *self.remarks]
 
     def _notes(self) -> Iterator[str]:
+        """Yield a note on each trap, on hypotheses that seem swapped, and on any period."""
         chains = self.log.chains
         for each in [] if self.log.latch else chains:
             under = f"Under {self.names[each.truth]}"
@@ -200,7 +211,7 @@ class Analysis:
                 yield f"{under} there is a trap: from some states it never decides {each.truth}."
             if each.latches:
                 yield (
-                    f"{under} it can end up wrong for good, so the time between wrong output_times "
+                    f"{under} it can end up wrong for good, so the time between wrong episodes "
                     "is instead the mean time from reset to the first."
                 )
             if (count := len(each.closed_sets)) > 1:

@@ -54,6 +54,9 @@ def analyze_subject(
     """Find the exact figures of `subject`, unless they are at hand as `figures`.
 
     `rate`, `burst` and `steps` are those of `analyze`, and `names` those of the decisions.
+
+    They are those of its nominal scenario. With `burst`, the same is done for bursty sources. The
+    limit of Hellman (1972) is added only where the machine reads single samples and nothing else.
     """
     scenario, cases, per_second = (
         subject.nominal,
@@ -110,6 +113,8 @@ def _settling(figures: Figures, moore: Machine, steps: float) -> Settling:
     require_range("steps", steps, 1, MAX_STEPS if is_plain else 1e18)
     samples = np.arange(int(steps) + 1) if is_plain else np.linspace(0, steps, _TIMES_FOLLOWED + 1)
     clocks = np.maximum(samples // moore.word - moore.delay, 0).astype(int)
+    # The sources that are followed are those with the most error, and those with the latest
+    # deadline.
     worst = {*figures.chains, *figures.worst(lambda each: each.log_rough_deadline(0.99))}
     curves = [each.wrong_at(clocks) for each in worst if each.truth or not figures.latch]
     return Settling(samples, np.max(curves, axis=0), is_plain)
@@ -123,6 +128,8 @@ def _in_bursts(case: Case, burst: float) -> Case:
         return replace(case, source=Bursts(p=p, burst=burst))
     if p == 1:
         raise InputError("with p = 1 a burst never ends, so --burst does not apply")
+    # Above p = 1/2, `Bursts` takes the length of the runs of zeros, which are shorter by this
+    # factor. They last a sample or more, so this is also the least length of a run of ones.
     shortest = max(1, p / (1 - p))
     if not burst >= shortest * (1 - 1e-12):
         raise InputError(f"with p = {p:g}, --burst must be at least {shortest:g}")

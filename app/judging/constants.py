@@ -1,4 +1,8 @@
-"""`check --find`: searches a module's parameters or a core's keys for values that pass."""
+"""`check --find`: searches a module's parameters or a core's keys for values that pass.
+
+An *excess* is the decades by which a figure misses its bound, and is negative if there is room to
+spare. `ConstantSearch` picks the values to try, from the excesses that `_measure` gives it.
+"""
 
 import logging
 from collections.abc import Mapping
@@ -22,6 +26,7 @@ log = logging.getLogger(__name__)
 MAX_SOUGHT = 4
 _ACCURACY_WEIGHT = 0.05
 """What a decade of error counts for in decades of time, which a constant moves far less."""
+# Values get an exact check if no rough excess is above this.
 _WORTH_CHECKING = 0.01
 _HOPELESS_REFUSALS = 5
 """If the first so many values are all refused, there is no use in going on."""
@@ -58,7 +63,10 @@ class Finder:
         return subject, replace(result, search=outcome)
 
     def _own_values(self) -> Values | None:
-        """Return the subject's present values, if they are plain numbers within the ranges."""
+        """Return the subject's present values, if they are plain numbers within the ranges.
+
+        Names are matched without regard to case, and one that the subject lacks is refused.
+        """
         declared = self._subject.constants
         folded = {name.lower(): str(value).replace("_", "") for name, value in declared.items()}
         for name in (name for name in self._names if name.lower() not in folded):
@@ -72,7 +80,12 @@ class Finder:
         return None
 
     def _measure(self, values: Values) -> Excesses | None:
-        """Return how far `values` miss each bound: roughly, or exactly where they come near."""
+        """Return how far `values` miss each bound: roughly, or exactly where they come near.
+
+        The rough figures take one scenario and the corners of each range. They are corrected by how
+        far the last exact check differed from its estimate, within small limits. Values that cannot
+        be judged give None, unless all the first few fail alike, and that error is then raised.
+        """
         asked = self._asked
         log.info("Trying %s", ", ".join(map("{}={}".format, self._names, values)))
         try:
@@ -104,7 +117,11 @@ class Finder:
 
 
 def _weighed(readings: tuple[Reading, ...] | list[Reading]) -> Excesses:
-    """Put the readings' excesses on one scale, on which a miss by far stays finite."""
+    """Put the readings' excesses on one scale, on which a miss by far stays finite.
+
+    A bound on time has its own weight, its `lateness`. The arcsinh leaves small excesses as they
+    are, and compresses large ones.
+    """
     excesses = np.clip([each.excess - each.bound.tolerance for each in readings], -1e9, 1e9)
     weights = [reading.bound.lateness or _ACCURACY_WEIGHT for reading in readings]
     return np.asarray(np.arcsinh(excesses * weights))

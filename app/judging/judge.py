@@ -29,7 +29,13 @@ def subject_for(asked: Requirement, core: Core) -> Subject:
 
 
 def judge(asked: Requirement, subject: Subject) -> Check:
-    """Find the verdict that all scenarios share. It may be neither a pass nor a miss."""
+    """Find the verdict that all scenarios share. It may be neither a pass nor a miss.
+
+    Scenarios whose minimized machines are equal share one set of figures. Those with the same
+    timing and setting are views of one run, where the worst counts. Between runs, a miss counts
+    only if all have it. If that leaves a figure too near its bound to tell, a finer analysis is
+    tried.
+    """
     remedy, scenarios = subject.remedy(), list(subject.scenarios)
     runs: dict[tuple[str, int], list[Check]] = defaultdict(list)
     by_machine: dict[object, Check] = {}
@@ -58,7 +64,12 @@ def _in_scenario(result: Check, scenario: Scenario) -> Check:
 
 
 def _with_slack(reading: Reading, scenario: Scenario) -> Reading:
-    """Mark a figure as a bound where the true one can be better, and doubt a miss by less."""
+    """Mark a figure as a bound where the true one can be better, and doubt a miss by less.
+
+    `best` is the logarithm of the best that the true figure can be. A time can be shorter by part
+    of a step. If the output flickers, it may be wrong on just one clock of a step, and right at
+    once. If episodes merge, up to twice as many may be there, so that figure itself is halved.
+    """
     bound, machine, best = reading.bound, scenario.machine, reading.log
     if bound.lateness and bound.unit == "samples" and abs(best) < 20:
         # The decision may come on any clock of the last step, or before a small count comes round.

@@ -49,7 +49,11 @@ def check_all(saved: Saved) -> SettingsCheck:
 
 
 def check_one(saved: Saved, asked: Requirement) -> Check:
-    """Hold to `asked` the setting that was designed for it, or else the one that comes nearest."""
+    """Hold to `asked` the setting that was designed for it, or else the one that comes nearest.
+
+    The settings are tried until one passes. A pass is preferred, then one with no certain miss, and
+    then the smallest excess over a bound.
+    """
     own = [index for index, each in enumerate(saved.settings) if each.requirement == asked]
     checks = []
     for index in own[:1] or range(len(saved.core.settings)):

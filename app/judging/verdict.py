@@ -103,6 +103,7 @@ class Check:
         return replace(faulty, wrong_reset=names[decision])
 
     def _entry(self, reading: Reading) -> dict[str, Any]:
+        """Return one bound's entry for JSON. `met` is None if neither that nor a miss was shown."""
         bound, rate = reading.bound, self.requirement.rate
         entry = {
             "decision": wording.decision_of(bound, self.requirement),
@@ -135,7 +136,10 @@ def checked(asked: Requirement, figures: Figures, notes: tuple[str, ...] = ()) -
 
 
 def worst_of(views: Sequence[Check]) -> Check:
-    """Join the checks of one and the same run, so that a miss in any of them counts."""
+    """Join the checks of one and the same run, so that a miss in any of them counts.
+
+    Each bound takes its worst reading, with a certain miss before any other. The faults are pooled.
+    """
     readings = (
         max(same, key=lambda each: (each.is_missed, each.excess))
         for same in zip(*(view.readings for view in views), strict=True)
@@ -152,6 +156,10 @@ def common_to(checks: Sequence[tuple[str, Check]], remedy: str, are_rounded: boo
     """Join the checks of the named ways in which a run may go: a miss counts if it is in all.
 
     If they `are_rounded`, the truth lies between them, so the worst figure is only a bound.
+
+    Each bound takes its worst reading, which is doubtful if it is not met and some run does not
+    surely miss. If any run fails, that is put as a doubt, with the `remedy`. The doubt matters only
+    where no miss is common to all.
     """
     results = [check for _, check in checks]
     readings = []

@@ -36,7 +36,11 @@ Shown = tuple[Witness, ModuleScenario]
 
 
 def with_witnesses(result: Check, module: ModuleSubject, folder: PathLike) -> Check:
-    """Write the inputs that show what `result` misses, and add their paths to it."""
+    """Write the inputs that show what `result` misses, and add their paths to it.
+
+    The search is told the longest deadline, and each missed bound on glitches or bounces, by its
+    key and its case's steady sample. `Bounce` is a kind of `Glitch`.
+    """
     asked = result.requirement
     missed = (reading.bound for reading in result.readings if reading.is_missed)
     too_short = {
@@ -65,6 +69,7 @@ def write_witnesses(
     shown = list(_of_reset_and_clear(module))
     for scenario in islice((each for each in scenarios if each.can_be_replayed), 1):
         for witness in witnesses(scenario.machine, module.conditions.cases, demands):
+            # A latched alarm is meant never to come back to decision 0, so that trap is no fault.
             is_the_latch = module.conditions.latch and (witness.kind, witness.subject) == (
                 "trap",
                 0,
@@ -86,7 +91,13 @@ def write_witnesses(
 
 
 def _of_reset_and_clear(module: ModuleSubject) -> Iterator[Shown]:
-    """Show a reset or a clear that leaves the wrong decision, with a sample on every clock."""
+    """Show a reset or a clear that leaves the wrong decision, with a sample on every clock.
+
+    For reset, it leads to the nearest state from which a reset leaves another decision than at
+    power-up. For clear, it leads to an alarm that a quiet input keeps up, and tries one clock of
+    clear with valid high and then low. `leads` gives the input from reset and the state, or
+    nothing.
+    """
     scenario = module.scenarios.first
     if scenario.clocks > 1:
         with suppress(InputError):  # it may have too many states at that pace
@@ -115,10 +126,18 @@ def _of_reset_and_clear(module: ModuleSubject) -> Iterator[Shown]:
 
 
 def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -> FaultReplay:
+    """Translate a witness from the machine's steps into levels on the module's own ports.
+
+    The replay is a reset, the witness's lead and then its fault. Each step lasts for the scenario's
+    clocks to a sample. A tick, and `valid` if there are gaps, are not part of those runs but
+    periodic strobes: the tick on the last clock of its period, and `valid` on the first of each
+    step.
+    """
     netlist, pins, wired = module.netlist, module.pins, module.wired
     has_gaps = scenario.clocks > 1 and bool(pins.valid.bits)
 
     def values(drive: Drive) -> dict[str, int]:
+        """Return the number on each input port, held ones too, for one clock of `drive`."""
         levels = pins.ties | {
             bit: bool(pin.level(value) >> place & 1)
             for pin, value in pins.driven(drive)
@@ -132,6 +151,7 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
     def runs(
         steps: tuple[HeldInput, ...], comment: str, counts_changes: bool
     ) -> Iterator[InputRun]:
+        """Yield the ports' values and the clocks for each step. The first carries the comment."""
         for index, step in enumerate(step for step in steps if step.clocks):
             drive = Drive(step.symbol, step.event, valid=not has_gaps)._replace(
                 **dict(step.controls)
@@ -140,16 +160,16 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
             yield run if index else run._replace(comment=comment, counts_changes=counts_changes)
 
     strobes = []
-    if (tick := _line(netlist, pins.tick_port)) and scenario.tick:
+    if (tick := _port_bit(netlist, pins.tick_port)) and scenario.tick:
         strobes.append(Strobe(tick, scenario.tick, scenario.tick - 1))
-    if has_gaps and (valid := _line(netlist, pins.valid)):
+    if has_gaps and (valid := _port_bit(netlist, pins.valid)):
         strobes.append(Strobe(valid, scenario.clocks, 0))
     story, lead, fault = _story(witness, pins.decision.name)
     return FaultReplay(
         top=netlist.top,
         parameters=module.wiring.param,
         inputs={name: len(port.bits) for name, port in netlist.inputs.items()},
-        clock=_line(netlist, pins.clock),
+        clock=_port_bit(netlist, pins.clock),
         strobes=tuple(strobes),
         decision=pins.decision.name,
         wanted=pins.decision.level(witness.wanted),
@@ -187,7 +207,8 @@ def _story(witness: Witness, output: str) -> tuple[str, str, str]:
     return story, "on the way", witness.kind
 
 
-def _line(netlist: Netlist, pin: Pin) -> PortBit | None:
+def _port_bit(netlist: Netlist, pin: Pin) -> PortBit | None:
+    """Find the input port of a one-bit `pin`, its place from bit 0, and its declared index."""
     for name, port in netlist.inputs.items():
         for place, (number, bit) in enumerate(port.bits.items()):
             if bit in pin.bits:

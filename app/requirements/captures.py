@@ -51,6 +51,7 @@ class Captures:
 
 
 def _fitted(entry: Mapping[str, Any], folder: Path) -> Capture:
+    """Check the keys that say how to read a case's capture, and fit a source to it."""
     from fewbits.captures import fit_capture  # numba and scipy are slow to load
 
     samples, name = entry["capture"], "array"

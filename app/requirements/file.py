@@ -82,6 +82,7 @@ def names_a_requirement(given: object) -> bool:
 
 
 def _parsed(text: str) -> Table:
+    """Parse TOML. An error quotes its line, or else the last, with a guess at how to write that."""
     try:
         return tomllib.loads(text)
     except RecursionError:
@@ -93,6 +94,10 @@ def _parsed(text: str) -> Table:
 
 
 def _likely_fix(line: str) -> str:
+    """Guess the fix for a line that is no TOML: a table's heading, or a value in plain quotes.
+
+    The pattern takes a key, then = or :, a value in any quotes or none, and any comment.
+    """
     if line.startswith("["):
         return "; each case begins with [[case]]"
     setting = re.fullmatch(
@@ -104,7 +109,11 @@ def _likely_fix(line: str) -> str:
 
 def _place(lines: list[str], case: int | None, key: str) -> str:
     """Say where a key was written, such as `line 7, case 2, within`. TOML's reader keeps no
-    lines."""
+    lines.
+
+    So the lines are split at each `[[case]]`, with the top as section 0, and that section is
+    searched for the key. If it is not there, the section's first line is given.
+    """
     starts = [0, *(n for n, line in enumerate(lines) if re.match(r"\s*\[\[\s*case\s*]]", line))]
     sections = [range(*ends) for ends in pairwise([*starts, len(lines)])]
     index = 0 if case is None else case + 1

@@ -23,7 +23,11 @@ def flag(key: str) -> str:
 
 
 def from_flags(p: Hypotheses, **options: Any) -> Requirement:
-    """Each bound is one value for every hypothesis, or one for each. One `error` is the average."""
+    """Make a requirement from the hypotheses `p` and the options of the short form.
+
+    It builds the table that a file would have, with a case for each hypothesis, and reads that.
+    Each bound is one value for every hypothesis, or one for each. One `error` is the average.
+    """
     cases = [{"decision": f"H{k}", "p": each} for k, each in enumerate(listed(p))]
     table: dict[str, Any] = {"case": cases}
     given = {name: each for name, each in options.items() if each is not None and each is not False}
@@ -52,6 +56,11 @@ def from_flags(p: Hypotheses, **options: Any) -> Requirement:
 
 
 def _entries(name: str, setting: Any, count: int) -> list[Any]:
+    """Split an option into one value for all the hypotheses, or one for each of `count`.
+
+    Text such as 20,000 may be one number. It is taken so, unless it could as well be such a list,
+    and is then refused.
+    """
     entries = listed(setting)
     if isinstance(setting, str) and has_grouped_digits(setting):
         could_be_a_list = len(entries) == count and not any(e.startswith("0") for e in entries)

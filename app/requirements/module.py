@@ -31,6 +31,7 @@ def module_options(arguments: Mapping[str, Any], /, **keys: Any) -> dict[str, An
     They take the place of a requirement file's `keys`, except that tables are joined.
     """
     merged = dict(keys)
+    # The first key, `module`, comes only from a file.
     for name in (*MODULE_KEYS[1:], *FEEDING_KEYS):
         given = arguments.get(name)
         if given and isinstance(given, Mapping):

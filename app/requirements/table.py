@@ -1,4 +1,8 @@
-"""Reads the keys of a requirement, and says where one is wrong."""
+"""Reads the keys of a requirement, and says where one is wrong.
+
+`with self._at(case, key)` puts that key's place in front of any error in its block. A `case` of
+None is the top of the table.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -62,7 +66,10 @@ class TableReader:
     folder: Path = Path()
 
     def requirement(self) -> Requirement:
-        """Read the whole requirement, or refuse it with the place of its first mistake."""
+        """Read the whole requirement, or refuse it with the place of its first mistake.
+
+        Cases that name the same decision share it, and decisions are numbered as they first appear.
+        """
         self._require_known(self.table, None)
         self.module_keys()
         entries = self.table.get("case")
@@ -109,6 +116,7 @@ class TableReader:
         return found
 
     def _require_known(self, entry: Table, case: int | None) -> None:
+        """Refuse a key that `entry` may not have, with where it belongs or what was meant."""
         known = TOP_KEYS if case is None else CASE_KEYS
         for key in (key for key in entry if key not in known):
             plain = key.lower().replace("-", "_")
@@ -121,6 +129,7 @@ class TableReader:
                 raise InputError(f"there is no such key; {fix}")
 
     def _decision(self, case: int, entry: Table) -> str:
+        """Read the name of a case's decision, which is a line of text or a whole number."""
         name = entry.get("decision")
         with self._at(case, "decision"):
             if isinstance(name, bool) or not isinstance(name, str | int) or not str(name).strip():
@@ -130,6 +139,7 @@ class TableReader:
         return str(name).strip()
 
     def _source(self, case: int, entry: Table) -> Source:
+        """Read a case's source: a fit of its `capture`, its `regimes`, or `p` and any `burst`."""
         if "capture" in entry:
             with self._at(case, "capture"):
                 if {"p", "burst", "regimes"} & set(entry):
@@ -163,6 +173,12 @@ class TableReader:
         return [number(each) for each in given] or None
 
     def _case_bounds(self, case: int, entry: Table, decision: int) -> list[Bound]:
+        """Read the bounds of one case, and add a bound on its error if nothing else limits that.
+
+        A latch never comes back to decision 0, so such a case takes only `wrong_every` or `glitch`,
+        and needs one of them. Any other case with neither `error` nor `within` gets `USEFUL_ERROR`,
+        unless a budget of `bits` already keeps its error in view.
+        """
         bounds, is_latched = list[Bound](), self._latch and decision == 0
         if is_latched and not {WrongEvery.key, Glitch.key} & set(entry):
             with self._at(case, WrongEvery.key):
@@ -191,6 +207,7 @@ class TableReader:
         return "bits" in self.table and not {"prior", WrongEvery.key} & set(entry)
 
     def _whole_bounds(self) -> Iterator[Bound]:
+        """Yield the bounds on all cases together. `hysteresis = true` takes its default."""
         for key in (key for key in _WHOLE_BOUNDS if self.table.get(key, False) is not False):
             with self._at(None, key):
                 if self._latch and key in (Chatter.key, AverageError.key):
@@ -205,6 +222,7 @@ class TableReader:
         )
 
     def _tick(self) -> float | None:
+        """Read the time between ticks, counted in words, and have `Timing.of` check it."""
         if "tick" not in self.table:
             return None
         with self._at(None, "tick"):
@@ -222,12 +240,14 @@ class TableReader:
 
     @cached_property
     def _clock_rate(self) -> float | None:
+        """The clock's rate, which `Timing.of` refuses if it does not suit the rate of samples."""
         clock_rate = self._frequency("clock_rate")
         with self._at(None, "clock_rate"):
             Timing.of(self._word, self._rate, clock_rate, None)
         return clock_rate
 
     def _frequency(self, key: str) -> float | None:
+        """Read a rate in hertz from text or a number, or give None if the key is missing."""
         with self._at(None, key):
             given = self.table.get(key)
             is_ready = given is None or isinstance(given, str)
@@ -247,6 +267,7 @@ class TableReader:
 
     @contextmanager
     def _at(self, case: int | None, key: str) -> Iterator[None]:
+        """Put the place of `key` in front of an error in the block, unless it has one."""
         try:
             yield
         except _PlacedError:

@@ -19,7 +19,10 @@ Writer = Callable[[Columns], object]
 
 @contextmanager
 def output_writer(path: Path, widths: dict[str, int]) -> Iterator[Writer]:
-    """`.npy` is an array, `.bin` a byte each, `.csv` a table, and all else a line each."""
+    """Yield a function that appends a chunk of outputs, with fields of these `widths`, to `path`.
+
+    `.npy` is an array, `.bin` a byte each, `.csv` a table, and all else a line each.
+    """
     suffix = path.suffix.lower()
     if suffix in (".gz", ".bz2", ".xz"):
         raise InputError(f"outputs are not compressed; name the file without {suffix}")
@@ -37,6 +40,7 @@ def output_writer(path: Path, widths: dict[str, int]) -> Iterator[Writer]:
 
 
 def _array_writer(file: BinaryIO, widths: dict[str, int]) -> Iterator[Writer]:
+    """Yield a writer of a `.npy` file, and then write its header again with the true length."""
     fields = [(name, payload_type(width)) for name, width in widths.items()]
     dtype = np.dtype(fields if len(fields) > 1 else fields[0][1])
 
@@ -53,6 +57,11 @@ def _array_writer(file: BinaryIO, widths: dict[str, int]) -> Iterator[Writer]:
 
 
 def _lines(outputs: Columns, widths: dict[str, int]) -> bytes:
+    """Format the outputs as lines with commas, without a loop over them.
+
+    Each value's text is looked up in a table of strings of one size. Those are laid side by side,
+    and the zero bytes that pad them are removed.
+    """
     ends = [","] * (len(widths) - 1) + ["\n"]
     cells = [
         _cells(widths[name], end)[outputs[name]] for name, end in zip(widths, ends, strict=True)

@@ -56,6 +56,8 @@ class ModuleReplay:
             tick_period=conditions.timing.ticks(1)[0],
             sample_bits=len(pins.sample.bits),
         )
+        # The mask has a bit for each input, so this asks if the sample or a later input reaches the
+        # output.
         self._reads_early = wired.circuit.inputs_behind_outputs >> self._first_sample_bit > 0
 
     @property
@@ -83,7 +85,11 @@ class ModuleReplay:
             yield chunk, {"decision": wired.decisions(outputs)}
 
     def _rows(self, chunk: Columns) -> Trits:
-        """Return the circuit's inputs for each clock of `chunk`."""
+        """Return the circuit's inputs for each clock of `chunk`.
+
+        Every row begins as a clock with valid high and no reset. The sample port's bits are then
+        filled in, and the tick, which is the last input, is flipped where there is one.
+        """
         pins, payloads = self._wired.pins, chunk["sample"]
         if self.ports.word == 1:
             payloads = np.array(pins.symbols, np.uint64)[payloads]
@@ -101,7 +107,12 @@ class ModuleReplay:
 @uninterrupted
 @compiled()
 def _run(gates: NDArray[Any], roots: NDArray[Any], state: Trits, inputs: Trits) -> Trits:
-    """Step `state` through `inputs`, and give the outputs before each clock and after the last."""
+    """Step `state` through `inputs`, and give the outputs before each clock and after the last.
+
+    A circuit's leaves are its state and then its inputs, and its roots the next state and then the
+    outputs. `may` is scratch space for `evaluate`. The extra last pass keeps the last inputs, and
+    leaves the state alone.
+    """
     count = len(state)
     leaves, results = (
         np.empty((1, count + inputs.shape[1]), np.uint8),

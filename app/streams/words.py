@@ -59,7 +59,11 @@ class Words:
             )
 
     def _grouped(self, chunk: Columns) -> dict[str, NDArray[Any]]:
-        """Return the words that `chunk` completes, with a row of samples for each."""
+        """Return the words that `chunk` completes, with a row of samples for each.
+
+        Samples that fill no word wait in `_partial`, which has a row for each channel. A word's
+        `position` is the number of its last sample in the stream, counted from 1.
+        """
         samples, word = chunk["sample"], self._core.word
         count = (self.left_over + len(samples)) // word
         if "channel" not in chunk:
@@ -85,6 +89,7 @@ class Words:
             ports["sample"] = samples.sum(axis=1, dtype=kind) if counted else _flags(samples, kind)
         if period := core.tick_period:
             ports["tick"] = ticks = np.zeros(len(samples), np.uint8)
+            # A tick falls on each word whose number, counted from 1, is a multiple of the period.
             ticks[(-first - 1) % period :: period] = 1
         for name, value in self._values.items():
             ports[name] = np.full(len(samples), value, payload_type(core.inputs[name]))
@@ -92,6 +97,7 @@ class Words:
 
 
 def _flags(rows: Bits, kind: np.dtype[np.generic]) -> Payloads:
+    """Pack each row of samples into one payload of the type `kind`, with the first as bit 0."""
     packed = np.packbits(rows, axis=1, bitorder="little")
     padded = np.pad(packed, [(0, 0), (0, kind.itemsize - packed.shape[1])])
     return padded.view(kind.base).reshape(len(rows), *kind.shape)
@@ -106,7 +112,11 @@ def _deal(
     rows: Bits,
     lasts: NDArray[np.int64],
 ) -> int:
-    """Add each sample to its channel's word. Give the words that fill, and their last indices."""
+    """Add each sample to its channel's word in `partial`, and return how many words fill up.
+
+    `filled` counts each channel's samples so far. A full word is copied to `rows`, and the index of
+    its last sample to `lasts`.
+    """
     count = 0
     for index, channel in enumerate(channels):
         partial[channel, filled[channel]] = samples[index]

@@ -28,12 +28,16 @@ class CoreSubject(Subject):
 
     @property
     def scenarios(self) -> Iterator[Scenario]:
-        """A core with a tick port has one for each whole period that stands for the tick's."""
+        """A core with a tick port has one for each whole period that stands for the tick's.
+
+        If the LFSR's period is short enough, its real sequence of draws becomes part of the
+        machine. Otherwise the draws are taken to be ideal.
+        """
         decider = self.core.deciding
         periods = self.conditions.timing.ticks(1) if "tick" in decider.inputs else [None]
         for period in periods:
             moore = machine(decider.changed(period=period) if period else decider)
-            if (lfsr := decider.lfsr) and self._has_its_very_lfsr(moore.states):
+            if (lfsr := decider.lfsr) and self._unrolls_its_lfsr(moore.states):
                 moore = moore.unrolled(moore.events(Draws(lfsr).take(lfsr.period), lfsr.width))
             yield Scenario(analyzable(moore), tick=period, rounded=len(periods) > 1)
 
@@ -62,7 +66,8 @@ class CoreSubject(Subject):
         }
         return replace(self, core=self.core.changed(**keys))
 
-    def _has_its_very_lfsr(self, states: int) -> bool:
+    def _unrolls_its_lfsr(self, states: int) -> bool:
+        """Tell whether it is a lone decider whose LFSR is short enough to join its states."""
         lfsr = self.core.deciding.lfsr
         is_small = lfsr is not None and lfsr.period * states <= MAX_STATES_WITH_LFSR
         return is_small and self.core.deciding is self.core

@@ -115,6 +115,7 @@ class ModuleSubject(Subject):
     def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
         """Refuse an alarm that should latch and does not, and otherwise prepare the figures."""
         machine = scenario.analyzable
+        # It can if some move from a state with the alarm up leads to decision 0.
         can_fall = not machine.decisions[machine.edges[machine.decisions > 0]].all()
         if self.conditions.latch and can_fall:
             raise InputError(
@@ -172,7 +173,11 @@ class ModuleSubject(Subject):
             )
 
     def remedy(self) -> str:
-        """Name what acts between samples, unless the clock is known."""
+        """Name what acts between samples, unless the clock is known.
+
+        If registers still move after the longest gap that is tried, no verdict is possible, and
+        this raises.
+        """
         if not self._has_open_gaps:
             return super().remedy()
         gaps, valid = self.scenarios.gaps, self.pins.valid.name
@@ -208,4 +213,5 @@ class ModuleSubject(Subject):
 
     @property
     def _has_open_gaps(self) -> bool:
+        """Whether gaps in `valid` can matter, and no clock rate says how long they are."""
         return self.conditions.timing.clocks is None and self.scenarios.longest_gap != 0

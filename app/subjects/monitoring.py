@@ -11,7 +11,11 @@ from fewbits.units import format_duration
 
 
 def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
-    """Yield notes on where each of a monitor's figures comes from."""
+    """Yield notes on where each of a monitor's figures comes from.
+
+    The first case is the good source, whose figures are exact. The others depend on how soon the
+    predictor learns, so their times are simulated.
+    """
     good = figures.chains[0].source.ones
     is_fair = math.isclose(good, 1 / core.alphabet, abs_tol=1e-3)
     yield f"Here p is how predictable the source is, at order {core.predictor.order}."

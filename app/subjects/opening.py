@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 def is_a_module(given: object, options: Mapping[str, Any]) -> bool:
-    """Tell whether `given` is a module. If not, refuse any `options` that only a module takes."""
+    """Tell whether `given` is a module. If not, refuse any `options` that only a module takes.
+
+    A module is a file with a suffix of HDL, a list of files, or a design in Amaranth.
+    """
     if isinstance(given, str | os.PathLike):
         if Path(given).suffix.lower() in HDL_SUFFIXES:
             return True

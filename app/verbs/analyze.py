@@ -58,6 +58,7 @@ def analyze(
     """
     options: dict[str, Any] = module_options(locals()) | {"clock_rate": clock_rate}
     terms: dict[str, Any] = {"rate": rate, "burst": burst, "steps": steps}
+    # For a core, this raises if any of a module's options is set.
     if is_a_module(core, options):
         if p is None:
             raise InputError("give --p, the chance of a one under each hypothesis: 0.01,0.4")

@@ -64,6 +64,7 @@ def audit(
     draw(analysis, plot, subject.files)
     scenario, terms = subject.nominal, {"burst": burst, "steps": steps}
     findings = structure(scenario.machine, max(len(cases), 2))
+    # The first entry is the decision after power-up, and any other that after a later reset.
     (_, at_power_up), *running = scenario.resets()
     return Audit(
         top=subject.netlist.top,

@@ -119,6 +119,7 @@ def bundle(
 
 
 def _firmware_files(saved: Saved, name: str) -> dict[str, str]:
+    """Return a programmable core's page and C header of settings, by their file names."""
     from fewbits.documents.firmware import Tables
     from fewbits.judging.settings import check_all
 
@@ -127,6 +128,7 @@ def _firmware_files(saved: Saved, name: str) -> dict[str, str]:
 
 
 def _suits_vhdl(name: str) -> bool:
+    """Tell whether `name` can name a VHDL entity, and warn if it cannot."""
     try:
         Vhdl.require_name(name)
     except InputError as error:
@@ -136,6 +138,7 @@ def _suits_vhdl(name: str) -> bool:
 
 
 def _fusesoc(bench: Bench, with_vhdl: bool) -> str:
+    """Return the bundle's core file for FuseSoC, with a target for VHDL if it has any."""
     names = {"name": bench.name, "vector_file": bench.vector_file}
     return _FUSESOC.format(
         version=metadata.version("fewbits"),

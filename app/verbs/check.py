@@ -55,6 +55,7 @@ def check(
     Raises:
         InputError: If neither a pass nor a miss can be shown. It says what is lacking.
     """
+    # This picks a module's options out of the arguments, which then override the file's keys.
     stated = module_options(locals())
     requirement, keys = load_with_module_keys(requirement)
     options = module_options(stated, **keys)
@@ -70,6 +71,7 @@ def check(
             return Finder(asked(), subject, find).run()
         return subject, decided(judge(asked(), subject))
 
+    # For a core, this raises if any of a module's options is set.
     if is_a_module(hardware, stated | {"witness": witness}):
         from fewbits.judging.witness import with_witnesses  # slow to import
         from fewbits.subjects.module import ModuleSubject

@@ -116,6 +116,8 @@ def _candidates(
     widths: Sequence[int] | None,
     alphabet: int,
 ) -> list[Predictor]:
+    """List a predictor for each rule, order and width, with the defaults for any that is None."""
+    # Making a predictor checks the alphabet.
     alphabet = Predictor(order=0, alphabet=alphabet).alphabet
     if orders is None:
         orders = [order for order in ORDERS if alphabet**order <= MAX_CONTEXTS]

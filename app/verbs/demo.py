@@ -16,6 +16,7 @@ from fewbits.synth.resources import Report
 from fewbits.verbs.report import report
 from fewbits.verbs.run import Run, run
 
+# The example sequence of Cover and Shenhar (1977).
 PAPER_EXAMPLE = "0101101010110101101101101"
 _FLIPS = 100_000
 
@@ -44,10 +45,10 @@ def demo(
     time_unit: str | None = None,
     radix: str | None = None,
 ) -> list[Showing]:
-    """Simulate, check and synthesize both papers' machines, on `samples` or on built-in inputs.
+    """Simulate, check and synthesize the machines of Hellman (1972) and Cover and Shenhar (1977).
 
     Args:
-        samples: A path or an array. The other keywords say how to read it.
+        samples: A path or an array, or None for built-in inputs. The keywords say how to read it.
         format: The file's format, where its content does not show it.
         column: The column of a table that has the samples, by name or number.
         channel_column: The column that has each sample's channel, for a bank.
@@ -96,6 +97,7 @@ def demo(
 
 
 def _built_in() -> list[tuple[Core, str, Any]]:
+    """List each core of the demo with the name of its input and that input's bits."""
     text = resources.files("fewbits").joinpath("passage.txt").read_bytes()
     return [
         (Counter(), "p = 0.75", _flips(0.75)),

@@ -109,6 +109,11 @@ def design_core(
             )
 
     def read(source: Any, captures: Captures) -> Requirement:
+        """Read one requirement, apply the overriding options, and refuse a hopeless one.
+
+        If reading fails, and longer captures would give a design, the error says that
+        instead.
+        """
         try:
             asked = from_flags(source, **flags) if as_flags else load_requirement(source, captures)
         except InputError:
@@ -123,6 +128,7 @@ def design_core(
         return asked
 
     def design_one(asked: Requirement, captures: Captures) -> Design:
+        """Search for one core, and turn a failure into an error that says what binds."""
         if predictor is not None and captures.by_case:
             raise InputError("a capture gives a source's rate, not a predictor's; give a monitor p")
         if predictor is not None and channels is not None:

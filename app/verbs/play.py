@@ -38,6 +38,7 @@ def play(core: CoreLike, samples: Iterable[int]) -> Iterator[Round]:
             if comparison.first_mismatch:
                 raise CheckError(str(comparison.first_mismatch))
             figures.add(inputs, outputs)
+            # `hidden` is the guess that the hardware gave after the sample before.
             guess = hidden if comparison.samples > spec.order else None
             yield Round(int(inputs["sample"][0]), guess, **figures.figures())
             hidden = int(outputs["guess"][0])

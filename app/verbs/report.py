@@ -45,6 +45,7 @@ def report(
         top, param, include: How to elaborate a module, as for `audit`.
     """
     target = None if device is None else device_named(device)
+    # For a core, this raises if any of a module's options is set.
     if is_a_module(core, {"top": top, "param": param, "include": include}):
         sources = Sources.of(core, include)
         netlist = elaborate(sources, top, param)

@@ -136,6 +136,7 @@ def run(
     """
     options = module_options(locals() | {"clock": clock_port, "valid": valid_port})
     replay, files = None, [core]
+    # For a core, this raises if any of a module's options is set.
     if is_a_module(core, options):
         from fewbits.streams.replay import ModuleReplay  # slow to import
 
@@ -213,6 +214,7 @@ def run(
 
 
 def _device(core: Core, vcd: Path | None, port: str | None) -> AbstractContextManager[Device]:
+    """Open the hardware to run on: the board at `port`, or else a simulator."""
     if port is None:
         return simulator(core, vcd)
     if vcd is not None:

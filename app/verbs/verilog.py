@@ -49,6 +49,7 @@ def _written(
     p: Hypotheses | None,
     style: Style,
 ) -> str:
+    """Return the core's text in a `language`, under its figures, and write any `output`."""
     spec = load(core)
     text = with_header(printer(spec, name, style, language), spec, claims(core, p))
     if output is not None:

@@ -6,4 +6,6 @@ step, by repeated squaring. Their deadlines come from `phase_bound` and `restart
 about paths are asked of the `shortened` machine.
 
 A *phase* is the number of clocks since the period began, and a *tick* is a period's last clock.
+
+Any other clock is *ordinary*. A state is *met* at a phase if some input reaches it at that phase.
 """

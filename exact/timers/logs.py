@@ -14,6 +14,8 @@ from fewbits.exact.wide import INFINITY, LOG_UNIT, ZERO
 ENDLESS = 1e30
 """Stands for the logarithm of infinity, which could not be multiplied by a chance of 0."""
 
+# A scaled factor below e^−345, about 1e-150, is dropped, so that no product of two underflows. A
+# scaled sum below 1e-130 may owe its digits to such factors, and is summed again.
 _NEGLIGIBLE, _DOUBTFUL = -345.0, 1e-130
 
 
@@ -24,12 +26,20 @@ def logs(values: ArrayLike) -> Floats:
 
 
 def of_wides(values: Wides) -> Floats:
-    """Convert wide numbers to natural logarithms."""
+    """Convert wide numbers to natural logarithms.
+
+    A wide number is a complex one: its real part is the mantissa, and its imaginary part is the
+    exponent, in steps whose logarithm is `LOG_UNIT`.
+    """
     return np.minimum(logs(values.real) + values.imag * LOG_UNIT, ENDLESS)
 
 
 def as_wides(values: Floats) -> Wides:
-    """Convert natural logarithms to wide numbers."""
+    """Convert natural logarithms to wide numbers.
+
+    The nearest whole multiple of `LOG_UNIT` becomes the exponent, in the imaginary part, and the
+    remainder the mantissa. Anything from half of `ENDLESS` up is infinite.
+    """
     finite = np.where(np.isfinite(values) & (values < ENDLESS / 2), values, 0)
     exponents = np.rint(finite / LOG_UNIT)
     wide = np.exp(finite - exponents * LOG_UNIT) + 1j * exponents
@@ -54,6 +64,7 @@ def product(left: Floats, right: Floats) -> Floats:
     (rows, row_scales), (columns, column_scales) = _scaled(left, 1), _scaled(right, 0)
     plain = rows @ columns
     result = logs(plain) + row_scales + column_scales
+    # An entry is linked if at least one of its terms is not 0.
     linked = np.isfinite(left).astype(np.float32) @ np.isfinite(right).astype(np.float32) > 0
     doubtful = linked & (plain < _DOUBTFUL)
     for row in np.flatnonzero(doubtful.any(axis=1)):
@@ -73,14 +84,21 @@ def _scaled(values: Floats, axis: int) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True, eq=False)
 class Doubling:
-    """The powers of a matrix A whose rows lack `leaks` of adding up to 1, and their sums."""
+    """The powers of a matrix A whose rows lack `leaks` of adding up to 1, and their sums.
+
+    Every array holds natural logarithms. `leaks` has each state's chance of leaving the matrix's
+    states in one step.
+    """
 
     matrix: Floats
     leaks: Floats
     _levels: list[tuple[Floats, Floats]] = field(default_factory=list)
 
     def level(self, bit: int) -> tuple[Floats, Floats]:
-        """Return A^n, and the sum of A^t over t < n, for n = 2^bit."""
+        """Return A^n, and the sum of A^t over t < n, for n = 2^bit.
+
+        Each level is the one below joined to itself, and is kept once it has been computed.
+        """
         if not self._levels:
             self._levels.append((self.matrix, logs(np.eye(len(self.matrix)))))
         while len(self._levels) <= bit:
@@ -91,7 +109,10 @@ class Doubling:
         return self._levels[bit]
 
     def over(self, steps: int) -> tuple[Floats, Floats]:
-        """Return A^n, and the sum of A^t over t < n, for any n of `steps`."""
+        """Return A^n, and the sum of A^t over t < n, for any n of `steps`.
+
+        It starts from no steps at all, and joins on the level of each bit that is set in n.
+        """
         found = logs(np.eye(len(self.matrix))), np.full_like(self.matrix, -np.inf)
         for bit in range(steps.bit_length()):
             if steps >> bit & 1:
@@ -99,7 +120,11 @@ class Doubling:
         return found
 
     def expected(self, steps: NDArray[np.int64], values: Floats, reward: Floats) -> Floats:
-        """Return for each n in `steps` a row of A^n·values + Σ A^t·reward over t < n."""
+        """Return for each n in `steps` a row of A^n·values + Σ A^t·reward over t < n.
+
+        Each bit of n applies that level's power to the row, and adds the rewards of that level's
+        steps.
+        """
         means = np.tile(values, (len(steps), 1))
         for bit in range(int(steps.max()).bit_length()):
             (power, total), taken = self.level(bit), np.flatnonzero(steps >> bit & 1)
@@ -109,4 +134,5 @@ class Doubling:
 
     @staticmethod
     def _joined(first: tuple[Floats, ...], second: tuple[Floats, ...]) -> tuple[Floats, Floats]:
+        """Join the pairs (A^m, sum below m) and (A^n, sum below n) into that for m + n steps."""
         return product(first[0], second[0]), np.logaddexp(first[1], product(first[0], second[1]))

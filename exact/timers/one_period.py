@@ -1,6 +1,8 @@
 """Simplifies a machine with a timer: prunes what its phases rule out, and finds a free timer in it.
 
 The analysis of a free timer takes more states than that of one that samples restart.
+
+A *tick* is the last clock of a period, and a *phase* the number of clocks since it began.
 """
 
 import math
@@ -15,6 +17,7 @@ from fewbits.exact.minimal import minimized
 from fewbits.exact.paths import reached_from
 from fewbits.exact.timed_machine import TimedMachine, with_timer
 
+# The most ticks of the one timer that a state's period may span. Each takes a copy of the state.
 _MOST_COPIES = 8
 
 
@@ -28,6 +31,8 @@ def pruned(machine: Machine) -> Machine:
     if not isinstance(machine, TimedMachine):
         return machine.reachable()
     meets_a_tick = _met_on_ticks(machine)
+    # For each state, letter and event, hold that input until a state that meets a tick, or a move
+    # that restarts the period. The state reached is the stand-in, whose move on a tick is taken.
     places: Any = np.indices(machine.moves.shape)
     stand_ins, letters, events = places
     for _ in range(machine.states):
@@ -49,13 +54,19 @@ def pruned(machine: Machine) -> Machine:
 
 
 def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
-    """Tell for each state whether some input has the machine in it on a period's last clock."""
+    """Tell for each state whether some input has the machine in it on a period's last clock.
+
+    It follows the set of all states that the machine can be in, clock by clock through a period.
+    Once a set repeats, the one on the last clock follows from the cycle's length. Restarts and
+    ticks lead to states that begin new periods, which are followed in turn.
+    """
     lengths = machine.lengths.tolist()
     clock, tick, restarts = (
         each.reshape(machine.states, -1).tolist()
         for each in (machine.moves, machine.on_tick, machine.restarts)
     )
     ending, begun = set[int](), set[int]()
+    # The states that are still to be followed, by their period's length and their phase.
     pending: dict[tuple[int, int], set[int]] = {}
     for start in machine.starts:
         pending.setdefault((lengths[start], machine.phase), set()).add(start)
@@ -75,6 +86,7 @@ def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
             following = frozenset(target for target, restarted in moves if not restarted)
             following |= {start for start in at_any_phase if lengths[start] == length}
             if (again := clocks_of.setdefault(following, len(sets))) < len(sets):
+                # Skip to the set at which the cycle stands on the period's last clock.
                 sets.append(sets[again + (length - phase - 1 - again) % (len(sets) - again)])
                 break
             sets.append(following)
@@ -90,6 +102,11 @@ def with_one_period(machine: TimedMachine) -> Machine | None:
 
     A state whose period spans several ticks has a copy for each, and a state of one clock ignores
     them.
+
+    The new period is the greatest common divisor of the differences between all times at which a
+    long period can end. Copy c of state s has the number c·states + s, and has seen c ticks. The
+    result is None if an input can restart a period, or if no period of two clocks or more fits with
+    few enough copies.
     """
     lengths = machine.lengths
     is_long = lengths > 1
@@ -122,6 +139,10 @@ def _beginnings(machine: TimedMachine) -> tuple[NDArray[np.int64], int]:
     """Return a time from reset at which each state's period begins, and a common period.
 
     Any other time at which it begins is a multiple of that period later.
+
+    A search from reset gives each state the first such time that it finds. An ordinary move keeps
+    the time, and a tick adds the period's length. Where another path gives another time, the
+    difference goes into a greatest common divisor, which is 0 if no paths differ.
     """
     (earliest, latest), lengths = machine.phases, machine.lengths.tolist()
     begins, pending, period = {machine.start: 0}, [machine.start], 0

@@ -1,4 +1,10 @@
-"""Bounds the chance of being wrong some clocks after a change, from every phase of a free timer."""
+"""Bounds the chance of being wrong some clocks after a change, from every phase of a free timer.
+
+A *tick* is a period's last clock, and any other is *ordinary*. A vector of `chances` has the chance
+of being wrong at the end, from each state. So matrices are applied to it backwards in time.
+`Powers.envelope(d, v)` bounds such a vector over any number of steps below 2^d, and
+`Powers.expected(steps, v)` gives a row for each number of steps.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,11 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.powers import Floats, Powers
-from fewbits.exact.words import kept, stochastic
+from fewbits.exact.words import floor_nonzero, renormalized
 
 _Clocks = int | NDArray[np.int64]
+# A deadline that is so many periods away counts as never.
 _MOST_PERIODS = 1 << 60
+# A rough deadline cuts the period into so many equal parts.
 _ROUGH_STEPS = 8
+# The multiples of the usual number of blocks that `is_enough` tries in turn.
 _FINENESSES = (1, 8, 128)
 
 
@@ -27,6 +36,9 @@ class PhaseBound:
 
     `fineness` multiplies the number of blocks. If the phases are only `sampled`, one from each
     block, the result is a lower bound.
+
+    `tick` is the matrix of a tick, `timer` the clocks in a period, and `wrong` is 1 for each state
+    whose decision is wrong. A state occurs only from its `earliest` phase to its `latest`.
     """
 
     clocks: Powers
@@ -47,6 +59,10 @@ class PhaseBound:
     def wrong_at(self, clocks: int) -> float:
         """Bound the chance from the worst state and phase. The true chance never rises with
         `clocks`.
+
+        It takes the worst of three kinds of start: those that see no tick in that time, those near
+        enough to a tick for the most whole periods to follow it, and those that see one period
+        fewer.
         """
         in_time = self.earliest + clocks < self.timer
         worst = 0.0
@@ -61,7 +77,11 @@ class PhaseBound:
         return float(worst)
 
     def is_enough(self, clocks: int, allowed: float) -> bool | None:
-        """Tell whether the chance is down to `allowed` by then, or None if no blocks can tell."""
+        """Tell whether the chance is down to `allowed` by then, or None if no blocks can tell.
+
+        With ever finer blocks, it stops once the lower bound is too high or the upper one low
+        enough.
+        """
         for finer in (replace(self, fineness=each) for each in _FINENESSES):
             if replace(finer, sampled=True).wrong_at(clocks) > allowed:
                 return False
@@ -77,6 +97,8 @@ class PhaseBound:
         rough = self.rough_deadline(allowed)
         if rough == math.inf:
             return None
+        # The first step is a sixteenth of the estimate or of a period, and each is four times the
+        # last.
         low, high, step = int(rough), int(rough), max(int(min(rough, self.timer)) // 16, 1)
         while self.wrong_at(high) > allowed:
             if step > 64 * (rough + self.timer):  # at some phase, the error itself is too high
@@ -84,13 +106,20 @@ class PhaseBound:
             low, high, step = high, high + step, 4 * step
         while low >= 0 and self.wrong_at(low) <= allowed:
             high, low, step = low, max(low - step, -1), 4 * step
+        # Bisect to one clock if the bound is exact, and else to about an eighth of a block.
         while high - low > 1 + (not self.is_exact) * min(high, self.timer) // (8 * self._blocks):
             middle = (low + high) // 2
             low, high = (middle, high) if self.wrong_at(middle) > allowed else (low, middle)
         return high
 
     def rough_deadline(self, allowed: float) -> float:
-        """Estimate the deadline from a few phases, interpolating between a few more."""
+        """Estimate the deadline from a few phases, interpolating between a few more.
+
+        It finds the last period in which the chance is too high from a period's start, and takes
+        the chance at evenly spaced phases of three periods around there. The deadline is where that
+        curve crosses `allowed`. It does the same for starts at every second phase, and takes the
+        latest.
+        """
         phases = np.unique(np.linspace(0, self.timer - 1, _ROUGH_STEPS + 1).astype(int))
         within = self.clocks.expected(phases, self.wrong)
         periods, late = self._last_late_period(within, allowed)
@@ -101,7 +130,7 @@ class PhaseBound:
         curve = np.concatenate([late, late @ onward, late @ onward @ onward])
         times = np.add.outer(self.timer * (max(periods - 1, 0) + np.arange(3.0)), phases).ravel()
         deadline = _crossing(times, curve[:, self.earliest == 0].max(axis=1), allowed)
-        at_tick = kept(curve @ self.tick.T)
+        at_tick = floor_nonzero(curve @ self.tick.T)
         for to_go in phases[: -1 : _ROUGH_STEPS // 4].tolist():
             chances = self.clocks.after(to_go, at_tick)[:, self._is_met(to_go, to_go)].max(axis=1)
             if chances.max() > allowed:
@@ -118,6 +147,7 @@ class PhaseBound:
         def is_late(chances: Floats) -> bool:
             return bool(chances[:, self.earliest == 0].max() > allowed)
 
+        # Double the number of periods until it is enough, and then search it bit by bit.
         bits, periods, chances = 0, 0, within
         while is_late(within @ self.periods.square(bits).T):
             if 1 << (bits := bits + 1) == _MOST_PERIODS:
@@ -130,22 +160,33 @@ class PhaseBound:
     def _across(self, to_go: range, periods: int, total: int) -> float:
         """Bound the chance over each k in `to_go`, with so many whole `periods`, and k + j =
         `total`.
+
+        k counts the ordinary clocks before the first tick, and j those after the whole periods.
+        Each block of k's gets a row, which is worked out backwards in time: through the block's
+        least j, the periods, the tick, and the block's least k. An envelope at each end covers the
+        rest of the block.
         """
         doublings = max((len(to_go) // self._blocks).bit_length() - 1, 0)
         block = 1 << doublings
+        # The least k of each block. The last block overlaps the one before, so that it stays in
+        # range.
         firsts = np.minimum(np.arange(to_go.start, to_go.stop, block), to_go.stop - block)
         if self.sampled:
             firsts, doublings, block = np.r_[firsts, to_go.stop - 1], 0, 1
         chances = self.clocks.envelope(doublings, self.wrong)
         chances = self.clocks.expected(total - (firsts + block - 1), chances)
-        chances = chances @ stochastic(self.tick @ self.periods.power(periods)).T
+        chances = chances @ renormalized(self.tick @ self.periods.power(periods)).T
         chances = self.clocks.expected(firsts, self.clocks.envelope(doublings, chances))
         fewest = firsts[:, np.newaxis]
         return float((chances * self._is_met(fewest, fewest + block - 1)).max())
 
     def _is_met(self, fewest: _Clocks, most: _Clocks) -> NDArray[np.bool_]:
         """Tell for each state whether it is met with from `fewest` to `most` ordinary clocks to
-        go."""
+        go.
+
+        A state at phase p has `timer` − 1 − p ordinary clocks to go, so this asks if two ranges
+        overlap.
+        """
         last = self.timer - 1
         return np.asarray((last - self.earliest >= fewest) & (last - self.latest <= most))
 
@@ -153,6 +194,9 @@ class PhaseBound:
     def _blocks(self) -> int:
         """The number of blocks of phases, which is lower for a large machine, whose products are
         slow.
+
+        Blocks times matrix entries are kept near 2^21, with from 64 to 256 blocks before
+        `fineness`.
         """
         return min(max((1 << 21) // len(self.wrong) ** 2, 64), 256) * self.fineness
 
@@ -162,6 +206,7 @@ def _crossing(times: Floats, chances: Floats, allowed: float) -> float:
     late = np.flatnonzero(chances > allowed)
     if not len(late) or late[-1] + 1 == len(times):
         return float(times[late[-1]]) if len(late) else 0
+    # The two points are in reverse, since `interp` needs rising values. The floor avoids log(0).
     around = [late[-1] + 1, late[-1]]
     logs = np.log(np.maximum(chances[around], allowed * 1e-9))
     return float(np.interp(math.log(allowed), logs, times[around]))

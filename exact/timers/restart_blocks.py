@@ -2,6 +2,9 @@
 
 Where in its block a period ends is then not known, so the worst place is taken. That is exact for
 blocks of one clock, and otherwise an upper bound.
+
+The work goes backwards in time. A vector holds, for each state, the mean of some values a number of
+clocks later, and a matrix times that vector adds one clock.
 """
 
 from dataclasses import dataclass
@@ -19,7 +22,8 @@ class RestartChain:
     """The matrices of a chain whose periods the samples restart.
 
     `clock` is that of an ordinary clock, `tick` that of a period's last, and `onward` the part of
-    `clock` that restarts nothing. The rest are as in `RestartedTimerChain`.
+    `clock` that restarts nothing. Each state has a period of `lengths` clocks, occurs from its
+    `earliest` phase to its `latest`, and has a 1 in `wrong` if its decision is wrong.
     """
 
     clock: Floats
@@ -41,7 +45,12 @@ class RestartChain:
         return Powers(self.clock)
 
     def unrolled(self, length: int) -> "RestartChain":
-        """Return the same chain with a state for each phase of the periods of that `length`."""
+        """Return the same chain with a state for each phase of the periods of that `length`.
+
+        The states of that length stand for phase 0, and a copy of them is appended for each later
+        phase. A move that restarts nothing leads to the next copy, and the last copy moves as on a
+        tick. All of these then have periods of one clock.
+        """
         members, count = np.flatnonzero(self.lengths == length), len(self.lengths)
         origins = np.r_[np.arange(count), np.tile(members, length - 1)]
         copies = [members, *np.arange(count, len(origins)).reshape(length - 1, -1)]
@@ -62,6 +71,7 @@ class RestartChain:
             onward,
             tick,
             lengths=np.where(is_unrolled, 1, lengths),
+            # A copy for a phase that never occurs gets the empty range of phases from 1 to 0.
             earliest=np.where(is_unrolled, is_unmet, earliest),
             latest=np.where(is_unrolled, 0, latest),
             wrong=self.wrong[origins],
@@ -72,6 +82,8 @@ class Blocks:
     """Upper bounds on the mean of `values` after each number of blocks of 2^`doublings` clocks.
 
     They are found backwards in time, a block at a time. A block must be at most half of any period.
+
+    `_fresh[n]` has the bound after n blocks, from each state at the start of its period.
     """
 
     def __init__(self, chain: RestartChain, doublings: int, values: Floats) -> None:
@@ -82,7 +94,12 @@ class Blocks:
 
     def bounds(self, blocks: int) -> Floats:
         """Bound the mean after so many `blocks`, from every state at each phase in which it is
-        met."""
+        met.
+
+        It first extends `_fresh` as far as needed. A state whose period is one clock takes a block
+        of ordinary clocks, and each `_Counter` steps the states of its own length. The result is
+        one flat list of bounds, of which callers take the worst.
+        """
         chain = self._chain
         while len(self._fresh) <= blocks:
             fresh = self._fresh[-1]
@@ -103,44 +120,69 @@ class _Counter:
     """
 
     def __init__(self, chain: RestartChain, length: int, doublings: int, values: Floats) -> None:
+        """Prepare the matrices for blocks of 2^`doublings` clocks.
+
+        `_survivals[b]` has the chances of the paths of 2^b clocks that restart nothing, and
+        `_restarts[b]` those of all other paths. `_whole_way` survives from the first block of
+        phases to the one before the last.
+
+        Three lists gain an entry with each block of time. `_endless` has the bounds if the period
+        never ended, `_ending` those from its last block of phases, and `_differences` what the end
+        adds to `_endless` from the block before the last.
+        """
         self.states, self._block = np.flatnonzero(chain.lengths == length), 1 << doublings
         self._chain, self._doublings = chain, doublings
         self._last_block, self._may_end_early = (length - 1) >> doublings, length % self._block > 0
         self._tick = chain.tick[self.states]
-        self._lasts = [chain.onward[np.ix_(self.states, self.states)]]
+        self._survivals = [chain.onward[np.ix_(self.states, self.states)]]
         for _ in range(length.bit_length()):
-            square = self._lasts[-1] @ self._lasts[-1]
-            self._lasts.append(square * (square > 1e-100))
+            square = self._survivals[-1] @ self._survivals[-1]
+            # Chances below 1e-100 are dropped, so that their products do not underflow.
+            self._survivals.append(square * (square > 1e-100))
         self._restarts = [chain.clocks.square(bit)[self.states] for bit in range(doublings + 1)]
-        for restarts, lasts in zip(self._restarts, self._lasts, strict=False):
-            restarts[:, self.states] = np.maximum(restarts[:, self.states] - lasts, 0)
-        self._whole_way = np.linalg.matrix_power(self._lasts[doublings], self._last_block - 1)
+        for restarts, survival in zip(self._restarts, self._survivals, strict=False):
+            restarts[:, self.states] = np.maximum(restarts[:, self.states] - survival, 0)
+        self._whole_way = np.linalg.matrix_power(self._survivals[doublings], self._last_block - 1)
         first = values[self.states]
         self._endless, self._ending, self._differences = [first], [first], [0 * first]
 
     def step(self, fresh: Floats, soon: Floats) -> Floats:
         """Go back a block, and return the bounds at the start of a period. `fresh` are those for
         all states, and `soon` bounds their means after any fewer clocks than a block."""
+        # From the last block of phases, the tick may come on any clock. Take the worst, by
+        # doubling.
         ending, after_restart = self._tick @ soon, self._chain.clock @ soon
-        for lasts, restarts in zip(self._lasts, self._restarts[:-1], strict=False):
-            ending = np.maximum(ending, lasts @ ending + restarts @ after_restart)
-        lasts, restarted = self._lasts[self._doublings], self._restarts[-1] @ fresh
-        endless, nearly = (lasts @ each[-1] + restarted for each in (self._endless, self._ending))
+        for survival, restarts in zip(self._survivals, self._restarts[:-1], strict=False):
+            ending = np.maximum(ending, survival @ ending + restarts @ after_restart)
+        survival, restarted = self._survivals[self._doublings], self._restarts[-1] @ fresh
+        # `nearly` is from the block of phases before the last, which leads into the last.
+        endless, nearly = (
+            survival @ each[-1] + restarted for each in (self._endless, self._ending)
+        )
         self._endless.append(endless)
         self._ending.append(ending)
         self._differences.append(
             (np.maximum(nearly, ending) if self._may_end_early else nearly) - endless
         )
+        # From a period's start, the difference counts only once the count has come that far.
         felt = self._differences[max(len(self._differences) - self._last_block, 0)]
         return np.asarray(endless + self._whole_way @ felt)
 
     def bounds(self, blocks: int) -> Floats:
-        """Bound the mean after so many `blocks`, from these states in each block of phases."""
+        """Bound the mean after so many `blocks`, from these states in each block of phases.
+
+        Row 0 is for the period's last block of phases, and each further row for one block earlier.
+        Such a row takes the difference from `lags` blocks of time ago, times the chance of no
+        restart for that long. Only the entries of states that occur in their row's phases are
+        returned.
+        """
         lags = np.arange(min(blocks + 1, self._last_block))
         rows = np.array(self._differences[blocks::-1][: len(lags)])
-        for bit, lasts in enumerate(self._lasts[self._doublings :][: len(lags).bit_length()]):
+        for bit, survival in enumerate(
+            self._survivals[self._doublings :][: len(lags).bit_length()]
+        ):
             taken = lags >> bit & 1 == 1
-            rows[taken] = rows[taken] @ lasts.T
+            rows[taken] = rows[taken] @ survival.T
         rows = np.vstack([self._ending[blocks], self._endless[blocks] + rows])
         ends = self._block * (self._last_block + 1 - np.arange(len(rows)))[:, np.newaxis]
         starts = ends - self._block

@@ -1,5 +1,8 @@
 """Bounds the chance of being wrong some clocks after a change, where samples restart a long
 counter.
+
+`Blocks` follows the chain in blocks of 2^k clocks, and its `bounds(n)` lists upper bounds on that
+chance after n blocks. Longer blocks reach further, and give a looser bound.
 """
 
 import math
@@ -15,9 +18,11 @@ from fewbits.exact.powers import Floats
 from fewbits.exact.timers.restart_blocks import Blocks, RestartChain
 from fewbits.spec.errors import InputError
 
+# The most blocks that are ever followed, and about how many a deadline and an estimate take.
 _MOST_BLOCKS, _FINE_BLOCKS, _ROUGH_BLOCKS = 1 << 15, 2048, 64
 _BLOCKS_A_PERIOD = 4
 """At least, in the shortest period."""
+# The most states that the chain may have once a short period's phases are among them.
 _MOST_UNROLLED = 512
 _WORK = 2e7
 """The blocks times the entries of a matrix."""
@@ -43,6 +48,7 @@ class RestartBound:
         if clocks[-1] > self._reach:
             raise InputError(f"this machine can be followed for {self._reach:,} clocks")
         blocks = self._blocks(int(clocks[-1]), self._fine_blocks)
+        # The true chance never rises, so an earlier bound holds later too.
         return np.minimum.accumulate([blocks.bounds(n // blocks.clocks).max() for n in clocks])
 
     def deadline(self, allowed: float) -> Deadline | None:
@@ -53,6 +59,9 @@ class RestartBound:
         """Estimate the deadline from a few blocks, or else from the mean reaction.
 
         A reaction of many periods is close to exponentially distributed.
+
+        So its deadline is the mean times −ln(`allowed`). But a mean within a factor of two (0.3
+        decades) of the longest period is taken for one fixed wait, which is then the deadline.
         """
         shortest, longest = self.given.periods[0], self.given.periods[-1]
         is_quick = self._chain is self.given and self.log_reaction < math.log10(
@@ -64,7 +73,10 @@ class RestartBound:
         return self.log_reaction + (0 if is_one_period else math.log10(-math.log(allowed)))
 
     def is_late(self, clocks: float, allowed: float) -> bool:
-        """Tell whether `clocks` are surely too few, by the best place for each period's end."""
+        """Tell whether `clocks` are surely too few, by the best place for each period's end.
+
+        An upper bound on minus the chance of being wrong is a lower bound on that chance.
+        """
         if clocks > self._reach:
             return False
         blocks = self._blocks(math.ceil(clocks), self._fine_blocks, sign=-1)
@@ -75,11 +87,13 @@ class RestartBound:
 
         The true chance never rises, so any time at which the bound is low enough serves.
         """
+        # The horizon sets the blocks' length, and begins a tenth above the mean reaction.
         horizon = math.ceil(1.1 * 10**self.log_reaction) + 1
         farthest = min(2 * _TAIL * (horizon + 2 * self.given.periods[-1]), self._reach)
         while True:
             blocks = self._blocks(horizon, count)
             most = min(_TAIL * horizon, farthest) // blocks.clocks
+            # Add a quarter more blocks until they are enough, and then bisect for the fewest.
             enough = max(horizon // blocks.clocks, 1)
             while enough < most and blocks.bounds(enough).max() > allowed:
                 enough += enough // 4 + 1
@@ -93,13 +107,21 @@ class RestartBound:
             horizon *= _TAIL
 
     def _blocks(self, horizon: int, count: int, sign: int = 1) -> Blocks:
+        """Prepare `sign` times the chance of being wrong, in about `count` blocks to `horizon`.
+
+        A block's length is rounded down to a power of two, and is at most `_longest_block`.
+        """
         doublings = max(min(horizon // count, self._longest_block).bit_length() - 1, 0)
         return Blocks(self._chain, doublings, sign * self._chain.wrong)
 
     @cached_property
     def _chain(self) -> RestartChain:
         """The chain with its far shorter periods unrolled, since they would keep the blocks
-        short."""
+        short.
+
+        To unroll a period is to give each of its phases states of their own. That is done where the
+        longest period is over `_ROUGH_BLOCKS` times as long, and the states stay few enough.
+        """
         chain = self.given
         for length in chain.periods[:-1]:
             states = len(chain.lengths) + length * np.count_nonzero(chain.lengths == length)
@@ -113,8 +135,10 @@ class RestartBound:
 
     @property
     def _reach(self) -> int:
+        """The most clocks that are followed: `_MOST_BLOCKS` of the longest power of two allowed."""
         return _MOST_BLOCKS << self._longest_block.bit_length() - 1
 
     @property
     def _fine_blocks(self) -> int:
+        """The blocks to a horizon that `_WORK` pays for, within fixed limits."""
         return int(np.clip(_WORK / self._chain.clock.size, 4 * _ROUGH_BLOCKS, _FINE_BLOCKS))

@@ -3,6 +3,11 @@
 From the start of one period to that of the next it is a small chain like any other: the embedded
 chain of a semi-Markov process. What happens within a period comes by repeated squaring, in
 logarithms, since outlasting one can be all but impossible.
+
+Arrays of floats hold natural logarithms here, so `product` multiplies matrices and `logaddexp`
+adds. A *tick* is a period's last clock, and any other is *ordinary*. `rewards` has two rows: what
+each state earns on an ordinary clock, and on a tick. A *group* is the states whose periods have one
+length.
 """
 
 import math
@@ -27,7 +32,7 @@ MAX_RESTARTED_STATES = 256
 """Of one period's length."""
 
 
-class _Stretch:
+class _Group:
     """The `states` whose period is `length` clocks, while the chain stays `inside`.
 
     A period is `cut` short on an ordinary clock, or `ends` on its last. From its start, `until`
@@ -37,6 +42,11 @@ class _Stretch:
     def __init__(
         self, chain: "RestartedTimerChain", length: int, inside: NDArray[np.bool_]
     ) -> None:
+        """Split an ordinary clock's moves by whether they cut the period short.
+
+        A move cuts it by restarting the count or by leaving `inside`. The powers of the other
+        moves' matrix, and their sum, carry the period to its last clock.
+        """
         self.length, self.states = length, np.flatnonzero(chain.lengths == length)
         goes_on = ~chain.restarts & inside[chain.moves]
         onward = chain.matrix(chain.moves, goes_on)[np.ix_(self.states, self.states)]
@@ -59,14 +69,19 @@ class _Periods:
 
     def __init__(self, chain: "RestartedTimerChain", inside: NDArray[np.bool_]) -> None:
         self.inside = inside
-        self.stretches = [_Stretch(chain, n, inside) for n in np.unique(chain.lengths).tolist()]
+        self.groups = [_Group(chain, n, inside) for n in np.unique(chain.lengths).tolist()]
 
     @cached_property
     def eliminated(self) -> Eliminated:
-        """The embedded chain, with the states inside eliminated."""
+        """The embedded chain, with the states inside eliminated.
+
+        Its matrix has the chance that a period which begins in one state is followed by one in
+        another, by a cut or by a tick. `eliminate` takes it as a table in which every state moves
+        to every state.
+        """
         states = len(self.inside)
         matrix = np.empty((states, states))
-        for each in self.stretches:
+        for each in self.groups:
             matrix[each.states] = each.gathered(each.cut, each.ends)
         everywhere = np.tile(np.arange(states, dtype=np.int32), (states, 1))
         return eliminate(everywhere, as_wides(matrix), self.inside)
@@ -75,7 +90,7 @@ class _Periods:
         """Return from each state the mean sum over one period, of `rewards` for a clock and a
         tick."""
         sums = np.empty(len(self.inside))
-        for each in self.stretches:
+        for each in self.groups:
             sums[each.states] = each.gathered(*rewards[:, each.states])
         return sums
 
@@ -83,9 +98,12 @@ class _Periods:
         """Return the mean sum of `rewards` from the start of a period until the chain leaves."""
         return of_wides(expected_rewards(self.eliminated, as_wides(self.each(rewards))))
 
-    def closing(self, rewards: Floats) -> list[tuple[_Stretch, Floats, Floats]]:
-        """Return for each stretch what a clock and a tick add to that sum, if they end its
-        period."""
+    def closing(self, rewards: Floats) -> list[tuple[_Group, Floats, Floats]]:
+        """Return for each group what a clock and a tick add to that sum, by ending a period.
+
+        Each is the clock's own reward, plus the sum from wherever the next period begins. An entry
+        is the group, the values for an ordinary clock, and those for a tick.
+        """
         fresh = self.fresh(rewards)
         return [
             (
@@ -93,7 +111,7 @@ class _Periods:
                 np.logaddexp(rewards[0, each.states], product(each.cut, fresh)),
                 np.logaddexp(rewards[1, each.states], product(each.ends, fresh)),
             )
-            for each in self.stretches
+            for each in self.groups
         ]
 
 
@@ -123,16 +141,25 @@ class RestartedTimerChain(TimerChain):
         return self._log_longest(self._waits_by_phase(self.wrong), self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
-        for stretch, on_clock, on_tick in _Periods(self, inside).closing(logs([inside, inside])):
-            log_waits = partial(stretch.log_waits, on_clock, on_tick)
-            yield log_waits, stretch.length, stretch.states
+        """Yield for each group the mean times to leave `inside`, by the clocks to go.
+
+        With it come the group's period and its states. A reward of 1 on each clock counts the time.
+        """
+        for group, on_clock, on_tick in _Periods(self, inside).closing(logs([inside, inside])):
+            log_waits = partial(group.log_waits, on_clock, on_tick)
+            yield log_waits, group.length, group.states
 
     def log_toggles_after(self, earlier: MarkovChain) -> float:
-        """Return the mean output changes after `earlier`'s long run, over every phase."""
+        """Return the mean output changes after `earlier`'s long run, over every phase.
+
+        Changes are counted until the chain reaches the most likely state of a closed set;
+        `_unsettled` marks all other states. Both chains have the same groups, and each pair adds
+        its part.
+        """
         assert isinstance(earlier, RestartedTimerChain)
         away = self._unsettled
         closing = _Periods(self, away).closing(logs(self._crossings(self.decisions) * away))
-        pairs = zip(earlier._periods.stretches, closing, strict=True)
+        pairs = zip(earlier._periods.groups, closing, strict=True)
         parts = [self._toggles_within(earlier, old, *new) for old, new in pairs]
         return float(as_log10(np.logaddexp.reduce(parts)))
 
@@ -142,7 +169,11 @@ class RestartedTimerChain(TimerChain):
         return self._bound.wrong_at(clocks)
 
     def log_rough_deadline(self, confidence: float) -> float:
-        """Estimate the deadline, which for a steady input is the exact one."""
+        """Estimate the deadline, which for a steady input is the exact one.
+
+        The steady deadline exists only if the input will most likely not change before the machine
+        settles. Otherwise `RestartBound` gives the estimate.
+        """
         if self.never_settles(confidence):
             return math.inf
         if steady := self._steady_deadline(1 - confidence):
@@ -153,6 +184,7 @@ class RestartedTimerChain(TimerChain):
         return self._bound.deadline(allowed) if self._bound.is_within_reach else None
 
     def _refined(self, allowed: float, clocks: int) -> Deadline | None:
+        """Give None, since there is no finer search than `_find_deadline` has made."""
         return None
 
     def _is_late(self, allowed: float, clocks: int) -> bool:
@@ -160,6 +192,7 @@ class RestartedTimerChain(TimerChain):
 
     @cached_property
     def _bound(self) -> RestartBound:
+        """The search for deadlines, which takes the chain's matrices as plain chances."""
         chain = RestartChain(
             clock=self.matrix(self.moves),
             onward=self.matrix(self.moves, ~self.restarts),
@@ -178,7 +211,12 @@ class RestartedTimerChain(TimerChain):
     @cached_property
     def _beginnings(self) -> tuple[Floats, NDArray[np.int32]]:
         """The long-run rate at which periods begin in each state, and the name of its closed
-        set."""
+        set.
+
+        The embedded chain's stationary distribution counts periods. Dividing it by their mean
+        duration, within each closed set, gives a rate for each clock. A reward whose logarithm is 0
+        counts clocks.
+        """
         shares, sets = stationary_distribution(
             self._periods.eliminated, self.start, self.source.settled
         )
@@ -190,13 +228,19 @@ class RestartedTimerChain(TimerChain):
 
     @cached_property
     def _long_run(self) -> tuple[Wides, NDArray[np.int32]]:
+        """The stationary distribution, and the name of each state's closed set.
+
+        A state's share is the rate at which periods begin, times the mean time that each spends in
+        it.
+        """
         (rates, sets), shares = self._beginnings, np.empty(len(self.moves))
-        for each in self._periods.stretches:
+        for each in self._periods.groups:
             shares[each.states] = product(rates[each.states], np.logaddexp(each.before, each.until))
         return as_wides(shares), sets
 
     @cached_property
     def _log_episode_rate(self) -> float:
+        """The wrong episodes for each clock: the rate of periods, times those in each."""
         episodes = logs(self._crossings(self.wrong.view(np.uint8)) * ~self.wrong)
         return float(
             as_log10(np.logaddexp.reduce(self._beginnings[0] + self._periods.each(episodes)))
@@ -205,19 +249,22 @@ class RestartedTimerChain(TimerChain):
     def _toggles_within(
         self,
         earlier: "RestartedTimerChain",
-        old: _Stretch,
-        new: _Stretch,
+        old: _Group,
+        new: _Group,
         on_clock: Floats,
         on_tick: Floats,
     ) -> float:
-        """Sum the toggles over each phase of one stretch at which the source can change.
+        """Sum the toggles over each phase of one group at which the source can change.
 
         That is one power of a chain with three parts: before the change, after it, and a state that
         stays for good once the toggles are counted.
         """
         before, after = len(old.states), len(new.states)
+        # A state's number is the machine's state times the source's states, plus the source's. The
+        # change keeps the machine's state, and draws the new source's from its long-run shares.
         same = old.states[:, np.newaxis] // len(earlier.chances) == new.states // len(self.chances)
         entering = self.source.settled[new.states % len(self.chances)] * self._unsettled[new.states]
+        # The rows and columns are the old group's states, the new group's, and then the last state.
         chain = np.full((before + after + 1,) * 2, -np.inf)
         chain[:before, :before], chain[:before, before:-1] = (
             old.clocks.matrix,

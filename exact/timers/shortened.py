@@ -2,6 +2,9 @@
 
 A steady input soon brings the state to rest, or into a loop. So one clock in the middle of a period
 can stand for very many, if they are a whole number of each loop.
+
+That is the *long clock*. The time to *settle* is the most clocks that a steady input takes to bring
+the state into its loop.
 """
 
 import math
@@ -49,6 +52,7 @@ class Shortened:
         event.
         """
         letters = self.machine.letters
+        # `letters` is indexed by a word's ones, so [-0] is a word of zeros and [-1] one of ones.
         return int(sample if letters is None else letters[-sample]) * len(self.machine.chances)
 
     def times_to(self, goals: NDArray[np.bool_], column: int | None = None) -> NDArray[np.float64]:
@@ -77,6 +81,10 @@ class Shortened:
         """Give the real machine's input for the `columns` that lead through `states` here.
 
         There is none in runs if only an input that keeps changing can outlast a period.
+
+        Each column is one real clock, except where it enters a state by the long clock. The skipped
+        clocks are then filled with one steady input that leaves the state as it was, the path's own
+        if that does. Equal neighbours are joined into runs of (column, clocks).
         """
         steps = [[(column, 1)] for column in columns]
         for place in np.flatnonzero(self.clocks[states[1:]] > 1).tolist():
@@ -90,7 +98,11 @@ class Shortened:
         return tuple((column, sum(n for _, n in run)) for column, run in runs)
 
     def _returns(self, state: int, column: int, clocks: int) -> bool:
-        """Tell whether so many `clocks` of one input leave the state as it was, within a period."""
+        """Tell whether so many `clocks` of one input leave the state as it was, within a period.
+
+        It holds the input until the state comes round, without a restart. That loop's length must
+        divide `clocks`.
+        """
         machine, first = self.machine, self.origins[state]
         assert isinstance(machine, TimedMachine)
         moves, restarts = (x.reshape(machine.states, -1) for x in (machine.moves, machine.restarts))
@@ -105,7 +117,12 @@ class Shortened:
 
 @lru_cache(2)
 def shortened(machine: Machine) -> Shortened:
-    """Cut the periods of `machine` short. Several figures in a row ask for the same one."""
+    """Cut the periods of `machine` short. Several figures in a row ask for the same one.
+
+    A long period keeps four times the clocks that settling and a loop take, plus enough for the
+    skipped clocks to be a whole number of loops. The short timer then becomes part of the state,
+    and the state at the middle phase is charged for the skipped clocks.
+    """
     if not isinstance(machine, TimedMachine):
         states = machine.states
         return Shortened(
@@ -117,6 +134,7 @@ def shortened(machine: Machine) -> Shortened:
     to_go = periods[machine.start] - machine.phase
     phase = max(int(lengths[machine.start] - to_go), 0) if machine.phase else 0
     whole = replace(machine, lengths=lengths, phase=phase).whole()
+    # A state of `whole` has the number phase × states + state.
     phases, origins = np.divmod(np.flatnonzero(whole.reached()), machine.states)
     to_middle, skipped = lengths[origins] // 2 - phases, (periods - lengths)[origins]
     hurried = (to_middle > 0) & (to_middle <= settling + loop) & (skipped > 0)
@@ -143,7 +161,12 @@ def clocks_in_step(machine: Machine) -> int:
 
 
 def _steady_loops(machine: TimedMachine) -> tuple[NDArray[np.int32], NDArray[np.int32], set[int]]:
-    """Set all steady inputs side by side, as one machine, and find its loops and their lengths."""
+    """Set all steady inputs side by side, as one machine, and find its loops and their lengths.
+
+    Each column of the table gets its own copy of the states, so every state has one move. A move
+    that restarts the period counts as staying put. The results are that table, the name of each
+    state's loop or −1, and the set of the loops' lengths.
+    """
     own = np.arange(machine.states, dtype=np.int32).reshape(-1, 1, 1)
     moves = np.where(machine.restarts, own, machine.moves).reshape(machine.states, -1)
     moves = (moves + machine.states * np.arange(moves.shape[1], dtype=np.int32)).T.reshape(-1, 1)

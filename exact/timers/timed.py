@@ -2,6 +2,11 @@
 
 With A for an ordinary clock and B for a tick's, one period is A^(T−1)·B. That is a chain like any
 other, and each figure adds to its answer what happens within a period.
+
+A *tick* is a period's last clock, and any other is *ordinary*.
+`Powers.expected([n], values, reward)` gives from each state the mean of `values` n clocks on, plus
+the rewards on the way. `_crossings(labels)` has two rows, for an ordinary clock and a tick, of each
+state's chance that its label changes.
 """
 
 import math
@@ -23,10 +28,12 @@ from fewbits.exact.timers.phase_bound import PhaseBound
 from fewbits.exact.timers.restarted import RestartedTimerChain
 from fewbits.exact.timers.timer_chain import PhasedWaits, TimerChain
 from fewbits.exact.wide import INFINITY, log10
-from fewbits.exact.words import stochastic
+from fewbits.exact.words import renormalized
 from fewbits.spec.numbers import LOG_RANGE
 
+# The most states beside a timer. The matrices are dense, so the work grows with their cube.
 MAX_TIMED_STATES = 1024
+# The number of phases over which the output's changes are averaged.
 _PHASES = 256
 _ENDLESS = 1e160
 """A mean time that only an infinite one, held to a float's range, adds up to."""
@@ -36,6 +43,10 @@ class Period:
     """One period of a chain that stays where it is once it has left the states `inside`."""
 
     def __init__(self, chain: "FreeTimerChain", inside: NDArray[np.bool_]) -> None:
+        """Make the matrices of a `tick` and a `whole` period, and the powers of `clocks`.
+
+        The powers are taken a clock at a time if that is estimated to cost less than squaring.
+        """
         self.inside, own = inside, np.arange(len(inside), dtype=np.int32)[:, np.newaxis]
         clock, self.tick = (
             chain.matrix(np.where(inside[:, np.newaxis], moves, own))
@@ -45,9 +56,10 @@ class Period:
         stepping = 2400 * chain.timer * np.count_nonzero(clock)
         is_sparse = stepping < len(clock) ** 3 * chain.timer.bit_length()
         self.clocks = (SparsePowers if is_sparse else Powers)(clock)
+        # Only the columns of the states that a tick can lead to are not 0.
         begins, whole = self.tick.any(axis=0), np.zeros_like(clock)
         whole[:, begins] = self.clocks.after(chain.timer - 1, self.tick[:, begins].T).T
-        self.whole = stochastic(whole)
+        self.whole = renormalized(whole)
 
     @cached_property
     def eliminated(self) -> Eliminated:
@@ -77,7 +89,10 @@ class FreeTimerChain(TimerChain):
 
     @cached_property
     def log_error(self) -> float:
-        """The long-run share of wrong decisions, or the least that this analysis can resolve."""
+        """The long-run share of wrong decisions, or the least that this analysis can resolve.
+
+        Floats resolve figures down to 10^−`LOG_RANGE`, and a smaller share is given as that.
+        """
         log_share = self.log_share(self.wrong)
         if log_share > -LOG_RANGE > self._log_episode_rate > -math.inf:
             # Changes both ways are too rare to resolve, and the share rests on their ratio.
@@ -117,19 +132,29 @@ class FreeTimerChain(TimerChain):
         return math.log10(max(self.samples(self._bound.rough_deadline(1 - confidence)), 1))
 
     def log_toggles_after(self, earlier: MarkovChain) -> float:
-        """Return the mean output changes after `earlier`'s long run, over evenly spread phases."""
+        """Return the mean output changes after `earlier`'s long run, over evenly spread phases.
+
+        At each phase, `before` is the old chain's distribution, and `after` the mean changes from
+        each state until the new chain reaches its most likely one. The source's state is the lowest
+        digit of a chain's. It is summed out of `before`, and averaged out of `after` by its
+        long-run shares.
+        """
         assert isinstance(earlier, FreeTimerChain)
         phases = np.unique((np.arange(_PHASES) + 0.5) / _PHASES * self.timer // 1).astype(int)
         away = self._unsettled
         toggles = self._gathered(away, *self._crossings(self.decisions) * away)
         after = toggles.later(self.timer - 1 - phases).reshape(len(phases), -1, len(self.chances))
-        before = earlier._period.clocks.spread(phases, earlier._at_ticks)
+        before = earlier._period.clocks.distributions(phases, earlier._at_ticks)
         before = before.reshape(len(phases), -1, len(earlier.chances)).sum(axis=2)
         return _log(float((before * (after @ self.source.settled)).sum()) / len(phases))
 
     @cached_property
     def log_reaction_clocks(self) -> float:
-        """The mean reaction in clocks, from the worst state at its worst phase."""
+        """The mean reaction in clocks, from the worst state at its worst phase.
+
+        The waits from a period's start come first. If those are beyond what floats resolve, the
+        analysis in logarithms takes over, and otherwise the phases are searched for the longest.
+        """
         waits = self._waits(self.wrong)
         if abs(log_fresh := log10(waits.fresh[largest(waits.fresh)])) > LOG_RANGE:
             return log_fresh if math.isinf(log_fresh) else self._in_logarithms.log_reaction_clocks
@@ -139,6 +164,7 @@ class FreeTimerChain(TimerChain):
         yield self._phased(self._waits(inside))
 
     def _phased(self, waits: _Gathered) -> PhasedWaits:
+        """Give the log waits as a function of the clocks to go, with the period and states."""
         states = np.arange(len(self.moves))
         return lambda to_go: as_log10(logs(waits.later(to_go))), self.timer, states
 
@@ -158,13 +184,18 @@ class FreeTimerChain(TimerChain):
 
     @cached_property
     def _in_logarithms(self) -> RestartedTimerChain:
-        """The same chain for the slower analysis, in which no chance is too small."""
+        """The same chain for the slower analysis, in which no chance is too small.
+
+        That is the analysis of a restarted timer, given equal periods and no move that restarts
+        one.
+        """
         shared = {each.name: getattr(self, each.name) for each in fields(TimerChain) if each.init}
         lengths, restarts = np.full(len(self.moves), self.timer), np.zeros(self.moves.shape, bool)
         return RestartedTimerChain(**shared, lengths=lengths, restarts=restarts)
 
     @cached_property
     def _bound(self) -> PhaseBound:
+        """The bound on the chance of being wrong, over all states and phases."""
         period = self._period
         return PhaseBound(
             period.clocks,
@@ -182,41 +213,61 @@ class FreeTimerChain(TimerChain):
 
     @cached_property
     def _long_run(self) -> tuple[Wides, NDArray[np.int32]]:
+        """The stationary distribution, and the name of each state's closed set.
+
+        It is the mean time in each state over one period, from the distribution at a period's
+        start.
+        """
         visits = self._period.clocks.visits(self.timer, self._at_ticks)
         return wides(visits / self.timer), self._after_ticks[1]
 
     @cached_property
     def _after_ticks(self) -> tuple[Wides, NDArray[np.int32]]:
-        """The long-run distribution at the start of a period, with each state's closed set."""
+        """The long-run distribution at the start of a period, with each state's closed set.
+
+        That is the stationary distribution of the chain of whole periods. `odds` is the
+        distribution at reset, which weighs the closed sets. A reset within a period is first
+        carried past the next tick.
+        """
         period, odds = self._period, np.zeros(len(self.moves))
         odds[self.start :][: len(self.chances)] = self.source.settled
         if self.phase:
             odds = (
-                period.clocks.spread(np.array([self.timer - 1 - self.phase]), odds)[0] @ period.tick
+                period.clocks.distributions(np.array([self.timer - 1 - self.phase]), odds)[0]
+                @ period.tick
             )
         return stationary_distribution(period.eliminated, 0, odds)
 
     @cached_property
     def _at_ticks(self) -> Floats:
         """The same distribution, as floats."""
-        return stochastic(floats(self._after_ticks[0])[np.newaxis]).ravel()
+        return renormalized(floats(self._after_ticks[0])[np.newaxis]).ravel()
 
     @cached_property
     def _log_episode_rate(self) -> float:
+        """The wrong episodes that begin on each clock: those of a period, over its length."""
         on_clock, on_tick = self._crossings(self.wrong.view(np.uint8)) * ~self.wrong
         per_period = self._period.clocks.expected([self.timer - 1], on_tick, on_clock)[0]
         return _log(float(self._at_ticks @ per_period) / self.timer)
 
     def _from_first_phase(self, found: _Gathered) -> Wides:
+        """Give the sums from each state at the phase that the timer has after reset."""
         if not self.phase:
             return found.fresh
         (values,) = found.later(np.array([self.timer - 1 - self.phase]))
         return np.where(values > _ENDLESS, INFINITY, wides(values))
 
     def _waits(self, inside: NDArray[np.bool_]) -> _Gathered:
+        """Find the mean clocks until the chain leaves `inside`, as a reward of 1 on each."""
         return self._gathered(inside, inside.astype(float), inside.astype(float))
 
     def _gathered(self, inside: NDArray[np.bool_], on_clock: Floats, on_tick: Floats) -> _Gathered:
+        """Find the mean sum of the rewards `on_clock` and `on_tick`, while it stays `inside`.
+
+        The sum over one period is the reward of one step in the chain of whole periods, whose
+        solution is the total from a period's start. From any other phase, the rest of that period
+        comes first.
+        """
         period = Period(self, inside)
         per_period = period.clocks.expected([self.timer - 1], on_tick, on_clock)[0]
         fresh = expected_rewards(period.eliminated, wides(per_period))

@@ -1,4 +1,8 @@
-"""What the analyses of a free timer and of one that samples restart have in common."""
+"""What the analyses of a free timer and of one that samples restart have in common.
+
+A *tick* is a period's last clock, and any other is *ordinary*. The lowest digit of a state's number
+is the source's state, which picks the row of `chances`.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,6 +13,7 @@ from numpy.typing import NDArray
 from fewbits.exact.chain import Chain
 from fewbits.exact.powers import Floats
 
+# The points of each finer grid, in the search for the worst phase.
 _ZOOMED_PHASES = 32
 
 PhasedWaits = tuple[Callable[[NDArray[np.int64]], Floats], int, NDArray[np.intp]]
@@ -43,6 +48,7 @@ class TimerChain(Chain):
 
     @property
     def _chances(self) -> Floats:
+        """The chance of each column of moves, with a row for every state."""
         return self.chances[np.arange(len(self.moves)) % len(self.chances)]
 
     def _crossings(self, labels: NDArray[np.uint8]) -> Floats:
@@ -56,6 +62,11 @@ class TimerChain(Chain):
         raise NotImplementedError
 
     def _log_waits_at_reset(self, inside: NDArray[np.bool_]) -> list[float]:
+        """List the mean times to leave `inside` from each start, of which callers take the worst.
+
+        If the timer runs on through a reset, the longest and the shortest time from any phase of
+        the other starts are added.
+        """
         if not self.any_phase:
             return super()._log_waits_at_reset(inside)
         states = np.arange(len(inside))
@@ -84,7 +95,10 @@ class TimerChain(Chain):
         most.
         """
         last = period - 1
+        # Phases are counted as the ordinary clocks to go, so a state's earliest phase is its most.
         most, least = last - self.earliest[states], last - self.latest[states]
+        # The first grid is geometric towards both ends and even between, and has each state's
+        # limits.
         near_an_end = np.geomspace(1, period, 2 * period.bit_length()).astype(int) - 1
         evenly = np.linspace(0, last, 4 * _ZOOMED_PHASES)
         to_go = np.r_[near_an_end, last - near_an_end, evenly, most, least].clip(0, last)
@@ -95,6 +109,7 @@ class TimerChain(Chain):
             worst = np.where(is_met & among[states], sign * log_waits(to_go), -np.inf).max(axis=1)
             longest, best = max(longest, worst.max()), int(worst.argmax())
             low, high = to_go[max(best - 1, 0)], to_go[min(best + 1, len(to_go) - 1)]
+            # Stop when no phase is left between, or the span is a billionth of the wait.
             if high - low <= max(2, 10 ** min(longest - 9, 18)):
                 return float(longest)
             to_go = np.linspace(low, high, _ZOOMED_PHASES).round()

@@ -36,7 +36,11 @@ def to_rtlil(design: Elaboratable) -> str:
 
 
 def _with_signature(design: Elaboratable) -> tuple[Fragment, list[tuple[str, Signal]]]:
-    """Elaborate `design` with a new signal for each port, which may be one field of another."""
+    """Elaborate `design` with a new signal for each port, which may be one field of another.
+
+    A small module joins each new signal to the member that it stands for, in that member's
+    direction, and is added to the design as a subfragment.
+    """
     m, ports = Module(), []
     for name, (flow, value) in flat_ports(design).items():
         port = Signal(len(Value.cast(value)), name=name)

@@ -2,6 +2,11 @@
 
 The guesses come from the circuit's structure and from random simulation. Each is then proved or
 refuted by `counters`, so a wrong guess costs time and gives no wrong figure.
+
+A *word* is here one register of the source, as a list of its bits. The *leaves* of a circuit are
+its register bits and then its inputs, and a mask has a bit for each, so `mask >> count` keeps the
+inputs. A candidate's `stepping` is 0 for a free timer, and otherwise the number of its first bits
+that count by one.
 """
 
 from collections.abc import Sequence
@@ -18,8 +23,11 @@ Words = Sequence[list[int]]
 Candidate = tuple[tuple[int, ...], int]
 """The `bits` and the `stepping` of a `LongCounter`."""
 
+# A narrower register is not worth setting aside.
 _LEAST_BITS = 4
+# So many are tried, and then all the free-running registers together.
 _MOST_CANDIDATES = 4
+# The states in which a register is simulated, to see if it counts.
 _RANDOM_STATES = 2048
 
 
@@ -27,11 +35,14 @@ def candidates(circuit: Circuit, words: Words) -> list[Candidate]:
     """Return the sets of registers that may be a long counter, the likeliest first.
 
     They are free-running timers, which no input reaches, and counts that the inputs may restart.
+
+    A free timer is a register together with all that feeds it. A restartable count is the part of a
+    register that is seen to count, alone or with a second count behind it. The widest come first.
     """
     count, fan_in = len(circuit.registers), _fan_in(circuit)
     # A register comes after those that it depends on, as a count does after its prescaler.
-    by_depth = sorted(words, key=lambda word: fan_in[word[-1]].bit_count())
-    in_order = [index for word in by_depth for index in word]
+    by_fan_in = sorted(words, key=lambda word: fan_in[word[-1]].bit_count())
+    in_order = [index for word in by_fan_in for index in word]
     choices: list[Candidate] = []
     restartable = []
     for word in (word for word in words if len(word) >= _LEAST_BITS):
@@ -60,8 +71,13 @@ def _counting(circuit: Circuit, word: list[int]) -> list[int]:
     """Return the longest run of bits in `word` through which a carry ripples.
 
     That is the whole of a plain counter, or one field of a struct.
+
+    It grows a run from the lowest bit for as long as simulation shows a carry into the next,
+    counting up or down, and then begins again after that run.
     """
     generator, count = np.random.default_rng(0), len(circuit.registers)
+    # The random states have few ones, some or half, and half of the rows have their inputs
+    # inverted. So conditions that need many zeros, or many inputs alike, are met in some row.
     densities = generator.choice([0.02, 0.1, 0.5], (_RANDOM_STATES, 1))
     ones = generator.random((_RANDOM_STATES, count + circuit.inputs)) < densities
     ones[:, count:] ^= generator.random((_RANDOM_STATES, 1)) < 0.5
@@ -98,6 +114,8 @@ def _fan_in(circuit: Circuit) -> NDArray[np.object_]:
     This is Warshall's transitive closure.
     """
     count = len(circuit.registers)
+    # Begin with the leaves that feed each register within one clock, and its own bit. Half of a
+    # literal is its node.
     masks: NDArray[np.object_] = circuit.dependencies[circuit.roots[:count] >> 1]
     masks |= circuit.dependencies[FIRST_LEAF:][:count]
     for via in range(count):

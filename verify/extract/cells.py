@@ -66,7 +66,12 @@ def run_yosys(script: str, files: Mapping[str, str]) -> Json:
 
 
 def to_netlist(top: str, module: Json, locate: Callable[[str], str]) -> Netlist:
-    """Return the netlist of a `module` in Yosys's JSON, with its ports, names and storage."""
+    """Return the netlist of a `module` in Yosys's JSON, with its ports, names and storage.
+
+    The ports, named wires and cells are copied first. Then flip-flops with several edges get their
+    clock and resets, and loops through multiplexers become latches. Yosys writes a constant with
+    its highest bit first, so those are reversed.
+    """
     netlist = Netlist(top, "verilog", locate)
     for name, port in module["ports"].items():
         netlist.add_port(name, Port(port["direction"], _indexed(port)))
@@ -101,7 +106,11 @@ def add_cells(netlist: Netlist, module: Json) -> None:
 
 
 def _storage(netlist: Netlist, cell: Json, index: int) -> FlipFlop | str:
-    """Return bit `index` of a register or a latch, or for any other cell why it cannot be used."""
+    """Return bit `index` of a register or a latch, or for any other cell why it cannot be used.
+
+    Every kind becomes a flip-flop with an active-high asynchronous load. A plain one never loads,
+    `$adff` loads a constant, `$aldff` a net, and a latch loads its data while it is open.
+    """
     kind, pins, parameters = cell["type"], cell["connections"], cell["parameters"]
     if kind not in _LOAD_PINS:
         return _UNSUPPORTED.get(kind, f"comes from {kind}, which has no model")

@@ -39,6 +39,7 @@ def trits(values: ArrayLike, width: int) -> Trits:
 def all_codes(width: int) -> Trits:
     """Return every value of `width` bits, as `trits(range(2**width), width)` does more slowly."""
     bits = np.indices((2,) * width, np.uint8).reshape(width, 1 << width)[::-1].T
+    # ZERO − 1 is ONE.
     return np.ascontiguousarray(ZERO - bits)
 
 
@@ -48,7 +49,11 @@ def numbers(values: Trits) -> NDArray[np.int64]:
 
 
 def distinct(rows: Trits) -> tuple[Trits, NDArray[np.intp]]:
-    """Return the different `rows` in their first order, and the position of each row among them."""
+    """Return the different `rows` in their first order, and the position of each row among them.
+
+    Each row is viewed as one string of bytes, for `np.unique` to sort. The double `argsort` then
+    ranks the distinct rows by where they first appear.
+    """
     padded = np.pad(rows, ((0, 0), (0, 1)))  # a circuit may have no register at all
     keys = np.ascontiguousarray(padded).view(f"V{padded.shape[1]}").ravel()
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
@@ -122,7 +127,11 @@ class Circuit:
         return [places[bit] for bit in registers]
 
     def constants(self, inputs: Trits) -> Trits:
-        """Return each register's initial value, or x where `inputs` can ever change it."""
+        """Return each register's initial value, or x where `inputs` can ever change it.
+
+        It steps the circuit and joins each result to the values so far, until nothing changes. The
+        OR of two different trits is x.
+        """
         values = self.initial
         while not np.array_equal(wider := values | self.step(values, inputs)[0][0], values):
             values = wider
@@ -145,6 +154,10 @@ def evaluate(
     """Fill a row of `results` with the `roots` for each of up to 64 rows of `leaves`.
 
     `may` is scratch space. It has a word for each literal, with a bit for each row.
+
+    The leaves are packed into those words, one for "may be 1" and one for "may be 0". An AND gate
+    may be 1 if both operands may, and may be 0 if either may. The roots are then unpacked into
+    trits.
     """
     one = np.uint64(1)
     may[FALSE] = 0

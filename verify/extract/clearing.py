@@ -1,4 +1,8 @@
-"""Tries a latched alarm's `clear`, from every state that a long quiet run can leave it in."""
+"""Tries a latched alarm's `clear`, from every state that a long quiet run can leave it in.
+
+The searches run on the `Shortened` machine, whose long periods are cut short. Its `origins` give
+the real machine's state for each of its own.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,7 +36,12 @@ class Clearing:
 
     @property
     def fault(self) -> str | None:
-        """What goes wrong, if anything does: at either end of a period, with a tick or without."""
+        """What goes wrong, if anything does: at either end of a period, with a tick or without.
+
+        Clear is applied in each settled state. With a timer, that state is taken with the count at
+        its first value and, unless the quiet input restarts it, at its last. The machine that
+        follows must lower the alarm for good, and must be able to raise it again.
+        """
         graph, settled = self.running.found.graph, self.settled
         states = graph.states[settled]
         if isinstance(graph, TimedGraph):
@@ -56,8 +65,13 @@ class Clearing:
         return None if np.isinf(wait) else int(wait) + self._flush
 
     def _after(self, states: Trits, ticks: tuple[bool, ...]) -> Shortened | None:
-        """Give the machine that runs on from clearing `states`, unless it is as at power-up."""
+        """Give the machine that runs on from clearing `states`, unless it is as at power-up.
+
+        The states are widened to all the module's registers and stepped through one clock of clear,
+        for each of `ticks`. The results are the starts of a new search.
+        """
         running, wired = self.running, self.running.wired
+        # A word's symbols are its numbers of ones, so −1 indexes the word of all ones.
         symbol = -self.quiet if wired.pins.roles.word > 1 else self.quiet
         before = running.widened(states, symbol)
         drives = (Drive(symbol, valid=self.valid, clear=True, tick=tick) for tick in ticks)
@@ -67,6 +81,10 @@ class Clearing:
         return shortened(Extraction(replace(running, starts=starts), None).machine)
 
     def _leaves_the_alarm_up(self, after: Shortened) -> bool:
+        """Tell whether quiet input can fail to bring decision 0 soon and for good.
+
+        `Edge.spoilt` marks the states from which that decision never comes, or does not last.
+        """
         delays = after.times_to(after.whole.decisions == 0, after.column(self.quiet))
         fails = Edge(after, self.quiet, decision=0).spoilt | (delays > self._flush)
         return bool(fails[after.whole.starts].any())

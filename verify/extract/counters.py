@@ -3,6 +3,9 @@
 Such a run of values is a *stretch*, and a timer of a billion clocks has only a few. They are found
 by iterative squaring: the counter's next-state function, as binary decision diagrams, is composed
 with itself 2, 4, 8... times over, so no period is simulated clock by clock.
+
+A circuit's `roots` are its next state, bit by bit, and then its outputs. A formula in the counter's
+bits stands for the set of values at which it holds.
 """
 
 from collections.abc import Iterable, Sequence
@@ -93,13 +96,20 @@ class LongCounter:
             _, jump = self._power(len(lasting) - 1)
             lasting.append(_small(lasting[-1] & lasting[-1].substitute(jump)))
         clocks, last = 1, value
+        # From the largest jump to the smallest, take each that stays within the stretch.
         for doublings in reversed(range(len(lasting))):
             if self._holds(lasting[doublings], self.following(last)):
                 clocks, last = clocks + (1 << doublings), self.following(last, doublings)
         return Stretch(clocks, last, self.following(last))
 
     def _alike(self, value: Trits, uses: Uses | None) -> Formula:
-        """Return the set of the counter's values at which a clock does what it does at `value`."""
+        """Return the set of the counter's values at which a clock does what it does at `value`.
+
+        Without `uses`, the counter must count on and every other root must be as it is at `value`,
+        whatever the other variables are. With `uses`, only its states and inputs matter. The other
+        roots must be the same in all of them, the counter must count where it did, and where it is
+        instead loaded with a value that will be read, that value must be the same.
+        """
         diagrams, roots = self._diagrams, self._roots
         at_value = replacing(self._own, self._constants(value == ONE))
         kept = [root.equiv(root.substitute(at_value)) for root in roots]
@@ -139,7 +149,10 @@ class LongCounter:
         return formula.eval(zip(self._numbers, (value == ONE).tolist(), strict=True))
 
     def _power(self, doublings: int) -> tuple[list[Formula], BCDDSubstitution]:
-        """Return the counter's bits 2^doublings steps on, as formulas and as a substitution."""
+        """Return the counter's bits 2^doublings steps on, as formulas and as a substitution.
+
+        Each power is the one before, substituted into itself.
+        """
         if doublings not in self._powers:
             formulas = self._first_step
             if doublings:
@@ -149,12 +162,18 @@ class LongCounter:
         return self._powers[doublings]
 
     def _step(self, stepping: int) -> list[Formula]:
-        """Return the counter's bits after a clock on which it counts, in terms of itself alone."""
+        """Return the counter's bits after a clock on which it counts, in terms of itself alone.
+
+        A free counter's next state reads nothing else, so the other variables are just quantified
+        away. Otherwise the step is +1 or −1, whichever the circuit takes under more assignments of
+        its variables.
+        """
         diagrams, after = self._diagrams, [self._roots[index] for index in self.bits]
         if self.is_free:
             return [formula.forall(self._any_others) for formula in after]
         own = self._own[:stepping]
         up = diagrams.following(own)[:-1]
+        # Counting down is counting up with every bit inverted.
         down = [~bit for bit in diagrams.following([~bit for bit in own])[:-1]]
         variables = len(diagrams.every_variable)
         takes = partial(diagrams.equal, after[:stepping])
@@ -162,6 +181,7 @@ class LongCounter:
         if own == self._own:
             return step
         # With a prescaler, the step is what both do in some one state in which that counts.
+        # Its low bits are 011 there, which is at neither end of its range.
         case = (takes(step) & own[0] & own[1] & ~own[2]).pick_cube() or [False] * variables
         levels = self._constants(case[number_of(each)] for each in self._others)
         return [formula.substitute(replacing(self._others, levels)) for formula in after]

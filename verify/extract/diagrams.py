@@ -53,6 +53,9 @@ class Diagrams:
         """Return the formula of each of `literals`, where some nodes have the values `given`.
 
         A result is None if it depends on an unknown node.
+
+        It goes through the gates behind them in order. A gate with an unknown operand stays
+        unknown, unless its other operand is false.
         """
         values = {FALSE: self.false, **given}
 
@@ -75,6 +78,9 @@ class Diagrams:
         """Return a formula for each root of the circuit, and each leaf's variable by its node.
 
         `words` has the positions in the state of each register's bits.
+
+        The inputs come first in the order of variables, and then the registers with their bits
+        interleaved. The roots are the next state and then the outputs.
         """
         circuit = self._circuit
         leaves = self.variables(range(circuit.first_gate - circuit.inputs, circuit.first_gate))
@@ -87,7 +93,10 @@ class Diagrams:
         return self.all_of(starmap(Formula.equiv, zip_longest(first, second, fillvalue=self.false)))
 
     def following(self, number: Number) -> list[Formula]:
-        """Return `number` + 1, which has one bit more."""
+        """Return `number` + 1, which has one bit more.
+
+        Each bit is flipped by its carry, which is the AND of all the bits below it.
+        """
         carries = accumulate(number, and_, initial=self.true)
         return list(map(xor, [*number, self.false], carries))
 
@@ -126,6 +135,9 @@ def find_asymmetry(formulas: Sequence[Formula], flags: Sequence[Formula]) -> Asy
     """Return how `formulas` depend on the order of the variables `flags`, or None if they do not.
 
     A swap and a rotation generate every permutation, so only those two are tried.
+
+    A formula is compared with its permuted self by XOR. Any assignment that satisfies that gives
+    the two words of the example.
     """
     for change, order in (
         ("swapping bits 0 and 1", [*flags[1::-1], *flags[2:]]),

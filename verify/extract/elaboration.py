@@ -37,6 +37,7 @@ def for_synthesis(sources: Sources, top: str | None, parameters: Mapping[str, ob
 
 
 def _as_texts(parameters: Mapping[str, object]) -> dict[str, str]:
+    """Write each parameter's value as text, with a boolean as 0 or 1."""
     return {
         name: str(int(value) if isinstance(value, bool) else value).strip()
         for name, value in parameters.items()

@@ -3,6 +3,9 @@
 The clock of a sample and the idle ones after it are unrolled into one step of a new circuit.
 Decision diagrams show when the registers have come to rest, and whether it matters what the sample
 port carries meanwhile.
+
+A `Builder` makes a new circuit, in which signals are literals. A circuit's `roots` are its next
+state and then its outputs, and its leaves are its registers and then its inputs.
 """
 
 from collections.abc import Sequence
@@ -24,7 +27,10 @@ _MOST_NODES = 1 << 22
 
 
 class Gaps:
-    """The inputs of `circuit` are those of `wired` from `valid` on: reset and clear are low."""
+    """The idle clocks of the module `wired`, whose `circuit` has reset and clear held low.
+
+    The inputs of `circuit` are valid, then the sample and any random inputs, and last any tick.
+    """
 
     def __init__(self, wired: Wired, circuit: Circuit) -> None:
         self._wired, self._circuit = wired, circuit
@@ -32,13 +38,22 @@ class Gaps:
 
     @cached_property
     def longest_distinct(self) -> int | None:
-        """The gap beyond which a longer one changes nothing, or None if registers keep moving."""
+        """The gap beyond which a longer one changes nothing, or None if registers keep moving.
+
+        It is the fewest idle clocks after which no register moves. It is at least 1 if the output
+        reads the inputs directly, or junk can reach it.
+        """
         rest = next((n for n in range(MOST_IDLE_CLOCKS + 1) if not self.moving_after(n)), None)
         output_reads_inputs = self._circuit.inputs_behind_outputs > 0
         return None if rest is None else max(rest, int(output_reads_inputs or self.reads_junk(1)))
 
     def moving_after(self, clocks: int) -> list[str]:
-        """Name the registers that can still change after so many idle `clocks`, from any state."""
+        """Name the registers that can still change after so many idle `clocks`, from any state.
+
+        It unrolls one idle clock more, and compares the last two states. Equal literals settle that
+        at once, and otherwise decision diagrams compare each bit. If those grow too large, every
+        register counts as moving.
+        """
         circuit = self._circuit
         builder = Builder(circuit.registers, 0)
         states = [builder.registers]
@@ -74,10 +89,16 @@ class Gaps:
         return without_constants(builder.circuit([*state, *outputs, *shown], circuit.initial))
 
     def reads_junk(self, idle: int) -> bool:
-        """Tell whether the decision may depend on what the sample port carries in such a gap."""
+        """Tell whether the decision may depend on what the sample port carries in such a gap.
+
+        The junk inputs are *tainted* at first, and so is each register whose next value depends on
+        anything tainted. That spreads until it reaches an output, or stops growing. If the diagrams
+        grow too large, the answer is yes.
+        """
         circuit = self.unrolled(idle, None)
         count, last = len(circuit.registers), circuit.first_gate
         tainted = set(range(last - idle * self._junk_bits, last))
+        # If no gate or root even reads the junk, no diagram is needed.
         if tainted.isdisjoint((np.r_[circuit.gates.ravel(), circuit.roots] >> 1).tolist()):
             return False
         with suppress(MemoryError):
@@ -85,6 +106,7 @@ class Gaps:
             roots, leaves = diagrams.of_roots(self._words(circuit))
             while True:
                 junk = diagrams.all_of(leaves[node] for node in tainted)
+                # A formula depends on some variables if quantifying them away changes it.
                 reached = [index for index, root in enumerate(roots) if root.forall(junk) != root]
                 if any(index >= count for index in reached):
                     break
@@ -96,7 +118,11 @@ class Gaps:
     def _clock(
         self, builder: Builder, state: list[int], drive: Drive, given: Sequence[int] = ()
     ) -> tuple[list[int], list[int]]:
-        """Give the next state and the outputs. The literals `given` are the inputs after valid."""
+        """Give the next state and the outputs. The literals `given` are the inputs after valid.
+
+        It adds a copy of the circuit to `builder`, on the literals `state`. Every other input is
+        the constant that `drive` has for it.
+        """
         levels = self._wired.inputs(drive)[-self._circuit.inputs :]
         inputs = [CONSTANTS[level] for level in levels]
         inputs[1 : 1 + len(given)] = given

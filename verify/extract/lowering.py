@@ -2,6 +2,9 @@
 
 The result is synchronous: it takes one step for each clock. Logic that such steps cannot describe
 is refused, such as a second clock, a combinational loop, or a latch whose value depends on delays.
+
+A `Builder` makes the graph. In a literal, the lowest bit says that it is inverted, and the rest is
+its node.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -108,6 +111,12 @@ class _Logic:
         outputs: Sequence[Bit],
         registers: Sequence[Bit],
     ) -> None:
+        """Build the graph, with a literal for each net in the cone of `outputs` and `registers`.
+
+        The state is `registers` and every other net of the cone that has a driver but no gate. The
+        nets are then translated in topological order. An asynchronous load is a multiplexer both
+        after its flip-flop, where it acts at once, and before it, where it is stored.
+        """
         constants = _CONSTANTS | {bit: TRUE if high else FALSE for bit, high in ties.items()}
         given = {*inputs, *constants}
         nets = netlist.cone([*outputs, *registers], given) - given
@@ -159,7 +168,12 @@ def _in_topological_order(netlist: Netlist, nets: Sequence[Bit]) -> list[Bit]:
 def _require_one_clock(
     netlist: Netlist, literals: Mapping[Any, int], clock: Bit | None, registers: list[Bit]
 ) -> None:
-    """Refuse flip-flops among `registers` that are not all on the same edge of `clock`."""
+    """Refuse flip-flops among `registers` that are not all on the same edge of `clock`.
+
+    An edge is the literal of a flip-flop's clock, inverted if it is the rising one. So the falling
+    edge of an inverted clock equals the rising edge of the clock itself. All must have the node of
+    `clock`.
+    """
     edges: dict[int, Bit] = {}
     for bit in registers:
         flip_flop = netlist.flip_flops[bit]

@@ -1,4 +1,8 @@
-"""The Moore machine that a module is, from every state that a reset can leave it in."""
+"""The Moore machine that a module is, from every state that a reset can leave it in.
+
+`Running` searches the module's states between resets, and its `outputs` are indexed by state,
+column of moves, and clock within a step. `Wired` has the circuit with all its pins.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -41,7 +45,10 @@ class Extraction:
 
     @cached_property
     def machine(self) -> Machine:
-        """The Moore machine. An output that depends on the sample is kept in its state."""
+        """The Moore machine. An output that depends on the sample is kept in its state.
+
+        If the timer runs on through a reset, each start with a long period may begin at any phase.
+        """
         running, machine = self.running, self.running.machine
         if isinstance(machine, TimedMachine) and _timer_outlives_reset(running):
             long = [state for state in machine.starts if machine.lengths[state] > 1]
@@ -54,13 +61,22 @@ class Extraction:
 
     @property
     def outputs(self) -> NDArray[np.uint8]:
-        """The decisions that each step shows, in the shape of the tables of `running`'s machine."""
+        """The decisions that each step shows, in the shape of the tables of `running`'s machine.
+
+        The axes are state, letter, event, table (an ordinary clock, then any tick), and clock
+        within the step.
+        """
         outputs, shape = self.running.outputs, self.running.machine.tables.shape
         return outputs.reshape(*shape[:3], -1, outputs.shape[-1])[..., : shape[3], :]
 
 
 def extract(wired: Wired, step: Step = Step(), whole_up_to: int = MAX_STATES) -> Extraction:
-    """Search from power-up, and again from what a reset leaves of the states that were found."""
+    """Search from power-up, and again from what a reset leaves of the states that were found.
+
+    If a reset clears every register, one search is enough. Otherwise each state that a reset can
+    leave, with the same decision as at power-up, becomes a further start. That is repeated until no
+    new start turns up.
+    """
     _require_no_race(wired)
     running = Running(wired, wired.power_up[np.newaxis], step, whole_up_to)
     if not wired.outlives_reset.any():
@@ -75,6 +91,8 @@ def extract(wired: Wired, step: Step = Step(), whole_up_to: int = MAX_STATES) ->
         decisions = wired.decisions(outputs)
         starts, _ = distinct(np.vstack([running.starts, states[is_start & (decisions == first)]]))
         if len(starts) == len(running.starts):
+            # A state may have been reset with two contents of the pipeline. The higher decision is
+            # kept.
             return Extraction(running, decisions.reshape(-1, running.machine.states).max(axis=0))
         running = replace(running, starts=starts)
 
@@ -104,7 +122,10 @@ def _timer_outlives_reset(running: Running) -> bool:
 
 
 def _require_no_race(wired: Wired) -> None:
-    """Refuse an asynchronous load made of sample and state, which may pulse after a clock."""
+    """Refuse an asynchronous load made of sample and state, which may pulse after a clock.
+
+    Such a load has both the sample port and a flip-flop in its cone of gates.
+    """
     netlist = wired.netlist
     for bit in wired.circuit.registers:
         sources = netlist.cone([netlist.flip_flops[bit].load], netlist.flip_flops)

@@ -2,6 +2,11 @@
 
 A derived circuit has some inputs held, a strobe added, or a stage of its pipeline taken off. Its
 `initial` is the state that it starts from, which need not be that of power-up.
+
+A circuit's nodes are the constants 0 and x, its *leaves* (registers, then inputs), and its gates.
+`literal ^ 1` is a literal's inverse, and `literal >> 1` its node. The `roots` are the next state
+and then the outputs. `dependencies` has for each node a mask of the leaves that feed it, with the
+registers in the low bits.
 """
 
 from collections.abc import Iterable, Sequence
@@ -48,7 +53,11 @@ class Builder:
         return dict(enumerate(self._made, self._first_gate))
 
     def both(self, left: int, right: int) -> int:
-        """Return the literal of `left` AND `right`."""
+        """Return the literal of `left` AND `right`.
+
+        The constants have the lowest literals, so after sorting only `left` can be 0 or 1. A pair
+        that has been seen before gets the same gate.
+        """
         left, right = sorted((left, right))
         # A literal and its inverse do not fold: one node stands for every x, and those may differ.
         if left in (FALSE, TRUE, right):
@@ -82,6 +91,9 @@ class Builder:
         """Return the circuit whose next state and outputs are `roots`.
 
         It has the first `keep` registers, and only what can affect those or the outputs.
+
+        It searches back from those, through gates and from each register to its next value. The
+        nodes that are found keep their order, and are numbered without holes.
         """
         count, gates = len(self.registers), self.gates
         feeds = gates | {FIRST_LEAF + index: (root,) for index, root in enumerate(roots[:count])}
@@ -101,7 +113,11 @@ class Builder:
 
 
 def holding(circuit: Circuit, levels: Trits) -> Circuit:
-    """Return `circuit` with its first inputs held at `levels`, less the registers left constant."""
+    """Return `circuit` with its first inputs held at `levels`, less the registers left constant.
+
+    The held inputs, and the registers that a three-valued simulation shows never to change, are
+    replaced by constants. Copying the circuit then folds those away.
+    """
     builder = Builder(circuit.registers, circuit.inputs - len(levels))
     inputs = np.pad(levels, (0, len(builder.inputs)), constant_values=UNKNOWN)
     registers = map(CONSTANTS.get, circuit.constants(inputs), builder.registers)
@@ -121,6 +137,7 @@ def with_strobe(circuit: Circuit, timer: Sequence[Bit], period: int, inverted: b
     """
     builder, own = Builder((*circuit.registers, *timer), circuit.inputs - 1), len(circuit.registers)
     count = builder.registers[own:]
+    # Counting up from 0, the first value that has all the ones of period − 1 is that value.
     is_last = reduce(builder.both, compress(count, trits(period - 1, len(timer)) == ONE), TRUE)
     carries = accumulate(count, builder.both, initial=TRUE)
     next_count = [
@@ -128,6 +145,7 @@ def with_strobe(circuit: Circuit, timer: Sequence[Bit], period: int, inverted: b
         for bit, carry in zip(count, carries, strict=False)
     ]
     roots = builder.copy(circuit, [*builder.registers[:own], *builder.inputs, is_last ^ inverted])
+    # The timer's next state goes after that of the other registers, and before the outputs.
     roots[own:own] = next_count
     return builder.circuit(roots, np.append(circuit.initial, trits(0, len(timer))))
 
@@ -136,10 +154,14 @@ def without_first_stage(circuit: Circuit) -> Circuit | None:
     """Retime `circuit` to remove the first stage of its input pipeline, so it runs a clock ahead.
 
     Return None unless the inputs feed only registers that depend on nothing else.
+
+    Those registers are the stage. Whatever read one of them reads its next value instead, and the
+    initial state moves on by one clock.
     """
     count = len(circuit.registers)
     masks = circuit.dependencies[circuit.roots >> 1]
     stage = [index for index, mask in enumerate(masks) if mask >> count]
+    # Give up if an output reads an input, or if a register of the stage also reads a register.
     if not stage or stage[-1] >= count or any(masks[index] % (1 << count) for index in stage):
         return None
     builder = Builder(circuit.registers, circuit.inputs)
@@ -155,6 +177,9 @@ def at_the_front(circuit: Circuit) -> tuple[Circuit, Circuit]:
     """Cut `circuit` in two: the logic of the inputs alone, and the rest, which that one drives.
 
     The first has an output for each input of the second. Its registers are idle.
+
+    A node is in front if it depends on some input and on no register. The cut is those of them that
+    a later gate or a root reads.
     """
     count, masks = len(circuit.registers), circuit.dependencies
     is_front = (masks > 0) & (masks % (1 << count) == 0)

@@ -34,7 +34,10 @@ def rewritten(text: str, *, events: bool) -> str:
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    """Return `text` after `edits`, each a span of the original text and what takes its place."""
+    """Return `text` after `edits`, each a span of the original text and what takes its place.
+
+    They are applied from the end of the text, so that the earlier spans stay where they are.
+    """
     for start, end, replacement in sorted(edits, reverse=True):
         text = text[:start] + replacement + text[end:]
     return text
@@ -63,17 +66,21 @@ def _start_values(code: str) -> Iterator[Edit]:
         ]
         targets = Counter(re.findall(_WORD, " ".join(each["target"] for each in found)))
         mentions = Counter(re.findall(_WORD, code[start:end]))
+        # What is left of `mentions` are the uses of each name other than as such a target.
         if not targets.keys() & (mentions - targets):
             yield from ((*each.span("operator"), " =") for each in found)
 
 
 def _end_of_statement(code: str, start: int) -> int:
-    """Return where the statement at `start` ends, in `code` whose brackets are blanked."""
-    depth = 0
+    """Return where the statement at `start` ends, in `code` whose brackets are blanked.
+
+    That is the first `;`, `end` or `endcase` outside every block, unless an `else` follows it.
+    """
+    nesting = 0
     for token in _TOKEN.finditer(code, start):
         if token["word"] in _NESTING:
-            depth += _NESTING[token["word"]]
-            if not (depth or token["goes_on"]):
+            nesting += _NESTING[token["word"]]
+            if not (nesting or token["goes_on"]):
                 return token.end()
     return len(code)
 
@@ -82,6 +89,9 @@ def _event_lists(code: str) -> Iterator[Edit]:
     """Turn each list of several edges into one edge of a marker, whose operands are those edges.
 
     The marker is a power, `**`, because Yosys has no gates for that and so leaves it whole.
+
+    Each edge is written as a signal that rises, and the exponent is their concatenation. The list's
+    line breaks are put back after it.
     """
     for control in _EVENTS.finditer(code):
         events = _EVENT.findall(control[1])

@@ -1,4 +1,9 @@
-"""Finds what each port of a user's module is for."""
+"""Finds what each port of a user's module is for.
+
+A *role* is such a purpose: clock, reset, valid, tick_port, sample, decision or clear. Any other
+input is held at a value (`set`), or is high at random (`chance`). A leading `!` on a port's name
+makes it active low.
+"""
 
 import re
 from dataclasses import dataclass
@@ -97,7 +102,11 @@ class Pins:
         ]
 
     def chances(self, decision: int) -> tuple[float, ...]:
-        """Return the chance of each of the `events`, where `decision` is the right one."""
+        """Return the chance of each of the `events`, where `decision` is the right one.
+
+        The random inputs are independent, so each event's chance is a product. An input has one
+        chance of being high for all decisions, or one for each.
+        """
         highs = [each[decision % len(each)] for each in self.roles.chance.values()]
         return tuple(
             prod(
@@ -109,7 +118,11 @@ class Pins:
 
 
 def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
-    """Find each role's nets, and check that every input has exactly one."""
+    """Find each role's nets, and check that every input has exactly one.
+
+    The ports that the user named are taken first. Each other role then looks for its usual name
+    among the inputs that are still free.
+    """
     named = {
         role: _pin(netlist, text, role)
         for role in _NAMEABLE
@@ -121,12 +134,12 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
 
     def claimed() -> set[Bit]:
         inputs = (pin for role, pin in named.items() if role != "decision")
-        return _claims([*inputs, *random, *(pin for pin, _ in held)])
+        return _claimed_nets([*inputs, *random, *(pin for pin, _ in held)])
 
     taken = claimed()
     for role in [role for role in _NAMEABLE if role not in named]:
-        named[role] = _usual(netlist, role, taken)
-    named["clear"] = _usual(netlist, "clear", taken) if roles.latch else Pin()
+        named[role] = _by_usual_name(netlist, role, taken)
+    named["clear"] = _by_usual_name(netlist, "clear", taken) if roles.latch else Pin()
     _require_named(netlist, claimed())
     if named["tick_port"].bits and roles.tick is None:
         raise InputError(
@@ -142,7 +155,12 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
     return Pins(roles, **named, random=random, ties=ties, symbols=symbols)
 
 
-def _usual(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
+def _by_usual_name(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
+    """Find the port for a `role` that the user did not name, by its usual names.
+
+    The sample and the decision must exist. Any other role takes the first such input whose nets are
+    not `taken`, or else does without.
+    """
     if role not in _OPTIONAL:
         return _pin(netlist, _USUAL_NAMES[role][0], role)
     for text in _USUAL_NAMES[role]:
@@ -153,6 +171,12 @@ def _usual(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
 
 
 def _pin(netlist: Netlist, text: str, role: str) -> Pin:
+    """Find the nets that `text` names for a `role`, such as `!rst_n` or `status[2]`.
+
+    The decision is an output or an inner signal, and every other role is an input. A name is tried
+    whole before it is read as one bit of a signal. One that is missing, or too wide for its role,
+    is refused with a hint.
+    """
     name, option = netlist.canonical_name(text.removeprefix("!")), f"--{role.replace('_', '-')}"
     direction = "output" if role == "decision" else "input"
     ports = {name: port.bits for name, port in netlist.ports.items() if port.direction == direction}
@@ -183,7 +207,8 @@ def _pin(netlist: Netlist, text: str, role: str) -> Pin:
     return pin
 
 
-def _claims(pins: list[Pin]) -> set[Bit]:
+def _claimed_nets(pins: list[Pin]) -> set[Bit]:
+    """Return all the nets of `pins`, and refuse one that is in two of them."""
     claimed: set[Bit] = set()
     for pin in pins:
         if not claimed.isdisjoint(pin.bits):
@@ -193,6 +218,10 @@ def _claims(pins: list[Pin]) -> set[Bit]:
 
 
 def _require_named(netlist: Netlist, claimed: set[Bit]) -> None:
+    """Refuse a module that has an input with a net outside those `claimed` by some role.
+
+    If that input is one of several that clock flip-flops, the message says so instead.
+    """
     unnamed = [
         name for name, port in netlist.inputs.items() if not claimed.issuperset(port.bits.values())
     ]
@@ -211,7 +240,12 @@ def _require_named(netlist: Netlist, claimed: set[Bit]) -> None:
         )
 
 
-def _words(sample: Pin, roles: Roles) -> tuple[int, ...]:
+def _word_values(sample: Pin, roles: Roles) -> tuple[int, ...]:
+    """Return the sample port's value for each number of ones in a word, from none to all.
+
+    That is the number itself for a port that takes a count. For flags it has so many of the lowest
+    bits set, and stands for every word with as many ones.
+    """
     width, counts = len(sample.bits), range(roles.word + 1)
     if roles.values is not None:
         raise InputError("--values is for one sample a clock, and not for words")
@@ -226,8 +260,12 @@ def _words(sample: Pin, roles: Roles) -> tuple[int, ...]:
 
 
 def _symbols(sample: Pin, roles: Roles, alphabet: int) -> tuple[int, ...]:
+    """Return the sample port's value for each symbol: the user's `values`, or else its number.
+
+    With several samples on each clock, the symbols are the numbers of ones in a word.
+    """
     if roles.word > 1:
-        return _words(sample, roles)
+        return _word_values(sample, roles)
     if (values := roles.values) is None:
         if len(sample.bits) != bits_for(alphabet):
             raise InputError(
@@ -249,6 +287,7 @@ def _number(value: int | str, pin: Pin) -> int:
         number = int(based[2], _BASES[based[1]]) if based else int(text, 0)
     except ValueError:
         raise InputError(f"{pin.name} cannot be {value!r}; write 5, 0b101 or 3'd5") from None
+    # With w bits, the number may be signed or unsigned: from −2^(w−1) to 2^w − 1.
     if not -(1 << len(pin.bits)) <= 2 * number < 2 << len(pin.bits):
         raise InputError(f"{value} does not fit {pin.name}, which is {len(pin.bits)} wide")
     return number % (1 << len(pin.bits))

@@ -1,4 +1,9 @@
-"""A module between resets: its circuit with the other pins held, and the states it reaches."""
+"""A module between resets: its circuit with the other pins held, and the states it reaches.
+
+`Wired` has the whole circuit, whose inputs are reset, clear, valid, the sample, any random inputs
+and the tick, in that order. A `Drive` says what they carry on one clock. The *core* is what is left
+of that circuit to search.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -57,7 +62,11 @@ def gaps_of(wired: Wired, starts: Trits) -> Gaps:
 
 
 def _between_resets(wired: Wired, starts: Trits, with_valid: bool = False) -> Circuit:
-    """Hold reset and clear low, and `with_valid` that high too."""
+    """Hold reset and clear low, and `with_valid` that high too.
+
+    Those are the circuit's first inputs. Its initial state is the OR of the trits of `starts`,
+    which is x wherever they differ.
+    """
     pins = wired.pins
     held = len(pins.reset.bits + pins.clear.bits + pins.valid.bits * with_valid)
     circuit = replace(wired.circuit, initial=np.bitwise_or.reduce(starts))
@@ -95,7 +104,13 @@ class Running:
 
     @cached_property
     def machine(self) -> Machine:
-        """The machine with the graph's own states, each with the first of its `outputs`."""
+        """The machine with the graph's own states, each with the first of its `outputs`.
+
+        The graph has a column for each row of the core's inputs, which is reshaped into letters and
+        events. With `any_valid`, each event is followed by its twin with valid low, which has the
+        chance 0. A graph with a timer has two columns for each: an ordinary clock's, and then a
+        tick's.
+        """
         pins, core, graph = self.wired.pins, self._core, self.found.graph
         valids = (1, 0) if self.step.any_valid else (1,)
         choices = max(map(len, pins.roles.chance.values()), default=1)
@@ -132,6 +147,11 @@ class Running:
 
         Any words on their way in are `symbol`, and other registers that were left out are x,
         unless they are constant.
+
+        Every row begins as the registers' constant values, with reset and clear low and the other
+        inputs unknown. The stages that were taken off the pipeline get what `symbol` leaves in
+        them. The core's registers are then copied in, without those of the timer that was added for
+        a tick port.
         """
         wired, core = self.wired, self._core
         varying = np.full_like(wired.inputs(Drive()), UNKNOWN)
@@ -147,18 +167,25 @@ class Running:
 
     @cached_property
     def _drives(self) -> list[Drive]:
+        """What the inputs carry for each column of moves: by symbol, event, and then valid."""
         pins, valids = self.wired.pins, (True, False) if self.step.any_valid else (True,)
         choices = product(range(len(pins.symbols)), range(len(pins.events)), valids)
         return list(starmap(Drive, choices))
 
     @cached_property
     def _core(self) -> _Core:
+        """The circuit to search, with its starts and a row of inputs for each of `_drives`.
+
+        Any idle clocks are unrolled into one step, and otherwise the control inputs are held. A
+        tick port is driven by an added counter, which starts at 0. A word's front end is taken off.
+        """
         wired, pins, step = self.wired, self.wired.pins, self.step
         if step.idle:
             circuit = gaps_of(wired, self.starts).unrolled(step.idle, step.junk)
         else:
             circuit = _between_resets(wired, self.starts, with_valid=not step.any_valid)
         rows = np.array(list(map(wired.inputs, self._drives)))
+        # The inputs that are now held were the first ones. The tick, which is the last, goes below.
         rows = rows[:, rows.shape[1] - circuit.inputs :]
         values = dict(zip(wired.circuit.registers, self.starts.T, strict=True))
         if pins.tick_port.bits and step.tick:
@@ -172,7 +199,12 @@ class Running:
         return core._replace(starts=distinct(core.starts)[0])
 
     def _without_front_end(self, whole: _Core) -> _Core:
-        """Take off the word's pipeline and logic, and give words that are alike one letter."""
+        """Take off the word's pipeline and logic, and give words that are alike one letter.
+
+        Each input stage that retiming removes adds a clock of delay. The logic that reads only the
+        inputs is then cut off, and evaluated for each number of ones. The distinct results are the
+        letters, and become the inputs of the rest.
+        """
         circuit, starts, delay, pins = whole.circuit, whole.starts, 0, self.wired.pins
         is_word_alone = len(self._drives) == len(pins.symbols)
         while is_word_alone and (ahead := without_first_stage(circuit)):
@@ -193,7 +225,11 @@ class Running:
         )
 
     def _explain(self, state: Trits) -> str:
-        """Say why the decision can be x in `state`."""
+        """Say why the decision can be x in `state`.
+
+        It blames the first that applies: an undriven net, more unset bits than can be tried, or
+        else an x in the source.
+        """
         netlist, decision = self.wired.netlist, self.wired.pins.decision
         undriven = netlist.names_of(filter(netlist.is_undriven, netlist.cone(decision.bits)))
         start = self._core.starts[0]

@@ -2,6 +2,9 @@
 
 Where idle clocks soon bring it to rest, they are unrolled into the circuit. Otherwise its machine
 is found clock by clock, and then stepped from sample to sample.
+
+The *junk* in a gap is tried as the first symbol and, if the module reads it, as the last (−1) too.
+An output *flickers* if it can change twice between two samples.
 """
 
 from collections.abc import Iterator
@@ -64,7 +67,11 @@ class ModuleScenario(Scenario):
             yield "a running module can reset to", int(found.after_reset.max())
 
     def clear_fault(self, quiet: int) -> str | None:
-        """Try `clear` with a sample, and in a gap if there are any."""
+        """Try `clear` with a sample, and in a gap if there are any.
+
+        The result is the first fault that `Clearing` finds, or None, as it is without a `clear`
+        port.
+        """
         running = self.extraction.running
         valids = (True, False)[: 1 + (self.clocks > 1)] if running.wired.pins.clear.bits else ()
         return next(filter(None, (Clearing(running, quiet, each).fault for each in valids)), None)
@@ -83,6 +90,10 @@ class Scenarios:
     whole_up_to: int
 
     def __iter__(self) -> Iterator[ModuleScenario]:
+        """Yield the scenarios for each rounding of the clocks to a sample and to a tick.
+
+        Without a clock rate, each gap up to the longest that matters follows.
+        """
         ratios = whole_neighbours(self.timing.clocks or 1)
         for clocks in ratios:
             ticks = self._ticks(clocks)
@@ -107,7 +118,10 @@ class Scenarios:
 
     @cached_property
     def longest_gap(self) -> int | None:
-        """The longest gap in `valid` that need be tried, or None if the module keeps moving."""
+        """The longest gap in `valid` that need be tried, or None if the module keeps moving.
+
+        A module with `clear` gets at least one idle clock, so that clear is tried in a gap too.
+        """
         pins = self.wired.pins
         if not pins.valid.bits:
             return 0
@@ -130,6 +144,9 @@ class Scenarios:
     def _at(self, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
         """Yield the scenarios with a sample every so many `clocks`, and a tick every `tick` of
         those.
+
+        The idle clocks are unrolled if there are none, or if the module comes to rest in them and
+        has no tick. Otherwise the machine of single clocks is found, and its moves are composed.
         """
         has_valid = bool(self.wired.pins.valid.bits)
         if clocks == 1:
@@ -158,7 +175,11 @@ class Scenarios:
                 yield scenario
 
     def _composed(self, scenario: ModuleScenario, clocked: Clocked) -> Iterator[ModuleScenario]:
-        """Yield the scenarios whose steps are composed from the machine of single clocks."""
+        """Yield the scenarios whose steps are composed from the machine of single clocks.
+
+        `Clocked.sampled` gives one machine for each place of a period's end within a step, and for
+        each rounding of the periods. Their index is the scenario's `setting`.
+        """
         reads_junk = clocked.reads_junk
         for junk in (0, -1)[: 1 + reads_junk]:
             for setting, sampled in enumerate(clocked.sampled(junk)):
@@ -170,6 +191,9 @@ class Scenarios:
     ) -> Iterator[ModuleScenario]:
         """Yield a machine as it is, or if its output flickers, at its briefest and as each step
         ends.
+
+        At its briefest, a value that the output only passes through counts for its whole step. That
+        can merge two wrong episodes, and only then is the view at each step's end needed too.
         """
         pins, caveat = self.wired.pins, None
         if reads_junk:

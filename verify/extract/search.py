@@ -49,6 +49,9 @@ def explore(circuit: Circuit, starts: Trits, letters: Trits, most: int = MAX_STA
 
     It raises `TooManyStatesError` beyond `most` states, and `UnknownOutputError` at an output that
     is x.
+
+    The arrays are made at their largest, and the compiled `_search` fills them. `states` has a
+    spare row, into which each successor is written before it is known to be new.
     """
     registers = len(circuit.registers)
     limit = min(most, MAX_STATES, MAX_MOVES // len(letters), MAX_STORED_BITS // max(registers, 1))
@@ -89,7 +92,11 @@ def _search(
 
     Return the number of states, and the state whose output is x or else -1. It stops early at such
     a state, or when `states` is full. It takes the next 64 edges of the queue, not one level at a
-    time, so depth costs nothing.
+    time, so a long, thin graph is searched as quickly as a wide one.
+
+    `states` is itself the queue, and an edge has the number state·letters + letter. The 64 edges
+    are simulated at once. Each successor is written to the first free row, and stays there only if
+    the hash table has no equal row.
     """
     registers, inputs = states.shape[1], letters.shape[1]
     slots = np.zeros(2 * MAX_STATES, np.int32)
@@ -130,6 +137,8 @@ def _first_copy(slots: NDArray[np.int32], states: Trits, state: int) -> int:
 
     `slots` is a hash table with linear probing. Each entry is a row's number plus 1, or 0 if empty.
     """
+    # A multiplicative hash. The factor is 2^64 over the golden ratio, and the shift mixes the high
+    # bits into the low ones.
     digest = np.uint64(0)
     for index in range(states.shape[1]):
         digest = (digest + np.uint64(states[state, index])) * np.uint64(0x9E3779B97F4A7C15)

@@ -84,7 +84,11 @@ class Sources:
         return top
 
     def _copy(self, path: Path) -> str:
-        """Read `path` and the files that it names, and return the name of its copy."""
+        """Read `path` and the files that it names, and return the name of its copy.
+
+        The name is recorded before the file is read, so files that include each other end. In
+        Verilog, each quoted name of a file that can be found is replaced by that of its copy.
+        """
         if known := self._copies.get(path.resolve()):
             return known
         suffix = "vhd" if self.language == "vhdl" else "sv"

@@ -1,4 +1,8 @@
-"""Finds the reachable states of a circuit: one by one if they are few, or beside a long counter."""
+"""Finds the reachable states of a circuit: one by one if they are few, or beside a long counter.
+
+A *candidate* is a guess at which registers are such a counter. A *stretch* is a run of its values
+during which nothing else depends on it.
+"""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -51,6 +55,10 @@ def find_states(
 
     If they are more than `whole_up_to`, a long counter is set aside. If none can be, the search
     goes on to its limit. `netlist` gives the registers' names and their grouping into words.
+
+    A plain search goes first, and gives up early unless the registers are so few that it must fit.
+    Then each candidate is tried, and the first that works is taken. Each failure is noted as an
+    obstacle, and the first of those explains a refusal.
     """
 
     def whole(most: int) -> States:
@@ -90,6 +98,8 @@ def find_states(
                 "values, as it does if it is stored or compared with a register"
             )
         else:
+            # The states' periods add up to an estimate of the whole count. If that is within twice
+            # the limit, the plain search gets a full try after all.
             if whole_up_to > FEW_STATES and timed.graph.lengths.sum() <= 2 * whole_up_to:
                 with suppress(TooManyStatesError):
                     return whole(whole_up_to)

@@ -3,6 +3,9 @@
 A signal that some branch leaves as it was stores a value. What it takes at a clock edge is its
 data, and what it takes at any other time is an asynchronous load. Each is found as a cofactor of
 the signal's logic: the edge is set to 1 or to 0, and the constants are propagated.
+
+A net is a number, and a constant is a string such as "0". A multiplexer's operands are its input
+for 0, its input for 1, and its select.
 """
 
 from collections import defaultdict
@@ -30,7 +33,10 @@ class _Load(NamedTuple):
 
 
 def find_latches(netlist: Netlist) -> None:
-    """Make a latch of each signal that feeds itself through multiplexers."""
+    """Make a latch of each signal that feeds itself through multiplexers.
+
+    `_load` finds when the signal takes a new value. If that is always, it is plain logic.
+    """
     for bit, source in _signals(netlist).items():
         load = _load(netlist, bit, source)
         if load.when != "1":
@@ -41,6 +47,9 @@ def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, ClockEdge]) -> None:
     """Make a flip-flop of each VHDL signal whose logic reads a clock edge.
 
     `edges` has the nets that stand for such as `rising_edge(clk)`, and are 1 only at that instant.
+
+    A signal's logic with the edges at 1 is its data. With them at 0, it gives the asynchronous
+    load. A signal that then never keeps its value is no flip-flop itself.
     """
 
     # The logic of one signal ends at the other signals that it reads.
@@ -104,6 +113,10 @@ def _with_resets(
     """Return the flip-flop of `bit`, with the load that its `resets` make, or else a fault.
 
     `resets` has for each edge a function from a net to its value while that reset is active.
+
+    It builds what the bit is between clock edges: itself, behind a multiplexer for each reset.
+    `_load` turns that into one condition and one value. Data that a reset leaves unchanged is a
+    fault, unless it is a constant or the bit itself.
     """
     between_clocks = bit
     for edge, in_reset in resets.items():
@@ -135,6 +148,10 @@ def _load(netlist: Netlist, signal: Bit, source: Bit) -> _Load:
     """Return when and how `signal` changes, if it is continuously assigned `source`.
 
     It keeps its value on the paths through multiplexers that lead from `source` back to `signal`.
+
+    The tree of multiplexers is folded from its leaves. `signal` itself never loads, and any other
+    leaf always does. A multiplexer selects between its branches' conditions, and between the values
+    of those that can load.
     """
 
     def branches(bit: Bit) -> Sequence[Bit]:
@@ -182,6 +199,7 @@ def _gate(netlist: Netlist, kind: str, *operands: Bit) -> Bit:
             return {"0": "1", "1": "0"}.get(only, "x")
         case ("$_MUX_", (low, high, select)) if select in ("0", "1") or low == high:
             return high if select == "1" else low
+        # A gate of two inputs with one constant is a constant, the other input, or its inverse.
         case (_, (("0" | "1") as known, other) | (other, ("0" | "1") as known)):
             if (kind, known) in (("$_AND_", "0"), ("$_OR_", "1")):
                 return known

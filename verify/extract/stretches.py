@@ -3,6 +3,9 @@
 Within a stretch (see `counters`) the counter's value affects nothing, so a state is the other
 registers and the stretch that they are in. The result is a machine with a timer, whose size does
 not grow with the period. Where the counter's value will never be read, it is replaced by x.
+
+An *entry* is a value of the registers with which a stretch begins. Its *members* are all that the
+entries lead to while the counter counts on. A *letter* is one row of inputs.
 """
 
 from collections import defaultdict
@@ -19,6 +22,7 @@ from fewbits.verify.extract.counters import LongCounter, Stretch, Uses
 from fewbits.verify.extract.graphs import reachable
 from fewbits.verify.extract.search import Graph, TooManyStatesError, UnknownOutputError
 
+# The most states of the graph, and the most values of the counter at which stretches begin.
 MAX_STATES_BESIDE = 1 << 13
 MAX_STRETCHES = 128
 _BRIEF = 4
@@ -74,7 +78,11 @@ class StretchSearch:
         self._free_stretch = cache(lambda value: counter.stretch(_row(value)))
 
     def graph(self, starts: Trits) -> TimedGraph:
-        """Search afresh, and return all that `starts` lead to. Each begins a stretch."""
+        """Search afresh, and return all that `starts` lead to. Each begins a stretch.
+
+        Entries wait in a queue, grouped by their counter's value. Adding one group's stretch queues
+        the entries that it leads to. At the end the states are numbered, with the starts first.
+        """
         self._nodes: dict[_State, _Node] = {}
         # The clocks of the stretch that each entry begins, and the entries that are yet to be
         # measured, by their counter's value.
@@ -105,7 +113,11 @@ class StretchSearch:
         )
 
     def _add_stretch(self, value: Trits, entries: list[bytes]) -> None:
-        """Add the states of the stretch that `entries` begin, with the counter at `value`."""
+        """Add the states of the stretch that `entries` begin, with the counter at `value`.
+
+        A brief stretch is taken one clock at a time, as a stretch of 1. An endless one has 0
+        clocks.
+        """
         stretch = self._measure(value, entries)
         if stretch and stretch.clocks <= _BRIEF:
             clocks, last, members = 1, value, entries
@@ -124,7 +136,12 @@ class StretchSearch:
                 self._nodes[state] = self._node(member, clocks, value, last)
 
     def _measure(self, value: Trits, entries: list[bytes]) -> Stretch | None:
-        """Return the stretch that `entries` begin at `value`, or None if it never ends."""
+        """Return the stretch that `entries` begin at `value`, or None if it never ends.
+
+        A counter that is x gets one clock. A free one has the same stretch in every state. For any
+        other, the diagrams are told where each member counts on, and where its next value is
+        needed.
+        """
         if UNKNOWN in value:
             return Stretch(1, value, value)
         if self._counter.is_free:
@@ -148,7 +165,12 @@ class StretchSearch:
         return list(reachable(entries, within_stretch))
 
     def _node(self, registers: bytes, clocks: int, first: Trits, last: Trits) -> _Node:
-        """Return the moves of a state in a stretch that counts from `first` to `last`."""
+        """Return the moves of a state in a stretch that counts from `first` to `last`.
+
+        Each letter gives two moves in turn. On an ordinary clock, the state stays in the stretch if
+        the counter counts on, and otherwise enters a new one. On the last clock the counter is at
+        `last`, and every move enters a new one.
+        """
         afters, outputs = self._step(registers)
         if UNKNOWN in outputs:
             raise UnknownOutputError(_row(registers))
@@ -174,7 +196,10 @@ class StretchSearch:
         return ~np.array(list(map(self._is_unneeded, self._step(registers)[0])))
 
     def _entering(self, row: Trits) -> _State:
-        """Return the state that begins a stretch with the registers `row`, and queue it if new."""
+        """Return the state that begins a stretch with the registers `row`, and queue it if new.
+
+        A counter that will not be read is made x, so that all its values are one state.
+        """
         registers = self._at(row, UNKNOWN) if self._is_unneeded(row) else row.tobytes()
         if registers not in self._begun:
             self._waiting[_row(registers)[self._bits].tobytes()][registers] = None
@@ -211,6 +236,8 @@ class StretchSearch:
     def _step(self, registers: bytes) -> tuple[Trits, Trits]:
         """Return the next state and the outputs for each letter."""
         if registers not in self._steps:
+            # A state is stepped with its counter at several values, so more steps than states are
+            # allowed.
             if len(self._steps) > 3 * MAX_STATES_BESIDE or len(self._nodes) > MAX_STATES_BESIDE:
                 raise TooManyStatesError(MAX_STATES_BESIDE)
             self._steps[registers] = self._circuit.step(_row(registers), self._letters)

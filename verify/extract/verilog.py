@@ -98,6 +98,7 @@ class VerilogReader:
         (folder / "script.ys").write_text(script)
         failures = []
         for dialect in self._dialects:
+            # Every character but a letter, a digit or _ is escaped for the file of options.
             words = (
                 re.sub(r"\W", r"\\\g<0>", each) for each in (*dialect, *options, *sources.units)
             )
@@ -115,7 +116,10 @@ class VerilogReader:
 
 
 def _parameters_of_tops(printed: str) -> dict[str, _Parameters]:
-    """Return the parameters of each top module in the syntax tree that slang `printed`."""
+    """Return the parameters of each top module in the syntax tree that slang `printed`.
+
+    The tree is the JSON that begins at the first brace, and other text may follow it.
+    """
     root, _ = json.JSONDecoder(strict=False).raw_decode(printed, printed.index("{"))
     return {
         top["name"]: {

@@ -1,4 +1,7 @@
-"""A module's gates with their pins, and what a reset leaves in its registers."""
+"""A module's gates with their pins, and what a reset leaves in its registers.
+
+The simulation has three values, so a register that is x may hold anything.
+"""
 
 from functools import cached_property
 
@@ -31,6 +34,7 @@ class Wired:
 
     def decisions(self, outputs: Trits) -> NDArray[np.uint8]:
         """Read the number of a decision from the last axis of `outputs`."""
+        # `level(0)` is all ones for an active-low output, so this undoes the inversion.
         return (numbers(outputs) ^ self.pins.decision.level(0)).astype(np.uint8)
 
     def held(self, states: Trits, drive: Drive, clocks: int) -> Trits:
@@ -42,7 +46,10 @@ class Wired:
 
     @property
     def reset_clocks(self) -> int:
-        """How long reset is held, which is enough to flush any pipeline."""
+        """How long reset is held, which is enough to flush any pipeline.
+
+        No pipeline has more stages than the circuit has registers.
+        """
         return len(self.circuit.registers) + 1 if self.pins.reset.bits else 0
 
     @property
@@ -75,5 +82,6 @@ class Wired:
         return np.asarray(self.held(firsts, self.in_reset, self.reset_clocks - 1)[places])
 
     def _settled_by(self, drive: Drive) -> NDArray[np.bool_]:
+        """Tell for each register whether holding `drive` makes it known, from all x."""
         anything = np.full_like(self.circuit.initial, UNKNOWN)
         return np.asarray(self.held(anything, drive, self.reset_clocks)[0] != UNKNOWN)

@@ -19,6 +19,9 @@ def require_symmetric(
 
     `front` is the logic of its inputs alone. That is smaller, and has mostly counted the ones
     already, so it is tried first.
+
+    If `front` does not depend on the order, nothing behind it can. Otherwise the whole circuit is
+    tested, as decision diagrams, and the refusal names two words that it tells apart.
     """
 
     def asymmetry(logic: Circuit) -> Asymmetry | None:

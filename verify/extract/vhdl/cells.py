@@ -44,6 +44,9 @@ def procedure(cell: Cell, drivers: Mapping[GhdlNet, Cell]) -> str | None:
     """Return the Verilog statements that give the output of `cell` its value.
 
     The result is None for a cell that is no operator, such as a signal or a clock edge.
+
+    `dyn_insert` writes an element of an array at a variable index, and `dyn_extract` reads one.
+    Their first parameter is a fixed offset in bits. Any other cell is one assignment.
     """
     output = cell.outputs[0]
     if cell.kind == "dyn_insert":
@@ -62,7 +65,12 @@ def procedure(cell: Cell, drivers: Mapping[GhdlNet, Cell]) -> str | None:
 def expression(
     kind: str, parameters: Sequence[int], inputs: Sequence[GhdlNet], width: int
 ) -> str | None:
-    """Return the Verilog expression for a cell of this `kind`, or None if there is none."""
+    """Return the Verilog expression for a cell of this `kind`, or None if there is none.
+
+    A constant comes in parameters of 32 bits, lowest first. One that may have unknown bits has a
+    pair for each: the value, and a mask of those bits. `pmux` picks by a one-hot select, and has a
+    default. The other kinds are looked up in `_OPERATORS`.
+    """
     match kind:
         case "const_UB32" | "const_bit":
             words = [f"32'd{value}" for value in parameters]
@@ -91,7 +99,11 @@ def _indices(address: Cell, drivers: Mapping[GhdlNet, Cell]) -> list[Index]:
 
 
 def _read_element(array: GhdlNet, indices: Sequence[Index], start: int, width: int) -> str:
-    """Return a tree of multiplexers for the `width` bits that `indices` lead to from `start`."""
+    """Return a tree of multiplexers for the `width` bits that `indices` lead to from `start`.
+
+    It lists the choices for the first index, each of which is a tree for the other indices. Each
+    bit of that index then halves the list, from the lowest. A choice that is missing is x.
+    """
     if not indices:
         return f"{array}[{start} +: {width}]"
     (net, step, last), *inner = indices

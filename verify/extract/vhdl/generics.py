@@ -26,6 +26,9 @@ def generic_value(name: str, text: str, subtype: str, outline: Outline) -> Gener
     """Return the user's `text` for the generic `name` as a VHDL value of its `subtype`.
 
     For a vector, digits with a leading 0, as in `0101`, are its bits, and others its value.
+
+    The names of the subtype and of those that it derives from pick the form: a string, a vector, a
+    boolean, a bit, a time or a number. A number also gets the condition that it is in range.
     """
     marks = outline.marks(subtype)
     if "string" in marks:
@@ -48,7 +51,12 @@ def generic_value(name: str, text: str, subtype: str, outline: Outline) -> Gener
 
 
 def _vector(name: str, text: str, subtype: str, outline: Outline) -> GenericValue:
-    """Return a number as a vector, whose width GHDL works out, since it may depend on generics."""
+    """Return a number as a vector, whose width GHDL works out, since it may depend on generics.
+
+    The number is written in the fewest bits that hold it, in two's complement if it is negative.
+    `spare` is VHDL for the vector's other bits, which are filled with the sign, and must not be
+    fewer than none. Any other text is taken as a literal.
+    """
     bounds = outline.bounds(subtype)
     digits = _matches(r'([bx]?)"([\da-f_]+)"', text)
     number = _number(f"0{digits[1] or 'b'}{digits[2].replace('_', '')}" if digits else text)

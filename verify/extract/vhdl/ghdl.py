@@ -44,7 +44,10 @@ def ghdl(*arguments: str, folder: Path) -> subprocess.CompletedProcess[str]:
 
 
 def errors_in(printed: str) -> list[str]:
-    """Return each error that GHDL `printed` as `file:line: message`, without the warnings."""
+    """Return each error that GHDL `printed` as `file:line: message`, without the warnings.
+
+    If none has a place, the result is GHDL's own message of failure, or else its last line.
+    """
     placed = re.findall(r"^([\w-]+\.vhd:\d+):\d+:(?:@\w+:)? ?(?:error: ?)?(.*)", printed, re.M)
     errors = [f"{at}: {text}" for at, text in placed if not text.startswith(("warning", "note"))]
     if errors:
@@ -97,7 +100,13 @@ class FlatDesign:
         """Add one instance of the module `text`, whose signals' names get a `prefix`.
 
         Return the cell that stands for the world outside, whose outputs are the module's inputs.
+
+        The dump lists that cell as the module's first instance. The ports, with the inputs first,
+        are paired with its nets. Instances of other modules are added in turn, and a signal gets a
+        label if the last part of its name has the backslash with which GHDL marks a user's names.
         """
+        # Each instance numbers its nets alike, so the count of nets so far makes their names
+        # unique.
         scope = f"n{len(self.nets)}_"
         cells = [(each["name"], _cell(each, scope)) for each in _INSTANCE.finditer(text)]
         self.nets += [net for _, cell in cells for net in cell.outputs]
@@ -117,6 +126,11 @@ class FlatDesign:
         return outside
 
     def _add_instance(self, name: str, cell: Cell) -> None:
+        """Add the module that `cell` instantiates, and a connection for each of its ports.
+
+        The connections lead from the cell's inputs into the module, and from the module to the
+        cell's outputs. A module with no instances at all is an entity that was not given.
+        """
         text = self._modules[cell.kind]
         if not _INSTANCE.search(text):
             raise InputError(
@@ -128,7 +142,10 @@ class FlatDesign:
 
 
 def _cell(instance: re.Match[str], scope: str) -> Cell:
-    """Parse one instance of the dump. The wires of its nets begin with `scope`."""
+    """Parse one instance of the dump. The wires of its nets begin with `scope`.
+
+    A net is printed as `{n12w8}`, with its number and its width.
+    """
     cell = Cell(instance["kind"], instance["place"] or "", [], [], [])
     for line in instance["body"].splitlines():
         nets = [GhdlNet(scope + number, int(width)) for number, width in _NET.findall(line)]

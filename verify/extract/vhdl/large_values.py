@@ -12,6 +12,7 @@ from fewbits.verify.extract.vhdl.simulation import Simulation, Stimulus, simulat
 MAX_LOADS = 2000
 _REPEATS = 8
 """How often a number is loaded, so that it meets several values of the inputs."""
+# The numbers are loaded as VHDL's integers, which have so many bits beside their sign.
 _INTEGER_BITS = 31
 
 
@@ -21,6 +22,10 @@ def loaded_runs(
     """Yield simulations that load a number into `registers` on even clocks, and run on odd ones.
 
     The inputs are drawn afresh from `stimulus` on each clock, so that none stays idle for long.
+
+    The numbers are the powers of two, a random one below each, and the design's constants, with
+    their negatives and neighbours. They are loaded from the smallest in size, and a load of 0 means
+    none. If a simulation stops, the next goes on with the numbers that have more bits.
     """
     generator = np.random.default_rng(0)
     widest = max((len(netlist.wires[name]) for name in registers), default=0)

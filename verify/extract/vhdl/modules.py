@@ -25,7 +25,12 @@ Indices = Callable[[str, int], Sequence[int]]
 
 
 def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None:
-    """Add to `netlist` the logic, the signals and the ports of a flattened design."""
+    """Add to `netlist` the logic, the signals and the ports of a flattened design.
+
+    The operators become gates first. Each signal then becomes a buffer, each clock edge is noted,
+    and a cell without a model becomes a fault. The user's names follow, with a prime on any that
+    repeats. Last, storage is inferred.
+    """
     drivers = {net: cell for cell in design.cells for net in cell.outputs}
     procedures = {cell: procedure(cell, drivers) for cell in design.cells}
     bits = _add_operators(netlist, design, procedures)
@@ -62,7 +67,11 @@ def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None
 def _add_operators(
     netlist: Netlist, design: FlatDesign, procedures: Mapping[Cell, str | None]
 ) -> dict[str, list[Bit]]:
-    """Add the gates that Yosys makes of the cells' `procedures`, and return each wire's bits."""
+    """Add the gates that Yosys makes of the cells' `procedures`, and return each wire's bits.
+
+    It writes one Verilog module, with a kept wire for each net and a block for each operator. One
+    that has an unconnected input gives x.
+    """
     lines = [f"(* keep *) logic [{net.width - 1}:0] {net};" for net in design.nets if net.width]
     for cell, statements in procedures.items():
         if statements and (output := cell.outputs[0]).width:
@@ -79,7 +88,10 @@ def _add_operators(
 
 
 def _place(net: GhdlNet, drivers: Mapping[GhdlNet, Cell]) -> str:
-    """Return the place of the statement that drives `net`, or else that of its declaration."""
+    """Return the place of the statement that drives `net`, or else that of its declaration.
+
+    It follows the net back through signals, concatenations and slices, to the first other cell.
+    """
     place, seen = "", set()
     while (cell := drivers.get(net)) and cell not in seen:
         seen.add(cell)

@@ -33,7 +33,12 @@ def overloads(code: str) -> Iterator[Edit]:
 
 
 def _mixed_operators() -> Iterator[str]:
-    """Yield each operator between a vector `v` and an integer `n`, in both orders."""
+    """Yield each operator between a vector `v` and an integer `n`, in both orders.
+
+    Each converts `n` to a vector, and applies the package's operator on two vectors. For `-` and
+    `*` that vector is as long as `v`. For the others it has 32 bits, so that `n` loses none, and a
+    quotient or remainder is cut back to the length of `v`. An `order` of −1 swaps the operands.
+    """
     operators = "- * / mod rem = /= < <= > >=".split()  # noqa: SIM905
     for kind, order, operator in product(("signed", "unsigned"), (1, -1), operators):
         vector = f"ieee.numeric_std.{kind}"

@@ -85,6 +85,7 @@ class Outline:
     """The units, types and signals that `texts` declare, by their names in lower case."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
+        """Scan each file for its units, its types, and the subtypes of its signals and ports."""
         self.code = {file: code_of(text) for file, text in texts.items()}
         self.all_code = "\n".join(self.code.values())
         self.units: dict[str, dict[str, None]] = defaultdict(dict)
@@ -105,7 +106,11 @@ class Outline:
                     self._subtypes[name].add(subtype)
 
     def tops(self) -> list[str]:
-        """Return the entities that nothing instantiates."""
+        """Return the entities that nothing instantiates.
+
+        One pattern finds a name before a `generic map` or `port map`, and the other an entity that
+        a configuration binds.
+        """
         instance = r"(?::|\buse)\s*(?:entity\s|component\s)?\s*(?:\w+\.)*(\w+)\s*(?:\(\s*\w+\s*\))?"
         pattern = instance + r"\s*(?:generic|port)\s+map\b|\buse\s+entity\s+\w+\.(\w+)"
         used = {direct or bound for direct, bound in re.findall(pattern, self.all_code)}
@@ -160,6 +165,9 @@ class Outline:
         """Return the indices of a signal's bits, the rightmost first.
 
         Where the text does not tell, they are negative, so that no bit is picked by mistake.
+
+        A port's subtype is known. An inner signal is looked up by its last name alone, so all the
+        declarations of that name must agree.
         """
         port = self.port_subtype(entity, name)
         subtypes = {port} if port else self._subtypes[name.rpartition(".")[2]]
@@ -167,6 +175,11 @@ class Outline:
         return (found.pop() if len(found) == 1 else None) or range(-width, 0)
 
     def _indices(self, subtype: str, width: int) -> range | None:
+        """Return the indices of a `subtype` of so many bits, the rightmost first, or None.
+
+        A scalar counts from 0. A vector of bits needs one bound that is a plain number, and the
+        width gives the other.
+        """
         if self.base(subtype) in (LOGIC, DISCRETE):
             return range(width)
         element = self.element(subtype)
@@ -202,7 +215,12 @@ def _names(text: str) -> list[str]:
 
 
 def _entity(file: str, plain: str, code: str, unit: re.Match[str]) -> Entity:
-    """Read the entity that begins at `unit`. `plain` is `code` in its own case, with literals."""
+    """Read the entity that begins at `unit`. `plain` is `code` in its own case, with literals.
+
+    It goes through the lists of generics and ports, an item at a time. Both texts have the same
+    offsets, so what is matched in `code` is copied from `plain`. The context is the library and use
+    clauses just before the entity.
+    """
     lists: dict[str, list[Declaration]] = {"generic": [], "port": []}
     position = unit.end()
     while opening := re.compile(r"[\s;]*(generic|port)\s*\(").match(code, position):
@@ -221,10 +239,10 @@ def _entity(file: str, plain: str, code: str, unit: re.Match[str]) -> Entity:
 
 def _separators(code: str, start: int) -> Iterator[int]:
     """Yield where each item ends in the list whose opening bracket is just before `start`."""
-    depth = 0
+    nesting = 0
     for mark in re.compile(r"[();]").finditer(code, start):
-        if depth == 0 and mark[0] != "(":
+        if nesting == 0 and mark[0] != "(":
             yield mark.start()
-        depth += {"(": 1, ")": -1, ";": 0}[mark[0]]
-        if depth < 0:
+        nesting += {"(": 1, ")": -1, ";": 0}[mark[0]]
+        if nesting < 0:
             return

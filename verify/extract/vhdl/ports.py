@@ -10,7 +10,11 @@ from fewbits.verify.extract.vhdl.reader import VhdlNetlist
 
 
 def bench_ports(netlist: VhdlNetlist, decision: Sequence[Bit], wanted: int) -> VhdlPorts:
-    """Return the ports of `netlist` for a bench that tests whether `decision` equals `wanted`."""
+    """Return the ports of `netlist` for a bench that tests whether `decision` equals `wanted`.
+
+    The test compares the output port that has the decision's nets, whole or by one bit. It is None
+    if the decision is an inner signal.
+    """
     design = netlist.design
     outline, entity = design.outline, design.entity
     subtype = partial(outline.port_subtype, entity)
@@ -19,6 +23,7 @@ def bench_ports(netlist: VhdlNetlist, decision: Sequence[Bit], wanted: int) -> V
         return outline.base(subtype(port)) in (LOGIC, DISCRETE)
 
     def literal(port: str, value: int) -> str:
+        """Write `value` for a port: by its position in a discrete type, or else as bits."""
         if outline.base(subtype(port)) == DISCRETE:
             return f"{subtype(port).split()[0]}'val({value})"
         digits = f"{value:0{len(netlist.ports[port].bits)}b}"

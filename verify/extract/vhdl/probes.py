@@ -2,6 +2,10 @@
 
 VHDL has no way to write a signal or a variable from outside its process. GHDL's waves also leave
 out variables, records, arrays and enumerations.
+
+A *probe* is here those statements for one register. They use the bench's shared signals:
+`fewbits_load` is the number to load, or 0, and `fewbits_ports` the row of bits that the bench
+records.
 """
 
 import re
@@ -23,6 +27,9 @@ def probes(outline: Outline, columns: Mapping[str, range], code: str) -> Iterato
 
     `columns` says where in the bench's row each register's bits belong. The instances of one entity
     all drive the same columns, so those are X where they differ.
+
+    A register is probed in each process that assigns it after a clock edge, with the last
+    declaration of its name up to there. One of an unknown type is passed over.
     """
     for process in _PROCESS.finditer(code):
         declarations = SIGNAL.finditer(code, 0, process.end())
@@ -37,7 +44,12 @@ def probes(outline: Outline, columns: Mapping[str, range], code: str) -> Iterato
 def _probe(
     outline: Outline, process: re.Match[str], declaration: re.Match[str], name: str, span: range
 ) -> Iterator[Edit]:
-    """Yield the edits with which `process` loads the register `name`, and shows it at `span`."""
+    """Yield the edits with which `process` loads the register `name`, and shows it at `span`.
+
+    A procedure is declared in the process, and called as its last statement, so that the load
+    overrides the user's assignments. It shows a variable too. A signal is shown by a process of its
+    own.
+    """
     start, end = process.span(1)
     # A variable's type may be declared in the process too, so its probe is declared after it.
     place = max(start, process.string.index(";", declaration.end(2)) + 1)

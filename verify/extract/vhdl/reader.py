@@ -62,6 +62,7 @@ class VhdlDesign:
         line, column = map(int, numbers)
         *above, own = self.outline.code[file].split("\n")[:line]
         before = "\n".join([*above, own.expandtabs()[:column]])
+        # The place is within a process if the last such word before it does not follow `end`.
         processes = list(re.finditer(r"(\bend\s+)?\bprocess\b", before))
         if processes and not processes[-1][1]:
             line = before.count("\n", 0, processes[-1].start()) + 1
@@ -106,7 +107,11 @@ class VhdlReader:
         self, top: str | None, parameters: Mapping[str, str], *passes: str
     ) -> tuple[VhdlDesign, str]:
         """Return the design in the first standard that suits it, and the netlist that GHDL
-        prints."""
+        prints.
+
+        If none suits, the error is the first of the standard with the fewest. One about a generic's
+        range is cut down to its own message.
+        """
         design = self._design(self._entity(top), parameters)
         failures = []
         with workspace_with(texts := design.edited(_corrections), "latin-1") as folder:
@@ -138,6 +143,9 @@ class VhdlReader:
         """Return the design with `parameters` written in as the defaults of the generics.
 
         GHDL 2.0's own option for generics can set no real and no time.
+
+        Each declaration that has such a generic is written anew, with as many line breaks as it
+        had. Assertions that the values are in range are added to the entity.
         """
         values = {name.lower(): value for name, value in parameters.items()}
         declared = self.defaults(entity.name)
@@ -196,6 +204,7 @@ def _in_one_library(texts: Mapping[str, str]) -> dict[str, str]:
     ours = {*outline.units, "all"}
     missing = {library for library, unit in selected if unit not in ours}
     found = {library for library, unit in selected if unit in outline.units}
+    # A library is renamed unless it is a standard one, or is used only for units that are not here.
     merged = named - (missing - found) - {"ieee", "std"}
 
     def edits(code: str) -> Iterator[Edit]:

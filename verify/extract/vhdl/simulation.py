@@ -1,4 +1,8 @@
-"""Has GHDL simulate the user's own VHDL, in a bench that reads its inputs as rows of bits."""
+"""Has GHDL simulate the user's own VHDL, in a bench that reads its inputs as rows of bits.
+
+A *row* has a bit for each port's nets, and then for each *probed* register: one that statements
+added to the user's process can load and show.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -66,6 +70,9 @@ def simulate(
     The ports are all visible, and so are inner signals of logic, vectors, integers and booleans,
     and the registers `probed`. On each clock for which `loads` has a number other than 0, those of
     the probed registers that can hold that number take it.
+
+    The inputs go to a file, as three lines of 0 and 1 for each clock, with the clock high in the
+    second. GHDL imports, builds and runs the bench, and the levels are read back from its waves.
     """
     design, bench = netlist.design, _Bench(netlist, clock, probed, loads)
     rows = np.zeros((clocks, _ROWS_PER_CLOCK, len(bench.bits)), np.uint8)
@@ -109,6 +116,12 @@ class _Bench:
     def __init__(
         self, netlist: VhdlNetlist, clock: Bit | None, probed: Sequence[str], loads: Sequence[int]
     ) -> None:
+        """Lay out the row, and fill in the bench's template.
+
+        Each port gets statements that copy it to the row, and an input also those that drive it
+        from there. `fewbits_at` is their position in the row. An output of an unknown type is left
+        out.
+        """
         design, outline = netlist.design, netlist.design.outline
         self.bits: list[Bit] = []
         drive, observe, subtypes = [], [], []
@@ -161,6 +174,9 @@ def _read_waves(path: Path, wires: Mapping[str, Sequence[Bit]]) -> tuple[dict[Bi
     """Return the values of `wires` before each clock, and the number of clocks in GHDL's VCD.
 
     `wires` has each signal's bits from left to right. One that the VCD lacks is left out.
+
+    The VCD gives a row of values for each time at which something changes. Each clock takes the
+    last row before its own time, and the characters are turned into trits.
     """
     from fewbits.samples.waves import open_vcd, vcd_rows  # pyarrow is slow to load
 

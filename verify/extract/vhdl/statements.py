@@ -32,12 +32,20 @@ class Statements(NamedTuple):
 
 
 def statements(outline: Outline, path: str, subtype: str, assign: str = "<=") -> Statements:
-    """Return the statements for the object `path`, or raise `LookupError` for an unknown type."""
+    """Return the statements for the object `path`, or raise `LookupError` for an unknown type.
+
+    The parts for all its scalars are joined, field by field.
+    """
     return Statements(*map("\n".join, zip(*_parts(outline, path, subtype, assign), strict=True)))
 
 
 def _parts(outline: Outline, path: str, subtype: str, assign: str) -> Iterator[Statements]:
-    """Yield the statements for each scalar within `path`, and the loops around them."""
+    """Yield the statements for each scalar within `path`, and the loops around them.
+
+    A logic value takes one bit of the row, and an integer or an enumeration the bits of its
+    position. An array becomes a loop in each of the three kinds of statement, and a vector of logic
+    is loaded bit by bit if the number fits. A record's fields go from the last to the first.
+    """
     base, name = outline.base(subtype), "fewbits_" + "_".join(re.findall(r"\w+", path))
     if base == LOGIC:
         yield Statements(f"{path} <= fewbits_take;", f"fewbits_put({path});")

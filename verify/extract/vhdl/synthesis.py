@@ -17,7 +17,11 @@ _FLIP_FLOPS = {
 
 
 def as_verilog(design: FlatDesign) -> str:
-    """Return `design` as the module `core`, with the ports of its entity."""
+    """Return `design` as the module `core`, with the ports of its entity.
+
+    Each net becomes a wire and each cell a statement, and the ports get escaped names. Yosys then
+    rewrites that text as one plain module.
+    """
     drivers = {net: cell for cell in design.cells for net in cell.outputs}
     lines = [f"logic [{net.width - 1}:0] {net};" for net in design.nets if net.width]
     ports = []
@@ -35,7 +39,11 @@ def as_verilog(design: FlatDesign) -> str:
 
 
 def _statement(cell: Cell, drivers: dict[GhdlNet, Cell]) -> str:
-    """Return the Verilog that drives the outputs of `cell`."""
+    """Return the Verilog that drives the outputs of `cell`.
+
+    A signal or a connection is an assignment. A flip-flop's first input comes from an edge cell,
+    which gives its clock. An operator is a combinational block.
+    """
     if cell.kind in ("posedge", "negedge", "memidx", "addidx") or UNCONNECTED in cell.inputs:
         return ""  # These are part of the cells that read them.
     if cell.kind in (*SIGNALS, "connection"):

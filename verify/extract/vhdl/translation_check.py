@@ -87,6 +87,8 @@ def check_translation(
     for run in loaded_runs(netlist, clock, running, netlist.names_of(deciding)):
         applied, shown = run.shown(inputs), run.shown(watched)
         # After each load, the circuit takes the simulation's state, and both run for one clock.
+        # The loads are on even clocks, so the odd rows show the loaded registers, which are the
+        # first of `watched`, and the even rows from 2 on show the result.
         state, _ = circuit.step(shown[1:-1:2, : len(circuit.registers)], applied[1:-1:2])
         _, ours = circuit.step(state, applied[2::2])
         confirmed |= _compare(netlist, watched, ours, shown[2::2], "loaded registers")
@@ -97,6 +99,7 @@ def check_translation(
                 f"{netlist.describe(bit)} stays unknown in GHDL's simulation, so nothing confirms "
                 "the circuit; give the registers a reset or initial values"
             )
+    # A wide register with a bit that was never seen high has not been tried at large values.
     stayed_low = set(deciding) - set(compress(watched, (theirs == ONE).any(axis=0)))
     return [
         f"{name} could not be loaded, so GHDL's simulation did not confirm its large values."
@@ -106,7 +109,11 @@ def check_translation(
 
 
 def _random(generator: np.random.Generator, width: int) -> NDArray[np.bool_]:
-    """Return random levels for a port of `width` bits, in phases of different density and pace."""
+    """Return random levels for a port of `width` bits, in phases of different density and pace.
+
+    Each phase draws its length, its share of ones and a mean run. Each random row is then repeated
+    a geometric number of times.
+    """
     rows = np.empty((0, width), bool)
     while len(rows) < CLOCKS:
         length = generator.choice(_PHASE_CLOCKS)
