@@ -18,13 +18,14 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
 from fewbits.exact.timed_machine import TimedMachine, with_timer
 from fewbits.exact.timers.one_period import with_one_period
+from fewbits.spec.errors import InputError
 
 # A restarted timer's phases become states only while that gives at most so many.
 _MOST_WHOLE_STATES = 1 << 21
-_MOST_PLACES = 9
-"""The first clocks of a step on which a period's end is tried. A pipeline is no longer."""
-# Fewer idle clocks than this are tried between reset and the first sample.
-_MOST_PHASES = 64
+_MOST_MOVING_CLOCKS = 128
+"""Idle clocks are followed for so long, to see if the state comes to rest."""
+_MOST_PLACES = 24
+"""The most places of a period's end within a step that may differ. Each takes two analyses."""
 
 
 class ComposedSteps(NamedTuple):
@@ -61,13 +62,15 @@ class Sampled:
     """A `machine` that steps once for each sample, with the `changes` and `passing` of
     `ComposedSteps`.
 
-    It `is_exact` unless a period was rounded.
+    It `is_exact` unless a period was rounded. The earliest and the latest clock of a step on which
+    the output can change are at most `spread` apart.
     """
 
     machine: Machine
     changes: NDArray[np.int64]
     passing: NDArray[np.uint8]
     is_exact: bool = True
+    spread: float = np.inf
 
     @cached_property
     def flickers(self) -> bool:
@@ -114,7 +117,9 @@ def from_outputs(machine: Machine, outputs: NDArray[np.uint8]) -> Sampled:
     shown = np.concatenate([outputs, ends], axis=-1)
     differs = np.diff(shown) != 0
     passing = np.take_along_axis(shown, differs.argmax(axis=-1, keepdims=True) + 1, axis=-1)
-    return Sampled(machine, differs.sum(axis=-1), passing[..., 0])
+    changing_clocks = np.nonzero(differs)[-1]
+    spread = np.ptp(changing_clocks) if changing_clocks.size else 0
+    return Sampled(machine, differs.sum(axis=-1), passing[..., 0], spread=spread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,12 +127,14 @@ class Clocked:
     """A machine that gets a sample on the first of every so many `clocks`.
 
     If it `has_valid`, each of its events is there twice, with valid high and then low. Otherwise
-    each sample is held until the next.
+    each sample is held until the next. Where `clocks` was rounded, a period is still divided by the
+    true `ratio`, so that it has the right number of samples.
     """
 
     machine: Machine
     clocks: int
     has_valid: bool
+    ratio: float | None = None
 
     @property
     def reads_junk(self) -> bool:
@@ -146,9 +153,8 @@ class Clocked:
         """Give the machines that together stand for this one, with the letter `junk` in gaps.
 
         An ordinary step is the sample's clock and then the idle ones. Without a timer, that is the
-        one machine. With one, a step that holds a tick is composed too, for each `place` in the
-        step on which the tick is tried. Each place gives two machines, with the periods rounded
-        down and up to steps.
+        one machine. With one, each step that can hold a tick gives two machines, with the periods
+        rounded down and up to steps.
         """
         machine, clocks = self._machine, self.clocks
         first, idle = self._one_clock(machine.moves, junk)
@@ -163,7 +169,7 @@ class Clocked:
         if not isinstance(machine, TimedMachine):
             # The first sample may come any number of idle clocks after reset.
             starts = [np.array(machine.starts)]
-            for _ in range(min(clocks, _MOST_PHASES) - 1 if self.has_valid else 0):
+            for _ in range(min(clocks, machine.states) - 1 if self.has_valid else 0):
                 starts.append(idle.targets[starts[-1], 0, 0])
             others = tuple(np.setdiff1d(starts, machine.start).tolist())
             steps = replace(steps, moves=ordinary.targets, other_starts=others)
@@ -171,18 +177,11 @@ class Clocked:
                 steps, ordinary.changes[..., np.newaxis], ordinary.passing[..., np.newaxis]
             )
             return
-        first_tick, idle_tick = self._one_clock(machine.on_tick, junk)
-        for place in sorted({*range(min(clocks, _MOST_PLACES)), clocks - 1}):
-            ending = first_tick
-            if place:
-                before = first.then_times(idle, place - 1)
-                # A period that has begun within the step does not end in it.
-                is_new = before.restarted | (machine.lengths == 1).reshape(-1, 1, 1)
-                choices = zip(before.then(idle), before.then(idle_tick), strict=True)
-                ending = ComposedSteps(*(np.where(is_new, *each) for each in choices))
-            ending = ending.then_times(idle, clocks - 1 - place)
+        ratio = self.ratio or clocks
+        roundings = np.array([machine.lengths // ratio, -(-machine.lengths // ratio)], np.int64)
+        for ending in self._steps_with_a_tick(machine, junk):
             tables, changes, passing, _ = np.stack([ordinary, ending], axis=-1)
-            for rounded in (machine.lengths // clocks, -(-machine.lengths // clocks)):
+            for rounded in roundings:
                 lengths = np.maximum(rounded, 1)
                 timed = with_timer(
                     steps,
@@ -195,6 +194,40 @@ class Clocked:
                 # If no period is longer than a step, only the table for a tick is left.
                 kept = slice(0 if timed.period else 1, None)
                 yield Sampled(timed, changes[..., kept], passing[..., kept], is_exact=False)
+
+    def _steps_with_a_tick(self, machine: TimedMachine, junk: int) -> Iterator[ComposedSteps]:
+        """Yield the steps that differ, with the tick on each clock in turn.
+
+        Once idle clocks have brought every state to rest, one place is like another. So the tick
+        is tried until then, and as long before the next sample. If the state is not seen to rest
+        in a long step, or too many places differ, this raises once the first has been given.
+        """
+        first, idle = self._one_clock(machine.moves, junk)
+        first_tick, idle_tick = self._one_clock(machine.on_tick, junk)
+        moving, reached = 1, idle
+        while moving < min(self.clocks, _MOST_MOVING_CLOCKS):
+            earlier, reached = reached, reached.then(idle)
+            if np.array_equal(earlier.targets, reached.targets):
+                break
+            moving += 1
+        places, seen = range(self.clocks), set()
+        for place in sorted({*places[: moving + 2], *places[-moving - 1 :]}):
+            ending = first_tick
+            if place:
+                before = first.then_times(idle, place - 1)
+                # A period that has begun within the step does not end in it.
+                is_new = before.restarted | (machine.lengths == 1).reshape(-1, 1, 1)
+                choices = zip(before.then(idle), before.then(idle_tick), strict=True)
+                ending = ComposedSteps(*(np.where(is_new, *each) for each in choices))
+            ending = ending.then_times(idle, self.clocks - 1 - place)
+            if (key := np.stack(ending).tobytes()) not in seen:
+                seen.add(key)
+                yield ending
+            if len(seen) > _MOST_PLACES or moving == _MOST_MOVING_CLOCKS:
+                raise InputError(
+                    "cannot tell: the state keeps moving between samples, so the verdict can "
+                    "depend on which of those clocks ends a period; make the timer count samples"
+                )
 
     @cached_property
     def _machine(self) -> Machine:

@@ -135,7 +135,7 @@ class Scan:
         is infinite or flat, and at an end of the grid unless it rises just inside, a thousandth of
         the way in. The other small numbers allow for rounding.
         """
-        heights = np.array([severity(self.at(value)) for value in grid])
+        heights = np.array([severity(self.at(value)) for value in grid], float)
         around = np.pad(heights, 1, constant_values=-np.inf)
         is_top = (heights >= around[:-2]) & (heights >= around[2:])
         tops = np.flatnonzero(is_top & (heights >= heights.max() - _SUSPICION))

@@ -17,6 +17,7 @@ class Scenario:
 
     - `rounded`: it only stands next to what was stated.
     - `composed`: the output may change on any clock of a step, and not only on its first few.
+    - `skew`: the part of a step by which a wrong episode can be longer or shorter than it looks.
     - `flickers`: a step counts as wrong, though only one of its clocks may be.
     - `merges_episodes`: two wrong episodes can look like one, but no more than two.
     - `caveat`: why it can show a miss, but no pass.
@@ -29,6 +30,7 @@ class Scenario:
     setting: int = 0
     rounded: bool = False
     composed: bool = False
+    skew: float = 0
     flickers: bool = False
     merges_episodes: bool = False
     caveat: str | None = None
@@ -53,8 +55,8 @@ class Scenario:
         """Give each decision that a reset can leave, after some words on when it does."""
         yield "it resets to", int(self.machine.decisions[self.machine.start])
 
-    def clear_fault(self, quiet: int) -> str | None:
-        """Say how `clear` fails after a long run of the symbol `quiet`, if it does."""
+    def clear_fault(self) -> str | None:
+        """Say how `clear` fails after a long run of quiet samples, if it does."""
         return None
 
     def __str__(self) -> str:

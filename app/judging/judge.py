@@ -4,10 +4,11 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 
+from fewbits.exact.figures import Figures
 from fewbits.exact.scenario import Scenario
 from fewbits.exact.timers.shortened import clocks_in_step
 from fewbits.judging.verdict import Check, checked, common_to, worst_of
-from fewbits.spec.bounds import Reaction, Reading, WrongEvery
+from fewbits.spec.bounds import CaseBound, Reaction, Reading, WrongEvery
 from fewbits.spec.core import Core
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.wiring import Wiring
@@ -38,13 +39,13 @@ def judge(asked: Requirement, subject: Subject) -> Check:
     """
     remedy, scenarios = subject.remedy(), list(subject.scenarios)
     runs: dict[tuple[str, int], list[Check]] = defaultdict(list)
-    by_machine: dict[object, Check] = {}
+    by_machine: dict[object, tuple[Check, Figures]] = {}
     for scenario in scenarios:
         key = scenario.least.fingerprint() if len(scenarios) > 1 else None
         if key not in by_machine:
             figures = subject.figures(scenario)
-            by_machine[key] = checked(asked, figures, tuple(subject.notes(figures)))
-        runs[str(scenario), scenario.setting].append(_in_scenario(by_machine[key], scenario))
+            by_machine[key] = checked(asked, figures, tuple(subject.notes(figures))), figures
+        runs[str(scenario), scenario.setting].append(_in_scenario(*by_machine[key], scenario))
     checks = [(name, worst_of(views)) for (name, _), views in runs.items()]
     result = common_to(checks, remedy, any(scenario.rounded for scenario in scenarios))
     result = replace(result, doubt=result.doubt or subject.caveat())
@@ -53,22 +54,23 @@ def judge(asked: Requirement, subject: Subject) -> Check:
     return judge(asked, finer) if finer else result
 
 
-def _in_scenario(result: Check, scenario: Scenario) -> Check:
+def _in_scenario(result: Check, figures: Figures, scenario: Scenario) -> Check:
     """Add what the figures alone do not show: their slack, and whether reset and clear work."""
-    readings = tuple(_with_slack(each, scenario) for each in result.readings)
+    readings = tuple(_with_slack(each, figures, scenario) for each in result.readings)
     result = replace(result, readings=readings, doubt=scenario.caveat)
     for when, decision in scenario.resets():
         result = result.reset_to(decision, when)
-    fault = scenario.clear_fault(result.requirement.cases[0].likelier)
+    fault = scenario.clear_fault()
     return result.with_fault(fault) if fault else result
 
 
-def _with_slack(reading: Reading, scenario: Scenario) -> Reading:
+def _with_slack(reading: Reading, figures: Figures, scenario: Scenario) -> Reading:
     """Mark a figure as a bound where the true one can be better, and doubt a miss by less.
 
     `best` is the logarithm of the best that the true figure can be. A time can be shorter by part
-    of a step. If the output flickers, it may be wrong on just one clock of a step, and right at
-    once. If episodes merge, up to twice as many may be there, so that figure itself is halved.
+    of a step. With a skew, each wrong episode can be so much longer or shorter, which moves the
+    error both ways. If the output flickers, it may be wrong on just one clock of a step, and right
+    at once. If episodes merge, up to twice as many may be there, so that figure itself is halved.
     """
     bound, machine, best = reading.bound, scenario.machine, reading.log
     if bound.lateness and bound.unit == "samples" and abs(best) < 20:
@@ -76,8 +78,13 @@ def _with_slack(reading: Reading, scenario: Scenario) -> Reading:
         steps = scenario.composed * (1 + bool(machine.delay) - 1 / scenario.clocks)
         if slack := (steps + clocks_in_step(machine)) * machine.word:
             best = min(math.log10(max(10**best - slack, 1e-9)), best)
-    if scenario.flickers and bound.unit == "share":
-        best -= math.log10(scenario.clocks)
+    if scenario.skew and bound.unit == "share" and best > -math.inf:
+        between = figures.log_wrong_every_by_case
+        log_between = between[bound.case] if isinstance(bound, CaseBound) else min(between)
+        # This is the skew as a part of a mean wrong episode, which lasts for a step or more.
+        part = scenario.skew * 10 ** min(-log_between - best, 0)
+        reading = reading._replace(log=min(best + math.log10(1 + part), 0))
+        best += math.log10(max(0 if scenario.flickers else 1 - part, 1 / scenario.clocks))
     if scenario.flickers and isinstance(bound, Reaction):
         best = -math.inf
     if scenario.merges_episodes and isinstance(bound, WrongEvery):

@@ -9,7 +9,7 @@ from typing import Any
 from fewbits import wording
 from fewbits.exact.figures import Figures
 from fewbits.judging.analysis import for_json
-from fewbits.spec.bounds import CaseBound, Reading
+from fewbits.spec.bounds import CaseBound, Reading, Within
 from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 
@@ -194,5 +194,7 @@ def decided(result: Check) -> Check:
     raise InputError(
         f"cannot tell if {wording.named(reading.bound, asked)} is met: it needs "
         f"{wording.needed(reading.bound, asked.rate)}, and is {wording.got(reading, asked.rate)}; "
-        "leave that bound more room, or bound the mean reaction in place of a deadline"
+        "leave that bound more room"
+        + ", or bound the mean reaction in place of a deadline"
+        * isinstance(reading.bound, Within)
     )

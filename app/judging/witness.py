@@ -111,14 +111,14 @@ def _of_reset_and_clear(module: ModuleSubject) -> Iterator[Shown]:
     if found.after_reset is not None:
         for lead, _ in leads(short, found.after_reset[short.origins] != first):
             controls = (("reset", True), ("valid", wired.reset_needs_valid))
-            reset = HeldInput(0, wired.reset_clocks, controls=controls)
+            reset = HeldInput(quiet * module.conditions.word, wired.reset_clocks, controls=controls)
             yield Witness("reset", first, lead, (reset,), first), scenario
     alarms = short.settled(short.column(quiet)) & (short.whole.decisions != first)
     for lead, state in leads(short, alarms) if wired.pins.clear.bits else ():
         # The words on their way in are quiet ones too.
         steady = HeldInput(quiet * module.conditions.word, short.machine.delay)
         for valid in (True, False):
-            if clocks := Clearing(found.running, quiet, valid).clocks_to_show(short.origins[state]):
+            if clocks := Clearing(found.running, valid).clocks_to_show(short.origins[state]):
                 clear = steady._replace(clocks=1, controls=(("clear", True), ("valid", valid)))
                 fault = (clear, steady._replace(clocks=clocks))
                 yield Witness("clear", first, (*lead, steady), fault, first), scenario

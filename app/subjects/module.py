@@ -73,7 +73,7 @@ class ModuleSubject(Subject):
         """The nets that play each role."""
         cases, word, input_, timing, latch = self.conditions
         chances = chances_of(self.wiring, len({case.decision for case in cases}))
-        stated: dict[str, Any] = vars(self.wiring) | {"chance": chances}
+        stated: dict[str, Any] = vars(self.wiring) | {"chance": chances, "quiet": cases[0].likelier}
         roles = Roles(**stated, word=word, input=input_, tick=timing.tick, latch=latch)
         return connect(self.netlist, roles, cases[0].alphabet)
 
@@ -157,6 +157,8 @@ class ModuleSubject(Subject):
         if scenario.clocks > 1:
             rounded = ", and periods are rounded to whole samples" * scenario.rounded
             yield f"A sample comes every {scenario.clocks:,} clocks{rounded}."
+        if scenario.skew:
+            yield "A wrong episode counts in whole samples, and may be one longer or shorter."
         if scenario.flickers:
             yield "A value that the output only passes through counts for the whole of its sample."
         if scenario.caveat:
@@ -186,7 +188,9 @@ class ModuleSubject(Subject):
                 f"cannot tell: {moving} can keep changing while {valid} is low, so the "
                 f"verdict depends on the gaps between samples; {_GIVE_CLOCK_RATE}"
             )
-        acting = ", ".join(gaps.moving_after(0)) or self.pins.decision.name
+        pins = self.pins
+        ports = (each.name for each in (pins.tick_port, pins.clear, pins.decision) if each.bits)
+        acting = " or ".join(gaps.moving_after(0) or ports)
         return f"what {acting} does while {valid} is low matters, so {_GIVE_CLOCK_RATE}"
 
     def caveat(self) -> str | None:

@@ -84,8 +84,8 @@ class Subject(ABC):
     def remedy(self) -> str:
         """Say what would decide between scenarios that disagree, or refuse if they are endless."""
         return (
-            "a tick or a period is no whole number of samples, so leave the bounds more room, "
-            "or state a tick and a clock_rate that are whole"
+            "it matters on which clock a period ends, or how it is rounded to whole samples, so "
+            "leave the bounds more room, or let a tick and a sample act whenever they come"
         )
 
     def caveat(self) -> str | None:

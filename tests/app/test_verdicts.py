@@ -118,7 +118,7 @@ def test_a_core_is_judged_on_both_sides_of_a_tick_that_is_not_whole():
         False,
         False,
     )
-    with pytest.raises(fewbits.InputError, match="no whole number"):
+    with pytest.raises(fewbits.InputError, match="rounded to whole samples"):
         check(22)
 
 

@@ -126,16 +126,20 @@ class Circuit:
         places = {bit: place for place, bit in enumerate(self.registers)}
         return [places[bit] for bit in registers]
 
-    def constants(self, inputs: Trits) -> Trits:
-        """Return each register's initial value, or x where `inputs` can ever change it.
+    def constants(self, *inputs: Trits) -> Trits:
+        """Return each register's initial value, or x where the `inputs` can ever change it.
 
-        It steps the circuit and joins each result to the values so far, until nothing changes. The
-        OR of two different trits is x.
+        It steps the circuit through those rows, one for each clock, and joins the result to the
+        values so far, until nothing changes. The OR of two different trits is x.
         """
         values = self.initial
-        while not np.array_equal(wider := values | self.step(values, inputs)[0][0], values):
-            values = wider
-        return values
+        while True:
+            later = values
+            for row in inputs:
+                later = self.step(later, row)[0][0]
+            if np.array_equal(values | later, values):
+                return values
+            values = values | later
 
     def support(self, root: int) -> list[int]:
         """Return the positions of the registers that feed `roots[root]` within one clock."""

@@ -15,18 +15,25 @@ from fewbits.exact.structure import trapped_states
 from fewbits.exact.timers.shortened import Shortened, shortened
 from fewbits.verify.extract.circuit import Trits, distinct
 from fewbits.verify.extract.machine import Extraction
-from fewbits.verify.extract.roles import Drive
 from fewbits.verify.extract.running import Running
 from fewbits.verify.extract.stretches import TimedGraph
 
 
 @dataclass(frozen=True)
 class Clearing:
-    """One clock of clear during an endless run of the symbol `quiet`, with `valid` high or low."""
+    """One clock of clear in an endless run of quiet samples, and then so many `idle` clocks.
+
+    On the clock of the clear, `valid` is high or low.
+    """
 
     running: Running
-    quiet: int
     valid: bool = True
+    idle: int = 0
+
+    @property
+    def quiet(self) -> int:
+        """The symbol of that run."""
+        return self.running.wired.pins.roles.quiet
 
     @cached_property
     def settled(self) -> NDArray[np.intp]:
@@ -36,49 +43,74 @@ class Clearing:
 
     @property
     def fault(self) -> str | None:
-        """What goes wrong, if anything does: at either end of a period, with a tick or without.
+        """What goes wrong, if anything does.
 
-        Clear is applied in each settled state. With a timer, that state is taken with the count at
-        its first value and, unless the quiet input restarts it, at its last. The machine that
-        follows must lower the alarm for good, and must be able to raise it again.
+        The machine that follows must lower the alarm for good, and must be able to raise it again.
         """
-        graph, settled = self.running.found.graph, self.settled
-        states = graph.states[settled]
-        if isinstance(graph, TimedGraph):
-            column = shortened(self.running.machine).column(self.quiet)
-            states = np.vstack([states, graph.lasts[settled[~graph.restarts[settled, column]]]])
-        if (after := self._after(states, ticks=(False, True))) is None:
+        if self._cleared is None:
             return None
+        after = shortened(Extraction(self._cleared, None).machine)
         if self._leaves_the_alarm_up(after):
             return "clear does not bring back the first decision for good"
         if trapped_states(after, 1).any():
             return "after clear, the alarm can be out of reach"
         return None
 
+    @property
+    def new_states(self) -> list[Trits]:
+        """The states in which a clear has just lowered the alarm, if nothing else leads to them.
+
+        A timer's phase makes no state new, since the analysis takes every phase.
+        """
+        running, cleared = self.running, self._cleared
+        if cleared is None:
+            return []
+        machine, symbol = cleared.machine, running.wired.pins.quiet.symbol
+        entered = np.union1d(machine.starts, machine.edges[machine.decisions > 0])
+        states = cleared.found.graph.states[entered[machine.decisions[entered] == 0]]
+        timer = running.wired.circuit.places_of(running.counter)
+        known = running.widened(running.found.graph.states, symbol)
+        seen = set(map(bytes, np.delete(known, timer, axis=1)))
+        rows = cleared.widened(states, symbol)
+        return [row for row in rows if bytes(np.delete(row, timer)) not in seen]
+
     def clocks_to_show(self, state: int) -> int | None:
         """Count the clocks after a clear in `state` at which the alarm is up for good, if it is."""
-        after = self._after(self.running.found.graph.states[[state]], ticks=(False,))
-        if after is None:
+        cleared = self._after(self.running.found.graph.states[[state]], ticks=(False,))
+        if cleared is None:
             return None
+        after = shortened(Extraction(cleared, None).machine)
         column = after.column(self.quiet)
         wait = after.times_to(after.stays_at(1, column), column)[after.whole.start]
         return None if np.isinf(wait) else int(wait) + self._flush
 
-    def _after(self, states: Trits, ticks: tuple[bool, ...]) -> Shortened | None:
-        """Give the machine that runs on from clearing `states`, unless it is as at power-up.
+    @cached_property
+    def _cleared(self) -> Running | None:
+        """The module as it runs on from a clear in any settled state, with a tick or without.
+
+        With a timer, each state is taken with the count at its first value and, unless the quiet
+        input restarts it, at its last.
+        """
+        graph, settled = self.running.found.graph, self.settled
+        states = graph.states[settled]
+        if isinstance(graph, TimedGraph):
+            column = shortened(self.running.machine).column(self.quiet)
+            states = np.vstack([states, graph.lasts[settled[~graph.restarts[settled, column]]]])
+        return self._after(states, ticks=(False, True))
+
+    def _after(self, states: Trits, ticks: tuple[bool, ...]) -> Running | None:
+        """Give the module as it runs on from clearing `states`, unless it is as at power-up.
 
         The states are widened to all the module's registers and stepped through one clock of clear,
-        for each of `ticks`. The results are the starts of a new search.
+        for each of `ticks`, and the idle clocks. The results are the starts of a new search.
         """
-        running, wired = self.running, self.running.wired
-        # A word's symbols are its numbers of ones, so −1 indexes the word of all ones.
-        symbol = -self.quiet if wired.pins.roles.word > 1 else self.quiet
-        before = running.widened(states, symbol)
-        drives = (Drive(symbol, valid=self.valid, clear=True, tick=tick) for tick in ticks)
-        starts, _ = distinct(np.vstack([wired.held(before, drive, 1) for drive in drives]))
-        if (starts == wired.power_up).all():
-            return None
-        return shortened(Extraction(replace(running, starts=starts), None).machine)
+        wired, quiet = self.running.wired, self.running.wired.pins.quiet
+        before = self.running.widened(states, quiet.symbol)
+        drives = (quiet._replace(valid=self.valid, clear=True, tick=tick) for tick in ticks)
+        cleared = np.vstack([wired.held(before, drive, 1) for drive in drives])
+        idle = min(self.idle, self._flush)
+        starts, _ = distinct(wired.held(cleared, quiet._replace(valid=False), idle))
+        return None if (starts == wired.power_up).all() else replace(self.running, starts=starts)
 
     def _leaves_the_alarm_up(self, after: Shortened) -> bool:
         """Tell whether quiet input can fail to bring decision 0 soon and for good.

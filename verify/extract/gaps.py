@@ -71,22 +71,25 @@ class Gaps:
             ]
         return self._wired.netlist.names_of(moving) or ["a register"] * bool(moving)
 
-    def unrolled(self, idle: int, junk: int | None = 0) -> Circuit:
+    def unrolled(self, idle: int, junk: int | None = 0, tick_on: int = 0) -> Circuit:
         """Make the circuit of one sample and so many `idle` clocks, which have the symbol `junk`.
 
         With None they have inputs of their own instead, after the others. The outputs are the
-        decision at rest in the state, and then before each clock's edge.
+        decision at rest in the state, and then before each clock's edge. Any tick acts on the clock
+        `tick_on`, where 0 is the sample's own.
         """
         circuit, own = self._circuit, self._circuit.inputs - 1
         builder = Builder(circuit.registers, own + (junk is None) * idle * self._junk_bits)
         quiet = Drive(symbol=junk or 0, valid=False)
         _, outputs = self._clock(builder, builder.registers, quiet)
-        state, shown = self._clock(builder, builder.registers, Drive(), builder.inputs[:own])
-        for clock in range(idle):
+        state, tick = builder.registers, builder.inputs[self._junk_bits : own]
+        for clock in range(idle + 1):
+            # The sample's own inputs come first, and those of any idle clocks after the tick.
+            drive, first = (quiet, own + (clock - 1) * self._junk_bits) if clock else (Drive(), 0)
+            given = builder.inputs[first:][: self._junk_bits]
+            state, shown = self._clock(builder, state, drive, given, tick * (clock == tick_on))
             outputs += shown
-            free = builder.inputs[own + clock * self._junk_bits :][: self._junk_bits]
-            state, shown = self._clock(builder, state, quiet, free)
-        return without_constants(builder.circuit([*state, *outputs, *shown], circuit.initial))
+        return without_constants(builder.circuit([*state, *outputs], circuit.initial))
 
     def reads_junk(self, idle: int) -> bool:
         """Tell whether the decision may depend on what the sample port carries in such a gap.
@@ -116,16 +119,22 @@ class Gaps:
         return True
 
     def _clock(
-        self, builder: Builder, state: list[int], drive: Drive, given: Sequence[int] = ()
+        self,
+        builder: Builder,
+        state: list[int],
+        drive: Drive,
+        given: Sequence[int] = (),
+        tick: Sequence[int] = (),
     ) -> tuple[list[int], list[int]]:
         """Give the next state and the outputs. The literals `given` are the inputs after valid.
 
-        It adds a copy of the circuit to `builder`, on the literals `state`. Every other input is
-        the constant that `drive` has for it.
+        It adds a copy of the circuit to `builder`, on the literals `state` and any `tick`. Every
+        other input is the constant that `drive` has for it.
         """
         levels = self._wired.inputs(drive)[-self._circuit.inputs :]
         inputs = [CONSTANTS[level] for level in levels]
         inputs[1 : 1 + len(given)] = given
+        inputs[len(inputs) - len(tick) :] = tick
         roots = builder.copy(self._circuit, [*state, *inputs])
         return roots[: len(state)], roots[len(state) :]
 

@@ -4,6 +4,7 @@
 column of moves, and clock within a step. `Wired` has the circuit with all its pins.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -70,15 +71,17 @@ class Extraction:
         return outputs.reshape(*shape[:3], -1, outputs.shape[-1])[..., : shape[3], :]
 
 
-def extract(wired: Wired, step: Step = Step(), whole_up_to: int = MAX_STATES) -> Extraction:
-    """Search from power-up, and again from what a reset leaves of the states that were found.
+def extract(
+    wired: Wired, step: Step = Step(), whole_up_to: int = MAX_STATES, also: Iterable[Trits] = ()
+) -> Extraction:
+    """Search from power-up and `also` other states, and again from what a reset leaves of them all.
 
     If a reset clears every register, one search is enough. Otherwise each state that a reset can
     leave, with the same decision as at power-up, becomes a further start. That is repeated until no
     new start turns up.
     """
     _require_no_race(wired)
-    running = Running(wired, wired.power_up[np.newaxis], step, whole_up_to)
+    running = Running(wired, np.array([wired.power_up, *also]), step, whole_up_to)
     if not wired.outlives_reset.any():
         return Extraction(running, None)
     _, (at_power_up,) = wired.circuit.step(wired.power_up, wired.inputs(Drive()))

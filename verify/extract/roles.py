@@ -33,13 +33,15 @@ _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 class Roles(Wiring):
     """A module's wiring, with the `word`, `input`, `tick` and `latch` of its requirement.
 
-    Each entry of `chance` is a list of numbers here. A latch may have a port `clear`.
+    Each entry of `chance` is a list of numbers here. A latch may have a port `clear`. The `quiet`
+    symbol is the first case's likelier one, which the input carries during a reset or a clear.
     """
 
     word: int = 1
     input: str = "flags"
     tick: float | None = None
     latch: bool = False
+    quiet: int = 0
 
 
 class Pin(NamedTuple):
@@ -89,6 +91,11 @@ class Pins:
         """Each choice of levels for the `random` inputs, beginning with their likelier ones."""
         chances = self.roles.chance.values()
         return list(product(*((1, 0) if fmean(each) > 0.5 else (0, 1) for each in chances)))
+
+    @property
+    def quiet(self) -> Drive:
+        """A quiet sample. A word's symbols are its numbers of ones, so −1 is that of all ones."""
+        return Drive(-self.roles.quiet if self.roles.word > 1 else self.roles.quiet)
 
     def driven(self, drive: Drive) -> list[tuple[Pin, int]]:
         """List each input that is not held, in the circuit's order, with its value in `drive`."""

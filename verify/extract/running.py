@@ -33,13 +33,15 @@ class Step(NamedTuple):
     """What one step of a module's machine is: the clock of a sample, and so many `idle` ones.
 
     In those the sample port has the symbol `junk`. With `any_valid` it is one clock, and each
-    random event is there twice: with valid high, and then low. A tick comes every `tick` steps.
+    random event is there twice: with valid high, and then low. A tick comes every `tick` steps,
+    on the clock `tick_on` of the step.
     """
 
     idle: int = 0
     junk: int = 0
     any_valid: bool = False
     tick: int | None = None
+    tick_on: int = 0
 
 
 class _Core(NamedTuple):
@@ -148,16 +150,17 @@ class Running:
         Any words on their way in are `symbol`, and other registers that were left out are x,
         unless they are constant.
 
-        Every row begins as the registers' constant values, with reset and clear low and the other
-        inputs unknown. The stages that were taken off the pipeline get what `symbol` leaves in
-        them. The core's registers are then copied in, without those of the timer that was added for
-        a tick port.
+        Every row begins as the registers' constant values from step to step, with reset and clear
+        low, valid as in a step and the other inputs unknown. The stages that were taken off the
+        pipeline get what `symbol` leaves in them. The core's registers are then copied in, without
+        those of the timer that was added for a tick port.
         """
         wired, core = self.wired, self._core
-        varying = np.full_like(wired.inputs(Drive()), UNKNOWN)
-        controls = len(wired.pins.reset.bits + wired.pins.clear.bits)
-        varying[:controls] = wired.inputs(Drive())[:controls]
-        rest = replace(wired.circuit, initial=np.bitwise_or.reduce(self.starts)).constants(varying)
+        pins, step = wired.pins, self.step
+        clocks = np.array([wired.inputs(Drive(valid=not idle)) for idle in range(step.idle + 1)])
+        controls = pins.reset.bits + pins.clear.bits + pins.valid.bits * (not step.any_valid)
+        clocks[:, len(controls) :] = UNKNOWN
+        rest = replace(wired.circuit, initial=np.bitwise_or.reduce(self.starts)).constants(*clocks)
         stages = wired.circuit.places_of(core.on_the_way & {*wired.circuit.registers})
         rest[stages] = wired.held(self.starts[0], Drive(symbol), core.delay)[0, stages]
         own = [bit in wired.netlist.flip_flops for bit in core.circuit.registers]
@@ -181,7 +184,7 @@ class Running:
         """
         wired, pins, step = self.wired, self.wired.pins, self.step
         if step.idle:
-            circuit = gaps_of(wired, self.starts).unrolled(step.idle, step.junk)
+            circuit = gaps_of(wired, self.starts).unrolled(step.idle, step.junk, step.tick_on)
         else:
             circuit = _between_resets(wired, self.starts, with_valid=not step.any_valid)
         rows = np.array(list(map(wired.inputs, self._drives)))

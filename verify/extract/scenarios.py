@@ -9,7 +9,7 @@ An output *flickers* if it can change twice between two samples.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
@@ -66,15 +66,16 @@ class ModuleScenario(Scenario):
         if found.after_reset is not None:
             yield "a running module can reset to", int(found.after_reset.max())
 
-    def clear_fault(self, quiet: int) -> str | None:
-        """Try `clear` with a sample, and in a gap if there are any.
+    def clear_fault(self) -> str | None:
+        """Try `clear` with a sample, and on the first and the last clock of any gap.
 
         The result is the first fault that `Clearing` finds, or None, as it is without a `clear`
         port.
         """
-        running = self.extraction.running
-        valids = (True, False)[: 1 + (self.clocks > 1)] if running.wired.pins.clear.bits else ()
-        return next(filter(None, (Clearing(running, quiet, each).fault for each in valids)), None)
+        running, gap = self.extraction.running, self.clocks - 1
+        places = {(True, gap), (False, gap - 1), (False, 0)} if gap else {(True, 0)}
+        faults = (Clearing(running, *place).fault for place in sorted(places))
+        return next(filter(None, faults), None) if running.wired.pins.clear.bits else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,9 +103,10 @@ class Scenarios:
                     is_rounded = len(ticks) > 1 or (len(ratios) > 1 and scenario.composed)
                     yield replace(scenario, rounded=True) if is_rounded else scenario
         if self.timing.clocks is None and self.longest_gap:
-            # The tick stays on the clock of a sample.
             for idle, tick in product(range(1, self.longest_gap + 1), self._ticks(1)):
-                yield from self._unrolled(idle, idle + 1, tick)
+                # The longest gap has all the clocks on which a tick can act differently.
+                for tick_on in range(idle + 1 if tick and idle == self.longest_gap else 1):
+                    yield from self._unrolled(Step(idle, tick=tick, tick_on=tick_on), idle + 1)
 
     @cached_property
     def first(self) -> ModuleScenario:
@@ -121,17 +123,28 @@ class Scenarios:
         """The longest gap in `valid` that need be tried, or None if the module keeps moving.
 
         A module with `clear` gets at least one idle clock, so that clear is tried in a gap too.
+        One with a tick gets one more, so that a tick can find it at rest.
         """
         pins = self.wired.pins
         if not pins.valid.bits:
             return 0
         longest = self.gaps.longest_distinct
-        return None if longest is None else max(longest, len(pins.clear.bits))
+        return (
+            None
+            if longest is None
+            else max(longest + len(pins.tick_port.bits), len(pins.clear.bits))
+        )
 
     def extraction(self, step: Step, whole_up_to: int | None = None) -> Extraction:
-        """Find the machine for one kind of `step`, or look it up."""
+        """Find the machine for one kind of `step`, or look it up.
+
+        The states that only a clear leads to are further starts, so that every figure covers them.
+        """
         if step not in self._extractions:
-            self._extractions[step] = extract(self.wired, step, whole_up_to or self.whole_up_to)
+            search = partial(extract, self.wired, step, whole_up_to or self.whole_up_to)
+            found = search()
+            new = self.wired.pins.clear.bits and Clearing(found.running, idle=step.idle).new_states
+            self._extractions[step] = search(new) if new else found
         return self._extractions[step]
 
     @cached_property
@@ -150,24 +163,28 @@ class Scenarios:
         """
         has_valid = bool(self.wired.pins.valid.bits)
         if clocks == 1:
-            return self._unrolled(0, clocks, tick)
+            return self._unrolled(Step(tick=tick), clocks)
         if has_valid and self.longest_gap is not None and tick is None:
-            return self._unrolled(min(clocks - 1, self.longest_gap), clocks, tick)
+            return self._unrolled(Step(min(clocks - 1, self.longest_gap)), clocks)
         # A timer is set aside however short it is, so that its end can be put on each clock.
         found = self.extraction(Step(any_valid=has_valid, tick=tick), whole_up_to=1)
         machine = pruned(found.machine)
+        # A tick's period was scaled with the rounded clocks, and a held sample counts on each.
+        ratio = self.timing.clocks if has_valid and tick is None else None
         return self._composed(
             ModuleScenario(machine, clocks, tick, composed=True, extraction=found),
-            Clocked(machine, clocks, has_valid),
+            Clocked(machine, clocks, has_valid, ratio),
         )
 
-    def _unrolled(self, idle: int, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
-        """Yield the scenarios whose circuit has so many `idle` clocks unrolled into each step."""
+    def _unrolled(self, step: Step, clocks: int) -> Iterator[ModuleScenario]:
+        """Yield the scenarios whose circuit has the idle clocks of `step` unrolled."""
+        idle = step.idle
         # Where a longer gap is the same, one more clock still lets more junk in.
         reads_junk = idle > 0 and self.gaps.reads_junk(idle + (idle == self.longest_gap))
         for junk in (0, -1)[: 1 + reads_junk]:
-            found = self.extraction(Step(idle, junk, tick=tick))
-            scenario = ModuleScenario(found.machine, clocks, tick, extraction=found)
+            found = self.extraction(step._replace(junk=junk))
+            tick = step.tick and step.tick * clocks
+            scenario = ModuleScenario(found.machine, clocks, tick, step.tick_on, extraction=found)
             if idle:
                 sampled = from_outputs(found.machine, found.outputs)
                 yield from self._views(scenario, sampled, reads_junk)
@@ -202,7 +219,8 @@ class Scenarios:
             scenario,
             unpruned=sampled.machine,
             caveat=caveat,
-            can_be_replayed=sampled.is_exact and not reads_junk,
+            skew=1 if sampled.flickers else min(sampled.spread / scenario.clocks, 1),
+            can_be_replayed=sampled.is_exact and not (reads_junk or scenario.setting),
         )
         if not sampled.flickers:
             yield at_rest

@@ -55,7 +55,7 @@ class Wired:
     @property
     def in_reset(self) -> Drive:
         """What the inputs carry while reset is held."""
-        return Drive(reset=True, valid=self.reset_needs_valid)
+        return self.pins.quiet._replace(reset=True, valid=self.reset_needs_valid)
 
     @cached_property
     def reset_needs_valid(self) -> bool:
