@@ -63,8 +63,8 @@ class Request:
             raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}")
         if self.radix not in (None, *RADIXES):
             raise InputError("--radix must be bin, oct, dec or hex")
-        if self.out_of is not None and (self.clock or self.valid or not self.for_rate):
-            raise InputError("--out-of is only for fit, and goes with neither --clock nor --valid")
+        if self.out_of is not None and (self.clock or self.valid):
+            raise InputError("--out-of goes with neither --clock nor --valid")
         require_range("alphabet", self.alphabet, 2, 256)
         if self.channels is not None:
             require_range("channels", self.channels, 1, 65_536)

@@ -219,7 +219,7 @@ def test_ctrl_c_inside_a_compiled_loop_is_an_ordinary_interrupt():
     program = """
 import fewbits, signal, threading
 fewbits.analyze("counter", [0.6, 0.4])
-from fewbits.exact.chain import eliminate
+from fewbits.exact.elimination import eliminate
 chain = fewbits.analyze("counter:states=400000", [0.6, 0.4]).log.chains[0]
 threading.Timer(0.005, signal.raise_signal, [signal.SIGINT]).start()
 try:

@@ -10,7 +10,7 @@ import pytest
 from fewbits import Counter, run
 from fewbits.rtl import counter
 from fewbits.rtl.logic import nudge
-from fewbits.verbs import outputs
+from fewbits.streams import outputs
 
 BITS = "0011111000"
 DECISIONS = [1, 1, 1, 0, 0, 0, 0, 0, 0, 0]

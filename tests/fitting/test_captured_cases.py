@@ -5,10 +5,10 @@ import pytest
 
 import fewbits
 from benchmarks.fitting import capture
+from fewbits.designs import captured
 from fewbits.exact.recordings import TwoRegimes
 from fewbits.requirements.captures import Captures
 from fewbits.requirements.file import load_requirement
-from fewbits.verbs import captured
 from support import coin
 
 FILE = """

@@ -104,9 +104,10 @@ def test_a_periodic_capture_has_a_range(bits):
     assert result.p_range[0] < result.p < result.p_range[1]
 
 
-def test_only_fit_refuses_windows_and_takes_counts():
+def test_only_fit_refuses_windows_and_takes_counts(cli):
     assert fewbits.run("counter", FILES / "ila_windows.csv").samples == 64
-    with pytest.raises(InputError, match="only for fit"):
+    assert cli("run", "counter", FILES / "counts.csv", "--out-of=bits").refused("No such option")
+    with pytest.raises(TypeError, match="unexpected keyword argument 'out_of'"):
         fewbits.run("counter", FILES / "counts.csv", out_of="bits")
 
 
