@@ -12,7 +12,7 @@ from fewbits.cli.tables import json_option, show_fields, show_json
 
 
 @click.command()
-@click.argument("cores", nargs=-1, required=True, metavar="CORE | MODULE.v ...")
+@click.argument("cores", nargs=-1, metavar="CORE | MODULE.v ...")
 @click.argument("file")
 @sample_options
 @click.option("-o", "--output", metavar="FILE", help="Save the outputs: .txt, .csv, .bin or .npy.")
@@ -28,6 +28,8 @@ def run(cores: tuple[str, ...], file: str, as_json: bool, **options: Any) -> Non
 
     FILE may be compressed, or - for standard input.
     """
+    if not cores:  # Click gives a lone argument to `file`.
+        raise click.UsageError("give a core or a module, and then a FILE of samples")
     with loading():
         from fewbits.verbs.run import MismatchError, run
 
