@@ -124,13 +124,17 @@ def _show(design: "Design", is_saved: bool) -> None:
         )
     if (ours := design.deadline) and (ideal := design.ideal_deadline):
         click.echo(
-            f"\nThe deadline is {ours.samples / ideal.samples:.2f} times that of an ideal CUSUM "
-            f"test as accurate, {_time(design, math.log10(ideal.samples))}."
+            f"\nThe deadline is about {ours.samples / ideal.samples:.2f} times that of an ideal "
+            f"CUSUM test as accurate, which is at most {_time(design, math.log10(ideal.samples))}."
         )
     if replays := design.replays:
         click.echo("\nThe captures, replayed from reset:\n")
         show_table(
-            [asdict(each) | {"right_after": each.right_after or "never"} for each in replays]
+            [
+                {key.replace("spells", "episodes"): value for key, value in asdict(each).items()}
+                | {"right_after": each.right_after or "never"}
+                for each in replays
+            ]
         )
 
 
@@ -158,7 +162,9 @@ def _row(design: "Design", each: "Candidate", size: "Packed") -> dict[str, objec
     core = each.core
     lfsr = core.deciding.lfsr
     misses = (bound.key if bound in asked.bounds else "slow" for bound, *_ in each.misses)
-    heading, speed = ("deadline", "deadline") if design.deadline else ("mean reaction", "reaction")
+    heading, speed = (
+        ("deadline at most", "deadline") if design.deadline else ("mean reaction", "reaction")
+    )
     return {
         "machine": each.role if each.role in core.kind else f"{each.role} ({core.kind})",
         "bits": f"{core.deciding.register_bits}+{lfsr.length}" if lfsr else core.state_bits,
