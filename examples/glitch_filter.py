@@ -10,9 +10,15 @@ import numpy as np
 
 import fewbits
 
-# Take about 3% of the samples to be wrong, and ask to follow an edge in under half a pulse.
+# Take about 3% of the samples to be wrong. Ask for at most one false edge in an hour, and to
+# follow all but one edge in 2,000 within the shortest pulse, which would otherwise be lost.
 glitch_filter = fewbits.design_core(
-    [0.03, 0.97], error=1e-4, reaction="45ms", rate="100Hz", hysteresis=True
+    [0.03, 0.97],
+    false_alarm_every="1hour",
+    within="100ms",
+    confidence=0.9995,
+    rate="100Hz",
+    hysteresis=True,
 )
 print(f"{glitch_filter.core.state_bits} flip-flops: {glitch_filter.core}")
 
