@@ -52,7 +52,7 @@ class TimedMachine(Machine):
     def merged(self, kept: NDArray[Any], places: NDArray[np.int32], **changes: Any) -> Self:
         """Return the machine of the states `kept`, in which state s has become `places[s]`."""
         return super().merged(
-            kept, places, lengths=self.lengths[kept], restarts=self.restarts[kept]
+            kept, places, lengths=self.lengths[kept], restarts=self.restarts[kept], **changes
         )
 
     @cached_property

@@ -144,9 +144,7 @@ def _page(name: str, traffic: Traffic, with_vhdl: bool) -> str:
     return _PAGE.format(
         name=name,
         bus=_BUSES[core.bus],
-        registers=markdown_table(
-            ["Offset", "Register", "Bits", "RegisterField", "Meaning"], registers
-        ),
+        registers=markdown_table(["Offset", "Register", "Bits", "Field", "Meaning"], registers),
         state=markdown_table(["Bits", "Part", "Meaning"], parts),
         core=core,
         counts=traffic.counts,
