@@ -33,7 +33,12 @@ def report(cores: tuple[str, ...], device: str | None, style: str | None, **opti
     elaboration = {key: options.pop(key) for key in ("top", "param", "include")}
     is_a_module(files or None, elaboration)  # It raises if those are set without a module.
     with progress():
-        rows = [asdict(report(files, device, **elaboration))] if files else []
+        # Beside cores, the style is theirs. A module alone is given it, and refuses it.
+        rows = (
+            [asdict(report(files, device, **elaboration, **({} if specs else options)))]
+            if files
+            else []
+        )
         for given, spec in specs.items():
             row = asdict(report(spec, device, **options))
             # People know a saved core by its file, and its keys can fill a screen.

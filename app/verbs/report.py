@@ -47,6 +47,8 @@ def report(
     target = None if device is None else device_named(device)
     # For a core, this raises if any of a module's options is set.
     if is_a_module(core, {"top": top, "param": param, "include": include}):
+        if reset != "sync" or registered:
+            raise InputError("--reset and --registered are for a core; a module is sized as it is")
         sources = Sources.of(core, include)
         netlist = elaborate(sources, top, param)
         name, state_bits = netlist.top, netlist.count_flip_flops()

@@ -88,6 +88,13 @@ def test_the_commands_take_a_module(cli, tmp_path):
     assert cli("report", "counter", "--top=it").refused("top is for a module")
 
 
+@pytest.mark.parametrize("rule", ["--reset=async-low", "--registered"])
+def test_report_takes_house_rules_only_for_a_core(cli, rule):
+    module = EXAMPLES / "link_monitor.v"
+    assert cli("report", module, rule).refused("are for a core")
+    assert len(cli("report", module, "counter", rule, "--json").json) == 2
+
+
 @pytest.mark.parametrize(
     ("path", "flip_flops"),
     [
