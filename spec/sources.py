@@ -100,12 +100,12 @@ class Source(Parameters, ABC):
     def overlaps(self, other: "Source") -> bool:
         """Tell whether some one source is among both this and the `other`.
 
-        Two of the same kind overlap if all their ranges do. Any others are compared only by the
-        process of their first corners.
+        Two of the same kind overlap if all their ranges do, and beside a chance of a one, a
+        distribution counts as its own. Any others are compared only by their first corners.
         """
-        if self.kind != other.kind or not self.values or not other.values:
+        if self.kind != other.kind or not (self.values or other.values):
             return np.array_equal(self.corners[0].process, other.corners[0].process)
-        pairs = zip(map(ends, self.values), map(ends, other.values), strict=True)
+        pairs = zip(*(map(ends, each.values or [each.ones]) for each in (self, other)), strict=True)
         return all(ours[0] <= theirs[-1] and theirs[0] <= ours[-1] for ours, theirs in pairs)
 
 

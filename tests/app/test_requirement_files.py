@@ -84,6 +84,7 @@ def test_a_comma_between_digits_is_never_guessed_at():
         ("wrong_every", "false_alarm_every", ["line 8", "did you mean wrong_every?"]),
         ('rate = "1MHz"', "", ["line 7, case 1, within", "needs a rate"]),
         ("35%..100%", "1%..100%", ["case 1", "case 2", "overlap", "gap"]),
+        ("35%..100%", "0.99/0.01", ["case 1", "case 2", "overlap", "gap"]),
         ("35%..100%", "35..100%", ["line 12", "% on both ends"]),
         ("35%..100%", "1..0.35", ["line 12", "write 0.35..1"]),
         ('"2 ms"', "2 ms", ["line 7", 'within = "2 ms"']),
