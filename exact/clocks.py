@@ -93,18 +93,27 @@ class Sampled:
     def at_its_briefest(self) -> tuple[Machine, bool]:
         """The machine in which a value that only passes counts for its whole step.
 
-        With it comes whether the next step can show that value too, so that two episodes merge.
+        With it comes whether two wrong episodes can still look like one.
 
-        A step that changes the output twice or more shows its `passing` value, and any other its
-        last. `Machine.showing` makes that value part of the state, and says which state each new
-        one came from.
+        A step that changes the output twice or more shows its `passing` value. The step after it
+        shows the value that it ended with, to keep episodes apart, and any other step its own last.
+        That hides an episode only if the output changes in the step after, and again in the next.
+        `Machine.showing` makes such values part of the state, and gives each new state's origin.
         """
         machine = self.machine
         ends = machine.decisions[machine.tables]
         shown, origins = machine.showing(np.where(self.changes > 1, self.passing, ends))
-        is_passing = (shown.decisions != machine.decisions[origins]) & shown.reached()
-        goes_on = shown.decisions[shown.edges] == shown.decisions[:, np.newaxis]
-        return shown, bool(goes_on[is_passing].any())
+        at_rest = machine.decisions[origins]
+        is_passing = (shown.decisions != at_rest) & shown.reached()
+        # If only a tick makes the output pass, a free timer's next one is far away.
+        is_far = getattr(shown, "is_free", False) and (shown.period or 0) > 2
+        is_far = is_far and self.changes[..., 0].max() < 2
+        steps = shown.moves.reshape(shown.states, -1) if is_far else shown.edges
+        changes = at_rest[steps] != at_rest[:, np.newaxis]
+        hides = changes[steps[is_passing][changes[is_passing]]].any()
+        outputs = shown.decisions[shown.tables]
+        outputs[is_passing] = at_rest[is_passing].reshape(-1, 1, 1, 1)
+        return shown.showing(outputs)[0], bool(hides)
 
 
 def from_outputs(machine: Machine, outputs: NDArray[np.uint8]) -> Sampled:

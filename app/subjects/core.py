@@ -115,6 +115,8 @@ def require_fit(core: Core, asked: Requirement) -> None:
     if decider.latch != asked.latch:
         has, lacks = ("core", "requirement") if decider.latch else ("requirement", "core")
         raise InputError(f"the {has} has latch = true, and the {lacks} does not")
+    if asked.synchronize and not decider.synchronize:
+        raise InputError("the requirement has synchronize = true, and the core does not")
     if "tick" in decider.inputs and (period := getattr(decider, "period", 0)):
         if asked.tick is None:
             raise InputError(

@@ -143,3 +143,15 @@ def test_an_input_that_idles_high_is_high_during_reset(tmp_path):
     locked, lost = {"p": 0.999999, "wrong_every": 1e9}, {"p": 0, "within": 10}
     status, bounds = verdict(tmp_path, body, locked, lost, latch=True)
     assert (status, bounds[0]["got"]) == (0, pytest.approx(1e12, rel=1e-3))
+
+
+@pytest.mark.parametrize(("raised", "least"), [("1", 1e6), ("!decision", 5e5)])
+def test_a_tick_that_undoes_a_sample_ends_an_episode(tmp_path, raised, least):
+    """Nearly every one is an alarm. The bound is halved only if samples can lower the alarm too."""
+    body = f"""always @(posedge clk)
+        if (rst) decision <= 0;
+        else if (valid && sample) decision <= {raised};
+        else if (tick) decision <= 0;"""
+    good, bad = {"p": 1e-6, "wrong_every": 1e5}, {"p": 1e-2, "error": 0.9}
+    _, bounds = verdict(tmp_path, body, good, bad, rate="1MHz", clock_rate="4MHz", tick="50us")
+    assert bounds[0]["got"] == pytest.approx(least, rel=1e-3)

@@ -90,7 +90,7 @@ def test_our_own_export_has_the_figures_of_its_core(core, tmp_path):
     asked = two_cases(
         {"p": "0..1e-12", "within": "2.8s", "wrong_every": "100years", "glitch": 5},
         {"p": "1e-9..1", "reaction": "2s"},
-        **{"rate": "10.3125Gb/s", "word": 64, "tick": "1ms"},
+        **{"rate": "10.3125Gb/s", "word": 64, "tick": "1ms", "clock_rate": 10.3125e9 / 64},
         input="count" if "count" in core else "flags",
     )
     fewbits.verilog(core, output=tmp_path / "core.v", reset="async-low")

@@ -122,6 +122,13 @@ def test_a_core_is_judged_on_both_sides_of_a_tick_that_is_not_whole():
         check(22)
 
 
+def test_a_core_must_have_the_synchronizer_that_is_asked_for():
+    asked = two_cases({"p": 0, "within": 9}, {"p": 1, "within": 9}, synchronize=True)
+    assert fewbits.check(asked, "streak:rise=3,fall=3,synchronize=true").passed
+    with pytest.raises(fewbits.InputError, match="synchronize = true"):
+        fewbits.check(asked, "streak:rise=3,fall=3")
+
+
 def test_a_long_watchdog_gives_a_pulse():
     found = fewbits.audit(CASES / "long_bark.v", [0.9999999, 1])
     assert found.pulses

@@ -209,8 +209,8 @@ class Scenarios:
         """Yield a machine as it is, or if its output flickers, at its briefest and as each step
         ends.
 
-        At its briefest, a value that the output only passes through counts for its whole step. That
-        can merge two wrong episodes, and only then is the view at each step's end needed too.
+        At its briefest, a value that the output only passes through counts for its whole step. The
+        step after it then shows an older value, which the view at each step's end makes up for.
         """
         pins, caveat = self.wired.pins, None
         if reads_junk:
@@ -230,5 +230,4 @@ class Scenarios:
             caveat = caveat or f"{pins.decision.name} can keep changing between samples"
         at_rest = replace(at_rest, flickers=True, merges_episodes=merges, caveat=caveat)
         yield replace(at_rest, unpruned=briefest, can_be_replayed=False)
-        if merges:
-            yield at_rest
+        yield at_rest
