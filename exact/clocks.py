@@ -127,7 +127,7 @@ def from_outputs(machine: Machine, outputs: NDArray[np.uint8]) -> Sampled:
     differs = np.diff(shown) != 0
     passing = np.take_along_axis(shown, differs.argmax(axis=-1, keepdims=True) + 1, axis=-1)
     changing_clocks = np.nonzero(differs)[-1]
-    spread = np.ptp(changing_clocks) if changing_clocks.size else 0
+    spread = int(np.ptp(changing_clocks)) if changing_clocks.size else 0
     return Sampled(machine, differs.sum(axis=-1), passing[..., 0], spread=spread)
 
 
