@@ -59,7 +59,11 @@ class _CheckedCache(FunctionCache):
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        """Write the machine code for a signature to the cache."""
+        """Write the machine code for a signature to the cache.
+
+        numba calls this with the result of a compilation as `data`. Code that numba cannot cache is
+        skipped.
+        """
         if self._impl.check_cachable(data):
             payload = dumps((sig, self._impl.reduce(data)))  # type: ignore[no-untyped-call]
             with suppress(OSError):  # The loop runs all the same, as on a full disk.
@@ -67,6 +71,7 @@ class _CheckedCache(FunctionCache):
                 self._path(sig, data.codegen).write_bytes(self._checksum(payload) + payload)
 
     def _path(self, sig: Any, codegen: Any) -> Path:
+        """Name the file for a signature, by a hash of numba's key for it and for this processor."""
         key = repr(self._index_key(sig, codegen)).encode()  # type: ignore[no-untyped-call]
         name = f"{self._impl.filename_base}.{hashlib.sha256(key).hexdigest()[:16]}.nbc"
         return Path(self.cache_path, name)

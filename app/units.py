@@ -33,6 +33,8 @@ def parse_rate(text: str) -> float:
     """Read samples per second from `156.25MHz`, `10Gb/s`, `100MSPS` or a bare number.
 
     The prefix is applied in decimal arithmetic, so that the product has no binary rounding.
+
+    A small m is mega, except alone or in mHz, which are refused.
     """
     number, unit = _split_unit(text)
     if re.search(r"B(/s|ps)$", unit):
@@ -53,7 +55,11 @@ def samples_per_second(rate: float | str | None) -> float | None:
 
 
 def parse_samples(text: str, rate: float | None, word: int = 1, remedy: str = "--rate") -> float:
-    """Read a number of samples from a bare number, from clocks of a `word` each, or from a time."""
+    """Read a number of samples from a bare number, from clocks of a `word` each, or from a time.
+
+    A time needs the `rate`, and `remedy` is how the user would give one. Units may be in any case,
+    but Ms is refused rather than read as milliseconds.
+    """
     number, unit = _split_unit(text)
     # The unit is tried as it is written and without a plural s. A lone s stays seconds.
     names = (unit.casefold(), unit.casefold().removesuffix("s") or "s")
@@ -85,7 +91,10 @@ def format_power(log10: float, digits: int = 6) -> str:
 
 
 def format_time(log10_seconds: float, digits: int = 3) -> str:
-    """Write 10^log10_seconds seconds, in the largest unit of which it is at least one."""
+    """Write 10^log10_seconds seconds, in the largest unit of which it is at least one.
+
+    Exactly one year or day loses its plural s, and anything under a picosecond is in ps.
+    """
     in_units = {unit: log10_seconds - math.log10(size) for unit, size in _SHOWN_UNITS.items()}
     unit = next((unit for unit, log10 in in_units.items() if log10 >= -1e-9), "ps")
     number = format_power(in_units[unit], digits)

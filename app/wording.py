@@ -52,7 +52,11 @@ def amount(bound: Bound, log10: float, rate: float | None, brief: bool = False) 
 
 
 def setting(bound: Bound, samples: float, requirement: Requirement) -> str:
-    """Write a value for `bound` as it would be typed, such as `within = 2.4 s for good`."""
+    """Write a value for `bound` as it would be typed, such as `within = 2.4 s for good`.
+
+    `samples` is in the bound's own unit, and is written as a time if that is samples and the rate
+    is known.
+    """
     rate, decision = requirement.rate, decision_of(bound, requirement)
     value = f"{samples:.12g}"
     if rate and bound.unit == "samples":

@@ -1,4 +1,8 @@
-"""The command `analyze`, and the tables of figures that `design` and `audit` show too."""
+"""The command `analyze`, and the tables of figures that `design` and `audit` show too.
+
+`analysis.log` has the figures as base-10 logarithms, and a chain for each case. Decision 0 is the
+normal one, so a wrong episode in one of its cases is a *false alarm*.
+"""
 
 import math
 from collections.abc import Iterator
@@ -69,7 +73,10 @@ def show_analysis(analysis: "Analysis") -> None:
 
 
 def _show_output_times(analysis: "Analysis", output_times: "OutputTimes") -> None:
-    """Print what the output does under a single hypothesis, with a row for each of its values."""
+    """Print what the output does under a single hypothesis, with a row for each of its values.
+
+    A value that has no share of the time in the long run has None for its stay, and an empty cell.
+    """
     first = format_duration(output_times.log_first_change, analysis.rate)
     first += " from reset, on average" if output_times.log_first_change < math.inf else ""
     fields = {"source": output_times.source, "first change": first, "states": analysis.states}
@@ -99,7 +106,11 @@ def _show_figures(analysis: "Analysis") -> None:
 
 
 def _alarm_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
-    """Lead with the times of an alarm that is an event, whose error is near a half at best."""
+    """Yield the main figures of an alarm that is a pulse or is latched, each with its label.
+
+    They are times, since such an alarm's error says little. The time to a true alarm is the longest
+    among the cases whose decision is not 0.
+    """
     times = zip(analysis.log_first_alarms, analysis.log.cases, strict=True)
     true, false = max(log for log, case in times if case.decision), analysis.log_false_alarm_every
     yield "output", "a pulse" if analysis.pulses else "a latched alarm"
@@ -111,7 +122,12 @@ def _alarm_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
 
 
 def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
-    """Yield the main figures of a decision that is a level and no event, each with its label."""
+    """Yield the main figures of a decision that is a level and no event, each with its label.
+
+    `log_false_start` is the chance of a wrong episode on the way from reset to the likeliest state.
+    A machine that remembers having raised an alarm `settles_by_an_episode` instead, so the time to
+    its first is shown. The limit is the least error that so many states allow, where that is known.
+    """
     figures, rate = analysis.log, analysis.rate
     yield "error", f"{format_power(figures.log_error)}, an average over time and the hypotheses"
     yield "false alarm every", format_duration(analysis.log_false_alarm_every, rate)
@@ -133,6 +149,9 @@ def _settling_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
     """Yield how soon the decision is right after a change, if --steps asked for that.
 
     A curve that lacks some samples gives only upper bounds on those times.
+
+    `settling.wrong` has the chance of being wrong after each of `settling.samples`. A time of 0 is
+    shown as 1 sample, since it has no logarithm.
     """
     if settling := analysis.settling:
         steps = f"{settling.samples[-1]:,.0f}"
@@ -148,7 +167,11 @@ def _settling_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
 
 
 def _case_row(analysis: "Analysis", k: int) -> dict[str, object]:
-    """Format case `k`: an alarm's first time, or else its error, reaction and wrong episodes."""
+    """Format case `k`: an alarm's first time, or else its error, reaction and wrong episodes.
+
+    A chain that `latches` can end up wrong for good. Its time between episodes is then the mean
+    time from reset to the first.
+    """
     figures, rate = analysis.log, analysis.rate
     row = {
         "right decision": analysis.names[figures.cases[k].decision],

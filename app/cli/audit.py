@@ -1,4 +1,9 @@
-"""The command `audit`."""
+"""The command `audit`.
+
+`audit.structure.stuck` has an entry for each symbol, on an input that stays at it. The output is
+then constant after `settles_within` samples, or never for None, and `fewest_to_flip` is the
+shortest pulse that changes it again, if any does.
+"""
 
 import math
 from collections.abc import Iterator
@@ -80,6 +85,9 @@ def _as_a_debouncer(audit: "Audit") -> Iterator[tuple[str, str]]:
 
     A level's `glitch` is the longest pulse that a train may have without effect, so one sample more
     passes. The single pulse is named too if it must be longer.
+
+    A debouncer has the same `fewest_to_flip` at both levels, so the first serves. Neither that nor
+    `settles_within` is None for it, and `or 1` is only for the type checker.
     """
     stuck, rate = audit.structure.stuck, audit.analysis.rate
     glitch, delay = stuck[0].fewest_to_flip or 1, max(each.settles_within or 1 for each in stuck)
@@ -101,7 +109,12 @@ def _as_a_debouncer(audit: "Audit") -> Iterator[tuple[str, str]]:
 
 
 def _findings(audit: "Audit") -> Iterator[tuple[str, str]]:
-    """Yield a label and a text for each trap, stuck input, tolerance, faulty reset and witness."""
+    """Yield a label and a text for each trap, stuck input, tolerance, faulty reset and witness.
+
+    A trap's `clocks` are the length of the shortest input that leads into it, and 0 if reset does.
+    `structure.levels` is empty unless the output follows a steady input. A tolerance of None has no
+    limit.
+    """
     structure = audit.structure
     if not structure.traps:
         yield "traps", "none"
@@ -148,7 +161,10 @@ def _samples(count: int) -> str:
 
 
 def _show_rival(audit: "Audit") -> None:
-    """Print the designed machine that is as good as the user's, with their figures side by side."""
+    """Print the designed machine that is as good as the user's, with their figures side by side.
+
+    `audited.figures` gives the same named figures for either analysis, each as a logarithm.
+    """
     design, analysis = audit.rival.design, audit.rival.analysis
     if design is None or analysis is None:
         click.echo(f"\nFound no designed machine that is as good: {audit.rival.obstacle}")

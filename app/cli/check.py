@@ -77,6 +77,9 @@ def _failure(result: "Check") -> str:
 
     That is the missed bounds and the faults. After a search for constants that missed a bound, it
     is the bounds that no choice met together, and the nearest choice.
+
+    An entry's `met` is None where neither outcome was shown. `search.refused` counts the choices
+    that could not be judged, and `search.conflict` has indices into the bounds.
     """
 
     def named(entries: list[dict[str, Any]]) -> list[str]:
@@ -102,7 +105,10 @@ def _assignments(search: "Search") -> str:
 
 
 def show_check(result: "Check") -> None:
-    """Print each bound with what was needed, what was got, and where that is worst."""
+    """Print each bound with what was needed, what was got, and where that is worst.
+
+    A brief time has three digits, so a narrow miss is also written in samples, where it shows.
+    """
     from fewbits import wording
 
     rate = result.requirement.rate

@@ -104,7 +104,12 @@ def _clock(hertz: float | None) -> str:
 
 
 def _show(design: "Design", is_saved: bool) -> None:
-    """Print a design's bounds and figures, the machines compared with it, and any replays."""
+    """Print a design's bounds and figures, the machines compared with it, and any replays.
+
+    `least_bits` is the fewest that Hellman and Cover's limit allows any machine. The ideal CUSUM
+    test meets the same bounds on accuracy. `core.deciding` is the decider inside a bank or a
+    monitor, or else the core itself.
+    """
     show_check(design.check)
     click.echo()
     show_analysis(design.analysis)
@@ -141,7 +146,12 @@ def _show(design: "Design", is_saved: bool) -> None:
 def _between_row(
     design: "Design", source: object, decision: int, log_share: float, log_wrong_every: float
 ) -> dict[str, object]:
-    """Format what the core does under one source between its cases."""
+    """Format what the core does under one source between its cases.
+
+    `decision` is the one that it mostly takes there, `log_share` its share of the time, and
+    `log_wrong_every` the mean time between departures from it. For a latch, that time is from reset
+    to the alarm.
+    """
     time = _time(design, log_wrong_every)
     if design.requirement.latch:
         return {"source": str(source), "first alarm after": time}
@@ -155,7 +165,8 @@ def _row(design: "Design", each: "Candidate", size: "Packed") -> dict[str, objec
     """Format one candidate. Its bits are the register's, which a bank has for each channel.
 
     A randomized core's LFSR is shown after a plus. The last column names the first bound that it
-    misses, as "slow" if that is not one of the requirement's own, or else gives its objection.
+    misses. That is "slow" for the limit on time that the search adds to a requirement without one.
+    A machine that misses none can still be ruled out, and its `objection` then says why.
     """
     logs = design.log_figures(each)
     asked = design.requirement

@@ -47,7 +47,11 @@ def fit(capture: str, as_json: bool, **options: Any) -> None:
 
 
 def _for_people(result: "Fit") -> dict[str, object]:
-    """Word a fit as labelled fields. Of its two regimes, the first is between bursts."""
+    """Word a fit as labelled fields. Of its two regimes, the first is between bursts.
+
+    `regimes` is None if the samples look independent. They are fitted to `examined` samples, which
+    may be only a part of the capture.
+    """
     fields: dict[str, object] = {"samples": result.samples, "ones": result.ones}
     fields["p"] = _with_range(result.p, result.p_range)
     fields["independent"] = "no sign against it" if result.independent else "no"

@@ -42,6 +42,7 @@ def play(core: str) -> None:
         board = Live(auto_refresh=False)
 
         def turns() -> Iterator[int]:
+            """Swap the spinner for the board, and yield each symbol as it is typed."""
             screen.close()  # The first turn is asked for once the simulator is ready.
             click.echo(f"Type {' or '.join(symbols)}, as randomly as you can. Type q to stop.\n")
             screen.enter_context(board).update(_board(recent, 0, 0), refresh=True)
@@ -51,6 +52,7 @@ def play(core: str) -> None:
         for played, turn in enumerate(play(spec, turns()), 1):
             recent.append(turn)
             hits += turn.guess == turn.sample
+            # The first `order` samples only fill the context, and get no guess.
             board.update(_board(recent, hits, max(0, played - spec.order)), refresh=True)
     if recent:
         figures = {name: getattr(recent[-1], name) for name in ("score", "envelope", "guarantee")}

@@ -28,6 +28,7 @@ class _Notices(logging.Handler):
 
 class _Spinner(logging.Handler):
     def __init__(self, stack: ExitStack) -> None:
+        """Start a spinner on standard error, which runs until `stack` is closed."""
         from rich.console import Console
 
         super().__init__()

@@ -39,7 +39,11 @@ def prove(core: str, as_json: bool, **options: Any) -> None:
 
 
 def _show(proof: "Proof") -> None:
-    """Print a table of claims for each thing that was proved, and say how far the proof holds."""
+    """Print a table of claims for each thing that was proved, and say how far the proof holds.
+
+    A large core's claims are proved on a smaller one, which is `scaled_to`. A claim holds for all
+    time, or only to a depth in clocks.
+    """
     for subject, claims in groupby(proof.claims, lambda claim: claim.subject):
         click.secho(f"{subject}\n", bold=True)
         show_table([{"claim": c.statement, "for": c.scope, "proved": _extent(c)} for c in claims])

@@ -45,7 +45,11 @@ class Audit:
         return self.audited.find_rival()
 
     def save_rival(self, path: PathLike) -> None:
-        """Save the designed machine that is as good, or refuse if none was found."""
+        """Save the designed machine that is as good, or refuse if none was found.
+
+        The draft is opened first, so that a bad `path`, such as one of the module's own files, is
+        refused before any search.
+        """
         with replacing(path, self.module.files) as draft:
             if self.rival.design is None:
                 raise ImpossibleError(f"nothing was saved to {path}: {self.rival.obstacle}")
@@ -70,7 +74,11 @@ class Audit:
         return format_counted(runs, most)
 
     def as_dict(self) -> dict[str, Any]:
-        """Return the figures and findings for JSON, without the rival."""
+        """Return the figures and findings for JSON, without the rival.
+
+        A trap's shortest input is given sample by sample as `inputs`, if it is short enough, and in
+        the form of `way_into` as `runs`. Its `states` is the number of states in the trap.
+        """
         traps = [
             {
                 "decision": trap.decision,

@@ -33,6 +33,10 @@ def between_cases(goal: Goal, figures: Figures) -> Iterator[Between]:
     differ. Each new source is analyzed with the lower decision as the right one, and then with the
     other if the first holds for some of the time but under half. A large machine is analyzed only
     at the half.
+
+    Only bits have such an order. `goal.bands` has the cases' indices by decision, from few ones to
+    many, and `facing_probes` the two nearest sources of each pair of neighbours. A source's
+    `values` are its chances and mean lengths. It has none if it is written as a distribution.
     """
     if not goal.is_binary:
         return

@@ -59,6 +59,7 @@ def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...])
     The capture comes in chunks of words, and `capture.reading` has the options to read it with.
     Wrong decisions before the first right one do not count. After it, each change from right to
     wrong begins an episode, and `was_wrong` carries one over from the chunk before.
+    `sample_number` gives the place in the capture, from 1, of a word's last sample.
     """
     log.info("Replaying %s", capture.name)
     model = DeciderModel(core)
@@ -93,6 +94,7 @@ def refuse_if_too_short(given: RequirementLike, captures: Captures, channels: in
     """
 
     def suffices(times: float) -> bool:
+        """Tell whether the search finds any machine if the captures are `times` as long."""
         log.info("Trying captures %g times as long", times)
         try:
             asked = load_requirement(given, replace(captures, times=times))

@@ -41,7 +41,11 @@ class DesignedCore(Saved):
         return _packed(self.core).cells
 
     def as_dict(self) -> dict[str, Any]:
-        """Return the core, its size, and the clock that it needs if a rate was given, for JSON."""
+        """Return the core, its size, and the clock that it needs if a rate was given, for JSON.
+
+        The clock is the one that was stated, or else has one word on each edge. A programmable core
+        needs the fastest among its `settings`.
+        """
         asked = [each.requirement for each in self.settings] or [self.requirement]
         clock = max(each.clock_rate or (each.rate or 0) / each.word for each in asked)
         return {
@@ -99,9 +103,11 @@ class Design(DesignedCore):
 
     @cached_property
     def ideal_deadline(self) -> Deadline | None:
-        """Return, for a core with a timer, the deadline of an ideal CUSUM test as accurate.
+        """Return, for a core with a timer, the deadline of an ideal CUSUM test to compare with.
 
-        That test has the same requirement, but needs no given tick and has no pipeline.
+        The requirement sets that test's accuracy, but it needs no given tick and has no pipeline.
+        The chosen core only suggests leaks to try. There is none for bursts, or where one threshold
+        cannot tell the cases apart.
         """
         if not (self.candidates[0].has_timer and self.deadline and self._tests_rates):
             return None
@@ -112,7 +118,11 @@ class Design(DesignedCore):
 
     @property
     def least_bits(self) -> int | None:
-        """Return Hellman and Cover's bound on the bits for this error, with any randomness."""
+        """Return Hellman and Cover's bound on the bits for this error, with any randomness.
+
+        The error is the average that was asked for, or else the core's own. The bound is for a
+        machine that compares rates, takes single samples and has no latch. Any other gets None.
+        """
         asked = self.requirement
         if asked.word > 1 or asked.latch or not self._tests_rates:
             return None
@@ -144,7 +154,10 @@ class Design(DesignedCore):
 
     @on_one_thread
     def as_dict(self) -> dict[str, Any]:
-        """Return what `design --json` prints."""
+        """Return what `design --json` prints.
+
+        `on_one_thread` keeps the linear algebra behind the figures to a single thread.
+        """
         candidates = [
             {
                 "role": each.role,
@@ -189,7 +202,11 @@ class Design(DesignedCore):
 
 
 def deadline_of(readings: Sequence[Reading]) -> Deadline | None:
-    """Return the longest deadline among `readings`, unless one of them has none."""
+    """Return the longest deadline among `readings`, unless one of them has none.
+
+    Each reading has the chain that is worst for its bound. That chain has no deadline if none is
+    found from which it is right with the bound's confidence.
+    """
     found = [
         chain.deadline(bound.confidence, bound.needed)
         for bound, _, chain, *_ in readings

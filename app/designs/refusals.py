@@ -17,6 +17,9 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
 
     `time_limit` is the tightest bound on the time to react to a steady level. The bounds conflict
     if a glitch to ignore is as long as that for its level, or a bounce as long as both together.
+
+    `Bounce` is a kind of `Glitch`, and `likelier` is the level of the bound's case. A level without
+    a limit on time forces no reaction. With `as_flags`, bounds are named as options of the command.
     """
     for pulse in (bound for bound in asked.bounds if isinstance(bound, Glitch)):
         # A glitch is a run of the other level. A bounce has room for a run of each in turn.
@@ -41,6 +44,9 @@ def refusal(failure: NoneFoundError, channels: int, as_flags: bool) -> Impossibl
 
     Without such an offer it names the bounds that the closest machine misses, and failing that it
     blames the size.
+
+    The offer has a looser value for each bound that binds. Cases that are all steady, at p = 0 or
+    1, cannot be moved further apart. With `as_flags`, bounds are named as options of the command.
     """
     asked = failure.goal.requirement
     if offer := nearest(failure, channels):

@@ -86,6 +86,8 @@ class Audited:
 
         The cases in bursts are numbered after the plain ones. The glitch bound is made only to read
         the longest pulse that is rejected, so its `needed` does not matter.
+
+        Where no chance of a wrong episode after reset is defined, it counts as 1, the worst.
         """
         figures = dict(_figures(analysis, "", 0))
         if analysis.burst:
@@ -102,6 +104,10 @@ class Audited:
 
         The search is held to the module's figures, in bursts too. Whatever it finds is analyzed as
         the module was, from the fewest bits, and the first that is as good on every figure wins.
+
+        `machine.chances` has several entries if there is a random input, `period` is a long
+        timer's, and `letters` is set for words. The cases in bursts get a prior of 0, so they count
+        only through their own bounds, and are left out of the requirement that is saved.
         """
         if self.analysis.pulses:
             return Rival(obstacle="its output is a pulse, and a designed machine's is a level")
@@ -139,6 +145,8 @@ class Audited:
 
         Each figure that has `keys`, and is within a float's range, becomes a bound that is looser
         by half of `_ROUNDING`.
+
+        A figure whose case is not among `cases`, as those in bursts may not be, is left out.
         """
         analysis = self.analysis
         bounds = []

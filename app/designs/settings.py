@@ -46,6 +46,7 @@ def lists_requirements(given: object) -> TypeGuard[Sequence[RequirementLike]]:
     """Tell whether `given` is a list of whole requirements, and not of hypotheses."""
 
     def is_whole(each: object) -> bool:
+        """Tell whether `each` is a requirement, or names a file that may hold one."""
         if isinstance(each, str):
             return Path(each).suffix.lower() in (".toml", ".json") or Path(each).is_file()
         return isinstance(each, Requirement | Saved | Mapping | os.PathLike)
@@ -64,7 +65,7 @@ def design_settings(given: Sequence[RequirementLike], asked: list[Requirement]) 
     try:
         trials = alike_buckets(dict(settings))
     except UnmetError as unmet:
-        cause = refusal(unmet.failure, 1, as_flags=False)
+        cause = refusal(unmet.failure, channels=1, as_flags=False)
         raise ImpossibleError(f"among buckets for {unmet.name}, {cause}") from None
     core = Programmable.of([cast(Bucket, trials[name].core) for name, _ in settings])
     check = SettingsCheck.of([checked(each, trials[name].figures) for name, each in settings])

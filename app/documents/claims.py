@@ -54,7 +54,11 @@ def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
 
 
 def _settings(saved: Saved, p: Hypotheses | None) -> list[str]:
-    """State each setting's values, and how it does against its requirement or else under `p`."""
+    """State each setting's values, and how it does against its requirement or else under `p`.
+
+    `core.settings` has the ports' values, and `saved.settings` the requirement for each. A core
+    that was not designed has only the first.
+    """
     from fewbits.judging.settings import check_all, described
 
     checks = check_all(saved).parts if saved.settings and p is None else ()
@@ -74,7 +78,11 @@ def _in_ascii(sentences: Iterable[str]) -> list[str]:
 
 
 def _requirement(result: "Check") -> Iterator[str]:
-    """Yield a sentence on the requirement as a whole, one on each case, and one on each fault."""
+    """Yield a sentence on the requirement as a whole, one on each case, and one on each fault.
+
+    A *fault* is a miss that is no bound's, such as a trap. A core that does not pass also gets a
+    warning in the log.
+    """
     asked, readings = result.requirement, result.readings
     if not result.passed:
         log.warning("This core does not meet its own requirement: %s", result.shortfall)
@@ -111,7 +119,11 @@ def _outcome(reading: Reading) -> str:
 
 
 def _figures(analysis: "Analysis") -> Iterator[str]:
-    """Yield an analysis as sentences: an alarm's first times, or else errors and reaction."""
+    """Yield an analysis as sentences: an alarm's first times, or else errors and reaction.
+
+    An alarm is a pulse or is latched. `analysis.log` has the figures as base-10 logarithms. The
+    last sentence is left out where that chance is 0 or is not defined.
+    """
     figures, rate = analysis.log, analysis.rate
     if analysis.is_alarm:
         for case, log_time in zip(figures.cases, analysis.log_first_alarms, strict=True):
@@ -138,7 +150,11 @@ def _figures(analysis: "Analysis") -> Iterator[str]:
 
 
 def _guarantee(core: Predictor) -> Iterator[str]:
-    """Yield how far a predictor can fall short of the best table, after each of `_HORIZONS`."""
+    """Yield how far a predictor can fall short of the best table, after each of `_HORIZONS`.
+
+    The best table has one fixed guess for each context. `draw_bits` is 0 for a predictor that uses
+    no randomness.
+    """
     from fewbits.golden.guarantee import guarantee
 
     bounds = ", ".join(f"{guarantee(core, count):.3g} after {count:,}" for count in _HORIZONS)

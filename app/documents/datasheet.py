@@ -126,7 +126,11 @@ class Facts:
 
     @property
     def latency(self) -> str:
-        """The sentences on latency and throughput."""
+        """The sentences on latency and throughput.
+
+        A bank or a monitor has its `decider` inside. Each of that one's pipeline `stages` delays a
+        word by a valid clock, and a synchronizer by two.
+        """
         clocks, decider = self.clocks, getattr(self.core, "decider", self.core)
         stages = getattr(decider, "stages", 0)
         delay = f" A word first counts {_clocks(stages, 'valid ')} later." if stages else ""
@@ -139,7 +143,10 @@ class Facts:
 
     @property
     def reset(self) -> str:
-        """The sentences on how to reset the core."""
+        """The sentences on how to reset the core.
+
+        `clocks.clearing` counts the clocks after reset in which it takes no input.
+        """
         port = self.style.reset_port
         enough = f"One clock of {port} is enough"
         if self.style.asynchronous:
@@ -163,7 +170,11 @@ class Facts:
 
 
 def datasheet(bench: Bench, facts: Facts, vectors: Vectors, with_vhdl: bool) -> str:
-    """Return the page for the module that `bench` tests with `vectors`."""
+    """Return the page for the module that `bench` tests with `vectors`.
+
+    `bench.parameters` are those that the bench sets, to make the module a quicker stand-in.
+    `vectors.changes` counts the changes of the last output field, the decision or the guess.
+    """
     core, name = facts.core, bench.name
     meanings = _meanings(bench)
     settings = ", ".join(f"`{key}` = {it.value:,}" for key, it in bench.parameters.items())
@@ -191,6 +202,10 @@ def _meanings(bench: Bench) -> dict[str, str]:
     """Return what each port of the bench's module means.
 
     It begins with the usual meanings, and rewords those that this kind of core or style changes.
+
+    A bank or a monitor has its `decider` inside. `idle_ticks` says in words what that one's ticks
+    do while `valid` is low. A streaming core has no port `decision`, and its last output field is
+    the registered one.
     """
     style, core = bench.syntax.style, bench.core
     meanings = _MEANINGS | {

@@ -20,6 +20,11 @@ class Tables:
     """The settings of `saved`, exported as the module `name`. `checks` has one for each, if any."""
 
     def __init__(self, saved: Saved, name: str, checks: Sequence[Check]) -> None:
+        """Gather each setting's name, values and figures.
+
+        `core.settings` has the values. Only a designed core has names for them, in
+        `saved.settings`, so any other's are numbered.
+        """
         core = cast(Programmable, saved.core)
         self._name, self._ports = name, core.firmware_ports
         self._settings = [

@@ -89,7 +89,11 @@ if width == 1:  # Row c has the most ones that can pass from each state, with th
 
 
 def argument(core: Core) -> str:
-    """Return the section for a small health test, or nothing for any other kind of core."""
+    """Return the section for a small health test, or nothing for any other kind of core.
+
+    A test with a monitor beside it gets the test's own section. The approved tests need none, since
+    section 4.5 of NIST SP 800-90B is on tests that stand in for them.
+    """
     if isinstance(core, MonitoredHealth):
         return argument(core.test)
     if not isinstance(core, SmallHealth):

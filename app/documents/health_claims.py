@@ -13,7 +13,12 @@ _RECOMMENDED_ALPHA = 2.0**-20
 
 
 def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None) -> list[str]:
-    """Return the sentences on a health test. At a known `rate`, times are also in seconds."""
+    """Return the sentences on a health test. At a known `rate`, times are also in seconds.
+
+    The standard is NIST SP 800-90B. The *claim* is a sample's min-entropy H, so no value's chance
+    may pass `likeliest`, 2^-H. A *weakened* source has one value at 2^(-H/2). `alpha` is the chance
+    of a false alarm that was asked for.
+    """
     if isinstance(core, MonitoredHealth):
         return [_monitor(core, rate), *health_claims(core.test, rate)]
     found = health_figures(core)

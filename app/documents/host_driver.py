@@ -76,6 +76,9 @@ def driver(core: HostedBank, name: str, first_decision: int, decisions: Sequence
 
     It has macros for the sizes, for each register's offset in bytes and its fields, and for the
     parts of a channel's state. The functions follow, with the module's name as their prefix.
+
+    `first_decision` is every channel's after reset. A register's `address` counts words of 4 bytes.
+    PATIENCE is the most clocks that a command waits before it stalls the stream.
     """
     sizes = {
         "CHANNELS": core.channels,

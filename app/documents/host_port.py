@@ -100,12 +100,16 @@ _GHDL = "ghdl -a {name}.vhd {name}_host_tb.vhd && ghdl --elab-run {name}_host_tb
 
 
 def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) -> dict[str, str]:
-    """Return the text of each file on the host port, by its name."""
+    """Return the text of each file on the host port, by its name.
+
+    `bench` is that of the module's streams. The host port's own bench replays every pin of a random
+    test on the same module.
+    """
     core, name = cast(HostedBank, saved.core), bench.name
     log.info("Running firmware on the model")
     traffic = _traffic(core, vectors, bench.syntax.style.registered)
     replay = PinBench(bench, traffic.clocks)
-    first_decision = DeciderModel(core.decider).decision(0)
+    first_decision = DeciderModel(core.decider).decision(channel=0)  # A new model is at reset.
     decisions = saved.requirement.decisions if saved.requirement else ()
     files = {
         f"{name}_host.h": driver(core, name, first_decision, decisions),
@@ -117,17 +121,21 @@ def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) ->
 
 
 def _traffic(core: HostedBank, vectors: Vectors, registered: bool) -> Traffic:
-    """Return a test on the samples of `vectors`, with firmware at work during the last.
+    """Return a test on the samples of `vectors`, with firmware at work during the last ones.
 
     A short first round, on the rows in reverse, leaves a state for the second round's reset to
     clear. The second runs the vectors in order, at full rate up to their last inputs. If that lead
     would be too long, only the last rows are run.
+
+    The pins are those of `core`, but the decisions are those of `vectors.core`, which may be a
+    stand-in. Each `round` begins with a reset. Both slices of the second read one iterator, and
+    `round` uses up `lead` first. That leaves the random inputs with which all vectors end.
     """
     rows, lead = vectors.rows, len(vectors) - _BESIDE_FIRMWARE
     if lead > _LONGEST_LEAD:
         rows, lead = rows[-_BESIDE_FIRMWARE:], 0
     inputs = chain.from_iterable(repeat(row.inputs, row.repeats) for row in rows)
-    traffic = Traffic(core, vectors.core, registered)
+    traffic = Traffic(core, stand_in=vectors.core, registered=registered)
     traffic.round(islice(cycle(row.inputs for row in reversed(rows)), _BEFORE_RESET))
     traffic.round(islice(inputs, _BESIDE_FIRMWARE), lead=islice(inputs, lead))
     return traffic

@@ -31,7 +31,10 @@ def c_comment(lines: Iterable[str]) -> str:
 
 
 def markdown_table(headings: list[str], rows: Sequence[Sequence[object]]) -> str:
-    """Return a table whose cells are escaped, since a decision's name is the user's text."""
+    """Return a table whose cells are escaped, since a decision's name is the user's text.
+
+    A column is set to the right if its first cell is an int.
+    """
     rule = ["--:" if isinstance(cell, int) else "---" for cell in rows[0]]
     cells = [[re.sub(r"[|<\\]", r"\\\g<0>", " ".join(str(c).split())) for c in row] for row in rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *cells])

@@ -1,4 +1,10 @@
-"""What `analyze` gives: the exact figures of a decider, as numbers and as JSON."""
+"""What `analyze` gives: the exact figures of a decider, as numbers and as JSON.
+
+`Analysis.log.chains` has a chain for each case, under its worst source. A chain's `truth` is the
+right decision, and `wrong` marks the states with another. It `latches` if it can end up wrong for
+good and has no episodes that come and go. `log.latch` says instead that the alarm is meant to stay
+up. `log.worst` gives each case's chain with the highest of some figure, or the lowest.
+"""
 
 import math
 from collections.abc import Iterator
@@ -109,12 +115,12 @@ class Analysis:
 
     @cached_property
     def output_times(self) -> OutputTimes | None:
-        """What the output does under a single hypothesis, where a range's first change is
-        soonest.
+        """What the output does under a single hypothesis, or None if there are several.
 
-        Each value in turn is taken as the right decision. A wrong episode then begins whenever the
-        output leaves that value, so its mean stay is its share of the time times the time between
-        episodes.
+        Of a range, it takes the source whose first change is soonest. Each value in turn is taken
+        as the right decision. A wrong episode then begins whenever the output leaves that value, so
+        its mean stay is its share of the time times the time between episodes. A value with no
+        share has None, and one that can last for good has an endless stay.
         """
         if len(self.log.cases) > 1:
             return None
@@ -152,6 +158,10 @@ class Analysis:
 
         A machine that is too large to step through, or has a long timer, gets an upper bound. None
         means that no such time was found, or that it is past the steps that were asked for.
+
+        A latch never comes back to decision 0, so those cases are left out. A curve with every
+        sample gives the time directly. Otherwise it is the longest deadline among the cases' worst
+        chains.
         """
         cases = [k for k, case in enumerate(self.log.cases) if case.decision or not self.log.latch]
         # A bound that any deadline meets serves to find each case's worst chain.
@@ -203,7 +213,11 @@ class Analysis:
         return [*dict.fromkeys(self._notes()), *self.remarks]
 
     def _notes(self) -> Iterator[str]:
-        """Yield a note on each trap, on hypotheses that seem swapped, and on any period."""
+        """Yield a note on each trap, on hypotheses that seem swapped, and on any period.
+
+        A latch's trap and period are not noted, since it is meant to stay up. A `FreeTimerChain`
+        has a timer that no sample restarts, and any other chain's `period` is that of its loops.
+        """
         chains = self.log.chains
         for each in [] if self.log.latch else chains:
             under = f"Under {self.names[each.truth]}"
@@ -232,8 +246,11 @@ class Analysis:
 
     @on_one_thread
     def as_dict(self) -> dict[str, Any]:
-        """Return the figures for JSON, with None for one that is infinite or past a float's
-        range."""
+        """Return the figures for JSON, with None for any that is infinite or too large or small.
+
+        The main ones are also given as logarithms, under `log10_` keys, which hold past a float's
+        range.
+        """
         logs: dict[str, Any] = {
             "error": self.log.log_error,
             "errors": self.log.log_errors,
@@ -276,7 +293,11 @@ def number(log10: float) -> Number:
 
 
 def for_json(log10: Any, as_log: bool = False) -> Any:
-    """Return a figure, or a list of them, from their logarithms. None stands for any not finite."""
+    """Return a figure, or a list of them, from their logarithms. None stands for any not finite.
+
+    With `as_log` the logarithm itself is returned. Without it, a figure past a float's range is
+    None too.
+    """
     if isinstance(log10, list):
         return [for_json(each, as_log) for each in log10]
     value = log10 if as_log or log10 is None else number(log10)

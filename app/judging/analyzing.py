@@ -30,7 +30,11 @@ _LOG_MOSTLY_WRONG = -0.6
 
 
 def analyze_saved(saved: Saved, cases: Sequence[Case] = (), **options: Any) -> Analysis:
-    """Analyze a core, by default in the cases and at the rate that it was designed for."""
+    """Analyze a core, by default in the cases and at the rate that it was designed for.
+
+    Other `cases` do not take the requirement's names for the decisions. `options` are those of
+    `analyze_subject`.
+    """
     asked = saved.requirement
     if asked:
         options["rate"] = options.get("rate") or asked.rate
@@ -55,8 +59,9 @@ def analyze_subject(
 
     `rate`, `burst` and `steps` are those of `analyze`, and `names` those of the decisions.
 
-    They are those of its nominal scenario. With `burst`, the same is done for bursty sources. The
-    limit of Hellman (1972) is added only where the machine reads single samples and nothing else.
+    The figures are those of the *nominal* scenario, the nearest to what was stated. With `burst`,
+    they are also found for bursty sources. The limit of Hellman (1972) is added only where the
+    machine reads single samples and nothing else.
     """
     scenario, cases, per_second = (
         subject.nominal,
@@ -67,6 +72,11 @@ def analyze_subject(
     samples = parse_samples(steps, per_second, machine.word) if isinstance(steps, str) else steps
 
     def analysis_of(figures: Figures, **extras: Any) -> Analysis:
+        """Make the analysis of one set of figures, with any settling curve.
+
+        The search for whether the output only pulses is spared unless some case after the first has
+        an error that a pulse could have.
+        """
         is_mostly_wrong = max(figures.log_errors[1:], default=-np.inf) > _LOG_MOSTLY_WRONG
         return Analysis(
             figures,
@@ -91,7 +101,10 @@ def analyze_subject(
 
 
 def draw(analysis: Analysis, path: PathLike | None, inputs: Iterable[object]) -> None:
-    """Draw an analysis, if there is a `path`. That may not be one of the files `inputs`."""
+    """Draw an analysis, if there is a `path`. That may not be one of the files `inputs`.
+
+    A machine has `chances_under` if a random input's chance depends on which decision is right.
+    """
     if path is not None:
         from fewbits.plots.analysis import plot_analysis  # matplotlib is slow to load
 
@@ -108,6 +121,10 @@ def _settling(figures: Figures, moore: Machine, steps: float) -> Settling:
 
     The curve has every sample where a clock is a sample and there is no timer, and else a few
     times.
+
+    `period` is a timer's, `letters` is set for words, and `delay` is the clocks of any pipeline,
+    which the chains leave out. A latch never comes back to decision 0, so a chain whose `truth` is
+    0 is then not followed.
     """
     is_plain = moore.period is None and moore.letters is None
     require_range("steps", steps, 1, MAX_STEPS if is_plain else 1e18)

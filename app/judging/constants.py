@@ -46,8 +46,11 @@ class Finder:
         self._correction: Excesses | float = 0
 
     def run(self) -> tuple[Subject, Check]:
-        """Search, and return the subject and the verdict at the values that passed or came
-        nearest."""
+        """Search, and return the subject and verdict at the values that passed or came nearest.
+
+        The search starts from the subject's own values, if it can. `search.tried` has what
+        `_measure` gave for each choice, so None for the nearest means that all were refused.
+        """
         search = self._search
         search.run(self._own_values())
         if search.tried[nearest := search.nearest] is None:
@@ -121,6 +124,9 @@ def _weighed(readings: tuple[Reading, ...] | list[Reading]) -> Excesses:
 
     A bound on time has its own weight, its `lateness`. The arcsinh leaves small excesses as they
     are, and compresses large ones.
+
+    `tolerance` is the excess that rounding alone can cause. `lateness` is 0 for a bound on
+    accuracy, which gets `_ACCURACY_WEIGHT`.
     """
     excesses = np.clip([each.excess - each.bound.tolerance for each in readings], -1e9, 1e9)
     weights = [reading.bound.lateness or _ACCURACY_WEIGHT for reading in readings]

@@ -17,7 +17,11 @@ from fewbits.subjects.subject import Conditions, Subject
 
 
 def subject_for(asked: Requirement, core: Core) -> Subject:
-    """Set `core` under the conditions of a requirement, or refuse it if it does not fit them."""
+    """Set `core` under the conditions of a requirement, or refuse it if it does not fit them.
+
+    `timing.clocks` is the clocks to a word, or None if no clock rate was given. A core with a tick
+    port and gaps between its words is exported, and judged as a user's module would be.
+    """
     require_fit(core, asked)
     if "tick" not in core.deciding.inputs or (asked.timing.clocks or 1) == 1:
         return core_subject(Conditions.of(asked), core)
@@ -36,6 +40,10 @@ def judge(asked: Requirement, subject: Subject) -> Check:
     timing and setting are views of one run, where the worst counts. Between runs, a miss counts
     only if all have it. If that leaves a figure too near its bound to tell, a finer analysis is
     tried.
+
+    `remedy` is the advice for runs that disagree. It is asked for first, since it raises if no
+    verdict is possible. A `rounded` scenario only stands next to the stated timing. A `caveat` says
+    why no pass can be shown.
     """
     remedy, scenarios = subject.remedy(), list(subject.scenarios)
     runs: dict[tuple[str, int], list[Check]] = defaultdict(list)
@@ -55,7 +63,11 @@ def judge(asked: Requirement, subject: Subject) -> Check:
 
 
 def _in_scenario(result: Check, figures: Figures, scenario: Scenario) -> Check:
-    """Add what the figures alone do not show: their slack, and whether reset and clear work."""
+    """Add what the figures alone do not show: their slack, and whether reset and clear work.
+
+    `resets` gives each decision that a reset can leave, with the words that begin its fault. A
+    scenario's `caveat` says why it can show a miss but no pass.
+    """
     readings = tuple(_with_slack(each, figures, scenario) for each in result.readings)
     result = replace(result, readings=readings, doubt=scenario.caveat)
     for when, decision in scenario.resets():
@@ -71,6 +83,11 @@ def _with_slack(reading: Reading, figures: Figures, scenario: Scenario) -> Readi
     of a step. With a skew, each wrong episode can be so much longer or shorter, which moves the
     error both ways. If the output flickers, it may be wrong on just one clock of a step, and right
     at once. If episodes merge, up to twice as many may be there, so that figure itself is halved.
+
+    A *step* is the `clocks` from one word to the next. `lateness` in samples marks a reaction or a
+    deadline. `composed` is true, and counts as 1, if the output may change on any clock of a step,
+    and a pipeline's `delay` then adds one more step. `clocks_in_step` is the length of a small
+    count that runs beside the timer, or 0. `skew` is in steps.
     """
     bound, machine, best = reading.bound, scenario.machine, reading.log
     if bound.lateness and bound.unit == "samples" and abs(best) < 20:

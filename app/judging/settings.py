@@ -53,6 +53,9 @@ def check_one(saved: Saved, asked: Requirement) -> Check:
 
     The settings are tried until one passes. A pass is preferred, then one with no certain miss, and
     then the smallest excess over a bound.
+
+    `saved.settings` has the requirements, if the core was designed, and `core.settings` the values.
+    A check is true if it passes.
     """
     own = [index for index, each in enumerate(saved.settings) if each.requirement == asked]
     checks = []

@@ -1,4 +1,9 @@
-"""What `check` finds, and how the findings of several scenarios make one verdict."""
+"""What `check` finds, and how the findings of several scenarios make one verdict.
+
+A reading is `met` if its figure keeps its bound. Otherwise it `is_missed`, unless it is `doubtful`:
+the figure is not `exact`, and the true one may be good enough. A bound's `tolerance` is the excess
+that rounding alone can cause.
+"""
 
 import math
 from collections.abc import Sequence
@@ -95,7 +100,11 @@ class Check:
         return replace(self, faults=(*self.faults, fault))
 
     def reset_to(self, decision: int, when: str) -> "Check":
-        """Add a fault unless `decision` is the one that a reset should leave."""
+        """Add a fault unless `decision` is the one that a reset should leave.
+
+        `when` begins the fault's sentence, as in "it resets to". Only the first such fault is kept,
+        and a requirement with a single decision has none.
+        """
         names = self.requirement.decisions
         if decision == self.requirement.reset or len(names) == 1 or self.wrong_reset:
             return self
@@ -125,7 +134,10 @@ class Check:
 
 
 def checked(asked: Requirement, figures: Figures, notes: tuple[str, ...] = ()) -> Check:
-    """Read each bound from `figures`, and look for a decision that is out of reach."""
+    """Read each bound from `figures`, and look for a decision that is out of reach.
+
+    `qualified` adds to a reading whether it is exact and whether a miss is certain.
+    """
     readings = tuple(bound.qualified(bound.check(figures)) for bound in asked.bounds)
     traps = (
         f"there is a trap: under {source}, some states never lead to "
@@ -184,7 +196,10 @@ def common_to(checks: Sequence[tuple[str, Check]], remedy: str, are_rounded: boo
 
 
 def decided(result: Check) -> Check:
-    """Give back a `result` that passed or failed, and refuse one that has shown neither."""
+    """Give back a `result` that passed or failed, and refuse one that has shown neither.
+
+    Without a `doubt`, some reading must be doubtful, and the error names the first.
+    """
     if result.passed or result.failed:
         return result
     if result.doubt:

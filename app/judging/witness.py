@@ -1,4 +1,9 @@
-"""Writes the inputs that show a module's faults, for the user's own simulator."""
+"""Writes the inputs that show a module's faults, for the user's own simulator.
+
+A `Witness` is its kind, its `subject`, the steps that `lead` from reset, those of the `fault`, and
+the decision that is `wanted` after them. The subject is the stuck sample or, for a trap, reset or
+clear, that decision. A `HeldInput` is a symbol, or a word's number of ones, held for some steps.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -65,6 +70,9 @@ def write_witnesses(
 
     It takes the first of `scenarios` that a bench can follow. As in a bundle, no file is replaced
     unless an earlier call wrote it, and it is still the same.
+
+    Faults of reset and clear come first. `demands` has a requirement's deadline and its missed
+    bounds. By default, each glitch and bounce is shown at the least length that gets through.
     """
     shown = list(_of_reset_and_clear(module))
     for scenario in islice((each for each in scenarios if each.can_be_replayed), 1):
@@ -97,12 +105,16 @@ def _of_reset_and_clear(module: ModuleSubject) -> Iterator[Shown]:
     power-up. For clear, it leads to an alarm that a quiet input keeps up, and tries one clock of
     clear with valid high and then low. `leads` gives the input from reset and the state, or
     nothing.
+
+    `after_reset` has the decision that a reset leaves from each state, or is None if it clears
+    everything. `short.origins` maps the shortened machine's states to those. `clocks_to_show`
+    counts the clocks after a clear until the alarm is up for good, or is None if the clear works.
     """
     scenario = module.scenarios.first
     if scenario.clocks > 1:
         with suppress(InputError):  # it may have too many states at that pace
             tick = module.conditions.timing.tick and module.conditions.timing.tick * scenario.clocks
-            scenario = replace(module.scenarios, timing=Timing(1, tick)).first
+            scenario = replace(module.scenarios, timing=Timing(clocks=1, tick=tick)).first
     if scenario.clocks > 1:
         return
     found, wired = scenario.extraction, module.wired
@@ -137,7 +149,11 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
     has_gaps = scenario.clocks > 1 and bool(pins.valid.bits)
 
     def values(drive: Drive) -> dict[str, int]:
-        """Return the number on each input port, held ones too, for one clock of `drive`."""
+        """Return the number on each input port, held ones too, for one clock of `drive`.
+
+        `pins.driven` pairs each role's pin with its value, `level` inverts that for an active-low
+        pin, and `ties` has the levels of all other input bits.
+        """
         levels = pins.ties | {
             bit: bool(pin.level(value) >> place & 1)
             for pin, value in pins.driven(drive)
@@ -177,14 +193,18 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
         story=story,
         reset=InputRun(values(wired.in_reset), wired.reset_clocks, "reset"),
         runs=(
-            *runs(witness.lead, lead, False),
-            *runs(witness.fault, fault, witness.kind == "bounce"),
+            *runs(witness.lead, lead, counts_changes=False),
+            *runs(witness.fault, fault, counts_changes=witness.kind == "bounce"),
         ),
     )
 
 
 def _story(witness: Witness, output: str) -> tuple[str, str, str]:
-    """Say what a witness shows, and give a comment on each of its two parts."""
+    """Say what a witness shows, and give a comment on each of its two parts.
+
+    The parts are the lead and the fault. A *wrap* is a stuck input under which the output does not
+    come to rest where it should. The last form is for a reset or a clear.
+    """
     stuck, wanted = f"the sample stuck at {witness.subject}", f"decision {witness.wanted}"
     samples = f"{witness.pulse or 0:,} sample{'s' * (witness.pulse != 1)}"
     pulses = (

@@ -34,6 +34,9 @@ def plot_analysis(
     """Save the picture of `machine` under `cases`, whose decisions have these `names`.
 
     `settling` has numbers of samples after a change, and the chance of being wrong by then.
+
+    The state diagram is drawn only for a small machine without a timer, which is one whose `period`
+    is None.
     """
     is_small = machine.states <= MAX_DRAWN_STATES and machine.alphabet <= len(_SYMBOL_STYLES)
     drawn = is_small and machine.period is None
@@ -71,7 +74,8 @@ def _draw_sweep(
         marks, label = {0: 0, 1: len(cases) - 1}, f"share of {names[-1]} in a mixture with H0"
     positions, scale = _positions(list(marks), points)
     sources = (Independent(p=tuple(first * (1 - x) + last * x)) for x in positions)
-    sweep = (chain_of(machine, source, 0) for source in sources)
+    # Only the decisions' shares are read, so it does not matter which one is right.
+    sweep = (chain_of(machine, source, truth=0) for source in sources)
     logs = np.array(
         [[each.log_share(each.decisions == k) for k in range(len(names))] for each in sweep]
     )
@@ -81,6 +85,7 @@ def _draw_sweep(
     # The logarithmic axis goes half as far down again as the least probability at any mark.
     at_marks = logs[np.isin(positions, list(marks))]
     floor = min(1.5 * at_marks[np.isfinite(at_marks)].min(), -1)
+    # Beside a timer, a chance below 10^−LOG_RANGE is only a bound.
     floor = max(floor, -LOG_RANGE) if machine.period else floor
     tails.set_ylim(floor, -floor / 20)
     tails.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -115,6 +120,7 @@ def _draw_diagram(axes: Axes, machine: Machine) -> None:
     """Draw the states in a row. Moves to the right arc above it, and moves to the left below.
 
     States are one unit apart, and each symbol has its style of line. The sizes are for looks.
+    `moves[state, symbol]` has the next state for each random event.
     """
     radius, longest = 0.28, 1
     for state, decision in enumerate(machine.decisions):

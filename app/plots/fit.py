@@ -20,6 +20,7 @@ def plot_fit(path: Path) -> Iterator[Callable[[Fit], None]]:
     with picture(path, 11, 3.6) as figure:
 
         def draw(fit: Fit) -> None:
+            """Draw the runs of the commoner symbol, those of the rarer, and the rate over time."""
             gaps, bursts, rate = figure.subplots(1, 3)
             rare = int(fit.p <= 0.5)
             _draw_runs(gaps, fit, 1 - rare, "Gaps")
@@ -53,7 +54,11 @@ def _draw_runs(axes: Axes, fit: Fit, symbol: int, title: str) -> None:
 
 
 def _draw_rate(axes: Axes, fit: Fit) -> None:
-    """Draw the share of ones in each part of the capture, over the fit's band of two sigmas."""
+    """Draw the share of ones in each part of the capture, over the fit's band of two sigmas.
+
+    The summary counts the ones in equal parts. `count_variance` is the variance of such a count
+    under the likeliest source.
+    """
     length, ones = fit.summary.part_length, fit.summary.part_ones
     spread = 2 * np.sqrt(fit.best_guess.count_variance(length)) / length
     axes.axhspan(max(fit.p - spread, 0), min(fit.p + spread, 1), alpha=0.2, linewidth=0)

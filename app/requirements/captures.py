@@ -51,7 +51,10 @@ class Captures:
 
 
 def _fitted(entry: Mapping[str, Any], folder: Path) -> Capture:
-    """Check the keys that say how to read a case's capture, and fit a source to it."""
+    """Check the keys that say how to read a case's capture, and fit a source to it.
+
+    A path starts at `folder`. The keys are converted to a `Request` only to check them.
+    """
     from fewbits.captures import fit_capture  # numba and scipy are slow to load
 
     samples, name = entry["capture"], "array"

@@ -25,7 +25,11 @@ _RATE_KEY = 'a rate above the first [[case]], such as rate = "1MHz"'
 
 
 def load_requirement(given: RequirementLike, captures: Captures | None = None) -> Requirement:
-    """Open a requirement in any form. The captures that it names are fitted into `captures`."""
+    """Open a requirement in any form. The captures that it names are fitted into `captures`.
+
+    A saved design gives its own, unless it is a programmable core with one for each of its
+    `settings`.
+    """
     if isinstance(given, Requirement):
         return given
     if _is_saved(given):
@@ -56,7 +60,11 @@ def _is_saved(given: Saved | Table | PathLike) -> bool:
 
 @contextmanager
 def _reading(given: Any, captures: Captures) -> Iterator[TableReader]:
-    """Yield a reader for a file or a dict, and give any error in the block the file's name."""
+    """Yield a reader for a file or a dict, and give any error in the block the file's name.
+
+    `json.detect_encoding` tells UTF-8 from UTF-16 and UTF-32. A dict has no lines, so its errors
+    name only the case and the key.
+    """
     if isinstance(given, Mapping):
         yield TableReader(given, partial(_place, []), _RATE_KEY, captures)
         return
@@ -75,7 +83,11 @@ def _reading(given: Any, captures: Captures) -> Iterator[TableReader]:
 
 
 def names_a_requirement(given: object) -> bool:
-    """Tell whether `given` is a whole requirement, and not the hypotheses of the short form."""
+    """Tell whether `given` is a whole requirement, and not the hypotheses of the short form.
+
+    The hypotheses are at least two, with commas between. So any other text is a path, and so is
+    text that names a file.
+    """
     if isinstance(given, str):
         return "," not in given or os.path.exists(given)  # noqa: PTH110
     return isinstance(given, Requirement | Saved | Mapping | os.PathLike)
@@ -108,11 +120,11 @@ def _likely_fix(line: str) -> str:
 
 
 def _place(lines: list[str], case: int | None, key: str) -> str:
-    """Say where a key was written, such as `line 7, case 2, within`. TOML's reader keeps no
-    lines.
+    """Say where a key was written, such as `line 7, case 2, within`.
 
-    So the lines are split at each `[[case]]`, with the top as section 0, and that section is
-    searched for the key. If it is not there, the section's first line is given.
+    TOML's reader keeps no lines. So they are split at each `[[case]]`, with the top as section 0,
+    and the section of `case` is searched for the key. If it is not there, the section's first line
+    is given.
     """
     starts = [0, *(n for n, line in enumerate(lines) if re.match(r"\s*\[\[\s*case\s*]]", line))]
     sections = [range(*ends) for ends in pairwise([*starts, len(lines)])]

@@ -27,6 +27,9 @@ def from_flags(p: Hypotheses, **options: Any) -> Requirement:
 
     It builds the table that a file would have, with a case for each hypothesis, and reads that.
     Each bound is one value for every hypothesis, or one for each. One `error` is the average.
+
+    `TOP_KEYS` are those that a file has above its cases. An error names the option, where a file's
+    would name the line.
     """
     cases = [{"decision": f"H{k}", "p": each} for k, each in enumerate(listed(p))]
     table: dict[str, Any] = {"case": cases}

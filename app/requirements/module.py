@@ -16,7 +16,10 @@ FEEDING_KEYS = ("word", "input", "tick")
 
 
 def module_key(key: str, given: Any, folder: Path) -> Any:
-    """Check the value of a key in a requirement file, and start any paths at its `folder`."""
+    """Check the value of a key in a requirement file, and start any paths at its `folder`.
+
+    Any key that is no path is a field of `Wiring`, whose constructor checks and converts it.
+    """
     if key not in PATH_KEYS:
         return getattr(Wiring(**{key: given}), key)
     names = [given] if isinstance(given, str) else given

@@ -71,7 +71,7 @@ class TableReader:
         Cases that name the same decision share it, and decisions are numbered as they first appear.
         """
         self._require_known(self.table, None)
-        self.module_keys()
+        self.module_keys()  # only to check them
         entries = self.table.get("case")
         if not (
             entries and isinstance(entries, list) and all(isinstance(e, Mapping) for e in entries)
@@ -164,6 +164,7 @@ class TableReader:
             return Bursts(p=source.p, burst=value(entry["burst"], self._samples))
 
     def _regime(self, entry: Any) -> Regime:
+        """Read one regime: its chance of a one and its mean length. Either may be a range."""
         if not isinstance(entry, Mapping) or set(entry) != {"p", "length"}:
             raise InputError("each regime is written { p = 0.5, length = 20 }")
         return Regime(p=value(entry["p"]), length=value(entry["length"], self._samples))
@@ -203,11 +204,17 @@ class TableReader:
         return bounds
 
     def _shows_each_error(self, entry: Table) -> bool:
-        """Tell whether a bit budget with equal weights keeps each case's error from hiding."""
+        """Tell whether the least average error, which `bits` asks for, looks after this case.
+
+        It is not relied on for a case that has its own `prior` or `wrong_every`.
+        """
         return "bits" in self.table and not {"prior", WrongEvery.key} & set(entry)
 
     def _whole_bounds(self) -> Iterator[Bound]:
-        """Yield the bounds on all cases together. `hysteresis = true` takes its default."""
+        """Yield the bounds on all cases together. `hysteresis = true` takes its default.
+
+        `Chatter` is the bound of `hysteresis`. A key that is false counts as missing.
+        """
         for key in (key for key in _WHOLE_BOUNDS if self.table.get(key, False) is not False):
             with self._at(None, key):
                 if self._latch and key in (Chatter.key, AverageError.key):
@@ -216,6 +223,7 @@ class TableReader:
                 yield Chatter() if is_switch else self._bound(key, self.table[key])
 
     def _bound(self, key: str, given: Any, **more: Any) -> Bound:
+        """Make the bound that `key` names. One in samples may be given as a time."""
         kind = BOUNDS[key]
         return kind(
             needed=self._samples(given) if kind.unit == "samples" else number(given), **more
@@ -230,6 +238,7 @@ class TableReader:
             return Timing.of(self._word, self._rate, self._clock_rate, tick).tick
 
     def _samples(self, given: Any) -> float:
+        """Read a number of samples, which text may give as clocks or as a time."""
         if isinstance(given, str):
             return parse_samples(given, self._rate, self._word, self.rate_key)
         return number(given)
@@ -277,7 +286,11 @@ class TableReader:
 
 
 def _after_the_other_level(bound: Bound, bounds: Sequence[Bound], cases: Sequence[Case]) -> Bound:
-    """Tell a bounce how long the other level has lasted, which is that level's deadline."""
+    """Tell a bounce how long the other level has lasted, which is that level's deadline.
+
+    `Within` is a deadline. The shortest one for another decision is taken, and without any, `after`
+    is None, which means for ever. Other bounds are returned as they are.
+    """
     if not isinstance(bound, Bounce):
         return bound
     deadlines = (

@@ -37,7 +37,11 @@ def listed(given: Any) -> list[Any]:
 
 
 def value(given: Any, read: Any = number) -> Value:
-    """Read a number, or a range such as `0..1e-12`."""
+    """Read a number, or a range such as `0..1e-12`.
+
+    `read` reads each number. A range such as `1..5%` is refused, since its low end may or may not
+    be a percentage, unless that end is 0.
+    """
     if isinstance(given, str) and len(parts := _RANGE.split(given)) == 2:
         if parts[1].strip().endswith("%") and "%" not in parts[0] and read(parts[0]):
             raise InputError(f"{given!r} can be read two ways; put a % on both ends or on neither")

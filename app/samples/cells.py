@@ -25,6 +25,9 @@ def cell_reader(
     With `--ones`, a sample is 1 if its cell meets that condition, compared as text unless the
     condition has a number. Otherwise the cell must be a whole number. `column.bit` picks one bit of
     it, and a column with several `indices` is a bus, whose radix must be known.
+
+    `field` is what the column is for, such as "sample" or "channel", and its values must stay below
+    `request.limit`.
     """
     limit, condition = request.limit(field), field == "sample" and request.ones
     # A condition without a sign splits into its word alone, and means equality.

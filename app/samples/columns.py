@@ -21,6 +21,7 @@ _TOTAL = re.compile(
     r"(?i)(bit|sample|symbol|word|block|frame|packet|trial)(s|.?count)"
     r"|total|sent|received|tested|^rx$"
 )
+# A number of ten or more, in plain digits, with grouped thousands or with an exponent.
 _MANY = re.compile(r"[1-9]\d*(\d(\.0+)?|([,.\s']\d{3})+|([.,]\d+)?[eE]\+?0*[1-9]\d*)")
 _ADDED_BY_VIVADO = ["Sample in Buffer", "Sample in Window", "TRIGGER"]
 
@@ -32,6 +33,10 @@ def choose_columns(layout: Layout, request: Request) -> dict[str, Signal]:
     `time_rank` rates those that may hold times, and the samples default to the one other column
     that plainly has them. For a rate, rows that look like counts are refused, and Vivado's trigger
     column is read too.
+
+    `request.names` has the user's name for each field. `for_rate` says that the samples will
+    estimate a rate, and `channels` that they are for a bank. Times are not read for a bank, or
+    where a clock says when to sample.
     """
     headings = (layout.header + [""] * layout.width)[: layout.width]
     columns = [declare(heading or str(key + 1), key) for key, heading in enumerate(headings)]
@@ -99,6 +104,9 @@ def _refuse_if_counts(columns: list[Signal], layout: Layout, is_named: bool) -> 
 
     A constant may be any setting, so it counts only where the user has not named the samples.
     A bus is a probe, and never counts.
+
+    A column is suspect if its heading names a total or it is constant, and all its cells are ten or
+    more. `indices` are a bus's bits.
     """
     for column in columns:
         cells = set(layout.cells(column.key))

@@ -133,7 +133,11 @@ class Layout:
         return full[last] if has_header else [], last + 1
 
     def _read_notes(self, titles: list[Row]) -> None:
-        """Take the radixes, the rate and the probes' names from an instrument's notes."""
+        """Take the radixes, the rate and the probes' names from an instrument's notes.
+
+        `titles` are the rows above the data. Vivado's row of radixes is below those, and is removed
+        from `rows`. `sigrok_rate` is 0 if none is stated.
+        """
         # SignalTap states a radix as "bus[3..0] =, ..., hex", and Vivado below the header.
         groups = {row[0].rstrip("= "): row[-1] for row in titles if row[0].endswith("=")}
         words = [groups.get(heading, "") for heading in self.header]
@@ -188,7 +192,11 @@ def _kind_of(cell: str) -> Kind:
 
 
 def _usual_kind(cells: list[str]) -> Kind:
-    """Return the commonest kind in the lower half of a column's `cells`."""
+    """Return the commonest kind in the lower half of a column's `cells`.
+
+    The first cell may be a heading, so it counts only if it is alone. Unclear cells do not count,
+    and a column with no others is unclear.
+    """
     sure = [kind for kind in map(_kind_of, cells[1:] or cells) if kind is not Kind.UNCLEAR]
     return mode(sure[len(sure) // 2 :] or [Kind.UNCLEAR])
 

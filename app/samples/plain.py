@@ -63,6 +63,8 @@ def read_text(source: InputStream, request: Request) -> Iterator[Chunk]:
 
     Separators are deleted, and the bytes that remain are digits. Any other wraps around to a value
     past the alphabet. To find an empty cell, blanks are deleted and semicolons become commas.
+
+    An empty cell is let through if `--format text` was given.
     """
     line = 1
     last_mark = b""  # an empty cell can straddle two blocks
@@ -107,7 +109,10 @@ def _refuse(pattern: str, text: str, first_line: int, fault: str) -> None:
 
 
 def read_data(data: Data, request: Request) -> Iterator[tuple[Chunk, float]]:
-    """Yield the chunks of an array or a mapping of arrays, each with the fraction read."""
+    """Yield the chunks of an array or a mapping of arrays, each with the fraction read.
+
+    A core with `channels` is a bank, and needs a channel for each sample.
+    """
     request.check_applies_to("array")
     given = data if isinstance(data, Mapping) else {"sample": data}
     fields = ["sample", "channel"] if request.channels else ["sample"]

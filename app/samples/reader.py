@@ -54,6 +54,7 @@ class Samples:
     """
 
     def __init__(self, source: str | os.PathLike[str] | Data, **options: Any) -> None:
+        """Open `source`, and read its first chunk, which `__iter__` then yields first."""
         request = Request(**options)
         self.format = "array"
         self.path: Path | None = None
@@ -67,6 +68,7 @@ class Samples:
         self._unread: Iterator[_Step] | None = chain([first], steps)
 
     def __iter__(self) -> Iterator[Chunk]:
+        """Yield the chunks, and keep `progress` up to date. A second pass is refused."""
         steps, self._unread = self._unread, None
         if steps is None:
             raise InputError("these samples have been read; make a new Samples to read them again")
@@ -94,7 +96,10 @@ class Samples:
 
 
 def _checked(steps: Iterator[_Step], name: str) -> Iterator[_Step]:
-    """Yield the steps that have samples, refuse an empty input, and put `name` on every error."""
+    """Yield the steps that have samples, refuse an empty input, and put `name` on every error.
+
+    `DAMAGE` has the exceptions that reading or unpacking a damaged file can raise.
+    """
     filled = (step for step in steps if len(step[0]["sample"]))
     try:
         yield next(filled)

@@ -59,6 +59,7 @@ class Request:
     channels: int | None = None
 
     def __post_init__(self) -> None:
+        """Refuse an option that is out of range, or two that do not go together."""
         if self.format not in (None, *FORMATS):
             raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}")
         if self.radix not in (None, *RADIXES):
@@ -87,7 +88,11 @@ class Request:
         return {field: str(name) for field, name in given.items() if name is not None}
 
     def limit(self, field: str) -> int:
-        """Return the number that a field's values must stay below."""
+        """Return the number that a field's values must stay below.
+
+        With `out_of` the cells are counts, which a float must hold exactly. A clock, a valid or a
+        trigger is one bit.
+        """
         if self.out_of is not None:
             return _LARGEST_COUNT
         return {"sample": self.alphabet, "channel": self.channels}.get(field) or 2

@@ -62,6 +62,9 @@ def take_counts(blocks: Iterable[Chunk], request: Request) -> Iterator[Chunk]:
     """Yield the ones of each row as "sample", and its number of samples as "out_of".
 
     Sizes that rise on every row, to over twice the first, are refused as running totals.
+
+    `request.out_of` names a column, which the blocks then have, or else is one number for all rows.
+    Rows of no samples are dropped.
     """
     for block in blocks:
         ones = block["sample"]

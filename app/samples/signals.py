@@ -35,7 +35,11 @@ class Signal(NamedTuple):
 
 
 def declare(label: str, key: Any, width: int = 0) -> Signal:
-    """Return the signal that `label` declares. A range such as `[7:4]` is no part of its name."""
+    """Return the signal that `label` declares. A range such as `[7:4]` is no part of its name.
+
+    `key` is how the file refers to it. Without a range its bits are numbered from 0, and a `width`
+    of 0 means that the file does not say.
+    """
     if not (found := re.fullmatch(r"(.*?) ?\[(-?\d+)(?::|\.\.)(-?\d+)\]", label)):
         return Signal(label, key, range(width))
     left, right = int(found[2]), int(found[3])

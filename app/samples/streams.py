@@ -38,6 +38,10 @@ class InputStream(io.RawIOBase):
     """
 
     def __init__(self, blocks: Iterator[bytes], path: Path | None = None) -> None:
+        """Read the head from `blocks`, and set up both views to begin with it.
+
+        `json.detect_encoding` tells UTF-8 from UTF-16 and UTF-32. `head_text` is the head, decoded.
+        """
         self._path, self._block = path, io.BytesIO()
         self.head = b""  # kept for a look before reading, because a pipe cannot seek back
         for block in blocks:
@@ -63,7 +67,10 @@ class InputStream(io.RawIOBase):
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        """Yield a file with the stream's content, for a format that must seek in it."""
+        """Yield a file with the stream's content, for a format that must seek in it.
+
+        That is the stream's own file if it has one, and otherwise a temporary copy.
+        """
         with TemporaryDirectory() as folder, Path(folder, "copy").open("wb", buffering=0) as copy:
             copy.writelines([] if self._path else blocks_of(self.bytes))
             yield self._path or Path(copy.name)

@@ -30,6 +30,9 @@ def read_table(source: InputStream, request: Request) -> Iterator[Chunk]:
 
     With `out_of` the rows are counts. Otherwise each is a sample, provided that any times are even,
     unless a clock or a sample rate says where to take them.
+
+    `unit` is the seconds in a unit of the times, or 0 if that is not known. So `evenly_timed` gets
+    any rate that sigrok stated in samples per unit, and otherwise 0.
     """
     top = source.text.readlines(CHUNK_SAMPLES)
     layout = Layout(top, request)
@@ -58,6 +61,8 @@ class _Table:
 
         A block is whole lines. A long one goes to pyarrow first, and to the csv module if that
         fails.
+
+        `layout.rows` is keyed by line, so its least key is where the data starts.
         """
         line = min(self._layout.rows)
         block = "".join(top[line:])
@@ -73,6 +78,10 @@ class _Table:
         """Return a function from a cell of this `field` to its value, or to None if it has none.
 
         Its cache holds a cell for each channel of the largest bank.
+
+        For the times it also sets `_origin`, which is the first one's whole seconds if they are
+        clock times, and else 0. A radix that the file states wins over `--radix`, which is only for
+        the samples and for a column of which one bit is read.
         """
         column, request = self.columns[field], self._request
         if field == "time":

@@ -38,7 +38,12 @@ _IS_SCALAR = np.isin(np.arange(256), list(b"01lLhHxXzZuUwW-"))
 
 
 def read_vcd(source: InputStream, request: Request) -> Iterator[Chunk]:
-    """Read the samples of one signal in a VCD, at a clock's edges or at an even rate."""
+    """Read the samples of one signal in a VCD, at a clock's edges or at an even rate.
+
+    `unit` is the seconds in one step of its times, from its timescale or else from `--time-unit`. A
+    file from Vivado's ILA needs no clock, since it is sampled once on each step. Its trigger is
+    read too if the samples are for a rate, so that windows around it can be refused.
+    """
     header, signals, blocks = open_vcd(source.text)
     scale = re.search(r"\$timescale\s+(\d+\.?\d*)\s*(\w+)", header)
     unit = float(scale[1]) * seconds_in(scale[2]) if scale else seconds_in(request.time_unit)
@@ -232,6 +237,7 @@ def _probes(
     """Yield the levels of the `chosen` probes, from a stream with `size` bytes for each sample.
 
     A probe's key is its bit, counted from the lowest of the first byte. Times count samples.
+    `with_end` is for sampling at a rate, which stops just before the last row's time.
     """
     start = 0
     for block in blocks_of(logic.bytes, CHUNK_SAMPLES * size):

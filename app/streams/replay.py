@@ -43,6 +43,11 @@ class ModuleReplay:
     """A module that has been reset, and now takes a sample or a word on every clock."""
 
     def __init__(self, module: ModuleSubject) -> None:
+        """Start from the module's state after reset, and describe its ports as a core's.
+
+        The circuit's inputs are any reset and valid, then the sample's bits, and any tick last. A
+        tick's period is rounded to whole clocks.
+        """
         list(module.translation_notes)  # VHDL that simulates otherwise is refused
         wired, pins, conditions = module.wired, module.pins, module.conditions
         self._wired, self._state, self._clocks = wired, wired.power_up.copy(), 0
@@ -53,7 +58,7 @@ class ModuleReplay:
             input=conditions.input,
             alphabet=conditions.cases[0].alphabet,
             hypotheses=1 << len(pins.decision.bits),
-            tick_period=conditions.timing.ticks(1)[0],
+            tick_period=conditions.timing.ticks(clocks=1)[0],
             sample_bits=len(pins.sample.bits),
         )
         # The mask has a bit for each input, so this asks if the sample or a later input reaches the
@@ -62,7 +67,7 @@ class ModuleReplay:
 
     @property
     def decision(self) -> int:
-        """The output now, or 0 if it is unknown."""
+        """The output now, with valid high and a sample of 0, or else 0 if it is unknown."""
         _, outputs = self._wired.circuit.step(self._state, self._wired.inputs(Drive()))
         return 0 if UNKNOWN in outputs else int(self._wired.decisions(outputs)[0])
 
@@ -89,6 +94,8 @@ class ModuleReplay:
 
         Every row begins as a clock with valid high and no reset. The sample port's bits are then
         filled in, and the tick, which is the last input, is flipped where there is one.
+
+        `pins.symbols` has what the port carries for each symbol, and a word comes already packed.
         """
         pins, payloads = self._wired.pins, chunk["sample"]
         if self.ports.word == 1:

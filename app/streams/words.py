@@ -33,6 +33,7 @@ class Words:
         self._core, self._source = core, source
         channels = core.channels or 1
         self._partial = np.zeros((channels, core.word), np.uint8)
+        # A fixed core has no settings, and `values` refuses one that is asked of it.
         self._values = {} if setting is None and not core.settings else core.values(setting or 0)
         self._filled = np.zeros(channels, np.int64)
 
@@ -42,6 +43,10 @@ class Words:
         return self._read - self.samples
 
     def __iter__(self) -> Iterator[Columns]:
+        """Yield the inputs for each chunk of the source that completes a word.
+
+        At the end it refuses a source that filled no word, and warns of samples that are left over.
+        """
         word = self._core.word
         for chunk in self._source:
             inputs = dict(chunk) if word == 1 else self._grouped(chunk)
@@ -81,7 +86,12 @@ class Words:
         }
 
     def _ports(self, samples: Bits, first: int) -> dict[str, Payloads]:
-        """Return what the ports carry for the words from number `first` on."""
+        """Return what the ports carry for the words from number `first` on.
+
+        A word becomes its number of ones or its packed bits, as the core's `input` says. A single
+        sample needs no change, so it is left out. `tick_period` is set only for a core with a tick
+        port.
+        """
         core, ports = self._core, {}
         if core.word > 1:
             kind = payload_type(core.inputs["sample"])

@@ -28,13 +28,15 @@ class CoreSubject(Subject):
 
     @property
     def scenarios(self) -> Iterator[Scenario]:
-        """A core with a tick port has one for each whole period that stands for the tick's.
+        """Yield the core's machine, or one for each whole period next to a tick's stated one.
 
-        If the LFSR's period is short enough, its real sequence of draws becomes part of the
-        machine. Otherwise the draws are taken to be ideal.
+        Only a core with a tick port takes its period from the conditions. If the LFSR's period is
+        short enough, its real sequence of draws becomes part of the machine: `events` turns each
+        draw into a random event, and `unrolled` adds the place among them to the state. Otherwise
+        the draws are taken to be ideal.
         """
         decider = self.core.deciding
-        periods = self.conditions.timing.ticks(1) if "tick" in decider.inputs else [None]
+        periods = self.conditions.timing.ticks(clocks=1) if "tick" in decider.inputs else [None]
         for period in periods:
             moore = machine(decider.changed(period=period) if period else decider)
             if (lfsr := decider.lfsr) and self._unrolls_its_lfsr(moore.states):
@@ -47,7 +49,11 @@ class CoreSubject(Subject):
         return self.core.deciding.register_bits
 
     def notes(self, figures: Figures) -> Iterable[str]:
-        """Give the core's own remarks, and say if its random draws are taken to be ideal."""
+        """Give the core's own remarks, and say if its random draws are taken to be ideal.
+
+        A machine has several `chances` only if it still has random events, so its LFSR was not
+        unrolled.
+        """
         draws_are_ideal = len(self.nominal.machine.chances) > 1
         ideal = ["The figures take the LFSR's draws to be ideally random."] * draws_are_ideal
         return (*self.core.remarks, *ideal)
@@ -59,7 +65,7 @@ class CoreSubject(Subject):
         return {key: value[0] if _is_single(value) else value for key, value in values.items()}
 
     def with_constants(self, values: Mapping[str, int]) -> Self:
-        """Give the core with other values for some keys."""
+        """Give the core with other values for some keys, as a list of one where it has that."""
         keys = {
             key: (value,) if _is_single(getattr(self.core, key)) else value
             for key, value in values.items()
@@ -81,7 +87,10 @@ class MonitorSubject(CoreSubject):
     reads_only_samples = False
 
     def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
-        """Take each case's p as how predictable the source is."""
+        """Prepare the monitor's figures, with each case's p as how predictable the source is.
+
+        Other `cases` than the conditions' are given only for `--burst`, so they are refused.
+        """
         if cases:
             raise InputError("a monitor judges hits, so --burst does not apply to it")
         super().figures(scenario)  # which refuses cases that do not match the decider
@@ -104,7 +113,11 @@ def _is_single(value: object) -> bool:
 
 
 def require_fit(core: Core, asked: Requirement) -> None:
-    """Refuse a core that cannot be wired up as the requirement says."""
+    """Refuse a core that cannot be wired up as the requirement says.
+
+    `deciding` is the decider inside a bank or a monitor, or else the core. The requirement's tick
+    need not be a whole number of words, and the core's period may be either whole neighbour.
+    """
     decider = core.deciding
     if (word := decider.word) != asked.word:
         raise InputError(
@@ -123,7 +136,7 @@ def require_fit(core: Core, asked: Requirement) -> None:
                 "the core has a tick port, and the requirement has no tick; "
                 f'say how often it comes, as in tick = "{period} clocks"'
             )
-        if period not in asked.timing.ticks(1):
+        if period not in asked.timing.ticks(clocks=1):
             raise InputError(
                 f"the requirement has a tick every {asked.tick:,.10g} clocks, "
                 f"and the core every {period:,}"

@@ -1,4 +1,9 @@
-"""A user's module as the subject of an analysis or a check."""
+"""A user's module as the subject of an analysis or a check.
+
+`scenarios.first` is the nearest to the stated timing. A scenario's `extraction` is the machine as
+it was found in the gates, and `extraction.running.unset` names the registers whose lack of a start
+value matters.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -70,7 +75,10 @@ class ModuleSubject(Subject):
 
     @cached_property
     def pins(self) -> Pins:
-        """The nets that play each role."""
+        """The nets that play each role.
+
+        `quiet` is the symbol that the input carries during a reset or a clear.
+        """
         cases, word, input_, timing, latch = self.conditions
         chances = chances_of(self.wiring, len({case.decision for case in cases}))
         stated: dict[str, Any] = vars(self.wiring) | {"chance": chances, "quiet": cases[0].likelier}
@@ -90,7 +98,11 @@ class ModuleSubject(Subject):
 
     @cached_property
     def nominal(self) -> ModuleScenario:
-        """The first scenario, with one start in place of all that unset registers allow."""
+        """The first scenario, with one start in place of all that unset registers allow.
+
+        This is the scenario that `analyze` takes. `unpruned` is its machine with every start, and
+        `representative_start` finds a state whose figures hold from each of those, if there is one.
+        """
         scenario = self.scenarios.first
         if not (unset := scenario.extraction.running.unset):
             return scenario
@@ -113,7 +125,11 @@ class ModuleSubject(Subject):
         return not self.pins.random
 
     def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
-        """Refuse an alarm that should latch and does not, and otherwise prepare the figures."""
+        """Refuse an alarm that should latch and does not, and otherwise prepare the figures.
+
+        They are for the conditions' cases, unless others are given. `edges` has each state's next
+        states.
+        """
         machine = scenario.analyzable
         # It can if some move from a state with the alarm up leads to decision 0.
         can_fall = not machine.decisions[machine.edges[machine.decisions > 0]].all()
@@ -124,7 +140,11 @@ class ModuleSubject(Subject):
         return super().figures(scenario, cases, **options)
 
     def notes(self, figures: Figures) -> Iterator[str]:
-        """Say how the module was read."""
+        """Yield notes on how the module was read, which do not depend on the `figures`.
+
+        They are on any VHDL, its latches, the counter that was taken for its timer, an output that
+        never changes, its reset, and when its output is read.
+        """
         found = self.scenarios.first.extraction
         yield from self.translation_notes
         yield from latch_remarks(self.netlist, self.wired.circuit.registers)
@@ -139,7 +159,11 @@ class ModuleSubject(Subject):
 
     @cached_property
     def translation_notes(self) -> Iterable[str]:
-        """What GHDL's simulation of a VHDL module says of our circuit, unless it refutes that."""
+        """Compare our circuit with GHDL's simulation of a VHDL module, and return any remarks.
+
+        It raises if the two differ, and Verilog gets no remarks. `reset` has the level at which
+        each of its nets is active, and `ties` the levels of the inputs that are held.
+        """
         pins = self.pins
         return check_translation(
             self.netlist,
@@ -150,7 +174,7 @@ class ModuleSubject(Subject):
         )
 
     def assumptions(self) -> Iterator[str]:
-        """Say how ticks, gaps and unset registers were taken."""
+        """Say what the nominal scenario takes for granted on ticks, gaps and unset registers."""
         scenario = self.nominal
         if scenario.tick:
             yield f"{self.pins.tick_port.name} comes on the last of every {scenario.tick:,} clocks."
@@ -175,10 +199,12 @@ class ModuleSubject(Subject):
             )
 
     def remedy(self) -> str:
-        """Name what acts between samples, unless the clock is known.
+        """Say what would decide between scenarios that disagree.
 
-        If registers still move after the longest gap that is tried, no verdict is possible, and
-        this raises.
+        If gaps can matter and their length is not known, that is the clock rate. The advice then
+        names the registers that move on an idle clock, or else the ports that can act on one. If
+        registers still move after the longest gap that is tried, no verdict is possible, and this
+        raises.
         """
         if not self._has_open_gaps:
             return super().remedy()
@@ -201,7 +227,11 @@ class ModuleSubject(Subject):
         )
 
     def refined(self) -> Self | None:
-        """Search a long counter's values with the rest, if they are few enough after all."""
+        """Give the subject with a slower analysis that leaves less in doubt, or None.
+
+        A long counter was taken for a timer, so the machine has a `period`. If all its states fit
+        in `MAX_STATES` after all, and that limit was not yet used, they are searched whole.
+        """
         machine = self.scenarios.first.machine
         is_short = machine.period and machine.whole_states <= MAX_STATES > self.whole_up_to
         return replace(self, whole_up_to=MAX_STATES) if is_short else None

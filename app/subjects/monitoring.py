@@ -15,6 +15,9 @@ def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
 
     The first case is the good source, whose figures are exact. The others depend on how soon the
     predictor learns, so their times are simulated.
+
+    A monitor's decider reads whether its predictor hit, and a source's `ones` here is its
+    predictability. On a fair source every predictor hits equally often, so no condition is needed.
     """
     good = figures.chains[0].source.ones
     is_fair = math.isclose(good, 1 / core.alphabet, abs_tol=1e-3)
@@ -37,7 +40,11 @@ def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
 
 
 def _outcome(runs: MonteCarloRuns) -> str:
-    """Describe how the Monte Carlo runs went."""
+    """Describe how the Monte Carlo runs went.
+
+    `times` has each run's samples until the decision was right for good, in groups, and is empty if
+    one outlasted the horizon. `error` is the share of wrong decisions in the `watched` samples.
+    """
     share = f"{1 - runs.error:.2%} of {runs.watched:,} samples"
     if not runs.times:
         return f"A run had not settled after {HORIZON:,} samples, and it was right for {share}."

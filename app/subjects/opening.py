@@ -43,7 +43,12 @@ def open_module(
     clock_rate: float | str | None = None,
     **options: Any,
 ) -> "ModuleSubject":
-    """Open a module for a command that has no requirement, and takes these keys as options."""
+    """Open a module for a command that has no requirement, and takes these keys as options.
+
+    `rate` is in samples a second. `tick` is the samples or the time from one tick to the next,
+    which `Timing` counts in words. `options` are the module's wiring. A long counter is searched
+    with the other states for as long as they fit in `MAX_STATES`.
+    """
     from fewbits.subjects.module import ModuleSubject  # slow to import, and a core needs none of it
     from fewbits.subjects.subject import Conditions
     from fewbits.verify.extract.search import MAX_STATES

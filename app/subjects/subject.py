@@ -59,7 +59,11 @@ class Subject(ABC):
         return True
 
     def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
-        """Prepare the figures of a `scenario`, in the conditions' cases unless others are given."""
+        """Prepare the figures of a `scenario`, in the conditions' cases unless others are given.
+
+        It refuses cases that do not fit the machine. One with `letters` takes words of bits, so its
+        alphabet is 2. Cases with a single decision fit any machine. `options` go to `Figures`.
+        """
         machine, cases = scenario.analyzable, cases or self.conditions.cases
         alphabet = machine.alphabet if machine.letters is None else 2
         if cases[0].alphabet != alphabet:

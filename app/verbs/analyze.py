@@ -67,6 +67,7 @@ def analyze(
     else:
         saved, inputs = load_saved(core), (core,)
         saved = saved if setting is None else saved.setting(setting)
+        # Priors without `p` weigh the saved requirement's own cases anew.
         if p is None and priors is not None and (asked := saved.requirement):
             sources, decisions = zip(*((c.source, c.decision) for c in asked.cases), strict=True)
             cases = cases_of(sources, list(map(number, listed(priors))), decisions)

@@ -63,6 +63,7 @@ def audit(
     analysis = analyze_subject(subject, rate=rate, burst=burst, steps=steps)
     draw(analysis, plot, subject.files)
     scenario, terms = subject.nominal, {"burst": burst, "steps": steps}
+    # Traps are sought for each decision, and a single hypothesis still has two.
     findings = structure(scenario.machine, max(len(cases), 2))
     # The first entry is the decision after power-up, and any other that after a later reset.
     (_, at_power_up), *running = scenario.resets()

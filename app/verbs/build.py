@@ -51,7 +51,7 @@ def build(
     design = BoardDesign(
         saved.core, board_named(board), None if pin is None else str(pin).upper(), rate
     )
-    made = make_bitstream(design)
+    made = make_bitstream(design)  # It raises if timing is not met.
     path = Path(output, board + design.board.flow.suffix)
     result = Build(
         core=str(design.core),
@@ -65,6 +65,7 @@ def build(
         brams=made.brams.used,
         brams_available=made.brams.available,
         pin=design.pin,
+        # `period` is the clocks from one sample of the pin to the next, or None without a pin.
         rate=design.period and design.clock / design.period,
     )
     report = asdict(result) | {"bitstream": path.name, "tools": made.tools}

@@ -85,6 +85,11 @@ def bundle(
 
     Every file's name starts with the module's, so that several bundles can share a folder. A file
     that was edited, or is not from an earlier bundle, is never replaced.
+
+    `name`, `p`, `reset` and `registered` are as for `verilog`. `p` is the chance of a one under
+    each hypothesis, for which the header and the datasheet state the figures. A programmable core
+    also gets files on its `settings`, and a bank with a bus files on its host port. It returns the
+    paths of all the files.
     """
     saved, style = load_saved(core), Style(reset, registered)
     spec = saved.core
@@ -113,13 +118,16 @@ def bundle(
         files |= host_files(saved, bench, vectors, with_vhdl)
     record = f"{name}_bundle.sha256"
     update_folder(
-        Path(folder), {file: text.encode() for file, text in files.items()}, record, [core]
+        Path(folder), {file: text.encode() for file, text in files.items()}, record, inputs=[core]
     )
     return [Path(folder, file) for file in (*files, record)]
 
 
 def _firmware_files(saved: Saved, name: str) -> dict[str, str]:
-    """Return a programmable core's page and C header of settings, by their file names."""
+    """Return a programmable core's page and C header of settings, by their file names.
+
+    They have figures only if it was saved with a requirement for each setting.
+    """
     from fewbits.documents.firmware import Tables
     from fewbits.judging.settings import check_all
 

@@ -63,10 +63,16 @@ def check(
     hardware = named if core is None else core
 
     def asked() -> Requirement:
+        """Load the requirement, with any `clock_rate` in place of its own.
+
+        This is put off, since a programmable design that stands alone has several and would be
+        refused.
+        """
         loaded = load_requirement(requirement)
         return replace(loaded, clock_rate=samples_per_second(clock_rate) or loaded.clock_rate)
 
     def verdict(subject: Subject) -> tuple[Any, Check]:
+        """Return the subject and its verdict, at the values that were found if `find` is given."""
         if find:
             return Finder(asked(), subject, find).run()
         return subject, decided(judge(asked(), subject))
@@ -85,5 +91,6 @@ def check(
         return verdict(subject_for(asked(), saved.core))[1]
     if find:
         raise InputError("--find is for a fixed core; design a programmable one's settings instead")
+    # A programmable core is held to all its own requirements, or one setting to that given.
     is_alone = core is None and saved.settings
     return decided(check_all(saved) if is_alone else check_one(saved, asked()))

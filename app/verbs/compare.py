@@ -116,7 +116,11 @@ def _candidates(
     widths: Sequence[int] | None,
     alphabet: int,
 ) -> list[Predictor]:
-    """List a predictor for each rule, order and width, with the defaults for any that is None."""
+    """List a predictor for each rule, order and width, with the defaults for any that is None.
+
+    Only Blackwell's rule takes more than two symbols. An unknown rule gets a width of 0, and
+    `Predictor` then refuses it.
+    """
     # Making a predictor checks the alphabet.
     alphabet = Predictor(order=0, alphabet=alphabet).alphabet
     if orders is None:

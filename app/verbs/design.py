@@ -111,13 +111,12 @@ def design_core(
     def read(source: Any, captures: Captures) -> Requirement:
         """Read one requirement, apply the overriding options, and refuse a hopeless one.
 
-        If reading fails, and longer captures would give a design, the error says that
-        instead.
+        If reading fails, and longer captures would give a design, the error says that instead.
         """
         try:
             asked = from_flags(source, **flags) if as_flags else load_requirement(source, captures)
         except InputError:
-            refuse_if_too_short(source, captures, 1)
+            refuse_if_too_short(source, captures, channels=1)
             raise
         asked = replace(
             asked,
@@ -128,7 +127,11 @@ def design_core(
         return asked
 
     def design_one(asked: Requirement, captures: Captures) -> Design:
-        """Search for one core, and turn a failure into an error that says what binds."""
+        """Search for one core, and turn a failure into an error that says what binds.
+
+        `TooSlowError` is from a monitor's search, and has an `offer` of bounds that it can meet. A
+        design is returned with its replays of any captures.
+        """
         if predictor is not None and captures.by_case:
             raise InputError("a capture gives a source's rate, not a predictor's; give a monitor p")
         if predictor is not None and channels is not None:
@@ -160,13 +163,17 @@ def _require_designable(asked: Requirement, as_flags: bool) -> None:
     """Refuse at once a requirement that no search could meet."""
     if len(asked.decisions) < 2:
         raise InputError("a design needs cases with at least two different decisions")
+    # The product is 2 only for a single bit on each clock.
     if asked.synchronize and asked.word * asked.cases[0].alphabet > 2:
         raise InputError(ONE_BIT_ONLY)
     require_consistent(asked, as_flags)
 
 
 def _measure(asked: Requirement, minimize: str | None, channels: int) -> Any:
-    """Return what to minimize. By default that is bits for a bank, whose cost is its memory."""
+    """Return what to minimize. By default that is bits for a bank, whose cost is its memory.
+
+    A budget of `Bits` fixes the width, so it goes only with bits.
+    """
     if asked.find(Bits) and minimize not in (None, "bits"):
         raise InputError(
             f"bits asks for the least error, so it cannot go with --minimize {minimize}"
@@ -175,7 +182,12 @@ def _measure(asked: Requirement, minimize: str | None, channels: int) -> Any:
 
 
 def _search(asked: Requirement, predictor: CoreLike | None, channels: int, bus: Any) -> Design:
-    """Design a monitor, a bank or a single decider."""
+    """Design a monitor, a bank or a single decider.
+
+    Unless bits are minimized, `prices` synthesizes machines for the chooser to compare. It returns
+    its candidates with the chosen one first. A bank is made with a default decider, which that one
+    replaces.
+    """
     if asked.synchronize and (predictor is not None or channels != 1):
         raise InputError("synchronize is for a single decider, and not for a bank or a monitor")
     chooser = Chooser(

@@ -33,7 +33,11 @@ class HealthDesign(Saved):
     rate: float | None
 
     def as_dict(self) -> dict[str, Any]:
-        """Return what `health --json` prints. The other kind of test's keys are None."""
+        """Return what `health --json` prints. The other kind of test's keys are None.
+
+        The cutoffs and the window belong to the standard's two tests, and the other four to the
+        small one. `core` is `test` itself unless a monitor is beside it.
+        """
         own = "repetition_cutoff", "proportion_cutoff", "window", "up", "down", "top", "patience"
         days = self.rate and self.figures.false_alarm_every / self.rate / _DAY
         monitor = None if self.core is self.test else log_monitor_false_alarm(self.core)
@@ -81,7 +85,11 @@ def health(
 
 
 def _beside(test: HealthTest, monitor: Core) -> MonitoredHealth:
-    """Join a test and a monitor, unless that would soon fire on a source that keeps the claim."""
+    """Join a test and a monitor, unless that would soon fire on a source that keeps the claim.
+
+    The *claim* is the stated min-entropy, which lets no value's chance pass `likeliest`. The
+    monitor's mean time to a false alarm at that rate of hits must be 1/alpha samples or more.
+    """
     core = MonitoredHealth(test=test, monitor=cast(Monitor, monitor))
     if (log_mean := log_monitor_false_alarm(core)) < -math.log10(test.alpha):
         raise ImpossibleError(

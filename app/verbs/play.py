@@ -28,6 +28,9 @@ def play(core: CoreLike, samples: Iterable[int]) -> Iterator[Round]:
     """Play `samples` against a predictor's simulated hardware, one at a time.
 
     Each sample is drawn only after the round before it, and its guess shows only after it.
+
+    `Comparison` checks each output against the model, and counts the samples. The first `order` of
+    them only fill the context, so they have no guess.
     """
     spec = load_predictor(core)
     figures, hidden = tally(spec), 0

@@ -62,5 +62,5 @@ def prove(
     if vhdl:  # This comes first, since it needs a tool that may be missing.
         small = spec.scaled_down()
         texts = export(small, style=style), export(small, style=style, language=Vhdl)
-        translation.append(prove_vhdl(str(small), printer(small, None, style), *texts))
+        translation.append(prove_vhdl(str(small), printer(small, name=None, style=style), *texts))
     return Proof(spec, [*claims_about(spec, style), *translation])

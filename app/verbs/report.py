@@ -64,6 +64,7 @@ def report(
             return timing(component(spec, registered), chip, style)
 
     with ThreadPoolExecutor(1) as pool:
+        # One run of Yosys counts generic gates while another maps to the family's LUTs.
         counting = pool.submit(generic, verilog)
         cells = mapped(verilog, target.family if target else ICE40)
         counts = counting.result()
@@ -75,7 +76,11 @@ def report(
 
 
 def _with_registered_ports(verilog: str, netlist: Netlist) -> str:
-    """Put a module between flip-flops, on the one input that clocks its own."""
+    """Put a module between flip-flops, on the one input that clocks its own.
+
+    `origin` follows a flip-flop's clock back through ports and assignments. The result is Verilog
+    with a new top module around the given one.
+    """
     clocks = {netlist.origin(each.clock) for each in netlist.flip_flops.values()}
     names = [name for name, port in netlist.inputs.items() if clocks & {*port.bits.values()}]
     if len(names) != 1:
