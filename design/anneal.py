@@ -4,6 +4,10 @@ The result need no longer be a counter, which can save one more bit.
 
 A table is held as a `Machine`, whose `moves[state, symbol, 0]` is the next state. The last index is
 the random event, of which a deterministic machine has only one.
+
+A trial's `inaccuracy` and `lateness` are 0 or less if it meets the bounds on accuracy and on time.
+Lateness is the natural logarithm of the worst ratio of a time to its bound. Its `rank` is lower for
+a better machine. In a *bit budget* the width is given, and the least error is sought.
 """
 
 import math
@@ -34,6 +38,9 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
     Each trial makes one random change to the current table, which the Metropolis rule keeps or
     drops as the temperature falls geometrically. A table counts as the best only if it still is
     after `goal.confirm` has evaluated it exactly. In a bit budget, all the trials are spent.
+
+    A changed table is analyzed in the place of `start.core`, which only lends its width. The best
+    becomes a core at the end.
     """
     generator = np.random.default_rng(1)
     moore = best_moore = machine(start.core)

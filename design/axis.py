@@ -37,6 +37,9 @@ def axes(goal: Goal) -> list[Axis]:
 
     For bits, a zero votes down and a one up. A larger alphabet has just two cases, and each way to
     quantize it puts the first case, with decision 0, at the top.
+
+    `goal.facing_probes` has the nearest two sources across each threshold, with the fewer ones
+    first.
     """
     if goal.is_binary:
         evidence = [_vote_evidence(low, high, (-1, 1)) for low, high in goal.facing_probes]

@@ -40,7 +40,11 @@ class Baseline(MachineFamily):
     """A usual construction. In a bit budget it is sized for the least error that others reached."""
 
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
-        """Yield the smallest machine that is accurate enough, if there is one."""
+        """Yield the smallest machine that is accurate enough, if there is one.
+
+        In a bit budget, the bounds are replaced by one on the average error: the least among the
+        machines in `tried` that meet the goal. Samples that are not bits get no baseline.
+        """
         self._bounds: Sequence[Bound] = goal.requirement.bounds
         if goal.bit_budget and (found := [each.figures.log_error for each in tried if each.met]):
             # The limits keep the bound within a float's range, and below 1.
@@ -68,6 +72,7 @@ def evaluate_blockwise(goal: Goal, core: Decider) -> Trial:
     """Evaluate a machine that moves once in each block of samples, however long the blocks are.
 
     `blockwise` gives a chain that takes one step for each block, with binomial chances.
+    `Figures` calls it for each source, and builds the table of moves only if a figure needs that.
     """
     chains: Any = partial(blockwise, core)
     bits = core.register_bits
@@ -98,7 +103,10 @@ class Papers(Baseline):
     role = "paper"
 
     def smallest(self, goal: Goal, tried: Sequence[Candidate]) -> Trial | None:
-        """Size Hellman's machine, if each decision has just one source to try."""
+        """Size Hellman's machine, if each decision has just one source to try.
+
+        It is also left out unless the samples are plain independent bits.
+        """
         ones = _short_of_certainty([source.ones for sources in goal.probes for source in sources])
         if len(ones) != len(goal.requirement.decisions) or not has_closed_forms(goal):
             return None
@@ -157,6 +165,7 @@ class Papers(Baseline):
         """
 
         def is_accurate(star: Star) -> Any:
+            """Tell whether the star's errors meet the bounds, if a wrong episode lasts a block."""
             chains = (blockwise(star, source, k) for k, (source,) in enumerate(self.goal.probes))
             return self.accurate(np.power(10, [each.log_error for each in chains]), star.length)
 

@@ -7,6 +7,12 @@ A bucket's *leak* is the mean count per clock at which its level neither rises n
 *jump*, a change of decision sends the level to the far end. A front end's *cap* is the most that it
 counts in a word, and with *once* all the ones between two ticks count as one. `BucketSizer.sized`
 gives a bucket its levels, and returns its estimated trial or None.
+
+A trial's `inaccuracy` and `lateness` are 0 or less if it meets the bounds on accuracy and on time.
+Lateness is the natural logarithm of the worst ratio of a time to its bound. `goal.confirm`
+evaluates an estimate exactly if it is accurate and in time, and otherwise returns it as it is. In a
+*bit budget* the width is given, and the least error is sought. `front.bucket(up, down, leak)` makes
+a bucket with those steps, whose period gives that leak.
 """
 
 import logging
@@ -75,6 +81,10 @@ class Buckets(MachineFamily):
         The first is an OR, followed for bursts by an OR with `once`. Then come caps of 3, 7, 15 and
         so on, until one counts within 0.1% of what the full count does. A front end's `rates` are
         its mean counts per clock on the two sides of the threshold, the lower first.
+
+        A bucket needs a single threshold. On single samples it is tried only for rare events, for
+        bursts, for a tick, or for a deadline (`Within`) beside a bound on wrong episodes
+        (`WrongEvery`).
         """
         goal = self.goal
         asked = self.goal.requirement
@@ -105,6 +115,9 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
 
     Likelihood gives the leak with the least mean delay. One nearer to that of a `chosen` bucket can
     have a shorter deadline, so the best of a few is taken.
+
+    It is sized for the accuracy that `goal` asks, and `chosen` only suggests leaks. The result is
+    None for bursts, for several thresholds, or if no bucket within reach is accurate.
     """
     if goal.has_bursts or not goal.has_one_threshold:
         return None
@@ -118,14 +131,14 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
         leaks += (bucket.down / bucket.up / bucket.interval * factor for factor in (0.9, 1, 1.1))
     # The coarse bucket steps up by 2. Scaling that step gives a chain of about `_IDEAL_STATES`.
     up = max(2 * _IDEAL_STATES // len(coarse.figures.chains[0].moves), 2)
-    fine = (sizer.sized(front.bucket(up, 1, leak)) for leak in leaks)
+    fine = (sizer.sized(front.bucket(up, down=1, leak=leak)) for leak in leaks)
     best = min([coarse, *filter(None, fine)], key=by_lateness)
     return goal.evaluate(best.core, best.figures)
 
 
 def _likelihood_bucket(sizer: BucketSizer, front: CountingFrontEnd) -> Trial | None:
     """Size a bucket with coarse steps, whose level is a log-likelihood ratio."""
-    return sizer.sized(front.bucket(2, 1, front.likelihood_leak))
+    return sizer.sized(front.bucket(up=2, down=1, leak=front.likelihood_leak))
 
 
 def _scan_steps(goal: Goal, front: CountingFrontEnd) -> Iterator[Trial]:
@@ -165,6 +178,7 @@ def _scan_leaks(
     sized = cache(sizer.sized)  # near leaks round to the same bucket
 
     def consider(grid: Iterable[float]) -> None:
+        """Size a bucket for each leak of `grid`, and note the first leak that gave each trial."""
         for leak in grid:
             if trial := sized(bucket_for(leak)):
                 leaks.setdefault(trial, leak)

@@ -1,6 +1,8 @@
 """Estimates a machine's iCE40 logic cells, to pick the few that are worth synthesizing.
 
 The estimates are rules of thumb, whose factors are tuned.
+
+A core's `register_bits` are its own state, and its `state_bits` add any LFSR and synchronizer.
 """
 
 from functools import singledispatch
@@ -31,6 +33,9 @@ def _line(core: Line) -> float:
     Steps that are not whole add cells by their binary places, and each threshold that is not at the
     half adds one. A jump adds a cell for each bit. Without `hold`, so does the clamp, and each
     different step adds two more.
+
+    A counter with `hold` skips a step that would pass either end, so it needs no clamp. Its
+    `hysteresis` is the jump, and `votes[-1]` is the way in which a one moves it.
     """
     steps = {step for section in core.sections for step in (section.up, section.down)}
     fractions = sum(max(bits_for(step.denominator) - 2, 1) for step in steps if step % 1)
@@ -73,6 +78,9 @@ def _timed(core: Timed, cells_per_bit: int = 5) -> float:
     The timer takes a cell for each bit, and its comparator one for every three ones in its last
     value. The adders that count a word grow with the word and with the width of the count. Each
     other bit of the register takes `cells_per_bit`.
+
+    The timer counts `timer_counts` values, and a word counts for `most_counted` at most. A word
+    that arrives as a count, and not as `flags`, needs no adders.
     """
     timer = bits_for(core.timer_counts)
     comparator = (core.timer_counts - 1).bit_count() / 3

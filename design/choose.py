@@ -3,6 +3,10 @@
 Each family puts machines forward, evaluated under a few sources only. The cheapest that also passes
 under every source is chosen. If none does, the sources that they failed under are added, and the
 search runs again.
+
+A candidate is `met` if it keeps the bounds, and `meets` if it has no objection either. A family
+gives it the `role` "candidate", unless it is one of the usual machines. In a *bit budget* the width
+is given, and the least error is sought.
 """
 
 import math
@@ -95,6 +99,7 @@ class Chooser:
             goal = goal.with_reaction_limit(reference)
 
         def candidates() -> Iterator[Candidate]:
+            """Yield each family's trials in turn, marked with that family and its role."""
             tried: list[Candidate] = []
             for maker, family in families.items():
                 for trial in family.search(goal, tuple(tried)):
@@ -124,6 +129,8 @@ class Chooser:
 
         The order is by state bits. With `prices`, the few whose estimated cells are near the lowest
         are synthesized, and go first in the order of their real price.
+
+        Among buckets of one size, the least late goes first.
         """
         if goal.bit_budget:
             return sorted(found, key=lambda each: round(each.figures.log_error, 6))
@@ -171,7 +178,11 @@ class Chooser:
         return [goal.verify(each) if each.met else each for each in shown[1:]]
 
     def _bits(self, candidate: Candidate) -> int:
-        """Count the state bits of all channels together."""
+        """Count the state bits of all channels together.
+
+        Each channel has the `register_bits`, and the `state_bits` add what they share, such as an
+        LFSR.
+        """
         return candidate.core.state_bits + (self.channels - 1) * candidate.core.register_bits
 
 
@@ -209,7 +220,11 @@ def _least_price(goal: Goal, row: Candidate) -> float:
 
 
 def _if_analyzable(candidate: Candidate) -> Candidate:
-    """Object to a window or block counter that is too long for `analyze` and `check` to take."""
+    """Object to a window or block counter that is too long for `analyze` and `check` to take.
+
+    Those are the usual machines, which may have been evaluated by closed forms without a table of
+    moves. `machine` or `analyzable` raises InputError for one that is too large.
+    """
     try:
         if candidate.meets and candidate.role != "candidate":
             analyzable(machine(candidate.core))

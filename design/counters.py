@@ -11,6 +11,12 @@ A `Shape` holds a counter's proportions as real numbers, and `shape.core(states)
 counter. `tune` optimizes a shape, and a `Tuned` is a shape with its trial. An `Axis` says which
 symbols step up and down, and orders the cases along the counter. In a *bit budget* the width is
 given, and the least error is sought.
+
+A trial's `inaccuracy` and `lateness` are 0 or less if it meets the bounds on accuracy and on time.
+Lateness is the natural logarithm of the worst ratio of a time to its bound. Its `score` is the
+inaccuracy, plus a penalty if it is late. `goal.estimate` makes a trial quickly, with deadlines only
+estimated, and `goal.evaluate` makes it exactly. `goal.estimate_counter` also gives a counter any
+latch that is required.
 """
 
 import logging
@@ -84,6 +90,8 @@ class Counters(MachineFamily):
 
         It is the shallowest that is accurate enough or, in a bit budget, a first guess at its shape
         that is rounded to all the budget's states.
+
+        A counter takes one sample at a time, so there are none for words or pipeline stages.
         """
         goal = self.goal
         if not goal.takes_single_samples:
@@ -109,6 +117,9 @@ class RandomizedCounters(MachineFamily):
         any machine which already meets the goal. A single channel is searched only if no
         deterministic counter is in reach. If nothing has set a bound on time yet, the reaction of
         the widest randomized counter does.
+
+        A randomized counter has one threshold and takes single samples. It is not tried for a bound
+        on glitches. In a bit budget, only that width is tried.
         """
         is_single = self.channels == 1
         has_other = any(each.met or each.family is Buckets for each in tried)
@@ -181,10 +192,12 @@ def finished(goal: Goal, trial: Trial, rounded: bool = True) -> Trial:
     A counter's constants are `rounded`. The machine resets to its most likely state under the
     decision that the requirement resets to.
 
-    A trial that misses the goal on exact evaluation, or whose estimate is far off it, is returned
-    without those changes. A latch keeps the reset state that it has.
+    An estimate is first evaluated exactly, if it is accurate and no later than `NEAR_MISS`, the
+    most by which estimates have overstated lateness. A trial that still misses the goal is returned
+    without those changes. Rounding spends accuracy, so a bit budget gets none. A latch keeps its
+    reset state, which is already as far from the alarm as it can be.
     """
-    trial = goal.confirm(trial, NEAR_MISS)
+    trial = goal.confirm(trial, most_lateness=NEAR_MISS)
     if not trial.met:
         return trial
     if rounded and not goal.bit_budget:
@@ -222,6 +235,9 @@ def _narrowest(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
 
     At the first width it yields `start` and its variants, or tunes it if it misses the goal. Going
     down ends where the sections no longer fit, or at Hellman and Cover's limit.
+
+    `start` is estimated again, since `goal` may have gained a bound on time. `shape.stretched`
+    lengthens the steps in proportion to the states, and so keeps the depth.
     """
     bits = start.core.register_bits
     plain = goal.estimate(start.core, start.figures)
@@ -250,7 +266,12 @@ def _widening(goal: Goal, fitted: Callable[[int], Shape], widths: Iterable[int])
 
 
 def _most_accurate(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
-    """Yield the least error found with each degree of freedom, in the states of `start`."""
+    """Yield the least error found with each degree of freedom, in the states of `start`.
+
+    In a bit budget, an accurate trial's inaccuracy is the logarithm of its error, divided by at
+    least `least_decades`. That is set to the first machine's decades, to keep the scores on a scale
+    of about 1.
+    """
     states = 1 << start.core.register_bits
     # Steps that are e^x times as long cross the counter about that much sooner, so a late counter
     # starts with its steps scaled by its lateness.
@@ -291,7 +312,10 @@ def _ever_freer(goal: Goal, shape: Shape, states: int) -> Iterator[Trial]:
 
 
 def _least_bits(goal: Goal) -> int:
-    """Return the fewest bits in which Hellman and Cover's limit is below the average error."""
+    """Return the fewest bits in which Hellman and Cover's limit is below the average error.
+
+    It is 1, which rules out nothing, if the average error has no bound or no such width is known.
+    """
     error = goal.requirement.find(AverageError)
     # `least_bits` allows 1e-12 for rounding. Taking off twice that makes the comparison strict.
     return (error and least_bits(math.log10(error.needed) - 2e-12, goal.cases)) or 1

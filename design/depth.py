@@ -58,6 +58,7 @@ class BucketSizer:
 
         @cache
         def figures(sizes: tuple[int, ...]) -> Figures:
+            """Return the figures of the bucket with these `sizes`, and charge their cost."""
             states = sum(sizes) * states_per_level
             # Without a timer the cost is linear in the states, with a tuned weight for each.
             self._spent += _COST_OF_ANY_TRIAL + (states**3 if has_timer else 4000 * states)

@@ -44,6 +44,7 @@ class CountingFrontEnd:
         """Return the source's process over one clock, with the count as its symbol.
 
         Entry [state, count, next] is the chance of that count and that next state of the source.
+        `per_clock` takes the count for each number of ones that a word can have.
         """
         ones = np.arange(self.goal.requirement.word + 1, dtype=np.uint16)
         return per_clock(source, np.minimum(ones[::-1] if self.mirrored else ones, self.cap))

@@ -239,7 +239,10 @@ class Goal:
 
     @cached_property
     def nats_required(self) -> NDArray[np.float64]:
-        """Estimate the evidence that each case needs: minus the logarithm of its allowed error."""
+        """Estimate the evidence that each case needs: minus the logarithm of its allowed error.
+
+        The allowed error is the least that any of the case's accuracy targets leaves.
+        """
         decades = self._worst_by_case(lambda each: -math.log10(each.most_error(_TYPICAL_EPISODE)))
         return decades * math.log(10)
 
@@ -251,7 +254,8 @@ class Goal:
         """Return the keys of a core with a timer that acts about once in so many `clocks`.
 
         If the requirement offers a tick, the core divides that. Otherwise it has its own timer, or
-        none if the period would round to one clock.
+        none if the period would round to one clock. `period` is the clocks between ticks, and the
+        core acts on one tick in `divider`.
         """
         asked = self.requirement
         keys = {key: getattr(asked, key) for key in ("word", "input", "stages", "latch")}
@@ -326,7 +330,11 @@ class Goal:
         return self._trial(core, figures, [bound.check(figures) for bound in self.bounds])
 
     def confirm(self, trial: Trial, most_lateness: float = 0) -> Trial:
-        """Evaluate an estimated `trial` exactly if it is accurate, and no later than allowed."""
+        """Evaluate an estimated `trial` exactly if it is accurate, and no later than allowed.
+
+        `most_lateness` is that allowance, in the units of `Trial.lateness`. Any other trial is
+        returned as it is.
+        """
         if trial.inaccuracy > 0 or trial.lateness > most_lateness:
             return trial
         return self.evaluate(trial.core, trial.figures)
@@ -354,6 +362,9 @@ class Goal:
         weight as a bound on time, and is 0 for one on accuracy. The worst excess on accuracy is
         divided by the most decades that such a bound asks for, and the worst weighted one on time
         is turned into a natural logarithm. The core also gets any synchronizer that is required.
+
+        The bound on bits is of neither sort. An excess of −∞, from a machine that is never wrong,
+        is held finite.
         """
         on_accuracy = [r for r in readings if not r.bound.lateness and r.bound.key != Bits.key]
         excess = max((each.excess for each in on_accuracy), default=-_ROOM_WITHOUT_A_BOUND)

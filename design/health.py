@@ -6,6 +6,10 @@ lowest top that keeps false alarms rare.
 
 The test keeps a candidate value and a count. A match adds `up`, and reaching `top` is the alarm. A
 miss subtracts `down`. The candidate is replaced below 0, or after `patience` misses in a row.
+
+A claim's `stuck_limit` is the run of one value that (a) wants caught. Its `likeliest` is the
+highest chance that it allows a value, and `weakened` is that chance at half the entropy. Criterion
+(b) wants an alarm within `WEAK_SAMPLES`, with a chance of `WEAK_CHANCE`.
 """
 
 import logging
@@ -59,7 +63,11 @@ def smallest(claim: SmallHealth) -> SmallHealth:
 
 
 def _catches_weakened(core: SmallHealth) -> bool:
-    """Tell whether criterion (b) is met: for bits, by every sequence with the weakened share."""
+    """Tell whether criterion (b) is met: for bits, by every sequence with the weakened share.
+
+    `least_detection` bounds the chance of that alarm from below. For bits there is a loophole if
+    some sequence, such as a fixed pattern, has the weakened share of one value and raises no alarm.
+    """
     moves = transitions_of(core)
     has_loophole = core.width == 1 and highest_passing_share(moves) >= core.weakened
     return not has_loophole and least_detection(moves, core) >= WEAK_CHANCE

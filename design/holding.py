@@ -7,6 +7,10 @@ logic, and for each looks for a longer step that meets the goal.
 A `Shape` is the ordinary counter that the search starts from, with a shorter step of 1. Its `sizes`
 are the logarithms of its two sections' levels, `ratios[0]` is the logarithm of its step up over its
 step down, and `spans[0]` is how far that can usefully move.
+
+A trial's `score` is its inaccuracy plus a penalty if it is late, so it is 0 or less at the goal.
+Its `rank` puts trials that meet the goal first, and then low scores. An `Axis` has each symbol's
+vote, and the decisions from the bottom up.
 """
 
 import logging
@@ -51,6 +55,10 @@ class HoldingCounters(MachineFamily):
         """Yield counters that meet the goal, from the narrowest.
 
         On each axis it starts from the `shallowest` accurate counter with log-likelihood steps.
+
+        Nothing is searched in a bit budget, where the width is given and the error is minimized, or
+        if the machines with timers in `tried` show that a long counter cannot win. `first_shape` is
+        a quick guess at the levels needed.
         """
         is_wanted = goal.requirement.minimize != "bits" and self.channels == 1
         is_possible = goal.takes_single_samples and len(goal.bands) == 2 and not goal.bit_budget
@@ -98,6 +106,9 @@ def _series(goal: Goal, axis: Axis, shape: Shape, states: int) -> Iterator[list[
     There is one list for each threshold and short step. The votes are flipped if that puts H0 at
     the bottom, and the longer steps lie around the ratio that `shape` has. The numbers of
     thresholds and of short steps that are tried are tuned.
+
+    A bound on chatter gets a `hysteresis` of all the states, which is a jump to the far end. A
+    counter with `hold` allows no step longer than half its states.
     """
     h0_section = axis.decisions.index(0)
     polarity = -1 if h0_section else 1
@@ -175,6 +186,10 @@ def _meeting(cores: list[Steps], estimate: Callable[[Steps], Trial]) -> list[Ste
 
 
 def _recovers(core: Decider) -> bool:
-    """Tell whether samples lead back from every code of the register that is not in use."""
+    """Tell whether samples lead back from every code of the register that is not in use.
+
+    `distances_to` gives each code's fewest samples to a state that reset can reach, or NEVER. A
+    latch is excused, since no sample leads out of its alarm.
+    """
     moore = machine(core)
     return core.latch or distances_to(moore.moves[:, :, 0], moore.reached()).max() < NEVER

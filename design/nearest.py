@@ -2,6 +2,10 @@
 
 The bounds that the closest machine misses are loosened to its figures. The search then runs again,
 so that an offer is made only if `design` would keep it.
+
+`failure.closest` has the best machines of the failed search. One is *accurate* if its `inaccuracy`
+is 0 or less. A bound `aims` at something if it needs some accuracy, as all but those on the mean
+reaction, on chatter and on bits do.
 """
 
 import math
@@ -47,7 +51,11 @@ def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
 
 
 def missed(failure: NoneFoundError) -> list[Bound]:
-    """List what the closest machine misses, unless it may only be too small to be accurate."""
+    """List what the closest machine misses, unless it may only be too small to be accurate.
+
+    So the list is empty for an inaccurate machine, unless it misses a bound on glitches or bounces.
+    Bounds that the search added itself are left out.
+    """
     if closest := min(failure.closest, key=attrgetter("rank"), default=None):
         bounds = [each.bound for each in closest.misses]
         if closest.inaccuracy <= 0 or any(isinstance(each, Glitch) for each in bounds):

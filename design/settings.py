@@ -3,6 +3,11 @@
 The requirement that needs the most evidence leads, and gets the best bucket for itself. The others
 try that bucket with only its period changed, since each number that differs costs a port and a
 carry chain. Failing that, they keep just its front end and its jump.
+
+A trial's `inaccuracy` and `lateness` are 0 or less if it meets the bounds on accuracy and on time.
+Lateness is the natural logarithm of the worst ratio of a time to its bound. A bucket acts on one in
+`divider` of the ticks that come every `period` clocks. A front end's `rates` are its mean counts
+per clock on the two sides of the threshold.
 """
 
 import logging
@@ -122,6 +127,9 @@ class _SettingBuckets(Buckets):
         """Yield only buckets that use every level.
 
         A change of setting can leave it on any level, but deadlines cover only those in use.
+
+        With `only_period` the trials are the template at other periods, and otherwise those of the
+        plain search for buckets.
         """
         retimed = (t for front in self.front_ends() for t in _best_periods(goal, front, self.like))
         for trial in retimed if self.only_period else super().search(goal, tried):
@@ -132,7 +140,11 @@ class _SettingBuckets(Buckets):
                     yield trial
 
     def front_ends(self) -> list[CountingFrontEnd]:
-        """List the template's front end, or without a template at least an OR."""
+        """List the template's front end, or without a template at least an OR.
+
+        The plain search lists none where a counter does as well, but a setting must be a bucket. A
+        template's front end is dropped if it counts the same on both sides of the threshold.
+        """
         if not (like := self.like):
             return super().front_ends() or [CountingFrontEnd.of_rarer_symbol(self.goal, 1)]
         front = CountingFrontEnd(self.goal, like.most_counted, like.mirrored, like.once)
@@ -145,10 +157,14 @@ def _best_periods(goal: Goal, front: CountingFrontEnd, template: Bucket) -> Iter
     The variable is the logarithm of the period, over the front end's range of leaks (the counts per
     clock at which the level balances). The cost is the lateness, or a large penalty for an
     inaccurate bucket. The best few estimates are then evaluated exactly.
+
+    A period is `per_tick` over the leak. That is the counts which one tick takes off, or 1 with
+    `once`, whose leaks are ticks per clock.
     """
     trials: dict[Bucket, Trial] = {}
 
     def cost(log_clocks: float) -> float:
+        """Estimate the template at a period of e^`log_clocks`, and return its finite cost."""
         core = template.changed(**goal.timed_keys(min(math.exp(log_clocks), MAX_PERIOD / 2)))
         trial = trials[core] = trials.get(core) or goal.estimate(core)
         if trial.inaccuracy > 0:
@@ -166,7 +182,10 @@ def _best_periods(goal: Goal, front: CountingFrontEnd, template: Bucket) -> Iter
 
 
 def _require_one_module(requirements: Requirements) -> None:
-    """Refuse requirements that differ in what a module cannot change at run time."""
+    """Refuse requirements that differ in what a module cannot change at run time.
+
+    `band_decisions` lists a requirement's decisions from few ones to many.
+    """
     (first, model), *_ = requirements.items()
     for name, asked in requirements.items():
         if not Goal(asked).has_one_threshold:

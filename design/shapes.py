@@ -130,6 +130,9 @@ def by_likelihood(axis: Axis, depths: Vector, hysteresis: float) -> Shape:
     Sections 2i and 2i + 1 lie below and above threshold i, so a middle band has two. A level is
     worth the lesser of the nats of a vote up and a vote down, and a section's size is its band's
     depth in such levels. A ratio's span is the two votes' nats together, up to a tuned 2.
+
+    `axis.bands` has the cases' indices from the bottom up, and `axis.evidence` has the nats of a
+    vote up and of a vote down at each threshold.
     """
     up, down = np.transpose(axis.evidence)
     room = np.array([depths[band].max() for band in axis.bands])

@@ -18,7 +18,8 @@ def simplify(goal: Goal, trial: Trial) -> Trial:
     """Round a counter's size, then its steps, then its thresholds, as far as the goal allows.
 
     Each of the three stages offers counters from the roundest on, and the first that still meets
-    the goal is kept. A stage ends early when its rounding no longer changes the counter.
+    the goal is kept. A stage ends early when its rounding no longer changes the counter. Each
+    offer is estimated, and `goal.confirm` evaluates it exactly only if it seems to meet the goal.
     """
     core: Any = trial.core
     trials_left = _STATES_TRIED // core.levels
@@ -40,7 +41,11 @@ def _full_size(core: Line) -> Iterator[Line]:
 
 
 def _round_steps(core: Line) -> Iterator[Line]:
-    """Yield the counter with steps of one significant bit, then of two, and so on."""
+    """Yield the counter with steps of one significant bit, then of two, and so on.
+
+    A step has as many binary places as the level has bits, and at least six, so the digits go past
+    the register's width.
+    """
     for digits in range(1, core.register_bits + 6):
         yield _reshaped(core, _ends(core), digits)
 
@@ -59,7 +64,10 @@ def _ends(core: Line) -> list[int]:
 
 
 def _reshaped(core: Line, ends: Sequence[int], digits: int = 53) -> Line:
-    """Return `core` with these `ends`, and its steps rounded to so many significant bits."""
+    """Return `core` with these `ends`, and its steps rounded to so many significant bits.
+
+    The default is all the bits of a float, which leaves the steps as they are.
+    """
     steps = np.array([(each.up, each.down) for each in core.sections], float).T
     units = 2.0 ** (np.frexp(steps)[1] - digits)  # frexp gives the bits before the binary point
     return core.reshaped(

@@ -5,6 +5,11 @@ directly from the bounds on glitches and bounces. It is then raised until the ma
 
 `rise` is the streak that leaves decision 0, and `fall` the one that leaves decision 1. So lists of
 the two are indexed by the decision that they leave.
+
+A trial's `inaccuracy` and `lateness` are 0 or less if it meets the bounds on accuracy and on time.
+Lateness is the natural logarithm of the worst ratio of a time to its bound. A streak's `interval`
+is the clocks in one count, and `timer_counts` is what its own timer counts for that: clocks, or the
+ticks of a port. A `mirrored` one rises on zeros.
 """
 
 import math
@@ -33,6 +38,10 @@ class Streaks(MachineFamily):
         """Yield the shortest streak that meets the goal, and longer ones that take less logic.
 
         A `tick` saves most of the count, so samples are counted only if it is too coarse.
+
+        A tick that comes more than once a word is not used. `goal.verify` tries every source in the
+        ranges, and not just the probes. A debouncer's failed trial is yielded too, since no other
+        family searches for one.
         """
         asked = goal.requirement
         if not goal.has_one_threshold:
@@ -54,6 +63,10 @@ def _shortest(goal: Goal) -> Streak:
     A glitch sets a least length for the way out of its case's decision. A bounce sets a least sum
     of both lengths, which is split evenly unless a bound on time limits one of them. Lengths are in
     ticks, which are divided if the count would be too high.
+
+    A word counts towards a rise if it has `cap` ones: all of them for a debouncer, and otherwise
+    any. A tick's period need not be whole, so pulses are counted in the shorter of its whole
+    neighbours, where they span the most ticks.
     """
     asked = goal.requirement
     pulses = [each for each in asked.bounds if isinstance(each, Glitch)]
@@ -84,6 +97,8 @@ def _longest_in_time(goal: Goal, core: Streak) -> Iterator[int]:
     """Yield the longest streak that leads a steady input to decision 0 in time, and then to 1.
 
     That is the bound on the time in clocks, less the pipeline's delay, over the clocks of a count.
+
+    `time_limit` takes the steady sample, which equals the decision unless the streak is mirrored.
     """
     for decision in (0, 1):
         limit = goal.requirement.time_limit(decision ^ core.mirrored)
@@ -95,6 +110,9 @@ def _lengthened(goal: Goal, core: Streak) -> Trial:
     """Lengthen the way out of each decision that is left too often, until that makes it late.
 
     Each round adds 1 and a sixteenth to the length, for each case that misses its accuracy.
+
+    The rounds use quick estimates. The last is evaluated exactly if it is accurate and no later
+    than `NEAR_MISS`, the most by which estimates have overstated lateness.
     """
     for _ in range(_MOST_LENGTHENINGS):
         trial = goal.estimate(core)
@@ -105,7 +123,7 @@ def _lengthened(goal: Goal, core: Streak) -> Trial:
             if shortfall > 0:
                 lengths[case.decision] += 1 + lengths[case.decision] // 16
         core = replace(core, rise=lengths[0], fall=lengths[1])
-    return goal.confirm(trial, NEAR_MISS)
+    return goal.confirm(trial, most_lateness=NEAR_MISS)
 
 
 def _rounded(goal: Goal, core: Streak) -> list[Streak]:

@@ -1,4 +1,11 @@
-"""Fits a counter's proportions to a goal, by the evolution strategy CMA-ES."""
+"""Fits a counter's proportions to a goal, by the evolution strategy CMA-ES.
+
+A trial's `score` is its inaccuracy, plus a penalty if it is late. Its `rank` puts trials that meet
+the goal first, and then low scores. `goal.confirm` evaluates an estimate exactly if it is accurate
+and in time, and otherwise returns it as it is. In a *bit budget* the width is given, and the least
+error is sought. `goal.relative_trial_cost` is 1 for a simple requirement, and more where fewer
+trials can be afforded.
+"""
 
 from typing import NamedTuple
 

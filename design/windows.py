@@ -2,6 +2,10 @@
 
 A window's errors are tails of the distribution of its count, so no chain is solved until its length
 is known. That length is found by doubling and then bisection.
+
+`self.accurate(errors, episode)` tells which rows of the cases' errors meet the bounds on accuracy,
+if a wrong episode lasts so many samples. The front end counts each word up to its `cap`, which is 1
+for an OR and else the whole word, and counts zeros if it is `mirrored`.
 """
 
 import math
@@ -52,6 +56,9 @@ class Windows(Baseline):
         `cuts` are the thresholds on the count. A large window on plain bits is evaluated as one
         that waits for its end, by binomial tails. One that is too large otherwise is given up, if
         another family can serve.
+
+        In a bit budget the first window stands, since it is sized for the error that other families
+        reached and not for the goal. If no margin is enough, the last trial is returned.
         """
         # Only buckets take words too, and they tell only two rates apart.
         has_alternatives = tried or goal.takes_single_samples
@@ -83,6 +90,9 @@ class Windows(Baseline):
 
         The length doubles until it suffices, and bisection then narrows it. Last, 60 lengths from
         four fifths of that up are scanned for the first that suffices.
+
+        Lengths are whole multiples of `unit`, the clocks in any tick that the requirement offers.
+        The result is None if even the longest timer is too short.
         """
         unit = self.goal.requirement.whole_tick or 1
 
@@ -108,6 +118,9 @@ class Windows(Baseline):
         From the highest down, a threshold is tried at a grid of values between the mean counts on
         its two sides, and within its neighbours. Each row of `choices` is one set of thresholds. A
         row passes if each case's worst error, times `margin`, meets the bounds.
+
+        `trials` is the most that the window can count, as the n of a binomial. A wrong episode is
+        taken to last one window.
         """
         samples = clocks * self.goal.requirement.word
         trials = clocks * self._front.cap

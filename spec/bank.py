@@ -64,7 +64,10 @@ class Bank(Core):
 
     @property
     def state_bits(self) -> int:
-        """The bits of every channel's state, and of any shared LFSR."""
+        """The bits of every channel's state, and of any shared LFSR.
+
+        A decider's `state_bits` include its LFSR, and its `register_bits` do not.
+        """
         return self.decider.state_bits + (self.channels - 1) * self.decider.register_bits
 
     @property
@@ -78,6 +81,10 @@ class Bank(Core):
         return (f"The figures are for each of the {self.channels:,} channels, in its own samples.",)
 
     def scaled_down(self) -> Self:
-        """Return the bank with at most four channels, and words of at most four samples."""
+        """Return the bank with at most four channels, and words of at most four samples.
+
+        That is small enough for a model checker. Three channels stand for a number that is no power
+        of two, so that the port still has an unused code.
+        """
         decider = self.decider.narrowed(_PROVED_WORD)
         return self.changed(channels=at_most_four(self.channels), decider=decider)

@@ -52,13 +52,19 @@ class SourceFigures(Protocol):
         """Tell whether a figure is exact, and no mere bound."""
 
     def log_deadline(self, confidence: float, wanted: float) -> float:
-        """Return the time from which the decision is right with `confidence`."""
+        """Return the time from which the decision is right with `confidence`.
+
+        If that is only an upper bound, it is refined as far as can show `wanted` to be enough.
+        """
 
     def log_rough_deadline(self, confidence: float) -> float:
         """Estimate that time quickly."""
 
     def log_deadline_error(self, wanted: float) -> float:
-        """Return the error as it counts against a deadline of `wanted` samples."""
+        """Return the error as it counts against a deadline of `wanted` samples.
+
+        It is the long-run error, or more if the deadline is too far off to be found exactly.
+        """
 
 
 class CaseFigures(Protocol):
@@ -82,7 +88,12 @@ class CaseFigures(Protocol):
         severity: Callable[[SourceFigures], float],
         ceiling: Callable[[SourceFigures], float] | None = None,
     ) -> Sequence[SourceFigures]:
-        """Find the sources in `case` under which `severity` may be highest."""
+        """Find the sources in `case` under which `severity` may be highest.
+
+        Where more ones always help or always harm, only the ends of a range are tried. A figure
+        that can peak between them needs a `ceiling`, which bounds the severity from a source on to
+        the easier end.
+        """
 
     def other_closed_sets(self, case: int) -> Sequence[SourceFigures]:
         """Return the closed sets in `case` that only earlier input leads to."""
@@ -213,14 +224,18 @@ class SourceBound(CaseBound):
         )
 
     def estimate(self, figures: CaseFigures) -> Reading:
-        """Read the worst rough figure in the case."""
+        """Read the worst rough figure in the case.
+
+        It keeps to this class's choice of sources, without the further ones that a subclass adds
+        for `check`.
+        """
         return self._worst(SourceBound.worst_chains(self, figures), self.rough_figure)
 
     def qualified(self, reading: Reading) -> Reading:
         """Mark a figure that is past the range of the analysis as a bound.
 
         A miss is doubtful if the figure is at the good end of that range, where the true one may be
-        better still.
+        better still. The range reaches `LOG_RANGE` decades to either side of 1.
         """
         if reading.chain.is_exact(reading.log):
             return reading
@@ -230,6 +245,7 @@ class SourceBound(CaseBound):
     def _worst(
         self, chains: Sequence[SourceFigures], figure: Callable[[SourceFigures], float]
     ) -> Reading:
+        """Return the reading of `figure` that misses the bound most, among the `chains`."""
         readings = (Reading(self, figure(each), each) for each in chains)
         return max(readings, key=lambda reading: reading.excess)
 
@@ -306,7 +322,12 @@ class Within(SourceBound):
         return chain.log_deadline(self.confidence, self.needed)
 
     def worst_chains(self, figures: CaseFigures) -> Sequence[SourceFigures]:
-        """Add the source with the most error, since the rough figure does not see relapses."""
+        """Add the source with the most error, since the rough figure does not see relapses.
+
+        The rough figure is the time until the decision is first right, and a relapse is a wrong one
+        after that. A source whose figure is already infinite is returned alone, since none is
+        worse.
+        """
         slowest = super().worst_chains(figures)
         if self.rough_figure(slowest[0]) == math.inf:
             return slowest[:1]
@@ -316,7 +337,8 @@ class Within(SourceBound):
         """Mark a deadline that is only an upper bound, and doubt a miss that is not shown.
 
         A miss is shown if the deadline is exact, if the chain surely never settles to that
-        confidence, or if `is_late` proves that the time allowed is too short.
+        confidence, or if `is_late` proves that the time allowed is too short. `chain.deadline`
+        gives None if it finds no deadline at all.
         """
         chain = reading.chain
         found = chain.deadline(self.confidence, self.needed)
@@ -344,11 +366,12 @@ class Within(SourceBound):
 
 @dataclass(frozen=True, kw_only=True)
 class _Room(ErrorShare):
-    """An error so far below `needed` that it leaves room for being late."""
+    """An error so far below `needed` that it leaves room for being late at the time `within`."""
 
     within: float
 
     def figure(self, chain: SourceFigures) -> float:
+        """Return the error over its share of `needed`, or as the deadline counts it if more."""
         roomy = chain.log_error - math.log10(_SETTLED_SHARE)
         return max(roomy, chain.log_deadline_error(self.within))
 
@@ -383,7 +406,8 @@ class Glitch(CaseBound):
     def aims(self, cases: Sequence[Case]) -> Sequence[CaseBound]:
         """Return the bound for the case at the end that an endless run leads to.
 
-        It is the depth of that decision which a pulse must climb.
+        It is the depth of that decision which a pulse must climb. The bound stays as it is if its
+        case is at that end already, or if the samples are not bits.
         """
         # The bands run from the fewest ones to the most, and `likelier` is the case's usual symbol.
         end = bands(cases)[-1 if cases[self.case].likelier else 0]
@@ -442,7 +466,7 @@ class Chatter(Bound):
     needed: float = 0.05
 
     def check(self, figures: CaseFigures) -> Reading:
-        """Read the needless toggles of the worst change."""
+        """Read the needless toggles of the worst change. A floor keeps the logarithm finite."""
         return Reading(self, math.log10(max(figures.needless_toggles, 1e-9)))
 
 

@@ -61,7 +61,11 @@ class Block(Decider):
 
     @property
     def substates(self) -> int:
-        """The number of states within one superstate, as Hellman (1972) counts them."""
+        """The number of states within one superstate, as Hellman (1972) counts them.
+
+        They tell the place in a block of N, and whether it can still climb, still descend, or do
+        neither. A block of one sample needs just one.
+        """
         return max(3 * (self.length - 1), 1)
 
     @property

@@ -84,6 +84,7 @@ class HealthTest(Decider):
         return f"2^{exponent - 1}" if mantissa == 0.5 else str(self.alpha)
 
     def _keys_as_text(self) -> Iterator[str]:
+        """Yield each `key=value` of the text form, with `alpha` as a power of two if it is one."""
         for setting in super()._keys_as_text():
             yield f"alpha={self.formatted_alpha}" if setting.startswith("alpha=") else setting
 

@@ -152,6 +152,10 @@ class HostedBank(Bank):
         return BusPins(inputs, outputs | {"irq": 1})
 
     def scaled_down(self) -> Self:
-        """Return the bank scaled down, with the shortest queue and a short patience."""
+        """Return the bank scaled down, with the shortest queue and a short patience.
+
+        That is small enough for a model checker. A patience of None stays, since it follows the
+        number of channels, which the bank has cut to four at most.
+        """
         patience = self.patience and min(self.patience, _PROVED_PATIENCE)
         return super().scaled_down().changed(events=LEAST_EVENTS, patience=patience)

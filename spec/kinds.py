@@ -64,11 +64,15 @@ def declared_type(kind: type[Core], key: str) -> Any:
 
 
 def from_plain(plain: Mapping[str, Any]) -> Core:
-    """Return the core of kind `plain["kind"]`, whose keys are the other entries. Cores may nest."""
+    """Return the core of kind `plain["kind"]`, whose keys are the other entries. Cores may nest.
+
+    `restored` is the kind's constructor, except that a monitor's also accepts the backwards decider
+    that an earlier release could save.
+    """
     kind = kind_named(plain.get("kind"))
     arguments = {key: value for key, value in plain.items() if key != "kind"}
     for key, value in arguments.items():
-        declared_type(kind, key)
+        declared_type(kind, key)  # It refuses an unknown key.
         if isinstance(value, Mapping):
             arguments[key] = from_plain(value)
     return kind.restored(**arguments)

@@ -32,6 +32,11 @@ class Monitor(Core):
     decider: Decider = cast(Decider, None)  # Filled in below, to suit the alphabet.
 
     def __post_init__(self) -> None:
+        """Fill in a missing decider, validate, and narrow a predictor that was given no width.
+
+        The base class checks each key's type and calls `validate`. So the decider is filled in
+        before it, and a `predictor` of the wrong type is left for it to refuse.
+        """
         if self.decider is None and isinstance(self.predictor, Predictor):
             object.__setattr__(self, "decider", _default_decider(self.predictor.alphabet))
         super().__post_init__()
@@ -51,6 +56,7 @@ class Monitor(Core):
         self._require_alarm()
 
     def _require_alarm(self) -> None:
+        """Refuse a decider that endless hits, or just more hits, can lead to decision 0."""
         if not self.decider.alarms_on_ones:
             raise InputError(
                 f"{_BACKWARDS}. Leave the decider out, or turn it around with its key mirrored, "
@@ -59,7 +65,11 @@ class Monitor(Core):
 
     @classmethod
     def restored(cls, **keys: Any) -> "Monitor":
-        """Return a saved monitor, even one of release 0.1.0 that has the wrong polarity."""
+        """Return a saved monitor, even one of release 0.1.0 that has the wrong polarity.
+
+        `keys` are those of the saved file. `_Backwards` takes them without the check on polarity,
+        and is kept, with a warning, only if that check would fail.
+        """
         backwards = _Backwards(**keys)
         if backwards.decider.alarms_on_ones:
             return Monitor(**keys)
@@ -67,6 +77,10 @@ class Monitor(Core):
         return backwards
 
     def _is_shown(self, field: Field[Any]) -> bool:
+        """Tell whether the text form lists a key, as it does those that differ from their default.
+
+        The decider's default depends on the alphabet, so it is not the field's own.
+        """
         if field.name == "decider":
             return self.decider != _default_decider(self.alphabet)
         return super()._is_shown(field)
@@ -98,7 +112,7 @@ class Monitor(Core):
         return self.decider
 
     def scaled_down(self) -> Self:
-        """Return the monitor with its predictor scaled down."""
+        """Return the monitor with its predictor made small enough for a model checker."""
         return self.changed(predictor=self.predictor.scaled_down())
 
 

@@ -54,7 +54,11 @@ class MonitoredHealth(Core):
         return self.test.deciding
 
     def scaled_down(self) -> Self:
-        """Return the core with its monitor scaled down, and the test on that one's symbols."""
+        """Return the core with its monitor scaled down, and the test on that one's symbols.
+
+        That is small enough for a model checker. The monitor's alphabet may shrink, so the test
+        gets the `width` in bits of the new symbols, and can claim no more `entropy` than that.
+        """
         monitor = self.monitor.scaled_down()
         width = bits_for(monitor.alphabet)
         test = self.test.changed(width=width, entropy=min(self.test.entropy, width))

@@ -126,7 +126,10 @@ class Predictor(Core):
             )
 
     def _width_for(self, horizon: int) -> int:
-        """Return the best width: K states cost K/8 misses a context, and 1/2K a sample."""
+        """Return the best width: K states cost K/8 misses a context, and 1/2K a sample.
+
+        K is the 2^width states of a counter. Only the counter rule takes a horizon.
+        """
         return min(
             range(1, MAX_WIDTH + 1),
             key=lambda width: self.contexts * 2**width / 8 + horizon / 2 ** (width + 1),
@@ -143,12 +146,21 @@ class Predictor(Core):
 
     @property
     def counters(self) -> int:
-        """The number of counters in each context."""
+        """The number of counters in each context.
+
+        Blackwell's rule has each symbol's regret. Hannan's has the lead of ones over zeros, and the
+        visits. The others have one level.
+        """
         return {"blackwell": self.alphabet, "hannan": 2}.get(self.rule, 1)
 
     @property
     def draw_bits(self) -> int:
-        """The width of one random draw. All rules but Blackwell's get their odds exactly."""
+        """The width of one random draw. All rules but Blackwell's get their odds exactly.
+
+        Hannan's noise grows as the root of a count of `width` bits, and has a sign. The counter
+        rule guesses a one with the chance (level + ½)/2^width, which takes one more bit than the
+        level. The majority rule draws only for its optional noise.
+        """
         return {
             "blackwell": self.random_bits or self.width,
             "hannan": (self.width + 1) // 2 + 1,

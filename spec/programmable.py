@@ -38,7 +38,11 @@ class Programmable(Worded):
 
     @classmethod
     def of(cls, buckets: Sequence[Bucket]) -> Self:
-        """Return the core whose settings are `buckets`, which may differ only in their numbers."""
+        """Return the core whose settings are `buckets`, which may differ only in their numbers.
+
+        A setting's period is what its bucket's timer counts up to: clocks, or pulses on `tick`. A
+        bucket's `sizes` and `decisions` are those of its lower and its upper part.
+        """
         shared = {key: getattr(buckets[0], key) for key in (*_SHARED, "tick_period")}
         for key, value in shared.items():
             if any(getattr(bucket, key) != value for bucket in buckets):
@@ -86,7 +90,8 @@ class Programmable(Worded):
         """Return the fixed core that decides as this one does in the setting with that index.
 
         A bucket's level always rises on ones. So where ones lower this core's level, the bucket is
-        its mirror image, with the two parts' sizes swapped.
+        its mirror image, with the two parts' sizes swapped. With a port `tick`, a bucket's `period`
+        is that port's, and its `divider` is the pulses that it counts for each leak.
         """
         require_range("setting", setting, 0, len(self.periods) - 1)
         # `settings` keeps each setting's numbers in the order of `NUMBERS`.

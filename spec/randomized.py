@@ -42,7 +42,11 @@ class Randomized(Steps):
 
     @property
     def odds(self) -> Odds:
-        """The probability of each move, rounded to a number of draws."""
+        """The probability of each move, rounded to a number of draws.
+
+        A move is taken if the draw is below its entry. The entries are for a step up, a step down,
+        a step up from the bottom state, and a step down from the top one.
+        """
         draws = 1 << self.lfsr.width
         up, down = self.up_chance * draws, self.down_chance * draws
         return Odds(*map(round, (up, down, up * self.leave_bottom, down * self.leave_top)))

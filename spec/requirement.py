@@ -49,13 +49,18 @@ class Requirement(Parameters):
         require_range("stages", self.stages, 0, MAX_STAGES)
         if self.rate is not None and not 0 < self.rate < math.inf:
             raise InputError(f"rate must be positive, not {self.rate:g}")
+        # This refuses a clock that is too slow for the words, or ticks under a clock apart.
         Timing.of(self.word, self.rate, self.clock_rate, self.tick)
         self._validate_cases()
         if self.latch and len(self.decisions) != 2:
             raise InputError("a latch holds one alarm, so it needs exactly two decisions")
 
     def _validate_cases(self) -> None:
-        """Refuse cases that miss a decision, overlap across two, or do not suit the other keys."""
+        """Refuse cases that miss a decision, overlap across two, or do not suit the other keys.
+
+        Every named decision needs a case, and only a lone case may do with a single decision. A
+        bounce is defined only for a debouncer, on its way to a steady level.
+        """
         cases, named = self.cases, set(range(len(self.decisions)))
         if len(named) < min(len(cases), 2) or {case.decision for case in cases} != named:
             raise InputError("the cases must have at least two different decisions")
@@ -87,7 +92,11 @@ class Requirement(Parameters):
         return self.timing.ticks(1)[0]
 
     def time_limit(self, level: int) -> Bound | None:
-        """Find the tightest bound on the time to react to a steady 0 or 1, if there is one."""
+        """Find the tightest bound on the time to react to a steady 0 or 1, if there is one.
+
+        It is among the mean reactions and deadlines of the cases whose share of ones is `level`, or
+        has a range that ends there.
+        """
         limits = (
             bound
             for bound in self.bounds

@@ -37,7 +37,11 @@ class Saved:
     settings: tuple[Setting, ...] = field(default=(), kw_only=True)
 
     def setting(self, index: int) -> "Saved":
-        """Return the fixed core and the requirement of one setting of a programmable core."""
+        """Return the fixed core and the requirement of one setting of a programmable core.
+
+        `core.bucket` gives that fixed core, and refuses a core that is not programmable. The
+        requirement is None if none were saved.
+        """
         bucket = self.core.bucket(index)
         return Saved(bucket, self.settings[index].requirement if self.settings else None)
 
@@ -52,7 +56,11 @@ class Saved:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Saved":
-        """Parse a saved file of any version up to the present one."""
+        """Parse a saved file of any version up to the present one.
+
+        A programmable core may have `requirements`, with one for each setting by name. Any other
+        file has at most one `requirement` beside its version and core.
+        """
         try:
             sections = json.loads(text, object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError) as error:

@@ -255,6 +255,7 @@ def _require(name: str, value: Value, least: float, most: float) -> None:
 
 
 def _one(value: Value) -> float:
+    """Return `value`, which must be a single number and no range."""
     if isinstance(value, Range):
         raise TypeError(f"{value} is a range, and has no one process")
     return value

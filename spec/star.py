@@ -84,7 +84,11 @@ class Star(Decider):
 
     @property
     def register_bits(self) -> int:
-        """The bits of the leg, the depth, the position and the count."""
+        """The bits of the leg, the depth, the position and the count.
+
+        The count stops at `count_limit`. It never holds the last sample of a block, so it also
+        stays below `length`.
+        """
         count_bits = bits_for(min(self.count_limit + 1, self.length))
         return bits_for(self.hypotheses) + bits_for(self.depth) + bits_for(self.length) + count_bits
 
@@ -122,6 +126,10 @@ class Star(Decider):
         return members
 
     def polarity(self) -> Sequence[int]:
-        """Return the decisions from a low rate of ones to a high one."""
-        # It goes from leg to leg, and rests on the first that does not draw it in.
+        """Return the decisions from a low rate of ones to a high one.
+
+        There is an entry for each observation: the lowest leg on which the star can rest if that
+        observation repeats for ever. It is 0 if every leg moves in, since the star then passes
+        through them all.
+        """
         return [int(resting.argmax()) for resting in (self.pulls >= 0).T]

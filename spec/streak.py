@@ -38,7 +38,10 @@ class Streak(Timed):
 
     @property
     def register_bits(self) -> int:
-        """The width of the state. A `tick` port acts between samples, so it keeps the latest."""
+        """The bits of any stages and timer, the count and the decision.
+
+        A `tick` port acts between samples, so with `timer="port"` one more keeps the latest.
+        """
         return super().register_bits + bits_for(self.longest) + 1 + (self.timer == "port")
 
     def polarity(self) -> Sequence[int]:

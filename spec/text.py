@@ -39,7 +39,7 @@ def _arguments(kind: type[Core], settings: dict[str, str]) -> dict[str, Any]:
         key, _, inner = path.partition(".")
         groups[key][inner] = value
     arguments: dict[str, Any] = {}
-    # A default decider may depend on the other keys, so it comes last.
+    # A monitor's default decider depends on its predictor, so that key comes last.
     for key in sorted(groups, key=lambda key: key == "decider"):
         arguments[key] = _argument(kind, key, groups[key], arguments)
     return arguments

@@ -1,4 +1,9 @@
-"""Deciders for real links: a word of samples on each clock, and a timer beside a small machine."""
+"""Deciders for real links: a word of samples on each clock, and a timer beside a small machine.
+
+A `polarity` is asked for only inside a monitor or behind a synchronizer, where a word is a single
+bit. Its last entry must be the lowest decision that endless ones allow in the long run. H0 is
+decision 0.
+"""
 
 from bisect import bisect
 from collections.abc import Sequence
@@ -175,8 +180,10 @@ class Bucket(Timed):
     def polarity(self) -> Sequence[int]:
         """Return the decisions from a low rate of ones to a high one.
 
-        If endless ones cannot keep the level in the upper part, the last entry is 0, the lowest
-        decision that they may allow.
+        The last entry is the lowest decision that endless ones allow. If they may fail to keep the
+        level in the upper part, either decision can come, so that entry is 0. A mirrored bucket
+        counts nothing under endless ones, and always drains. With `once` they never lower the
+        level. So neither of those needs the check.
         """
         empty, full = self.decisions
         if self.mirrored:
@@ -228,7 +235,8 @@ class TimedWindow(Timed):
     def polarity(self) -> Sequence[int]:
         """Return the decisions from a low rate of ones to a high one.
 
-        Only the bands that a count of one on every clock of a window can reach are listed.
+        Only the bands that a count of one on every clock of a window can reach are listed. A
+        mirrored window counts zeros, so its order is reversed.
         """
         reached = self.decisions[: 1 + bisect(self.thresholds, self.interval)]
         return reached[::-1] if self.mirrored else reached

@@ -20,7 +20,11 @@ class Timing(NamedTuple):
     def of(
         cls, word: int, rate: float | None, clock_rate: float | None, tick: float | None
     ) -> "Timing":
-        """Work it out from a requirement's keys, and refuse those that contradict each other."""
+        """Work it out from a requirement's keys, and refuse those that contradict each other.
+
+        `word` is the samples in a word, `rate` the samples in a second, `clock_rate` the clocks in
+        a second, and `tick` the words from one tick to the next.
+        """
         clocks = None
         if clock_rate is not None:
             if rate is None:

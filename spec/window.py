@@ -50,7 +50,11 @@ class Window(Decider):
 
     @property
     def register_bits(self) -> int:
-        """The bits of the decision, the position and the count."""
+        """The bits of the decision, the position and the count.
+
+        The count stops at `count_limit`. It never holds the last sample of a window, so it also
+        stays below `length`.
+        """
         count_bits = bits_for(min(self.count_limit + 1, self.length))
         return bits_for(self.hypotheses) + bits_for(self.length) + count_bits
 

@@ -36,6 +36,10 @@ class Estimator:
     """
 
     def __init__(self, summary: Summary) -> None:
+        """Set the offsets of the odds, and the lowest and the highest point of the search.
+
+        The capture must have both symbols.
+        """
         self._summary = summary
         self._likelihood = Likelihood(*summary.runs())
         self._offsets = 1 / (summary.samples - summary.ones), 1 / summary.ones
@@ -58,7 +62,11 @@ class Estimator:
         return found if found.length0 >= found.length1 else TwoRegimes(*found[2:], *found[:2])
 
     def evidence(self, source: TwoRegimes) -> float:
-        """Return the likelihood-ratio statistic of `source` against independent samples."""
+        """Return the likelihood-ratio statistic of `source` against independent samples.
+
+        Both likelihoods are of the runs that the summary kept. Its third symbol stands for dropped
+        samples, and is left out of `counts`.
+        """
         symbols, lengths = self._summary.runs()
         counts = np.bincount(symbols, lengths, 2)[:2]
         independent = xlogy(counts, counts / counts.sum()).sum()
@@ -107,6 +115,7 @@ class Estimator:
 
         @cache
         def excess(value: float) -> float:
+            """Return how many sigmas past the wanted ones the coordinate lies at `value`."""
             start = min(points, key=lambda point: abs(point[index] - value)).copy()
             start[index] = value
             points.append(self._descend(start, errors, held=index))

@@ -88,6 +88,10 @@ def fit_summary(summary: Summary, confidence: float) -> Fit:
     Two regimes are fitted by maximum likelihood. The samples count as independent if that is not
     tellingly likelier, and their runs fit too. Otherwise each regime's figures get ranges from
     their profile likelihood. Tests of the goodness of fit then add any warnings.
+
+    The summary keeps the runs of only some pieces of a long capture, and has MISSING runs for the
+    rest. A capture of one symbol has no regimes to fit. Each test returns a warning or None, and
+    `evidence` is the likelihood-ratio statistic against independent samples.
     """
     samples, ones = summary.samples, summary.ones
     symbols, lengths = summary.runs()
@@ -100,7 +104,8 @@ def fit_summary(summary: Summary, confidence: float) -> Fit:
         raise InputError("the samples alternate, as a clock does; choose the signal of the errors")
     plain, estimator = TwoRegimes.independent(p), Estimator(summary)
     source = estimator.best()
-    if estimator.evidence(source) < _TELLING_EVIDENCE and not poor_runs(summary, plain, 0):
+    adds_little = estimator.evidence(source) < _TELLING_EVIDENCE
+    if adds_little and not poor_runs(summary, plain, tolerance=0):
         findings = poor_words(summary, plain), drift(summary, plain)
     else:
         miss = (1 - confidence) / _FIGURES / _CAUTION

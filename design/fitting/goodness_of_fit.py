@@ -70,7 +70,8 @@ def poor_runs(summary: Summary, source: TwoRegimes, tolerance: float) -> str | N
 def poor_words(summary: Summary, source: TwoRegimes) -> str | None:
     """Describe a word of 64 samples that is too full or too empty for independent samples.
 
-    Unlike the runs, the words are counted in the whole capture.
+    Unlike the runs, the words are counted in the whole capture. `word_counts[n]` is the number of
+    them with n ones, so each n that occurs is tested once, with all the words as the tries.
     """
     counts = np.flatnonzero(summary.word_counts)
     return outlier(counts, np.full_like(counts, WORD), source.p, summary.word_counts.sum())
@@ -94,6 +95,10 @@ def drift(summary: Summary, source: TwoRegimes) -> str | None:
     An *episode* here is one cycle of both regimes. Neighbouring parts are merged until each should
     hold enough episodes, or rare symbols, for its count to be about normal. The variance of their
     counts is then compared with that which `source` predicts.
+
+    The summary cuts the capture into equal parts of `part_length` samples, and `part_ones` counts
+    the ones in each. A source whose regimes have the same p is independent, and has no episodes to
+    lack.
     """
     cycle = source.length0 + source.length1
     if source.p0 != source.p1 and summary.samples < _FEWEST_EPISODES * cycle:

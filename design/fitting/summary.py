@@ -67,7 +67,11 @@ class Summary:
             self._ones_at_parts.append(self.ones + int(np.count_nonzero(before)))
 
     def _add_runs(self, bits: Array) -> None:
-        """Record where each run of `bits` starts, with the pieces that are not kept as MISSING."""
+        """Record where each run of `bits` starts, with the pieces that are not kept as MISSING.
+
+        `bits` begin at sample `self.samples`. Their first run may only continue the last chunk's,
+        so it is not counted, and `runs` joins the two.
+        """
         symbols = bits.copy()
         for piece in range(self.samples // _PIECE, (self.samples + len(bits)) // _PIECE + 1):
             if piece % self.spacing:

@@ -135,6 +135,8 @@ def _lateness(times: Times, by_case: Mapping[int, Any]) -> float:
     """Return the largest ratio of a time to what `times` allow, in the cases of `by_case`.
 
     Each entry of that has a mean `reaction`, and a deadline `within(confidence)`.
+
+    A reaction is infinite if a simulated run outlasted the horizon.
     """
     if any(each.reaction == math.inf for each in by_case.values()):
         return math.inf
@@ -150,7 +152,11 @@ class _PlainCounters(Counters):
     """Counters that step by likelihood. A long search could save only a bit among hundreds."""
 
     def search(self, goal: Goal, tried: Sequence[Candidate]) -> Iterator[Trial]:
-        """Yield the counters that the full search would only start from."""
+        """Yield the counters that the full search would only start from.
+
+        Each of `starts` is a shape and its trial, and `finished` rounds and evaluates it exactly.
+        Without a bound on time, the fastest of them sets one. A bit budget gets the full search.
+        """
         if goal.bit_budget:
             return super().search(goal, tried)
         if not goal.bounds_time and (fastest := self.fastest()):
@@ -238,6 +244,9 @@ class _PredictorOption:
         Each decider is simulated behind the predictor, and a late one divides the `share` by a
         little more than its lateness. `too_much` is the last share that was late. If no decider
         fits a share, the next is the geometric mean of the two.
+
+        The fastest counter is that of `fastest_monitor`, which takes one bad source and no bound on
+        bits. Only the bad cases' times are shared with learning, so case 0 keeps its own.
         """
         good, *bad = self.p
         is_plain = len(bad) == 1 and not self.asked.find(Bits)

@@ -1,4 +1,7 @@
-"""Sizes the counter that turns a predictor's hits into an alarm soonest."""
+"""Sizes the counter that turns a predictor's hits into an alarm soonest.
+
+Each entry of `p` is a source's predictability: the chance of the likeliest symbol in each context.
+"""
 
 import math
 from bisect import bisect_left
@@ -32,12 +35,18 @@ def fastest_monitor(predictor: Predictor, p: Sequence[float], asked: Requirement
     The widths rise from the least that holds the good case's evidence. At each, bisection finds the
     lowest threshold that is accurate for the good source, case 0. The first width that is then
     accurate for the bad source too is the only one checked against all the bounds.
+
+    `tuned_steps` gives the nats that a hit and a miss count for, and a level is worth the lesser.
     """
     goal = Goal(asked)
     up, down = tuned_steps(predictor, *p)
     rise, fall = _rounded_steps(up, down, p[0])
 
     def monitor(threshold: int) -> Monitor:
+        """Return the monitor whose counter has the present `states`, and this `threshold`.
+
+        A bound on chatter gets a `hysteresis` of all the states, which is a jump to the far end.
+        """
         counter = Steps(
             states=states, threshold=threshold, up=rise, down=fall, decisions=(0, 1), start=0,
             hysteresis=states if asked.find(Chatter) else 0,
@@ -45,6 +54,7 @@ def fastest_monitor(predictor: Predictor, p: Sequence[float], asked: Requirement
         return Monitor(predictor=predictor, decider=counter)
 
     def is_accurate(threshold: int, case: int = 0) -> bool:
+        """Tell whether that monitor's quick estimates meet the bounds on accuracy in `case`."""
         figures = monitor_figures(monitor(threshold), asked.cases)
         return all(target.estimate(figures).met for target in goal.accuracy_targets[case])
 

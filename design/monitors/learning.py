@@ -2,6 +2,9 @@
 
 Under the good source the hits are independent, so the decider's chain is exact. Under a bad one the
 times come from Monte Carlo runs, and the other figures from that chain at a reduced hit rate.
+
+`Learning` overrides those figures of a `Chain` that are times. Figures named `log_` are base-10
+logarithms. A chain's `truth` is the right decision, which here is also the index of its case.
 """
 
 import math
@@ -50,7 +53,11 @@ class Learning(Chain):
         return self.log_reaction
 
     def deadline(self, confidence: float, wanted: float = math.inf) -> Deadline | None:
-        """Return the simulated deadline, unless the long-run error rules one out."""
+        """Return the simulated deadline, unless the long-run error rules one out.
+
+        `wanted` lets a plain chain refine an upper bound. The runs cannot be refined, so it is
+        unused here.
+        """
         samples = self.simulate().within(confidence)
         if samples == math.inf or self.log_error > math.log10(1 - confidence):
             return None
@@ -80,11 +87,22 @@ def monitor_figures(core: Monitor, cases: Sequence[Case]) -> Figures:
     Each bad source gets a `Learning` chain: the decider on independent hits, at the rate that can
     be relied on given where the decider balances, with simulated times. The good case is tried at
     its highest p, and the others at both ends of their ranges.
+
+    `Figures` asks its second argument for the machine only to judge glitches, or to search a range
+    that has no probes. So that argument just refuses.
     """
     p = predictabilities(cases, core.alphabet)
     moore = analyzable(machine(core.decider).whole())
 
     def chain_under(source: Source, truth: int) -> Chain:
+        """Return the decider's chain under `source`, whose `ones` is its predictability.
+
+        The good source's hits are independent at that rate. A bad one's misses come in runs, and it
+        is stood for by independent hits at `reliable_rate`. For the most predictable case, that
+        keeps only a fixed share of the mean hit rate's lead: over the next case below, or over the
+        rate at which the decider balances, whichever leaves more. A case in between keeps its mean.
+        The chain still names `source`, and is copied into a `Learning`.
+        """
         if truth == 0:
             return chain_of(moore, source, truth)
         balance = _balance(moore, truth, p[0], mean_hit_rate(core.predictor, source.ones))

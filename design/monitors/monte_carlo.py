@@ -60,6 +60,7 @@ class _DeciderTable(NamedTuple):
 
 
 _NO_DECIDER = _DeciderTable(np.zeros((1, 2, 1), np.int32), np.ones(1), np.zeros(1, bool))
+"""A decider with the one state 0, for runs in which only the predictor matters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +133,10 @@ def simulate(
     fresh = np.tile(fresh_counters(predictor), (predictor.contexts, 1))
 
     def times_to_settle(source: _Predictable, after_good_run: bool) -> NDArray[np.float64] | None:
+        """Return each run's samples until it stays right, or None if one meets the horizon.
+
+        It makes the least number of runs, and more until the effort is spent.
+        """
         times: list[int] = []
         while len(times) < _LEAST_RUNS or (len(times) < _MOST_RUNS and sum(times) < effort):
             if after_good_run:
@@ -141,18 +146,25 @@ def simulate(
             else:
                 table = fresh.copy()
                 state = moore.start
-            tally = _play(game, table, source, decider, state, HORIZON, True, next(seeds))
+            tally = _play(
+                game, table, source, decider, state, HORIZON, until_settled=True, seed=next(seeds)
+            )
             times.append(tally.settled + predictor.order)  # It learns once its history is full.
             if times[-1] >= HORIZON:
                 return None
         return np.array(times, float)
 
     def error(source: _Predictable) -> Any:
+        """Return the share of wrong decisions in `watched` samples, after `learning` ones.
+
+        Both are set below, once the times are known. The second play goes on from the first one's
+        table and state, and only its count is kept.
+        """
         table = fresh.copy()
         state = moore.start
         for samples in (learning, watched):
             state, _, wrong, _ = _play(
-                game, table, source, decider, state, samples, False, next(seeds)
+                game, table, source, decider, state, samples, until_settled=False, seed=next(seeds)
             )
         return wrong / watched
 
@@ -193,8 +205,9 @@ def mean_hit_rate(predictor: Predictor, p: float) -> float:
     game = Game.of(predictor)
     table = fresh_counters(predictor)[None]
     coin = _Predictable(np.array([symbols - 1]), symbols, p)
-    _play(game, table, coin, _NO_DECIDER, 0, visits // 8, False, 0)
-    agreed = _play(game, table, coin, _NO_DECIDER, 0, visits, False, 1).agreed / visits
+    _play(game, table, coin, _NO_DECIDER, 0, visits // 8, until_settled=False, seed=0)
+    tally = _play(game, table, coin, _NO_DECIDER, 0, visits, until_settled=False, seed=1)
+    agreed = tally.agreed / visits
     return float(agreed * p + (1 - agreed) * (1 - p) / (symbols - 1))
 
 

@@ -1,4 +1,8 @@
-"""Lists the predictors that are worth trying in a monitor, each in its cheapest hardware."""
+"""Lists the predictors that are worth trying in a monitor, each in its cheapest hardware.
+
+Each entry of `p` is a source's predictability: the chance of the likeliest symbol in each context.
+A key is *open* if the user did not give it, as `rule_chosen` and `width_chosen` record.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -32,6 +36,9 @@ def predictors(asked: Predictor, p: Sequence[float]) -> Iterator[Predictor]:
     one's, and a predictor is yielded if its mean hit rate keeps a useful share of that. If the rule
     was left open, it must also alarm on repeating patterns, for which the majority rule gets the
     fewest random bits that do.
+
+    `hit_rates` are lower than the means, to allow for runs of misses, and every bad source's must
+    still be above `good`. A width that the user gave need keep no particular share.
     """
     good = p[0]
     nearest = min(p[1:])
