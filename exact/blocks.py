@@ -2,6 +2,9 @@
 
 Each of them moves once in a block of samples. So it is a small machine that reads the outcomes of
 blocks, whose chances are binomial, and the length of a block costs nothing.
+
+`truth` is the decision that is right. A source's `distribution` has the chances of a 0 and of a 1,
+which a `mirrored` core swaps. A chain's `word` is the samples in one of its steps.
 """
 
 import math
@@ -53,8 +56,8 @@ class Blockwise:
 
         `waits` has the mean blocks until right from each state, and `onward` those after each
         outcome of a block, from each wrong state. The time from mid-block is the rest of that block
-        plus the mean of `onward` over its outcomes. With no wait, or one of over 10^200 blocks, the
-        figure for whole blocks serves.
+        plus the mean of `onward` over its outcomes. With no wait, or one of over 10^200 blocks,
+        which is more than `floats` keeps, the figure for whole blocks serves.
         """
         blocks = self.blocks
         if not -math.inf < blocks.log_reaction_clocks < 200:
@@ -109,7 +112,11 @@ def _block(core: Block, source: Source, truth: int) -> Blockwise:
 
 @blockwise.register
 def _window(core: Window, source: Source, truth: int) -> Blockwise:
-    """Analyze a window as a machine whose state is the band of the last block's count."""
+    """Analyze a window as a machine whose state is the band of the last block's count.
+
+    The thresholds `cuts` divide the counts into bands, and `verdicts` has each band's decision.
+    From every state, symbol k leads to state k.
+    """
     bands = len(core.verdicts)
     small = Table(moves=(tuple(range(bands)),) * bands, decisions=core.verdicts)
     return _counting(small, core.length, core.cuts, source.distribution[1 - core.mirrored], truth)
@@ -117,7 +124,11 @@ def _window(core: Window, source: Source, truth: int) -> Blockwise:
 
 @blockwise.register
 def _star(core: Star, source: Source, truth: int) -> Blockwise:
-    """Analyze a star as one whose symbols are the bands of a block's count."""
+    """Analyze a star as one whose symbols are the bands of a block's count.
+
+    A star has a leg of `depth` states for each hypothesis, and moves along them once in each block.
+    This one must give its bands as `thresholds`, with the leg for each in `decisions`.
+    """
     cuts = core.thresholds or ()
     small = Star(depth=core.depth, alphabet=len(cuts) + 1, decisions=core.decisions)
     return _counting(small, core.length, cuts, source.distribution[1], truth)

@@ -5,6 +5,9 @@ It is a shortest path, from the states that the old level leaves to one that spo
 A *bounce* is a time in which the samples can be anything. A clean change is *spoilt* if the output
 then never changes, or changes and goes back. `Shortened.times_to(goals)` gives from each state the
 fewest clocks to one of `goals`, by any input or by one steady column.
+
+In the `Shortened` machine, entering state s stands for `clocks[s]` real clocks. `column(level)` is
+the column of `moves` for a steady level.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,10 @@
 """A Markov chain that can also say from when on its decision is right.
 
 `allowed` is the chance of being wrong that a deadline leaves, 1 − confidence.
+
+Each clock brings `word` samples, whose effect shows `delay` clocks late. `log_reaction_clocks` is
+the mean time until the decision is first right, from the worst state, and is infinite if there is a
+trap.
 """
 
 import math
@@ -89,6 +93,9 @@ class Chain(MarkovChain):
         any input but the likeliest. If the chance of such an input during the settling time is
         `allowed` or less, that time is the deadline. The mean reaction gives a quick first test of
         the same.
+
+        The time is exact only if `allowed` is under a half: the steady input is then itself
+        likelier than `allowed`, so no shorter time can be enough.
         """
         chances = self.chances[0]
         others = np.sort(chances)[:-1].sum()

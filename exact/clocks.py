@@ -4,6 +4,11 @@ A step is the sample's own clock and the idle ones after it, whose moves are com
 A timer's period is seldom a whole number of steps, so each whole neighbour is given in its place.
 
 A *tick* is the last clock of a timer's period. Tables are indexed [state, letter, event].
+
+A machine's `tables` has one more axis, for an ordinary clock and any tick, and `edges` has all of a
+state's moves in one row. Beside a timer, `on_tick` has the moves on a tick, `lengths` each state's
+period, and `restarts` the moves that begin a new one. The timer `is_free` if all periods are alike
+and no move restarts one.
 """
 
 from collections.abc import Iterator
@@ -164,6 +169,9 @@ class Clocked:
         An ordinary step is the sample's clock and then the idle ones. Without a timer, that is the
         one machine. With one, each step that can hold a tick gives two machines, with the periods
         rounded down and up to steps.
+
+        Lengths, the phase at reset and the pipeline's `delay` are converted from clocks to steps.
+        With `valid`, only the events that have it high are kept, since a step begins with a sample.
         """
         machine, clocks = self._machine, self.clocks
         first, idle = self._one_clock(machine.moves, junk)

@@ -2,6 +2,10 @@
 
 The chance of being wrong is followed step by step where that is quick. Otherwise the time is
 bounded from above, by Markov's inequality on the moments of the reaction.
+
+Times here count the chain's steps, and `allowed` is the chance of being wrong that a deadline
+leaves. The *reaction* is the time until the decision is first right. `log_reaction_clocks` is its
+mean from the worst state, and `log_error` the long-run share of wrong decisions.
 """
 
 import math
@@ -116,6 +120,10 @@ def _bound(chain: MarkovChain, allowed: float) -> float:
     be wrong at time n, the chain must not have reached a safe state yet, or have relapsed on its
     way from there, or be wrong after the most likely state. The first is bounded by Markov's
     inequality, applied to the moments of the time that it takes.
+
+    `crossings` gives each state's chance of turning wrong on the next step, so `relapses` is the
+    chance of doing so before the most likely state. The kth of `exit_time_moments` is the mean of
+    T(T + 1)…(T + k − 1) / k!.
     """
     moves, chances, wrong = chain.moves, chain.chances, chain.wrong
     late = allowed * (1 - _RELAPSE_SHARE) - 10 ** min(_log_settled_error(chain), 0)

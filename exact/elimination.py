@@ -181,6 +181,9 @@ def _successor_lists(
     Moves to the same target are added up, and moves that stay put are left out. Each list gets a
     little room to grow. The results are `rows`, its pools `targets` and `outflows`, the leaks, and
     each state's number of predecessors.
+
+    The rows of `chances` repeat if they are fewer than the states. An entry may be a plain float or
+    a wide number, so its real part is widened and its exponent, the imaginary part, is added.
     """
     states, inputs = moves.shape
     rows = np.zeros((states, 3), np.int32)

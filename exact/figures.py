@@ -50,6 +50,8 @@ class Figures:
     machine. A range is searched whole, unless `probes` lists the only sources to try in each case.
     With a `latch`, the first decision's cases have no say in the reaction. So many chains are
     `kept` for reuse.
+
+    `bits` is the width of the machine's register, which is only passed on to a bound on it.
     """
 
     chain_under: Callable[[Source, int], Chain]
@@ -94,6 +96,11 @@ class Figures:
 
         Where more ones always help, or always harm, most figures are worst at an end of a range.
         One that need not be has a `ceiling`, which bounds it from a source on to the easier end.
+
+        With `probes`, only those are rated. Without a proved direction, the whole range is scanned
+        for peaks. With one, the hardest end is always among the results, and a scan from there
+        stops once the ceiling is below the worst so far. That needs a source without memory, whose
+        only range is its chance of a one.
         """
         sources, stated = list(self._tried(case)), self.cases[case].source
         if len(sources) == 1:
@@ -140,7 +147,12 @@ class Figures:
         }
 
     def shortest_glitch(self, case: int) -> float:
-        """Find the shortest pulse that gets through: in a train, unless noise must win."""
+        """Find the shortest pulse that gets through, against the case's likelier symbol.
+
+        If all cases of other decisions are steady inputs, pulses may come in a train, which must
+        not change this case's decision. Otherwise a train could be another case's noise, which
+        should change it, so only a single pulse counts.
+        """
         own = self.cases[case]
         kept = own.decision if faces_no_noise(own, self.cases) else None
         return shortest_glitch(self._machine, own.likelier, kept)
@@ -231,8 +243,14 @@ class Figures:
 
     @cached_property
     def _most_often_wrong(self) -> list[Chain]:
+        """For each case, the chain with the least mean time between wrong episodes.
+
+        That time need not be least at an end of a range, so its lower bound serves as a ceiling.
+        """
         return self.worst(
-            attrgetter("log_wrong_every"), True, lambda each: -each.log_least_wrong_every
+            attrgetter("log_wrong_every"),
+            lowest=True,
+            ceiling=lambda each: -each.log_least_wrong_every,
         )
 
     @cached_property
@@ -259,6 +277,9 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     state s to t. A column of the chain is a triple of t, letter and random event, and the row of
     `chances` is s. Columns that can never happen are dropped if the source has memory. A machine
     with a timer gets the kind of chain that analyzes that timer.
+
+    `truth` is the right decision. A machine has `chances_under` if its events' chances depend on
+    that, and they then take the place of `chances`.
     """
     process = per_clock(source, machine.letters)
     memory = len(process)

@@ -6,6 +6,9 @@ each state with the least that the present pulse can have lasted, and bisection 
 `Shortened` is the machine with its long periods cut short, where entering state s stands for
 `clocks[s]` real clocks. A machine's `letters` are indexed by the ones in a word, so reversing them
 for a stuck 1 indexes them by the samples that belong to a pulse.
+
+A column of `moves` is a letter times the number of random events, plus the event. `letters` is None
+for a machine that takes single samples, and `whole` is the shortened machine's own table.
 """
 
 import math
@@ -93,7 +96,11 @@ def train_starts(short: Shortened, stuck: int, decision: int) -> NDArray[np.bool
 def train_from(
     short: Shortened, stuck: int, decision: int, starts: NDArray[np.bool_], length: float
 ) -> tuple[int, Runs] | None:
-    """Find one of `starts`, and pulses of at most `length` that change `decision` from there."""
+    """Find one of `starts`, and pulses of at most `length` that change `decision` from there.
+
+    The pulses come as runs of a column and its clocks on the real machine. The result is None if
+    there is no such train, or if no steady input can fill the clocks that the shortening skips.
+    """
     columns, states = (each.tolist() for each in _train(short, stuck, decision, starts, length))
     runs = states and short.runs_along(columns, states)
     return (states[0], runs) if runs else None

@@ -14,6 +14,9 @@ def log_spread(cases: Sequence[Case]) -> float:
 
     Those are the top of the lower case's range and the bottom of the higher one's. A symbol that
     only one of them can give makes γ infinite.
+
+    There must be two cases. A source's `corners` are the ends of its ranges, from the fewest ones
+    to the most, and `distribution` has each symbol's chance.
     """
     low, high = sorted((case.source.corners for case in cases), key=lambda corners: corners[0].ones)
     pairs = [
@@ -29,6 +32,9 @@ def log_limit(states: int, cases: Sequence[Case]) -> float | None:
     """Return log10 of the least error of any machine with so many `states`, by Hellman (1972).
 
     No such limit is known beyond two cases of independent samples, and the result is then None.
+
+    The error is the average of the cases' errors, weighted with their priors. It can be 0 if one
+    case never occurs, or if some symbol tells the two apart for certain.
     """
     if len(cases) != 2 or any(case.source.has_memory for case in cases):
         return None

@@ -112,6 +112,9 @@ class Machine:
 
         `outputs` has the shape of `tables`. Each new state pairs one of these states with such an
         output, and which state that is comes as the second result.
+
+        The call of `merged` only gives each new state a copy of all that its origin has, such as a
+        timer's period. Its moves, decisions and starts are then replaced.
         """
         # A pair is packed into one number, with the state above the output's 8 bits. Its place
         # among the sorted pairs is the new state.
@@ -155,7 +158,10 @@ class Machine:
         return self.merged(kept, np.cumsum(kept, dtype=np.int32) - 1)
 
     def merged(self, kept: NDArray[Any], places: NDArray[np.int32], **changes: Any) -> Self:
-        """Return the machine of the states `kept`, in which state s has become `places[s]`."""
+        """Return the machine of the states `kept`, in which state s has become `places[s]`.
+
+        `kept` is a mask or a list of indices. `changes` are new values for other fields.
+        """
         return self.with_tables(
             places[self.tables[kept]],
             decisions=self.decisions[kept],

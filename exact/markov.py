@@ -6,6 +6,10 @@ states. Figures named `log_` are base-10 logarithms.
 A *wrong episode* is an unbroken time with a wrong decision. The chain has *settled* once it has
 reached the most likely state of a closed set. `eliminate` removes a set of states once, after which
 `expected_rewards` gives the mean sum of any rewards until the chain leaves that set.
+
+`source.settled` has the long-run share of each of the source's states. `weighted_sums(values,
+weights)` reduces each run of as many values as there are weights, and so takes the source's state
+out of a chain's. `Wides` are arrays of wide numbers.
 """
 
 import math
@@ -163,6 +167,8 @@ class MarkovChain:
         """The same chain, begun in each closed set that has wrong states, if there are several.
 
         Reset may lead to one of them only, but another source can lead to any.
+
+        A chain with a trap gives none, since its infinite reaction shows the fault already.
         """
         if len(self.closed_sets) == 1 or self.log_reaction == math.inf:
             return []
@@ -173,7 +179,11 @@ class MarkovChain:
         return [self._begun_at(state - state % len(self.chances)) for state in firsts]
 
     def is_exact(self, log_figure: float) -> bool:
-        """Tell whether a figure is within the range that the analysis can resolve."""
+        """Tell whether a figure is within the range that the analysis can resolve.
+
+        With single samples every figure is. The chances of a word have a floor against underflow,
+        so a finite figure beyond 10^±`LOG_RANGE` is then only a bound.
+        """
         return self.word == 1 or not LOG_RANGE <= abs(log_figure) < math.inf
 
     @property

@@ -16,6 +16,9 @@ def minimized(machine: AnyMachine) -> tuple[AnyMachine, NDArray[np.int32]]:
     """Return the least machine that decides alike from every state, and where each state went.
 
     The merged states are in the order of their first members.
+
+    `edges` has all the moves from each state in one row, and each of its columns counts as a letter
+    here. `merged` keeps one member of each block, and renumbers the targets of its moves.
     """
     moves = np.ascontiguousarray(machine.edges, np.int32)
     # States begin in one block if they have the same decision, and beside a restarted timer also

@@ -23,6 +23,10 @@ def helpful_direction(machine: Machine, decision: int) -> int:
     It searches breadth first through the pairs of states that the two copies can be in. A pair in
     which only one copy has `decision` rules out a direction. The proof is complete when no new pair
     turns up.
+
+    `firsts` are the states of the copy that had the extra one. `letters[n]` is the letter of a word
+    with n ones, or None for single bits. If neither direction is ruled out the result is 1, and if
+    the search outgrows its limits it is 0.
     """
     if isinstance(machine, TimedMachine) and not machine.is_free:  # the copies would not keep step
         return 0

@@ -10,6 +10,9 @@ def in_order_of_phase(machine: Machine) -> Machine:
     """Return the same machine, with the states of each position in its window together.
 
     A search from reset lists some positions twice, such as with an alarm down and with it up.
+
+    A machine in which some state never leads back to the start has no such positions, and is
+    returned as it is. `merged` only renumbers the states here.
     """
     moves = machine.edges
     to_start = distances_to(moves, np.arange(machine.states) == machine.start)

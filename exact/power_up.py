@@ -18,6 +18,10 @@ def representative_start(machine: Machine, cases: Sequence[Case]) -> int | None:
 
     That is so if they all decide alike. Otherwise each hypothesis must take them all into one
     closed set, and either the first start can reach the rest, or no decision is lost on the way.
+
+    `merged` has the state of the minimized machine `least` for each of the machine's. A closed set
+    is one that the input never leaves, and `closed_set_names` gives −1 for a state in none.
+    `per_clock` gives a source's chances by [state, letter, next state].
     """
     least, merged = minimized(machine)
     if len(set(merged[machine.starts].tolist())) == 1:

@@ -5,6 +5,9 @@ count's own standard deviation. So no peak fits between the points of a grid tha
 arcsin √p, with a step of 1/(2√N).
 
 A *severity* rates a source by the logarithm of some figure, and is higher for a worse one.
+
+A source's `values` are its chances and mean lengths, each a number or a `Range`. `Source.at` gives
+the same kind of source with other values, and `corners` are those with each range at an end.
 """
 
 import math
@@ -50,6 +53,10 @@ class Resolution(NamedTuple):
         Without a timer, the longest count is the number of layers of a breadth-first search, and it
         tells apart twice as many counts as the widest layer has states. With one, the search goes a
         period at a time, and adds up the longest period of each layer.
+
+        Counts are in samples, of which each step brings a `word`. Beside a timer, `moves` are those
+        within a period, `on_tick` those that end one, and `lengths` has each state's period. The
+        shortest count is then the shortest period of more than a clock.
         """
         if not isinstance(machine, TimedMachine):
             distances = distances_from(machine.edges, machine.starts)
@@ -81,7 +88,10 @@ class Scan:
     resolution: Resolution
 
     def at(self, value: float) -> Source:
-        """Return the source that has `value` at the place of the range."""
+        """Return the source that has `value` at the place of the range.
+
+        Any other range that `start` still has is taken at its low end.
+        """
         values = [ends(each)[0] for each in self.start.values]
         return self.start.at([*values[: self.index], value, *values[self.index + 1 :]])
 
@@ -96,7 +106,12 @@ class Scan:
 
     def peaks_from_end(self, direction: int, severity: Rating, ceiling: Rating) -> Iterator[Source]:
         """Do as `peaks` in one `direction`, until the `ceiling` of all further points is too
-        low."""
+        low.
+
+        Direction 1 goes up from the lowest value, and −1 down from the highest. A source's
+        `ceiling` bounds the severity there and at every later point, so the scan stops once that is
+        no more than the worst so far.
+        """
         scanned, worst = [], -math.inf
         for value in self.grid[::direction]:
             scanned.append(value)
@@ -167,7 +182,12 @@ class Scan:
 
 
 def peaks_within(source: Source, severity: Rating, resolution: Resolution) -> list[Source]:
-    """Scan each range of `source`, with any others at their ends and at the worst so far."""
+    """Scan each range of `source`, with any others at their ends and at the worst so far.
+
+    The result has the corners and all peaks found. A range above 1 is of lengths, and is scanned
+    only through the worst source so far. Two scans that begin at the same source are the same, so
+    only one of them is made.
+    """
     found = list(source.corners)
     for index, span in enumerate(source.values):
         if isinstance(span, Range):

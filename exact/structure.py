@@ -3,6 +3,10 @@
 The searches run on the `Shortened` machine, whose long periods are cut short. Entering its state s
 stands for `clocks[s]` real clocks, and `times_to(goals)` gives from each state the fewest clocks to
 one of `goals`, by any input or by one steady column.
+
+`whole` is that machine's own table, and `machine` the real one. `column(sample)` is the column of
+`moves` for a steady sample. A clock brings `word` samples, and shows at the output `delay` clocks
+late.
 """
 
 from dataclasses import dataclass, field
@@ -98,6 +102,10 @@ def structure(machine: Machine, hypotheses: int) -> Structure:
     """Find the structure of `machine`, every state of which must be reachable.
 
     A stuck input has the first random event on every clock.
+
+    Traps are sought for each decision below `hypotheses`. A machine with `letters` takes words of
+    bits, so it can be stuck only at 0 or 1. `levels` are found only for one that follows its input,
+    takes single samples and draws nothing at random.
     """
     short = shortened(machine)
     moves, decisions = short.moves, short.whole.decisions
@@ -147,7 +155,11 @@ def settling_time(short: Shortened, column: int, decision: int | None = None) ->
 
 
 def _trap(short: Shortened, decision: int, states: NDArray[np.bool_]) -> Trap:
-    """Describe the `states` that can never reach `decision`, and a shortest way into them."""
+    """Describe the `states` that can never reach `decision`, and a shortest way into them.
+
+    Each state counts for the real clocks that it stands for. A column is a letter times the number
+    of random events, plus the event, so dividing gives the sample.
+    """
     machine, start = short.machine, short.whole.start
     # A trap that only follows a second reset has no path, and is timed from that reset.
     (runs, _), clocks = short.path(start, states), short.times_to(states)[short.whole.starts].min()
@@ -185,7 +197,11 @@ def _follows(stuck: tuple[Stuck, ...]) -> bool:
 
 
 def _level(short: Shortened, sample: int, decision: int) -> Level:
-    """Find the longest glitches and bounce that the steady `sample` tolerates."""
+    """Find the longest glitches and bounce that the steady `sample` tolerates.
+
+    The steady sample leads to `decision`. The longest pulses that change nothing are a sample
+    shorter than the shortest that do.
+    """
     glitch = shortest_in_a_train(short, sample, decision) - 1
     bounce = Edge(short, sample, decision).longest_bounce
     return Level(sample, _samples(glitch, short.machine), _samples(bounce, short.machine))

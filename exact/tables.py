@@ -1,4 +1,10 @@
-"""Makes a decider's table of moves, by stepping its model from every state."""
+"""Makes a decider's table of moves, by stepping its model from every state.
+
+A *model* holds a decider's state in registers, each below its entry in `sizes`.
+`model.run(registers, samples, events, channels)` steps the row of `registers` that each channel
+names, in place. A machine has a `period` only if it has a timer, and `whole()` makes that timer
+part of its state.
+"""
 
 from dataclasses import replace
 from math import prod
@@ -67,7 +73,12 @@ def _with_restarted_timer(moore: TimedMachine) -> Machine:
 
 
 def machine(core: Decider) -> Machine:
-    """Make the machine that takes `core`'s decisions. Some of its states may be out of reach."""
+    """Make the machine that takes `core`'s decisions. Some of its states may be out of reach.
+
+    If a clock brings a word, `letters` has the letter for each number of ones in it. `lengths` has
+    each state's period, if the model's second register counts clocks. Each flip-flop of a
+    synchronizer adds a clock of delay, and a latch holds any decision but 0 for good.
+    """
     model = registers(core)
     alphabet = core.alphabet if model.letters is None else int(model.letters.max()) + 1
     is_long = model.lengths is not None and model.lengths.max() > _LONGEST_TABULATED
@@ -99,6 +110,9 @@ def _tabulated(core: Decider, model: Registers, alphabet: int) -> Machine:
 
     A state's number has the registers as its digits, and the first of them gives the decision. For
     each sample and event, all states are stepped at once, each as a channel of its own.
+
+    A random draw comes from the core's LFSR, and matters only by which of the `draw_cuts` it has
+    reached. So each range between cuts is one event, whose chance is its share of all draws.
     """
     period = None if model.period == 1 else model.period
     # With a timer, the model's event is 0 on an ordinary clock and 1 on a tick, and with a period

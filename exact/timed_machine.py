@@ -88,6 +88,9 @@ class TimedMachine(Machine):
 
         State s at phase p has the number p·states + s. An ordinary move leads to the next phase,
         unless it restarts the period, and a tick leads to phase 0.
+
+        The result has a state for every pair, though some may be out of reach. With `any_phase`,
+        each of the other starts becomes a start at every phase of its period.
         """
         require_tabulable(self.states * self.period, self.moves[0].size)
         following = np.arange(1, self.period + 1, dtype=np.int32).reshape(-1, 1, 1, 1)
@@ -117,6 +120,9 @@ def with_timer(
     """Give `machine` the `tables` of a timer, which runs freely unless some moves `restarts` it.
 
     If no period is longer than a clock, every clock is a tick, and there is no timer.
+
+    The last axis of `tables` has the moves of an ordinary clock and then those of a tick. `lengths`
+    is the period of each state or of all, and `timer` may give `phase` and `any_phase`.
     """
     on_clock, on_tick = (np.ascontiguousarray(tables[..., each], np.int32) for each in (0, -1))
     is_timed, shared = np.max(lengths) > 1, _untimed_fields(machine)

@@ -4,6 +4,11 @@ A *wrap* is a stuck input that loses its decision again and again, or never gets
 counter overflows. `allowed` is the requirement's deadline in clocks. The searches run on the
 `Shortened` machine, whose long periods are cut short: entering its state s stands for `clocks[s]`
 real clocks.
+
+A *column* of its `moves` is a letter and a random event, and `column(sample)` is that of a stuck
+sample. `path` gives an input as runs of a column and its real clocks, or None if there is none. A
+clock brings `word` samples, and `letters` has the letter for each number of ones among them, or is
+None for single samples.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -79,7 +84,14 @@ NO_DEMANDS = Demands()
 def witnesses(
     machine: Machine, cases: Sequence[Case], demands: Demands = NO_DEMANDS
 ) -> Iterator[Witness]:
-    """Find the input for each fault. Each also leaves a fixed module the deadline to decide."""
+    """Find the input for each fault. Each lasts long enough for a repaired module to pass.
+
+    A machine with random draws gets only its traps. One whose output can only pulse has no wrap,
+    since no input holds that output up. A glitch is a pulse against a case's `likelier` symbol, and
+    may be a train of them if all cases of other decisions are steady inputs. Of a bound that is
+    missed, `needed` is the length that should be tolerated, and `after` the least time at the other
+    level before a bounce.
+    """
     short = shortened(machine)
     allowed = min(np.ceil(demands.deadline / machine.word), _MOST_ALLOWED)
     # For each stuck bit, the decision of the band of cases at that end.
@@ -135,7 +147,11 @@ def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Itera
 
 
 def _long_hold(short: Shortened, sample: int, allowed: float) -> HeldInput:
-    """Hold `sample` for as long as a fixed module may need: a period for each state, or a limit."""
+    """Hold `sample` for as long as a repaired module may need.
+
+    The guess is a period for each state, or two clocks without a timer, within fixed limits. It is
+    never less than `allowed`.
+    """
     guess = short.machine.states * (short.machine.period or 2)
     return _steady(short, sample, max(min(guess, _MOST_WAITED), _LEAST_SHOWN, allowed))
 
@@ -157,6 +173,9 @@ def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
     The pulse is its first word, some whole words and a last one. The witness leads to a state where
     it works, rests there, and plays it. It then holds the stuck input until the decision has
     changed.
+
+    `pulse.first` is its samples in the first word, and `pulse.starts` is None if no pulse gets
+    through.
     """
     pulse, machine = shortest_pulse(short, stuck), short.machine
     if pulse.starts is None:
@@ -192,7 +211,11 @@ def _train(
 ) -> Iterator[Witness]:
     """Show pulses of at most `length` that change `decision`.
 
-    One pulse is the plainest, and a train from rest the next, since a fixed module passes both.
+    One pulse is the plainest, and a train from rest the next, since a repaired module passes both.
+
+    Without a `length`, the least that gets through is taken. `train_starts` marks the states that a
+    reset or a stuck sample enters, and in which more of them keep `decision`. `train_from` gives
+    one of those and the runs of a train from it.
     """
     length = length or shortest_in_a_train(short, stuck, decision)
     if shortest_pulse(short, stuck).samples <= length:
@@ -212,6 +235,10 @@ def _bounce(edge: Edge, length: float, allowed: float) -> Iterator[Witness]:
     """Show a bounce of at most `length` that spoils the change on `edge`.
 
     It begins at rest if it can, and ends when the new level has had all the time that it needs.
+
+    An `Edge` is the input's change to `level`, which should change the output once, to `decision`.
+    `starts` are the states that the old level can leave, and `times_to_spoil` has the fewest
+    samples from each state that rule out one clean change.
     """
     short, times = edge.short, edge.times_to_spoil
     soon_enough = edge.starts & (times <= min(length, _MOST_CLOCKS))

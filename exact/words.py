@@ -19,6 +19,8 @@ def per_clock(source: Source, letters: NDArray[np.uint16] | None) -> Chances:
 
     `letters[n]` is the letter of a word with n ones. The chances of the counts that share a letter
     are added up, by a product with a matrix that has a 1 at each [n, letters[n]].
+
+    Without `letters` a clock brings one sample, and the source's own process serves.
     """
     if letters is None:
         return source.process

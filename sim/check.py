@@ -53,7 +53,11 @@ class Comparison:
         return self._compared(inputs, self._outputs(inputs), self._model.feed(inputs))
 
     def feed(self, chunks: Iterable[Columns]) -> Iterator[tuple[Columns, Columns]]:
-        """Yield each chunk of inputs with the hardware's outputs. It may read a chunk ahead."""
+        """Yield each chunk of inputs with the hardware's outputs. It may read a chunk ahead.
+
+        Only the compiled simulator runs on another thread, while the model works on this one. The
+        None at the end of the submitted chunks lets the last one be first in a pair.
+        """
         if not isinstance(self._device, CompiledSimulator):  # Ctrl-C would wait for its thread.
             yield from ((inputs, self.check(inputs)) for inputs in chunks)
             return
@@ -73,7 +77,11 @@ class Comparison:
         return unpack(payloads, self._core.outputs)
 
     def _compared(self, inputs: Columns, outputs: Columns, expected: Columns) -> Columns:
-        """Count the outputs that differ from those `expected`, and note the first of them."""
+        """Count the outputs that differ from those `expected`, and note the first of them.
+
+        `self.samples` counts the inputs of earlier chunks. `sample_number` turns the index within
+        this chunk into the number that `Mismatch` describes.
+        """
         differences = {field: outputs[field] != expected[field] for field in outputs}
         wrong = reduce(np.logical_or, differences.values())
         self.mismatches += int(np.count_nonzero(wrong))
@@ -92,7 +100,11 @@ class Comparison:
 
 @contextmanager
 def simulator(core: Core, vcd: Path | None = None) -> Iterator[Simulator]:
-    """Yield a simulator of `core`: the compiled one, unless waveforms are to go to `vcd`."""
+    """Yield a simulator of `core`: the compiled one, unless waveforms are to go to `vcd`.
+
+    Only Amaranth's interpreter can write waveforms. `streamed` gives it the core's hardware between
+    an input stream and an output stream.
+    """
     if vcd is None:
         yield CompiledSimulator(core)
         return

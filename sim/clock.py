@@ -1,6 +1,11 @@
 """One clock of a netlist, as LLVM instructions.
 
 A *word* is here a value of several bits, and a *cell* is 32 bits of the array that holds the state.
+
+Nodes of the netlist go by their numbers. `places` has the cells of each register and memory, and
+`successors` the node that each becomes on the next clock. `writes(node)` gives the memory under a
+series of writes, and the nodes of each one's address and word, in order. `holder(width)` is the
+LLVM type that holds a word, and `cut(value, width, lowest)` takes some of its bits.
 """
 
 from collections.abc import Callable
@@ -74,7 +79,11 @@ class Clock(Logic):
         self.store(self.port("out_payload"), self.payload("out_payload", array, index))
 
     def _word(self, number: int) -> Word:
-        """Append the instructions for one node, whose operands are known already."""
+        """Append the instructions for one node, whose operands are known already.
+
+        A node's `parameter` is a constant's value, or a slice's lowest bit. `Logic.apply` has all
+        the operations that need nothing but their operands.
+        """
         operation, width, operands, parameter = self._netlist.nodes[number]
         match operation:
             case "const":
@@ -115,12 +124,16 @@ def step(netlist: WordNetlist) -> ir.Module:
 
     The function stores the output, and works out every register's next value before it writes any
     memory or register. It returns `in_ready` in bit 0 and `out_valid` in bit 1.
+
+    Its arguments are the state, the inputs and the index of the one to offer, the outputs and the
+    index to store at, and the levels of `_CONTROLS`.
     """
     code, arguments = function(ARRAY, ARRAY, INDEX, ARRAY, *[INDEX] * 4)
     state, inputs, sent, outputs, taken, *levels = arguments
     controls = dict(zip(map(netlist.ports.get, _CONTROLS), levels, strict=True))
 
     def source(number: int) -> ir.Value:
+        """Give an input's or a register's value. An input that nothing drives, as `clk`, is 0."""
         if number == netlist.ports["in_payload"]:
             return code.load(clock.payload("in_payload", inputs, sent), align=1)
         return clock.load(number) if number in netlist.places else controls.get(number, BIT(0))

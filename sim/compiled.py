@@ -58,6 +58,11 @@ class CompiledSimulator(Simulator):
     def __init__(
         self, hardware: "Core | wiring.Component | str", pace: NDArray[np.uint8] = FULL_PACE
     ) -> None:
+        """Compile one clock of the hardware, through Yosys's netlist of it, and reset it.
+
+        `pace` says on which clocks the streams stall. Rounds are possible only if they never do,
+        and the netlist is small.
+        """
         sources = {"design.v": hardware if isinstance(hardware, str) else _verilog(hardware)}
         netlist = parse(yosys_product("design.btor", _SCRIPT, sources).read_text())
         super().__init__(netlist.port_width("in_payload"), netlist.port_width("out_payload"), pace)
@@ -94,6 +99,11 @@ class CompiledSimulator(Simulator):
         The rounds are compiled for the netlist without its steady bits, and again if those change.
         They keep a *trace* of each register's recent values, since some registers run ahead by a
         *lead* of a few clocks.
+
+        `find_steady` finds the registers' bits that a steady flow never changes. `places` has each
+        register's cells of 32 bits in the state, and `trace_index` says where a cell's value at
+        some time lies in `traces`. A round looks ahead by less than `REACH` clocks, so that many
+        are left over.
         """
         clocks = (min(len(inputs), len(outputs)) - REACH) // LANES * LANES
         if clocks <= 0:
@@ -123,6 +133,7 @@ def _verilog(hardware: "Core | wiring.Component") -> str:
     """
 
     def printed() -> str:
+        """Import the hardware's modules only now, and print the Verilog."""
         from fewbits.hdl.export import verilog_of
         from fewbits.rtl.decider import streamed
         from fewbits.sim.harness import Harness

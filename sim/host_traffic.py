@@ -2,6 +2,9 @@
 
 A *hosted* bank has a bus through which firmware reads its channels. The chances in this file only
 mix the kinds of traffic, so that rare cases come up in a short test.
+
+An access to the bus is a `Cycle`, so `yield from access(address)` gives the word read, and `yield
+from access(address, data)` writes one. A *stand-in* is a quicker core with the same module.
 """
 
 from collections import Counter
@@ -71,11 +74,16 @@ class Traffic:
         pins and the model's outputs are recorded, and the firmware, a generator, is sent those
         outputs and gives the bus's next levels. While it is `calm` there are no stalls, and the bus
         is idle.
+
+        A packed input has its channel above its sample. The model decides as the stand-in does, if
+        there is one, but lays out its STATE registers as the real module does. After reset the bank
+        takes no input while it clears its RAM, and firmware sleeps through all but the last clocks
+        of that.
         """
         behaves_as = self.core.changed(decider=(self.stand_in or self.core).deciding)
         model = HostedBankModel(behaves_as, state_fields(self.core), self.registered)
         stream = {"in_valid": 0, "out_ready": 1, "in_sample": 0, "in_channel": 0}
-        self._record({"rst": 1} | stream | self._quiet, {})
+        self._record({"rst": 1} | stream | self._quiet, outputs={})
         cycles = self._firmware()
         bus = next(cycles)
         # Firmware starts while the RAM is being cleared, unless that would make the file long.

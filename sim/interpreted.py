@@ -25,6 +25,10 @@ class InterpretedSimulator(Simulator):
     _sampled: tuple[Any, ...]
 
     def __init__(self, hardware: wiring.Component, pace: NDArray[np.uint8] = FULL_PACE) -> None:
+        """Put the hardware in a `Harness`, with a clock and a test bench that `_step` drives.
+
+        `pace` says on which clocks the streams stall.
+        """
         top = Module()
         top.domains.sync = sync = ClockDomain()
         top.submodules.harness = harness = Harness(hardware)
@@ -53,6 +57,12 @@ class InterpretedSimulator(Simulator):
             self._simulator.run_until(self.clocks * _PERIOD)  # to the end of the last clock
 
     def _transfer(self, inputs: Payloads, outputs: Payloads, wanted: int) -> int:
+        """Send all `inputs`, take `wanted` outputs, and return the new count of clocks.
+
+        `unwrap` gives the handshake's loop as plain Python, which can call `_step`. It needs no
+        state, and starts with no inputs sent and no outputs taken. The goal's last entry is the
+        number of outputs at which to pause, which is never reached.
+        """
         arrays, goal = (inputs, outputs, self._idle_inputs), (len(inputs), wanted, wanted + 1)
         in_python = unwrap(transfer)
         clocks, *_ = in_python(self._step, None, *arrays, self._pace, (self.clocks, 0, 0), goal)
@@ -71,6 +81,9 @@ class InterpretedSimulator(Simulator):
 
         It leaves the levels for the test bench `serve`, and advances the simulator until that has
         sampled the outputs at the next edge.
+
+        It offers `inputs[sent]`, and stores the output's payload in `outputs[taken]`, valid or not.
+        The `controls` are in_valid, out_ready and rst.
         """
         self._levels = int.from_bytes(inputs[sent].tobytes(), "little"), *controls
         self._sampled = ()

@@ -33,12 +33,16 @@ def measure_clocks(core: Core, registered: bool = False) -> Clocks:
 
     The first input also waits for any clearing after reset, and the second does not. What the burst
     takes beyond a single input gives the interval.
+
+    `registered` asks for the hardware with a register on its decision. The interpreted simulator
+    starts at once, so the compiled one is taken only for a large memory.
     """
     kind = CompiledSimulator if core.state_bits > _SLOW_TO_CLEAR else InterpretedSimulator
     simulator = kind(streamed(core, registered))
     simulator.reset()
 
     def clocks_for(count: int) -> int:
+        """Count the clocks to send so many inputs of zeros, and to take all their outputs."""
         before = simulator.clocks
         simulator.exchange(np.zeros(count, payload_type(sum(core.inputs.values()))))
         return simulator.clocks - before

@@ -7,6 +7,10 @@ A *round* is `LANES` clocks. A *serial* register goes through them one at a time
 one all at once, in the lanes of a vector. A register's *lead* is the clocks by which it runs ahead.
 A *cell* is 32 bits of a register, and a netlist is *steady* if every clock takes an input and gives
 an output.
+
+A `Clock` appends the instructions for the netlist's values on one clock, or on several in lanes. It
+gets the input and the registers from `_source`. `successors` has the node that each register
+becomes on the next clock, and `places` its cells.
 """
 
 from functools import cache, partial
@@ -58,6 +62,12 @@ class _Round:
     def __init__(
         self, code: ir.IRBuilder, netlist: WordNetlist, now: ir.Value, *arrays: ir.Value
     ) -> None:
+        """Schedule the registers. The `arrays` are the state, the traces, the inputs and the
+        outputs.
+
+        There is one `Clock` for each time and number of lanes, so that no value is worked out
+        twice.
+        """
         self._code, self._netlist, self._now = code, netlist, now
         state, self._traces, self._inputs, self._outputs = arrays
         self._serial, self._parallel, self._leads = schedule(netlist)
@@ -68,13 +78,17 @@ class _Round:
         )
 
     def append(self) -> None:
-        """Take the serial registers, the output and the memories through it, and then the rest."""
+        """Take the serial registers, the output and the memories through it, and then the rest.
+
+        A register with the lead n is stepped through the `LANES` clocks from time n on. The output
+        and the memories have no lead. Parallel registers come last, each after those that it reads.
+        """
         for time in range(MOST_LEAD + LANES):
             for register in self._serial:
                 if 0 <= time - self._leads[register] < LANES:
                     self._advance(register, time, lanes=1)
             if time < LANES:
-                clock = self._clock(time, 1)
+                clock = self._clock(time, 1)  # one lane
                 clock.store_output(self._outputs, self._code.add(self._now, INDEX(time)))
                 clock.write_memories()
         for register in self._parallel:

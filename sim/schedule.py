@@ -41,6 +41,9 @@ def schedule(netlist: WordNetlist) -> Schedule:
     A register stays serial if it reads a memory, or if its logic is wider than a lane. It also does
     if it would close a loop of parallel registers, or if the leads would be too long or would fall
     on a register that reads a memory.
+
+    A register's *cone* is all the nodes that its next value depends on, and its `sources` are the
+    registers among them. `ties` are the pairs whose cones share much logic.
     """
     registers, memories = netlist.registers, netlist.memories
     cones = {each: set(netlist.cone(netlist.successors[each])) for each in registers}

@@ -29,13 +29,20 @@ _PERIODS = (16, 2, 1024, LONG)
 
 @singledispatch
 def stand_ins(core: Core) -> Iterator[Core]:
-    """Yield quicker cores with the same module as `core`, the likeliest to serve first."""
+    """Yield quicker cores with the same module as `core`, the likeliest to serve first.
+
+    A kind that is not registered below has none.
+    """
     return iter(())
 
 
 @stand_ins.register
 def _around_a_decider(core: Bank | Monitor) -> Iterator[Core]:
-    """Yield the bank or the monitor with each stand-in of its decider that it can take."""
+    """Yield the bank or the monitor with each stand-in of its decider that it can take.
+
+    Only a bank has `channels`. It keeps their states in RAM, so its stand-in must have the same
+    `start`, the state after reset.
+    """
     for decider in stand_ins(core.decider):
         if core.channels and rule(decider.deciding).start != rule(core.decider).start:
             continue  # A RAM is cleared to a fixed value, which is no parameter.
@@ -45,7 +52,11 @@ def _around_a_decider(core: Bank | Monitor) -> Iterator[Core]:
 
 @stand_ins.register
 def _timed(core: Timed) -> Iterator[Core]:
-    """Yield the core with each shorter period: of its own timer, or of its divider of a tick."""
+    """Yield the core with each shorter period: of its own timer, or of its divider of a tick.
+
+    `timer_counts` is what the core's counter runs up to: `period` times `divider` clocks with its
+    own timer, and `divider` pulses of a tick that comes from a port.
+    """
     for counts in _PERIODS:
         if counts < core.timer_counts:
             own = core.timer == "own"
@@ -54,7 +65,10 @@ def _timed(core: Timed) -> Iterator[Core]:
 
 @stand_ins.register
 def _streak(core: Streak) -> Iterator[Core]:
-    """Yield the streak with its long runs cut to 5: with shorter periods, then its own."""
+    """Yield the streak with its long runs cut to 5: with shorter periods, then its own.
+
+    `rise` and `fall` are the lengths of the runs that change its decision to 1 and back.
+    """
     rise, fall = (5 if length > LONG else length for length in (core.rise, core.fall))
     short = replace(core, rise=rise, fall=fall)
     yield from (*_timed(short), short)
@@ -62,7 +76,12 @@ def _streak(core: Streak) -> Iterator[Core]:
 
 @stand_ins.register
 def _window(core: Window) -> Iterator[Core]:
-    """Yield a short window with the same decisions, whose nth threshold is at most 3n."""
+    """Yield a short window with the same decisions, whose nth threshold is at most 3n.
+
+    `cuts` are the thresholds in effect, and `verdicts` the decision for each band between them. The
+    short window is up to 5 samples longer than its last threshold, but ends at it if the real one
+    ends at its own.
+    """
     if core.length > LONG:
         cuts = tuple(min(cut, 3 * rank) for rank, cut in enumerate(core.cuts, 1))
         # A count that can never pass its last threshold has no logic to stop it there.
@@ -76,6 +95,9 @@ def _block(core: Block) -> Iterator[Core]:
 
     Of `up` and `down`, one that is the block's length becomes the new length, and the other at most
     3.
+
+    The block's length is the larger of the two. Its logic has two forms, which are classes of rule,
+    and the length decides between them.
     """
     if core.length > LONG:
         for length in (7, 6):  # one for each form of the rule
@@ -86,7 +108,11 @@ def _block(core: Block) -> Iterator[Core]:
 
 @stand_ins.register
 def _line(core: Line) -> Iterator[Line]:
-    """Yield a counter of many levels with its start moved next to a change of decision."""
+    """Yield a counter of many levels with its start moved next to a change of decision.
+
+    Each of the `sections` runs from its `first` level to its `last`, with one decision. The start
+    goes to the lowest border between the decision at reset and another, on its own side.
+    """
     if core.levels > LONG:
         # It starts beside another decision, but with its own, which a flip-flop may hold.
         first = rule(core).first_decision
@@ -98,7 +124,12 @@ def _line(core: Line) -> Iterator[Line]:
 
 @stand_ins.register
 def _randomized(core: Randomized) -> Iterator[Core]:
-    """Yield a slow core with each chance raised to a half or more, and its start moved."""
+    """Yield a slow core with each chance raised to a half or more, and its start moved.
+
+    It is slow if crossing its levels at the worst odds takes more than `LONG` clocks. The keys are
+    the chances of leaving either end, and of a step up or down. The start moves only if `_line`
+    finds the levels too many.
+    """
     if is_slow(core):
         keys = ("leave_bottom", "leave_top", "up_chance", "down_chance")
         likelier = core.changed(**{key: max(getattr(core, key), 0.5) for key in keys})

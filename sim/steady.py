@@ -3,6 +3,11 @@
 The method is constant propagation in three-valued logic, to an inductive invariant.
 
 A *word* is here a value of several bits.
+
+Nodes of the netlist go by their numbers, with operands first. `successors` has the node that each
+register becomes on the next clock, and `places` its entries in a `State`. A node's own `number` is
+the value of a `const` or the lowest bit of a `slice`, and is 0 for a `uext`, which extends a word
+with zeros.
 """
 
 from typing import NamedTuple

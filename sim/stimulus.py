@@ -1,4 +1,9 @@
-"""Inputs that move a core: random ones, and long runs for a core that is slow to decide."""
+"""Inputs that move a core: random ones, and long runs for a core that is slow to decide.
+
+`core.inputs` has the name and width of each field of an input. A `Worded` core takes a `word` of
+bits on each clock, as flags or as their count, and a `mirrored` one counts zeros. Only a bank has
+`channels`.
+"""
 
 from collections.abc import Iterator
 from functools import singledispatch
@@ -72,7 +77,7 @@ def random_inputs(core: Core, count: int) -> Columns:
 def run_inputs(core: Core, run: SymbolRun) -> Columns:
     """Return the inputs of `run`. Any other field, such as the channel, is 0."""
     first = {name: np.array([run.tick if name == "tick" else 0], np.uint32) for name in core.inputs}
-    first |= _firmware(core, 1) | {"sample": _samples(core, np.array([run.symbol]))}
+    first |= _firmware(core, count=1) | {"sample": _samples(core, np.array([run.symbol]))}
     return {name: column.repeat(run.length, axis=0) for name, column in first.items()}
 
 
@@ -80,6 +85,9 @@ def _firmware(core: Core, count: int) -> dict[str, NDArray[Any]]:
     """Return the ports that firmware sets, if there are any.
 
     Each setting comes in turn, with a short period and then its own, which the next cuts short.
+
+    `core.settings` are the sets of numbers among which firmware chooses, and `core.values(n)` has
+    what the ports hold in the nth. Each port's column has `count` entries.
     """
     if not core.settings:
         return {}
@@ -97,6 +105,7 @@ def _firmware(core: Core, count: int) -> dict[str, NDArray[Any]]:
 
 
 def _with_words(core: Core) -> Worded | None:
+    """Return the core, or a bank's decider, if it is of a kind that takes words."""
     decider = core.deciding if core.channels else core
     return decider if isinstance(decider, Worded) else None
 
@@ -120,6 +129,8 @@ def provocations(core: Core) -> Iterator[list[SymbolRun]]:
     """Yield sequences, one of which changes the decision after reset if any input does.
 
     After that, one of them may change it again.
+
+    By default they hold the lowest symbol, or the highest.
     """
     return _each_way(0, core.alphabet - 1)
 
@@ -157,6 +168,9 @@ def _window(core: Window) -> Iterator[list[SymbolRun]]:
     """Yield for each decision one window with a count at which that decision begins.
 
     The counted symbol is 1, or 0 in a mirrored core.
+
+    `cuts` are the counts at which a new band begins, and `verdicts` has each band's decision. Of
+    several bands with one decision, the highest is taken.
     """
     counted = int(not core.mirrored)
     for count in dict(zip(core.verdicts, (0, *core.cuts), strict=True)).values():
@@ -169,6 +183,9 @@ def _star(core: Star) -> Iterator[list[SymbolRun]]:
 
     `pulls[leg, observation]` is −1 for a move inwards. Where a block is a single sample, the
     observation is the symbol itself.
+
+    The star has a leg of states for each decision, and resets to the innermost of one. A move
+    inwards from there enters the next leg, and so changes the decision.
     """
     for seen in dict.fromkeys(core.pulls.argmin(axis=1).tolist()):
         yield (
@@ -180,7 +197,10 @@ def _star(core: Star) -> Iterator[list[SymbolRun]]:
 
 @provocations.register
 def _table(core: Table) -> Iterator[list[SymbolRun]]:
-    """Yield shortest paths to another decision, from each state that a first sample leads to."""
+    """Yield shortest paths to another decision, from each state that a first sample leads to.
+
+    Each path begins with that first sample, since a change on it could not be seen.
+    """
     moves, decisions = np.array(core.moves, np.int32), np.array(core.decisions)
     for first, state in enumerate(core.moves[core.start]):
         others = decisions != decisions[state]

@@ -1,4 +1,8 @@
-"""Test vectors: inputs that change a core's output, and what its model gives for them."""
+"""Test vectors: inputs that change a core's output, and what its model gives for them.
+
+A *stand-in* is a quicker core with the same module, which a bench gets by setting its parameters. A
+`Row` is one packed input and its packed output, with the number of times that they repeat.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -50,6 +54,9 @@ def vectors_for(core: Core) -> Vectors:
     The core and then each stand-in is tried with random inputs alone, and if those change too
     little, with provoking runs in front. A latch need only change once. As a last resort, far
     longer runs are tried.
+
+    Random inputs alone must change the output three times, or a latch's once. `timer_counts` is
+    what a core's own timer counts up to, and a core with a long one is tried after its stand-ins.
     """
     candidates = [core, *stand_ins(core)]
     decider = getattr(core, "decider", core)
@@ -58,12 +65,12 @@ def vectors_for(core: Core) -> Vectors:
     enough = 1 if getattr(core, "latch", False) else 2
     found = []
     for candidate in candidates:
-        found.append(_vectors(candidate, []))
+        found.append(_vectors(candidate, runs=[]))
         if found[-1].changes < 2 * enough - 1:
             found[-1] = _vectors(candidate, _provoking(candidate, enough, _QUICK))
         if found[-1].changes >= enough:
             return found[-1]
-    patient = (_vectors(each, _provoking(each, 1, _PATIENT)) for each in candidates)
+    patient = (_vectors(each, _provoking(each, changes=1, budget=_PATIENT)) for each in candidates)
     for vectors in chain(found, patient):
         if vectors.changes:
             return vectors
@@ -74,7 +81,11 @@ def vectors_for(core: Core) -> Vectors:
 
 
 def bench_for(core: Core, syntax: Syntax, vectors: Vectors, clearing: int) -> Bench:
-    """Return the bench for `vectors`. If they are a stand-in's, it sets that one's constants."""
+    """Return the bench for `vectors`. If they are a stand-in's, it sets that one's constants.
+
+    `syntax` prints the real core's module, which may take no input for `clearing` clocks after
+    reset. `constants` gives the value of each constant in the stand-in's hardware, by name.
+    """
     settings = {}
     if vectors.core != core:
         settings = constants(component(vectors.core, syntax.style.registered), syntax.module.name)

@@ -50,7 +50,11 @@ class Packed:
 
 
 def generic(verilog: str) -> Generic:
-    """Count the flip-flops, memory bits and gates of `verilog`, for no device in particular."""
+    """Count the flip-flops, memory bits and gates of `verilog`, for no device in particular.
+
+    Yosys names its one-bit cells, gates and flip-flops alike, with `$_` in front. The memory bits
+    come from a second run without the passes.
+    """
     cells = _statistics(verilog, _GENERIC)["num_cells_by_type"]
     flip_flops = sum(count for cell, count in cells.items() if "DFF" in cell)
     gates = sum(count for cell, count in cells.items() if cell.startswith("$_")) - flip_flops
@@ -73,7 +77,10 @@ def synthesized(verilog: str, synthesis: str) -> Path:
 
 
 def packed(verilog: str) -> Packed:
-    """Count the iCE40 logic cells that nextpnr packs `verilog` into, without placing them."""
+    """Count the iCE40 logic cells that nextpnr packs `verilog` into, without placing them.
+
+    It packs for an HX8K. The LUTs are counted in the text of Yosys's netlist.
+    """
     netlist = synthesized(verilog, ICE40.synthesis)
     report = nextpnr_report(NEXTPNR_ICE40, netlist, "--hx8k --package ct256 --pack-only")
     luts = netlist.read_text().count(f'"type": "{ICE40.lut}"')

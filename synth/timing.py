@@ -64,6 +64,10 @@ def between_registers(verilog: str, ports: Sequence[CorePort], clock: str = "clk
     nextpnr times only paths between flip-flops. Where ports are wide, each input's are a shift
     register on one pin. A word can have more bits than a package has pins, and pins would scatter
     its flip-flops around the chip's edge.
+
+    Each input register is assigned itself with its pin appended, and Verilog keeps the low bits. So
+    a pin of the full width replaces the value, and a pin of one bit shifts in. The core's names are
+    written as escaped identifiers.
     """
     serial = sum(port.width for port in ports) > _FREE_PINS
     pins, body, wiring = ["input clk"], [], [f".\\{clock} (clk)"]
@@ -90,7 +94,11 @@ def device_named(name: str) -> Chip:
 
 
 def timing(hardware: wiring.Component, device: Chip, style: Style = Style()) -> Placement:
-    """Return the median of three placements of `hardware`, with its ports registered."""
+    """Return the median of three placements of `hardware`, with its ports registered.
+
+    It is exported as the Verilog module `core`, in the house rules of `style`. The reset is not
+    among the module's `ports`, so it is added to them.
+    """
     syntax = Verilog(flatten(hardware, "core"), style)
     nets = (syntax.reset, *syntax.module.ports)
     ports = [CorePort(net.name, net.width, net.kind == "input") for net in nets]
@@ -103,6 +111,7 @@ def placed(verilog: str, device: Chip) -> Placement:
     log.info("Placing and routing")
 
     def place(seed: int) -> Placement:
+        """Place and route with one seed, and read the speed of the only clock and the cells."""
         # The target is in MHz. Missing it is allowed, and the speed that was reached is read
         # instead.
         options = f"{device.options} --seed {seed} --freq 300"

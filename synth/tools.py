@@ -54,12 +54,16 @@ class Tool:
         It runs the package's entry point in a new Python process. A YoWASP tool is WebAssembly,
         which is compiled at its first start. If a run fails and that machine code no longer has its
         checksum, it is compiled anew and the run is repeated.
+
+        A tool without a `prefix` is no YoWASP tool, and is simply started. If YoWASP's own folder
+        has no record and cannot be written, the machine code goes to our cache.
         """
         entry = self.distribution.entry_points[self.prefix + self.name]
         # A user's own mounts would hide `folder` from the tool.
         environment = {key: value for key, value in os.environ.items() if key != "YOWASP_MOUNT"}
 
         def launch(*words: str) -> subprocess.CompletedProcess[str]:
+            """Start the entry point with these arguments. `-P` keeps `folder` off Python's path."""
             program = f"from {entry.module} import {entry.attr} as main; main()"
             return subprocess.run(
                 [sys.executable, "-P", "-c", program, *words],
@@ -94,7 +98,11 @@ class Tool:
         return sorted(record.parent.glob(f"{self.name}.wasm/*"))
 
     def _compile_once(self, record: Path, launch: Callable[[str], object]) -> None:
-        """Start the tool under a lock, since YoWASP compiles it at first and takes none."""
+        """Start the tool under a lock, since YoWASP compiles it at first and takes none.
+
+        The `record` of the machine code's checksum is written last, so it shows that this is done.
+        It is tested again under the lock, since another process may have done it meanwhile.
+        """
         if record.exists():
             return
         from filelock import FileLock
@@ -122,6 +130,7 @@ def yosys_product(name: str, script: str, sources: dict[str, str]) -> Path:
     """Return the cached file `name` that `script` makes of `sources`: texts by file name."""
 
     def make(folder: Path) -> None:
+        """Write the sources into `folder`, and run the script there."""
         log.info("Running Yosys")
         for source, text in sources.items():
             (folder / source).write_bytes(text.encode())
@@ -138,7 +147,11 @@ def nextpnr(tool: Tool, netlist: Path, options: str, folder: Path) -> str:
 
 
 def nextpnr_report(tool: Tool, netlist: Path, options: str) -> Any:
-    """Return nextpnr's cached report on a netlist that `yosys_product` made."""
+    """Return nextpnr's cached report on a netlist that `yosys_product` made.
+
+    Such a netlist's name has the hash of all that went into it, so the name stands for its content
+    in the cache's key.
+    """
     make = partial(nextpnr, tool, netlist, options)
     return json.loads(
         cached("report.json", [netlist.name, options, tool.version], make).read_text()

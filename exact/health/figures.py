@@ -1,4 +1,8 @@
-"""Collects how a health test does on good, stuck and weakened sources."""
+"""Collects how a health test does on good, stuck and weakened sources.
+
+A test's *claim* is the entropy of each sample, and `likeliest` is the highest chance that it allows
+a value. The `weakened` source has half that entropy. Sections are those of NIST SP 800-90B.
+"""
 
 from dataclasses import dataclass
 from functools import cache, singledispatch
@@ -46,7 +50,11 @@ def health_figures(core: Health) -> HealthFigures:
 @health_figures.register(SmallHealth)
 @cache
 def _small_figures(core: SmallHealth) -> HealthFigures:
-    """Compute the figures of a small test, from its table of moves on a match and on a miss."""
+    """Compute the figures of a small test, from its table of moves on a match and on a miss.
+
+    The test compares each sample with one candidate value. The share of a value that can pass is
+    found only for samples of one bit.
+    """
     moves = smallest.transitions_of(core)
     return HealthFigures(
         false_alarm_every=smallest.mean_time(moves, barely_good(core)),
@@ -64,8 +72,11 @@ def log_monitor_false_alarm(core: MonitoredHealth) -> float:
 
     No predictor hits more often than the likeliest value comes. So this is the decider's mean time
     from reset to its first change, on independent hits with that chance.
+
+    A *hit* is a sample that the monitor's predictor guessed, and decision 0 is no alarm. A decider
+    that resets to the alarm is given a time of one sample, whose logarithm is 0.
     """
     decider = analyzable(machine(core.monitor.decider).whole())
     if decider.decisions[decider.start]:
         return 0
-    return chain_of(decider, Independent(p=core.test.likeliest), 0).log_first_change
+    return chain_of(decider, Independent(p=core.test.likeliest), truth=0).log_first_change

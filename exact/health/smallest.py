@@ -46,6 +46,9 @@ def transitions_of(core: SmallHealth) -> MatchTransitions:
 
     A match adds `up` and forgets the misses. A miss subtracts `down`, and gives up the candidate if
     the count would go below 0 or the patience is spent.
+
+    A count of `top` or more is the alarm. `patience` is the misses in a row at which the candidate
+    is given up, and `miss_bits` the width of their count. If it is None, they are not counted.
     """
     misses, count = np.divmod(np.arange(core.top << core.miss_bits), core.top)
     gives_up = (count < core.down) | (misses + 1 >= (core.patience or math.inf))
@@ -57,7 +60,11 @@ def transitions_of(core: SmallHealth) -> MatchTransitions:
 
 
 def mean_time(test: MatchTransitions, source: Sequence[Values]) -> float:
-    """Return the mean samples from reset to the alarm, from a candidate in group 0."""
+    """Return the mean samples from reset to the alarm, from a candidate in group 0.
+
+    `changes(source)[j, k]` is the chance that a value of group j is followed by another of group k,
+    which is a miss.
+    """
     return _mean_time(test, np.column_stack([[each.chance for each in source], changes(source)]))
 
 
@@ -163,6 +170,11 @@ def least_detection(test: MatchTransitions, claim: HealthTest) -> float:
     or one that varies within the claim. A wrong candidate is the danger: too rare to raise the
     alarm, it can still be common enough to stay. So an opponent picks a narrow range of chances for
     each new one, and then any chance in it for each sample.
+
+    `claim.likeliest` is the highest chance that the claim allows a value. A wrong candidate has at
+    most the `rest` that the weakened value leaves. So one range covers all chances within the
+    claim, and any above it are cut in even ratios. With samples of one bit, a miss of the wrong
+    candidate is always the weakened value.
     """
     rest = 1 - claim.weakened
     highs = np.geomspace(claim.likeliest, rest, RANGES) if rest > claim.likeliest else [rest]

@@ -1,4 +1,8 @@
-"""The independent sources that a health test's figures are for. No test favours any value."""
+"""The independent sources that a health test's figures are for. No test favours any value.
+
+A `claim` gives each sample's min-entropy in bits. Its `likeliest` is the highest chance that this
+allows a value, 2^−entropy, and `weakened` is that chance at half the entropy.
+"""
 
 import math
 from typing import NamedTuple

@@ -3,6 +3,12 @@
 The analysis of a free timer takes more states than that of one that samples restart.
 
 A *tick* is the last clock of a period, and a *phase* the number of clocks since it began.
+
+A timed machine has `moves` for an ordinary clock and `on_tick` for a tick, both by [state, letter,
+event]. `lengths` has each state's period, and `restarts` marks the moves that begin a new one.
+`phases` has the first and last phase at which each state is met, and `only_ticks` marks those met
+on no clock but a tick. The machine starts at `phase`, though with `any_phase` its `other_starts`
+may begin at any.
 """
 
 import math

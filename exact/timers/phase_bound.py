@@ -4,6 +4,8 @@ A *tick* is a period's last clock, and any other is *ordinary*. A vector of `cha
 of being wrong at the end, from each state. So matrices are applied to it backwards in time.
 `Powers.envelope(d, v)` bounds such a vector over any number of steps below 2^d, and
 `Powers.expected(steps, v)` gives a row for each number of steps.
+
+`Powers.after(n, v)` is that vector n steps earlier, and `Powers.square(b)` the matrix of 2^b steps.
 """
 
 import math

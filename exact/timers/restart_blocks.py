@@ -5,6 +5,9 @@ blocks of one clock, and otherwise an upper bound.
 
 The work goes backwards in time. A vector holds, for each state, the mean of some values a number of
 clocks later, and a matrix times that vector adds one clock.
+
+`Powers.square(b)` is the matrix of 2^b clocks, and `Powers.envelope(b, v)` bounds the mean of v
+from above over any fewer clocks than that.
 """
 
 from dataclasses import dataclass

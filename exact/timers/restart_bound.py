@@ -3,6 +3,9 @@ counter.
 
 `Blocks` follows the chain in blocks of 2^k clocks, and its `bounds(n)` lists upper bounds on that
 chance after n blocks. Longer blocks reach further, and give a looser bound.
+
+A chain's `periods` are the lengths of those that last more than a clock, in rising order. `allowed`
+is the chance of being wrong that a deadline leaves, and a `Deadline` counts clocks here.
 """
 
 import math
@@ -62,6 +65,9 @@ class RestartBound:
 
         So its deadline is the mean times −ln(`allowed`). But a mean within a factor of two (0.3
         decades) of the longest period is taken for one fixed wait, which is then the deadline.
+
+        The blocks are tried only if no period had to be unrolled, and the mean is within
+        `_ROUGH_BLOCKS` of the shortest periods.
         """
         shortest, longest = self.given.periods[0], self.given.periods[-1]
         is_quick = self._chain is self.given and self.log_reaction < math.log10(
@@ -76,6 +82,9 @@ class RestartBound:
         """Tell whether `clocks` are surely too few, by the best place for each period's end.
 
         An upper bound on minus the chance of being wrong is a lower bound on that chance.
+
+        So the blocks follow the negated chance, and the least of their bounds is the worst state's.
+        A time that is too far to follow is never surely too short.
         """
         if clocks > self._reach:
             return False

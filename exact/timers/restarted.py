@@ -8,6 +8,10 @@ Arrays of floats hold natural logarithms here, so `product` multiplies matrices 
 adds. A *tick* is a period's last clock, and any other is *ordinary*. `rewards` has two rows: what
 each state earns on an ordinary clock, and on a tick. A *group* is the states whose periods have one
 length.
+
+`chain.matrix(moves, taken)` has the plain chances of going from state to state by the moves that
+are `taken`. `_crossings(labels)` gives rewards, as plain chances, for a change of the state's
+label. `allowed` is the chance of being wrong that a deadline leaves.
 """
 
 import math
@@ -137,7 +141,11 @@ class RestartedTimerChain(TimerChain):
 
     @cached_property
     def log_reaction_clocks(self) -> float:
-        """The mean reaction in clocks, from the worst state at its worst phase."""
+        """The mean reaction in clocks, from the worst state at its worst phase.
+
+        The reaction is the time to leave the wrong states. `_log_longest` searches the phases of
+        those for the longest, and gives its base-10 logarithm.
+        """
         return self._log_longest(self._waits_by_phase(self.wrong), self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
@@ -181,6 +189,7 @@ class RestartedTimerChain(TimerChain):
         return self._log_samples(self._bound.log_rough_deadline(1 - confidence))
 
     def _find_deadline(self, allowed: float) -> Deadline | None:
+        """Find the deadline in clocks or an upper bound on it, unless it is too far to follow."""
         return self._bound.deadline(allowed) if self._bound.is_within_reach else None
 
     def _refined(self, allowed: float, clocks: int) -> Deadline | None:
@@ -188,6 +197,7 @@ class RestartedTimerChain(TimerChain):
         return None
 
     def _is_late(self, allowed: float, clocks: int) -> bool:
+        """Tell whether `clocks` are surely too few, by a lower bound on being wrong."""
         return self._bound.is_late(clocks, allowed)
 
     @cached_property
@@ -258,6 +268,10 @@ class RestartedTimerChain(TimerChain):
 
         That is one power of a chain with three parts: before the change, after it, and a state that
         stays for good once the toggles are counted.
+
+        `old` and `new` are that group under the two sources. `on_clock` and `on_tick` are the
+        toggles that follow from ending the period on such a clock, as `closing` gives them. Each
+        state's sum is weighted with the rate at which `earlier` begins periods in it.
         """
         before, after = len(old.states), len(new.states)
         # A state's number is the machine's state times the source's states, plus the source's. The

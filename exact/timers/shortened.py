@@ -5,6 +5,10 @@ can stand for very many, if they are a whole number of each loop.
 
 That is the *long clock*. The time to *settle* is the most clocks that a steady input takes to bring
 the state into its loop.
+
+A timed machine's `moves` are those of an ordinary clock, by [state, letter, event]. `lengths` has
+each state's period, `restarts` marks the moves that begin a new one, and `phase` is the clocks of
+the first that have passed at reset.
 """
 
 import math
@@ -70,7 +74,10 @@ class Shortened:
         return closed_set_names(self.steady(column)) >= 0
 
     def path(self, start: int, goals: NDArray[np.bool_]) -> tuple[Runs | None, int]:
-        """Find a shortest input to one of `goals`, as `runs_along` gives it, and that state."""
+        """Find a shortest input to one of `goals`, as `runs_along` gives it, and that state.
+
+        If no goal can be reached, the result is None and `start`.
+        """
         times = self.times_to(goals)
         if times[start] == np.inf:
             return None, start
@@ -122,6 +129,9 @@ def shortened(machine: Machine) -> Shortened:
     A long period keeps four times the clocks that settling and a loop take, plus enough for the
     skipped clocks to be a whole number of loops. The short timer then becomes part of the state,
     and the state at the middle phase is charged for the skipped clocks.
+
+    A machine without a timer stands for itself. One that resets within a period keeps the clocks
+    from there to its first tick, as far as the short period has them.
     """
     if not isinstance(machine, TimedMachine):
         states = machine.states

@@ -7,6 +7,9 @@ A *tick* is a period's last clock, and any other is *ordinary*.
 `Powers.expected([n], values, reward)` gives from each state the mean of `values` n clocks on, plus
 the rewards on the way. `_crossings(labels)` has two rows, for an ordinary clock and a tick, of each
 state's chance that its label changes.
+
+`allowed` is the chance of being wrong that a deadline leaves. The lowest digit of a state's number
+is the source's state, and `source.settled` has the long-run share of each of those.
 """
 
 import math
@@ -46,6 +49,9 @@ class Period:
         """Make the matrices of a `tick` and a `whole` period, and the powers of `clocks`.
 
         The powers are taken a clock at a time if that is estimated to cost less than squaring.
+
+        `chain.matrix` turns a table of moves into the chances of going from state to state. A whole
+        period is `timer` − 1 ordinary clocks and then the tick.
         """
         self.inside, own = inside, np.arange(len(inside), dtype=np.int32)[:, np.newaxis]
         clock, self.tick = (
@@ -92,9 +98,12 @@ class FreeTimerChain(TimerChain):
         """The long-run share of wrong decisions, or the least that this analysis can resolve.
 
         Floats resolve figures down to 10^−`LOG_RANGE`, and a smaller share is given as that.
+
+        If the share is within that range, but wrong episodes begin at a rate that is below it and
+        not 0, the slower analysis in logarithms gives the share.
         """
         log_share = self.log_share(self.wrong)
-        if log_share > -LOG_RANGE > self._log_episode_rate > -math.inf:
+        if log_share > -LOG_RANGE and -math.inf < self._log_episode_rate < -LOG_RANGE:
             # Changes both ways are too rare to resolve, and the share rests on their ratio.
             log_share = self._in_logarithms.log_error
         return log_share if math.isinf(log_share) else max(log_share, -LOG_RANGE)
@@ -161,6 +170,7 @@ class FreeTimerChain(TimerChain):
         return self._log_longest([self._phased(waits)], self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
+        """Yield the mean times to leave `inside`, in one entry, since all periods are alike."""
         yield self._phased(self._waits(inside))
 
     def _phased(self, waits: _Gathered) -> PhasedWaits:
@@ -169,17 +179,21 @@ class FreeTimerChain(TimerChain):
         return lambda to_go: as_log10(logs(waits.later(to_go))), self.timer, states
 
     def _find_deadline(self, allowed: float) -> Deadline | None:
+        """Find the deadline in clocks, which is an upper bound unless the timer is short."""
         clocks = self._bound.deadline(allowed)
         return None if clocks is None else Deadline(clocks, self._bound.is_exact)
 
     def _refined(self, allowed: float, clocks: int) -> Deadline | None:
+        """Give `clocks` as a bound on the deadline, if finer blocks of phases show them enough."""
         is_enough = self._bound.is_enough(clocks, allowed)
         return Deadline(clocks, exact=False) if is_enough else None
 
     def _is_late(self, allowed: float, clocks: int) -> bool:
+        """Tell whether `clocks` are surely too few. Where the bound cannot tell, it gives None."""
         return self._bound.is_enough(clocks, allowed) is False
 
     def _begun_at(self, start: int) -> Self:
+        """Return the same chain with `start` as its only start, at the beginning of a period."""
         return replace(super()._begun_at(start), phase=0, any_phase=False)
 
     @cached_property
@@ -236,7 +250,7 @@ class FreeTimerChain(TimerChain):
                 period.clocks.distributions(np.array([self.timer - 1 - self.phase]), odds)[0]
                 @ period.tick
             )
-        return stationary_distribution(period.eliminated, 0, odds)
+        return stationary_distribution(period.eliminated, 0, odds)  # `odds` begins at state 0
 
     @cached_property
     def _at_ticks(self) -> Floats:
@@ -251,7 +265,10 @@ class FreeTimerChain(TimerChain):
         return _log(float(self._at_ticks @ per_period) / self.timer)
 
     def _from_first_phase(self, found: _Gathered) -> Wides:
-        """Give the sums from each state at the phase that the timer has after reset."""
+        """Give the sums from each state at the phase that the timer has after reset.
+
+        `later` works in floats, in which an infinite sum is only very large, so it is restored.
+        """
         if not self.phase:
             return found.fresh
         (values,) = found.later(np.array([self.timer - 1 - self.phase]))

@@ -66,6 +66,10 @@ class TimerChain(Chain):
 
         If the timer runs on through a reset, the longest and the shortest time from any phase of
         the other starts are added.
+
+        The times are base-10 logarithms of clocks. `other_starts` name states whose lowest digit is
+        0, so `begins` marks those with the source in any state. The sign −1 finds the shortest
+        time.
         """
         if not self.any_phase:
             return super()._log_waits_at_reset(inside)
