@@ -28,7 +28,7 @@ def to_rtlil(design: Elaboratable) -> str:
         fragment, signals = Fragment.get(design, None), list(_attributes(design))
     for domain in fragment.domains.values():
         signals += [(each.name, each) for each in (domain.clk, domain.rst) if each is not None]
-    # A signal that has two names is one port, by the first.
+    # A signal that has two names is one port, by the first. Amaranth infers a direction of None.
     ports: dict[int, tuple[str, Signal, None]] = {}
     for name, signal in signals:
         ports.setdefault(id(signal), (name, signal, None))

@@ -7,6 +7,9 @@ A *word* is here one register of the source, as a list of its bits. The *leaves*
 its register bits and then its inputs, and a mask has a bit for each, so `mask >> count` keeps the
 inputs. A candidate's `stepping` is 0 for a free timer, and otherwise the number of its first bits
 that count by one.
+
+`circuit.support(bit)` lists the register bits that feed that bit's next value, and `circuit.step`
+gives the next states and then the outputs. `trits` writes numbers as rows of bits, lowest first.
 """
 
 from collections.abc import Sequence

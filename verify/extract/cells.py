@@ -1,6 +1,10 @@
 """Has Yosys break the cells of a design into gates, and reads those into a `Netlist`.
 
 Nothing is optimized on the way, because Yosys's optimizations choose a value for each x.
+
+`Netlist.drive` gives a net its driver. A string in place of one is a *fault*: the reason to refuse
+the module if that net turns out to matter. A net is a number, and a constant is a string such as
+"0".
 """
 
 import json
@@ -71,6 +75,8 @@ def to_netlist(top: str, module: Json, locate: Callable[[str], str]) -> Netlist:
     The ports, named wires and cells are copied first. Then flip-flops with several edges get their
     clock and resets, and loops through multiplexers become latches. Yosys writes a constant with
     its highest bit first, so those are reversed.
+
+    `locate` turns one of Yosys's `src` attributes into the user's `file:line`, for messages.
     """
     netlist = Netlist(top, "verilog", locate)
     for name, port in module["ports"].items():
@@ -110,6 +116,9 @@ def _storage(netlist: Netlist, cell: Json, index: int) -> FlipFlop | str:
 
     Every kind becomes a flip-flop with an active-high asynchronous load. A plain one never loads,
     `$adff` loads a constant, `$aldff` a net, and a latch loads its data while it is open.
+
+    The fields of a `FlipFlop` are its clock, whether the edge is the rising one, its data, the net
+    that makes it load, and the value that it loads.
     """
     kind, pins, parameters = cell["type"], cell["connections"], cell["parameters"]
     if kind not in _LOAD_PINS:
@@ -127,7 +136,11 @@ def _storage(netlist: Netlist, cell: Json, index: int) -> FlipFlop | str:
 
 
 def _indexed(wire: Json) -> dict[int, Bit]:
-    """Return the bits of a wire by their index in the source, the least significant first."""
+    """Return the bits of a wire by their index in the source, the least significant first.
+
+    Yosys lists them in that order. `offset` is the lowest index, and `upto` marks a range such as
+    `[0:7]`, whose least significant bit has the highest index.
+    """
     first = wire.get("offset", 0)
     indices = range(first, first + len(wire["bits"]))
     return dict(zip(reversed(indices) if wire.get("upto") else indices, wire["bits"], strict=True))

@@ -2,6 +2,11 @@
 
 The searches run on the `Shortened` machine, whose long periods are cut short. Its `origins` give
 the real machine's state for each of its own.
+
+`Running` is the module between resets. Its graph's states have only the registers that were
+searched, and `widened` fills in the others, with a given symbol in any pipeline. `Extraction` turns
+it into a Moore machine, in which decision 1 is the alarm. A `column` is one steady input, and
+`times_to` counts the real clocks from each state to some goals, infinite if there is no way.
 """
 
 from dataclasses import dataclass, replace
@@ -46,6 +51,9 @@ class Clearing:
         """What goes wrong, if anything does.
 
         The machine that follows must lower the alarm for good, and must be able to raise it again.
+
+        There is no fault if the clear leaves just the state of power-up. `trapped_states(after, 1)`
+        marks the states from which no input raises the alarm.
         """
         if self._cleared is None:
             return None
@@ -61,6 +69,10 @@ class Clearing:
         """The states in which a clear has just lowered the alarm, if nothing else leads to them.
 
         A timer's phase makes no state new, since the analysis takes every phase.
+
+        The candidates are the states with decision 0 that the clear leaves, or that follow one with
+        the alarm still up. Each is compared with the states known from reset, less the timer's
+        bits.
         """
         running, cleared = self.running, self._cleared
         if cleared is None:
@@ -75,7 +87,11 @@ class Clearing:
         return [row for row in rows if bytes(np.delete(row, timer)) not in seen]
 
     def clocks_to_show(self, state: int) -> int | None:
-        """Count the clocks after a clear in `state` at which the alarm is up for good, if it is."""
+        """Count the quiet clocks that a witness needs to show that a clear in `state` has failed.
+
+        They are the clocks until the alarm is up for good, and `_flush` more for any pipeline. The
+        result is None if the clear gives the state of power-up, or the alarm never stays up.
+        """
         cleared = self._after(self.running.found.graph.states[[state]], ticks=(False,))
         if cleared is None:
             return None
@@ -90,6 +106,9 @@ class Clearing:
 
         With a timer, each state is taken with the count at its first value and, unless the quiet
         input restarts it, at its last.
+
+        A `TimedGraph` has the former in `states`, and the latter in `lasts`. The result is None if
+        every such clear gives the state of power-up.
         """
         graph, settled = self.running.found.graph, self.settled
         states = graph.states[settled]
@@ -107,7 +126,7 @@ class Clearing:
         wired, quiet = self.running.wired, self.running.wired.pins.quiet
         before = self.running.widened(states, quiet.symbol)
         drives = (quiet._replace(valid=self.valid, clear=True, tick=tick) for tick in ticks)
-        cleared = np.vstack([wired.held(before, drive, 1) for drive in drives])
+        cleared = np.vstack([wired.held(before, drive, clocks=1) for drive in drives])
         idle = min(self.idle, self._flush)
         starts, _ = distinct(wired.held(cleared, quiet._replace(valid=False), idle))
         return None if (starts == wired.power_up).all() else replace(self.running, starts=starts)

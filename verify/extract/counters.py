@@ -6,6 +6,10 @@ with itself 2, 4, 8... times over, so no period is simulated clock by clock.
 
 A circuit's `roots` are its next state, bit by bit, and then its outputs. A formula in the counter's
 bits stands for the set of values at which it holds.
+
+`Diagrams.of_roots` gives a formula for each root, and a variable for each register bit and input.
+`Diagrams.following` adds one to a number, whose last bit is then the carry. `replacing` makes a
+substitution of formulas for variables.
 """
 
 from collections.abc import Iterable, Sequence
@@ -63,6 +67,7 @@ class LongCounter:
     def __init__(
         self, circuit: Circuit, words: Sequence[Sequence[int]], bits: Sequence[int], stepping: int
     ) -> None:
+        """Build the formulas of the circuit, and tell the counter's variables from the rest."""
         self.bits, self.is_free = list(bits), not stepping
         self._diagrams = diagrams = Diagrams(circuit, _MOST_NODES)
         # The counter is one long number, so that each prescaler comes whole before the next.
@@ -87,6 +92,9 @@ class LongCounter:
 
         It holds in every state of the other registers, or only in those that `uses` has. Its
         length is bracketed by doubling, and then found by binary search.
+
+        A stretch of 2^bits clocks has met every value that the count will ever take, so it is
+        endless.
         """
         # Entry k holds at the values from which the next 2^k clocks are all like that at `value`.
         lasting = [self._alike(value, uses)]
@@ -181,7 +189,8 @@ class LongCounter:
         if own == self._own:
             return step
         # With a prescaler, the step is what both do in some one state in which that counts.
-        # Its low bits are 011 there, which is at neither end of its range.
+        # Its low bits are 011 there, which is at neither end of its range. If there is no such
+        # state, `pick_cube` gives None, and the other variables are taken as 0.
         case = (takes(step) & own[0] & own[1] & ~own[2]).pick_cube() or [False] * variables
         levels = self._constants(case[number_of(each)] for each in self._others)
         return [formula.substitute(replacing(self._others, levels)) for formula in after]

@@ -1,4 +1,9 @@
-"""A circuit's gates as binary decision diagrams, for registers with too many values to try."""
+"""A circuit's gates as binary decision diagrams, for registers with too many values to try.
+
+The circuit's *nodes* are the constants 0 and x, its *leaves* (registers from `FIRST_LEAF` on, then
+inputs), and its AND gates from `first_gate` on. A *literal* is twice a node, plus one if it is
+inverted. `UNDEFINED` is the literal of x.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
@@ -12,6 +17,7 @@ from fewbits.verify.extract.circuit import FALSE, FIRST_LEAF, UNDEFINED, Circuit
 
 MAX_NODES = 1 << 25
 _CACHED_RESULTS = 1 << 20
+_THREADS = 1
 
 Formula = BCDDFunction
 Number = Sequence[Formula]
@@ -27,8 +33,9 @@ class Diagrams:
     """
 
     def __init__(self, circuit: Circuit, most_nodes: int = MAX_NODES) -> None:
+        """Make an empty store of diagrams, and list by its node the two literals of each gate."""
         self._circuit = circuit
-        self._manager = BCDDManager(most_nodes, _CACHED_RESULTS, 1)
+        self._manager = BCDDManager(most_nodes, _CACHED_RESULTS, _THREADS)
         self.true, self.false = self._manager.true(), self._manager.false()
         self._operands = dict(enumerate(circuit.gates.tolist(), circuit.first_gate))
 
@@ -60,7 +67,12 @@ class Diagrams:
         values = {FALSE: self.false, **given}
 
         def value_of(literal: int) -> Formula | None:
-            if literal >> 1 == UNDEFINED >> 1:  # each x in the Verilog may be anything
+            """Return the formula of `literal`, or None if its node is unknown.
+
+            Each x in the source may be anything, so every use of it gets a new variable. The 0 is
+            only the key under which `variables` returns that.
+            """
+            if literal >> 1 == UNDEFINED >> 1:
                 return self.variables([0])[0]
             value = values.get(literal >> 1)
             return ~value if value is not None and literal & 1 else value
@@ -81,6 +93,8 @@ class Diagrams:
 
         The inputs come first in the order of variables, and then the registers with their bits
         interleaved. The roots are the next state and then the outputs.
+
+        Together the `words` must have every register, so that no root is unknown.
         """
         circuit = self._circuit
         leaves = self.variables(range(circuit.first_gate - circuit.inputs, circuit.first_gate))

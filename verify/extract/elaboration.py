@@ -1,4 +1,8 @@
-"""Elaborates a user's Verilog, VHDL or Amaranth into one flat netlist of gates."""
+"""Elaborates a user's Verilog, VHDL or Amaranth into one flat netlist of gates.
+
+`Sources` holds the texts of Verilog or VHDL. A design in Amaranth has `rtlil` instead, which is
+Yosys's own language, with its top and its parameters already chosen.
+"""
 
 from collections.abc import Mapping
 from functools import lru_cache

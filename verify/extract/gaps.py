@@ -6,6 +6,10 @@ port carries meanwhile.
 
 A `Builder` makes a new circuit, in which signals are literals. A circuit's `roots` are its next
 state and then its outputs, and its leaves are its registers and then its inputs.
+
+A `Drive` says what the inputs carry on one clock, by default the symbol 0 with valid high.
+`Diagrams.of_roots` gives a formula for each root and a variable for each leaf, and raises
+`MemoryError` if they grow too large.
 """
 
 from collections.abc import Sequence
@@ -53,6 +57,9 @@ class Gaps:
         It unrolls one idle clock more, and compares the last two states. Equal literals settle that
         at once, and otherwise decision diagrams compare each bit. If those grow too large, every
         register counts as moving.
+
+        `both` has the two states as its outputs, and registers that just keep their values. Moving
+        bits that have no name in the source are called "a register".
         """
         circuit = self._circuit
         builder = Builder(circuit.registers, 0)
@@ -77,6 +84,9 @@ class Gaps:
         With None they have inputs of their own instead, after the others. The outputs are the
         decision at rest in the state, and then before each clock's edge. Any tick acts on the clock
         `tick_on`, where 0 is the sample's own.
+
+        The new circuit has no input for valid. Where the junk is a symbol, `given` is empty on idle
+        clocks, so the constants of `quiet` apply.
         """
         circuit, own = self._circuit, self._circuit.inputs - 1
         builder = Builder(circuit.registers, own + (junk is None) * idle * self._junk_bits)
@@ -131,6 +141,7 @@ class Gaps:
         It adds a copy of the circuit to `builder`, on the literals `state` and any `tick`. Every
         other input is the constant that `drive` has for it.
         """
+        # The module's row of inputs begins with reset and clear, which this circuit lacks.
         levels = self._wired.inputs(drive)[-self._circuit.inputs :]
         inputs = [CONSTANTS[level] for level in levels]
         inputs[1 : 1 + len(given)] = given

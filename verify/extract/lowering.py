@@ -5,6 +5,11 @@ is refused, such as a second clock, a combinational loop, or a latch whose value
 
 A `Builder` makes the graph. In a literal, the lowest bit says that it is inverted, and the rest is
 its node.
+
+A netlist's flip-flop takes `data` on its clock's edge, and holds `loaded` while its asynchronous
+`load` is 1. A latch is one with only that load, which is its gate. `faults` says why a net cannot
+be analyzed. `cone(roots, leaves)` has the nets behind `roots`, as far back as `leaves`, and
+`Builder.choose(low, high, select)` is a multiplexer.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -53,6 +58,9 @@ def lower(
     """Return the circuit that drives `outputs` and `registers`, with the nets `ties` held constant.
 
     Any net can be one of `inputs`. Whatever cannot affect the result is left out, faults too.
+
+    The `registers` come first in the state, and stay even if no output reads them. `clock` is None
+    for a module without that port.
     """
     logic = _Logic(netlist, inputs, ties or {}, outputs, registers)
     circuit = logic.circuit
@@ -116,6 +124,9 @@ class _Logic:
         The state is `registers` and every other net of the cone that has a driver but no gate. The
         nets are then translated in topological order. An asynchronous load is a multiplexer both
         after its flip-flop, where it acts at once, and before it, where it is stored.
+
+        The clock and the faulty nets have no next value, and get 0. `lower` refuses them if they
+        stay.
         """
         constants = _CONSTANTS | {bit: TRUE if high else FALSE for bit, high in ties.items()}
         given = {*inputs, *constants}
@@ -155,7 +166,11 @@ class _Logic:
 
 
 def _in_topological_order(netlist: Netlist, nets: Sequence[Bit]) -> list[Bit]:
-    """Return `nets` and their operands, each after all that affects it within a clock."""
+    """Return `nets` and their operands, each after all that affects it within a clock.
+
+    A flip-flop's data acts only on the next clock, so just its load counts. A loop is refused by
+    one of its nets, a named one if there is any.
+    """
     needs = {bit: gate.operands for bit, gate in netlist.gates.items()}
     needs |= {bit: (each.load, each.loaded) for bit, each in netlist.flip_flops.items()}
     try:
@@ -172,7 +187,7 @@ def _require_one_clock(
 
     An edge is the literal of a flip-flop's clock, inverted if it is the rising one. So the falling
     edge of an inverted clock equals the rising edge of the clock itself. All must have the node of
-    `clock`.
+    `clock`. Without a clock the node is −1, which none has.
     """
     edges: dict[int, Bit] = {}
     for bit in registers:

@@ -2,6 +2,11 @@
 
 `Running` searches the module's states between resets, and its `outputs` are indexed by state,
 column of moves, and clock within a step. `Wired` has the circuit with all its pins.
+
+A machine's `delay` is the steps that a word spends in a pipeline before it is read. In a machine or
+a graph with a timer, `lengths` has the clocks of each state's period. `running.counter` lists the
+registers that became that timer, and `running.widened` fills in the registers that the search left
+out, with a given symbol in any pipeline.
 """
 
 from collections.abc import Iterable
@@ -49,6 +54,9 @@ class Extraction:
         """The Moore machine. An output that depends on the sample is kept in its state.
 
         If the timer runs on through a reset, each start with a long period may begin at any phase.
+
+        `showing` pairs each state with the output of the move that led to it, which is its
+        decision.
         """
         running, machine = self.running, self.running.machine
         if isinstance(machine, TimedMachine) and _timer_outlives_reset(running):
@@ -79,6 +87,9 @@ def extract(
     If a reset clears every register, one search is enough. Otherwise each state that a reset can
     leave, with the same decision as at power-up, becomes a further start. That is repeated until no
     new start turns up.
+
+    `step` says which clocks make one step of the machine. Beyond `whole_up_to` states, a long
+    counter is set aside as a timer. A decision that is x at power-up counts as 0.
     """
     _require_no_race(wired)
     running = Running(wired, np.array([wired.power_up, *also]), step, whole_up_to)
@@ -105,6 +116,9 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
 
     A timer that runs on stands for all its phases, so it is x during the reset. It is then put
     back, with all that depends on it. Its long stretches stand for the brief ones between them.
+
+    So where the timer outlives reset, only states whose period has two clocks or more become
+    starts, unless there are none. The rows are all the graph's states, once for each of `symbols`.
     """
     wired, graph = running.wired, running.found.graph
     # Words on their way in are all zeros, and then all ones.

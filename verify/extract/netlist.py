@@ -110,14 +110,21 @@ class Netlist:
         return sorted(set(names))
 
     def words(self, bits: Sequence[Bit]) -> list[list[int]]:
-        """Group the positions in a circuit's registers `bits` by the signal that they belong to."""
+        """Group the positions in a circuit's registers `bits` by the signal that they belong to.
+
+        Bits without a name form one group.
+        """
         words: dict[str | None, list[int]] = {}
         for index, bit in enumerate(bits):
             words.setdefault(self.names.get(bit), []).append(index)
         return list(words.values())
 
     def origin(self, bit: Bit) -> Bit:
-        """Follow a net back through ports and assignments, and return the first that is named."""
+        """Return the named net furthest back that `bit` is a plain copy of, or else `bit` itself.
+
+        It follows `$buf` gates, which are ports and assignments. Each has one operand, so the
+        search is a single path, and the last net that it yields is the end.
+        """
 
         def named_source(bit: Bit) -> Iterable[Bit]:
             kind, operands = self.gates.get(bit, ("", ()))

@@ -120,6 +120,7 @@ def holding(circuit: Circuit, levels: Trits) -> Circuit:
     """
     builder = Builder(circuit.registers, circuit.inputs - len(levels))
     inputs = np.pad(levels, (0, len(builder.inputs)), constant_values=UNKNOWN)
+    # `constants` is x for a register that can change, and `get` then falls back on its literal.
     registers = map(CONSTANTS.get, circuit.constants(inputs), builder.registers)
     leaves = [*registers, *(CONSTANTS[level] for level in levels), *builder.inputs]
     return builder.circuit(builder.copy(circuit, leaves), circuit.initial)
@@ -176,7 +177,8 @@ def without_first_stage(circuit: Circuit) -> Circuit | None:
 def at_the_front(circuit: Circuit) -> tuple[Circuit, Circuit]:
     """Cut `circuit` in two: the logic of the inputs alone, and the rest, which that one drives.
 
-    The first has an output for each input of the second. Its registers are idle.
+    The first has an output for each input of the second. It keeps the registers, but reads none,
+    and their next values are 0.
 
     A node is in front if it depends on some input and on no register. The cut is those of them that
     a later gate or a root reads.

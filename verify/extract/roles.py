@@ -3,6 +3,10 @@
 A *role* is such a purpose: clock, reset, valid, tick_port, sample, decision or clear. Any other
 input is held at a value (`set`), or is high at random (`chance`). A leading `!` on a port's name
 makes it active low.
+
+`Roles` has the user's text for each role, or None if none was given. Its `set` and `chance` are
+keyed by such texts, and `values` has what the sample port carries for each symbol. `word` is the
+samples on each clock, which `input` says come as "flags" or as a "count".
 """
 
 import re
@@ -129,6 +133,9 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
 
     The ports that the user named are taken first. Each other role then looks for its usual name
     among the inputs that are still free.
+
+    `alphabet` is the number of symbols. `clear` cannot be named, and is looked for only if the
+    alarm is to latch. `claimed` runs twice, since the usual names add to `named` in between.
     """
     named = {
         role: _pin(netlist, text, role)
@@ -183,6 +190,9 @@ def _pin(netlist: Netlist, text: str, role: str) -> Pin:
     The decision is an output or an inner signal, and every other role is an input. A name is tried
     whole before it is read as one bit of a signal. One that is missing, or too wide for its role,
     is refused with a hint.
+
+    `netlist.indexed` has each signal's nets by their index in the source. A decision may have the
+    bits to number `MAX_HYPOTHESES`, the sample and a held input any number, and the others one.
     """
     name, option = netlist.canonical_name(text.removeprefix("!")), f"--{role.replace('_', '-')}"
     direction = "output" if role == "decision" else "input"
@@ -287,7 +297,10 @@ def _symbols(sample: Pin, roles: Roles, alphabet: int) -> tuple[int, ...]:
 
 
 def _number(value: int | str, pin: Pin) -> int:
-    """Read a port's value, which is written as in Python or as in Verilog."""
+    """Read a port's value, which is written as in Python or as in Verilog.
+
+    The result is the bits that `pin` carries, so a negative number is in two's complement.
+    """
     text = str(int(value) if isinstance(value, bool) else value).strip().lower()
     try:
         based = re.fullmatch(r"\d*'([bodh])(\w+)", text)

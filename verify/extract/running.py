@@ -3,6 +3,10 @@
 `Wired` has the whole circuit, whose inputs are reset, clear, valid, the sample, any random inputs
 and the tick, in that order. A `Drive` says what they carry on one clock. The *core* is what is left
 of that circuit to search.
+
+`Wired.inputs` turns a drive into a row of trits, and `Wired.held` steps states through so many
+clocks of one drive. `pins.symbols` and `pins.events` list the values of the sample port and of the
+random inputs. `holding` fixes a circuit's first inputs, which it then no longer has.
 """
 
 from dataclasses import dataclass, replace
@@ -112,6 +116,10 @@ class Running:
         events. With `any_valid`, each event is followed by its twin with valid low, which has the
         chance 0. A graph with a timer has two columns for each: an ordinary clock's, and then a
         tick's.
+
+        A random input has one chance, or one under each decision that may be the right one. In that
+        case `chances_under` has the events' chances for each such decision. The graph lists its
+        starts first.
         """
         pins, core, graph = self.wired.pins, self._core, self.found.graph
         valids = (1, 0) if self.step.any_valid else (1,)
@@ -135,7 +143,10 @@ class Running:
 
     @property
     def counter(self) -> list[Bit]:
-        """The module's own registers that became the timer."""
+        """The module's own registers that became the timer.
+
+        The counter that was added to drive a tick port is not in the netlist, and so is left out.
+        """
         bits = (self._core.circuit.registers[place] for place in self.found.counter)
         return [bit for bit in bits if bit in self.wired.netlist.flip_flops]
 
@@ -207,6 +218,9 @@ class Running:
         Each input stage that retiming removes adds a clock of delay. The logic that reads only the
         inputs is then cut off, and evaluated for each number of ones. The distinct results are the
         letters, and become the inputs of the rest.
+
+        Stages are removed only if the word is the sole input, with no random one and no valid. With
+        `any_valid`, valid is input 0, so the flags begin at input 1 and not at 0.
         """
         circuit, starts, delay, pins = whole.circuit, whole.starts, 0, self.wired.pins
         is_word_alone = len(self._drives) == len(pins.symbols)
@@ -215,7 +229,9 @@ class Running:
             circuit, starts, delay = ahead, starts[:, circuit.places_of(ahead.registers)], delay + 1
         front, rest = at_the_front(circuit)
         if pins.roles.input == "flags":
-            require_symmetric(circuit, front, pins.sample, self.wired.netlist, self.step.any_valid)
+            require_symmetric(
+                circuit, front, pins.sample, self.wired.netlist, first=self.step.any_valid
+            )
         read = front.step(front.initial, whole.inputs)[1].reshape(len(pins.symbols), -1)
         kept, letters = distinct(read)
         return _Core(

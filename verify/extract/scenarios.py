@@ -5,6 +5,16 @@ is found clock by clock, and then stepped from sample to sample.
 
 The *junk* in a gap is tried as the first symbol and, if the module reads it, as the last (−1) too.
 An output *flickers* if it can change twice between two samples.
+
+`timing.clocks` is the clocks to a sample, or None without a clock rate. It need not be whole, and
+`whole_neighbours` gives the whole numbers on both sides, the nearer first. A `Step` is the clock of
+a sample and so many idle ones, and its `tick` is in steps. A scenario's is in clocks.
+
+Scenarios with the same clocks, tick and `setting` are views of one run. One is `composed` if its
+steps were put together from single clocks, and `rounded` if it only stands next to what was stated.
+A `caveat` says why it can show a miss but no pass. `skew` is the part of a step by which a wrong
+episode can be longer or shorter than it looks. It `can_be_replayed` if a bench that holds each
+sample, and reads as a step ends, sees the same.
 """
 
 from collections.abc import Iterator
@@ -49,6 +59,10 @@ class ModuleScenario(Scenario):
         """The machine with its equal states merged, if that pays.
 
         A shift register has few states that differ, and all of its own are too densely connected.
+
+        A machine with a free-running timer and few enough states is analyzed as it is. Any other
+        goes to `tables.analyzable`, which puts it in a form that the analysis can take, or refuses
+        it. `least` is the merged machine, and `in_order_of_phase` only renumbers states.
         """
         if isinstance(self.machine, TimedMachine):
             is_free = self.machine.is_free and self.machine.states <= MAX_TIMED_STATES
@@ -57,7 +71,11 @@ class ModuleScenario(Scenario):
         return analyzable(in_order_of_phase(self.least if is_worth_it else self.machine))
 
     def resets(self) -> Iterator[tuple[str, int]]:
-        """Give the worst decision after power-up, and after a reset from any running state."""
+        """Yield the highest decision after power-up, and after a reset from any running state.
+
+        Each comes after the words that introduce it in a message. A module with no reset port gives
+        its lowest at power-up. `after_reset` is None if a reset leaves nothing of an earlier state.
+        """
         found = self.extraction
         at_power_up = found.machine.decisions[found.machine.starts]
         # Without a reset, a start value that nobody gave is no fault.
@@ -71,6 +89,8 @@ class ModuleScenario(Scenario):
 
         The result is the first fault that `Clearing` finds, or None, as it is without a `clear`
         port.
+
+        Each of `places` is the level of valid beside the clear, and the idle clocks that follow it.
         """
         running, gap = self.extraction.running, self.clocks - 1
         places = {(True, gap), (False, gap - 1), (False, 0)} if gap else {(True, 0)}
@@ -84,6 +104,8 @@ class Scenarios:
 
     Without a clock rate, those are the gaps in `valid` that make a difference, as long as the
     module comes to rest in them.
+
+    Where idle clocks are unrolled, a long counter becomes a timer only beyond `whole_up_to` states.
     """
 
     wired: Wired
@@ -124,6 +146,8 @@ class Scenarios:
 
         A module with `clear` gets at least one idle clock, so that clear is tried in a gap too.
         One with a tick gets one more, so that a tick can find it at rest.
+
+        A module without `valid` has no gaps, and gets 0.
         """
         pins = self.wired.pins
         if not pins.valid.bits:
@@ -155,11 +179,13 @@ class Scenarios:
         return self.timing.ticks(clocks) if self.wired.pins.tick_port.bits else [None]
 
     def _at(self, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
-        """Yield the scenarios with a sample every so many `clocks`, and a tick every `tick` of
-        those.
+        """Yield the scenarios with a sample every so many `clocks`, and a tick every `tick` clocks.
 
         The idle clocks are unrolled if there are none, or if the module comes to rest in them and
         has no tick. Otherwise the machine of single clocks is found, and its moves are composed.
+
+        `Clocked` does that, and divides a timer's period by `ratio`, the unrounded clocks to a
+        sample, or by `clocks` if that is None.
         """
         has_valid = bool(self.wired.pins.valid.bits)
         if clocks == 1:
@@ -177,14 +203,20 @@ class Scenarios:
         )
 
     def _unrolled(self, step: Step, clocks: int) -> Iterator[ModuleScenario]:
-        """Yield the scenarios whose circuit has the idle clocks of `step` unrolled."""
+        """Yield the scenarios whose circuit has the idle clocks of `step` unrolled.
+
+        `clocks` is the real length of a step, which can be more than was unrolled. `from_outputs`
+        counts how often the output changes within each step.
+        """
         idle = step.idle
         # Where a longer gap is the same, one more clock still lets more junk in.
         reads_junk = idle > 0 and self.gaps.reads_junk(idle + (idle == self.longest_gap))
         for junk in (0, -1)[: 1 + reads_junk]:
             found = self.extraction(step._replace(junk=junk))
             tick = step.tick and step.tick * clocks
-            scenario = ModuleScenario(found.machine, clocks, tick, step.tick_on, extraction=found)
+            scenario = ModuleScenario(
+                found.machine, clocks, tick, setting=step.tick_on, extraction=found
+            )
             if idle:
                 sampled = from_outputs(found.machine, found.outputs)
                 yield from self._views(scenario, sampled, reads_junk)
@@ -211,6 +243,10 @@ class Scenarios:
 
         At its briefest, a value that the output only passes through counts for its whole step. The
         step after it then shows an older value, which the view at each step's end makes up for.
+
+        `sampled.spread` is the clocks from the earliest change of the output in a step to the
+        latest. It `flickers_seldom` if it changes at most twice in a step, and never twice in two
+        steps in a row. `merges` says that two wrong episodes can still look like one.
         """
         pins, caveat = self.wired.pins, None
         if reads_junk:

@@ -52,6 +52,8 @@ def explore(circuit: Circuit, starts: Trits, letters: Trits, most: int = MAX_STA
 
     The arrays are made at their largest, and the compiled `_search` fills them. `states` has a
     spare row, into which each successor is written before it is known to be new.
+
+    The limit is lower than `most` where the table of moves or the stored bits would be too many.
     """
     registers = len(circuit.registers)
     limit = min(most, MAX_STATES, MAX_MOVES // len(letters), MAX_STORED_BITS // max(registers, 1))
@@ -96,7 +98,8 @@ def _search(
 
     `states` is itself the queue, and an edge has the number state·letters + letter. The 64 edges
     are simulated at once. Each successor is written to the first free row, and stays there only if
-    the hash table has no equal row.
+    the hash table has no equal row. `evaluate` turns each row of `leaves` (state, then inputs) into
+    one of `results` (next state, then outputs), with `may` as its scratch space.
     """
     registers, inputs = states.shape[1], letters.shape[1]
     slots = np.zeros(2 * MAX_STATES, np.int32)

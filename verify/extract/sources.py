@@ -52,7 +52,10 @@ class Sources:
 
     @classmethod
     def of(cls, module: "Paths | Elaboratable", include: Paths = ()) -> "Sources":
-        """Return the sources of `module`: a file, several files, or a design in Amaranth."""
+        """Return the sources of `module`: a file, several files, or a design in Amaranth.
+
+        `include` has the further folders in which to look for the files that it names.
+        """
         if hasattr(module, "elaborate"):
             from fewbits.verify.extract.amaranth_design import to_rtlil  # slow to import
 
@@ -96,6 +99,7 @@ class Sources:
         self.paths[name] = path
 
         def redirect(reference: re.Match[str]) -> str:
+            """Return `reference`, which is some lead-in and a file's name, with the copy's name."""
             # A name that leads nowhere may be in a comment. If it is not, Yosys gives its line.
             places = (folder / reference[2] for folder in (path.parent, *self._folders))
             found = next(filter(Path.is_file, places), None)
@@ -107,6 +111,7 @@ class Sources:
 
 
 def _paths(given: Paths) -> list[Path]:
+    """Return one path or several as a list, and refuse anything else."""
     try:
         return list(map(Path, [given] if isinstance(given, str | os.PathLike) else given))
     except TypeError:
@@ -114,7 +119,10 @@ def _paths(given: Paths) -> list[Path]:
 
 
 def _read(path: Path) -> str:
-    """Return the text of a source file, with its line ends as LF."""
+    """Return the text of a source file, with its line ends as LF.
+
+    `json.detect_encoding` tells UTF-8, UTF-16 and UTF-32 apart by the first bytes of any text.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(MAX_SOURCE_BYTES + 1)

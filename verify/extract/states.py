@@ -59,6 +59,9 @@ def find_states(
     A plain search goes first, and gives up early unless the registers are so few that it must fit.
     Then each candidate is tried, and the first that works is taken. Each failure is noted as an
     obstacle, and the first of those explains a refusal.
+
+    A candidate's `stepping` is 0 if no input reaches it, and otherwise the number of its bits that
+    count by one. Registers with no name are taken for the counter that was added to drive a tick.
     """
 
     def whole(most: int) -> States:
@@ -79,7 +82,9 @@ def find_states(
         name = f"the register {' with '.join(names(bits))}" if names(bits) else "the tick"
         try:
             search = StretchSearch(circuit, letters, LongCounter(circuit, words, bits, stepping))
-            timed: Any = _from_every_start(search.graph, starts, MAX_STRETCHES.bit_length())
+            timed: Any = _from_every_start(
+                search.graph, starts, most_unknown=MAX_STRETCHES.bit_length()
+            )
         except TooManyStatesError:
             others = ", ".join(names(set(range(count)) - set(bits)))
             obstacles.append(
@@ -111,9 +116,10 @@ def find_states(
 
 
 def _from_every_start(search: Callable[[Trits], Graph], starts: Trits, most_unknown: int) -> States:
-    """Run `search` with the unknown bits of `starts` as x, or for all their values if the x shows.
+    """Run `search` with the unknown bits of `starts` as x, or else for all their values.
 
-    Those values are tried only if they are fewer than 2^most_unknown.
+    The values are tried if the x reaches an output, and they add fewer than 2^most_unknown starts.
+    If they add more, or none since the x has another cause, the error stands.
     """
     further_starts = sum(2**unknown - 1 for unknown in (starts == UNKNOWN).sum(axis=1).tolist())
     try:

@@ -6,6 +6,11 @@ the signal's logic: the edge is set to 1 or to 0, and the constants are propagat
 
 A net is a number, and a constant is a string such as "0". A multiplexer's operands are its input
 for 0, its input for 1, and its select.
+
+Each signal of the source is driven by a `$buf` gate. A `FlipFlop` takes a `ClockEdge`, its data and
+a `_Load`, in that order. A string in place of a net's driver is a *fault*: the reason to refuse the
+module if that net matters. `cone(roots, leaves)` has the nets behind `roots`, as far back as
+`leaves`.
 """
 
 from collections import defaultdict
@@ -136,7 +141,10 @@ def _signals(netlist: Netlist) -> dict[Bit, Bit]:
 
 
 def _traced(netlist: Netlist, edge: ClockEdge) -> ClockEdge:
-    """Return the same edge of the net before any buffers and inverters."""
+    """Return the same edge of the net before any buffers and inverters.
+
+    Each inverter turns a rising edge into a falling one, or back. `seen` ends a loop of such gates.
+    """
     seen = set()
     while (gate := netlist.gates.get(edge.net)) and len(gate.operands) == 1 and edge not in seen:
         seen.add(edge)
@@ -159,6 +167,11 @@ def _load(netlist: Netlist, signal: Bit, source: Bit) -> _Load:
         return gate.operands[:2] if gate and gate.kind == "$_MUX_" else ()
 
     def join(bit: Bit, loads: list[_Load]) -> _Load:
+        """Return the load of the net `bit`, from the `loads` of its two branches.
+
+        A leaf has none. It always loads its own value, as does a multiplexer whose branches both
+        always load. If neither ever does, the value does not matter, and is "0".
+        """
         if all(load.when == "1" for load in loads):
             return _Load("1", bit)
         (low, high), select = loads, netlist.gates[bit].operands[2]
@@ -180,6 +193,7 @@ def _assuming(
     """
 
     def rebuild(bit: Bit, operands: list[Bit]) -> Bit:
+        """Return the gate of `bit` on these new `operands`, or `bit` itself if none has changed."""
         if not operands or tuple(operands) == gates[bit].operands:
             return bit
         return _gate(netlist, gates[bit].kind, *operands)

@@ -6,6 +6,10 @@ not grow with the period. Where the counter's value will never be read, it is re
 
 An *entry* is a value of the registers with which a stretch begins. Its *members* are all that the
 entries lead to while the counter counts on. A *letter* is one row of inputs.
+
+`LongCounter.stretch` gives a stretch's `clocks`, the counter's value on the `last` of them, and the
+one `beyond`. `LongCounter.following` gives its next value. A counter `is_free` if no input reaches
+it, so that nothing ever loads it.
 """
 
 from collections import defaultdict
@@ -82,6 +86,9 @@ class StretchSearch:
 
         Entries wait in a queue, grouped by their counter's value. Adding one group's stretch queues
         the entries that it leads to. At the end the states are numbered, with the starts first.
+
+        An endless stretch gets the length 1, since its last clock is like any other. A move
+        restarts the timer if it leads to an entry, whose `clocks` are still None.
         """
         self._nodes: dict[_State, _Node] = {}
         # The clocks of the stretch that each entry begins, and the entries that are yet to be
@@ -170,6 +177,9 @@ class StretchSearch:
         Each letter gives two moves in turn. On an ordinary clock, the state stays in the stretch if
         the counter counts on, and otherwise enters a new one. On the last clock the counter is at
         `last`, and every move enters a new one.
+
+        A stretch of 1 clock has only its last, so no move stays in it. An endless one, of 0
+        `clocks`, has no last, and repeats the ordinary moves in that place.
         """
         afters, outputs = self._step(registers)
         if UNKNOWN in outputs:

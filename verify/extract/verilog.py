@@ -1,4 +1,9 @@
-"""Has Yosys read Verilog or SystemVerilog through its slang front end, and returns a `Netlist`."""
+"""Has Yosys read Verilog or SystemVerilog through its slang front end, and returns a `Netlist`.
+
+The scripts end in `TO_GATES`, which reads the files `RULES` and writes the gates as JSON, or in
+`TO_VERILOG`, which writes one flat module to `core.v`. Where no top is named, slang takes every
+module that no other instantiates, and `only_top` refuses more than one.
+"""
 
 import json
 import re
@@ -58,7 +63,11 @@ class VerilogReader:
         return to_netlist(top, tops[top], self._place)
 
     def for_synthesis(self, top: str | None, parameters: Mapping[str, str]) -> str:
-        """Return the module `top`, at these `parameters`, as `TO_VERILOG` writes it."""
+        """Return the module `top`, at these `parameters`, as `TO_VERILOG` writes it.
+
+        `_finds_resets` says that `_read` had to hide the asynchronous resets from slang. Only a
+        netlist gets those back, so such a module is refused here.
+        """
         with workspace_with({}) as folder:
             self._read(_READ + TO_VERILOG, top, parameters, folder)
             if self._finds_resets:
@@ -160,6 +169,7 @@ def _errors(folder: Path) -> list[str]:
 
 
 def _require_name(name: str, what: str) -> str:
+    """Return `name` if it is a plain identifier. `what` it names is for the refusal."""
     if not re.fullmatch(_NAME, name, re.ASCII):
         raise InputError(f"{name!r} cannot name a {what}: use letters, digits and _")
     return name

@@ -1,6 +1,10 @@
 """A module's gates with their pins, and what a reset leaves in its registers.
 
 The simulation has three values, so a register that is x may hold anything.
+
+`Pins` has the nets of each role, and none for a port that the module lacks. A `Drive` says what the
+inputs carry on one clock, and `pins.quiet` is one with a quiet sample. `Circuit.step` gives the
+next states and then the outputs, with a row for each state.
 """
 
 from functools import cached_property
@@ -18,6 +22,10 @@ class Wired:
     """The gates behind a module's decision, as a `circuit` whose inputs are those of `Drive`."""
 
     def __init__(self, netlist: Netlist, pins: Pins) -> None:
+        """Lower the gates behind the decision, with the inputs that the user set held constant.
+
+        The other inputs come in the order of `pins.driven`, and any drive serves to list them.
+        """
         self.netlist, self.pins = netlist, pins
         self.circuit: Circuit = lower(
             netlist,
@@ -49,6 +57,8 @@ class Wired:
         """How long reset is held, which is enough to flush any pipeline.
 
         No pipeline has more stages than the circuit has registers.
+
+        A module without a reset port gets 0.
         """
         return len(self.circuit.registers) + 1 if self.pins.reset.bits else 0
 
@@ -59,7 +69,11 @@ class Wired:
 
     @cached_property
     def reset_needs_valid(self) -> bool:
-        """Whether some register is set by reset and the enable together, and by neither alone."""
+        """Whether some register is set by reset and the enable together, and by neither alone.
+
+        The enable is `valid`. If so, a reset acts only while that is high, and `in_reset` raises
+        both.
+        """
         both, reset_alone, valid_alone = (
             self._settled_by(Drive(reset=reset, valid=valid))
             for reset, valid in ((True, True), (True, False), (False, True))
@@ -73,7 +87,10 @@ class Wired:
 
     @cached_property
     def outlives_reset(self) -> NDArray[np.bool_]:
-        """For each register, whether reset can leave something of an earlier state in it."""
+        """For each register, whether reset can leave something of an earlier state in it.
+
+        None does in a module without a reset port, which is never reset.
+        """
         return ~self._settled_by(self.in_reset) & bool(self.pins.reset.bits)
 
     def after_reset(self, states: Trits) -> Trits:

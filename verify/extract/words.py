@@ -22,6 +22,10 @@ def require_symmetric(
 
     If `front` does not depend on the order, nothing behind it can. Otherwise the whole circuit is
     tested, as decision diagrams, and the refusal names two words that it tells apart.
+
+    `of_roots` gives a formula for each bit of the next state and of the output, and a variable for
+    each leaf, with the inputs first. `find_asymmetry` gives a change of order that matters, the
+    index of a formula that it alters, and the two words.
     """
 
     def asymmetry(logic: Circuit) -> Asymmetry | None:

@@ -70,7 +70,11 @@ def by_invariant(harness: str, claims: int) -> list[Verdict]:
 
 
 def by_correspondence(harness: str, claims: int) -> list[Verdict]:
-    """Prove one claim about two copies of a design, whose registers pair off."""
+    """Prove one claim about two copies of a design, whose registers pair off.
+
+    Unlike in the other methods, the registers keep their initial values, and those without any
+    start at 0. `claims` must be 1.
+    """
     return _verdicts(_compile(harness, claims, _SAME_START)(f"dprove {_SECONDS}", range(2)))
 
 
@@ -130,6 +134,8 @@ def _abc(graph: bytes, goals: int, engine: str, asked: Sequence[int]) -> list[_S
     For each goal, the script ties the other outputs to 0, ORs all into one, and simplifies the
     graph before the engine runs. ABC is run through Yosys, so the script saves and restores the
     dummy design that Yosys gave it.
+
+    `graph` is the harness in the AIGER format, with one output for each of its `goals`.
     """
     script = ["write_blif dummy.blif"]
     for goal in asked:

@@ -48,7 +48,11 @@ def proof_of(core: Core, verilog: str, style: Style) -> CoreProof:
 
 
 def claims_about(core: Core, style: Style) -> Iterator[Claim]:
-    """Prove the inner cores of `core` at their full size, and then `core`, scaled down."""
+    """Prove the inner cores of `core` at their full size, and then `core`, scaled down.
+
+    `scaled_down` shrinks a core to what a model checker can handle, and leaves a decider as it is.
+    Each key of `parts` is the attribute of `core` that holds an inner core.
+    """
     small = core.scaled_down()
     proof = proof_of(small, export(small, style=style), style)
     for key, inner_style in proof.parts.items():

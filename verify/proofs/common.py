@@ -6,6 +6,11 @@ A *place* is the index of a flip-flop in the state. `Gates` gives `now` and `aft
 some places before and after a clock, and `require`, which refutes a claim unless a BDD is always
 true. `circuit.step` simulates a clock in 0, 1 and x, and returns the next states and the outputs.
 The circuit's last root, −1, is the decision's top bit.
+
+`not_reset(**ports)` gives the places that one clock with those ports may leave off their power-up
+values, where None makes a port x. `initial` gives the power-up value of some places as one number.
+`inputs()` is a row with reset and `clear` off, and x on the other ports. `refute_if` refutes a
+claim if its condition is true, and `require_rows` unless every row of a table is.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -32,6 +37,7 @@ class GateProof(Gates):
     parts: Mapping[str, Style] = {}
 
     def __init__(self, core: Any, verilog: str, style: Style) -> None:
+        """Read `verilog` as gates, and word the scope of a claim about every register value."""
         super().__init__(elaborate(Sources.of_text(verilog)), style)
         self.core = core
         bits = len(self.places)
@@ -39,7 +45,10 @@ class GateProof(Gates):
         self.every_state = f"all {values} register values"
 
     def claims(self) -> Iterator[Claim]:
-        """Try to prove each claim, and yield it with its outcome."""
+        """Try to prove each claim, and yield it with its outcome.
+
+        `hold` is about the clock enable. A core has a `tick_period` only if it has the port `tick`.
+        """
         core = self.core
         yield self.claim("reset", "One clock of reset gives the power-up state", self._reset)
         if core.synchronize:
@@ -76,8 +85,8 @@ class GateProof(Gates):
         return self.known(self.roots([-1]), self.free, "the decision can be x")[0]
 
     @property
-    def running(self) -> Formula:
-        """The condition that no latched alarm has stopped the core."""
+    def no_latched_alarm(self) -> Formula:
+        """The condition that no latched alarm has stopped the core. Without a latch it is true."""
         return ~self.decision if self.core.latch else self.true
 
     def require_rising_edges(self) -> None:
@@ -145,6 +154,10 @@ class GateProof(Gates):
 
         The register's bits, earliest first, are extended by the recurrence. The next value is that
         sequence without its first `width` bits.
+
+        The recurrence is s[t + length] = s[t] xor s[t + tap] for each tap, and a draw has `width`
+        bits. Other claims take the draw as an input, so this one takes the gates `whole`, with the
+        LFSR.
         """
         whole, lfsr = Gates(self.netlist, self.style, cut=False), self.core.lfsr
         sequence = whole.value(LFSR_REGISTER)
@@ -157,7 +170,10 @@ class GateProof(Gates):
 def _require_shifts(
     gates: Gates, places: list[int], start: int, name: str, shifted: Number
 ) -> None:
-    """Refute unless a shift register resets to `start`, and becomes `shifted` on valid clocks."""
+    """Refute unless a shift register resets to `start`, and becomes `shifted` on valid clocks.
+
+    On other clocks it must keep its value. `name` says what `start` is, for the message.
+    """
     misses_reset = gates.not_reset(reset=1, clear=None) & {*places}
     refute_if(gates.initial(places) != start or misses_reset, f"it does not start from {name}")
     for valid, wanted, fault in (

@@ -6,6 +6,12 @@ table shows whether every unused state leads back to one in use.
 `self.machine`, `self.timer` and `self.stages` list the flip-flops of the small machine, of any
 timer and of the front end's pipeline. `self.examples` has a word for each count that the gates or
 the model tell apart. A *setting* is one set of firmware's numbers.
+
+`self.model` is the analyzed machine. An example has its `word`, that word's `ones`, the model's
+`letter` for it, and the `state` that it leaves in the stages. `self.inputs` makes a row of inputs
+that is x but for the ports given and an inactive reset and clear, and `self.ports` has each port's
+positions in it. Any LFSR is cut out, and its register is the input `lfsr`, with the draw in its low
+bits. `require_rows` refutes the claim unless every row of a table is true.
 """
 
 import logging
@@ -46,6 +52,8 @@ class DeciderProof(FrontEndProof):
         """Refuse a decider that is too large, and otherwise prove each claim.
 
         A case is one example, under one stimulus, from one value of the machine's flip-flops.
+
+        The cases are counted for the first setting.
         """
         if (bits := len(self.machine)) > MAX_REGISTER_BITS:
             raise InputError(
@@ -109,6 +117,9 @@ class DeciderProof(FrontEndProof):
         """Refute unless every state can reach one that reset leads to, or a latched alarm.
 
         It searches the table of the gates' moves, with each letter held for a whole period.
+
+        A decision above 0 counts as in use only if the core latches it. `distances_to` gives
+        `NEVER` for a state with no way to those.
         """
         for hardware, _ in self.tables:
             in_use = hardware.reached() | self.core.latch & (hardware.decisions > 0)
@@ -117,7 +128,10 @@ class DeciderProof(FrontEndProof):
 
     @cached_property
     def tables(self) -> list[tuple[Machine, Machine]]:
-        """The gates' machine and the analyzed one for each setting, on the `examples`."""
+        """The gates' machine and the analyzed one for each setting, on the `examples`.
+
+        The analyzed machine's letters are picked out so that in both, letter n is example n.
+        """
         letters = [example.letter for example in self.examples]
         models = [model.with_tables(model.tables[:, letters]) for model in self.models]
         return [(self._tabulate(setting, model), model) for setting, model in enumerate(models)]
@@ -129,6 +143,8 @@ class DeciderProof(FrontEndProof):
         not matter. The result fills `moves[state, letter, event, table]`, where the last axis has
         an ordinary clock and, with a timer, a tick. An entry is −1 until it is set, and all stimuli
         of one event must agree on it.
+
+        `with_timer` adds a timer of the model's period, or none if that is 1.
         """
         start, states = self.initial(self.machine), self.unknown_states(1 << len(self.machine))
         states[:, self.machine] = all_codes(len(self.machine))
@@ -155,6 +171,9 @@ def _whole_periods(machine: Machine) -> NDArray[np.int32]:
     A period is `period` − 1 ordinary moves, and then the move on a tick, which is the last of
     `tables`. `reached[state, letter]` starts as the state itself. A machine with a timer has only
     the random event 0.
+
+    One without a timer has no period, and its `edges` are its single moves, in a row for each
+    state.
     """
     if machine.period is None:
         return machine.edges

@@ -16,6 +16,9 @@ def telling_input(first: Machine, second: Machine) -> list[int] | None:
 
     The two tables are stacked into one, with the second's states numbered after the first's. From
     the pair that differs, the links back to row 0 give the samples in reverse.
+
+    A machine's `edges` has a row for each state, with its moves for each sample in turn. Both must
+    have the same samples, and under each the same draws and ticks.
     """
     moves = np.concatenate([first.edges, second.edges + first.states], dtype=np.int32)
     decisions = np.concatenate([first.decisions, second.decisions])

@@ -10,6 +10,10 @@ or a gate in the graph.
 A *literal* is twice a node, plus one if it is inverted. The circuit's *roots* are the literals of
 each place's next value, and then of the decision's bits. A `Formula` is a BDD, and a `Number` is a
 list of them, lowest bit first.
+
+From `Diagrams` come `variables`, which makes a BDD variable for each node of some words, and
+`evaluate`, which gives None for a literal that depends on a node without a value. `circuit.step`
+gives the next states and then the outputs.
 """
 
 from collections.abc import Iterable, Sequence
@@ -52,6 +56,10 @@ class Gates(Diagrams):
         """Lower `netlist` to a graph, with its ports' bits as inputs in order, but for the clock.
 
         What is cut is listed among the inputs, and left out of the registers.
+
+        `lower` keeps the `registers` that it is given even if the decision does not read them, so
+        that the claims cover those too. A core without a synchronizer or an LFSR has no wires of
+        those names.
         """
         self.netlist, self.style = netlist, style
         nets = {name: list(port.bits.values()) for name, port in netlist.inputs.items()}
@@ -99,6 +107,8 @@ class Gates(Diagrams):
         """Return a row of inputs. Unless given, reset and `clear` are off and all others are x.
 
         A value of None leaves its port x, and a port that the module lacks is ignored.
+
+        `reset` says whether reset is active, whichever level the style gives that.
         """
         row = np.full(self.circuit.inputs, UNKNOWN, np.uint8)
         given = {self.style.reset_port: reset != self.style.active_low, "clear": 0} | values
@@ -123,6 +133,9 @@ class Gates(Diagrams):
         """Return each state's decision, which may depend on no input but an asynchronous reset.
 
         The inputs are x, so a decision that comes out known depends on none.
+
+        An asynchronous reset acts on the decision at once, so it is held off. A synchronous one is
+        x.
         """
         free = ["clear"] if self.style.asynchronous else ["clear", self.style.reset_port]
         _, found = self.circuit.step(states, self.inputs(**dict.fromkeys(free)))

@@ -32,6 +32,9 @@ class HarnessProof:
     ) -> Iterator[Claim]:
         """Run the model checker's `method` on one harness, and yield its claims.
 
+        Two macros describe the subject's reset. `RESET` connects its port to the harness's `rst`,
+        and `AT_ONCE` says that it is asynchronous. Each module is renamed as the harness expects.
+
         Args:
             statements: What each claim says, by its name, in the order of the harness's goals.
             method: One of the functions of `checker.py`.

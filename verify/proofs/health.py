@@ -5,7 +5,8 @@ source, and (b) it probably catches a *weakened* one, which has lost half its en
 
 A number here is a list of BDDs, lowest bit first, so [] is 0. `value` gives a register or a port
 now, and `after` gives flip-flops after a clock. `following` adds one, `either` is a multiplexer,
-and `running` says that no alarm is latched.
+and `require` refutes the claim unless a BDD is always true. `register` gives the indices of a
+register's flip-flops, and none if the core has no such register.
 """
 
 import math
@@ -61,6 +62,10 @@ class ApprovedTestsProof(_HealthProof):
         `expected` has each register's next value by the standard. From every state below both
         cutoffs, the alarm must rise just when an expected count reaches its cutoff. Otherwise every
         register must take its expected value.
+
+        The repetition count test has the `previous` sample, and the `run` of equal ones. The
+        adaptive proportion test has the `position` in its window, the window's `first` sample, and
+        the `count` of those like it. `failed` is the latched alarm.
         """
         self.require_zero_start()
         shown = {name: self.value(name) for name in ("run", "position", "count", "sample")}
@@ -77,7 +82,7 @@ class ApprovedTestsProof(_HealthProof):
         is_alarm = self.equal([self.decision], self.value("failed"))
         self.require(is_alarm, "the decision is not the alarm")
         fires = self._fails(expected["run"], expected["count"])
-        in_use = self.running & ~self._fails(run, count)
+        in_use = self.no_latched_alarm & ~self._fails(run, count)
         self.require(in_use.imp(self.becomes("failed", [fires])), "it misjudges", **shown)
         for name, value in expected.items():
             steps = self.becomes(name, value)
@@ -96,10 +101,21 @@ class SmallTestProof(_HealthProof):
     """Shows that the gates treat all values alike, so that a match and a miss tell all.
 
     The standard's criteria are computed from those moves of the gates, not from the core's keys.
+
+    The test keeps a `candidate` value and a `count`. A sample that equals the candidate is a
+    *match*, and raises the count, which is the alarm from `core.top` up. A *miss* lowers it. If it
+    would go below 0, or after too many `misses` in a row, the sample is *taken* as the candidate,
+    with a count of 0.
     """
 
     def own_claims(self) -> Iterator[Claim]:
-        """Yield the claims about the gates' moves, and then the standard's criteria."""
+        """Yield the claims about the gates' moves, and then the standard's criteria.
+
+        `core.likeliest` is the highest chance of a value at the claimed entropy, and
+        `core.weakened` that at half of it. `core.alpha` is the allowed rate of false alarms, and
+        `core.width` the bits of a sample. Each `claim` has a name, a statement, a check, and the
+        cases that it covers.
+        """
         core, unlatched = self.core, "every state without an alarm"
         statement = "It sees only whether a sample equals its candidate"
         yield self.claim("alike", statement, self._alike)
@@ -138,7 +154,11 @@ class SmallTestProof(_HealthProof):
         refute_if({*deciding} & {*places}, "the decision depends on the candidate")
 
     def _machine(self) -> None:
-        """Refute unless the gates' moves on a match and a miss are those of the core's table."""
+        """Refute unless the gates' moves on a match and a miss are those of the core's table.
+
+        Both have a row for a match and one for a miss, by state. A state's count is its number
+        modulo `top`.
+        """
         same = np.equal(self._moves, smallest.transitions_of(self.core)).all(axis=0)
         refute_if(not same.all(), f"it differs at a count of {same.argmin() % self.core.top}")
 
@@ -194,6 +214,7 @@ class SmallTestProof(_HealthProof):
         index = {state.tobytes(): row for row, state in enumerate(states)} | {taken.tobytes(): TAKE}
 
         def moves(sample: int) -> NDArray[np.int64]:
+            """Return where `sample` leads from each state, and refute a move that goes astray."""
             after, _ = self.circuit.step(states, self.inputs(valid=1, sample=sample))
             found = [
                 ALARM if alarm and not sample else index.get(state.tobytes())

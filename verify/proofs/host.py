@@ -24,11 +24,20 @@ class HostProof(HarnessProof):
 
     @property
     def parts(self) -> dict[str, Style]:
-        """The decider. A bank registers its stream, and not its decider's decision."""
+        """The inner core that is also proved alone, which is the decider, with its style.
+
+        A bank registers its stream, and not its decider's decision, so only the kind of reset is
+        kept.
+        """
         return {"decider": Style(self.style.reset)}
 
     def claims(self) -> Iterator[Claim]:
-        """Yield the claims `plain`, `served` and `rate`."""
+        """Yield the claims `plain`, `served` and `rate`.
+
+        `check` runs `by_invariant` on the harness `host.sv`, whose goals are in this order. It
+        proves the first by induction, and the others by reachability. `longest_wait` is the most
+        clocks that a host's command waits before it holds up the input.
+        """
         core, patience = self.core, self.core.longest_wait
         statements = {
             "plain": "Its streams, registers, events and bus equal the plain version's",
@@ -43,6 +52,10 @@ class HostProof(HarnessProof):
 
         `subject` is the core, and `step` is the plain version's `PlainStep`. A register that this
         core lacks is replaced by a constant.
+
+        A macro such as `plain_bus` picks the harness's code for that bus. `LATENCY` has one more
+        clock with an output register. `STATE` and `START` are the width and the reset value of one
+        channel's state.
         """
         core, registered = self.core, self.style.registered
         logic, (inputs, outputs) = rule(core.decider), core.host_pins
@@ -89,6 +102,7 @@ class PlainStep(wiring.Component):
     """Gives a decider's `decision` in the state `basis`, and the state `stepped` that follows."""
 
     def __init__(self, core: Decider) -> None:
+        """Declare the ports: the decider's own, the two states, and `advance` to step its LFSR."""
         self.core, bits = core, core.register_bits
         inputs = {"advance": 1, "basis": bits, **core.inputs}
         super().__init__(members(inputs, {"stepped": bits, **core.outputs}))

@@ -23,6 +23,10 @@ class JoinedProof(HarnessProof):
         The harness has the core beside separate exports of its test and its monitor, and pairs off
         their registers. The monitor's latency is its predictor's, and a clock each for the hit and
         the decider.
+
+        `check` runs that comparison on `monitored.sv`, with these macros and modules. `RANDOM`
+        connects the port for random bits, if the core has one. With an asynchronous reset, the
+        harness never raises it.
         """
         core, draws = self.core, self.core.inputs.get("random")
         macros = {

@@ -1,4 +1,14 @@
-"""The proof of a bucket whose numbers are ports: for each setting, and for any change of them."""
+"""The proof of a bucket whose numbers are ports: for each setting, and for any change of them.
+
+A *setting* is one set of values that firmware may give those ports. `period` is always a port, and
+any other number only if it differs between settings. The `level` runs from 0 to `top`, and the
+register `upper` is the decision, which is 1 from `threshold` up. With `core.once`, the register
+`seen` says that the period has had a one.
+
+`value` gives a port or a register as BDDs, lowest bit first, and [] if there is none. `after` gives
+flip-flops after a clock, and `require` refutes the claim unless a BDD is always true. `tables`
+pairs the gates' machine with the analyzed one, for each setting.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -21,6 +31,7 @@ class ProgrammableProof(TimedProof):
     """Proves the timer for every period on its port, and the machine for each setting."""
 
     first = 1
+    """The timer's first count. Its last is the value on the port `period`."""
 
     def own_claims(self) -> Iterator[Claim]:
         """Yield the claims of a bucket, and then the claim `change`."""
@@ -36,15 +47,25 @@ class ProgrammableProof(TimedProof):
         return [machine(self.core.bucket(setting)) for setting in range(len(self.core.settings))]
 
     def timer_limits(self) -> tuple[Number, Formula]:
-        """Return the port `period`. Every count is legal, since the period can shrink."""
+        """Return the timer's last count, and the condition that its present count is legal.
+
+        The last is the port `period`. Every count is legal, since the period can shrink.
+        """
         return self.value("period"), self.true
 
     def timer_at(self, *, due: bool) -> tuple[int, dict[str, int]]:
-        """Return a count and port values with which a period of 1 ends, or does not."""
+        """Return a timer's count and port values with which the period ends now, if it is `due`.
+
+        The period is set to 1, so the count 1 ends it and 0 does not.
+        """
         return int(due), {"tick": due, "period": 1}
 
     def check_machine(self) -> None:
-        """Refute unless each setting has the analyzed period and the analyzed machine."""
+        """Refute unless each setting has the analyzed period and the analyzed machine.
+
+        The port counts ticks, each of `tick_period` valid clocks, or else single ones. The model's
+        period is in valid clocks, and is None if every one ends a period.
+        """
         for period, model in zip(self.core.periods, self.models, strict=True):
             differs = period * (self.core.tick_period or 1) != (model.period or 1)
             refute_if(differs, f"a period of {period:,} is not the one that was analyzed")
@@ -65,7 +86,9 @@ class ProgrammableProof(TimedProof):
         before = self.value("level")
         *level, upper = self.after(self.register("level", "upper"), valid=1)
         # No values can take the level past a top that is a constant. Past it is an unused code.
-        possible = self.running & (self.true if self.port("top") else self.at_least(top, before))
+        possible = self.no_latched_alarm & (
+            self.true if self.port("top") else self.at_least(top, before)
+        )
         shown = {"level": before, "threshold": threshold, "top": top}
         within = self.at_least(top, level)
         self.require(possible.imp(within), "the level stays past the top", **shown)

@@ -1,6 +1,13 @@
 """The plain versions that the pipelined cores are compared with, and how each pair lines up.
 
 A plain version keeps its table in registers, does all its work in one clock, and never stalls.
+
+In a `StreamProof`, `latency` is the core's clocks to an answer, and `lead` those by which the plain
+version is quicker. `entries` is the rows of the core's RAM, and `entry` the name of the plain
+version's register for each. `table_ahead` is the clocks by which that RAM runs ahead of those, and
+`ahead` the same for other registers, by how their names begin. `levels` has the outputs beside the
+streams, and `parts` the inner cores that are also proved alone. `style.registered` adds an output
+register.
 """
 
 from amaranth import Array, Module, Signal
@@ -112,6 +119,9 @@ def _total_lemmas(core: Predictor, prefix: str) -> list[str]:
 
     The access of age `MULTIPLIED` has its own copy of the entry, unless `behind` says that the one
     just written replaces it.
+
+    `follows` gives the lemma that the two are equal on the same clock, from `wait` clocks after the
+    table has been cleared. A predictor of two symbols, or one in flip-flops, gets no lemma.
     """
     if core.alphabet == 2 or core.flip_flops:
         return []
@@ -136,7 +146,7 @@ class ReferencePredictor(StreamComponent):
         """Build a register for each context.
 
         The output is always the guess for the present context. A sample answers that guess, and the
-        context learns, once the history is `whole`.
+        context learns, once the history is `whole`: it has had enough samples to make a context.
         """
         m, rule = Module(), guessing(self.core)
         history = History.taking(m, self.core, self.i.valid, self.i.payload)
@@ -158,7 +168,11 @@ class ReferenceBank(StreamComponent):
     """A bank with a register for each channel, each with its own copy of the logic."""
 
     def elaborate(self, platform: object) -> Module:
-        """Build a decider for each channel, and select the output of the one last sampled."""
+        """Build a decider for each channel, and select the output of the one last sampled.
+
+        `answered` is the channel of a clock ago. All channels share one LFSR, which steps only on a
+        sample for a channel that exists.
+        """
         m, core, logic = Module(), self.core, rule(self.core.decider)
         channel = self.i.payload.channel
         answered = registered(m, channel, "answered")
@@ -179,7 +193,11 @@ class ReferenceMonitor(StreamComponent):
     """A monitor with the plain predictor on one clock, and the decider on the next."""
 
     def elaborate(self, platform: object) -> Module:
-        """Feed the decider with whether each sample equals the guess that came before it."""
+        """Feed the decider with whether each sample equals the guess that came before it.
+
+        `pending` is that guess, and `registered` delays the sample to meet the predictor's output.
+        Any decision but 0 sets `alarm`, which `clear` lowers only while the decision is 0.
+        """
         m = Module()
         m.submodules.predictor = predictor = ReferencePredictor(self.core.predictor)
         m.submodules.decider = decider = component(self.core.decider, self.registered)

@@ -2,7 +2,10 @@
 
 `self.machine` and `self.timer` list flip-flops, and `self.examples` has a word for each count.
 `now`, `after` and `after_word` give flip-flops as BDDs, lowest bit first, so [] is 0. `either` is a
-multiplexer, `following` adds one, and `running` says that no alarm is latched.
+multiplexer, `following` adds one, and `require` refutes the claim unless a BDD is always true.
+
+A streak changes its decision after so many samples in a row that speak against it. An example's
+`letter` is its ones, up to the most that count, so the last letter is a *full* word.
 """
 
 from collections.abc import Iterator
@@ -18,7 +21,11 @@ from fewbits.verify.proofs.timed import TimedProof
 
 @proof_of.register
 def _proof_of_streak(core: Streak, verilog: str, style: Style) -> TimedProof:
-    """Return the proof for a long streak if the analysis takes its count as a timer."""
+    """Return the proof for a long streak if the analysis takes its count as a timer.
+
+    That needs a streak that counts samples and not ticks, and whose machine has a `period`. Any
+    other gets the proof that tries every value of the count.
+    """
     is_long = core.counts_every_clock and machine(core).period
     return (LongStreakProof if is_long else StreakProof)(core, verilog, style)
 
@@ -41,7 +48,7 @@ class StreakProof(TimedProof):
             is_full, has_any = example.letter == self.model.alphabet - 1, example.letter > 0
             level = self.either(self.decision, self.number(has_any), self.number(is_full))
             is_kept = self.equal(self.after_word(latest, example), level)
-            self.require(self.running.imp(is_kept), "it forgets the latest word")
+            self.require(self.no_latched_alarm.imp(is_kept), "it forgets the latest word")
             same = self.equal(alone, self.after_word(self.machine, example, tick=1))
             is_latest = self.equal(self.now(latest), level)
             self.require(is_latest.imp(same), "it acts otherwise", state=state)
@@ -80,11 +87,16 @@ class LongStreakProof(StreakProof):
             expected = self.either(self.equal(count, last), ended, onward)
             is_right = self.equal(self.after_word(places, example), expected)
             in_use = (verdict if state else ~verdict) & self.at_least(last, count)
-            self.require((self.running & in_use).imp(is_right), "it miscounts", count=count)
+            self.require(
+                (self.no_latched_alarm & in_use).imp(is_right), "it miscounts", count=count
+            )
 
     def check_recovery(self) -> None:
-        """Refute unless, from every state, some word restarts the count."""
-        restarts = ~self.running
+        """Refute unless, from every state, some word restarts the count.
+
+        A state with a latched alarm is excused, since the core is meant to stay there.
+        """
+        restarts = ~self.no_latched_alarm
         for example in self.examples:
             restarts |= self.equal(self.after_word(self.timer, example), [])
         self.require(restarts, "no sample restarts it", count=self.now(self.timer))

@@ -1,6 +1,10 @@
 """The proof of a pipelined core between two streams, by comparing it with a plain version.
 
 The properties are in `plain.sv`, `stalls.sv` and `rules.sv`. Here they are wired to one core.
+
+`check` runs a method of the model checker on the `.sv` file that it names, with some macros and
+further modules, and yields a claim for each statement. In those harnesses the core is `subject`,
+and the plain version is `plain`.
 """
 
 import re
@@ -95,7 +99,12 @@ class StreamProof(HarnessProof):
         return self.check(statements, by_reachability, "rules", self._macros(), {})
 
     def _macros(self) -> dict[str, object]:
-        """Return the macros that all three harnesses share: widths, timing and port connections."""
+        """Return the macros that all three harnesses share: widths, timing and port connections.
+
+        The harness has each stream's payload as one vector. `PAYLOADS` and `LEVELS` take the names
+        of such vectors, and connect each port to its slice. `CLEARING` is the clocks that the core
+        takes to clear its table after reset, one for each entry.
+        """
         core, levels = self.core, self.levels
         payloads = _slices("in_", core.inputs, "i") + _slices("out_", core.outputs, "o")
         return {
@@ -140,7 +149,10 @@ def _ahead(ours: str, theirs: str, ahead: int, width: int) -> str:
 
 
 def _declared(verilog: str, kinds: str) -> dict[str, int]:
-    """Return the name and width of each signal that `verilog` declares as one of `kinds`."""
+    """Return the name and width of each signal that `verilog` declares as one of `kinds`.
+
+    It matches the lines of our own export, such as ` reg [3:0] count`. One with no range has 1 bit.
+    """
     declared = re.findall(rf"(?m)^  (?:{kinds}) (?:\[(\d+):0\] )?(\w+)[ ;]", verilog)
     return {name: int(top or 0) + 1 for top, name in declared}
 

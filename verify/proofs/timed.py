@@ -5,7 +5,13 @@ ticks, and which is small enough to compare with the analyzed one state by state
 
 `self.machine` and `self.timer` list the flip-flops of those two parts. `now` and `after` give
 flip-flops as BDDs, before and after a clock, and `holding` fixes their value. `either` is a
-multiplexer, `following` adds one, and `running` says that no alarm is latched.
+multiplexer, `following` adds one, and `require` refutes the claim unless a BDD is always true.
+
+`self.model` is the analyzed machine. Its `period` is in valid clocks, and is None if every one ends
+a period. A core has a `tick_period` only if it has the port `tick`, and that is the valid clocks
+between its pulses. `value` and `port` are empty for a port that the core lacks, and a value that is
+given for such a port is ignored. `after_word` is `after` for a valid clock with a given word, and
+`self.quiet` is the empty one.
 """
 
 from collections.abc import Iterator
@@ -33,7 +39,11 @@ class TimedProof(DeciderProof):
     """What a tick takes in place of a sample while `valid` is low."""
 
     def own_claims(self) -> Iterator[Claim]:
-        """Yield the claims about the timer and the front end, and then those about the machine."""
+        """Yield the claims about the timer and the front end, and then those about the machine.
+
+        `word` is needed only if there is a front end: several samples on a clock, or a `delay` in a
+        pipeline.
+        """
         yield from self.timer_claims()
         if self.core.tick_period:
             statement = f"With valid low, a tick acts as it does beside {self.idle_word}"
@@ -64,6 +74,9 @@ class TimedProof(DeciderProof):
 
         Each is the random event 0, the index of its table of moves, the timer's count and the
         inputs.
+
+        Those have x on the sample, and a programmable core's ports hold the numbers of `setting`,
+        unless `timer_at` overrides them.
         """
         numbers = self.core.values(setting) if self.core.settings else {}
         for index, due in enumerate((False, True) if self.models[setting].period else (True,)):
@@ -85,7 +98,7 @@ class TimedProof(DeciderProof):
         timer, after = self.now(self.timer), self.after(self.timer, valid=1, tick=1)
         restarts = self.equal(after, self.number(self.first))
         advances = restarts | self.equal(after, self.following(timer))
-        self.require(self.running.imp(advances), "it can stay out of step", timer=timer)
+        self.require(self.no_latched_alarm.imp(advances), "it can stay out of step", timer=timer)
         super().check_recovery()
 
     @property
@@ -106,7 +119,7 @@ class TimedProof(DeciderProof):
         due = self.at_least(timer, last)
         stepped = self.either(due, self.number(self.first), self.following(timer))
         counts = self.equal(self.after(self.timer), self.either(counted, stepped, timer))
-        self.require((self.running & is_legal).imp(counts), "it miscounts", timer=timer)
+        self.require((self.no_latched_alarm & is_legal).imp(counts), "it miscounts", timer=timer)
 
         # The machine depends on the timer only through whether the period ends.
         def machine_after(*, due: bool) -> Number:
@@ -121,6 +134,11 @@ class TimedProof(DeciderProof):
 
 @proof_of.register
 def _proof_of_blocks(core: Window | Star, verilog: str, style: Style) -> DeciderProof:
-    """Take the position in a long block as a timer, if the count stops before the block does."""
+    """Return the proof of a core that counts the ones in each block of `length` samples.
+
+    If its registers are too many to enumerate, the position in the block is proved apart as a
+    timer. That is done only if the count stops at a `count_limit` below the block's length.
+    Otherwise every register value is tried.
+    """
     is_long = core.register_bits > MAX_REGISTER_BITS and core.count_limit < core.length
     return (TimedProof if is_long else DeciderProof)(core, verilog, style)

@@ -45,6 +45,9 @@ def prove_vhdl(subject: str, syntax: Syntax, verilog: str, vhdl: str) -> Claim:
     Yosys builds a miter of the two, with every register exposed as an output. One SAT call shows
     that they agree at the start. A second shows that if all registers agree on one clock, then
     everything agrees on it and on the next.
+
+    `subject` is the core's name in the claim. With an asynchronous reset, the start is compared
+    with reset active. Yosys fails if a register is missing on one side, or is on another clock.
     """
     log.info("Proving that the VHDL equals the Verilog")
     top, style, registers = syntax.module.name, syntax.style, list(_registers(syntax.module))
@@ -80,6 +83,7 @@ def _failure(answers: list[str]) -> str | None:
 
 
 def _registers(module: FlatModule) -> Iterator[str]:
+    """Yield the name of each register, and of each entry of a memory as `name[index]`."""
     yield from (net.name for net in module.of_kind("register"))
     for net in module.of_kind("memory"):
         yield from (f"{net.name}[{entry}]" for entry in range(net.depth))

@@ -8,6 +8,10 @@ A *place* is the index of a flip-flop, a *node* that of a flip-flop, an input or
 *literal* is twice a node, plus one if inverted. `after` and `evaluate` give BDDs, and `holding`,
 `held` and `driven` fix some nodes for them. `circuit.step` and `simulate_nodes` simulate in 0, 1
 and x.
+
+`self.core` is the decider's spec, and `self.inputs` makes a row of its inputs, with x on ports that
+are not given. `require` refutes the claim unless a BDD is always true, and `known` if a result
+depends on a node that was given no value.
 """
 
 from functools import cached_property
@@ -67,7 +71,10 @@ class FrontEndProof(GateProof):
 
     @cached_property
     def model(self) -> Machine:
-        """The machine that `analyze` solves. A timer that is not proved apart is in its state."""
+        """The machine that `analyze` solves. A timer that is not proved apart is in its state.
+
+        For a programmable bucket, `deciding` is the bucket of its first setting.
+        """
         analyzed = machine(self.core.deciding)
         return analyzed if self.timers else analyzed.whole()
 
@@ -81,6 +88,10 @@ class FrontEndProof(GateProof):
 
         The groups are the timer with its period, the level with all that moves or bounds it, and
         the front end's remaining outputs.
+
+        Each group is a list of words, whose bits of equal weight become neighbouring BDD variables.
+        A register or a port that this kind of core lacks is an empty word. `firmware_ports` are the
+        inputs that hold a programmable bucket's numbers.
         """
         level = nodes(self.register("level") or self.register("count"))
         numbers = [self.port(name) for name in self.core.firmware_ports]
@@ -97,6 +108,9 @@ class FrontEndProof(GateProof):
         For each number of ones, a word with its ones lowest is simulated until it has filled the
         stages. Words that then agree in their letter and in what the machine sees share one
         example.
+
+        `model.letters` has the letter for each number of ones, and is None if each sample is its
+        own letter. A port without flags carries the number itself.
         """
         model, stages = self.model, self.stages
         letters = range(model.alphabet) if model.letters is None else model.letters.tolist()
@@ -127,13 +141,18 @@ class FrontEndProof(GateProof):
         is. What the machine sees is a function of that one word, which no reordering of its bits
         changes. And until the first word has passed the stages, the machine sees one with nothing
         to count.
+
+        The first step excuses states in which a latched alarm has stopped the core. `stepping` is a
+        valid clock with the other registers as at power-up, which every valid clock must match.
         """
         stages, others = self.stages, self.machine + self.timer
         stepping = self.holding(others, self.initial(others)) | self.driven(valid=1, tick=0)
         (valid,) = self.value("valid")
         expected = self.either(valid, self.after(stages, stepping), self.now(stages))
         for found, wanted in zip(self.after(stages), expected, strict=True):
-            self.require(self.running.imp(found.equiv(wanted)), "a stage moves out of turn")
+            self.require(
+                self.no_latched_alarm.imp(found.equiv(wanted)), "a stage moves out of turn"
+            )
 
         # Follow one word through the stages. All other words are x.
         flags = self.variables(self.port("sample"))

@@ -1,6 +1,8 @@
 """Writes GHDL's combinational cells as Verilog operators, which Yosys can break into gates.
 
 Whatever VHDL leaves undefined, such as a division by zero or an index out of range, becomes x.
+
+A `GhdlNet` prints as the name of its Verilog wire. `drivers` has the cell that drives each net.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -92,7 +94,11 @@ def expression(
 
 
 def _indices(address: Cell, drivers: Mapping[GhdlNet, Cell]) -> list[Index]:
-    """Return the index for each dimension of an address, which is a sum of `memidx` cells."""
+    """Return the index for each dimension of an address, which is a sum of `memidx` cells.
+
+    A `memidx` has the index as its input, and the `step` and the `last` of an `Index` as
+    parameters.
+    """
     if address.kind == "memidx":
         return [Index(address.inputs[0], *address.parameters)]
     return [index for term in address.inputs for index in _indices(drivers[term], drivers)]

@@ -1,4 +1,9 @@
-"""Writes a user's value for a generic as VHDL, according to the generic's subtype."""
+"""Writes a user's value for a generic as VHDL, according to the generic's subtype.
+
+`Outline` reads the types from the source. For a subtype, `marks` has those names, `element` the
+subtype of an array's elements, `bounds` an array's range, and `limits` a number's least and
+greatest value. The last three are VHDL text, or else empty or None. `LOGIC` is `std_ulogic`.
+"""
 
 import re
 from decimal import Decimal
@@ -80,6 +85,7 @@ def _literal(name: str, text: str) -> GenericValue:
 
 
 def _number(text: str) -> Decimal | None:
+    """Read a decimal, or an integer that begins with `0x` or `0b`. Any other text is None."""
     if _matches(_DECIMAL, text):
         return Decimal(text)
     return Decimal(int(text, 0)) if _matches(r"0x[\da-f]+|0b[01]+", text) else None

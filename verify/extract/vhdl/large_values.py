@@ -26,6 +26,9 @@ def loaded_runs(
     The numbers are the powers of two, a random one below each, and the design's constants, with
     their negatives and neighbours. They are loaded from the smallest in size, and a load of 0 means
     none. If a simulation stops, the next goes on with the numbers that have more bits.
+
+    The runs end quietly if GHDL cannot build the bench with the loads, or stops within the first
+    two clocks, before any load shows.
     """
     generator = np.random.default_rng(0)
     widest = max((len(netlist.wires[name]) for name in registers), default=0)

@@ -30,6 +30,10 @@ def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None
     The operators become gates first. Each signal then becomes a buffer, each clock edge is noted,
     and a cell without a model becomes a fault. The user's names follow, with a prime on any that
     repeats. Last, storage is inferred.
+
+    `procedure` gives a cell's Verilog, or None if it is no operator. A fault is a string in place
+    of a driver, which refuses the module only if that net matters. A `connection` joins an
+    instance's port to the net outside, and a label has a direction only if it is a port of the top.
     """
     drivers = {net: cell for cell in design.cells for net in cell.outputs}
     procedures = {cell: procedure(cell, drivers) for cell in design.cells}

@@ -26,7 +26,11 @@ _RESIZE = """
 
 
 def overloads(code: str) -> Iterator[Edit]:
-    """Declare the functions in each architecture and package body. No line moves."""
+    """Declare the functions in each architecture and package body. No line moves.
+
+    `code` is a file in lower case, without comments. Each edit is the start and the end of a unit's
+    heading, and the text to put there.
+    """
     functions = " ".join([*_RESIZE.split(), *_mixed_operators()])
     for unit in _UNIT.finditer(code):
         yield *unit.span(), f"library ieee; {unit[0]} {functions}"

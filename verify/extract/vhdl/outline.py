@@ -117,7 +117,11 @@ class Outline:
         return [name for name in self.entities if name not in used]
 
     def base(self, subtype: str) -> str:
-        """Return `LOGIC`, `DISCRETE`, an array's or a record's definition, or an unknown name."""
+        """Return `LOGIC`, `DISCRETE`, an array's or a record's definition, or an unknown name.
+
+        A definition that begins with a bracket is an enumeration, and one with `range` a number.
+        Both count as `DISCRETE`.
+        """
         *_, last = self._refinements(subtype)
         return DISCRETE if last.startswith(("(", "range ")) else last
 
@@ -126,7 +130,10 @@ class Outline:
         return set(map(_mark, self._refinements(subtype)))
 
     def bounds(self, subtype: str) -> Bounds | None:
-        """Return the index range of an array, or None if the text gives none."""
+        """Return the index range of an array, or None if the text gives none.
+
+        The range is looked for before any `of`, since one after that belongs to the elements.
+        """
         for text in self._refinements(subtype):
             if bounds := _BOUNDS.match(text.partition(" of ")[0]):
                 return Bounds(
@@ -195,7 +202,11 @@ class Outline:
         return range(first, first + bounds.step * width, bounds.step)
 
     def _refinements(self, subtype: str) -> Iterator[str]:
-        """Yield `subtype`, then what it is a subtype of, and so on to its definition."""
+        """Yield `subtype`, then what it is a subtype of, and so on to its definition.
+
+        A definition is an enumeration, a range, an array or a record. A name that has none here
+        leads to itself, which ends the loop.
+        """
         text, seen = " ".join(subtype.lower().split()), set()
         while text not in seen:
             yield text

@@ -1,4 +1,8 @@
-"""Describes an entity's ports and generics, as a VHDL test bench must write them."""
+"""Describes an entity's ports and generics, as a VHDL test bench must write them.
+
+A subtype's `base` is `LOGIC` for a `std_ulogic`, and `DISCRETE` for an integer or an enumeration. A
+port's `bits` are its nets, by their index in the source.
+"""
 
 from collections.abc import Sequence
 from functools import partial

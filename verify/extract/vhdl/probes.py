@@ -6,6 +6,11 @@ out variables, records, arrays and enumerations.
 A *probe* is here those statements for one register. They use the bench's shared signals:
 `fewbits_load` is the number to load, or 0, and `fewbits_ports` the row of bits that the bench
 records.
+
+An edit is a start, an end and the text to put there. Group 1 of `_PROCESS` is a process's
+declarations and body, and `SIGNAL` matches the names and then the subtype of a signal or variable.
+`statements` writes the VHDL that can `load` a register, or `read` it into `fewbits_seen` from the
+position `fewbits_at`. `READING` declares those two.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Has GHDL elaborate a user's VHDL, with the user's generics, and returns it as a `Netlist`."""
+"""Has GHDL elaborate a user's VHDL, with the user's generics, and returns it as a `Netlist`.
+
+A file's *code* is its text in lower case, with comments blanked and a `?` for each character of a
+string or character literal, so both have the same offsets. An `Edit` is a start, an end and the
+text to put there. `Outline` has each file's code, and the units and entities that it declares.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -86,6 +91,7 @@ class VhdlReader:
     """Reads the VHDL in `sources`, and remembers whether it is VHDL-2008 or VHDL-93."""
 
     def __init__(self, sources: Sources) -> None:
+        """Outline the sources as one library, and refuse a unit that two files declare."""
         self._sources = sources
         self._texts = _in_one_library(sources.texts)
         self._outline = Outline(self._texts)
@@ -106,8 +112,9 @@ class VhdlReader:
     def _synthesized(
         self, top: str | None, parameters: Mapping[str, str], *passes: str
     ) -> tuple[VhdlDesign, str]:
-        """Return the design in the first standard that suits it, and the netlist that GHDL
-        prints.
+        """Return the design in the first standard that suits it, and GHDL's dump of its netlist.
+
+        `passes` are the options that turn off parts of GHDL's synthesis, and ask for the dump.
 
         If none suits, the error is the first of the standard with the fewest. One about a generic's
         range is cut down to its own message.
@@ -131,7 +138,10 @@ class VhdlReader:
         return {name: each.default for each in self._entity(top).generics for name in each.names}
 
     def _entity(self, top: str | None) -> Entity:
-        """Return the entity `top`, by default the only one that no other instantiates."""
+        """Return the entity `top`, by default the only one that no other instantiates.
+
+        If every entity is instantiated, all are candidates. `only_top` refuses none or several.
+        """
         entities = self._outline.entities
         if top is None or not entities:
             top = self._sources.only_top(self._outline.tops() or entities)
@@ -181,6 +191,9 @@ def _assertions(entity: Entity, code: str, settings: Mapping[str, GenericValue])
     """Yield the edit that asserts each of `settings` to be in its generic's range.
 
     The assertions go among the entity's own statements, which it may not have yet.
+
+    `entity.body` is the offset just after its ports. From there, the edit replaces the entity's
+    `begin`, or else puts one before its `end`. `fits` is a condition in VHDL.
     """
     checks = "".join(
         f' assert {each.fits} report "{_MISFIT}the value of {name} is outside its range" '
@@ -208,6 +221,7 @@ def _in_one_library(texts: Mapping[str, str]) -> dict[str, str]:
     merged = named - (missing - found) - {"ieee", "std"}
 
     def edits(code: str) -> Iterator[Edit]:
+        """Rename each merged library in `library` clauses, and before a unit of ours or `all`."""
         spans = [clause.span(1) for clause in _LIBRARIES.finditer(code)]
         spans += [name.span(1) for name in _SELECTED.finditer(code) if name[2] in ours]
         for span in spans:

@@ -2,6 +2,9 @@
 
 A *row* has a bit for each port's nets, and then for each *probed* register: one that statements
 added to the user's process can load and show.
+
+The bench applies a row, waits a step, copies the ports to the signal `fewbits_ports`, and waits
+another. So a row lasts two steps. `netlist.wires` has each signal's bits from the right.
 """
 
 import re
@@ -73,6 +76,9 @@ def simulate(
 
     The inputs go to a file, as three lines of 0 and 1 for each clock, with the clock high in the
     second. GHDL imports, builds and runs the bench, and the levels are read back from its waves.
+
+    `probes` gives the edits that add the probes to the user's text. A run that fails midway is no
+    error here, and the result's `stop` has GHDL's reason.
     """
     design, bench = netlist.design, _Bench(netlist, clock, probed, loads)
     rows = np.zeros((clocks, _ROWS_PER_CLOCK, len(bench.bits)), np.uint8)
@@ -177,6 +183,9 @@ def _read_waves(path: Path, wires: Mapping[str, Sequence[Bit]]) -> tuple[dict[Bi
 
     The VCD gives a row of values for each time at which something changes. Each clock takes the
     last row before its own time, and the characters are turned into trits.
+
+    `fields` tells `vcd_rows` each signal's code in the VCD, and how to read its digits. The times
+    are in femtoseconds.
     """
     from fewbits.samples.waves import open_vcd, vcd_rows  # pyarrow is slow to load
 

@@ -1,4 +1,9 @@
-"""Writes the VHDL statements that move a value of any type to and from a row of bits."""
+"""Writes the VHDL statements that move a value of any type to and from a row of bits.
+
+The statements call on the bench. Each `take` reads the row's next bits, and each `put` writes them.
+`fewbits_load` is a number to load into registers, and `fewbits_load_bits` has its 64 bits. A type's
+`base` is `LOGIC` for `std_ulogic`, and `DISCRETE` for an integer or an enumeration.
+"""
 
 import re
 from collections.abc import Iterator
@@ -35,6 +40,8 @@ def statements(outline: Outline, path: str, subtype: str, assign: str = "<=") ->
     """Return the statements for the object `path`, or raise `LookupError` for an unknown type.
 
     The parts for all its scalars are joined, field by field.
+
+    `assign` is the operator with which `load` assigns: `<=` for a signal, and `:=` for a variable.
     """
     return Statements(*map("\n".join, zip(*_parts(outline, path, subtype, assign), strict=True)))
 

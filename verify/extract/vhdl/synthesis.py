@@ -21,6 +21,9 @@ def as_verilog(design: FlatDesign) -> str:
 
     Each net becomes a wire and each cell a statement, and the ports get escaped names. Yosys then
     rewrites that text as one plain module.
+
+    A label has a direction only if it is a port of the top. `TO_VERILOG` ends the script by
+    flattening the design, renaming it `core` and writing `core.v`.
     """
     drivers = {net: cell for cell in design.cells for net in cell.outputs}
     lines = [f"logic [{net.width - 1}:0] {net};" for net in design.nets if net.width]
@@ -43,9 +46,12 @@ def _statement(cell: Cell, drivers: dict[GhdlNet, Cell]) -> str:
 
     A signal or a connection is an assignment. A flip-flop's first input comes from an edge cell,
     which gives its clock. An operator is a combinational block.
+
+    Edges and the parts of an array's address (`memidx`, `addidx`) get no statement, and neither
+    does a cell with an unconnected input.
     """
     if cell.kind in ("posedge", "negedge", "memidx", "addidx") or UNCONNECTED in cell.inputs:
-        return ""  # These are part of the cells that read them.
+        return ""  # An edge or an address is part of the cell that reads it.
     if cell.kind in (*SIGNALS, "connection"):
         return " ".join(f"assign {net} = {cell.inputs[0]};" for net in cell.outputs)
     if flip_flop := _FLIP_FLOPS.get(cell.kind.removeprefix("i")):

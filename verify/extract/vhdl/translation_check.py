@@ -2,6 +2,10 @@
 
 GHDL's synthesis has had bugs, and VHDL can simulate otherwise than it synthesizes. So both are
 given the same random inputs, and any difference is refused. This is a test, and no proof.
+
+`lower` makes the circuit behind some nets, whose `step` gives the next state and those nets'
+values. A simulation's `levels` has a trit on each clock for each net that GHDL's waves show, and
+`shown` gives x for the others.
 """
 
 import logging
@@ -46,6 +50,10 @@ def check_translation(
     `ties` get seeded random values. After reset, `outputs`, the output ports and the registers
     behind them are compared before each clock, wherever both sides show a 0 or a 1. Then the
     registers behind `outputs` are loaded with numbers of every size, and compared a clock later.
+
+    A net is *confirmed* once both sides have shown it known. Every one of `outputs` and their
+    registers must be, except one that GHDL's waves hide, which is excused unless nothing at all was
+    confirmed. The remarks name the wide registers that were never seen at large values.
     """
     if not isinstance(netlist, VhdlNetlist):
         return []
@@ -77,14 +85,16 @@ def check_translation(
             f"{simulation.clocks:,} clocks: {simulation.stop}. The VHDL does not say what the "
             "circuit does from there; keep the value in its range, or hold an input with --set"
         )
+    # The bench moves a number that is outside its port's range to the nearest one inside, so a held
+    # bit that shows another level was part of such a number.
     for bit, high in ties.items():
         if (simulation.levels[bit][0] == ONE) != high:
             raise InputError(f"the value that {netlist.names[bit]} is set to is outside its range")
     ours = _run(circuit, simulation.shown(inputs))
     theirs = simulation.shown(watched)
     confirmed = _compare(netlist, watched, ours[first:], theirs[first:], "random inputs")
-    running = {bit: levels[first:] for bit, levels in stimulus.items()}
-    for run in loaded_runs(netlist, clock, running, netlist.names_of(deciding)):
+    after_reset = {bit: levels[first:] for bit, levels in stimulus.items()}
+    for run in loaded_runs(netlist, clock, after_reset, netlist.names_of(deciding)):
         applied, shown = run.shown(inputs), run.shown(watched)
         # After each load, the circuit takes the simulation's state, and both run for one clock.
         # The loads are on even clocks, so the odd rows show the loaded registers, which are the
@@ -135,7 +145,11 @@ def _run(circuit: Circuit, applied: Trits) -> Trits:
 def _compare(
     netlist: Netlist, watched: Sequence[Bit], ours: Trits, theirs: Trits, test: str
 ) -> set[Bit]:
-    """Refuse the earliest difference between two traces, or return the nets known in both."""
+    """Refuse the earliest difference between two traces, or return the nets known in both.
+
+    Both have a row for each clock and a column for each of `watched`. `ours` is the circuit's, and
+    `theirs` is GHDL's. `test` names the stimulus for the message.
+    """
     known = (theirs != UNKNOWN) & (ours != UNKNOWN)
     for _, column in np.argwhere(known & (theirs != ours))[:1]:
         raise InputError(
