@@ -5,7 +5,8 @@
 multiplexer, `following` adds one, and `require` refutes the claim unless a BDD is always true.
 
 A streak changes its decision after so many samples in a row that speak against it. An example's
-`letter` is its ones, up to the most that count, so the last letter is a *full* word.
+`letter` is its count of ones (of zeros, in a mirrored core), up to the core's cap. The last letter
+is a *full* word.
 """
 
 from collections.abc import Iterator
