@@ -42,6 +42,9 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
     Yosys synthesizes it, nextpnr places and routes it, and the chip's packer writes the bitstream.
     The last two run only if the cache has no build from the same netlist, options and tool
     versions.
+
+    `cached` calls `make` only for new `ingredients`. The netlist's file is named by a hash of its
+    sources, so its name stands for its contents.
     """
     flow = design.board.flow
     tools = {tool.name: tool.version for tool in (YOSYS, flow.nextpnr, flow.packer)}
@@ -77,7 +80,11 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
 
 
 def _place(design: BoardDesign, netlist: Path, options: str, folder: Path) -> str:
-    """Run nextpnr and return its log. A wrong pin or a lack of room is named as such."""
+    """Run nextpnr and return its log. A wrong pin or a lack of room is named as such.
+
+    If nextpnr fails, its log may still have the table of cells, which shows whether the design is
+    too large. Any other failure is raised as it came.
+    """
     log.info("Placing and routing")
     tool = design.board.flow.nextpnr
     try:

@@ -90,7 +90,11 @@ class Board:
     pins_at_1v8: frozenset[str] = frozenset()
 
     def platform(self) -> Platform:
-        """Return a fresh Amaranth platform, since each serves a single build."""
+        """Return a fresh Amaranth platform, since each serves a single build.
+
+        `installed` raises an error if amaranth-boards is missing, and names the extra that installs
+        it.
+        """
         installed("amaranth-boards", self.flow.nextpnr.extra)
         module, _, name = self.definition.partition(".")
         return getattr(import_module(f"amaranth_boards.{module}"), name)()

@@ -1,4 +1,10 @@
-"""The host's side of the serial protocol."""
+"""The host's side of the serial protocol.
+
+A command is one byte, an opcode above `ARGUMENT_BITS` of argument, and the board answers each with
+one byte. LOAD shifts its argument into the input word, and STEP does so too and then feeds the
+core. `reading` gives a READ for each address of a range, such as `CHECKSUM`. RESET restarts the
+core and the checksum, and hands the core to the host (`TAKE`) or back to any pin (`RELEASE`).
+"""
 
 import os
 import re
@@ -84,6 +90,7 @@ class Session:
     """Resets the board on the open pyserial port `line`, and returns only answers that check."""
 
     def __init__(self, line: Any) -> None:
+        """Greet the board, whose checksum then starts from 0 as the host's does."""
         self._line = line
         self._checksum = 0
         with self._unplugging():
@@ -139,6 +146,7 @@ class Session:
 
     @contextmanager
     def _unplugging(self) -> Iterator[None]:
+        """Turn an error of the port, as from a pulled cable, into a `CheckError` that names it."""
         try:
             yield
         except OSError as error:

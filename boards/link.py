@@ -1,4 +1,11 @@
-"""The board's side of the serial protocol."""
+"""The board's side of the serial protocol.
+
+The host sends one-byte commands, and each gets one byte back. LOAD shifts its argument into the low
+end of the input word. STEP does so too, gives the word to the core, and is answered with the low
+byte of its output. READ is answered with the byte at its argument's address, where the checksum
+comes first. RESET says whether the host takes the core or releases it to the board's pin. LOAD and
+RESET are answered with the command itself.
+"""
 
 from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import data, stream, wiring
@@ -84,7 +91,10 @@ class Link(wiring.Component):
         return m
 
     def _answer(self, command: data.View, checksum: Value) -> Value:
-        """Return the byte that answers `command`."""
+        """Return the byte that answers `command`.
+
+        `identity` is a hash of the core's spec, by which the host knows what the board holds.
+        """
         # These are READ's 16 bytes in the order of their addresses, which take 4 bits.
         readable = Cat(checksum, self.output, *(Const(byte, 8) for byte in identity(self.core)))
         echo_or_output = Mux(command.opcode == Opcode.STEP, self.output[:8], command.as_value())

@@ -30,6 +30,12 @@ class BoardDesign:
     rate: float | None = None
 
     def __post_init__(self) -> None:
+        """Refuse a rate without a pin, and a pin, a core or a rate that cannot be sampled.
+
+        Only a programmable core has `settings`. A word and a tick are allowed, since the board
+        gathers the one from the pin's bits and makes the other itself. The rate is at most one
+        sample per clock.
+        """
         if self.pin is None:
             if self.rate is not None:
                 raise InputError("--rate says how often a pin is sampled, so it needs --pin")
@@ -69,7 +75,11 @@ class Synthesized:
 
 
 def synthesize(design: BoardDesign) -> Synthesized:
-    """Return the cached netlist of the whole chip, unless the core's memory cannot fit."""
+    """Return the cached netlist of the whole chip, unless the core's memory cannot fit.
+
+    Amaranth's `prepare` gives the design and the constraints on its pins as texts, and builds
+    nothing. `yosys_product` runs the script on the design, unless it has the result already.
+    """
     core, board = design.core, design.board
     if core.state_bits > (capacity := 1024 * board.ram_kibits):
         raise ImpossibleError(

@@ -51,6 +51,10 @@ class Gatherer(wiring.Component):
 
         `earlier` holds the word's samples so far, or their sum. The present sample joins them
         combinationally, and `whole` says that it is the word's last.
+
+        `core.word` is the samples in a word, which the core takes as a bit for each or as the
+        "count" of their ones. `core.tick_period` is the words from one tick to the next, if it has
+        that input.
         """
         m = Module()
         core, word = self.core, self.o.payload.sample

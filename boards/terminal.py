@@ -23,6 +23,7 @@ def terminal(answer: Callable[[bytes], bytes]) -> Iterator[str]:
     closing = Event()
 
     def serve() -> None:
+        """Answer what the port's user writes, a burst at a time, until `closing` is set."""
         while not closing.is_set():
             if select.select([ours], [], [], _POLL_SECONDS)[0]:
                 with suppress(BlockingIOError):  # what nobody reads is lost, as on a real line

@@ -37,6 +37,10 @@ class Top(wiring.Component):
 
         A host's RESET restarts the core a clock later. The core's output is always taken, into the
         register `latest`, which the link and the LEDs read.
+
+        A RESET pulses either the link's `take`, as a host begins, or its `release`, as it leaves. A
+        release restarts the core only if a pin then feeds it. `fresh` tells the link that the
+        output for its input has come.
         """
         m = Module()
         m.submodules.link = link = Link(self.core)
@@ -113,7 +117,10 @@ class Top(wiring.Component):
                 ]
 
     def _alarms(self, hardware: wiring.Component) -> list[Value]:
-        """Return the core's outputs that say more than its stream does."""
+        """Return the core's outputs beside its streams, such as a monitor's `alarm`, for the LEDs.
+
+        A port that only repeats a field of the output stream is left out, and so are a host bus's.
+        """
         if self.core.host_pins.inputs:  # A board leaves its bus idle.
             return []
         streamed_names = {*stream_ports(self.core), *self.core.outputs}

@@ -24,6 +24,11 @@ class VirtualBoard:
     """
 
     def __init__(self, design: BoardDesign) -> None:
+        """Build the chip's simulator, and run it with an idle line through its power-on reset.
+
+        Only iCE40 netlists are given models of their cells. `design.divisor` is the board's own
+        number of clocks in a bit.
+        """
         if design.board.flow is not ICESTORM:
             names = [name for name, board in BOARDS.items() if board.flow is ICESTORM]
             raise InputError(f"only iCE40 boards can be virtual: {', '.join(names)}")
@@ -54,7 +59,8 @@ class VirtualBoard:
     def _drive(self, rx: Levels) -> Levels:
         """Run a clock for each level of `rx`, note the last LEDs, and return the levels on `tx`.
 
-        The chip's input has `rx` in bit 0 and the sampled pin in bit 1.
+        The chip's input has `rx` in bit 0 and the sampled pin in bit 1. Its `exchange` runs a clock
+        for each input, and `unpack` splits the outputs into the fields of `OBSERVED`.
         """
         observed = unpack(self._chip.exchange(rx | np.uint8(self.pin << 1)), OBSERVED)
         self.leds = int(observed["leds"][-1])

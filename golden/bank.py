@@ -31,6 +31,7 @@ class BankTally(DecisionTally):
     """The tally of a bank, where a change is a decision that differs from its channel's last."""
 
     def __init__(self, hypotheses: int, first_decision: int, channels: int) -> None:
+        """Start every channel at `first_decision`, the decision after reset."""
         super().__init__(hypotheses, first_decision)
         self._latest = np.full(channels, first_decision, np.uint8)
 

@@ -1,6 +1,10 @@
 """Steps a small decider through eight bits at a time, by a table of where each byte leads.
 
 On 100 million random bits, that made `run` of the default `steps` about five times as fast.
+
+A decider's state is a row of registers, each below its entry of `registers.sizes`. `registers.run`
+steps in place the row that each sample's channel names, or else the first, and returns the decision
+after each sample.
 """
 
 from math import prod
@@ -29,11 +33,12 @@ class ByteTable:
         rows = np.indices(sizes, np.int32).reshape(-1, states).T.repeat(256, axis=0)
         bits = np.tile(np.unpackbits(np.arange(256, dtype=np.uint8)), states)
         each_its_own = np.arange(len(rows), dtype=np.uint32).repeat(8)
-        self._decisions = registers.run(rows, bits, None, each_its_own).view(np.uint64)
+        decisions = registers.run(rows, bits, events=None, channels=each_its_own)
+        self._decisions = decisions.view(np.uint64)
         self._targets = np.ravel_multi_index(tuple(rows.T), sizes).astype(np.uint16)
 
     def run(self, states: State, bits: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """Do as `Registers.run` does, for the one row of `states`.
+        """Step the one row of `states` through `bits` in place, and return each bit's decision.
 
         The table takes the whole bytes, and the registers' own rule takes the bits left over.
         """
@@ -43,7 +48,7 @@ class ByteTable:
         octets, eights = np.packbits(bits[:whole]), decisions[:whole].view(np.uint64)
         last = _run_bytes(self._targets, self._decisions, first, octets, eights)
         states[0] = np.unravel_index(last, registers.sizes)
-        decisions[whole:] = registers.run(states, bits[whole:], None, None)
+        decisions[whole:] = registers.run(states, bits[whole:], events=None, channels=None)
         return decisions
 
 

@@ -11,6 +11,7 @@ class Contexts:
     """Numbers the context after each sample, with the latest sample as the lowest digit."""
 
     def __init__(self, core: Predictor) -> None:
+        """Start with a history of zeros. `_owed` counts the samples until it is all real."""
         self._alphabet = core.alphabet
         self._history = np.zeros(core.order, np.uint8)
         self._owed = core.order

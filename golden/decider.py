@@ -1,4 +1,10 @@
-"""The model of any decider: its registers, behind its synchronizer, its stages and its timer."""
+"""The model of any decider: its registers, behind its synchronizer, its stages and its timer.
+
+`Registers` describes one kind of decider. Its `run` steps a row of registers in place for each
+sample and event, and returns the decisions. `sizes` has each register's number of values. `letters`
+maps a word's number of ones to its count, and is None for a kind that takes no words. `period` is
+the valid clocks in a period or a block, and is None if the model has no timer.
+"""
 
 from functools import cached_property
 from math import prod
@@ -28,6 +34,10 @@ class DeciderModel:
         A channel has a row of `_states` for its registers, of which the first indexes the
         decisions. It also has its timer's count in `_phases`, and a row of `_staged` for the counts
         in its front end's pipeline.
+
+        A synchronizer starts full of the bit that leads to decision 0. Only a core that has one is
+        asked for that bit, since not every kind can name it. A latch is set from the start if reset
+        decides 1.
         """
         self._core, self._registers = core, registers(core)
         self._states = np.tile(np.array(self._registers.start, np.int32), (channels, 1))
@@ -39,7 +49,10 @@ class DeciderModel:
         self._latched = core.latch and bool(self.decision(0))
 
     def feed(self, inputs: Columns) -> Columns:
-        """Return the decision after each of the next inputs."""
+        """Return the decision after each of the next inputs.
+
+        With a latch, every decision from the first 1 on is 1, in later calls too.
+        """
         decisions = self._decide(inputs)
         if self._core.latch:  # nothing in a stream clears it
             decisions = np.maximum.accumulate(decisions | self._latched)
@@ -51,7 +64,11 @@ class DeciderModel:
         return int(self._registers.decisions[self._states[channel, 0]])
 
     def held(self, channel: int) -> dict[str, int]:
-        """Return a channel's named registers, and any timer under both names that it can have."""
+        """Return a channel's registers, by the names of the hardware's fields.
+
+        Registers that the hardware may code otherwise have no name, and are left out. A timer is
+        listed twice, since a timed core calls it `timer`, and a star or a window `position`.
+        """
         registers = dict(zip(self._registers.names, self._states[channel].tolist(), strict=False))
         timers = ("timer", "position") if self._registers.period else ()
         return registers | dict.fromkeys(timers, int(self._phases[channel]))
@@ -107,6 +124,8 @@ class DeciderModel:
         """Return each input's random draw, or whether it ends a period, or None for neither.
 
         A period is `every` pulses of the port `tick`. Without that port, each input is a pulse.
+
+        `core.tick_period` is the valid clocks between those pulses, or None without the port.
         """
         count, core, period = len(inputs["sample"]), self._core, self._registers.period
         if self._draws:
@@ -155,13 +174,18 @@ class DecisionTally:
     """The last decision, the share of samples for each, and how often and when it changed."""
 
     def __init__(self, hypotheses: int, first_decision: int) -> None:
+        """Start with no samples, and with `first_decision`, the one after reset, as the last."""
         self.last = first_decision
         self._counts = np.zeros(hypotheses, np.int64)
         self._changes = 0
         self._first_change: int | None = None
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
-        """Count the next decisions."""
+        """Count the next decisions.
+
+        The first change is kept as the number of its sample in the whole run, from 1.
+        `sample_number` finds that from its index in this chunk and the inputs `before` it.
+        """
         decisions = outputs["decision"]
         changed = self.changed(inputs, decisions)
         if self._first_change is None and changed.any():

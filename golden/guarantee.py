@@ -23,9 +23,21 @@ def guarantee(core: Predictor, samples: int) -> float:
 def regret_bound(core: Predictor, plays: int) -> float:
     """Return a bound on the expected misses beyond those of the best symbol for each context.
 
-    Each rule has a term for every context and one that grows with the plays. `scale` and `reach`
-    trade one for the other, as far as the widths of the counters and the draw allow. The formulas
-    are the column B of the table in `docs/papers.md`, which derives their constants.
+    `plays` is the number of guesses that have a context. Each rule has a term for every context,
+    which is the cost of learning it, and a term that grows with the plays.
+
+    For Blackwell's rule, `scale` is a free constant of the proof: a size of regret, up to half a
+    step past a counter's top. The square root makes the bound least. `rounding` is the cost of
+    rounding each guess's odds to a whole number of draws.
+
+    For Hannan's, `reach` bounds how far the noise can move the lead of ones over zeros either way.
+    It grows with the root of a context's visits, up to half the range of a draw.
+
+    For `counter` and `majority`, `reach` is the number of levels over which the guess goes from
+    surely 0 to surely 1: all of them, or the range of the draw. Without a draw that is 1, and the
+    floor of 4 then gives half a miss for each context.
+
+    `docs/papers.md` derives the constants, for the column B of its table.
     """
     contexts, draws = min(core.contexts, plays), 2.0**core.draw_bits
     match core.rule:
@@ -38,6 +50,6 @@ def regret_bound(core: Predictor, plays: int) -> float:
             visits = plays / contexts
             reach = min(2 * sqrt(visits), draws / 2)
             return contexts * (3 * reach / 8 + visits / (4 * reach))
-        case _:  # A counter's guess goes from sure of 0 to sure of 1 over `reach` levels.
+        case _:  # "counter" and "majority"
             reach = 2.0**core.width if core.rule == "counter" else draws
             return contexts * max(reach + 2, 4) / 8 + plays / (2 * reach)

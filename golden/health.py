@@ -1,4 +1,9 @@
-"""The health tests' registers, from NIST SP 800-90B's steps and the small test's definition."""
+"""The health tests' registers, from NIST SP 800-90B's steps and the small test's definition.
+
+A `step` changes the registers in `state` in place. Its `event` is for kinds with a timer or a
+random draw, and is unused here. `Registers` takes the step, each register's number of values, their
+values after reset, and the decision for each value of the first register.
+"""
 
 from typing import NamedTuple
 
@@ -76,7 +81,11 @@ class CandidateStep(NamedTuple):
 
 @registers.register
 def _small(core: SmallHealth) -> Registers:
-    """Return the count, the candidate and the misses in a row. Only the top count decides 1."""
+    """Return the count, the candidate and the misses in a row. Only the top count decides 1.
+
+    `lookup_table` repeats each decision so many times: 0 for the `top` counts below the top, and
+    then 1. Without a patience, the misses stay at 0.
+    """
     rule = CandidateStep(core.up, core.down, core.top, core.patience or 0)
     decisions = lookup_table([0, 1], [core.top, 1])
     return Registers(rule, (core.top + 1, core.alphabet, core.patience or 1), (0, 0, 0), decisions)

@@ -63,6 +63,10 @@ class _Events:
     """
 
     def __init__(self, capacity: int, counts: Counter[str]) -> None:
+        """Start empty. One of the `capacity` events is `_shown`, and the backlog holds the rest.
+
+        `counts` is the owner's tally, to which it adds the events and the overflows.
+        """
         self._room, self._counts = capacity - 1, counts
         self._arriving = self._shown = 0
         self.backlog = deque[int]()
@@ -101,6 +105,12 @@ class HostedBankModel:
     def __init__(
         self, core: HostedBank, layout: Mapping[str, RegisterField], registered: bool = False
     ):
+        """Start the deciders, the bus, the registers and the pipeline as reset leaves them.
+
+        A `registered` output takes a clock more. `_answer` is the word that the bus read last, and
+        `_untaken` an output that was offered and refused. `_decision` and `_state` are what the
+        last command found. `counts` tallies reads, clears, delays, events and overflows.
+        """
         self._core, self._layout, self._latency = core, layout, LATENCY + registered
         bits = sum(field.bits for field in layout.values())
         self._state_words = -(-bits // WORD_BITS)
@@ -172,6 +182,8 @@ class HostedBankModel:
         A clock reaches one channel, so a command is served if there is no sample, or one for its
         own channel. It finds the state from before its clear and the sample. A decision that ends
         up changed makes an event.
+
+        A sample for a channel past the last changes nothing, and its decision is unspecified.
         """
         deciders, command = self._deciders, self._command
         is_sampled = pins["in_valid"] and self._is_ready()
@@ -211,7 +223,11 @@ class HostedBankModel:
         return int(self._deciders.feed(inputs)["decision"][0])
 
     def _packed_state(self, channel: int) -> Expected:
-        """Return a channel's state as STATE shows it. Fields that the model lacks are unknown."""
+        """Return a channel's state as STATE shows it. Fields that the model lacks are unknown.
+
+        `held` gives the model's registers by name. It lacks those that the hardware may code in its
+        own way.
+        """
         parts = self._deciders.held(channel)
         value = sum(parts.get(name, 0) << field.low for name, field in self._layout.items())
         hidden = sum(field.mask for name, field in self._layout.items() if name not in parts)

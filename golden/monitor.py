@@ -11,6 +11,7 @@ class MonitorModel:
     """Feeds a decider with whether each sample equals the guess that came before it."""
 
     def __init__(self, core: Monitor) -> None:
+        """Start both models. `_pending` is the guess for the next sample, and the first is 0."""
         self._predictor = model(core.predictor)
         self._decider = model(core.decider)
         self._pending = np.zeros(1, np.uint8)

@@ -14,11 +14,16 @@ class MonitoredHealthModel:
     """Gives each sample to both parts, and latches the monitor's alarm."""
 
     def __init__(self, core: MonitoredHealth) -> None:
+        """Start both models. The monitor's alarm is up at once unless its decider resets to 0."""
         self._test, self._monitor = model(core.test), model(core.monitor)
-        self._flagged = DeciderModel(core.monitor.decider).decision(0) > 0
+        self._flagged = DeciderModel(core.monitor.decider).decision(channel=0) > 0
 
     def feed(self, inputs: Columns) -> Columns:
-        """Return both alarms after each of the next samples, and their OR."""
+        """Return both alarms after each of the next samples, and their OR.
+
+        The test latches its own alarm. The monitor's is any decision but 0, and `_flagged` keeps it
+        from one call to the next.
+        """
         failed = self._test.feed(inputs)["decision"]
         flagged = np.logical_or.accumulate(self._monitor.feed(inputs)["decision"]) | self._flagged
         self._flagged = self._flagged or bool(flagged.any())
@@ -35,7 +40,7 @@ class AlarmsTally:
 
     def __init__(self) -> None:
         names = "test_alarm", "monitor_alarm", "decision"
-        self._tallies = {name: DecisionTally(2, 0) for name in names}
+        self._tallies = {name: DecisionTally(hypotheses=2, first_decision=0) for name in names}
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
         """Count the next outputs."""

@@ -101,6 +101,7 @@ class PredictorModel:
     """The predictor, with each context's counters in `table`. Its first guess is 0."""
 
     def __init__(self, core: Predictor) -> None:
+        """Give every context fresh counters. `_pending` is the guess for the next sample."""
         self.table = np.tile(fresh_counters(core), (core.contexts, 1))
         self._core, self._game = core, Game.of(core)
         self._contexts = Contexts(core)
@@ -112,6 +113,9 @@ class PredictorModel:
 
         The draws come from the LFSR, or else from the input `random`, or are 0 for a rule that
         needs none.
+
+        `follow` gives the context before each sample and after the last, and how many of the first
+        samples come too soon after reset to have one.
         """
         samples = np.ascontiguousarray(inputs["sample"], np.uint8)
         if self._draws:

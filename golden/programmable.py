@@ -14,7 +14,12 @@ class ProgrammableModel(DeciderModel):
     """A bucket that reads its numbers with each word. It counts and latches as a fixed one does."""
 
     def __init__(self, core: Programmable) -> None:
-        """Start from level 0, and keep the first setting's numbers for those that are not ports."""
+        """Start from level 0, and keep the first setting's numbers for those that are not ports.
+
+        The base class is given the first setting's fixed bucket, and serves for counting words and
+        for the latch. `_rule` and `_state` are the arguments of `_run`, with a sign of −1 if
+        `core.decisions` are 1/0. Without a port `tick`, every word is a tick.
+        """
         super().__init__(core.deciding)
         # The order is that of a row of `_run`: tick, period, threshold, top, up and down.
         self._without_ports = {"tick": 1, **core.settings[0]}
@@ -22,7 +27,12 @@ class ProgrammableModel(DeciderModel):
         self._state = np.zeros(4, np.int64)
 
     def _decide(self, inputs: Columns) -> NDArray[np.uint8]:
-        """Return the decisions, from a row for each word with its count and its numbers."""
+        """Return the decisions, from a row for each word with its count and its numbers.
+
+        It takes the place of the base class's step, and gives the decisions before any latch.
+        `_samples` returns each word's capped count. A number that is no input has its fixed value
+        in every row.
+        """
         numbers = (inputs.get(name, fixed) for name, fixed in self._without_ports.items())
         columns = np.broadcast_arrays(self._samples(inputs), *numbers)
         return _run(self._state, np.stack(columns, axis=1, dtype=np.int64), *self._rule)

@@ -56,7 +56,11 @@ class Registers:
         events: NDArray[np.uint32] | None,
         channels: NDArray[np.uint32] | None,
     ) -> NDArray[np.uint8]:
-        """Step the row of `states` that each sample's channel names, and return the decisions."""
+        """Step the row of `states` that each sample's channel names, and return the decisions.
+
+        The rows change in place, and there is a decision after each sample. Without `channels`
+        every sample steps the first row, and without `events` every event is 0.
+        """
         decisions = np.empty(len(samples), np.uint8)
         _run(self.rule, self.decisions, states, samples, events, channels, decisions)
         return decisions
@@ -114,6 +118,7 @@ class BlockStep(NamedTuple):
 
 @registers.register
 def _block(core: Block) -> Registers:
+    """Return the registers of Hellman's block counter, whose levels are his superstates."""
     rule = BlockStep(core.superstates - 1, core.up, core.down, int(core.mirrored))
     # Beside the level come the position, from 0, and the move plus 1, which starts as no move.
     return _in_halves(rule, core.superstates, (core.length, 3), (0, 1))
@@ -122,7 +127,10 @@ def _block(core: Block) -> Registers:
 def _in_halves(
     rule: Any, levels: int, sizes: tuple[int, ...] = (), start: tuple[int, ...] = ()
 ) -> Registers:
-    """Return a level that decides 0 in its upper half and starts there, and any more registers."""
+    """Return a level that decides 0 in its upper half and starts there, and any more registers.
+
+    `sizes` and `start` are those of the further registers.
+    """
     middle = levels // 2
     decisions = lookup_table([1, 0], [middle, levels - middle])
     return Registers(rule, (levels, *sizes), (middle, *start), decisions, names=("level",))
@@ -154,6 +162,9 @@ def _star(core: Star) -> Registers:
     """Return the leg, which is the decision, the steps out along it, and the block's ones.
 
     A block of one sample keeps no count between clocks.
+
+    `core.count_limit` is the number of ones beyond which more make no difference. The position in
+    the block is no register here: `period` makes an event of each block's last sample.
     """
     counts = core.count_limit + 1 if core.length > 1 else 1
     return Registers(
@@ -186,6 +197,11 @@ class WindowStep(NamedTuple):
 
 @registers.register
 def _window(core: Window) -> Registers:
+    """Return the verdict on the last window, which is the decision, and the present one's count.
+
+    The count stops at `core.count_limit`, the last threshold. The position in the window is no
+    register here: `period` makes an event of each window's last sample.
+    """
     return Registers(
         WindowStep(np.array(core.cuts), np.array(core.verdicts), int(core.mirrored)),
         sizes=(core.hypotheses, core.count_limit + 1),
@@ -208,6 +224,7 @@ class TableStep(NamedTuple):
 
 @registers.register
 def _table(core: Table) -> Registers:
+    """Return the one register of a table, its row. `core.decisions` has each row's decision."""
     rule = TableStep(np.array(core.moves))
     return Registers(
         rule, (core.states,), (core.start,), lookup_table(core.decisions), names=("row",)
@@ -256,6 +273,9 @@ def _line(core: Line) -> Registers:
 
     The rows of its odds are for a vote down, none and up. Each has the odds of an ordinary step,
     and then of one that leaves an end. A draw matters only by which of those odds it is below.
+
+    Odds that allow every draw tell none apart, so they are no cut. Without an LFSR the only draw is
+    0, and all of `core.odds` are 1.
     """
     sections, odds = core.sections, core.odds
     sizes = [each.last - each.first + 1 for each in sections]
@@ -360,6 +380,10 @@ class TimedWindowStep(NamedTuple):
 
 @registers.register
 def _timed_window(core: TimedWindow) -> Registers:
+    """Return the band, which indexes the decisions, and the count, up to the last threshold.
+
+    `core.first_band`, the band after reset, is the lowest that decides 0.
+    """
     return behind_front_end(
         core,
         TimedWindowStep(np.array(core.thresholds)),
@@ -393,6 +417,9 @@ def _streak(core: Streak) -> Registers:
     """Return the decision and the streak against it.
 
     The streak must reach `rise` to leave decision 0, and `fall` to leave decision 1.
+
+    `Registers.lengths` promises that the streak counts clocks, so it is given only if there is no
+    timer and no port `tick`.
     """
     lengths = np.array([core.rise, core.fall])
     return behind_front_end(
@@ -410,6 +437,8 @@ def behind_front_end(core: Timed, rule: Any, **machine: Any) -> Registers:
     """Return the `Registers` of a `machine` that sees the counted words and the ticks of `core`.
 
     A word's letter is its number of ones, or of zeros if mirrored, up to the core's cap.
+    `core.interval` is the valid clocks between the ticks that the machine acts on, and
+    `core.stages` the clocks by which the front end delays a count.
     """
     ones = np.arange(core.word + 1, dtype=np.uint16)
     letters = np.minimum(ones[::-1] if core.mirrored else ones, core.most_counted)

@@ -20,6 +20,11 @@ class ScoreTally:
     """The tally of a predictor. Until a sample has a whole context, score and envelope are 0."""
 
     def __init__(self, core: Predictor) -> None:
+        """Start with no samples.
+
+        `_followers[context, symbol]` counts how often the symbol came after the context. `_pending`
+        is the guess for the next sample, and the first is 0.
+        """
         self._core = core
         self._contexts = Contexts(core)
         self._followers = np.zeros((core.contexts, core.alphabet), np.int64)
@@ -40,7 +45,11 @@ class ScoreTally:
         self._samples += len(samples)
 
     def figures(self) -> dict[str, Any]:
-        """Return the score, the envelope and the guarantee so far."""
+        """Return the score, the envelope and the guarantee so far.
+
+        The first `order` samples have no context. The score counts them as misses, and the envelope
+        leaves them out. The guarantee is how far the expected score can fall short of the envelope.
+        """
         best = int(self._followers.max(axis=1).sum())
         return {
             "score": self._hits / max(self._samples, 1),
@@ -53,5 +62,6 @@ class ScoreTally:
 def _count(
     followers: NDArray[np.int64], contexts: NDArray[np.uint16], samples: NDArray[np.uint8]
 ) -> None:
+    """Count each sample in its context's row of `followers`. Spare `contexts` are ignored."""
     for index in range(len(samples)):
         followers[contexts[index], samples[index]] += 1

@@ -2,6 +2,11 @@
 
 Each builder folds constants and applies local identities (peephole simplification), so the printers
 need none.
+
+In the tree, a `Number` is (value, width), a `NetBits` is a slice (net, low, width), and an
+`Operation` is (operator, operands, width). All are unsigned. An `If` has branches (condition,
+statements), and an `Assign` is clocked, so a later one to the same target wins and no condition
+sees its effect.
 """
 
 import operator as python

@@ -65,6 +65,11 @@ class Drivers:
     """
 
     def __init__(self, hardware: Elaboratable) -> None:
+        """Elaborate `hardware`, and fill the tables from all its submodules.
+
+        `scopes` has the submodule that drives each signal, and `combinational` one expression for
+        each wire. `clocked` has each submodule's statements that drive `registers`.
+        """
         self.top = Fragment.get(hardware, None)
         self.scopes: dict[int, Scope] = {}
         self.combinational: dict[int, Value] = {}
@@ -138,7 +143,11 @@ def _signals_in(target: Value, low: int, high: int) -> Iterator[tuple[Signal, in
 
 
 def _all_pieces(statements: Sequence[Statement]) -> Iterator[Piece]:
-    """Yield the pieces of every assignment in `statements`, under any condition."""
+    """Yield the pieces of every assignment in `statements`, under any condition.
+
+    Any other statement is a switch, each of whose cases is its patterns, its body and its place in
+    the source.
+    """
     for statement in statements:
         if isinstance(statement, Assign):
             yield from pieces(statement)

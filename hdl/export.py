@@ -34,7 +34,11 @@ def export(
 
 
 def printer(core: Core, name: str | None, style: Style, language: type[Syntax] = Verilog) -> Syntax:
-    """Return the printer of `core` as the module `name`, by default named after its kind."""
+    """Return the printer of `core` as the module `name`, by default named after its kind.
+
+    `language` is the printer's class, and refuses a name that it cannot give to a module. The
+    core's hardware is flattened into one module without submodules.
+    """
     name = f"fewbits_{core.kind}" if name is None else name
     language.require_name(name)
     syntax = language(flatten(component(core, style.registered), name), style)
@@ -47,7 +51,7 @@ def with_header(syntax: Syntax, core: Core, notes: Iterable[str]) -> str:
     """Return the module's text, under a comment on the core, the `notes` and its parameters.
 
     The comment has up to three paragraphs. The notes may hold a user's text, so they are quoted.
-    Very long parameters are left out.
+    That keeps a tool from taking them for a directive. Very long parameters are left out.
     """
     style, parameters = syntax.style, json.dumps(to_plain(core))
     reset = f"{style.reset_port} is {style.reset_in_words}"

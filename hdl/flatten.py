@@ -1,6 +1,11 @@
 """Turns an Amaranth component into one flat module, in which every net has a name and is read.
 
 Widths are cut to the bits that are read, by translating again until they reach a fixed point.
+
+The base class `Translator` turns Amaranth's values into expressions. Its `bits(value, low, high)`
+gives the bits from `low` up to `high`, `whole` gives all, and `definition` is `bits` without regard
+to the value's own name. It calls back `net_bits` for a value that has a name, and `as_wire` for one
+that needs a name so that it can be sliced.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -55,6 +60,8 @@ def constants(hardware: wiring.Component, name: str) -> dict[str, int]:
     """Return the number that each net has for a value, even if the net would not be printed.
 
     It makes one draft at full widths, and looks at every net that this declared, pruned or not.
+
+    A test bench takes from it the values of a stand-in's parameters.
     """
     flattener = _Flattener(hardware, name)
     flattener.draft()
@@ -66,6 +73,11 @@ class _Flattener(Translator):
     """Translates hardware into drafts of a module, and names its nets."""
 
     def __init__(self, hardware: wiring.Component, name: str) -> None:
+        """Find the drivers and the ports of `hardware`, which all drafts share.
+
+        `_wires` has the labelled values that `as_wire` made, by the `id` of the original. `_scope`
+        and `_subject` are what `_inside` sets, for the names of new nets.
+        """
         self._name, self._drivers, self._ports = name, Drivers(hardware), flat_ports(hardware)
         self.widths: dict[Hashable, int] = {}
         """What earlier drafts found to be read, by the keys of `sized`."""
@@ -221,6 +233,10 @@ class _Flattener(Translator):
 
         A switch becomes an if, unless it touches none of them. An assignment is split by signal,
         and cut to the bits that its register still has.
+
+        `registers` has their nets, by the `id` of each signal. `matches` gives the condition of a
+        case. Each of `pieces` says that the bits `low` to `high` of a signal take those of `value`
+        from `start` up.
         """
         for statement in statements:
             if not isinstance(statement, drivers.Assign):
@@ -243,6 +259,9 @@ class _Flattener(Translator):
         """Declare a memory, and yield its read and its write.
 
         It is `swept`: its owner clears it, so it and its read register get no initial values.
+
+        The attribute of that name is only this project's mark, and is not printed. If the memory
+        `is_transparent`, a read of the address that is being written gives the new data.
         """
         path, depth, attributes, read, write, is_transparent = memory
         net = self._net(Label(path[-1]), "memory", len(read.data))
@@ -323,7 +342,10 @@ def _pruned(module: FlatModule) -> FlatModule:
 
 
 def _restarts(signal: Signal, value: Value) -> bool:
-    """Say whether `value` is what a `ResetInserter` gives to `signal`."""
+    """Say whether `value` is what a `ResetInserter` gives to `signal`.
+
+    That is a constant without a label, of the signal's own shape and initial value.
+    """
     plain = isinstance(value, Const) and not label_of(value)
     return plain and (value.value, value.shape()) == (signal.init, signal.shape())
 

@@ -28,6 +28,7 @@ class Syntax(ABC):
     """Operators that need brackets as an operand, and the operators under which they do not."""
 
     def __init__(self, module: FlatModule, style: Style) -> None:
+        """Put the clock and the reset, which a flat module only implies, before its own ports."""
         self.module, self.style = module, style
         self.clock, self.reset = Net("clk", "input", 1), Net(style.reset_port, "input", 1)
         self.ports = [self.clock, self.reset, *module.ports]
@@ -65,7 +66,11 @@ class Syntax(ABC):
         return text if plain is None or _operator_group(of) in plain else f"({text})"
 
     def statement(self, statement: Statement) -> list[str]:
-        """Return the lines of a statement."""
+        """Return the lines of a statement.
+
+        It is an assignment or an if, in which a branch whose test is the constant `HIGH` is the
+        else.
+        """
         if isinstance(statement, Assign):
             return [self.assignment(statement)]
         opening, later, otherwise, end = self.keywords
@@ -91,7 +96,11 @@ class Syntax(ABC):
         return active, tuple(Assign(net.bits, net.value) for net in process.resets if net.value)
 
     def with_reset(self, process: Process) -> Sequence[Statement]:
-        """Return the statements of `process`, under its reset if it has one."""
+        """Return the statements of `process`, under its reset if it has one.
+
+        `process.resets` lists the registers that reset sets. The body becomes the else of that
+        branch.
+        """
         if not process.resets:
             return process.body
         return build.branch([self.reset_branch(process), (build.HIGH, process.body)])

@@ -2,6 +2,11 @@
 
 Verilog cannot take some bits of an expression, and lint objects to bits that are dropped. So each
 value is asked for just the bits that are wanted, and passes the question on to its operands.
+
+In the tree, a `Number` is (value, width), a `NetBits` is a slice (net, low, width), and an
+`Operation` is (operator, operands, width). The functions of `build` make them, and fold constants
+as they do. Amaranth's `SwitchValue` is a choice among cases (patterns, result) on its `test`, and
+is 0 if none matches.
 """
 
 from abc import ABC, abstractmethod
@@ -163,6 +168,8 @@ class Translator(ABC):
         `zeros` counts the bound's trailing zeros. A bound of all ones is an equality, and a power
         of two is an OR of the bits from there up. If the bits that matter fit one LUT, a plain `>=`
         will do. Any other bound, or one that is a parameter, takes the operator `at_least`.
+
+        The bound is above 0 and fits the value's width, or its gates would have been a constant.
         """
         width, zeros = len(value), (bound.value & -bound.value).bit_length() - 1
         whole_bound = self.bits(bound, 0, width)
@@ -183,6 +190,10 @@ class Translator(ABC):
 
         The table is a named constant, with a bit for each entry. A constant offset is folded, and
         an offset of one bit becomes a choice.
+
+        `part` is Amaranth's selection from `part.value` at the signal `part.offset`, and `place` is
+        the wanted bit of that selection. Only bit 0, with offsets that count single bits, can be
+        printed.
         """
         offset = self.whole(part.offset)
         if (

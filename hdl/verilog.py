@@ -1,4 +1,11 @@
-"""Prints a module in Verilog-2005."""
+"""Prints a module in Verilog-2005.
+
+In the tree, a `Number` is (value, width), a `NetBits` is a slice (net, low, width), and an
+`Operation` is (operator, operands, width). A `choose` has pairs of a condition and its result, and
+then the default. A `join` has its lowest part first, and an `index` has a net and a position in it.
+A net's `value` is a register's after reset, and a wire's, a constant's or an output's at all times.
+Memories and their read registers have none.
+"""
 
 import json
 import re
@@ -91,7 +98,11 @@ class Verilog(Syntax):
         return self._operation(value)
 
     def statement(self, statement: Statement) -> list[str]:
-        """Return the lines of a statement. A short if has one for each branch, with no `begin`."""
+        """Return the lines of a statement. A short if has one for each branch, with no `begin`.
+
+        An if is short if each branch is one assignment, and no line is longer than `BRIEF`. The
+        base class prints all else. A condition of `HIGH` stands for else.
+        """
         if isinstance(statement, Assign):
             return super().statement(statement)
         lines: list[str] = []
@@ -107,6 +118,9 @@ class Verilog(Syntax):
 
         Operands are bracketed as `operand` decides. A concatenation is reversed, since Verilog puts
         the highest part first.
+
+        The address of a memory with one entry has no bits, and is printed as 0. One function
+        `at_least` serves all its calls, so their operands are padded to its width.
         """
         operator, operands = value.operator, value.operands
         symbol = (_LOGICAL if value.width == 1 else _BITWISE).get(operator, operator)
@@ -208,7 +222,8 @@ class Verilog(Syntax):
         """Print a sink for bits that exist but are not read, such as those below a sum's carry.
 
         Each net's mask of read bits is written out lowest first, so a run of zeros is an unread
-        slice. They all go into a wire named `unused`, which keeps lint quiet.
+        slice. They all go into a wire named `unused`, which keeps lint quiet. So do the clock
+        and the reset of a module that has no process.
         """
         read = self.module.bits_read()
         unread = [
@@ -234,6 +249,8 @@ def literal(number: Number) -> str:
 
     A pattern is binary, or hexadecimal if it is wide. Other numbers are decimal unless they are
     huge. A very wide one is split into a concatenation.
+
+    A number whose notation is "negative" holds its two's complement, and is printed with a minus.
     """
     value, width = number.value, number.width
     if width > _WIDEST_LITERAL:
@@ -251,7 +268,10 @@ def literal(number: Number) -> str:
 
 
 def _padded(value: Expression, width: int) -> Expression:
-    """Return `value` extended with zeros to `width` bits."""
+    """Return `value` extended with zeros to `width` bits.
+
+    A slice of a named constant takes more of that net's own bits first, as far as it has any.
+    """
     if isinstance(value, NetBits) and value.net.kind in ("constant", "parameter"):
         value = NetBits(value.net, 0, min(width, value.net.width))  # The bits above are zeros.
     return build.join([value, Number(0, width - value.width)])

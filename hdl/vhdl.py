@@ -2,6 +2,12 @@
 
 One bit is a `std_logic`, and more are `unsigned`, or `std_logic_vector` on a port. VHDL-93 keeps
 those apart from a `boolean`, so an `expression` is printed in one way and a `condition` in another.
+
+In the tree, a `Number` is (value, width), a `NetBits` is a slice (net, low, width), and an
+`Operation` is (operator, operands, width). A `choose` has pairs of a condition and its result, and
+then the default. A `join` has its lowest part first, and an `index` has a net and a position in it.
+A net's `value` is a register's after reset, and a wire's, a constant's or an output's at all times.
+Memories and their read registers have none.
 """
 
 import textwrap
@@ -115,6 +121,9 @@ class Vhdl(Syntax):
 
         Gates become operators on booleans, and a reduction becomes a comparison with 0. Any other
         bit is compared with '1'.
+
+        `rising_edge` is no operator of the tree: `_process` makes it up, to print the edge as an
+        if.
         """
         match value:
             case Operation("rising_edge"):
@@ -145,7 +154,10 @@ class Vhdl(Syntax):
         return f"{self.expression(value)} = '1'"
 
     def statement(self, statement: Statement) -> list[str]:
-        """Return the lines of a statement. In a process, a choice of values must become an if."""
+        """Return the lines of a statement. In a process, a choice of values must become an if.
+
+        A condition of `HIGH` stands for else. The base class prints the if or the plain assignment.
+        """
         match statement:
             case Assign(NetBits() as target, Operation("choose") as choice):
                 cases, default = build.cases_of(choice)
@@ -159,6 +171,7 @@ class Vhdl(Syntax):
         is_vector_port = net.kind == "output" and net.width > 1
 
         def result(each: Expression) -> str:
+            """Print one of the net's values, converted to the port's type if that is a vector."""
             return (
                 f"std_logic_vector({self._typed(each)})"
                 if is_vector_port
@@ -245,6 +258,7 @@ class Vhdl(Syntax):
         return lines
 
     def _declared(self, net: Net) -> str:
+        """Print `name : type := value`. A memory's read register has no value, and gets 0."""
         return (
             f"{net.name} : {data_type(net)} := {self.expression(net.value or Number(0, net.width))}"
         )
@@ -255,6 +269,7 @@ class Vhdl(Syntax):
         return f"signal {self._name(net)} : {data_type(net)}{start};"
 
     def _memory(self, net: Net) -> list[str]:
+        """Declare a memory's array type, and its signal with every entry at 0."""
         zero = literal(Number(0, net.width))
         return [
             f"type {net.name}_type is array (0 to {net.depth - 1}) of {data_type(net)};",
@@ -276,7 +291,12 @@ class Vhdl(Syntax):
         ]
 
     def _process(self, process: Process) -> list[str]:
-        """Print a clocked process. Reset is tested before the edge only if it is asynchronous."""
+        """Print a clocked process. Reset is tested before the edge only if it is asynchronous.
+
+        `process.resets` lists the registers that reset sets. `reset_branch` gives the test of reset
+        with those assignments, and `with_reset` gives the body as the else of that, if there are
+        any.
+        """
         events, edge = "clk", Operation("rising_edge", (), 1)
         if process.resets and self.style.asynchronous:
             events += f", {self.reset.name}"
@@ -311,7 +331,11 @@ def data_type(net: Net) -> str:
 
 
 def literal(number: Number) -> str:
-    """Print a number. One too wide for an integer becomes a string of hexadecimal digits."""
+    """Print a number. One too wide for an integer becomes a string of hexadecimal digits.
+
+    A number whose notation is "negative" holds its two's complement, and is printed with a minus. A
+    "pattern" is a row of bits, and is printed as one. Both need a width that fits an integer.
+    """
     value, width = number.value, number.width
     if number.notation == "negative" and width <= _INTEGER_BITS:
         return f"unsigned(to_signed({value - (1 << width)}, {width}))"

@@ -27,6 +27,10 @@ class DeciderBank(StreamPipeline):
         The table gives a channel's state as `entry`, `latency` clocks after its address, with every
         earlier update in it. The sample is delayed to meet it there. The new state is `written` a
         clock later, and the decision is read from that.
+
+        `take` says that `payload` is an input. The `Datapath` that is returned has the output, its
+        latency in clocks, and whether an input can be taken. The table takes none until it has
+        cleared itself. The LFSR, if any, moves on with each update.
         """
         core, logic = self.core, rule(self.core.decider)
         m.submodules.table = table = RamPipeline(

@@ -1,4 +1,8 @@
-"""Counting the ones in each block of samples, for the star and the window."""
+"""Counting the ones in each block of samples, for the star and the window.
+
+A `Field` of the state is given its number of values, its comment, and its value after reset if that
+is not 0. `update` gives fields their next values, and the others keep theirs.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +23,7 @@ class Observation(NamedTuple):
     reaches: list[Value]
     """For each threshold, whether the count with this sample is there."""
     counts: Value
+    """Whether the sample adds one to the count."""
 
 
 class BlockCount:
@@ -29,9 +34,11 @@ class BlockCount:
     """
 
     def __init__(self, length: int, thresholds: Sequence[int], counted: str = "ones") -> None:
-        """Name the constants and the two fields. In a `LONG` block the constants are parameters.
+        """Name the constants and the two fields.
 
         The count never needs to hold `length`, since the block's last sample clears it.
+        `self.thresholds` is keyed by the suffix of each one's name. In a block of more than `LONG`
+        samples the constants are parameters, so that a test bench can shorten it.
         """
         self.length, self.counted = length, counted
         self.limit = max(thresholds, default=0)
@@ -58,7 +65,9 @@ class BlockCount:
         """Return what `sample` does to the block that `state` has counted so far.
 
         A threshold is reached if the count is there already, or is one short and this sample
-        counts. At the highest threshold the count is `full`, and stops.
+        counts. At the highest threshold the count is `full`, and stops, unless that threshold is
+        the whole block, which no count holds. A block of one sample keeps no count, so its sample
+        is compared directly.
         """
         if self.length == 1:
             bounds = self.thresholds.items()

@@ -1,4 +1,9 @@
-"""Transition logic of the leaky bucket."""
+"""Transition logic of the leaky bucket.
+
+`TimedRule` counts each word and runs the timer, so here `inputs.sample` is a word's count, and
+`inputs.tick` says that a period ends. `update` gives fields their next values, and the others keep
+theirs. The *upper part* is the levels from the threshold up.
+"""
 
 from dataclasses import dataclass
 
@@ -21,6 +26,10 @@ class BucketRule(TimedRule):
 
         If a word counts 1 at most, there are only three possible steps, and `ForeseenLeak` tests
         each. `core.sizes[0]` is the number of levels below the threshold.
+
+        A `Field` of the state is given its number of values, its comment, and its value after reset
+        if that is not 0. So `seen` has a bit only with `once`. `core.first_level`, the level after
+        reset, is either 0 or the top.
         """
         self.core = core
         gain, loss = ("busy period", "quiet period") if core.once else ("count", "period")

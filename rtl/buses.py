@@ -1,6 +1,9 @@
 """Thin wrappers that put a file of registers on a bus.
 
 Only Wishbone's ACK depends on an input within a clock.
+
+Each wrapper drives the bus's outputs among `pins`, and returns what the bus asks of the registers.
+`answer` is a register of the caller's, with the word that was read last.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,9 @@
-"""A `RamPipeline` in which an access can also clear its entry."""
+"""A `RamPipeline` in which an access can also clear its entry.
+
+Such a table begins an *access* on each clock. Some clocks later, as the oldest, the access finds
+its `entry` and gives the `updated` value, which shows as `written` on the next clock. `start` is an
+entry's value after reset.
+"""
 
 from typing import Any
 
@@ -28,9 +33,10 @@ class ClearingRam(RamPipeline):
     def _entry(self, m: Module, copy: Value, shared: Value) -> Value:
         """Return the oldest access's entry, and drive `updated` and `held`.
 
-        `copy` lacks the update of the access just ahead, which matters if their entry is `shared`.
-        The result is `start` if this access clears, or if that one cleared the entry without
-        stepping. `held` is the entry as it was before this access's own clear.
+        The arguments are for the access that will be the oldest on the next clock. `copy` lacks the
+        update of the access just ahead, which matters if their entry is `shared`. The result is
+        `start` if this access clears, or if that one cleared the entry without stepping. `held` is
+        the entry as it was before this access's own clear.
         """
         start = constant("START", self.shape.const(self.start).as_bits(), "a cleared entry")
         erasing = self.clears & ~self.steps

@@ -4,6 +4,9 @@ A *head* is the symbol that raises the level: a one, or a zero if the core is mi
 counter goes up after a block that begins with `up` heads, and down after one that begins with
 `down` of the other symbol. Its levels are Hellman's *superstates*, and its *substates* follow the
 progress through a block.
+
+A `Field` of the state is given its number of values, its comment, and its value after reset if that
+is not 0. `update` gives fields their next values, and the others keep theirs.
 """
 
 from amaranth import Const, Module, Mux, Value
@@ -24,6 +27,11 @@ class CounterRule(Rule):
     """The comment on the level, with a place for the symbol that raises it and for the other."""
 
     def __init__(self, core: Counter) -> None:
+        """Declare the level, which starts in the middle.
+
+        `one` and `zero` are the words for a head and for the other symbol, in the export's
+        comments.
+        """
         self.top, self.mirrored = core.states - 1, core.mirrored
         self.one, self.zero = ("zero", "one") if core.mirrored else ("one", "zero")
         self.middle = constant("MIDDLE", core.states // 2, "the lowest level that decides 0")
@@ -70,6 +78,7 @@ class BlockRule(CounterRule):
         self.core = core
 
     def _constant(self, name: str, value: int, meaning: str) -> Const:
+        """Return a named constant. In a very long block it is a parameter, for a test bench."""
         return constant(name, value, meaning, adjustable=self.core.length > LONG)
 
 
@@ -77,6 +86,7 @@ class FlaggedBlockRule(BlockRule):
     """A block counter whose substates are a position and two flags."""
 
     def __init__(self, core: Block) -> None:
+        """Add the position and the two flags to the level."""
         super().__init__(core)
         self.fields |= {
             "position": Field(core.length, "samples of this block so far"),
@@ -106,7 +116,11 @@ class FlaggedBlockRule(BlockRule):
             update(position=position + 1, no_rise=no_rise, no_fall=no_fall)
 
     def _within(self, position: Value, name: str, length: int, symbol: str) -> Value:
-        """Return whether `position` is among the block's first `length` samples."""
+        """Return whether `position` is among the block's first `length` samples.
+
+        That is always so if `length` is the whole block. `name` and `symbol` only label the
+        constant.
+        """
         if length == self.core.length:
             return Const(1)
         return ~at_least(position, self._constant(name, length, f"{symbol}s that a move needs"))
@@ -123,6 +137,7 @@ class PackedBlockRule(BlockRule):
     """
 
     def __init__(self, core: Block) -> None:
+        """Add `phase` to the level. N is `core.length`, and `core.substates` is 3(N − 1)."""
         super().__init__(core)
         meaning = "samples of this block so far, plus FALLING or SPOILED if it cannot go up"
         self.fields |= {"phase": Field(core.substates, meaning)}

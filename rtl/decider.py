@@ -26,6 +26,7 @@ class DeciderRegister(wiring.Component):
     """
 
     def __init__(self, core: Decider, registered: bool = False) -> None:
+        """Declare `valid`, the core's own inputs and output, and `clear` if it has a latch."""
         self.core, self.registered = core, registered
         inputs = {"valid": 1, **core.inputs} | ({"clear": 1} if core.latch else {})
         super().__init__(members(inputs, core.outputs))
@@ -37,6 +38,10 @@ class DeciderRegister(wiring.Component):
         all of them at once. They move on a sample or a tick, unless the rule takes that enable as
         an input. A registered decision needs a flip-flop of its own only if no field is the
         decision already.
+
+        The rule's `advance` loads its registers with the next state, while `successor` only
+        computes that, so that the decision can be taken from it too. `core.tick_period` is set if
+        there is a port `tick`. A latch works by turning the enable off while the decision is 1.
         """
         m, machine, logic = Module(), Module(), rule(self.core)
         state = logic.registers()

@@ -27,6 +27,8 @@ class EventQueue(wiring.Component):
         An entry `joins` at the place `free`, and `leaves` from `first` when there is no head.
         `stored` and `full` are registers, set from the size before the change: 1 is about to be
         empty, and `depth` − 2 about to be full.
+
+        `depth` must be a power of two, since both places wrap by overflowing.
         """
         m = Module()
         # One place always stays free, so a push can be written without asking, and meets no read.

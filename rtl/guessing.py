@@ -101,7 +101,10 @@ class Majority(Proportional):
     """
 
     def guess(self, counters: data.View, draw: Value) -> Value:
-        """Return whether the level has reached the threshold that `draw` gives."""
+        """Return whether the level has reached the threshold that `draw` gives.
+
+        The draw is narrower than the level. If it has no bits, the threshold is the middle.
+        """
         level = counters[0]
         if not len(draw):
             return level[-1]
@@ -114,7 +117,9 @@ class Majority(Proportional):
 def guessing(core: Predictor) -> Guessing:
     """Return the logic of the rule that `core` names.
 
-    Each is given the shape of a counter, and every counter's value after reset.
+    Each is given the shape of a counter, and every counter's value after reset. Blackwell's has a
+    regret for each symbol, and Hannan's the lead and the visits. The other two have one level,
+    which starts just above its middle or just below.
     """
     middle = 1 << core.width - 1
     return {

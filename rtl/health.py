@@ -1,4 +1,11 @@
-"""Transition logic of the health tests: the two that NIST SP 800-90B approves, and a small one."""
+"""Transition logic of the health tests: the two that NIST SP 800-90B approves, and a small one.
+
+A health test always has a latch, which is built around these rules and stops every field once the
+decision is 1. So no rule has to hold its own alarm.
+
+A `Field` of the state is given its number of values, its comment, and its value after reset if that
+is not 0. `update` gives fields their next values, and the others keep theirs.
+"""
 
 from amaranth import Const, Module, Mux, Value
 from amaranth.lib import data
@@ -19,6 +26,10 @@ class HealthRule(Rule):
     decision_field = "failed"
 
     def __init__(self, core: Health) -> None:
+        """Declare two fields for the repetition test, three for the proportion test, and the alarm.
+
+        Neither count has room for its cutoff, since the sample that reaches it sets `failed`.
+        """
         self.core = core
         self.fields = {
             "previous": Field(core.alphabet, "the last sample"),
@@ -61,6 +72,11 @@ class SmallHealthRule(Rule):
     """The logic of the small test, whose alarm is the count's highest codes, not a flip-flop."""
 
     def __init__(self, core: SmallHealth) -> None:
+        """Declare the candidate, its count and the misses in a row.
+
+        A match can take the count from just below `top` to `top` + `up` − 1. Without a patience,
+        `misses` has one value, and so no bits.
+        """
         self.core = core
         self.top = constant("TOP", core.top, "a count from here is the alarm")
         self.fields = {
@@ -74,7 +90,8 @@ class SmallHealthRule(Rule):
 
         A sample that equals the candidate adds `up` to the count, and a miss takes off `down`. The
         candidate is `spent` if the count cannot pay for a miss, or if one more would end its
-        patience. A miss then makes the sample the candidate, with a count of 0.
+        patience. A miss then makes the sample the candidate, with a count of 0. `patience` is the
+        number of misses in a row that replace a candidate, and with one `down` may be 0.
         """
         core = self.core
         up = constant("UP", core.up, "the gain for a match")

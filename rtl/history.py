@@ -42,6 +42,9 @@ class History(wiring.Component):
 
         The register starts as a single 1, so that bit reaches the top after `order` symbols, and is
         `whole`. No counter is needed.
+
+        Each sample loads `draw` from the payload's field `random`, if the core has that input, and
+        else from the LFSR.
         """
         m = Module()
         core, sample = self.core, self.payload.sample
@@ -71,7 +74,11 @@ class History(wiring.Component):
         return m
 
     def _number(self, symbols: Value) -> Value | int:
-        """Read `symbols` as the digits of one number, so that the table has no gaps."""
+        """Read `symbols` as the digits of one number, so that the table has no gaps.
+
+        The base is the size of the alphabet. If that is a power of two, the bits are that number
+        already.
+        """
         base, bits = self.core.alphabet, len(self.symbol)
         if base == 1 << bits:
             return symbols

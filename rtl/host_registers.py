@@ -1,4 +1,8 @@
-"""The registers that firmware sees of a bank."""
+"""The registers that firmware sees of a bank.
+
+Each `Register` has a word address, and named fields of `bits` bits from bit `low` up. An `Access`
+is what the bus reads and writes on one clock.
+"""
 
 from collections.abc import Mapping
 
@@ -30,6 +34,11 @@ class HostRegisters:
     """
 
     def __init__(self, core: HostedBank) -> None:
+        """Declare the registers, a named constant for each one's address, and the queue of events.
+
+        `channel` and `clear` need no reset, since they matter only while `busy`. The queue has room
+        for `core.events` of the bank's outputs, each of which is a channel and its decision.
+        """
         self._core = core
         self._addresses = {
             register.address: constant(f"{register.name}_ADDRESS", register.address)
@@ -88,7 +97,8 @@ class HostRegisters:
     def read(self, m: Module, bus: Access, answer: Signal) -> None:
         """Add the choice of the word that the bus reads.
 
-        It is a chain of multiplexers on the address, which gives 0 where there is no register.
+        It is a chain of multiplexers on the address, which gives 0 where there is no register. The
+        words of STATE after its first have no named address, so they use the plain number.
         """
         chosen = Const(0)
         for address, word in reversed(self._words().items()):

@@ -2,6 +2,10 @@
 
 A *command* reads, and perhaps clears, one channel. An *access* is one clock's use of the RAM, and
 its *age* is the clocks since it was chosen.
+
+`delay_line` returns a value as it is now and at each later age, so its last entry is the oldest.
+The base class builds `datapath` between the two streams, and stops its clock during a *stall*, when
+an output is not taken. `_moving` is low then.
 """
 
 from amaranth import Cat, Module, Mux, Signal, Value
@@ -32,6 +36,11 @@ class BankWithHostPort(StreamPipeline):
     """
 
     def __init__(self, core: HostedBank, registered: bool = False) -> None:
+        """Add the bus's pins to the streams, and declare what the datapath tells the host's side.
+
+        `_insisting` says that a command takes this clock from the samples, `_answered` that a
+        command ends, and `_changing` that an access has changed its channel's decision.
+        """
         self._logic = rule(core.decider)
         self._host = HostRegisters(core)
         self._insisting = Signal(name="insisting")
@@ -64,6 +73,13 @@ class BankWithHostPort(StreamPipeline):
         sample, whether it is the command's, and its channel. Its address goes to the RAM at age 1,
         and it meets its entry at `_UPDATE`. There a command copies the state that the entry `held`.
         A clock later the new state is `written`, and a changed decision makes an event.
+
+        The table is told at age 1 whether the access will `modify` its entry, and a clock before
+        `_UPDATE` whether it `clears` it and whether it then `steps` it by a sample. `held` is the
+        entry before both.
+
+        `take` says that `payload` is an input. The `Datapath` that is returned has the output, its
+        latency in clocks, and whether an input can be taken.
         """
         core, logic, host = self.core, self._logic, self._host
         m.submodules.table = table = ClearingRam(
@@ -106,6 +122,9 @@ class BankWithHostPort(StreamPipeline):
         `served` keeps the command from a second turn while its first is in the pipeline. After
         `patience` clocks that did not suit, `_insisting` holds off the samples for one, which then
         does.
+
+        `ready` says that the RAM has been cleared after reset. A clock `suits` if it has no sample,
+        or one of the command's channel.
         """
         served = new_signal("served", "the command has had its turn")
         turn = new_signal("turn", "the access that begins is the command's")
@@ -126,7 +145,10 @@ class BankWithHostPort(StreamPipeline):
 
 
 def state_fields(core: HostedBank) -> dict[str, RegisterField]:
-    """Return where each part of a channel's state lies, counting through the STATE registers."""
+    """Return where each part of a channel's state lies, counting through the STATE registers.
+
+    The rule's `layout` packs the parts into one word. A part of no bits is left out.
+    """
     logic = rule(core.decider)
     return {
         name: RegisterField(place.offset, place.width, logic.fields[name].meaning)

@@ -26,7 +26,7 @@ class DrawSource(wiring.Component):
 
         The register has the next `length` bits of the sequence, earliest lowest. The loop extends
         it by `width` bits, as many at a time as depend only on known ones, and the register drops
-        its lowest `width`.
+        its lowest `width`. Bit t + length is the XOR of bit t and of bit t + tap for each tap.
         """
         m = Module()
         length, width, taps = self.lfsr.length, self.lfsr.width, self.lfsr.taps

@@ -2,6 +2,10 @@
 
 A *line* is a row of levels in *sections*, each with its own steps and decision. Each symbol *votes*
 for a step up (1), down (−1) or none (0).
+
+`numbered` keys things by a suffix for their names in the export. `piecewise` returns the result of
+the last pair (bound, result) whose bound a value reaches, and `lookup` is a truth table. `update`
+gives fields their next values, and the others keep theirs.
 """
 
 from fractions import Fraction
@@ -30,6 +34,11 @@ class LineRule(Rule):
     """The logic of a counter in sections, where one adder serves every section and direction."""
 
     def __init__(self, core: Line) -> None:
+        """Declare the level, which starts at `core.first_level`, and name the sections' edges.
+
+        `first_decision` is the decision at that level, to which a registered decision resets. On a
+        line of more than `LONG` levels the start is a parameter, which a test bench may set.
+        """
         self.core = core
         start = constant(
             "START", core.first_level, "the level after reset", adjustable=core.levels > LONG
@@ -47,7 +56,10 @@ class LineRule(Rule):
 
         One adder gives the `target`. The level takes the first of the `landings` whose condition
         holds: a jump for hysteresis, an end that the step would pass, or the target itself. With
-        `hold`, a step past an end is not taken at all.
+        `hold`, which needs 2^n levels, a step past an end is not taken at all.
+
+        The sum is `short` if it is enough to know that it left the line, since `rising` says at
+        which end. Otherwise it is signed, and `magnitude` is all of it but the sign.
         """
         core, level, bits = self.core, state.level, len(state.level)
         rising = self._voted("rising", inputs.sample, {1})
@@ -109,6 +121,9 @@ class LineRule(Rule):
         mean's fraction to that of i·mean carries. The denominator is a power of two, so only the
         level's low bits matter. A truth table has the answer for a few of them, and a multiplier
         finds it for more.
+
+        `sign` is 1 for a step up and −1 for one down. No step needs to be longer than the line, so
+        `mean` is cut to that.
         """
         mean = min(mean, Fraction(self.core.levels - 1))
         if mean.denominator == 1:
@@ -153,9 +168,10 @@ class LineRule(Rule):
 
 
 def is_slow(core: Randomized) -> bool:
-    """Return whether crossing the line at its worst odds takes long.
+    """Return whether crossing the line at its worst odds takes too long for a test bench.
 
-    That time is taken as levels · 2^random_bits / odds, and is compared with `LONG` clocks.
+    Each of `core.odds` is the number of draws, out of 2^random_bits, that allow one kind of move.
+    The time is taken as levels · 2^random_bits / odds, and is compared with `LONG` clocks.
     """
     return core.levels << core.random_bits > min(core.odds) * LONG
 
@@ -165,6 +181,11 @@ class RandomizedRule(LineRule):
     """The logic of a counter that moves only if the random draw is below the move's odds."""
 
     def __init__(self, core: Randomized) -> None:
+        """Name the four odds, in order: up, down, up from the bottom and down from the top.
+
+        Each is the number of draws that allow the step. In a slow core they are parameters, which a
+        test bench may set.
+        """
         super().__init__(core)
         draws = 1 << core.random_bits
         self.odds = [

@@ -14,6 +14,10 @@ An *access* is one clock's lookup in the table, and its *age* is the clocks sinc
 oldest one guesses and learns. `registered` delays a value by a clock, and `masked` is a value or
 zero. A *change* to the test keeps a carry in bit 0, which is to be added to the signed number above
 it.
+
+The oldest access, of age `table.latency`, finds its regrets in `table.entry`. `table.early[age]`
+has a younger one's, without the updates of the previous clock and later. `table.shares[age]` says
+that its entry is the one which this clock updates.
 """
 
 from typing import NamedTuple
@@ -101,6 +105,8 @@ def _corrected_test(
     At the age `merging`, three terms are added: the `stale` test from the snapshot's regrets, the
     correction for the moves since, and the change by the latest of those. Only their low `reach` +
     1 bits are added. If the stale test does not fit `reach` bits, its own sign stands.
+
+    `weighed` is the multiplier, whose result for an access arrives at the age `merging`.
     """
     merging, draw_bits = table.latency - 2, len(draws[0])
     zeros, ones = (named(f"stale{n}", positive_part(table.early[SNAPSHOT][n])) for n in (0, 1))

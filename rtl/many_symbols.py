@@ -8,6 +8,9 @@ multiplier starts from a stale total, and takes in those moves as they become kn
 An *access* is one clock's lookup in the table, and its *age* is the clocks since it began. The
 oldest one guesses and learns, and `table.shares[age]` says that another has the same entry.
 `registered` delays a value by a clock, and `masked` is a value or zero.
+
+The oldest access finds its regrets in `table.entry`, and leaves them in `table.updated`.
+`table.early[age]` has a younger one's, without the updates of the previous clock and this one.
 """
 
 from typing import NamedTuple

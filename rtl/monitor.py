@@ -34,6 +34,9 @@ class PredictabilityMonitor(StreamPipeline):
 
         The sample is delayed by the predictor's latency, and compared with the guess made before
         it. The registered hit and the decider's state add a clock each.
+
+        `take` says that `payload` is an input. The `Datapath` that is returned has the output, its
+        latency in clocks, and whether an input can be taken.
         """
         m.submodules.predictor = predictor = component(self.core.predictor)
         m.submodules.decider = decider = component(self.core.decider, self._registered_level)
@@ -56,7 +59,11 @@ class PredictabilityMonitor(StreamPipeline):
         return Datapath(decider.decision, latency + 2, predictor.i.ready)
 
     def elaborate(self, platform: object) -> Module:
-        """Add the alarm, which goes on during a stall."""
+        """Add the alarm, which goes on during a stall.
+
+        The base class builds `datapath` between the streams, and stops its clock during a stall,
+        when an output is not taken.
+        """
         m = super().elaborate(platform)
         m.d.sync += self.alarm.eq(self.decision.any() | (self.alarm & ~self.clear))
         return m

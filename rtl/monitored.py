@@ -15,6 +15,7 @@ from fewbits.spec.monitored import MonitoredHealth
 
 @component.register(MonitoredHealth)
 def _monitored(core: MonitoredHealth, registered: bool = False) -> StreamPipeline:
+    """Return the hardware, with `clear` as a port beside its streams. Refuse `registered`."""
     if registered:
         raise InputError("a health test with a monitor has no registered form")
     return MonitoredHealthTest(core, clear=In(1))
@@ -32,6 +33,10 @@ class MonitoredHealthTest(StreamPipeline):
         The test answers after one clock, so it waits `latency` − 1 more. Any decision of the
         monitor but 0 is latched. The result has the test's alarm, the monitor's and their OR,
         lowest first.
+
+        `take` says that `payload` is an input. The `Datapath` that is returned has the output, its
+        latency in clocks, and whether an input can be taken. The monitor's own gives the last two,
+        and its output is the `verdict`. The test latches its alarm by itself.
         """
         verdict, latency, ready = PredictabilityMonitor(self.core.monitor).datapath(
             m, take, payload

@@ -48,6 +48,11 @@ class PipelinedPredictor(StreamPipeline):
         The context addresses the table, and the draw and the sample are delayed to meet its entry.
         Blackwell's rule starts on an entry some clocks ahead, and drives the update itself. Nothing
         is learned until the history is `whole`.
+
+        The history is `whole` once it has enough samples for a context. `draws` and `samples` are
+        indexed by age, so their last entries belong to `table.entry`. `take` says that `payload` is
+        an input. The `Datapath` that is returned has the output, its latency in clocks, and whether
+        an input can be taken.
         """
         core, rule, latency = self.core, guessing(self.core), predictor_latency(self.core)
         history = History.taking(m, core, take, payload)

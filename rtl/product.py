@@ -74,7 +74,10 @@ def _rows(m: Module, draw: Value, zeros: Value, ones: Value) -> list[Term]:
 
 
 def _add(first: Term, second: Term | None = None) -> Term:
-    """Add two terms, whose sum reaches no higher than `second` does."""
+    """Add two terms, whose sum reaches no higher than `second` does.
+
+    A term that is left without a partner passes as it is.
+    """
     if second is None:
         return first
     shift = min(first.shift, second.shift)

@@ -19,9 +19,11 @@ class ProgrammableRule(TimedRule):
     decision_field = "upper"
 
     def __init__(self, core: Programmable) -> None:
-        """Size the fields for the largest setting. `_fixed` is the first setting's bucket.
+        """Size the fields for the largest setting, and keep the first setting's rule as `_fixed`.
 
-        The decision has a flip-flop of its own, so that it depends on no port.
+        `core.deciding` is a bucket with the first setting's numbers. The decision has a flip-flop
+        of its own, so that it depends on no port. The timer that the base class declares is
+        replaced by one that starts from 1, to be compared with the port `period` as it is.
         """
         self.core, self._fixed = core, BucketRule(core.deciding)
         fields = {
@@ -43,8 +45,10 @@ class ProgrammableRule(TimedRule):
     def _leak(self, inputs: Inputs) -> Leak:
         """Return the level's logic, with a port in place of each constant that has one.
 
-        Here the level is always evidence for decision 1. So if ones speak for decision 0
-        (`falling`), both steps are negated.
+        `inputs.numbers` has the ports, by the names of `Leak`'s fields, and `period` for the timer.
+        Here the level is always evidence for decision 1, while a fixed bucket's always rises on
+        ones. So if ones speak for decision 0 (`falling`), both steps are negated, and the fixed
+        threshold, which counts from the other end, does not serve.
         """
         fixed, falling = self._fixed.leak, self.core.decisions[0]
         ports = {name: port for name, port in inputs.numbers.items() if name != "period"}

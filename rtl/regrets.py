@@ -3,6 +3,10 @@
 The next access will find its regret as it is now, or one step on. That depends on the guess,
 which comes late. But one of the two is odd and the other even. So it is enough to know that
 either is at an end: a clock later, the regret's lowest bit tells whether that one came true.
+
+A table of regrets serves one *access* on each clock. The present one finds its two regrets in
+`table.entry`, and leaves them in `table.updated`. `table.upcoming` has the next one's, without that
+update.
 """
 
 from amaranth import Cat, Module, Mux, Value
@@ -20,6 +24,8 @@ def learn_ahead(m: Module, table: RamPipeline, samples: list[Value], guess: Valu
     `_foresee` said a clock ago whether each regret may be at an end, and its lowest bit now
     confirms that. A regret `rests` if its symbol was guessed, or at its end. Its positive part is
     `free` to move unless the regret is negative, falls from 0, or rises from the top.
+
+    `samples` ends with the next access's sample and then the present one's, which answers `guess`.
     """
     *_, next_sample, sample = samples
     turns = named("turns", sample ^ next_sample, "the next step goes the other way")

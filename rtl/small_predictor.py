@@ -21,6 +21,11 @@ class SmallPredictor(StreamPipeline):
 
         On each sample the copy, `entry`, loads the next context's counters, or keeps what it has
         just learned if the context stays. The table's own register learns on the same clock.
+
+        Nothing is learned until the history is `whole`, which means that it has enough samples for
+        a context. Its `next_context` includes the present sample. `take` says that `payload` is an
+        input. The `Datapath` that is returned has the output, its latency in clocks, and whether an
+        input can be taken.
         """
         rule = guessing(self.core)
         history = History.taking(m, self.core, take, payload)

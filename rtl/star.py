@@ -2,6 +2,9 @@
 
 It has a *leg* of states for each hypothesis, and `depth` is the steps out along the present one.
 The count of ones in a block *pulls* it outward, inward or not at all.
+
+A `Field` of the state is given its number of values, its comment, and its value after reset if that
+is not 0. `update` gives fields their next values, and the others keep theirs.
 """
 
 from itertools import groupby
@@ -25,7 +28,12 @@ class StarRule(Rule):
     decision_field = "leg"
 
     def __init__(self, core: Star) -> None:
-        """Tabulate the pulls for the lowest count of each band: 0, and each of the `cuts`."""
+        """Tabulate the pulls by band, and declare the fields of the block, the depth and the leg.
+
+        `core.pulls[leg, count]` is 1 for outward, −1 for inward, or 0. `core.cuts` are the counts
+        at which some leg's pull changes, so the lowest count of a band, 0 or a cut, speaks for all
+        of it.
+        """
         self.core = core
         self.pulls: list[list[int]] = core.pulls[:, [0, *core.cuts]].tolist()
         """By leg, and by the band between two thresholds."""
@@ -40,6 +48,9 @@ class StarRule(Rule):
 
         A step outward stops at the leg's end, and a step inward from depth 0 goes to the next leg.
         If no pull is 0, whatever is not outward is inward, and needs no logic of its own.
+
+        `seen.reaches` says which cuts the count has reached with this sample. `at_the_end` does the
+        counting, and its body applies only on a block's last sample.
         """
         core, depth, leg = self.core, state.depth, state.leg
         seen = self.count.observe(state, inputs.sample)

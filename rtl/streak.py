@@ -25,6 +25,11 @@ class StreakRule(TimedRule):
         """Name the last count of a rise and of a fall, in that order, and declare the fields.
 
         `latest` has a bit only with a `tick` port, where a tick can come without a sample.
+
+        A `Field` of the state is given its number of values, its comment, and its value after reset
+        if that is not 0. `LONG` is the most clocks that a test bench should wait. A constant that
+        makes the core wait longer is `adjustable`: a parameter of the module, which the bench may
+        set.
         """
         unit = "ticks" if core.period else "samples"
         # Each is as wide as the count, since GHDL cannot synthesize the padding of a constant bit.
@@ -52,6 +57,10 @@ class StreakRule(TimedRule):
         `level` is the decision that this clock speaks for. If it agrees with the present one, or
         the streak is full, it becomes the decision and the count restarts. Otherwise a tick adds
         one.
+
+        `inputs.sample` is the word's count, up to the cap. `inputs.tick` says that a period ends,
+        as one does on every valid clock if there is no period. This rule has no clock enable, so it
+        tests `inputs.enable`, which says that there is a sample or a tick at all.
         """
         level = inputs.sample
         if (cap := self.timed.most_counted) > 1:

@@ -34,6 +34,9 @@ class TableRule(Rule):
         A large table is one lookup, indexed by the sample above the row, with the rows padded to a
         power of two. A small one has a case for each row. Either way, an unused code of `row` leads
         to the start.
+
+        `core.moves[row][symbol]` is the next row. If no code is unused, the last row is the default
+        case.
         """
         core = self.core
         unused_rows = (1 << len(state.row)) - core.states

@@ -1,4 +1,8 @@
-"""Transition logic of the timer, of the front end that counts a word, and of the timed window."""
+"""Transition logic of the timer, of the front end that counts a word, and of the timed window.
+
+A `Field` of the state is given its number of values, its comment, and its value after reset if that
+is not 0. `update` gives fields their next values, and the others keep theirs.
+"""
 
 from abc import abstractmethod
 
@@ -18,6 +22,8 @@ class TimedRule(Rule):
         """Add the timer and the front end's pipeline registers to the machine's own `fields`.
 
         `core.partial_counts` has, for each stage, the most that each of its registers can hold.
+        `core.timer_counts` is the length of a period, in `unit`s. Its last count is a parameter of
+        the module, which a test bench may set.
         """
         self.timed = core
         self.counted = "zeros" if core.mirrored else "ones"
@@ -116,6 +122,11 @@ class TimedWindowRule(TimedRule):
     """The logic of a window that counts from tick to tick, and raises its alarm at once."""
 
     def __init__(self, core: TimedWindow) -> None:
+        """Declare the band, which resets to the lowest that decides 0, and the period's count.
+
+        `core.most_kept` is the last threshold, or 0 if every clock ends a period. The band is
+        `enumerated`, so that synthesis does not recode it one-hot.
+        """
         self.core = core
         first = constant("FIRST_BAND", core.first_band) if core.first_band else None
         fields = {

@@ -16,6 +16,11 @@ class WindowRule(Rule):
     decision_field = "verdict"
 
     def __init__(self, core: Window) -> None:
+        """Declare the block's position and count, and the verdict, which is the decision.
+
+        `core.cuts` are the thresholds on the count. The verdict has a value for each hypothesis,
+        and is `enumerated`, so that synthesis does not recode it one-hot.
+        """
         self.core = core
         self.count = BlockCount(core.length, core.cuts, "zeros" if core.mirrored else "ones")
         verdict = Field(core.hypotheses, "on the last block", enumerated=True)
@@ -26,6 +31,8 @@ class WindowRule(Rule):
 
         `seen.reaches` says which thresholds the count has reached with this sample. The verdict is
         that of the highest, or the first verdict if there is none.
+
+        `at_the_end` does the counting, and its body applies only on a block's last sample.
         """
         counted = ~inputs.sample if self.core.mirrored else inputs.sample
         seen = self.count.observe(state, counted)

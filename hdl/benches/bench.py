@@ -61,7 +61,11 @@ class Bench:
         clearing: int,
         settings: Mapping[str, int],
     ) -> None:
-        """Take the fields from `core`, and each parameter's width from the printed module."""
+        """Take the fields from `core`, and each parameter's width from the printed module.
+
+        `settings` is empty unless the rows are a stand-in's, and then no parameter is set.
+        `patience` is the number of clocks without an output after which the bench fails.
+        """
         self.core, self.syntax, self.rows = core, syntax, rows
         self.name = self.stem = syntax.module.name
         """The module's name, and the start of the names of the bench and its files."""
@@ -93,7 +97,7 @@ class Bench:
         """Return `template` under a header, with the bench's figures and one language's `texts`.
 
         Each round but the last checks `round_step` more inputs than the one before: a quarter of
-        all, up to `_BRIEF`.
+        all, up to `_BRIEF`. `comment` is the language's marker for the header.
         """
         count = sum(row.repeats for row in self.rows)
         return layout.header(self.about.splitlines(), comment) + template.format(

@@ -32,8 +32,12 @@ class PinBench(Bench):
     about, rounds, checks_pins = _ABOUT, 1, True
 
     def __init__(self, bench: Bench, clocks: Sequence[PinLevels]) -> None:
-        """Make each port but the clock a field of a row, and add a mask as wide as the outputs."""
-        super().__init__(bench.core, bench.syntax, [], 0, {})
+        """Make each port but the clock a field of a row, and add a mask as wide as the outputs.
+
+        `inputs` and `outputs` have the width of each field, and `_lows` its lowest bit among those
+        of its side. `stem` starts the names of the bench and its files.
+        """
+        super().__init__(bench.core, bench.syntax, rows=[], clearing=0, settings={})
         self.parameters, self.stem = bench.parameters, f"{self.name}_host"
         _, *ports = self.syntax.ports  # The bench makes the clock itself.
         self.inputs, self.outputs = (
@@ -50,7 +54,8 @@ class PinBench(Bench):
         """Pack one clock's pins into a row.
 
         The upper half of its outputs is the mask of the specified bits, and the lower half has
-        their values.
+        their values. A mask is cut to its port's width, since −1 may stand for all bits. `rst_n` is
+        there for a module whose reset is active low.
         """
         levels = {"rst_n": 1 - inputs["rst"], **inputs}
         given = sum(levels[name] << self._lows[name] for name in self.inputs)

@@ -90,6 +90,7 @@ def replay_vcd(replay: FaultReplay) -> str:
         }
 
         def draw(time: int, run: InputRun, inverted: list[PortBit]) -> None:
+            """Set each input to its value in `run` at `time`, in ns, with some bits `inverted`."""
             for name, value in run.values.items():
                 flips = sum(1 << line.place for line in inverted if line.port == name)
                 writer.change(signals[name], time, value ^ flips)

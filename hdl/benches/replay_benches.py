@@ -1,4 +1,12 @@
-"""Test benches that give a user's module the input of a `FaultReplay`, and fail on its fault."""
+"""Test benches that give a user's module the input of a `FaultReplay`, and fail on its fault.
+
+A replay is a reset and then *runs*, each of which holds the inputs at some values for some clocks.
+After the last, the fault shows as a decision that is not the `wanted` one. If a run
+`counts_changes`, a second change of the decision from that run on is a fault too.
+
+A *strobe* is a line that is inverted on one clock, its `place`, in every `period` after reset. A
+line is one bit of a port, with its `place` from the lowest bit and its `number` in the source.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -186,6 +194,9 @@ def _one_clock(
 
     `flip` inverts a line, so the clock and the `strobes` each appear twice: to begin and to end
     their pulse. The `waits` come before, within and after the clock's pulse.
+
+    The statements `read` come before the edge if the replay `reads_early`, and else after the
+    pulse. A module without a clock gets the waits but no edges. `margin` is the indentation.
     """
     setup, high, hold = waits
     edge = [flip(replay.clock)] if replay.clock else []
@@ -201,7 +212,12 @@ def _runs(
     count: Callable[[int], str],
     marker: str,
 ) -> Iterator[str]:
-    """Yield a line for each run, which sets the inputs that change and makes the run's clocks."""
+    """Yield a line for each run, which sets the inputs that change and makes the run's clocks.
+
+    The arguments are the language's own: `assignment` prints the setting of a port, `zero_changes`
+    restarts the count of the decision's changes, `count` prints a number of clocks, and `marker`
+    begins a comment.
+    """
     before: Mapping[str, int] = {}
     for values, clocks, comment, counts_changes in (replay.reset, *replay.runs):
         if clocks:

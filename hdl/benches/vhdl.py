@@ -193,7 +193,12 @@ _MASKED = """expected(OUTS - 1 downto OUTS / 2)
 
 
 def vhdl_bench(bench: Bench) -> str:
-    """Return the text of `bench`, with the parts that the module's ports call for."""
+    """Return the text of `bench`, with the parts that the module's ports call for.
+
+    A port `alarm` marks a monitor, whose `clear` only lowers that alarm. Any other `clear` is a
+    latch's, and acts as a reset. A bench that `checks_pins` has every pin in its vectors, so it
+    needs none of those parts. `filled` puts these texts and the bench's figures into the template.
+    """
     ports = bench.syntax.port_names
     # Each key is a piece of the bench's text, and its value says whether to include it.
     parts = {
