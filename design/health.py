@@ -45,6 +45,7 @@ def smallest(claim: SmallHealth) -> SmallHealth:
 
     The plainest has the narrowest count of misses, and then a step of 1. Criterion (a) and the mean
     delay are checked for every test, and the costly criterion (b) only in order of merit.
+    That holds from any state, so it implies a mean delay of at most `WEAK_SAMPLES / WEAK_CHANCE`.
     """
     log.info("Searching for the smallest test")
     costs = {}

@@ -25,7 +25,11 @@ _SIMILAR_DECADES = 0.05
 
 
 def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
-    """Return the bounds that bind, with values that a design meets, or none if size binds.
+    """Return a looser value for each bound that binds, at which a design is found.
+
+    The result is empty if no machine was accurate enough, or if no retry succeeds. `channels` is
+    that of a bank, whose bits count too. Each of `failure.closest` is a trial with the `family`
+    that built it.
 
     The accurate machines that miss least are verified under every source. For each, the bounds that
     it misses are loosened to its figures with ever more slack, until a search of its own family

@@ -76,7 +76,8 @@ class BankWithHostPort(StreamPipeline):
 
         The table is told at age 1 whether the access will `modify` its entry, and a clock before
         `_UPDATE` whether it `clears` it and whether it then `steps` it by a sample. `held` is the
-        entry before both.
+        entry before both, and `entry` the one between them. The table's `exists` is its read
+        enable. A sample whose channel is out of range touches no entry.
 
         `take` says that `payload` is an input. The `Datapath` that is returned has the output, its
         latency in clocks, and whether an input can be taken.
@@ -85,8 +86,8 @@ class BankWithHostPort(StreamPipeline):
         m.submodules.table = table = ClearingRam(
             logic.layout, depth=core.channels, start=logic.start
         )
-        exists = named("exists", ~at_least(payload.channel, constant("CHANNELS", core.channels)))
-        sampling = delay_line(m, take & exists, _UPDATE, "sampling", reset=True)
+        in_range = named("exists", ~at_least(payload.channel, constant("CHANNELS", core.channels)))
+        sampling = delay_line(m, take & in_range, _UPDATE, "sampling", reset=True)
         turns = self._turns(m, table.ready, suits=~take | (payload.channel == host.channel))
         channels = delay_line(m, Mux(take, payload.channel, host.channel), _UPDATE + 1, "channel")
         *_, sample = delay_line(m, payload.sample, _UPDATE, "sample")

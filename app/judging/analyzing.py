@@ -100,10 +100,12 @@ def analyze_subject(
     )
 
 
-def draw(analysis: Analysis, path: PathLike | None, inputs: Iterable[object]) -> None:
-    """Draw an analysis, if there is a `path`. That may not be one of the files `inputs`.
+def save_plot(analysis: Analysis, path: PathLike | None, inputs: Iterable[object]) -> None:
+    """Plot each decision's long-run share against p, if there is a `path` to save it to.
 
-    A machine has `chances_under` if a random input's chance depends on which decision is right.
+    Any settling curve and a small machine's state diagram are added. The path may not be one of the
+    files `inputs`. `analysis.log` is its `Figures`. A machine has `chances_under` if a random
+    input's chance depends on which decision is right.
     """
     if path is not None:
         from fewbits.plots.analysis import plot_analysis  # matplotlib is slow to load

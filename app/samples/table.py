@@ -95,7 +95,11 @@ class _Table:
         return lru_cache(1 << 17)(cell_reader(field, column, radix, request))
 
     def _read_rows(self, block: str, lines_above: int) -> Chunk:
-        """Read `block` with the csv module, and refuse the first flaw with its line."""
+        """Read `block` with the csv module, and refuse the first flaw with its line.
+
+        Blank rows are skipped. A row needs `least_width` cells, and may pass `width` only by empty
+        ones, which `trimmed` drops.
+        """
         values: dict[str, list[float]] = {field: [] for field in self.columns}
         rows = split_rows(block.split("\n"), self._layout.delimiter, strict=True)
         line = lines_above

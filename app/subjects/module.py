@@ -204,7 +204,7 @@ class ModuleSubject(Subject):
         If gaps can matter and their length is not known, that is the clock rate. The advice then
         names the registers that move on an idle clock, or else the ports that can act on one. If
         registers still move after the longest gap that is tried, no verdict is possible, and this
-        raises.
+        raises. Otherwise the scenarios differ only in a period's place or rounding.
         """
         if not self._has_open_gaps:
             return super().remedy()

@@ -18,6 +18,7 @@ def provenance(core: Monitor, figures: Figures) -> Iterator[str]:
 
     A monitor's decider reads whether its predictor hit, and a source's `ones` here is its
     predictability. On a fair source every predictor hits equally often, so no condition is needed.
+    A last note warns of the majority rule without noise, which a repeating pattern can mislead.
     """
     good = figures.chains[0].source.ones
     is_fair = math.isclose(good, 1 / core.alphabet, abs_tol=1e-3)

@@ -6,7 +6,7 @@ from typing import Any
 
 from fewbits.files import PathLike, load_saved
 from fewbits.judging.analysis import Analysis
-from fewbits.judging.analyzing import analyze_saved, analyze_subject, draw
+from fewbits.judging.analyzing import analyze_saved, analyze_subject, save_plot
 from fewbits.requirements.module import module_options
 from fewbits.requirements.values import Hypotheses, Numbers, hypotheses, listed, number
 from fewbits.spec.cases import cases_of
@@ -51,7 +51,7 @@ def analyze(
         rate: The samples a second, to give times in seconds too.
         burst: A mean length for runs of ones, to repeat all figures for.
         steps: The samples or the time for which to follow the chance of being right.
-        plot: A picture to draw, as .png, .svg or .pdf.
+        plot: A picture to save_plot, as .png, .svg or .pdf.
         setting: Which of a programmable core's settings to take.
 
     The options from `word` on are for a module, and `audit` describes them.
@@ -73,5 +73,5 @@ def analyze(
             cases = cases_of(sources, list(map(number, listed(priors))), decisions)
             saved = Saved(saved.core, replace(asked, cases=cases))
         analysis = analyze_saved(saved, () if p is None else hypotheses(p, priors), **terms)
-    draw(analysis, plot, inputs)
+    save_plot(analysis, plot, inputs)
     return analysis

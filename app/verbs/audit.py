@@ -7,7 +7,7 @@ from fewbits.designs.audited import Audit
 from fewbits.designs.rival import Audited
 from fewbits.exact.structure import structure
 from fewbits.files import PathLike
-from fewbits.judging.analyzing import analyze_subject, draw
+from fewbits.judging.analyzing import analyze_subject, save_plot
 from fewbits.judging.witness import write_witnesses
 from fewbits.requirements.module import module_options
 from fewbits.requirements.values import Hypotheses, Numbers, hypotheses
@@ -61,7 +61,7 @@ def audit(
     options, cases = module_options(locals()), hypotheses(p, priors, fewest=1)
     subject = open_module(module, cases, rate=rate, clock_rate=clock_rate, **options)
     analysis = analyze_subject(subject, rate=rate, burst=burst, steps=steps)
-    draw(analysis, plot, subject.files)
+    save_plot(analysis, plot, subject.files)
     scenario, terms = subject.nominal, {"burst": burst, "steps": steps}
     # Traps are sought for each decision, and a single hypothesis still has two.
     findings = structure(scenario.machine, max(len(cases), 2))

@@ -162,17 +162,20 @@ class Scenarios:
     def extraction(self, step: Step, whole_up_to: int | None = None) -> Extraction:
         """Find the machine for one kind of `step`, or look it up.
 
-        The states that only a clear leads to are further starts, so that every figure covers them.
+        A long counter becomes its timer beyond `whole_up_to` states, or by default beyond this
+        object's. The states that only a clear leads to are further starts, so that every figure
+        covers them.
         """
-        if step not in self._extractions:
-            search = partial(extract, self.wired, step, whole_up_to or self.whole_up_to)
+        key = step, whole_up_to or self.whole_up_to
+        if key not in self._extractions:
+            search = partial(extract, self.wired, *key)
             found = search()
             new = self.wired.pins.clear.bits and Clearing(found.running, idle=step.idle).new_states
-            self._extractions[step] = search(new) if new else found
-        return self._extractions[step]
+            self._extractions[key] = search(also=new) if new else found
+        return self._extractions[key]
 
     @cached_property
-    def _extractions(self) -> dict[Step, Extraction]:
+    def _extractions(self) -> dict[tuple[Step, int], Extraction]:
         return {}
 
     def _ticks(self, clocks: int) -> list[int] | list[None]:

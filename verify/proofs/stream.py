@@ -27,6 +27,9 @@ def follows(early: str, late: str, clocks: int, width: int, wait: int) -> str:
 
     Both are Verilog expressions of `width` bits. The result is an instance of `follows` in
     `plain.sv`, with `{0}` for its index. A lemma is proved along with its claim.
+
+    Clearing is the table's sweep after reset, which is over once `in_ready` is high. `started` is
+    low only on the first clock.
     """
     return (
         f"follows #({clocks}, {width}, {wait}) lemma_{{0}} "
