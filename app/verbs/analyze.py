@@ -51,7 +51,7 @@ def analyze(
         rate: The samples a second, to give times in seconds too.
         burst: A mean length for runs of ones, to repeat all figures for.
         steps: The samples or the time for which to follow the chance of being right.
-        plot: A picture to save_plot, as .png, .svg or .pdf.
+        plot: A picture to draw, as .png, .svg or .pdf.
         setting: Which of a programmable core's settings to take.
 
     The options from `word` on are for a module, and `audit` describes them.
