@@ -47,15 +47,17 @@ def test_the_error_counts_every_clock(tmp_path_factory, length, p, room):
         pytest.param("clear", "", 0, id="sound"),
         pytest.param("late", "", 0, id="a clock late"),
         pytest.param("late && valid", "", 1, id="lost in a gap"),
+        pytest.param("clear && !stages[1]", "", 1, id="lost behind a pipeline"),
         pytest.param("clear", "blind <= 255;", 1, id="then blind for too long"),
         pytest.param("clear", "blind <= 3;", 0, id="then blind for a moment"),
         pytest.param("clear", "limit <= 0;", 1, id="then too eager"),
     ],
 )
 def test_the_bounds_hold_after_a_clear(tmp_path, clear, loaded, status):
-    body = f"""reg [2:0] run, limit; reg [7:0] blind; reg late, alarm;
+    body = f"""reg [2:0] run, limit; reg [7:0] blind; reg late, alarm; reg [1:0] stages;
         always @(posedge clk) begin
           late <= clear && !rst;
+          stages <= rst ? 0 : {{stages[0], valid}};
           decision <= alarm && !rst;
           if (rst) begin run <= 0; alarm <= 0; blind <= 0; limit <= 3; end
           else if ({clear}) begin run <= 0; alarm <= 0; {loaded} end

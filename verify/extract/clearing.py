@@ -10,7 +10,7 @@ it into a Moore machine, in which decision 1 is the alarm. A `column` is one ste
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,21 +19,38 @@ from fewbits.exact.bounce import Edge
 from fewbits.exact.structure import trapped_states
 from fewbits.exact.timers.shortened import Shortened, shortened
 from fewbits.verify.extract.circuit import Trits, distinct
+from fewbits.verify.extract.gaps import MOST_IDLE_CLOCKS
 from fewbits.verify.extract.machine import Extraction
 from fewbits.verify.extract.running import Running
 from fewbits.verify.extract.stretches import TimedGraph
+
+
+@lru_cache(1)
+def first_fault(running: Running, gap: int) -> str | None:
+    """Try `clear` with a sample, and in a `gap` of so many clocks, and give the first fault.
+
+    In the gap it comes at rest, with the most and the fewest idle clocks to follow. It also comes
+    on each clock for which a sample can still be on its way through a pipeline.
+    """
+    tries = [Clearing(running, idle=gap)]
+    tries += [Clearing(running, False, idle) for idle in {0, gap - 1} if gap]
+    for lead in range(1, min(gap, running.step.idle or MOST_IDLE_CLOCKS) + 1):
+        tries.append(Clearing(running, False, gap - lead, lead))
+    return next(filter(None, (each.fault for each in tries)), None)
 
 
 @dataclass(frozen=True)
 class Clearing:
     """One clock of clear in an endless run of quiet samples, and then so many `idle` clocks.
 
-    On the clock of the clear, `valid` is high or low.
+    On the clock of the clear, `valid` is high or low. With a `lead`, a sample comes so many clocks
+    before it.
     """
 
     running: Running
     valid: bool = True
     idle: int = 0
+    lead: int = 0
 
     @property
     def quiet(self) -> int:
@@ -125,6 +142,8 @@ class Clearing:
         """
         wired, quiet = self.running.wired, self.running.wired.pins.quiet
         before = self.running.widened(states, quiet.symbol)
+        for clock in range(self.lead):
+            before = wired.held(before, quiet._replace(valid=not clock), clocks=1)
         drives = (quiet._replace(valid=self.valid, clear=True, tick=tick) for tick in ticks)
         cleared = np.vstack([wired.held(before, drive, clocks=1) for drive in drives])
         idle = min(self.idle, self._flush)

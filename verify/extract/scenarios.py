@@ -33,7 +33,7 @@ from fewbits.exact.timed_machine import TimedMachine
 from fewbits.exact.timers.one_period import pruned
 from fewbits.exact.timers.timed import MAX_TIMED_STATES
 from fewbits.spec.timing import Timing, whole_neighbours
-from fewbits.verify.extract.clearing import Clearing
+from fewbits.verify.extract.clearing import Clearing, first_fault
 from fewbits.verify.extract.gaps import Gaps
 from fewbits.verify.extract.machine import Extraction, extract
 from fewbits.verify.extract.running import Step, gaps_of
@@ -85,17 +85,9 @@ class ModuleScenario(Scenario):
             yield "a running module can reset to", int(found.after_reset.max())
 
     def clear_fault(self) -> str | None:
-        """Try `clear` with a sample, and on the first and the last clock of any gap.
-
-        The result is the first fault that `Clearing` finds, or None, as it is without a `clear`
-        port.
-
-        Each of `places` is the level of valid beside the clear, and the idle clocks that follow it.
-        """
-        running, gap = self.extraction.running, self.clocks - 1
-        places = {(True, gap), (False, gap - 1), (False, 0)} if gap else {(True, 0)}
-        faults = (Clearing(running, *place).fault for place in sorted(places))
-        return next(filter(None, faults), None) if running.wired.pins.clear.bits else None
+        """Give the first way in which `clear` fails, or None, as it is without such a port."""
+        running = self.extraction.running
+        return first_fault(running, self.clocks - 1) if running.wired.pins.clear.bits else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +118,11 @@ class Scenarios:
                     yield replace(scenario, rounded=True) if is_rounded else scenario
         if self.timing.clocks is None and self.longest_gap:
             for idle, tick in product(range(1, self.longest_gap + 1), self._ticks(1)):
+                if tick and self.wired.pins.roles.word == 1:
+                    # Composing keeps the tick one free timer, which is far quicker to analyze. A
+                    # word's pipeline can only be taken off an unrolled step.
+                    yield from self._at(idle + 1, tick * (idle + 1))
+                    continue
                 # The longest gap has all the clocks on which a tick can act differently.
                 for tick_on in range(idle + 1 if tick and idle == self.longest_gap else 1):
                     yield from self._unrolled(Step(idle, tick=tick, tick_on=tick_on), idle + 1)
