@@ -110,10 +110,11 @@ class Sampled:
         shown, origins = machine.showing(np.where(self.changes > 1, self.passing, ends))
         at_rest = machine.decisions[origins]
         is_passing = (shown.decisions != at_rest) & shown.reached()
-        # If only a tick makes the output pass, a free timer's next one is far away.
-        is_far = getattr(shown, "is_free", False) and (shown.period or 0) > 2
-        is_far = is_far and self.changes[..., 0].max() < 2
-        steps = shown.moves.reshape(shown.states, -1) if is_far else shown.edges
+        # If only a tick makes the output pass, the next two steps of a long free timer have none.
+        only_on_ticks = self.changes[..., 0].max() < 2
+        has_long_free_timer = getattr(shown, "is_free", False) and (shown.period or 0) > 2
+        are_ordinary = only_on_ticks and has_long_free_timer
+        steps = shown.moves.reshape(shown.states, -1) if are_ordinary else shown.edges
         changes = at_rest[steps] != at_rest[:, np.newaxis]
         hides = changes[steps[is_passing][changes[is_passing]]].any()
         outputs = shown.decisions[shown.tables]

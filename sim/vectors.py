@@ -22,7 +22,7 @@ from fewbits.spec.core import Core
 from fewbits.spec.errors import ImpossibleError
 
 # The random inputs with which all vectors end.
-_RANDOM = 1 << 11
+RANDOM_INPUTS = 1 << 11
 _QUICK = 1 << 19
 """Inputs that a simulator gets through in seconds."""
 # The most inputs that are tried, if no quick ones change the output.
@@ -136,7 +136,7 @@ def _cut(runs: Iterable[SymbolRun], length: int) -> list[SymbolRun]:
 
 def _vectors(core: Core, runs: list[SymbolRun]) -> Vectors:
     """Return the vectors of `runs`, followed by random inputs."""
-    return Vectors(core, list(_rows(core, runs, random_inputs(core, _RANDOM))))
+    return Vectors(core, list(_rows(core, runs, random_inputs(core, RANDOM_INPUTS))))
 
 
 def _rows(core: Core, runs: list[SymbolRun], *afterwards: Columns) -> Iterator[Row]:

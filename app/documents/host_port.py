@@ -13,14 +13,13 @@ from fewbits.hdl.benches.verilog import verilog_bench
 from fewbits.hdl.benches.vhdl import vhdl_bench
 from fewbits.rtl.hosted_bank import state_fields
 from fewbits.sim.host_traffic import Traffic
-from fewbits.sim.vectors import Vectors
+from fewbits.sim.vectors import RANDOM_INPUTS, Vectors
 from fewbits.spec.host import REGISTERS, HostedBank, RegisterField
 from fewbits.spec.saved import Saved
 
 log = logging.getLogger(__name__)
 
-# The inputs during which firmware is at work, and those of a first round that a reset ends.
-_BESIDE_FIRMWARE = 1 << 11
+# The inputs of a first round, which a reset ends.
 _BEFORE_RESET = 1 << 8
 _LONGEST_LEAD = 1 << 19
 """The model takes about ten seconds for so many clocks."""
@@ -131,13 +130,13 @@ def _traffic(core: HostedBank, vectors: Vectors, registered: bool) -> Traffic:
     stand-in. Each `round` begins with a reset. Both slices of the second read one iterator, and
     `round` uses up `lead` first. That leaves the random inputs with which all vectors end.
     """
-    rows, lead = vectors.rows, len(vectors) - _BESIDE_FIRMWARE
+    rows, lead = vectors.rows, len(vectors) - RANDOM_INPUTS
     if lead > _LONGEST_LEAD:
-        rows, lead = rows[-_BESIDE_FIRMWARE:], 0
+        rows, lead = rows[-RANDOM_INPUTS:], 0
     inputs = chain.from_iterable(repeat(row.inputs, row.repeats) for row in rows)
     traffic = Traffic(core, stand_in=vectors.core, registered=registered)
     traffic.round(islice(cycle(row.inputs for row in reversed(rows)), _BEFORE_RESET))
-    traffic.round(islice(inputs, _BESIDE_FIRMWARE), lead=islice(inputs, lead))
+    traffic.round(islice(inputs, RANDOM_INPUTS), lead=islice(inputs, lead))
     return traffic
 
 

@@ -45,13 +45,13 @@ class ModuleReplay:
     def __init__(self, module: ModuleSubject) -> None:
         """Start from the module's state after reset, and describe its ports as a core's.
 
-        The circuit's inputs are any reset and valid, then the sample's bits, and any tick last. A
-        tick's period is rounded to whole clocks.
+        The circuit's inputs are any reset, clear and valid, then the sample's bits, and any tick
+        last. A tick's period is rounded to whole clocks.
         """
         list(module.translation_notes)  # VHDL that simulates otherwise is refused
         wired, pins, conditions = module.wired, module.pins, module.conditions
         self._wired, self._state, self._clocks = wired, wired.power_up.copy(), 0
-        self._first_sample_bit = len(pins.reset.bits + pins.valid.bits)
+        self._first_sample_bit = len(pins.reset.bits + pins.clear.bits + pins.valid.bits)
         self.ports = ModulePorts(
             top=module.netlist.top,
             word=conditions.word,

@@ -30,12 +30,14 @@ def first_fault(running: Running, gap: int) -> str | None:
     """Try `clear` with a sample, and in a `gap` of so many clocks, and give the first fault.
 
     In the gap it comes at rest, with the most and the fewest idle clocks to follow. It also comes
-    on each clock for which a sample can still be on its way through a pipeline.
+    on each clock for which a sample can still be on its way through a pipeline: those that
+    were unrolled, or `MOST_IDLE_CLOCKS` for a machine of single clocks. Many scenarios in a row
+    share one `running`, so the last result is kept.
     """
     tries = [Clearing(running, idle=gap)]
-    tries += [Clearing(running, False, idle) for idle in {0, gap - 1} if gap]
+    tries += [Clearing(running, valid=False, idle=idle) for idle in {0, gap - 1} if gap]
     for lead in range(1, min(gap, running.step.idle or MOST_IDLE_CLOCKS) + 1):
-        tries.append(Clearing(running, False, gap - lead, lead))
+        tries.append(Clearing(running, valid=False, idle=gap - lead, lead=lead))
     return next(filter(None, (each.fault for each in tries)), None)
 
 

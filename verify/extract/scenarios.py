@@ -118,14 +118,7 @@ class Scenarios:
                     yield replace(scenario, rounded=True) if is_rounded else scenario
         if self.timing.clocks is None and self.longest_gap:
             for idle, tick in product(range(1, self.longest_gap + 1), self._ticks(1)):
-                if tick and self.wired.pins.roles.word == 1:
-                    # Composing keeps the tick one free timer, which is far quicker to analyze. A
-                    # word's pipeline can only be taken off an unrolled step.
-                    yield from self._at(idle + 1, tick * (idle + 1))
-                    continue
-                # The longest gap has all the clocks on which a tick can act differently.
-                for tick_on in range(idle + 1 if tick and idle == self.longest_gap else 1):
-                    yield from self._unrolled(Step(idle, tick=tick, tick_on=tick_on), idle + 1)
+                yield from self._with_gap(idle, tick)
 
     @cached_property
     def first(self) -> ModuleScenario:
@@ -177,6 +170,20 @@ class Scenarios:
 
     def _ticks(self, clocks: int) -> list[int] | list[None]:
         return self.timing.ticks(clocks) if self.wired.pins.tick_port.bits else [None]
+
+    def _with_gap(self, idle: int, tick: int | None) -> Iterator[ModuleScenario]:
+        """Yield the scenarios with so many `idle` clocks, and a tick every `tick` samples.
+
+        Composing keeps the tick one free timer, which is far quicker to analyze. But a word's
+        pipeline can only be taken off an unrolled step. There the tick is tried on each clock of
+        the longest gap, which has all those on which it can act differently.
+        """
+        clocks = idle + 1
+        if tick and self.wired.pins.roles.word == 1:
+            yield from self._at(clocks, tick * clocks)
+            return
+        for tick_on in range(clocks if tick and idle == self.longest_gap else 1):
+            yield from self._unrolled(Step(idle, tick=tick, tick_on=tick_on), clocks)
 
     def _at(self, clocks: int, tick: int | None) -> Iterator[ModuleScenario]:
         """Yield the scenarios with a sample every so many `clocks`, and a tick every `tick` clocks.
