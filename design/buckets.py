@@ -29,7 +29,7 @@ from fewbits.design.depth import BucketSizer
 from fewbits.design.family import Candidate, MachineFamily
 from fewbits.design.fronts import CountingFrontEnd
 from fewbits.design.goal import Goal, Trial, by_lateness
-from fewbits.spec.bounds import Chatter, Within, WrongEvery
+from fewbits.spec.bounds import Chatter, Holds, Within, WrongEvery
 from fewbits.spec.timed import Bucket
 
 log = logging.getLogger(__name__)
@@ -83,8 +83,8 @@ class Buckets(MachineFamily):
         its mean counts per clock on the two sides of the threshold, the lower first.
 
         A bucket needs a single threshold. On single samples it is tried only for rare events, for
-        bursts, for a tick, or for a deadline (`Within`) beside a bound on wrong episodes
-        (`WrongEvery`).
+        bursts, for a tick, for `Holds`, or for a deadline (`Within`) beside a bound on wrong
+        episodes (`WrongEvery`).
         """
         goal = self.goal
         asked = self.goal.requirement
@@ -93,7 +93,7 @@ class Buckets(MachineFamily):
         low, high = (source.ones for source in goal.facing_probes[0])
         is_rare = min(1 - low, high) < _RARE and not goal.bit_budget
         # A jump to the far end saves time where only the spacing of wrong episodes matters.
-        needs_jump = asked.find(Within) and asked.find(WrongEvery)
+        needs_jump = asked.find(Holds) or (asked.find(Within) and asked.find(WrongEvery))
         if goal.takes_single_samples and not (
             is_rare or goal.has_bursts or asked.tick or needs_jump
         ):
@@ -145,11 +145,12 @@ def _scan_steps(goal: Goal, front: CountingFrontEnd) -> Iterator[Trial]:
     """Yield the best buckets for each pair of steps, with a jump and without.
 
     Whichever of those two falls far behind is dropped: `lateness` has the least so far with a jump
-    (True) and without (False). A latch gets no jump, and otherwise a bound on chatter forces one.
+    (True) and without (False). A latch gets no jump, and otherwise a bound on chatter or `Holds`
+    forces one.
     """
     asked = goal.requirement
     sizer = BucketSizer(goal)
-    jumps = [False] if asked.latch else [True] if asked.find(Chatter) else [True, False]
+    jumps = [False] if asked.latch else [True] if asked.find(Chatter | Holds) else [True, False]
     lateness = dict[bool, float]()
     for up, down in _STEPS_WITH_ONCE if front.once else [(up, 1) for up in _STEPS_UP]:
         least = min(lateness.values(), default=math.inf)

@@ -37,7 +37,7 @@ from fewbits.design.shapes import Shape, Vector, by_likelihood
 from fewbits.design.simplify import simplify
 from fewbits.design.tune import Tuned, tune
 from fewbits.exact.limit import least_bits
-from fewbits.spec.bounds import MAX_DESIGN_BITS, AverageError, Chatter, Glitch
+from fewbits.spec.bounds import MAX_DESIGN_BITS, AverageError, Chatter, Glitch, Holds
 from fewbits.spec.lfsr import MAX_DRAW_BITS
 from fewbits.spec.table import MAX_TABLE_MOVES
 
@@ -215,15 +215,15 @@ def cannot_beat_timers(goal: Goal, tried: Sequence[Candidate]) -> bool:
     """Tell whether the machines with timers show that a long counter is not worth analyzing.
 
     The counter's width is guessed from its first shape. Past a width that is quick to analyze, it
-    is ruled out if there are buckets and bursts, if a timed machine meets the goal (with fewer
-    bits, where bits are minimized), or if none does and every bucket is hopelessly late.
+    is ruled out if there are buckets and bursts or `Holds`, if a timed machine meets the goal (with
+    fewer bits, where bits are minimized), or if none does and every bucket is hopelessly late.
     """
     buckets = [each.lateness for each in tried if each.family is Buckets]
     met = [each.core.state_bits for each in tried if each.has_timer and each.met]
     if not (buckets or met):
         return False
     bits = math.log2(first_shape(goal, axes(goal)[0]).levels)
-    if buckets and goal.has_bursts:
+    if buckets and (goal.has_bursts or goal.requirement.find(Holds)):
         return bits > _QUICK_BITS_IN_BURSTS
     if met:
         return bits > _QUICK_BITS and (min(met) < bits or goal.requirement.minimize != "bits")
@@ -330,7 +330,10 @@ def _jump(goal: Goal) -> float:
     """Return the nats that a change of decision must jump, to chatter as seldom as is asked.
 
     A walk falls back by x nats with a chance of about e^−x. So this is minus the logarithm of the
-    needless toggles allowed, plus a nat of margin.
+    needless toggles allowed, plus a nat of margin. For a decision that `Holds`, it is the evidence
+    that its case requires.
     """
+    if held := [bound.case for bound in goal.bounds if isinstance(bound, Holds)]:
+        return float(goal.nats_required[held].max())
     chatter = goal.requirement.find(Chatter)
     return max(round(1 - math.log(chatter.needed)), 0) if chatter else 0

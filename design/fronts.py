@@ -2,10 +2,12 @@
 
 A bucket's *leak* is the mean count per clock at which its level neither rises nor falls.
 
-`goal.facing_probes[0]` has the two sources nearest to the threshold, one on each side.
+`goal.facing_probes[0]` has the two sources nearest to the threshold, one on each side. With a hold
+band, each part of a bucket has its own two, and is a CUSUM test between them.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -14,21 +16,26 @@ import numpy as np
 from fewbits.design.axis import bit_evidence
 from fewbits.design.goal import Goal
 from fewbits.exact.words import per_clock
+from fewbits.spec.core import MAX_LEVELS
 from fewbits.spec.sources import Chances, Source
 from fewbits.spec.timed import MAX_PERIOD, Bucket
+
+_LONGEST_UPPER_STEP = 16
 
 
 @dataclass(frozen=True)
 class CountingFrontEnd:
     """Counts the ones in each word up to `cap`, or if `mirrored` the zeros.
 
-    With `once`, all those between two ticks count as one, so that a burst does.
+    With `once`, all those between two ticks count as one, so that a burst does. Rates and
+    leaks are those of one `part` of a bucket: 0 for the lower, and 1 for the upper.
     """
 
     goal: Goal
     cap: int
     mirrored: bool
     once: bool = False
+    part: int = 0
 
     @classmethod
     def of_rarer_symbol(cls, goal: Goal, cap: int, once: bool = False) -> "CountingFrontEnd":
@@ -69,7 +76,7 @@ class CountingFrontEnd:
     @cached_property
     def rates(self) -> list[float]:
         """Return the rates on the two sides of the threshold, the lower first."""
-        return sorted(map(self.rate, *self.goal.facing_probes))
+        return sorted(map(self.rate, *self.goal.facing_probes_in(self.decisions[self.part])))
 
     @property
     def likelihood_leak(self) -> float:
@@ -111,7 +118,30 @@ class CountingFrontEnd:
             up = ratio.denominator
             down = max(ratio.numerator, 1)
             clocks = unit
-        return Bucket(
+        bucket = Bucket(
             up=up, down=down, jump=jump, decisions=self.decisions, cap=self.cap, once=self.once,
             mirrored=self.mirrored, **self.goal.timed_keys(min(clocks, MAX_PERIOD / 2)),
         )  # fmt: skip
+        return self._with_upper_steps(bucket, leak)
+
+    def _with_upper_steps(self, bucket: Bucket, leak: float) -> Bucket:
+        """Give the upper part its own steps, if a hold band sets its rates apart from the lower's.
+
+        Both parts meet a deadline soonest with leaks that lie a little towards the band. So where
+        `leak` is the lower part's likelihood leak times a `shift`, the upper part gets its own
+        divided by that, by means of a longer step up.
+
+        If that step would take too many levels, the period grows instead, and the lower part's step
+        down with it.
+        """
+        upper = replace(self, part=1)
+        if upper.rates == self.rates:
+            return bucket
+        shift = 1 if self.once else leak / self.likelihood_leak
+        gain = bucket.up * self.likelihood_leak / upper.likelihood_leak * shift**2
+        stretch = math.ceil(gain / max(_LONGEST_UPPER_STEP, bucket.up))
+        if stretch > 1 and bucket.interval > 1 and not self.once:
+            keys = self.goal.timed_keys(min(bucket.interval * stretch, MAX_PERIOD / 2))
+            bucket = bucket.changed(down=bucket.down * stretch, upper_down=bucket.down, **keys)
+            gain /= stretch
+        return bucket.changed(upper_up=min(round(gain) or 1, MAX_LEVELS))

@@ -15,7 +15,7 @@ fails verification joins them, as in counterexample-guided synthesis.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -160,13 +160,25 @@ class Goal:
         """List, for each pair of neighbouring bands, the two probes that are nearest together.
 
         They are the lower band's probe with the most ones, and then the upper band's with the
-        fewest. A threshold must fall between them.
+        fewest. A threshold must fall between them. Hold bands are left out.
         """
         sources = (
-            sorted((each for case in band for each in self.probes[case]), key=attrgetter("ones"))
+            self._probes_of(case for case in band if not self.cases[case].only_holds)
             for band in self.bands
         )
         return [(below[-1], above[0]) for below, above in pairwise(sources)]
+
+    def facing_probes_in(self, decision: int) -> list[tuple[Source, Source]]:
+        """List the `facing_probes` that a machine must tell apart while it has that `decision`.
+
+        A probe of that decision's hold bands takes the place of its own, if it lies between a pair.
+        """
+        own = self._probes_of(k for k, case in enumerate(self.cases) if case.decision == decision)
+        pairs = []
+        for (low, high), below in zip(self.facing_probes, self.band_decisions, strict=False):
+            row = [low, *(each for each in own if low.ones < each.ones < high.ones), high]
+            pairs.append((row[-2], high) if below == decision else (low, row[1]))
+        return pairs
 
     @cached_property
     def source_states(self) -> list[int]:
@@ -377,12 +389,16 @@ class Goal:
         return Trial(core, figures, readings, inaccuracy, math.log(10) * max(late, default=-np.inf))
 
     def _in_each_case(self, kind: Any, needed: float) -> tuple[Any, ...]:
-        """Make a bound of `kind` for each case but a latch's quiet ones, which never recover."""
+        """Make a bound of `kind` for each case in which a wrong decision must end."""
         return tuple(
             kind(case=index, needed=needed)
             for index, case in enumerate(self.cases)
-            if case.decision or not self.requirement.latch
+            if case.must_recover(self.requirement.latch)
         )
+
+    def _probes_of(self, cases: Iterable[int]) -> list[Source]:
+        """List the probes of the `cases` with those indices, from the fewest ones to the most."""
+        return sorted((each for k in cases for each in self.probes[k]), key=attrgetter("ones"))
 
     def _worst_by_case(self, measure: Any) -> NDArray[np.float64]:
         """Return the greatest `measure` among each case's accuracy targets."""

@@ -29,7 +29,7 @@ from fewbits.design.goal import Goal, Trial
 from fewbits.design.shapes import Shape
 from fewbits.exact.paths import NEVER, distances_to
 from fewbits.exact.tables import machine
-from fewbits.spec.bounds import Chatter
+from fewbits.spec.bounds import Chatter, Holds
 from fewbits.spec.core import Decider
 from fewbits.spec.line import Steps
 
@@ -107,8 +107,8 @@ def _series(goal: Goal, axis: Axis, shape: Shape, states: int) -> Iterator[list[
     the bottom, and the longer steps lie around the ratio that `shape` has. The numbers of
     thresholds and of short steps that are tried are tuned.
 
-    A bound on chatter gets a `hysteresis` of all the states, which is a jump to the far end. A
-    counter with `hold` allows no step longer than half its states.
+    A bound on chatter or `Holds` gets a `hysteresis` of all the states, which is a jump to the far
+    end. A counter with `hold` allows no step longer than half its states.
     """
     h0_section = axis.decisions.index(0)
     polarity = -1 if h0_section else 1
@@ -126,7 +126,7 @@ def _series(goal: Goal, axis: Axis, shape: Shape, states: int) -> Iterator[list[
         decisions=(0, 1),
         start=0,
         hold=True,
-        hysteresis=states if goal.requirement.find(Chatter) else 0,
+        hysteresis=states if goal.requirement.find(Chatter | Holds) else 0,
     )
     for threshold in filter(None, thresholds):
         # A longer short step would leave under 1/1.6 of the depth of `shape`.

@@ -28,6 +28,7 @@ from fewbits.design.fronts import CountingFrontEnd
 from fewbits.design.goal import Goal, Trial
 from fewbits.exact.blocks import band_chances
 from fewbits.exact.words import summed
+from fewbits.spec.bounds import Holds
 from fewbits.spec.core import MAX_BLOCK
 from fewbits.spec.sources import Source
 from fewbits.spec.timed import MAX_PERIOD, TimedWindow
@@ -53,7 +54,8 @@ class Windows(Baseline):
     def smallest(self, goal: Goal, tried: Sequence[Candidate]) -> Trial | None:
         """Size a window with ever more margin on its error, until its whole chain is accurate.
 
-        `cuts` are the thresholds on the count. A large window on plain bits is evaluated as one
+        `cuts` are the thresholds on the count, and a hold band needs `lower_cuts` for the way down.
+        Without those, a large window on plain bits is evaluated as one
         that waits for its end, by binomial tails. One that is too large otherwise is given up, if
         another family can serve.
 
@@ -66,7 +68,7 @@ class Windows(Baseline):
         for margin in _MARGINS:
             if (shortest := self._shortest(margin)) is None:
                 return None
-            clocks, cuts = shortest
+            clocks, (cuts, lower_cuts) = shortest
             # The chain has about a state for each count, state of the alarm and state of the
             # source.
             states = 2 * cuts[-1] * max(goal.source_states)
@@ -75,7 +77,9 @@ class Windows(Baseline):
                 "decisions": front.decisions,
                 "mirrored": front.mirrored,
             }
-            if states > _MOST_QUICK_STATES and has_closed_forms(goal):
+            if lower_cuts[0] < cuts[0]:
+                keys["release"] = lower_cuts[0]
+            elif states > _MOST_QUICK_STATES and has_closed_forms(goal):
                 return evaluate_blockwise(goal, Window(length=clocks, **keys))
             if states > _MOST_STATES and has_alternatives:
                 return None
@@ -85,8 +89,8 @@ class Windows(Baseline):
                 break
         return trial
 
-    def _shortest(self, margin: float) -> tuple[int, tuple[int, ...]] | None:
-        """Return the clocks and the thresholds of about the shortest accurate window.
+    def _shortest(self, margin: float) -> tuple[int, Any] | None:
+        """Return the clocks of about the shortest accurate window, and its thresholds each way.
 
         The length doubles until it suffices, and bisection then narrows it. Last, 60 lengths from
         four fifths of that up are scanned for the first that suffices.
@@ -96,8 +100,19 @@ class Windows(Baseline):
         """
         unit = self.goal.requirement.whole_tick or 1
 
+        def both_ways(clocks: int) -> Any:
+            """Return the thresholds for the way up and for the way down, if there are both."""
+            up = self._thresholds(clocks, margin, self._front.decisions[0])
+            has_band = self.goal.has_one_threshold and self.goal.requirement.find(Holds)
+            down = (
+                up and self._thresholds(clocks, margin, self._front.decisions[1])
+                if has_band
+                else up
+            )
+            return down and (up, down)
+
         def suffices(ticks: int) -> bool:
-            return bool(self._thresholds(ticks * unit, margin))
+            return bool(both_ways(ticks * unit))
 
         enough = next(
             filter(suffices, (1 << n for n in range((MAX_PERIOD // unit).bit_length()))), 0
@@ -108,10 +123,12 @@ class Windows(Baseline):
         # Whole thresholds make the error ragged, so a somewhat shorter window may do as well.
         shorter = np.unique(np.linspace(0.8 * found, found, 60) // unit).astype(int) * unit
         lengths = filter(None, [*shorter.tolist(), found])
-        return next((n, cuts) for n in lengths if (cuts := self._thresholds(n, margin)))
+        return next((n, cuts) for n in lengths if (cuts := both_ways(n)))
 
-    def _thresholds(self, clocks: int, margin: float) -> tuple[int, ...] | None:
+    def _thresholds(self, clocks: int, margin: float, decision: int) -> tuple[int, ...] | None:
         """Find thresholds that make a window of so many `clocks` accurate, if there are any.
+
+        They are those in force while it has that `decision`, so other hold bands do not count.
 
         They start where the likelihoods cross. Each in turn is then made as low as it can be.
 
@@ -124,14 +141,16 @@ class Windows(Baseline):
         """
         samples = clocks * self.goal.requirement.word
         trials = clocks * self._front.cap
-        is_too_high = (
-            self._facing_chances[0][0] * trials > MAX_BLOCK
-        )  # for any window, and slow to sum
-        if is_too_high or (cuts := likelihood_thresholds(self._facing_chances, trials)) is None:
+        # These are the chances on either side of each threshold, from the lowest count up.
+        order = -1 if self._front.mirrored else 1
+        pairs = self.goal.facing_probes_in(decision)[::order]
+        chances = [[*map(self._chance, pair[::order])] for pair in pairs]
+        is_too_high = chances[0][0] * trials > MAX_BLOCK  # for any window, and slow to sum
+        if is_too_high or (cuts := likelihood_thresholds(chances, trials)) is None:
             return None
         accurate_cuts = None
         for place in reversed(range(len(cuts))):
-            low, high = np.multiply(self._facing_chances[place], trials)
+            low, high = np.multiply(chances[place], trials)
             low = max(low, 1, *(cut + 1 for cut in cuts[:place]))
             high = max(min([math.ceil(high), *(cut - 1 for cut in cuts[place + 1 :])]), low)
             spread = np.linspace(low, high, 256), np.geomspace(low, high, 256)
@@ -142,6 +161,7 @@ class Windows(Baseline):
                 np.max(
                     [self._errors(source, case.decision, clocks, choices) for source in probes], 0
                 )
+                * (case.decision == decision or not case.only_holds)
                 for case, probes in zip(self.goal.cases, self.goal.probes, strict=True)
             ]
             if len(passing := choices[self.accurate(margin * np.transpose(errors), samples)]):
@@ -166,12 +186,6 @@ class Windows(Baseline):
         if self._front.cap == 1:
             return self._front.rate(source)
         return float(source.distribution[1 - self._front.mirrored])
-
-    @cached_property
-    def _facing_chances(self) -> list[list[float]]:
-        """List the chances on either side of each threshold, from the lowest count up."""
-        order = -1 if self._front.mirrored else 1
-        return [[*map(self._chance, pair[::order])] for pair in self.goal.facing_probes[::order]]
 
     @cached_property
     def _front(self) -> CountingFrontEnd:

@@ -21,6 +21,7 @@ import numpy as np
 from fewbits.exact.bounce import Edge
 from fewbits.exact.chain import Chain
 from fewbits.exact.glitch import shortest_glitch, without_chance
+from fewbits.exact.input_registers import without_input_registers
 from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
 from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
@@ -48,8 +49,8 @@ class Figures:
 
     `chain_under` makes the chain for a source and its right decision, and `machine` gives the
     machine. A range is searched whole, unless `probes` lists the only sources to try in each case.
-    With a `latch`, the first decision's cases have no say in the reaction. So many chains are
-    `kept` for reuse.
+    A hold band has no say in the reaction, and with a `latch` nor have the first decision's cases.
+    So many chains are `kept` for reuse.
 
     `bits` is the width of the machine's register, which is only passed on to a bound on it.
     """
@@ -79,6 +80,14 @@ class Figures:
             with ThreadPoolExecutor(2) as pool:
                 list(pool.map(attrgetter("log_error", "log_reaction"), firsts))
         return figures
+
+    @cached_property
+    def without_input_registers(self) -> "Figures":
+        """The same figures, of a machine in which no sample waits before it can act."""
+        machine = without_input_registers(self._machine)
+        if machine is self._machine:
+            return self
+        return self.of(machine, self.cases, probes=self.probes)
 
     def under(self, source: Source, case: int) -> Chain:
         """Return the chain under `source`, with the decision of that `case` as the right one."""
@@ -127,7 +136,7 @@ class Figures:
         """Return the chains in `case` that begin where earlier input, though no reset, can lead.
 
         Only the corners of the case's range are tried. There are none during a search with
-        `probes`, or for a decision that a latch never comes back to.
+        `probes`, or in a case that need not lead back to its decision.
         """
         if self.probes is not None or not self._recovers(case):
             return []
@@ -193,6 +202,12 @@ class Figures:
         """The least mean time between wrong episodes in each case."""
         return [each.log_wrong_every for each in self._most_often_wrong]
 
+    @property
+    def log_false_alarm_every(self) -> float:
+        """The least mean time between wrong episodes in the cases that must decide 0."""
+        pairs = zip(self.log_wrong_every_by_case, self.cases, strict=True)
+        return min(log for log, case in pairs if not (case.decision or case.only_holds))
+
     @cached_property
     def log_error(self) -> float:
         """The cases' errors, averaged with their priors."""
@@ -206,8 +221,8 @@ class Figures:
     @cached_property
     def log_toggles(self) -> dict[tuple[int, int], float]:
         """The mean output changes for each change of case, between the sources with most error."""
-        pairs = permutations(enumerate(self.chains), 2)
-        return {(i, j): new.log_toggles_after(old) for (i, old), (j, new) in pairs}
+        pairs = permutations((k for k, case in enumerate(self.cases) if not case.only_holds), 2)
+        return {(i, j): self.chains[j].log_toggles_after(self.chains[i]) for i, j in pairs}
 
     @property
     def needless_toggles(self) -> float:
@@ -262,8 +277,8 @@ class Figures:
         return Resolution.of(self._machine)
 
     def _recovers(self, case: int) -> bool:
-        """Tell whether a wrong decision should end, as in every case but a latch's first."""
-        return bool(self.cases[case].decision or not self.latch)
+        """Tell whether a wrong decision should end in that case."""
+        return self.cases[case].must_recover(self.latch)
 
     def _tried(self, case: int) -> Sequence[Source]:
         return self.cases[case].source.corners if self.probes is None else self.probes[case]
@@ -275,8 +290,9 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
 
     `process[s, letter, t]` is the chance that the source gives that letter on its way from its
     state s to t. A column of the chain is a triple of t, letter and random event, and the row of
-    `chances` is s. Columns that can never happen are dropped if the source has memory. A machine
-    with a timer gets the kind of chain that analyzes that timer.
+    `chances` is s. Columns that can never happen are dropped, but for one of each letter and event,
+    which another source may bring. A machine with a timer gets the kind of chain that analyzes that
+    timer.
 
     `truth` is the right decision. A machine has `chances_under` if its events' chances depend on
     that, and they then take the place of `chances`.
@@ -285,7 +301,9 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     memory = len(process)
     draws = machine.chances_under[truth] if machine.chances_under else machine.chances
     chances = np.multiply.outer(process.transpose(0, 2, 1), draws).reshape(memory, -1)
-    used = chances.any(axis=0) if memory > 1 else slice(None)
+    happens = chances.any(axis=0).reshape(memory, -1)
+    happens[0] |= ~happens.any(axis=0)
+    used = happens.ravel()
 
     def joint(moves: np.ndarray) -> np.ndarray:
         """Turn a table of the machine's moves into the chain's, with a copy for each t."""

@@ -122,6 +122,28 @@ class MarkovChain:
         return self.log_wrong_every if self.latches else math.log10(self.word) - self.log_error
 
     @cached_property
+    def log_holds(self) -> float:
+        """The least mean number of samples until the right decision is left.
+
+        It is taken from each state that any input can enter from a wrong decision, with the source
+        in its worst state, and from reset if that is right.
+        """
+        log_entered = self._log_least_stay() + math.log10(self.word)
+        if self.wrong[self.start]:
+            return log_entered
+        return min(log_entered, self._log_time_from_reset(~self.wrong))
+
+    def _log_least_stay(self) -> float:
+        """Return the least mean clocks until it is wrong again, from a state just entered."""
+        stays = self.exit_times(~self.wrong)[self._entered_by(self.moves[self.wrong])]
+        return min(map(log10, stays), default=math.inf)
+
+    def _entered_by(self, targets: NDArray[np.int32]) -> NDArray[np.bool_]:
+        """Mark the right states among the `targets` of some moves, with the source in any state."""
+        memory = len(self.chances)
+        return np.isin(np.arange(len(self.moves)) // memory, targets // memory) & ~self.wrong
+
+    @cached_property
     def log_first_change(self) -> float:
         """The mean number of samples from reset until the decision first changes."""
         return self._log_time_from_reset(self.decisions == self.decisions[self.start])

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from fewbits.golden.decider import DeciderModel
 from fewbits.golden.model import Columns, model
 from fewbits.loops import compiled
-from fewbits.spec.programmable import Programmable
+from fewbits.spec.programmable import NUMBERS, Programmable
 
 
 @model.register(Programmable)
@@ -21,7 +21,6 @@ class ProgrammableModel(DeciderModel):
         `core.decisions` are 1/0. Without a port `tick`, every word is a tick.
         """
         super().__init__(core.deciding)
-        # The order is that of a row of `_run`: tick, period, threshold, top, up and down.
         self._without_ports = {"tick": 1, **core.settings[0]}
         self._rule = 1 - 2 * core.decisions[0], core.jump, core.once
         self._state = np.zeros(4, np.int64)
@@ -31,10 +30,11 @@ class ProgrammableModel(DeciderModel):
 
         It takes the place of the base class's step, and gives the decisions before any latch.
         `_samples` returns each word's capped count. A number that is no input has its fixed value
-        in every row.
+        in every row, and an upper step that the core lacks is the lower one.
         """
-        numbers = (inputs.get(name, fixed) for name, fixed in self._without_ports.items())
-        columns = np.broadcast_arrays(self._samples(inputs), *numbers)
+        given = self._without_ports | dict(inputs)
+        numbers = (given.get(name, given[name.removeprefix("upper_")]) for name in NUMBERS)
+        columns = np.broadcast_arrays(self._samples(inputs), given["tick"], *numbers)
         return _run(self._state, np.stack(columns, axis=1, dtype=np.int64), *self._rule)
 
 
@@ -44,19 +44,21 @@ def _run(
 ) -> NDArray[np.uint8]:
     """Step the bucket through `rows`, and return the decision after each.
 
-    A row has a word's count of ones, its tick, and the five numbers in force on that clock. `state`
+    A row has a word's count of ones, its tick, and the `NUMBERS` in force on that clock. `state`
     carries the level, the decision, whether this period has had a one, and its ticks so far, from
     call to call. The level is always evidence for decision 1, so `sign` is −1 if ones speak for
     decision 0, and else +1.
 
-    Each one adds `up`, and the end of a period takes off `down`. With `once`, only that end moves
-    the level: up if the period had a one. With `jump`, a new decision sends the level to its far
-    end.
+    Each one adds `up`, and the end of a period takes off `down`, or in the decision of a high count
+    `upper_up` and `upper_down`. With `once`, only that end moves the level: up if the period had a
+    one. With `jump`, a new decision sends the level to its far end.
     """
     decisions = np.empty(len(rows), np.uint8)
     level, decision, had_one, ticks = state
     for index in range(len(rows)):
-        count, tick, period, threshold, top, up, down = rows[index]
+        count, tick, period, threshold, top, up, down, upper_up, upper_down = rows[index]
+        if decision == (sign > 0):
+            up, down = upper_up, upper_down
         ticks += tick
         ends = tick and ticks >= period
         had_one = max(had_one, count)

@@ -325,24 +325,28 @@ class BucketStep(NamedTuple):
     top: int
     up: int
     down: int
+    upper_up: int
+    upper_down: int
     jump: bool
     once: bool
 
     def step(self, state: State, sample: int, event: int) -> None:
         """Move the level by one count and any tick.
 
-        Each counted one adds `up`, and a tick (the `event`) takes off `down`. With `once`, only a
-        tick moves the level: up if its period had a one. With `jump`, crossing the threshold goes
-        on to that end.
+        Each counted one adds `up`, and a tick (the `event`) takes off `down`, or from the threshold
+        up `upper_up` and `upper_down`. With `once`, only a tick moves the level: up if its period
+        had a one. With `jump`, crossing the threshold goes on to that end.
         """
+        was_upper = state[0] >= self.threshold
+        up, down = (self.upper_up, self.upper_down) if was_upper else (self.up, self.down)
         if self.once:
             had_one = max(state[1], sample)
-            change = event * (self.up if had_one else -self.down)
+            change = event * (up if had_one else -down)
             state[1] = 0 if event else had_one
         else:
-            change = sample * self.up - event * self.down
+            change = sample * up - event * down
         target = max(0, min(state[0] + change, self.top))
-        if self.jump and (target >= self.threshold) != (state[0] >= self.threshold):
+        if self.jump and (target >= self.threshold) != was_upper:
             target = self.top if change > 0 else 0
         state[0] = target
 
@@ -355,7 +359,7 @@ def _bucket(core: Bucket) -> Registers:
     """
     return behind_front_end(
         core,
-        BucketStep(core.sizes[0], core.levels - 1, core.up, core.down, core.jump, core.once),
+        BucketStep(core.sizes[0], core.levels - 1, jump=core.jump, once=core.once, **core.steps),
         sizes=(core.levels, 1 + core.once),
         start=(core.first_level, 0),
         decisions=lookup_table(core.decisions, core.sizes),
@@ -367,14 +371,18 @@ class TimedWindowStep(NamedTuple):
     """The registers are the band and the count."""
 
     thresholds: Numbers
+    release: int
 
     def step(self, state: State, sample: int, event: int) -> None:
         """Add one count, and take its band if that is higher or the period ends.
 
         The band is the number of `thresholds` that the count has reached. It stops at the last.
+        A count of `release` is enough to keep the present band.
         """
         count = min(state[1] + sample, self.thresholds[-1])
-        band = np.searchsorted(self.thresholds, count, "right")
+        band = max(
+            np.searchsorted(self.thresholds, count, "right"), state[0] * (count >= self.release)
+        )
         state[0], state[1] = (band, 0) if event else (max(band, state[0]), count)
 
 
@@ -386,7 +394,7 @@ def _timed_window(core: TimedWindow) -> Registers:
     """
     return behind_front_end(
         core,
-        TimedWindowStep(np.array(core.thresholds)),
+        TimedWindowStep(np.array(core.thresholds), core.release or core.thresholds[-1]),
         sizes=(len(core.decisions), core.thresholds[-1] + 1),
         start=(core.first_band, 0),
         decisions=lookup_table(core.decisions),

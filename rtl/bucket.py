@@ -5,6 +5,7 @@
 theirs. The *upper part* is the levels from the threshold up.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from amaranth import Const, Module, Mux, Value
@@ -22,7 +23,7 @@ class BucketRule(TimedRule):
     """The logic of a bucket whose numbers are constants."""
 
     def __init__(self, core: Bucket) -> None:
-        """Name the four numbers, and choose the level's logic.
+        """Name the numbers, and choose the level's logic.
 
         If a word counts 1 at most, there are only three possible steps, and `ForeseenLeak` tests
         each. `core.sizes[0]` is the number of levels below the threshold.
@@ -37,6 +38,8 @@ class BucketRule(TimedRule):
             core,
             up=constant("UP", core.up, f"the gain for each {gain}"),
             down=constant("DOWN", core.down, f"the leak for each {loss}"),
+            upper_up=core.upper_up and constant("UPPER_UP", core.upper_up, "UP in the upper part"),
+            upper_down=core.upper_down and constant("UPPER_DOWN", core.upper_down, "DOWN there"),
             threshold=constant(
                 "THRESHOLD", core.sizes[0], f"levels from here decide {core.decisions[1]}"
             ),
@@ -62,13 +65,20 @@ class BucketRule(TimedRule):
 
 @dataclass(frozen=True, eq=False)
 class Leak:
-    """The level of a bucket like `core`, whose four numbers are constants or come from ports."""
+    """The level of a bucket like `core`, whose numbers are constants or come from ports.
+
+    An upper step is None if both parts have the same. With `falling`, the level is upside down:
+    counts lower it, ticks raise it, and the upper steps are those below the threshold.
+    """
 
     core: Bucket
     threshold: Value
     top: Value
     up: Value
     down: Value
+    upper_up: Value | None
+    upper_down: Value | None
+    falling: bool = False
 
     def move(
         self, m: Module, state: data.View, was_upper: Value, inputs: Inputs, update: Update
@@ -92,6 +102,14 @@ class Leak:
             update(level=target)
         return upper
 
+    def _steps(self, is_high: Value) -> Iterator[Value]:
+        """Yield the step up and then the step down, which are the upper ones if it `is_high`."""
+        for name, lower, upper in (
+            ("gain", self.up, self.upper_up),
+            ("loss", self.down, self.upper_down),
+        ):
+            yield lower if upper is None else named(name, Mux(is_high, upper, lower))
+
     def _landing(
         self, m: Module, level: Value, was_upper: Value, count: Value, tick: Value
     ) -> tuple[Value, Value, Value, Value]:
@@ -100,7 +118,9 @@ class Leak:
         The sum is signed, so its top bit says that it fell below 0. With `jump`, crossing the
         threshold also empties or fills the bucket.
         """
-        total = level + (count * self.up - Mux(tick, self.down, 0))
+        up, down = self._steps(~was_upper if self.falling else was_upper)
+        step = count * up - Mux(tick, down, 0)
+        total = level - step if self.falling else level + step
         target = wire(m, "target", total.shape(), total, "the level after this clock")
         empty, magnitude = target[-1], target[:-1]
         fixed = isinstance(self.top, Const)
@@ -125,15 +145,24 @@ class ForeseenLeak(Leak):
         it, and [2] it lands in the upper part. The count and the tick only choose among those. With
         `once` they never come together.
         """
-        up, down = self.core.up, self.core.down
-        gain = self._ends("gain", level, was_upper, up)
-        leak = self._ends("leak", level, was_upper, -down)
-        both = gain if self.core.once else self._ends("net", level, was_upper, up - down)
+
+        def ends(name: str, lower: int, upper: int) -> Sequence[Value]:
+            """Return the flags for a step that is `lower` or `upper`, by the level's part."""
+            below = self._ends(name, level, was_upper, lower)
+            if upper == lower:
+                return below
+            above = self._ends(f"upper_{name}", level, was_upper, upper)
+            return [Mux(was_upper, *pair) for pair in zip(above, below, strict=True)]
+
+        up, down, upper_up, upper_down = self.core.steps.values()
+        gain, leak = ends("gain", up, upper_up), ends("leak", -down, -upper_down)
+        both = gain if self.core.once else ends("net", up - down, upper_up - upper_down)
         empty, full = (
             Mux(count, Mux(tick, both[end], gain[end]), tick & leak[end]) for end in (0, 1)
         )
-        rise = self.up if self.core.once else Mux(tick, self.up - self.down, self.up)
-        target = level + wire(m, "stride", len(level), Mux(count, rise, Mux(tick, -self.down, 0)))
+        added, taken = self._steps(was_upper)
+        rise = added if self.core.once else Mux(tick, added - taken, added)
+        target = level + wire(m, "stride", len(level), Mux(count, rise, Mux(tick, -taken, 0)))
         still = at_least(level, self.threshold)
         upper = Mux(count, Mux(tick, both[2], gain[2]), Mux(tick, leak[2], still))
         return target, empty, full, named("lands_upper", upper)

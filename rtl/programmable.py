@@ -1,7 +1,5 @@
 """Transition logic of the bucket whose numbers are ports."""
 
-from dataclasses import replace
-
 from amaranth import Const, Module, Value
 from amaranth.lib import data
 
@@ -47,7 +45,7 @@ class ProgrammableRule(TimedRule):
 
         `inputs.numbers` has the ports, by the names of `Leak`'s fields, and `period` for the timer.
         Here the level is always evidence for decision 1, while a fixed bucket's always rises on
-        ones. So if ones speak for decision 0 (`falling`), both steps are negated, and the fixed
+        ones. So if ones speak for decision 0 (`falling`), the level is upside down, and the fixed
         threshold, which counts from the other end, does not serve.
         """
         fixed, falling = self._fixed.leak, self.core.decisions[0]
@@ -55,5 +53,4 @@ class ProgrammableRule(TimedRule):
         if not ports and not falling:
             return fixed
         threshold = constant("THRESHOLD", self.core.thresholds[0], "levels from here decide 1")
-        leak = replace(Leak(fixed.core, threshold, fixed.top, fixed.up, fixed.down), **ports)
-        return replace(leak, up=-leak.up, down=-leak.down) if falling else leak
+        return Leak(**vars(fixed) | {"threshold": threshold, "falling": falling} | ports)

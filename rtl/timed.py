@@ -139,7 +139,7 @@ class TimedWindowRule(TimedRule):
         """Add the count, and take its band if that is higher or the period ends.
 
         The band is the number of thresholds that the new total has reached. The count stops at the
-        last threshold, and a tick clears it.
+        last threshold, and a tick clears it. With `release`, the upper band has that threshold.
         """
         count, tick = inputs.sample, inputs.tick
         thresholds = [
@@ -147,7 +147,13 @@ class TimedWindowRule(TimedRule):
         ]
         total = wire(m, "total", max(len(state.count), len(count)) + 1, state.count + count)
         bands = [(low, band) for band, low in enumerate((0, *thresholds))]
-        band = wire(m, "reached", len(state.band), piecewise(total, bands), "the band of total")
+        band = piecewise(total, bands)
+        if self.core.release:
+            release = constant(
+                "RELEASE", self.core.release, "a period with less ends the upper band"
+            )
+            band |= state.band & at_least(total, release)
+        band = wire(m, "reached", len(state.band), band, "the band of total")
         with m.If(tick | (band > state.band)):
             update(band=band)
         with m.If(tick):

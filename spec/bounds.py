@@ -45,6 +45,10 @@ class SourceFigures(Protocol):
         """The mean time between wrong episodes."""
 
     @property
+    def log_holds(self) -> float:
+        """The least mean time until the right decision is left, once it has just been entered."""
+
+    @property
     def log_least_wrong_every(self) -> float:
         """A lower bound on that time, from the error alone."""
 
@@ -81,6 +85,10 @@ class CaseFigures(Protocol):
     @property
     def needless_toggles(self) -> float:
         """The output changes beyond those that a real change needs."""
+
+    @property
+    def without_input_registers(self) -> "CaseFigures":
+        """The same figures, of a machine in which no sample waits before it can act."""
 
     def worst_chains(
         self,
@@ -291,6 +299,34 @@ class WrongEvery(SourceBound):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Holds(SourceBound):
+    """A bound on the mean time for which the decision stays, once it has been taken.
+
+    That time runs from reset, or from the worst state in which any input has just entered the
+    decision. The samples that are then still on their way in are those of this case.
+    """
+
+    key, meaning, unit = "holds", "the mean time until the decision is left", "samples"
+    sign = -1
+
+    def figure(self, chain: SourceFigures) -> float:
+        """Return the mean time until the decision is left."""
+        return chain.log_holds
+
+    def check(self, figures: CaseFigures) -> Reading:
+        """Read the least time in the case. It already covers every state that any input reaches."""
+        return self.estimate(figures)
+
+    def estimate(self, figures: CaseFigures) -> Reading:
+        """Read the same, since the exact figure is quick to find."""
+        return super().estimate(figures.without_input_registers)
+
+    def most_error(self, episode: Samples) -> Samples:
+        """Return the chance of leaving the decision that is allowed in each `episode`."""
+        return episode / self.needed
+
+
+@dataclass(frozen=True, kw_only=True)
 class Reaction(SourceBound):
     """A bound on the mean time until the decision is first right, from the worst state."""
 
@@ -489,5 +525,7 @@ class Bits(Bound):
         return Reading(self, math.log10(figures.bits))
 
 
-_BOUNDS = (ErrorShare, WrongEvery, Reaction, Within, Glitch, Bounce, AverageError, Chatter, Bits)
-BOUNDS: dict[str, type[Bound]] = {kind.key: kind for kind in _BOUNDS}
+_ON_ONE_CASE = (ErrorShare, WrongEvery, Holds, Reaction, Within, Glitch, Bounce)
+BOUNDS: dict[str, type[Bound]] = {
+    kind.key: kind for kind in (*_ON_ONE_CASE, AverageError, Chatter, Bits)
+}

@@ -9,7 +9,7 @@ from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.timed import Bucket, Worded
 
 MAX_SETTINGS = 32
-NUMBERS = ("period", "threshold", "top", "up", "down")
+NUMBERS = ("period", "threshold", "top", "up", "down", "upper_up", "upper_down")
 _SHARED = (*(field.name for field in fields(Worded)), "decisions", "jump", "once")
 
 
@@ -19,6 +19,7 @@ class Programmable(Worded):
     Each list has an entry for each setting, or one for all. `period` is a port, and so is each
     other number that differs between settings. The level runs from 0, where it resets, to `top`,
     and the decision is 1 from `threshold` up. So where `decisions` are 1/0, ones lower the level.
+    `upper_ups` and `upper_downs` are the steps while the decision is that of a high count.
 
     A period is so many valid clocks or, with a `tick_period`, so many pulses on the port `tick`.
     """
@@ -31,6 +32,8 @@ class Programmable(Worded):
     tops: tuple[int, ...] = (15,)
     ups: tuple[int, ...] = (2,)
     downs: tuple[int, ...] = (1,)
+    upper_ups: tuple[int, ...] | None = None
+    upper_downs: tuple[int, ...] | None = None
     decisions: tuple[int, ...] = (0, 1)
     jump: bool = True
     once: bool = False
@@ -47,16 +50,20 @@ class Programmable(Worded):
         for key, value in shared.items():
             if any(getattr(bucket, key) != value for bucket in buckets):
                 raise InputError(f"one module has one {key}, and these buckets differ in it")
-        # Each row is in the order of `NUMBERS`. The threshold is the size of the part that decides
-        # 0.
+        # The threshold is the size of the part that decides 0.
         rows = [
-            (b.timer_counts, b.sizes[b.decisions[0]], b.levels - 1, b.up, b.down) for b in buckets
+            {"period": b.timer_counts, "threshold": b.sizes[b.decisions[0]], "top": b.levels - 1}
+            | b.steps
+            for b in buckets
         ]
-        # A number that all the settings share is listed once, unless it is the period.
-        lists: dict[str, Any] = {
-            f"{number}s": column if number == "period" or len(set(column)) > 1 else column[:1]
-            for number, column in zip(NUMBERS, zip(*rows, strict=True), strict=True)
-        }
+        lists: dict[str, Any] = {}
+        for number in NUMBERS:
+            column = [row[number] for row in rows]
+            # An upper part's step is left out if no bucket has its own.
+            if "upper" not in number or any(getattr(bucket, number) for bucket in buckets):
+                # A number that all the settings share is listed once, unless it is the period.
+                is_port = number == "period" or len(set(column)) > 1
+                lists[f"{number}s"] = column if is_port else column[:1]
         return cls(**shared, **lists)
 
     def validate(self) -> None:
@@ -71,7 +78,7 @@ class Programmable(Worded):
 
     @cached_property
     def settings(self) -> tuple[dict[str, int], ...]:
-        """The five numbers of each setting."""
+        """The numbers of each setting."""
         return tuple(
             {number: values[index % len(values)] for number, values in self._lists.items()}
             for index in range(len(self.periods))
@@ -94,15 +101,15 @@ class Programmable(Worded):
         is that port's, and its `divider` is the pulses that it counts for each leak.
         """
         require_range("setting", setting, 0, len(self.periods) - 1)
-        # `settings` keeps each setting's numbers in the order of `NUMBERS`.
-        period, threshold, top, up, down = self.settings[setting].values()
+        steps = dict(self.settings[setting])
+        period, threshold, top = map(steps.pop, ("period", "threshold", "top"))
         require_range("each threshold", threshold, 1, top)
         sizes = threshold, top + 1 - threshold
         keys: dict[str, Any] = {key: getattr(self, key) for key in _SHARED} | {"period": period}
         if self.tick_period is not None:
             keys |= {"period": self.tick_period, "timer": "port", "divider": period}
         falling = self.decisions[:1] == (1,)
-        return Bucket(sizes=sizes[::-1] if falling else sizes, up=up, down=down, **keys)
+        return Bucket(sizes=sizes[::-1] if falling else sizes, **keys | steps)
 
     @property
     def inputs(self) -> dict[str, int]:
@@ -127,4 +134,5 @@ class Programmable(Worded):
 
     @property
     def _lists(self) -> dict[str, tuple[int, ...]]:
-        return {number: getattr(self, f"{number}s") for number in NUMBERS}
+        lists = {number: getattr(self, f"{number}s") for number in NUMBERS}
+        return {number: values for number, values in lists.items() if values is not None}

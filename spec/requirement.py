@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import combinations
+from types import UnionType
 from typing import Literal, TypeVar
 
 from fewbits.spec.bounds import Bounce, Bound, CaseBound, Reaction, Within
@@ -59,18 +60,21 @@ class Requirement(Parameters):
         """Refuse cases that miss a decision, overlap across two, or do not suit the other keys.
 
         Every named decision needs a case, and only a lone case may do with a single decision. A
-        bounce is defined only for a debouncer, on its way to a steady level.
+        hold band may overlap any case. A bounce is defined only for a debouncer, on its way to a
+        steady level.
         """
         cases, named = self.cases, set(range(len(self.decisions)))
         if len(named) < min(len(cases), 2) or {case.decision for case in cases} != named:
             raise InputError("the cases must have at least two different decisions")
         if any(isinstance(b, CaseBound) and b.case not in range(len(cases)) for b in self.bounds):
             raise InputError("a bound names a case that is not there")
-        for (i, one), (j, other) in combinations(enumerate(cases, 1), 2):
+        numbered = ((number, case) for number, case in enumerate(cases, 1) if not case.only_holds)
+        for (i, one), (j, other) in combinations(numbered, 2):
             if one.decision != other.decision and one.source.overlaps(other.source):
                 raise InputError(
                     f"case {i} ({one.source}) and case {j} ({other.source}) overlap, and nothing "
-                    "can decide both ways on the same source; leave a gap between them"
+                    "can decide both ways on the same source; leave a gap between them, or give "
+                    "one of them no bound but holds"
                 )
         for bounce in (bound for bound in self.bounds if isinstance(bound, Bounce)):
             if not (are_two_levels(cases) and cases[bounce.case].is_steady and self.word == 1):
@@ -105,6 +109,6 @@ class Requirement(Parameters):
         )
         return min(limits, key=lambda bound: bound.needed, default=None)
 
-    def find(self, kind: type[Kind]) -> Kind | None:
+    def find(self, kind: type[Kind] | UnionType) -> Kind | None:
         """Return the requirement's first bound of that `kind`, if it has one."""
         return next((bound for bound in self.bounds if isinstance(bound, kind)), None)

@@ -15,7 +15,7 @@ from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import SOURCES
 from fewbits.spec.version_1 import Version1
 
-VERSION = 3
+VERSION = 4
 
 
 class Setting(NamedTuple):
@@ -68,14 +68,14 @@ class Saved:
         match sections:
             case {"version": int(version)} if version > VERSION:
                 raise InputError(f"its version, {version}, needs a later release of fewbits")
-            case {"version": 2 | 3, "core": dict(core), "requirements": dict(by_name)}:
+            case {"version": 2 | 3 | 4, "core": dict(core), "requirements": dict(by_name)}:
                 return _with_settings(from_plain(core), by_name)
-            case {"version": 1 | 2 | 3 as version, "core": dict(core), **rest} if set(rest) <= {
+            case {"version": 1 | 2 | 3 | 4 as version, "core": dict(core), **rest} if set(rest) <= {
                 "requirement"
             }:
                 made = from_plain(core if version > 2 else _with_former_defaults(core))
                 return cls(made, _requirement(version, rest.get("requirement")))
-        raise InputError('a saved core looks like {"version": 3, "core": {"kind": ...}}')
+        raise InputError('a saved core looks like {"version": 4, "core": {"kind": ...}}')
 
 
 def _with_former_defaults(core: dict[str, Any]) -> dict[str, Any]:
@@ -99,10 +99,15 @@ def _with_settings(core: Core, named: dict[str, Any]) -> Saved:
 
 
 def _plain(requirement: Requirement) -> dict[str, Any]:
-    """Return `requirement` as plain values, with the `kind` of each source and bound added."""
+    """Return `requirement` as plain values, with the `kind` of each source and bound added.
+
+    Only a hold band has the key `only_holds`.
+    """
     plain = asdict(requirement)
     for case, entry in zip(requirement.cases, plain["cases"], strict=True):
         entry["source"] = {"kind": case.source.kind} | entry["source"]
+        if not case.only_holds:
+            del entry["only_holds"]
     return plain | {"bounds": [{"kind": each.key} | asdict(each) for each in requirement.bounds]}
 
 

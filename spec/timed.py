@@ -135,6 +135,10 @@ class Bucket(Timed):
     With `jump`, a move into the other part goes to that part's far end. It resets to the far end
     of the part that decides H0.
 
+    `upper_up` and `upper_down` are the steps from a level of the upper part, where those differ.
+    More gain or less leak there keeps the level up under rates that would not have raised it, which
+    makes a hold band.
+
     With `once`, a burst counts as one: the level moves only on a tick, up if the period had any one
     and otherwise down.
     """
@@ -146,21 +150,30 @@ class Bucket(Timed):
     decisions: tuple[int, ...] = (0, 1)
     up: int = 2
     down: int = 1
+    upper_up: int | None = None
+    upper_down: int | None = None
     jump: bool = True
     once: bool = False
 
     def validate(self) -> None:
-        """Check the two parts and the two steps."""
+        """Check the two parts and the steps."""
         super().validate()
         if len(self.sizes) != 2:
             raise InputError("sizes must have 2 entries: the lower and the upper part's levels")
         require_range("each size", min(self.sizes), 1, MAX_LEVELS)
         require_range("the number of levels", self.levels, 2, MAX_LEVELS)
         require_decisions(self.decisions, 2)
-        require_range("up", self.up, 1, MAX_LEVELS)
-        require_range("down", self.down, 1, MAX_LEVELS)
+        for name, step in self.steps.items():
+            require_range(name, step, 1, MAX_LEVELS)
         if self.once and self.most_counted > 1:
             raise InputError("once asks only whether a period had any one, so it needs cap=1")
+
+    @property
+    def steps(self) -> dict[str, int]:
+        """The four steps by name. The upper part has those of the lower, unless it has its own."""
+        upper_up = self.up if self.upper_up is None else self.upper_up
+        upper_down = self.down if self.upper_down is None else self.upper_down
+        return {"up": self.up, "down": self.down, "upper_up": upper_up, "upper_down": upper_down}
 
     @property
     def levels(self) -> int:
@@ -189,7 +202,9 @@ class Bucket(Timed):
         if self.mirrored:
             return full, empty
         # A tick must take less than a period's ones add, and not drop a full level out of its part.
-        stays_full = self.down < min(self.up * self.interval, self.up + self.sizes[1])
+        _, _, up, down = self.steps.values()
+        fills = self.down < self.up * self.interval
+        stays_full = fills and down < min(up * self.interval, up + self.sizes[1])
         return empty, full if self.once or stays_full else 0
 
 
@@ -199,18 +214,26 @@ class TimedWindow(Timed):
     `decisions` are for the bands of the count: below the first of `thresholds`, then from each
     threshold up. It moves to a higher band as soon as the count is there, and to a lower one on the
     tick. It resets to the lowest band that decides H0.
+
+    With one threshold, `release` may be a second and lower one for the way down: the upper band is
+    left only after a period that counts less than that.
     """
 
     kind = "timed_window"
     headline = ("thresholds", "period")
 
     thresholds: tuple[int, ...] = (8,)
+    release: int | None = None
     decisions: tuple[int, ...] = (0, 1)
 
     def validate(self) -> None:
         """Check that the thresholds rise, and that each band has a decision."""
         super().validate()
         band_decisions(self.thresholds, self.decisions, MAX_LEVELS)
+        if self.release is not None:
+            if len(self.thresholds) > 1:
+                raise InputError("release is for a window with one threshold")
+            require_range("release", self.release, 1, self.thresholds[0])
 
     @property
     def first_band(self) -> int:

@@ -112,6 +112,8 @@ def buckets(draw, front_ends=front_ends()):  # noqa: B008
         sizes=(draw(small), draw(small)),
         decisions=draw(decisions(2)),
         up=draw(small),
+        upper_up=draw(st.none() | small),
+        upper_down=draw(st.none() | small),
         down=draw(st.integers(1, 20)),
         jump=draw(st.booleans()),
         once=keys["cap"] == 1 and draw(st.booleans()),
@@ -122,7 +124,10 @@ def buckets(draw, front_ends=front_ends()):  # noqa: B008
 
 @st.composite
 def timed_windows(draw, front_ends=front_ends()):  # noqa: B008
-    return TimedWindow(**draw(banded(9))[1], **draw(front_ends))
+    keys = draw(banded(9))[1]
+    if len(keys["thresholds"]) == 1:
+        keys["release"] = draw(st.none() | st.integers(1, keys["thresholds"][0]))
+    return TimedWindow(**keys, **draw(front_ends))
 
 
 @st.composite
@@ -143,7 +148,8 @@ def synchronized(draw):
 def programmables(draw):
     """Of a few buckets that differ in some of their numbers."""
     first = draw(buckets())
-    numbers = {"sizes": st.tuples(small, small), "up": small, "down": small}
+    numbers = {"sizes": st.tuples(small, small), "up": small, "down": small, "upper_up": small}
+    numbers["upper_down"] = small
     varied = {key: numbers[key] for key in draw(st.sets(st.sampled_from(list(numbers))))}
     others = st.lists(st.fixed_dictionaries({"divider": small, **varied}), min_size=1, max_size=3)
     return Programmable.of([first, *(first.changed(**keys) for keys in draw(others))])

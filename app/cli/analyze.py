@@ -112,7 +112,10 @@ def _alarm_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
     among the cases whose decision is not 0.
     """
     times = zip(analysis.log_first_alarms, analysis.log.cases, strict=True)
-    true, false = max(log for log, case in times if case.decision), analysis.log_false_alarm_every
+    true, false = (
+        max(log for log, case in times if case.decision),
+        analysis.log.log_false_alarm_every,
+    )
     yield "output", "a pulse" if analysis.pulses else "a latched alarm"
     yield (
         f"false alarm {'every' if analysis.pulses else 'after'}",
@@ -130,7 +133,7 @@ def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
     """
     figures, rate = analysis.log, analysis.rate
     yield "error", f"{format_power(figures.log_error)}, an average over time and the hypotheses"
-    yield "false alarm every", format_duration(analysis.log_false_alarm_every, rate)
+    yield "false alarm every", format_duration(figures.log_false_alarm_every, rate)
     if (chance := analysis.log_false_start) is not None and chance > -math.inf:
         yield (
             "after reset",

@@ -90,6 +90,8 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
         click.echo(f"{found.tables.markdown()}\n{found.tables.header()}", nl=False)
     else:
         _show(found, is_saved=options["output"] is not None)
+        if figures["flapping"]:
+            click.echo(f"\n{figures['flapping']}")
 
 
 def _clock(hertz: float | None) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from fewbits.design.buckets import ideal_cusum
 from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
-from fewbits.designs.between import Between, between_cases
+from fewbits.designs.between import Between, between_cases, flapping
 from fewbits.designs.captured import CaptureReplay
 from fewbits.exact.chain import Chain
 from fewbits.exact.deadline import Deadline
@@ -143,10 +143,9 @@ class Design(DesignedCore):
         """
         figures = candidate.figures
         deadline = deadline_of(candidate.readings)
-        spacings = zip(figures.log_wrong_every_by_case, figures.cases, strict=True)
         return {
             "error": figures.log_error,
-            "false_alarm_every": min(log for log, case in spacings if case.decision == 0),
+            "false_alarm_every": figures.log_false_alarm_every,
             "reaction": figures.log_reaction,
             "deadline": deadline and math.log10(max(deadline.samples, 1)),
             "toggles": self.requirement.find(Chatter) and max(figures.log_toggles.values()),
@@ -191,6 +190,7 @@ class Design(DesignedCore):
             "bounds": self.check.bounds,
             **self.analysis.as_dict(),
             "between": between,
+            "flapping": flapping(self.requirement, self.between),
             "least_bits": self.least_bits,
             "candidates": candidates,
         }

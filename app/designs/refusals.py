@@ -8,12 +8,13 @@ from fewbits.design.choose import NoneFoundError
 from fewbits.design.nearest import missed, nearest
 from fewbits.requirements.flags import flag
 from fewbits.spec.bounds import MAX_DESIGN_BITS, Bounce, Bound, Glitch
-from fewbits.spec.errors import ImpossibleError
+from fewbits.spec.cases import deciding
+from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.spec.requirement import Requirement
 
 
 def require_consistent(asked: Requirement, as_flags: bool) -> None:
-    """Refuse bounds that ask a module to ignore an input, and also to have reacted to it.
+    """Refuse a decision that nothing calls for, and bounds to ignore an input and to react to it.
 
     `time_limit` is the tightest bound on the time to react to a steady level. The bounds conflict
     if a glitch to ignore is as long as that for its level, or a bounce as long as both together.
@@ -21,6 +22,11 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
     `Bounce` is a kind of `Glitch`, and `likelier` is the level of the bound's case. A level without
     a limit on time forces no reaction. With `as_flags`, bounds are named as options of the command.
     """
+    called_for = {case.decision for case in deciding(asked.cases)}
+    for name in (name for k, name in enumerate(asked.decisions) if k not in called_for):
+        raise InputError(
+            f"holds never asks for {name}; give that decision a case with other bounds"
+        )
     for pulse in (bound for bound in asked.bounds if isinstance(bound, Glitch)):
         # A glitch is a run of the other level. A bounce has room for a run of each in turn.
         level = asked.cases[pulse.case].likelier

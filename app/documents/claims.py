@@ -3,6 +3,7 @@
 import logging
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fewbits import wording
@@ -48,7 +49,7 @@ def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
     analysis, sentences = analyze_saved(saved, () if p is None else hypotheses(p)), list[str]()
     if asked := saved.requirement:
         own = analysis if p is None else analyze_saved(saved)
-        sentences += _requirement(checked(asked, own.log))
+        sentences += _requirement(checked(asked, replace(own.log, cases=asked.cases)))
     sentences += [*_figures(analysis), *analysis.notes]
     return _in_ascii(sentences)
 
@@ -134,7 +135,7 @@ def _figures(analysis: "Analysis") -> Iterator[str]:
     yield (
         f"Error: {format_power(figures.log_error, 4)}, the long-run share of wrong decisions, "
         f"averaged with priors {priors}. Mean time between false alarms: "
-        f"{format_duration(analysis.log_false_alarm_every, rate)}."
+        f"{format_duration(figures.log_false_alarm_every, rate)}."
     )
     yield f"Mean reaction, from the worst state: {format_duration(figures.log_reaction, rate)}."
     for case, error, spacing in zip(

@@ -27,6 +27,8 @@ _MEANINGS = {
     "top": "Set by firmware: the highest level.",
     "up": "Set by firmware: the step for what is counted.",
     "down": "Set by firmware: the step for a period.",
+    "upper_up": "Set by firmware: the step for what is counted, in the decision of a high count.",
+    "upper_down": "Set by firmware: the step for a period, in the decision of a high count.",
     "in_valid": "An input is offered. It must stay, unchanged, until it is taken.",
     "in_ready": "The input is taken on an edge where this and `in_valid` are high.",
     "in_sample": "The next sample.",

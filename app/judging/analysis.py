@@ -163,7 +163,7 @@ class Analysis:
         sample gives the time directly. Otherwise it is the longest deadline among the cases' worst
         chains.
         """
-        cases = [k for k, case in enumerate(self.log.cases) if case.decision or not self.log.latch]
+        cases = [k for k, case in enumerate(self.log.cases) if case.must_recover(self.log.latch)]
         # A bound that any deadline meets serves to find each case's worst chain.
         bounds = [Within(case=k, needed=1e300, confidence=confidence) for k in cases]
         if self.settling and self.settling.at_every_sample:
@@ -185,12 +185,6 @@ class Analysis:
         resets_quiet = not quiet[0].wrong[quiet[0].start]
         stays_up = self.log.latch or any(each.latches for each in quiet)
         return len(self.names) == 2 and resets_quiet and (self.pulses or stays_up)
-
-    @cached_property
-    def log_false_alarm_every(self) -> float:
-        """The least mean time between wrong episodes in the cases of the first decision."""
-        pairs = zip(self.log.log_wrong_every_by_case, self.log.cases, strict=True)
-        return min(log for log, case in pairs if case.decision == 0)
 
     @cached_property
     def log_first_alarms(self) -> list[float]:

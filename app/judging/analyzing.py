@@ -15,7 +15,7 @@ from fewbits.exact.structure import only_pulses
 from fewbits.files import PathLike, replacing
 from fewbits.judging.analysis import Analysis, Settling
 from fewbits.requirements.values import number
-from fewbits.spec.cases import Case
+from fewbits.spec.cases import Case, deciding
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.saved import Saved
 from fewbits.spec.sources import Bursts, Independent, Range
@@ -32,8 +32,8 @@ _LOG_MOSTLY_WRONG = -0.6
 def analyze_saved(saved: Saved, cases: Sequence[Case] = (), **options: Any) -> Analysis:
     """Analyze a core, by default in the cases and at the rate that it was designed for.
 
-    Other `cases` do not take the requirement's names for the decisions. `options` are those of
-    `analyze_subject`.
+    Hold bands are left out, since no decision is wrong there. Other `cases` do not take the
+    requirement's names for the decisions. `options` are those of `analyze_subject`.
     """
     asked = saved.requirement
     if asked:
@@ -41,7 +41,7 @@ def analyze_saved(saved: Saved, cases: Sequence[Case] = (), **options: Any) -> A
         options.setdefault("names", () if cases else asked.decisions)
     elif not cases:
         raise InputError("give --p, the chance of a one under each hypothesis, such as 0.75,0.4")
-    conditions = Conditions(cases or asked.cases, latch=saved.core.deciding.latch)  # type: ignore[union-attr]
+    conditions = Conditions(cases or deciding(asked.cases), latch=saved.core.deciding.latch)  # type: ignore[union-attr]
     return analyze_subject(core_subject(conditions, saved.core), **options)
 
 
@@ -90,7 +90,7 @@ def analyze_subject(
         )
 
     bursty = None if burst is None else [_in_bursts(case, number(burst)) for case in cases]
-    figures = figures or subject.figures(scenario)
+    figures = replace(figures, cases=cases) if figures else subject.figures(scenario)
     has_limit = machine.word == 1 and subject.reads_only_samples
     return analysis_of(
         figures,

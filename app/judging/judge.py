@@ -8,7 +8,7 @@ from fewbits.exact.figures import Figures
 from fewbits.exact.scenario import Scenario
 from fewbits.exact.timers.shortened import clocks_in_step
 from fewbits.judging.verdict import Check, checked, common_to, worst_of
-from fewbits.spec.bounds import CaseBound, Reaction, Reading, WrongEvery
+from fewbits.spec.bounds import CaseBound, Holds, Reaction, Reading, Within, WrongEvery
 from fewbits.spec.core import Core
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.wiring import Wiring
@@ -77,36 +77,70 @@ def _in_scenario(result: Check, figures: Figures, scenario: Scenario) -> Check:
 
 
 def _with_slack(reading: Reading, figures: Figures, scenario: Scenario) -> Reading:
-    """Mark a figure as a bound where the true one can be better, and doubt a miss by less.
+    """Read the worst that the true figure can be, and doubt a miss if its best would be none.
 
-    `best` is the logarithm of the best that the true figure can be. A time can be shorter by part
-    of a step. With a skew, each wrong episode can be so much longer or shorter, which moves the
-    error both ways. If the output flickers, it may be wrong on just one clock of a step, and right
-    at once. If episodes merge, up to twice as many may be there, so that figure itself is halved.
-
-    A *step* is the `clocks` from one word to the next. `lateness` in samples marks a reaction or a
-    deadline. `composed` is true, and counts as 1, if the output may change on any clock of a step,
-    and a pipeline's `delay` then adds one more step. `clocks_in_step` is the length of a small
-    count that runs beside the timer, or 0. `skew` is in steps.
+    A scenario's machine sees the output once in each *step*, which is the `clocks` from one word to
+    the next. Its figure is marked as a bound if the true one can differ.
     """
-    bound, machine, best = reading.bound, scenario.machine, reading.log
-    if bound.lateness and bound.unit == "samples" and abs(best) < 20:
-        # The decision may come on any clock of the last step, or before a small count comes round.
-        steps = scenario.composed * (1 + bool(machine.delay) - 1 / scenario.clocks)
-        if slack := (steps + clocks_in_step(machine)) * machine.word:
-            best = min(math.log10(max(10**best - slack, 1e-9)), best)
-    if scenario.skew and bound.unit == "share" and best > -math.inf:
-        between = figures.log_wrong_every_by_case
-        log_between = between[bound.case] if isinstance(bound, CaseBound) else min(between)
-        # This is the skew as a part of a mean wrong episode, which lasts for a step or more.
-        part = scenario.skew * 10 ** min(-log_between - best, 0)
-        reading = reading._replace(log=min(best + math.log10(1 + part), 0))
-        best += math.log10(max(0 if scenario.flickers else 1 - part, 1 / scenario.clocks))
-    if scenario.flickers and isinstance(bound, Reaction):
-        best = -math.inf
-    if scenario.merges_episodes and isinstance(bound, WrongEvery):
-        reading = reading._replace(log=best - math.log10(2))
-    if best == reading.log:
+    bound = reading.bound
+    if bound.unit == "share":
+        worst, best = _share_limits(reading, figures, scenario)
+    else:
+        worst, best = _time_limits(reading, scenario)
+    if worst == best:
         return reading
+    reading = reading._replace(log=worst)
     could_be_met = not reading.met and reading._replace(log=best).met
     return reading._replace(exact=False, doubtful=reading.doubtful or could_be_met)
+
+
+def _time_limits(reading: Reading, scenario: Scenario) -> tuple[float, float]:
+    """Return the logarithms of the worst and the best that a time can really be.
+
+    A reaction or a deadline can end some steps `early`. If the scenario is
+    `composed`, the output may change on any clock of the last step, and a pipeline's `delay` was
+    rounded up to steps. A small count that runs beside the timer adds its `clocks_in_step`. If the
+    output flickers it may be right at once, and if wrong episodes merge there can be twice as many.
+
+    The time for which a decision holds can be off either way by as much, and by the `skew`. A
+    flicker is shown for a whole step, and delays what follows by another. The sample of that step
+    then counts as one before the decision was entered, so the true time can be far longer. So it
+    can beside a count in step with the timer, which can hide the registers on the way in. If
+    episodes merge, one that ends at once may be hidden.
+    """
+    bound, machine, log = reading.bound, scenario.machine, reading.log
+    early = scenario.composed * (1 + bool(machine.delay) - 1 / scenario.clocks)
+
+    def later(steps: float) -> float:
+        """Return the figure plus so many `steps`, which do not show in one of over 10^20."""
+        is_moved = steps and abs(log) < 20
+        return math.log10(max(10**log + steps * machine.word, 1e-9)) if is_moved else log
+
+    if isinstance(bound, Holds):
+        steps = early + clocks_in_step(machine) + scenario.skew + scenario.flickers
+        worst = -math.inf if scenario.merges_episodes else later(-steps)
+        return worst, math.inf if scenario.flickers or clocks_in_step(machine) else later(steps)
+    if isinstance(bound, Reaction) and scenario.flickers:
+        return log, -math.inf
+    if isinstance(bound, WrongEvery) and scenario.merges_episodes:
+        return log - math.log10(2), log
+    if isinstance(bound, Reaction | Within):
+        return log, min(later(-early - clocks_in_step(machine)), log)
+    return log, log
+
+
+def _share_limits(reading: Reading, figures: Figures, scenario: Scenario) -> tuple[float, float]:
+    """Return the logarithms of the worst and the best that an error can really be.
+
+    Each wrong episode can be longer or shorter by the `skew`, in steps. If the output flickers, it
+    may be wrong on just one clock of a step.
+    """
+    bound, log = reading.bound, reading.log
+    if not scenario.skew or log == -math.inf:
+        return log, log
+    between = figures.log_wrong_every_by_case
+    log_between = between[bound.case] if isinstance(bound, CaseBound) else min(between)
+    # This is the skew as a part of a mean wrong episode, which lasts for a step or more.
+    part = scenario.skew * 10 ** min(-log_between - log, 0)
+    least = max(0 if scenario.flickers else 1 - part, 1 / scenario.clocks)
+    return min(log + math.log10(1 + part), 0), log + math.log10(least)

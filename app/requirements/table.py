@@ -25,6 +25,7 @@ from fewbits.spec.bounds import (
     Chatter,
     ErrorShare,
     Glitch,
+    Holds,
     Within,
     WrongEvery,
 )
@@ -41,6 +42,7 @@ USEFUL_ERROR = 0.1
 
 _CASE_BOUNDS = [key for key, kind in BOUNDS.items() if issubclass(kind, CaseBound)]
 _WHOLE_BOUNDS = [key for key in BOUNDS if key not in _CASE_BOUNDS]
+_ON_LEAVING = (WrongEvery.key, Holds.key, Glitch.key)
 _SETTINGS = ("word", "input", "stages", "latch", "minimize", "synchronize")
 TOP_KEYS = ("case", "rate", "clock_rate", "tick", *_SETTINGS, *_WHOLE_BOUNDS, *MODULE_KEYS)
 _SOURCE_KEYS = ("p", "burst", "regimes", "capture", *READING_KEYS)
@@ -89,7 +91,9 @@ class TableReader:
         if any(name.isdigit() and int(name) != k for k, name in enumerate(decisions)):
             raise InputError("decisions are numbered as they first appear, so list 0 first, then 1")
         sources = [self._source(case, entry) for case, entry in enumerate(entries)]
-        cases = cases_of(sources, self._priors(entries), [decisions.index(name) for name in names])
+        priors = [number(entry["prior"]) for entry in entries if "prior" in entry]
+        hold_bands = [case for case, entry in enumerate(entries) if _is_a_hold_band(entry)]
+        cases = cases_of(sources, priors or None, list(map(decisions.index, names)), hold_bands)
         bounds = [
             bound
             for case, entry in enumerate(entries)
@@ -169,19 +173,15 @@ class TableReader:
             raise InputError("each regime is written { p = 0.5, length = 20 }")
         return Regime(p=value(entry["p"]), length=value(entry["length"], self._samples))
 
-    def _priors(self, entries: Sequence[Table]) -> list[float] | None:
-        given = [entry["prior"] for entry in entries if "prior" in entry]
-        return [number(each) for each in given] or None
-
     def _case_bounds(self, case: int, entry: Table, decision: int) -> list[Bound]:
         """Read the bounds of one case, and add a bound on its error if nothing else limits that.
 
-        A latch never comes back to decision 0, so such a case takes only `wrong_every` or `glitch`,
+        A latch never comes back to decision 0, so such a case takes only the bounds on leaving it,
         and needs one of them. Any other case with neither `error` nor `within` gets `USEFUL_ERROR`,
-        unless a budget of `bits` already keeps its error in view.
+        unless it is a hold band, or a budget of `bits` already keeps its error in view.
         """
         bounds, is_latched = list[Bound](), self._latch and decision == 0
-        if is_latched and not {WrongEvery.key, Glitch.key} & set(entry):
+        if is_latched and entry.keys().isdisjoint(_ON_LEAVING):
             with self._at(case, WrongEvery.key):
                 raise InputError("give this for a latch, or it could rise at once and stay up")
         if "confidence" in entry and Within.key not in entry:
@@ -189,17 +189,16 @@ class TableReader:
                 raise InputError("this is for a deadline, so it needs within")
         for key in (key for key in entry if key in _CASE_BOUNDS):
             with self._at(case, key):
-                if is_latched and key not in (WrongEvery.key, Glitch.key):
+                if is_latched and key not in _ON_LEAVING:
                     raise InputError(
-                        "a latch never comes back to it, so give only wrong_every or glitch"
+                        "a latch never comes back to it, so give only wrong_every, holds or glitch"
                     )
                 more: dict[str, Any] = {"case": case}
                 if key == Within.key and "confidence" in entry:
                     more["confidence"] = number(entry["confidence"])
                 bounds.append(self._bound(key, entry[key], **more))
-        if not (
-            is_latched or {ErrorShare.key, Within.key} & set(entry) or self._shows_each_error(entry)
-        ):
+        is_bounded = {ErrorShare.key, Within.key} & set(entry) or self._shows_each_error(entry)
+        if not (is_latched or is_bounded or _is_a_hold_band(entry)):
             bounds.append(ErrorShare(case=case, needed=USEFUL_ERROR))
         return bounds
 
@@ -283,6 +282,11 @@ class TableReader:
             raise
         except InputError as error:
             raise _PlacedError(f"{self.place(case, key)}: {error}") from None
+
+
+def _is_a_hold_band(entry: Table) -> bool:
+    """Tell whether `holds` is all that a case asks. A `prior` would ask for a low error too."""
+    return entry.keys() & {"prior", *_CASE_BOUNDS} == {Holds.key}
 
 
 def _after_the_other_level(bound: Bound, bounds: Sequence[Bound], cases: Sequence[Case]) -> Bound:

@@ -70,7 +70,8 @@ def analyze(
         # Priors without `p` weigh the saved requirement's own cases anew.
         if p is None and priors is not None and (asked := saved.requirement):
             sources, decisions = zip(*((c.source, c.decision) for c in asked.cases), strict=True)
-            cases = cases_of(sources, list(map(number, listed(priors))), decisions)
+            hold_bands = [k for k, case in enumerate(asked.cases) if case.only_holds]
+            cases = cases_of(sources, list(map(number, listed(priors))), decisions, hold_bands)
             saved = Saved(saved.core, replace(asked, cases=cases))
         analysis = analyze_saved(saved, () if p is None else hypotheses(p, priors), **terms)
     save_plot(analysis, plot, inputs)

@@ -26,7 +26,7 @@ from fewbits.design.monitors.hit_rates import hit_rates, tuned_steps
 from fewbits.design.monitors.learning import monitor_figures, predictabilities
 from fewbits.design.monitors.monte_carlo import EFFORT, HORIZON, MonteCarloRuns, simulate
 from fewbits.design.monitors.predictors import predictors
-from fewbits.spec.bounds import Bits, Glitch, Reaction, Within
+from fewbits.spec.bounds import Bits, Glitch, Holds, Reaction, Within
 from fewbits.spec.core import MAX_LEVELS, Decider
 from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.spec.line import Steps
@@ -69,8 +69,10 @@ def choose_monitor(predictor: Predictor, asked: Requirement, chooser: Chooser) -
     is checked against every bound. They are compared at the `depth` in nats that the strictest
     bound on accuracy needs.
     """
-    if asked.word > 1 or asked.latch or asked.tick or asked.stages or asked.find(Glitch):
-        raise InputError("a monitor takes no word, stages, tick, latch or glitch; leave that out")
+    if asked.word > 1 or asked.latch or asked.tick or asked.stages or asked.find(Glitch | Holds):
+        raise InputError(
+            "a monitor takes no word, stages, tick, latch, glitch or holds; leave that out"
+        )
     p = predictabilities(asked.cases, predictor.alphabet)
     errors = (each.most_error(_ROUGH_EPISODE) for each in chain(*Goal(asked).accuracy_targets))
     depth = -math.log(min(_ROUGH_ERROR, *errors))

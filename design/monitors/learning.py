@@ -154,4 +154,6 @@ def _balance(moore: Machine, truth: int, low: float, high: float) -> float:
 
 
 def _no_glitch() -> NoReturn:
-    raise InputError("a monitor judges hits and not symbols, so it takes no bound on a glitch")
+    raise InputError(
+        "a monitor judges hits and not symbols, so it takes no bound on a glitch or holds"
+    )

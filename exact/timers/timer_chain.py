@@ -5,7 +5,7 @@ is the source's state, which picks the row of `chances`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,6 +78,31 @@ class TimerChain(Chain):
         by_phase = list(self._waits_by_phase(inside))
         extremes = [sign * self._log_longest(by_phase, begins, sign) for sign in (1, -1)]
         return [*super()._log_waits_at_reset(inside), *extremes]
+
+    def _log_least_stay(self) -> float:
+        """Return the least mean clocks until it is wrong again, at the worst phase of an entry.
+
+        A tick, or a move that `restarts` the period, enters a state at phase 0. Any other move
+        enters it one phase later than it left the wrong state. `entries` has the moves' targets for
+        each range of phases at which they arrive.
+        """
+        by_phase, ends = list(self._waits_by_phase(~self.wrong)), np.empty_like(self.latest)
+        for _, period, states in by_phase:
+            ends[states] = period - 1
+        is_ordinary = (self.wrong & (self.earliest < ends))[:, np.newaxis] & ~self.wrong[self.moves]
+        restarts = getattr(self, "restarts", np.False_)
+        on_ticks = self.tick_moves[self.wrong & (self.latest == ends)]
+        entries = {(0, 0): np.append(on_ticks, self.moves[is_ordinary & restarts])}
+        arrivals = np.column_stack([self.earliest + 1, np.minimum(self.latest + 1, ends)])
+        for phases in set(map(tuple, arrivals[is_ordinary.any(axis=1)])):
+            is_alike = (arrivals == phases).all(axis=1, keepdims=True)
+            entries[phases] = self.moves[is_ordinary & ~restarts & is_alike]
+        return min(
+            -replace(
+                self, earliest=np.full_like(ends, first), latest=np.full_like(ends, last)
+            )._log_longest(by_phase, self._entered_by(targets), sign=-1)
+            for (first, last), targets in entries.items()
+        )
 
     def _log_longest(
         self, by_phase: Iterable[PhasedWaits], among: NDArray[np.bool_], sign: int = 1
