@@ -74,6 +74,8 @@ def write_witnesses(
     Faults of reset and clear come first. `demands` has a requirement's deadline and its missed
     bounds. By default, each glitch and bounce is shown at the least length that gets through.
     """
+    if module.pins.cut:
+        raise InputError("a witness drives the module's ports, so there is none with a cut")
     shown = list(_of_reset_and_clear(module))
     for scenario in islice((each for each in scenarios if each.can_be_replayed), 1):
         for witness in witnesses(scenario.machine, module.conditions.cases, demands):

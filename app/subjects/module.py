@@ -142,10 +142,12 @@ class ModuleSubject(Subject):
     def notes(self, figures: Figures) -> Iterator[str]:
         """Yield notes on how the module was read, which do not depend on the `figures`.
 
-        They are on any VHDL, its latches, the counter that was taken for its timer, an output that
-        never changes, its reset, and when its output is read.
+        They are on any cut, any VHDL, its latches, the counter that was taken for its timer, an
+        output that never changes, its reset, and when its output is read.
         """
         found = self.scenarios.first.extraction
+        if cut := ", ".join(pin.name for pin in self.pins.cut):
+            yield f"The module is cut at {cut}. The logic in front of that is left out."
         yield from self.translation_notes
         yield from latch_remarks(self.netlist, self.wired.circuit.registers)
         if found.machine.period and (timer := self.netlist.names_of(found.running.counter)):
@@ -161,16 +163,16 @@ class ModuleSubject(Subject):
     def translation_notes(self) -> Iterable[str]:
         """Compare our circuit with GHDL's simulation of a VHDL module, and return any remarks.
 
-        It raises if the two differ, and Verilog gets no remarks. `reset` has the level at which
-        each of its nets is active, and `ties` the levels of the inputs that are held.
+        It raises if the two differ, and Verilog gets no remarks.
         """
         pins = self.pins
         return check_translation(
             self.netlist,
             clock=next(iter(pins.clock.bits), None),
             outputs=pins.decision.bits,
-            reset=dict.fromkeys(pins.reset.bits, not pins.reset.inverted),
+            reset=pins.resetting,
             ties=pins.ties,
+            cut=pins.cut_bits,
         )
 
     def assumptions(self) -> Iterator[str]:

@@ -25,7 +25,9 @@ def to_rtlil(design: Elaboratable) -> str:
     if isinstance(getattr(design, "signature", None), wiring.Signature):
         fragment, signals = _with_signature(design)
     else:
-        fragment, signals = Fragment.get(design, None), list(_attributes(design))
+        # A transformer such as `DomainRenamer` wraps the design that has the attributes.
+        holder = getattr(design, "_elaboratable_", design)
+        fragment, signals = Fragment.get(design, None), list(_attributes(holder))
     for domain in fragment.domains.values():
         signals += [(each.name, each) for each in (domain.clk, domain.rst) if each is not None]
     # A signal that has two names is one port, by the first. Amaranth infers a direction of None.

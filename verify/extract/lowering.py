@@ -13,8 +13,9 @@ be analyzed. `cone(roots, leaves)` has the nets behind `roots`, as far back as `
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 import numpy as np
 
@@ -27,13 +28,14 @@ from fewbits.verify.extract.circuit import (
     UNKNOWN,
     ZERO,
     Circuit,
+    Trits,
     behind,
 )
 from fewbits.verify.extract.netlist import Bit, FlipFlop, Netlist
 from fewbits.verify.extract.rewiring import Builder
 
 _CONSTANTS: dict[Bit, int] = {"0": FALSE, "1": TRUE, "x": UNDEFINED, "z": UNDEFINED}
-_TRITS = {"0": ZERO, "1": ONE, None: UNKNOWN}
+_TRITS = {"0": ZERO, "1": ONE, False: ZERO, True: ONE, None: UNKNOWN}
 _GATES: dict[str, Callable[..., int]] = {
     "$buf": lambda builder, a: a,
     "$_BUF_": lambda builder, a: a,
@@ -54,20 +56,24 @@ def lower(
     outputs: Sequence[Bit],
     ties: Mapping[Bit, bool] | None = None,
     registers: Sequence[Bit] = (),
+    reset: Mapping[Bit, bool] | None = None,
 ) -> Circuit:
     """Return the circuit that drives `outputs` and `registers`, with the nets `ties` held constant.
 
-    Any net can be one of `inputs`. Whatever cannot affect the result is left out, faults too.
+    Any net can be one of `inputs`. Whatever cannot affect the result is left out, faults too. That
+    includes a path behind a register that never changes once `reset` has had its levels.
 
     The `registers` come first in the state, and stay even if no output reads them. `clock` is None
     for a module without that port.
     """
-    logic = _Logic(netlist, inputs, ties or {}, outputs, registers)
+    build = partial(_Logic, netlist, clock, inputs, outputs, registers)
+    logic = build(ties := dict(ties or {}))
+    if logic.foreign:
+        in_reset = [_TRITS[(reset or {}).get(bit)] for bit in inputs]
+        logic = build(ties | _constant_registers(logic.circuit, np.array(in_reset, np.uint8)))
     circuit = logic.circuit
-    for bit in circuit.registers:
-        if bit in netlist.faults:
-            raise InputError(f"{netlist.describe(bit)} {netlist.faults[bit]}")
     stored = [bit for bit in circuit.registers if bit in netlist.flip_flops]
+    _require_driven(netlist, logic.foreign, clock)
     for latch in _latches(netlist, stored):
         # Registers change together, once a clock, but an input may change at any time.
         for source in logic.inputs_of_latch(netlist.flip_flops[latch]):
@@ -76,10 +82,51 @@ def lower(
                 f"{netlist.describe(latch)} is a latch that {name} reaches directly, so what it "
                 "holds depends on delays; give it a value in every branch, or a clock"
             )
-    _require_one_clock(netlist, logic.literals, clock, stored)
-    if clock in circuit.registers:
-        raise InputError(f"the clock {netlist.names[clock]} is also used as data")
+    clocked = (bit for bit in stored if logic.literals[netlist.flip_flops[bit].clock] > TRUE)
+    edges = {logic.edge(bit): bit for bit in clocked}
+    if len(edges) > 1:
+        first, second = map(netlist.describe, edges.values())
+        raise InputError(f"{first} and {second} are on opposite edges of the clock")
     return circuit
+
+
+def _constant_registers(circuit: Circuit, in_reset: Trits) -> dict[Bit, bool]:
+    """Return the level of each register that no input moves, after the inputs `in_reset`."""
+    state = circuit.initial
+    for _ in circuit.registers:
+        (state,), _outputs = circuit.step(state, in_reset)
+    levels = replace(circuit, initial=state).constants(np.full_like(in_reset, UNKNOWN)).tolist()
+    pairs = zip(circuit.registers, levels, strict=True)
+    return {bit: level == ONE for bit, level in pairs if level != UNKNOWN}
+
+
+def _require_driven(netlist: Netlist, foreign: Sequence[Bit], clock: Bit | None) -> None:
+    """Refuse the `foreign` nets, if there are any, and say what is wrong with them.
+
+    The inputs that have no role are listed together, with the clock if none was named.
+    """
+    clocks = {
+        bit: netlist.origin(netlist.flip_flops[bit].clock)
+        for bit in foreign
+        if bit in netlist.flip_flops
+    }
+    needed = {*foreign, *(clocks.values() if clock is None else ())} - {clock}
+    unnamed = [name for name, port in netlist.inputs.items() if needed & {*port.bits.values()}]
+    if unnamed:
+        raise InputError(
+            f"nothing says what drives {', '.join(unnamed)} of {netlist.top}; "
+            f"use --clock, --reset, --valid, --sample, --tick-port, --set {unnamed[0]}=VALUE "
+            f"or --chance {unnamed[0]}=P, or name an inner signal after it"
+        )
+    for bit in sorted(foreign, key=lambda bit: bit == clock):
+        if bit == clock:
+            raise InputError(f"the clock {netlist.names[bit]} is also used as data")
+        fault = netlist.faults.get(bit) or (
+            f"is clocked by {netlist.names.get(clocks[bit], 'logic')}, but all that affects the "
+            "decision must be on one clock, the port that --clock names; give the signal after "
+            "the crossing a role, or hold it with --set"
+        )
+        raise InputError(f"{netlist.describe(bit)} {fault}")
 
 
 def latch_remarks(netlist: Netlist, registers: Iterable[Bit]) -> list[str]:
@@ -107,17 +154,19 @@ def _latches(netlist: Netlist, registers: Iterable[Bit]) -> list[Bit]:
 class _Logic:
     """The `circuit` that `lower` returns, unchecked, and the literal of each net behind it.
 
-    The clock and the faulty nets pass for registers, so they are among the circuit's if they
-    matter.
+    A net is *foreign* if no step of the clock says what it holds next: the clock itself, an input
+    without a role, a faulty net, or a flip-flop on another clock. Such nets pass for registers, and
+    `foreign` lists those that matter.
     """
 
     def __init__(
         self,
         netlist: Netlist,
+        clock: Bit | None,
         inputs: Sequence[Bit],
-        ties: Mapping[Bit, bool],
         outputs: Sequence[Bit],
         registers: Sequence[Bit],
+        ties: Mapping[Bit, bool],
     ) -> None:
         """Build the graph, with a literal for each net in the cone of `outputs` and `registers`.
 
@@ -125,8 +174,8 @@ class _Logic:
         nets are then translated in topological order. An asynchronous load is a multiplexer both
         after its flip-flop, where it acts at once, and before it, where it is stored.
 
-        The clock and the faulty nets have no next value, and get 0. `lower` refuses them if they
-        stay.
+        A foreign net's next value is x. A flip-flop on another clock keeps its value if its data is
+        the same, and one whose clock stands still always does.
         """
         constants = _CONSTANTS | {bit: TRUE if high else FALSE for bit, high in ties.items()}
         given = {*inputs, *constants}
@@ -143,10 +192,25 @@ class _Logic:
             elif bit not in literals:
                 kind, operands = netlist.gates.get(bit, ("$buf", ["x"]))  # undriven, it is x
                 literals[bit] = _GATES[kind](builder, *map(literals.get, operands))
-        next_state = {bit: self._loading(each, each.data) for bit, each in self._stored.items()}
-        roots = [next_state.get(bit, FALSE) for bit in state] + [literals[bit] for bit in outputs]
+        next_state, native = {}, set()
+        for bit, each in self._stored.items():
+            own, data = self._loading(each, bit), self._loading(each, each.data)
+            if literals[each.clock] in (FALSE, TRUE):
+                data = own
+            if literals[each.clock] >> 1 in (0, literals.get(clock or "0", 0) >> 1):
+                native.add(bit)
+            else:
+                data = builder.either(builder.both(own, data), builder.choose(own, data, UNDEFINED))
+            next_state[bit] = data
+        roots = [next_state.get(bit, UNDEFINED) for bit in state]
         initial = np.array([_TRITS[netlist.initial.get(bit)] for bit in state], np.uint8)
+        roots += map(literals.__getitem__, outputs)
         self.circuit = builder.circuit(roots, initial, keep=len(registers))
+        self.foreign = [bit for bit in self.circuit.registers if bit not in native]
+
+    def edge(self, bit: Bit) -> int:
+        """Return the literal that falls when the flip-flop of `bit` takes its data."""
+        return self.literals[self._stored[bit].clock] ^ self._stored[bit].rising
 
     def inputs_of_latch(self, latch: FlipFlop) -> list[Bit]:
         """Return the inputs that reach the gate or the data of `latch` through no other storage."""
@@ -178,30 +242,3 @@ def _in_topological_order(netlist: Netlist, nets: Sequence[Bit]) -> list[Bit]:
     except CycleError as error:
         named = max(error.args[1], key=netlist.names.__contains__)
         raise InputError(f"{netlist.describe(named)} is in a combinational loop") from None
-
-
-def _require_one_clock(
-    netlist: Netlist, literals: Mapping[Any, int], clock: Bit | None, registers: list[Bit]
-) -> None:
-    """Refuse flip-flops among `registers` that are not all on the same edge of `clock`.
-
-    An edge is the literal of a flip-flop's clock, inverted if it is the rising one. So the falling
-    edge of an inverted clock equals the rising edge of the clock itself. All must have the node of
-    `clock`. Without a clock the node is −1, which none has.
-    """
-    edges: dict[int, Bit] = {}
-    for bit in registers:
-        flip_flop = netlist.flip_flops[bit]
-        if flip_flop.is_latch:
-            continue
-        edge = literals[flip_flop.clock] ^ flip_flop.rising
-        if edge >> 1 != literals.get(clock, -1) >> 1:
-            source = netlist.names.get(netlist.origin(flip_flop.clock), "logic")
-            raise InputError(
-                f"{netlist.describe(bit)} is clocked by {source}, but all that affects the "
-                "decision must be on one clock, the port that --clock names"
-            )
-        edges.setdefault(edge, bit)
-    if len(edges) > 1:
-        first, second = map(netlist.describe, edges.values())
-        raise InputError(f"{first} and {second} are on opposite edges of the clock")

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import count
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self, cast
 
 from fewbits.verify.extract.graphs import reachable
 
@@ -89,6 +90,11 @@ class Netlist:
         return {name: port for name, port in self.ports.items() if port.direction == "input"}
 
     @property
+    def input_bits(self) -> set[Bit]:
+        """The nets of all input ports."""
+        return {bit for port in self.inputs.values() for bit in port.bits.values()}
+
+    @property
     def output_bits(self) -> list[Bit]:
         """The nets of all ports that are not inputs."""
         outputs = (port for port in self.ports.values() if port.direction != "input")
@@ -148,6 +154,15 @@ class Netlist:
     def count_flip_flops(self, inner: Iterable[Bit] = ()) -> int:
         """Count the stored bits that can affect an output or one of the `inner` nets."""
         return len(self.cone([*inner, *self.output_bits]) & self.flip_flops.keys())
+
+    def cut(self, bits: Container[Bit]) -> Self:
+        """Return a copy in which `bits` have lost their drivers, and are like inputs."""
+        rest = copy(self)
+        rest.gates, rest.flip_flops, rest.faults = (
+            {bit: driver for bit, driver in each.items() if bit not in bits}
+            for each in cast(list[Any], [self.gates, self.flip_flops, self.faults])
+        )
+        return rest
 
     def add_port(self, name: str, port: Port) -> None:
         """Add a port of the top module."""

@@ -2,7 +2,8 @@
 
 A *role* is such a purpose: clock, reset, valid, tick_port, sample, decision or clear. Any other
 input is held at a value (`set`), or is high at random (`chance`). A leading `!` on a port's name
-makes it active low.
+makes it active low. An inner signal can stand in for any port. As an input it is *cut*: what drove
+it drops out.
 
 `Roles` has the user's text for each role, or None if none was given. Its `set` and `chance` are
 keyed by such texts, and `values` has what the sample port carries for each symbol. `word` is the
@@ -73,7 +74,7 @@ class Drive(NamedTuple):
 
 @dataclass(frozen=True)
 class Pins:
-    """The nets in each role, and the `ties` that hold all other inputs.
+    """The nets in each role, the `ties` that hold other inputs, and the inner signals to `cut`.
 
     `symbols` are the sample port's values: for each symbol, or for each number of ones in a word.
     """
@@ -89,6 +90,7 @@ class Pins:
     ties: dict[Bit, bool]
     symbols: tuple[int, ...]
     clear: Pin
+    cut: tuple[Pin, ...]
 
     @cached_property
     def events(self) -> list[tuple[int, ...]]:
@@ -100,6 +102,16 @@ class Pins:
     def quiet(self) -> Drive:
         """A quiet sample. A word's symbols are its numbers of ones, so −1 is that of all ones."""
         return Drive(-self.roles.quiet if self.roles.word > 1 else self.roles.quiet)
+
+    @property
+    def cut_bits(self) -> set[Bit]:
+        """The nets of the signals that are `cut`."""
+        return {bit for pin in self.cut for bit in pin.bits}
+
+    @property
+    def resetting(self) -> dict[Bit, bool]:
+        """The net of any reset, with the level at which it is active."""
+        return dict.fromkeys(self.reset.bits, not self.reset.inverted)
 
     def driven(self, drive: Drive) -> list[tuple[Pin, int]]:
         """List each input that is not held, in the circuit's order, with its value in `drive`."""
@@ -129,13 +141,13 @@ class Pins:
 
 
 def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
-    """Find each role's nets, and check that every input has exactly one.
+    """Find each role's nets, and check that none has two.
 
     The ports that the user named are taken first. Each other role then looks for its usual name
     among the inputs that are still free.
 
     `alphabet` is the number of symbols. `clear` cannot be named, and is looked for only if the
-    alarm is to latch. `claimed` runs twice, since the usual names add to `named` in between.
+    alarm is to latch.
     """
     named = {
         role: _pin(netlist, text, role)
@@ -145,16 +157,12 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
     held = [(_pin(netlist, text, "set"), value) for text, value in roles.set.items()]
     require_range("the number of inputs with a chance", len(roles.chance), 0, MAX_RANDOM_INPUTS)
     random = tuple(_pin(netlist, text, "chance") for text in roles.chance)
-
-    def claimed() -> set[Bit]:
-        inputs = (pin for role, pin in named.items() if role != "decision")
-        return _claimed_nets([*inputs, *random, *(pin for pin, _ in held)])
-
-    taken = claimed()
+    given = [pin for role, pin in named.items() if role != "decision"]
+    given += [*random, *(pin for pin, _ in held)]
+    taken = _claimed_nets(given)
     for role in [role for role in _NAMEABLE if role not in named]:
         named[role] = _by_usual_name(netlist, role, taken)
     named["clear"] = _by_usual_name(netlist, "clear", taken) if roles.latch else Pin()
-    _require_named(netlist, claimed())
     if named["tick_port"].bits and roles.tick is None:
         raise InputError(
             f"nothing says how often {named['tick_port'].name} of {netlist.top} comes; "
@@ -166,7 +174,14 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
         for position, bit in enumerate(pin.bits)
     }
     symbols = _symbols(named["sample"], roles, alphabet)
-    return Pins(roles, **named, random=random, ties=ties, symbols=symbols)
+    cut = tuple(pin for pin in given if not netlist.input_bits.issuperset(pin.bits))
+    for pin in cut:
+        if str in map(type, pin.bits) or netlist.cone(named["decision"].bits).isdisjoint(pin.bits):
+            raise InputError(
+                f"{pin.name} cannot be cut, since no logic behind {named['decision'].name} reads "
+                "it: it is a constant, unused, or a variable of one process; cut a signal beside it"
+            )
+    return Pins(roles, **named, random=random, ties=ties, symbols=symbols, cut=cut)
 
 
 def _by_usual_name(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
@@ -176,7 +191,7 @@ def _by_usual_name(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
     not `taken`, or else does without.
     """
     if role not in _OPTIONAL:
-        return _pin(netlist, _USUAL_NAMES[role][0], role)
+        return _pin(netlist, _USUAL_NAMES[role][0], role, is_stated=role == "decision")
     for text in _USUAL_NAMES[role]:
         port = netlist.inputs.get(text.removeprefix("!"))
         if port and taken.isdisjoint(port.bits.values()):
@@ -184,28 +199,25 @@ def _by_usual_name(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
     return Pin()
 
 
-def _pin(netlist: Netlist, text: str, role: str) -> Pin:
+def _pin(netlist: Netlist, text: str, role: str, is_stated: bool = True) -> Pin:
     """Find the nets that `text` names for a `role`, such as `!rst_n` or `status[2]`.
 
-    The decision is an output or an inner signal, and every other role is an input. A name is tried
-    whole before it is read as one bit of a signal. One that is missing, or too wide for its role,
-    is refused with a hint.
+    Any signal can play a role that `is_stated` by the user, and otherwise only a port. A name is
+    tried whole before it is read as one bit of a signal. One that is missing, or too wide for its
+    role, is refused with a hint.
 
     `netlist.indexed` has each signal's nets by their index in the source. A decision may have the
     bits to number `MAX_HYPOTHESES`, the sample and a held input any number, and the others one.
     """
     name, option = netlist.canonical_name(text.removeprefix("!")), f"--{role.replace('_', '-')}"
     direction = "output" if role == "decision" else "input"
-    ports = {name: port.bits for name, port in netlist.ports.items() if port.direction == direction}
-    signals = dict(ports)
-    if role == "decision":
-        inner = (name for name in netlist.wires if name not in netlist.ports)
-        signals |= {name: netlist.indexed[name] for name in inner}
+    ports = [name for name, port in netlist.ports.items() if port.direction == direction]
+    signals = netlist.indexed | {name: port.bits for name, port in netlist.ports.items()}
     whole, index = name, None
     if name not in signals and (select := re.fullmatch(r"(.+)\[(\d+)\]", name)):
         whole, index = select[1], int(select[2])
-    if whole not in signals:
-        close = get_close_matches(whole, signals.keys() - ports.keys(), n=1)
+    if whole not in (signals if is_stated else ports):
+        close = get_close_matches(whole, signals.keys() - ports, n=1)
         raise InputError(
             f"{netlist.top} has no {direction} {whole}; "
             f"give {option} one of {', '.join(ports) or 'them, but it has none'}"
@@ -234,42 +246,17 @@ def _claimed_nets(pins: list[Pin]) -> set[Bit]:
     return claimed
 
 
-def _require_named(netlist: Netlist, claimed: set[Bit]) -> None:
-    """Refuse a module that has an input with a net outside those `claimed` by some role.
-
-    If that input is one of several that clock flip-flops, the message says so instead.
-    """
-    unnamed = [
-        name for name, port in netlist.inputs.items() if not claimed.issuperset(port.bits.values())
-    ]
-    clocks = {netlist.origin(flip_flop.clock) for flip_flop in netlist.flip_flops.values()}
-    clock_ports = [name for name, port in netlist.inputs.items() if clocks & {*port.bits.values()}]
-    if len(clock_ports) > 1 and (others := [name for name in clock_ports if name in unnamed]):
-        raise InputError(
-            f"{netlist.top} has several clocks, {' and '.join(clock_ports)}; if the decision needs "
-            f"only one, name it with --clock and stop the rest, as in --set {others[-1]}=0"
-        )
-    if unnamed:
-        raise InputError(
-            f"nothing says what drives {', '.join(unnamed)} of {netlist.top}; "
-            f"use --clock, --reset, --valid, --sample, --tick-port, --set {unnamed[0]}=VALUE "
-            f"or --chance {unnamed[0]}=P"
-        )
-
-
 def _word_values(sample: Pin, roles: Roles) -> tuple[int, ...]:
     """Return the sample port's value for each number of ones in a word, from none to all.
 
-    That is the number itself for a port that takes a count. For flags it has so many of the lowest
-    bits set, and stands for every word with as many ones.
+    A port that takes a count has the number itself, or its largest value if that is less. For flags
+    it has so many of the lowest bits set, and stands for every word with as many ones.
     """
     width, counts = len(sample.bits), range(roles.word + 1)
     if roles.values is not None:
         raise InputError("--values is for one sample a clock, and not for words")
     if roles.input == "count":
-        if width < roles.word.bit_length():
-            raise InputError(f"{sample.name} is {width} wide, too narrow to count to {roles.word}")
-        return tuple(counts)
+        return tuple(min(ones, (1 << width) - 1) for ones in counts)
     if width != roles.word:
         hint = '; if it is their number, set input = "count"' * (width >= roles.word.bit_length())
         raise InputError(f"{sample.name} is {width} wide, and a word has {roles.word} flags{hint}")

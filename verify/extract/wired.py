@@ -7,7 +7,7 @@ inputs carry on one clock, and `pins.quiet` is one with a quiet sample. `Circuit
 next states and then the outputs, with a row for each state.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,19 +26,23 @@ class Wired:
 
         The other inputs come in the order of `pins.driven`, and any drive serves to list them.
         """
-        self.netlist, self.pins = netlist, pins
+        self.netlist, self.pins = netlist.cut(pins.cut_bits), pins
         self.circuit: Circuit = lower(
-            netlist,
+            self.netlist,
             clock=next(iter(pins.clock.bits), None),
             inputs=[bit for pin, _ in pins.driven(Drive()) for bit in pin.bits],
             outputs=pins.decision.bits,
             ties=pins.ties,
+            reset=pins.resetting,
         )
+        self._trits = cache(trits)  # a long word has tens of thousands of drives
 
     def inputs(self, drive: Drive) -> Trits:
         """Return the circuit's row of inputs for one clock of `drive`."""
         levels = self.pins.driven(drive)
-        return np.concatenate([trits(pin.level(value), len(pin.bits)) for pin, value in levels])
+        return np.concatenate(
+            [self._trits(pin.level(value), len(pin.bits)) for pin, value in levels]
+        )
 
     def decisions(self, outputs: Trits) -> NDArray[np.uint8]:
         """Read the number of a decision from the last axis of `outputs`."""

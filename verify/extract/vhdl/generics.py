@@ -13,7 +13,7 @@ from fewbits.spec.errors import InputError
 from fewbits.verify.extract.vhdl.outline import LOGIC, Outline
 
 _DECIMAL = r"[-+]?\d+(?:_\d+)*(?:\.\d+)?(?:e[-+]?\d{1,3})?"
-_TIME = rf"({_DECIMAL}) ?([fpnum]s|sec|s|min|hr)"
+_PHYSICAL = rf"({_DECIMAL}) ?([a-z]\w*)"
 _LITERAL = r"""\d+#[\da-f_]+#|[a-z]\w*|'[ -~]'|\d*[us]?[boxd]?"[ !#-~]*\""""
 
 
@@ -33,7 +33,7 @@ def generic_value(name: str, text: str, subtype: str, outline: Outline) -> Gener
     For a vector, digits with a leading 0, as in `0101`, are its bits, and others its value.
 
     The names of the subtype and of those that it derives from pick the form: a string, a vector, a
-    boolean, a bit, a time or a number. A number also gets the condition that it is in range.
+    boolean, a bit, a quantity or a number. A number also gets the condition that it is in range.
     """
     marks = outline.marks(subtype)
     if "string" in marks:
@@ -44,8 +44,8 @@ def generic_value(name: str, text: str, subtype: str, outline: Outline) -> Gener
         text = "true" if text == "1" else "false"
     elif {"bit", LOGIC} & marks and text in ("0", "1"):
         text = f"'{text}'"
-    elif "time" in marks and (time := _matches(_TIME, text.lower())):
-        return GenericValue(f"{_real(Decimal(time[1]))} {'sec' if time[2] == 's' else time[2]}")
+    elif units := outline.units_of(subtype):
+        return _physical(name, text, units)
     elif (number := _number(text)) is not None:
         text = _real(number) if "real" in marks or number != int(number) else str(int(number))
         limits = outline.limits(subtype)
@@ -53,6 +53,17 @@ def generic_value(name: str, text: str, subtype: str, outline: Outline) -> Gener
             text, f"({limits[0]}) <= ({text}) and ({text}) <= ({limits[1]})" if limits else "true"
         )
     return _literal(name, text)
+
+
+def _physical(name: str, text: str, units: list[str]) -> GenericValue:
+    """Return a number with one of a physical type's `units`, or else the name of a constant."""
+    if _matches(r"[a-z]\w*", text):
+        return GenericValue(text)
+    quantity = _matches(_PHYSICAL, text.lower())
+    unit = quantity and ("sec" if quantity[2] == "s" and "sec" in units else quantity[2])
+    if not quantity or unit not in units:
+        raise InputError(f"generic {name} needs a number with one of the units {', '.join(units)}")
+    return GenericValue(f"{_real(Decimal(quantity[1]))} {unit}")
 
 
 def _vector(name: str, text: str, subtype: str, outline: Outline) -> GenericValue:

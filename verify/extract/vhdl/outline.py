@@ -18,6 +18,8 @@ _INTERFACE = re.compile(
     re.DOTALL,
 )
 _TYPE = re.compile(r"\b(?:sub)?type\s+(\w+)\s+is\s*(record\b.*?\bend\s+record|[^;]*)", re.DOTALL)
+_PHYSICAL = re.compile(r"(?s)\btype\s+(\w+)\s+is\s+range\b[^;]*?\bunits\b(.*?)\bend\s+units")
+_TIME_UNITS = "fs; ps; ns; us; ms; sec; min; hr"
 SIGNAL = re.compile(r"\b(?:signal|variable)\s([\w\s,]+):([^;]*?)(?::=|;)")
 _BOUNDS = re.compile(r"[\w.]+\s*\((.*)\b(to|downto)\b(.*)\)")
 
@@ -147,6 +149,12 @@ class Outline:
             if limits := re.search(r"\brange (.*) (to|downto) (.*)", text):
                 return (limits[1], limits[3]) if limits[2] == "to" else (limits[3], limits[1])
         return None
+
+    def units_of(self, subtype: str) -> list[str]:
+        """Return the units of a physical type. Any other type has none."""
+        marks = self.marks(subtype)
+        lists = (units for name, units in _PHYSICAL.findall(self.all_code) if name in marks)
+        return re.findall(r"(?:^|;)\s*(\w+)", next(lists, _TIME_UNITS * ("time" in marks)))
 
     def element(self, subtype: str) -> str:
         """Return the subtype of the elements of a one-dimensional array, or else ""."""

@@ -9,7 +9,7 @@ values. A simulation's `levels` has a trit on each clock for each net that GHDL'
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import compress
 
@@ -43,13 +43,16 @@ def check_translation(
     outputs: Sequence[Bit],
     reset: Mapping[Bit, bool] | None = None,
     ties: Mapping[Bit, bool] | None = None,
+    cut: Iterable[Bit] = (),
 ) -> list[str]:
     """Refuse `netlist` if it is VHDL and simulates otherwise, and return remarks for the user.
 
     `reset` has the level at which each of its nets is active. The other inputs that are not in
     `ties` get seeded random values. After reset, `outputs`, the output ports and the registers
     behind them are compared before each clock, wherever both sides show a 0 or a 1. Then the
-    registers behind `outputs` are loaded with numbers of every size, and compared a clock later.
+    registers behind `outputs` are loaded with numbers of every size, and compared a clock later. An
+    inner net that is `cut` takes the values of the simulation, or stays as it is if they are
+    hidden.
 
     A net is *confirmed* once both sides have shown it known. Every one of `outputs` and their
     registers must be, except one that GHDL's waves hide, which is excused unless nothing at all was
@@ -58,7 +61,12 @@ def check_translation(
     if not isinstance(netlist, VhdlNetlist):
         return []
     log.info("Checking the circuit against GHDL's simulation")
-    reset, ties = reset or {}, ties or {}
+    if clock and clock not in netlist.input_bits:
+        raise InputError("the clock of a module in VHDL must be a port")
+    reset, ties = (
+        {bit: high for bit, high in (levels or {}).items() if bit in netlist.input_bits}
+        for levels in (reset, ties)
+    )
     generator = np.random.default_rng(0)
     stimulus: dict[Bit, NDArray[np.bool_]] = {}
     for port in netlist.inputs.values():
@@ -67,8 +75,10 @@ def check_translation(
         stimulus[bit][:] = high
     for bit, active in reset.items():
         stimulus[bit] = (np.arange(CLOCKS) < RESET_CLOCKS) == active
+    simulation = simulate(netlist, clock, stimulus, CLOCKS)
     inputs = [bit for bit in stimulus if bit != clock and bit not in ties]
-    behind = partial(lower, netlist, clock=clock, inputs=inputs, ties=ties)
+    inputs += simulation.levels.keys() & cut
+    behind = partial(lower, netlist.cut(inputs), clock=clock, inputs=inputs, ties=ties, reset=reset)
     deciding = behind(outputs=outputs).registers
     # Registers are watched too, since they show a fault long before a slow timer's output would.
     ports = [*outputs, *netlist.output_bits]
@@ -77,7 +87,6 @@ def check_translation(
     except InputError:  # another output may well have a clock of its own
         watched = [*deciding, *outputs]
     circuit = behind(outputs=watched)
-    simulation = simulate(netlist, clock, stimulus, CLOCKS)
     first = RESET_CLOCKS if reset else 0
     if simulation.stop:
         raise InputError(
