@@ -28,7 +28,7 @@ from fewbits.exact.structure import settling_time
 from fewbits.exact.timed_machine import TimedMachine
 from fewbits.exact.timers.restarted import RestartedTimerChain
 from fewbits.exact.timers.shortened import shortened
-from fewbits.exact.timers.timed import FreeTimerChain
+from fewbits.exact.timers.timed import MAX_DENSE_STATES, FreeTimerChain
 from fewbits.exact.words import per_clock
 from fewbits.spec.cases import Case, bands, faces_no_noise
 from fewbits.spec.errors import InputError
@@ -40,6 +40,8 @@ _WORTH_THREADS = range(2_000, 600_000)
 """With fewer states a thread costs more than it saves, and with more the memory would double."""
 # About how much memory the chains that are kept for reuse may take.
 _KEPT_BYTES = 1 << 29
+# What sweeping one state through one clock takes, in products of two entries of dense matrices.
+_SWEEP_COST = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -313,13 +315,24 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     shared |= {"moves": joint(machine.moves), "tick_moves": joint(machine.on_tick)}
     shared |= {"earliest": earliest, "latest": latest, "any_phase": machine.any_phase}
     if machine.is_free:
-        return FreeTimerChain(timer=machine.period, phase=machine.phase, **shared)
+        return _free_timer_chain(machine)(timer=machine.period, phase=machine.phase, **shared)
     restarts = np.tile(machine.restarts.reshape(machine.states, -1), memory)[:, used]
     return RestartedTimerChain(
         lengths=machine.lengths.repeat(memory),
         restarts=restarts.repeat(memory, axis=0),
         **shared,
     )
+
+
+def _free_timer_chain(machine: TimedMachine) -> type[FreeTimerChain]:
+    """Pick dense matrices, unless they are too large, or a window has few clocks to sweep."""
+    states, ticks_to = machine.states, len(np.unique(machine.on_tick))
+    is_short_window = 16 * ticks_to < states and _SWEEP_COST * machine.period < states**2
+    if states <= MAX_DENSE_STATES and not is_short_window:
+        return FreeTimerChain
+    from fewbits.exact.timers.large import LargeTimerChain  # scipy is slow to import
+
+    return LargeTimerChain
 
 
 @lru_cache(8)

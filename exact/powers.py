@@ -8,16 +8,14 @@ add up to 1 again.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
 
-from fewbits.exact.words import SMALLEST, floor_nonzero, renormalized
-from fewbits.loops import compiled
+from fewbits.exact.words import floor_nonzero, renormalized
 
 Floats = NDArray[np.float64]
 Action = TypeVar("Action", bound=Callable[..., Any])
@@ -35,10 +33,7 @@ class Powers:
     def square(self, times: int) -> Floats:
         """Return A^(2^times)."""
         while len(self._squares) <= times:
-            last = self._squares[-1]
-            # A window's end leads to few states, which is worth finding out for a large matrix.
-            entered = last.any(axis=0) if len(last) > _SMALL else slice(None)
-            self._squares.append(renormalized(last[:, entered] @ last[entered]))
+            self._squares.append(self._squared(self._squares[-1]))
         return self._squares[times]
 
     def power(self, steps: int) -> Floats:
@@ -104,71 +99,17 @@ class Powers:
             block = block + block @ self.square(bit)
         return total
 
+    def _squared(self, matrix: Floats) -> Floats:
+        """Multiply `matrix` by itself.
+
+        A window's end leads to few states, which is worth finding out for a large matrix.
+        """
+        entered = matrix.any(axis=0) if len(matrix) > _SMALL else slice(None)
+        return renormalized(matrix[:, entered] @ matrix[entered])
+
     def _factors(self, steps: int) -> Iterator[Floats]:
         """Yield the squares whose product is A^steps."""
         return (self.square(bit) for bit in range(steps.bit_length()) if steps >> bit & 1)
-
-
-class SparsePowers(Powers):
-    """The powers of a large matrix with few entries, whose few steps are taken one by one."""
-
-    def square(self, times: int) -> Any:
-        """Return A^(2^times), as an operator that is never formed as a matrix."""
-        return _Repeated(self._sparse, 1 << times)
-
-    @cached_property
-    def _sparse(self) -> Any:
-        from scipy.sparse import csr_array  # slow to import
-
-        return csr_array(self._squares[0])
-
-
-@dataclass(frozen=True)
-class _Repeated:
-    """A power of a sparse `matrix` that is never formed, and multiplies as an array does."""
-
-    matrix: Any
-    times: int
-    __array_ufunc__ = None  # so that numpy leaves `array @ this` to `__rmatmul__`
-
-    @property
-    def T(self) -> "_Repeated":  # noqa: N802
-        return _Repeated(self.matrix.T.tocsr(), self.times)
-
-    def __matmul__(self, columns: Floats) -> Floats:
-        result, matrix = columns.reshape(len(columns), -1).copy(), self.matrix
-        _multiply(matrix.indptr, matrix.indices, matrix.data, result, self.times)
-        return result.reshape(columns.shape)
-
-    def __rmatmul__(self, rows: Floats) -> Floats:
-        return (self.T @ rows.T).T
-
-
-@compiled()
-def _multiply(
-    starts: NDArray[np.int32],
-    targets: NDArray[np.int32],
-    chances: Floats,
-    values: Floats,
-    times: int,
-) -> None:
-    """Multiply `values` in place so many `times` by a sparse matrix, and let no entry underflow.
-
-    Row r of the matrix has the entries `starts[r]` up to `starts[r + 1]` of `chances`, in the
-    columns `targets`.
-    """
-    sums = np.empty_like(values)
-    for _ in range(times):
-        sums[:] = 0
-        for row in range(len(values)):
-            for entry in range(starts[row], starts[row + 1]):
-                chance, target = chances[entry], np.uint32(targets[entry])
-                for column in range(values.shape[1]):
-                    sums[row, column] += chance * values[target, column]
-        for row in range(len(values)):
-            for column in range(values.shape[1]):
-                total = sums[row, column]
-                values[row, column] = max(total, SMALLEST) if total else 0.0
 
 
 def on_one_thread(action: Action) -> Action:

@@ -18,7 +18,7 @@ from fewbits.exact.bounce import Edge
 from fewbits.exact.glitch import shortest_in_a_train, shortest_pulse
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import Runs, closed_set_names, component_sizes
-from fewbits.exact.timers.shortened import Shortened, shortened
+from fewbits.exact.timers.shortened import Shortened, TooDeepError, shortened
 
 # The most samples that are listed one by one for the way into a trap.
 _MOST_INPUTS = 1 << 22
@@ -79,12 +79,15 @@ class Level:
 
 @dataclass(frozen=True)
 class Structure:
-    """What any input can do to a machine: its traps, and what steady inputs and pulses lead to."""
+    """What any input can do to a machine: its traps, and what steady inputs and pulses lead to.
 
-    traps: tuple[Trap, ...]
-    stuck: tuple[Stuck, ...]
-    fewest_to_flip: Flips
-    levels: tuple[Level, ...]
+    Nothing is `stuck` in one that was too large to search.
+    """
+
+    traps: tuple[Trap, ...] = ()
+    stuck: tuple[Stuck, ...] = ()
+    fewest_to_flip: Flips = Flips(None, None)
+    levels: tuple[Level, ...] = ()
 
     @property
     def is_debouncer(self) -> bool:
@@ -92,10 +95,11 @@ class Structure:
 
         Both levels must have the same shortest glitch, and settle within twice that plus 4 samples.
         """
+        if not _follows(self.stuck):
+            return False
         glitch, *others = {each.fewest_to_flip for each in self.stuck}
-        follows = _follows(self.stuck)
         delays = [each.settles_within for each in self.stuck]
-        return follows and not others and all(n and glitch and n <= 2 * glitch + 4 for n in delays)
+        return not others and all(n and glitch and n <= 2 * glitch + 4 for n in delays)
 
 
 def structure(machine: Machine, hypotheses: int) -> Structure:
@@ -107,7 +111,10 @@ def structure(machine: Machine, hypotheses: int) -> Structure:
     bits, so it can be stuck only at 0 or 1. `levels` are found only for one that follows its input,
     takes single samples and draws nothing at random.
     """
-    short = shortened(machine)
+    try:
+        short = shortened(machine)
+    except TooDeepError:
+        return Structure()
     moves, decisions = short.moves, short.whole.decisions
     flips = decisions[moves] != decisions[:, np.newaxis]
     before_flip = short.times_to(flips.any(axis=1))
@@ -219,7 +226,10 @@ def only_pulses(machine: Machine) -> bool:
     """
     if machine.decisions.max() != 1:
         return False
-    short = shortened(machine)
+    try:
+        short = shortened(machine)
+    except TooDeepError:
+        return False
     up = np.flatnonzero(short.whole.decisions)
     stays_up = (short.moves[up] == up[:, np.newaxis]).any() or (short.clocks[up] > 1).any()
     return not stays_up and bool((component_sizes(short.moves, up) == 1).all())

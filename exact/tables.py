@@ -6,6 +6,7 @@ names, in place. A machine has a `period` only if it has a timer, and `whole()` 
 part of its state.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from math import prod
 
@@ -16,7 +17,7 @@ from fewbits.exact.minimal import minimized
 from fewbits.exact.timed_machine import TimedMachine, with_timer
 from fewbits.exact.timers.one_period import with_one_period
 from fewbits.exact.timers.restarted import MAX_RESTARTED_STATES
-from fewbits.exact.timers.timed import MAX_TIMED_STATES
+from fewbits.exact.timers.timed import MAX_DENSE_STATES, MAX_TIMED_STATES
 from fewbits.golden.registers import Registers, registers
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import InputError
@@ -31,44 +32,39 @@ def analyzable(moore: Machine) -> Machine:
 
     A whole chain has no limit to its figures' range, so it serves for a short window or star.
 
-    A restarted timer is handled apart. A free one becomes part of the state if too many states are
-    beside it, or if the machine takes single samples and is small enough.
+    A restarted timer is made a free one if it can be, and otherwise handled apart. A free one
+    becomes part of the state where that fits, unless the machine takes words and has few states.
     """
     moore = moore.reachable()
     if isinstance(moore, TimedMachine) and not moore.is_free:
-        return _with_restarted_timer(minimized(moore)[0])
-    too_many_beside_a_timer = moore.states > MAX_TIMED_STATES
-    is_short = moore.letters is None and moore.whole_states <= MAX_ANALYZED_STATES
-    if moore.period and too_many_beside_a_timer and moore.whole_states > MAX_ANALYZED_STATES:
-        raise InputError(
-            f"analysis takes {MAX_TIMED_STATES:,} states beside a long timer, not {moore.states:,}"
-        )
-    if moore.period and (too_many_beside_a_timer or is_short):
-        return moore.whole().reachable()
-    if not moore.period and moore.states > MAX_ANALYZED_STATES:
-        raise InputError(f"analysis takes {MAX_ANALYZED_STATES:,} states, not {moore.states:,}")
+        moore = minimized(moore)[0]
+        if not (free := with_one_period(moore)):
+            return _with_restarted_timer(moore)
+        if free.states <= MAX_DENSE_STATES:
+            return free
+        moore = free
+    is_dense_word = moore.letters is not None and moore.states <= MAX_DENSE_STATES
+    if moore.period and moore.whole_states <= MAX_ANALYZED_STATES and not is_dense_word:
+        with suppress(InputError):  # its table may still be too large
+            return moore.whole().reachable()
+    most = MAX_TIMED_STATES if moore.period else MAX_ANALYZED_STATES
+    if moore.states > most:
+        beside = " beside a long timer" * bool(moore.period)
+        raise InputError(f"analysis takes {most:,} states{beside}, not {moore.states:,}")
     return moore
 
 
 def _with_restarted_timer(moore: TimedMachine) -> Machine:
-    """Pick the form for a machine whose states have periods of their own.
-
-    The first that fits is taken: one free timer, the restarted timer as it is, or a plain machine
-    with the timer among its states. If none fits, the machine is refused.
-    """
-    timed = with_one_period(moore)
-    if timed and timed.states <= MAX_TIMED_STATES:
-        return timed
+    """Keep a timer that samples restart if few states are beside it, or else make it states."""
     lengths, counts = np.unique(moore.lengths, return_counts=True)
-    if moore.states <= MAX_TIMED_STATES and counts[lengths > 1].max() <= MAX_RESTARTED_STATES:
+    if moore.states <= MAX_DENSE_STATES and counts[lengths > 1].max() <= MAX_RESTARTED_STATES:
         return moore
     if moore.whole_states <= MAX_ANALYZED_STATES:
         return moore.whole().reachable()
-    timer = "a long timer" if timed else "a long timer that samples restart"
-    most = MAX_TIMED_STATES if timed or moore.states > MAX_TIMED_STATES else MAX_RESTARTED_STATES
+    most = MAX_DENSE_STATES if moore.states > MAX_DENSE_STATES else MAX_RESTARTED_STATES
     raise InputError(
-        f"beside {timer}, the other registers may have {most:,} states, "
-        f"not {(timed or moore).states:,}; a count of its ticks is one of them"
+        f"beside a long timer that samples restart, the other registers may have {most:,} states, "
+        f"not {moore.states:,}"
     )
 
 

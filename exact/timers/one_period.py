@@ -22,6 +22,7 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
 from fewbits.exact.paths import reached_from
 from fewbits.exact.timed_machine import TimedMachine, with_timer
+from fewbits.exact.timers.timed import MAX_DENSE_STATES
 
 # The most ticks of the one timer that a state's period may span. Each takes a copy of the state.
 _MOST_COPIES = 8
@@ -62,10 +63,19 @@ def pruned(machine: Machine) -> Machine:
 def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
     """Tell for each state whether some input has the machine in it on a period's last clock.
 
-    It follows the set of all states that the machine can be in, clock by clock through a period.
-    Once a set repeats, the one on the last clock follows from the cycle's length. Restarts and
-    ticks lead to states that begin new periods, which are followed in turn.
+    A state that follows one in which the machine can wait is met at any phase from its first on.
+    Where that does not settle it for a large machine, it follows the set of all states that the
+    machine can be in, clock by clock through a period. Once a set repeats, the one on the last
+    clock follows from the cycle's length. Restarts and ticks lead to states that begin new periods,
+    which are followed in turn.
     """
+    if machine.states > MAX_DENSE_STATES:
+        on_clock = machine.moves.reshape(machine.states, -1)
+        can_wait = (on_clock == np.arange(machine.states)[:, np.newaxis]).any(axis=1)
+        is_late = machine.phases[1] >= machine.lengths - 1
+        is_sure = reached_from(on_clock, np.flatnonzero(can_wait).tolist()) | machine.only_ticks
+        if is_sure[is_late].all():
+            return np.asarray(is_late)
     lengths = machine.lengths.tolist()
     clock, tick, restarts = (
         each.reshape(machine.states, -1).tolist()

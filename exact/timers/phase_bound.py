@@ -20,7 +20,7 @@ from fewbits.exact.words import floor_nonzero, renormalized
 
 _Clocks = int | NDArray[np.int64]
 # A deadline that is so many periods away counts as never.
-_MOST_PERIODS = 1 << 60
+MOST_PERIODS = 1 << 60
 # A rough deadline cuts the period into so many equal parts.
 _ROUGH_STEPS = 8
 # The multiples of the usual number of blocks that `is_enough` tries in turn.
@@ -69,7 +69,7 @@ class PhaseBound:
         in_time = self.earliest + clocks < self.timer
         worst = 0.0
         if in_time.any():
-            worst = self.clocks.after(clocks, self.wrong)[in_time].max()
+            worst = self.clocks.expected([clocks], self.wrong)[0, in_time].max()
         periods, rest = divmod(clocks - 1, self.timer)
         if periods >= 0:
             worst = max(worst, self._across(range(rest + 1), periods, rest))
@@ -125,7 +125,7 @@ class PhaseBound:
         phases = np.unique(np.linspace(0, self.timer - 1, _ROUGH_STEPS + 1).astype(int))
         within = self.clocks.expected(phases, self.wrong)
         periods, late = self._last_late_period(within, allowed)
-        if periods == _MOST_PERIODS:
+        if periods == MOST_PERIODS:
             return math.inf
         # The period before the last late one, that one and the next, at each of the phases.
         onward = self.periods.square(0).T
@@ -152,8 +152,8 @@ class PhaseBound:
         # Double the number of periods until it is enough, and then search it bit by bit.
         bits, periods, chances = 0, 0, within
         while is_late(within @ self.periods.square(bits).T):
-            if 1 << (bits := bits + 1) == _MOST_PERIODS:
-                return _MOST_PERIODS, within
+            if 1 << (bits := bits + 1) == MOST_PERIODS:
+                return MOST_PERIODS, within
         for bit in reversed(range(bits)):
             if is_late(later := chances @ self.periods.square(bit).T):
                 periods, chances = periods + (1 << bit), later

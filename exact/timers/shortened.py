@@ -22,9 +22,21 @@ from numpy.typing import NDArray
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import Runs, closed_set_names, quickest_path, times_to
 from fewbits.exact.timed_machine import TimedMachine
+from fewbits.spec.errors import InputError
 
 _LEAST_SETTLING = 32
-"""Room for a path that needs a changing input, unless there are fewer states than this."""
+"""Room for a path that needs a changing input, unless the states are fewer, or very many."""
+_MOST_STATES = 1 << 23
+
+
+class TooDeepError(InputError):
+    """A count within a window is too long for the window to be cut short."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "beside a long timer, a count of over about 1,000 errors is too long to search for the "
+            "shortest inputs that show a glitch, a bounce, a stuck input or a faulty clear"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +153,8 @@ def shortened(machine: Machine) -> Shortened:
     settling, loop = _rhythm(machine)
     periods, least = machine.lengths, 4 * (settling + loop)
     lengths = np.minimum(periods, least + (periods - least) % loop)
+    if int(lengths.max()) * machine.states > _MOST_STATES:
+        raise TooDeepError
     to_go = periods[machine.start] - machine.phase
     phase = max(int(lengths[machine.start] - to_go), 0) if machine.phase else 0
     whole = replace(machine, lengths=lengths, phase=phase).whole()
@@ -158,7 +172,8 @@ def _rhythm(machine: TimedMachine) -> tuple[int, int]:
     """
     moves, loops, sizes = _steady_loops(machine)
     settling = int(times_to(moves, loops >= 0).max())
-    return max(settling, min(machine.states, _LEAST_SETTLING)), math.lcm(*sizes)
+    room = min(machine.states, _LEAST_SETTLING, _MOST_STATES // (8 * machine.states))
+    return max(settling, room), math.lcm(*sizes)
 
 
 def clocks_in_step(machine: Machine) -> int:

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
 from fewbits.exact.markov import MarkovChain
-from fewbits.exact.powers import Floats, Powers, SparsePowers
+from fewbits.exact.powers import Floats, Powers
 from fewbits.exact.solving import expected_rewards, floats, largest, stationary_distribution, wides
 from fewbits.exact.timers.logs import as_log10, logs
 from fewbits.exact.timers.phase_bound import PhaseBound
@@ -34,44 +34,35 @@ from fewbits.exact.wide import INFINITY, log10
 from fewbits.exact.words import renormalized
 from fewbits.spec.numbers import LOG_RANGE
 
-# The most states beside a timer. The matrices are dense, so the work grows with their cube.
-MAX_TIMED_STATES = 1024
-# The number of phases over which the output's changes are averaged.
-_PHASES = 256
+MAX_DENSE_STATES = 1024
+"""The matrices here are dense, so the work grows with the cube of the states."""
+MAX_TIMED_STATES = 1 << 18
+"""The most states beside a free timer, with the sparse matrices of `large`."""
+# The output's changes are averaged over so many phases, or as many as give so many values in all.
+_PHASES, _MOST_VALUES = 256, 1 << 23
 _ENDLESS = 1e160
 """A mean time that only an infinite one, held to a float's range, adds up to."""
 
 
+@dataclass(frozen=True)
 class Period:
-    """One period of a chain that stays where it is once it has left the states `inside`."""
+    """One period of a chain that stays where it is once it has left the states `inside`.
 
-    def __init__(self, chain: "FreeTimerChain", inside: NDArray[np.bool_]) -> None:
-        """Make the matrices of a `tick` and a `whole` period, and the powers of `clocks`.
+    `clocks` has the powers of an ordinary clock's matrix. The matrix of a `whole` period is those
+    clocks and then the `tick`, and `moves` and `chances` have the same as a table.
+    """
 
-        The powers are taken a clock at a time if that is estimated to cost less than squaring.
-
-        `chain.matrix` turns a table of moves into the chances of going from state to state. A whole
-        period is `timer` − 1 ordinary clocks and then the tick.
-        """
-        self.inside, own = inside, np.arange(len(inside), dtype=np.int32)[:, np.newaxis]
-        clock, self.tick = (
-            chain.matrix(np.where(inside[:, np.newaxis], moves, own))
-            for moves in (chain.moves, chain.tick_moves)
-        )
-        # A step of a sparse product took 8 times as long as one of a dense, for some 300 vectors.
-        stepping = 2400 * chain.timer * np.count_nonzero(clock)
-        is_sparse = stepping < len(clock) ** 3 * chain.timer.bit_length()
-        self.clocks = (SparsePowers if is_sparse else Powers)(clock)
-        # Only the columns of the states that a tick can lead to are not 0.
-        begins, whole = self.tick.any(axis=0), np.zeros_like(clock)
-        whole[:, begins] = self.clocks.after(chain.timer - 1, self.tick[:, begins].T).T
-        self.whole = renormalized(whole)
+    inside: NDArray[np.bool_]
+    clocks: Powers
+    tick: Floats
+    whole: Floats
+    moves: NDArray[np.int32]
+    chances: Floats
 
     @cached_property
     def eliminated(self) -> Eliminated:
         """The chain of whole periods, with the states inside eliminated."""
-        everywhere = np.tile(np.arange(len(self.whole), dtype=np.int32), (len(self.whole), 1))
-        return eliminate(everywhere, self.whole, self.inside)
+        return eliminate(self.moves, self.chances, self.inside)
 
 
 @dataclass(frozen=True)
@@ -105,7 +96,7 @@ class FreeTimerChain(TimerChain):
         log_share = self.log_share(self.wrong)
         if log_share > -LOG_RANGE and -math.inf < self._log_episode_rate < -LOG_RANGE:
             # Changes both ways are too rare to resolve, and the share rests on their ratio.
-            log_share = self._in_logarithms.log_error
+            log_share = self._log_error_in_logarithms(log_share)
         return log_share if math.isinf(log_share) else max(log_share, -LOG_RANGE)
 
     @cached_property
@@ -149,7 +140,8 @@ class FreeTimerChain(TimerChain):
         long-run shares.
         """
         assert isinstance(earlier, FreeTimerChain)
-        phases = np.unique((np.arange(_PHASES) + 0.5) / _PHASES * self.timer // 1).astype(int)
+        count = min(_PHASES, _MOST_VALUES // len(self.moves))
+        phases = np.unique((np.arange(count) + 0.5) / count * self.timer // 1).astype(int)
         away = self._unsettled
         toggles = self._gathered(away, *self._crossings(self.decisions) * away)
         after = toggles.later(self.timer - 1 - phases).reshape(len(phases), -1, len(self.chances))
@@ -166,7 +158,7 @@ class FreeTimerChain(TimerChain):
         """
         waits = self._waits(self.wrong)
         if abs(log_fresh := log10(waits.fresh[largest(waits.fresh)])) > LOG_RANGE:
-            return log_fresh if math.isinf(log_fresh) else self._in_logarithms.log_reaction_clocks
+            return log_fresh if math.isinf(log_fresh) else self._log_reaction_in_logarithms()
         return self._log_longest([self._phased(waits)], self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
@@ -196,6 +188,14 @@ class FreeTimerChain(TimerChain):
         """Return the same chain with `start` as its only start, at the beginning of a period."""
         return replace(super()._begun_at(start), phase=0, any_phase=False)
 
+    def _log_error_in_logarithms(self, log_share: float) -> float:
+        """Find the error anew, since the `log_share` that floats gave may rest on their floor."""
+        return self._in_logarithms.log_error
+
+    def _log_reaction_in_logarithms(self) -> float:
+        """Find a reaction that is longer than floats resolve."""
+        return self._in_logarithms.log_reaction_clocks
+
     @cached_property
     def _in_logarithms(self) -> RestartedTimerChain:
         """The same chain for the slower analysis, in which no chance is too small.
@@ -223,7 +223,33 @@ class FreeTimerChain(TimerChain):
 
     @cached_property
     def _period(self) -> Period:
-        return Period(self, self._everywhere)
+        return self._period_inside(self._everywhere)
+
+    def _period_inside(self, inside: NDArray[np.bool_]) -> Period:
+        """Make the period of the chain that stops once it has left the states `inside`.
+
+        Outside, it waits for the tick, which takes it to one and the same state there. So few
+        states begin a period if few did before.
+        """
+        own, is_inside = (
+            np.arange(len(inside), dtype=np.int32)[:, np.newaxis],
+            inside[:, np.newaxis],
+        )
+        stays = is_inside & inside[self.tick_moves]
+        clock = self.matrix(np.where(is_inside, self.moves, own))
+        tick = self.matrix(np.where(stays, self.tick_moves, inside.argmin()))
+        return self._one_period(inside, clock, tick)
+
+    def _one_period(self, inside: NDArray[np.bool_], clock: Floats, tick: Floats) -> Period:
+        """Join the matrices of an ordinary `clock` and a `tick` into a whole period.
+
+        Only the columns of the states that a tick can lead to are not 0.
+        """
+        clocks, begins, whole = Powers(clock), tick.any(axis=0), np.zeros_like(clock)
+        whole[:, begins] = clocks.after(self.timer - 1, tick[:, begins].T).T
+        whole = renormalized(whole)
+        everywhere = np.tile(np.arange(len(whole), dtype=np.int32), (len(whole), 1))
+        return Period(inside, clocks, tick, whole, everywhere, whole)
 
     @cached_property
     def _long_run(self) -> tuple[Wides, NDArray[np.int32]]:
@@ -285,7 +311,7 @@ class FreeTimerChain(TimerChain):
         solution is the total from a period's start. From any other phase, the rest of that period
         comes first.
         """
-        period = Period(self, inside)
+        period = self._period_inside(inside)
         per_period = period.clocks.expected([self.timer - 1], on_tick, on_clock)[0]
         fresh = expected_rewards(period.eliminated, wides(per_period))
         before_tick = on_tick + period.tick @ floats(fresh)

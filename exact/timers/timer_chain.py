@@ -15,6 +15,8 @@ from fewbits.exact.powers import Floats
 
 # The points of each finer grid, in the search for the worst phase.
 _ZOOMED_PHASES = 32
+# The most states times phases that are tried because some state is first or last met there.
+_MOST_LIMITS = 1 << 22
 
 PhasedWaits = tuple[Callable[[NDArray[np.int64]], Floats], int, NDArray[np.intp]]
 """A function from the ordinary clocks to go to each state's log wait, the period, the states."""
@@ -102,10 +104,12 @@ class TimerChain(Chain):
         # Phases are counted as the ordinary clocks to go, so a state's earliest phase is its most.
         most, least = last - self.earliest[states], last - self.latest[states]
         # The first grid is geometric towards both ends and even between, and has each state's
-        # limits.
+        # limits, or for a large machine some of them.
         near_an_end = np.geomspace(1, period, 2 * period.bit_length()).astype(int) - 1
         evenly = np.linspace(0, last, 4 * _ZOOMED_PHASES)
-        to_go = np.r_[near_an_end, last - near_an_end, evenly, most, least].clip(0, last)
+        limits = np.union1d(most, least)
+        limits = limits[:: 1 + len(limits) * len(states) // _MOST_LIMITS]
+        to_go = np.r_[near_an_end, last - near_an_end, evenly, limits].clip(0, last)
         longest = -np.inf
         while True:
             to_go = np.unique(to_go.astype(int))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Literal, NamedTuple, Self, cast
+from typing import Any, Literal, NamedTuple, Self
 
 from fewbits.verify.extract.graphs import reachable
 
@@ -158,9 +158,9 @@ class Netlist:
     def cut(self, bits: Container[Bit]) -> Self:
         """Return a copy in which `bits` have lost their drivers, and are like inputs."""
         rest = copy(self)
+        drivers: list[Any] = [self.gates, self.flip_flops, self.faults]
         rest.gates, rest.flip_flops, rest.faults = (
-            {bit: driver for bit, driver in each.items() if bit not in bits}
-            for each in cast(list[Any], [self.gates, self.flip_flops, self.faults])
+            {bit: driver for bit, driver in each.items() if bit not in bits} for each in drivers
         )
         return rest
 

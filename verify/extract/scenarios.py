@@ -31,7 +31,7 @@ from fewbits.exact.scenario import Scenario
 from fewbits.exact.tables import analyzable
 from fewbits.exact.timed_machine import TimedMachine
 from fewbits.exact.timers.one_period import pruned
-from fewbits.exact.timers.timed import MAX_TIMED_STATES
+from fewbits.exact.timers.timed import MAX_DENSE_STATES
 from fewbits.spec.timing import Timing, whole_neighbours
 from fewbits.verify.extract.clearing import Clearing, first_fault
 from fewbits.verify.extract.gaps import Gaps
@@ -65,7 +65,7 @@ class ModuleScenario(Scenario):
         it. `least` is the merged machine, and `in_order_of_phase` only renumbers states.
         """
         if isinstance(self.machine, TimedMachine):
-            is_free = self.machine.is_free and self.machine.states <= MAX_TIMED_STATES
+            is_free = self.machine.is_free and self.machine.states <= MAX_DENSE_STATES
             return self.machine if is_free else analyzable(self.machine)
         is_worth_it = self.least.states * WORTH_MERGING <= self.machine.states
         return analyzable(in_order_of_phase(self.least if is_worth_it else self.machine))

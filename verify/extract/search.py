@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import MAX_MOVES
+from fewbits.exact.paths import NEVER
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import FIRST_LEAF, LANES, UNKNOWN, Circuit, Trits, evaluate
@@ -42,13 +43,25 @@ class TooManyStatesError(InputError):
 
     def __init__(self, limit: int) -> None:
         super().__init__(f"it has more than {limit:,} reachable states, which is the limit")
+        self.limit = limit
 
 
-def explore(circuit: Circuit, starts: Trits, letters: Trits, most: int = MAX_STATES) -> Graph:
+def explore(
+    circuit: Circuit,
+    starts: Trits,
+    letters: Trits,
+    most: int = MAX_STATES,
+    *,
+    keeps_x: bool = False,
+    lifetime: int = NEVER,
+) -> Graph:
     """Return all that the distinct states `starts` lead to, with one of `letters` each clock.
 
-    It raises `TooManyStatesError` beyond `most` states, and `UnknownOutputError` at an output that
-    is x.
+    It raises `TooManyStatesError` beyond `most` states, and unless it `keeps_x`,
+    `UnknownOutputError` at an output that is x.
+
+    With a `lifetime`, the odd letters are a timer's ticks. A state that was found so many clocks
+    after a tick gets −1 for its other moves, so that a count cannot grow beyond its window.
 
     The arrays are made at their largest, and the compiled `_search` fills them. `states` has a
     spare row, into which each successor is written before it is known to be new.
@@ -69,6 +82,8 @@ def explore(circuit: Circuit, starts: Trits, letters: Trits, most: int = MAX_STA
             circuit.roots,
             np.ascontiguousarray(letters),
             count,
+            keeps_x,
+            lifetime,
             states,
             moves,
             outputs,
@@ -86,6 +101,8 @@ def _search(
     roots: NDArray[np.uint32],
     letters: Trits,
     count: int,
+    keeps_x: bool,
+    lifetime: int,
     states: Trits,
     moves: NDArray[np.int32],
     outputs: Trits,
@@ -102,7 +119,7 @@ def _search(
     one of `results` (next state, then outputs), with `may` as its scratch space.
     """
     registers, inputs = states.shape[1], letters.shape[1]
-    slots = np.zeros(2 * MAX_STATES, np.int32)
+    slots, ages = np.zeros(2 * MAX_STATES, np.int32), np.zeros(len(states), np.int32)
     for state in range(count):
         _first_copy(slots, states, state)
     leaves = np.empty((LANES, registers + inputs), np.uint8)
@@ -122,11 +139,16 @@ def _search(
             state, letter = divmod(edge + lane, len(letters))
             for index in range(outputs.shape[2]):
                 outputs[state, letter, index] = value = results[lane, registers + index]
-                if value == UNKNOWN:
+                if value == UNKNOWN and not keeps_x:
                     return count, state
+            age = 0 if letter % 2 else ages[state] + 1
+            if age > lifetime:
+                moves[state, letter] = -1
+                continue
             for index in range(registers):
                 states[count, index] = results[lane, index]
             moves[state, letter] = target = _first_copy(slots, states, count)
+            ages[target] = age if target == count else min(age, ages[target])
             count += target == count
             if count == len(states):
                 return count, -1

@@ -15,6 +15,7 @@ from fewbits.spec.errors import InputError
 from fewbits.verify.extract.candidates import candidates
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, all_codes, distinct
 from fewbits.verify.extract.counters import IrregularError, LongCounter
+from fewbits.verify.extract.free_timer import search_beside_free_timer
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.search import (
     MAX_STATES,
@@ -24,7 +25,6 @@ from fewbits.verify.extract.search import (
     explore,
 )
 from fewbits.verify.extract.stretches import (
-    MAX_STATES_BESIDE,
     MAX_STRETCHES,
     StretchSearch,
     TooManyStretchesError,
@@ -81,15 +81,15 @@ def find_states(
             continue
         name = f"the register {' with '.join(names(bits))}" if names(bits) else "the tick"
         try:
-            search = StretchSearch(circuit, letters, LongCounter(circuit, words, bits, stepping))
-            timed: Any = _from_every_start(
-                search.graph, starts, most_unknown=MAX_STRETCHES.bit_length()
-            )
-        except TooManyStatesError:
+            counter = LongCounter(circuit, words, bits, stepping)
+            search: Any = partial(search_beside_free_timer, circuit, letters, counter)
+            search = StretchSearch(circuit, letters, counter).graph if stepping else search
+            timed: Any = _from_every_start(search, starts, most_unknown=MAX_STRETCHES.bit_length())
+        except TooManyStatesError as error:
             others = ", ".join(names(set(range(count)) - set(bits)))
             obstacles.append(
                 f"only one long counter can be set aside, and beside {name} the other registers "
-                f"({others}) have over {MAX_STATES_BESIDE:,} states"
+                f"({others}) have over {error.limit:,} states"
             )
         except (IrregularError, MemoryError):
             obstacles.append(

@@ -1,4 +1,4 @@
-"""Searches a module's states with its long counter set aside, a stretch of the count at a time.
+"""Searches a module's states beside a long counter that samples restart, a stretch at a time.
 
 Within a stretch (see `counters`) the counter's value affects nothing, so a state is the other
 registers and the stretch that they are in. The result is a machine with a timer, whose size does
@@ -8,13 +8,11 @@ An *entry* is a value of the registers with which a stretch begins. Its *members
 entries lead to while the counter counts on. A *letter* is one row of inputs.
 
 `LongCounter.stretch` gives a stretch's `clocks`, the counter's value on the `last` of them, and the
-one `beyond`. `LongCounter.following` gives its next value. A counter `is_free` if no input reaches
-it, so that nothing ever loads it.
+one `beyond`. `LongCounter.following` gives its next value.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -29,7 +27,7 @@ from fewbits.verify.extract.search import Graph, TooManyStatesError, UnknownOutp
 # The most states of the graph, and the most values of the counter at which stretches begin.
 MAX_STATES_BESIDE = 1 << 13
 MAX_STRETCHES = 128
-_BRIEF = 4
+BRIEF = 4
 """A stretch of so few clocks is searched clock by clock."""
 
 
@@ -79,17 +77,18 @@ class StretchSearch:
     def __init__(self, circuit: Circuit, letters: Trits, counter: LongCounter) -> None:
         self._circuit, self._letters, self._counter = circuit, letters, counter
         self._bits = counter.bits
-        self._free_stretch = cache(lambda value: counter.stretch(_row(value)))
 
-    def graph(self, starts: Trits) -> TimedGraph:
+    def graph(self, starts: Trits, keeps_x: bool = False) -> TimedGraph:
         """Search afresh, and return all that `starts` lead to. Each begins a stretch.
 
         Entries wait in a queue, grouped by their counter's value. Adding one group's stretch queues
         the entries that it leads to. At the end the states are numbered, with the starts first.
 
         An endless stretch gets the length 1, since its last clock is like any other. A move
-        restarts the timer if it leads to an entry, whose `clocks` are still None.
+        restarts the timer if it leads to an entry, whose `clocks` are still None. Unless it
+        `keeps_x`, an output that is x raises `UnknownOutputError`.
         """
+        self._keeps_x = keeps_x
         self._nodes: dict[_State, _Node] = {}
         # The clocks of the stretch that each entry begins, and the entries that are yet to be
         # measured, by their counter's value.
@@ -126,7 +125,7 @@ class StretchSearch:
         clocks.
         """
         stretch = self._measure(value, entries)
-        if stretch and stretch.clocks <= _BRIEF:
+        if stretch and stretch.clocks <= BRIEF:
             clocks, last, members = 1, value, entries
         else:
             clocks, last, beyond = stretch or (0, value, value)
@@ -145,14 +144,11 @@ class StretchSearch:
     def _measure(self, value: Trits, entries: list[bytes]) -> Stretch | None:
         """Return the stretch that `entries` begin at `value`, or None if it never ends.
 
-        A counter that is x gets one clock. A free one has the same stretch in every state. For any
-        other, the diagrams are told where each member counts on, and where its next value is
-        needed.
+        A counter that is x gets one clock. For any other, the diagrams are told where each member
+        counts on, and where its next value is needed.
         """
         if UNKNOWN in value:
             return Stretch(1, value, value)
-        if self._counter.is_free:
-            return self._free_stretch(value.tobytes())
         members = self._members(entries, value)
         uses = Uses(
             states=np.array(list(map(_row, members))),
@@ -182,7 +178,7 @@ class StretchSearch:
         `clocks`, has no last, and repeats the ordinary moves in that place.
         """
         afters, outputs = self._step(registers)
-        if UNKNOWN in outputs:
+        if UNKNOWN in outputs and not self._keeps_x:
             raise UnknownOutputError(_row(registers))
         goes_on = [False] * len(afters) if clocks == 1 else self._counts_on(registers)
         on_clock = [
@@ -195,11 +191,9 @@ class StretchSearch:
 
     def _counts_on(self, registers: bytes) -> NDArray[np.bool_]:
         """Return for each letter whether the counter takes its next step, and that matters."""
-        steps = self._needed_after(registers)
-        if not self._counter.is_free:
-            following = self._counter.following(_row(registers)[self._bits])
-            steps &= (self._step(registers)[0][:, self._bits] == following).all(axis=1)
-        return steps
+        following = self._counter.following(_row(registers)[self._bits])
+        steps = (self._step(registers)[0][:, self._bits] == following).all(axis=1)
+        return np.asarray(steps & self._needed_after(registers))
 
     def _needed_after(self, registers: bytes) -> NDArray[np.bool_]:
         """Return for each letter whether the counter's next value can ever be read."""
@@ -225,8 +219,6 @@ class StretchSearch:
 
         It is made x, and must then reach no output and no other register.
         """
-        if self._counter.is_free:
-            return False
         first = self._at(row, UNKNOWN)
         if first not in self._unneeded:
             reached = reachable([first], self._while_unknown)

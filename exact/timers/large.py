@@ -1,0 +1,90 @@
+"""Analyzes a machine with too many states for dense matrices, beside a timer that runs freely.
+
+The figures are found as in `timed`, with sparse matrices in place of dense ones. Two kinds of
+machine keep those sparse. One hardly moves within a period, so the squares of an ordinary clock's
+matrix stay sparse. The other counts errors, and is cleared by the tick, so few states begin a
+period; its clocks are uniformized.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, eye_array
+
+from fewbits.exact.machine import require_tabulable
+from fewbits.exact.powers import Floats
+from fewbits.exact.solving import at_most
+from fewbits.exact.sparse_powers import FillInError, SparsePowers
+from fewbits.exact.timers.large_bound import LargePhaseBound
+from fewbits.exact.timers.timed import FreeTimerChain, Period
+from fewbits.exact.uniformized import UniformizedPowers
+from fewbits.spec.errors import InputError
+from fewbits.spec.numbers import LOG_RANGE
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LargeTimerChain(FreeTimerChain):
+    """The chain of a machine with many states, whose periods are all `timer` clocks."""
+
+    def matrix(self, moves: NDArray[np.int32], taken: Any = True) -> csr_array:
+        """Return the chance of going from each state to each other by `moves`, all of which are
+        taken."""
+        rows = np.arange(len(moves)).repeat(moves.shape[1])
+        matrix = csr_array((self._chances.ravel(), (rows, moves.ravel())), (len(moves),) * 2)
+        matrix.eliminate_zeros()
+        return matrix
+
+    def log_rough_deadline(self, confidence: float) -> float:
+        """Return the deadline itself, since an estimate would save little."""
+        return self.log_deadline(confidence, math.inf)
+
+    def _one_period(self, inside: NDArray[np.bool_], clock: csr_array, tick: csr_array) -> Period:
+        """Join an ordinary `clock` and a `tick` into a whole period, and write it as a table.
+
+        Only the states that a tick leads to have a column in the period's matrix. Each row of the
+        table is filled up with moves that have no chance.
+        """
+        clocks: Any = SparsePowers(clock)
+        try:
+            clocks.square(self.timer.bit_length())
+        except FillInError:
+            clocks = UniformizedPowers(clock)
+        begins = np.unique(tick.indices)
+        (whole,) = clocks.carried([self.timer - 1], tick[:, begins])
+        whole = whole @ eye_array(len(inside), format="csr")[begins]
+        widths = np.diff(whole.indptr)
+        require_tabulable(len(inside), widths.max())
+        is_used = np.arange(widths.max()) < widths[:, np.newaxis]
+        moves, chances = np.zeros(is_used.shape, np.int32), np.zeros(is_used.shape)
+        moves[is_used], chances[is_used] = whole.indices, whole.data
+        return Period(inside, clocks, tick, whole, moves, chances)
+
+    def _log_error_in_logarithms(self, log_share: float) -> float:
+        """Keep `log_share`, unless the chain stays both right and wrong for too long to resolve."""
+        waits = (self._waits(inside).fresh for inside in (self.wrong, ~self.wrong))
+        if any(at_most(each, 10.0**LOG_RANGE).all() for each in waits):
+            return log_share
+        raise InputError(
+            f"under {self.source} the decision changes too seldom either way for its share of the "
+            f"time to be resolved: less than once in 1e{LOG_RANGE} clocks"
+        )
+
+    def _log_reaction_in_logarithms(self) -> float:
+        """Give the end of the range that floats resolve, which the true reaction exceeds."""
+        return LOG_RANGE
+
+    @cached_property
+    def _bound(self) -> LargePhaseBound:
+        """The bound on the chance of being wrong, over all states and phases."""
+        period, wrong = self._period, self.wrong.astype(float)
+        relapses: Floats = self._crossings(self.wrong.view(np.uint8))[0] * ~self.wrong
+        return LargePhaseBound(
+            *(period.clocks, period.tick, period.whole, self.timer, wrong),
+            *(self.earliest, self.latest),
+            relapses=relapses,
+            mean_periods=10 ** min(self.log_reaction_clocks, 99) / self.timer,
+        )

@@ -1,0 +1,99 @@
+"""Searches a module's states with a long counter set aside that no input reaches.
+
+Such a counter goes through the same few stretches (see `counters`) whatever happens. So the circuit
+is rewired to keep it at the first value of its stretch, and to skip to the last on a new input, the
+*tick*. The compiled search then takes the other registers at its full speed.
+"""
+
+from functools import reduce
+from itertools import compress
+
+import numpy as np
+
+from fewbits.exact.paths import distances_from
+from fewbits.exact.timers.timed import MAX_TIMED_STATES
+from fewbits.verify.extract.circuit import FALSE, ONE, TRUE, ZERO, Circuit, Trits, distinct
+from fewbits.verify.extract.counters import LongCounter, Stretch
+from fewbits.verify.extract.rewiring import Builder
+from fewbits.verify.extract.search import TooManyStatesError, explore
+from fewbits.verify.extract.stretches import BRIEF, MAX_STRETCHES, TimedGraph, TooManyStretchesError
+
+
+def search_beside_free_timer(
+    circuit: Circuit, letters: Trits, counter: LongCounter, starts: Trits, keeps_x: bool = False
+) -> TimedGraph:
+    """Return all that `starts` lead to under the rows of inputs `letters`. Each begins a stretch.
+
+    Each letter is taken without the tick and then with it. The search stops following a count once
+    it has run for longer than any stretch, which is then shown to have cut off nothing real.
+    """
+    firsts, stretches = _stretches(circuit, counter, starts)
+    clocks = np.array([each.clocks for each in stretches])
+    ticks = np.resize(np.array([ZERO, ONE], np.uint8), 2 * len(letters))
+    graph = explore(
+        _skipping(circuit, counter.bits, firsts, stretches),
+        starts,
+        np.column_stack([letters.repeat(2, axis=0), ticks]),
+        MAX_TIMED_STATES,
+        keeps_x=keeps_x,
+        lifetime=int(clocks.max() if clocks.all() else MAX_TIMED_STATES),
+    )
+    # The first values are distinct, so their positions are those of their stretches.
+    stretch_of = distinct(np.vstack([firsts, graph.states[:, counter.bits]]))[1][len(firsts) :]
+    lengths, lasts = np.maximum(clocks, 1)[stretch_of], graph.states.copy()
+    lasts[:, counter.bits] = np.array([each.last for each in stretches])[stretch_of]
+    moves = np.where(graph.moves < 0, np.roll(graph.moves, -1, axis=1), graph.moves)
+    phases = distances_from(moves[:, ::2], [*range(graph.starts), *np.unique(moves[:, 1::2])])
+    if (phases < lengths - 1)[graph.moves[:, 0] < 0].any():
+        raise TooManyStatesError(MAX_TIMED_STATES)
+    restarts = (clocks == 1)[stretch_of, np.newaxis].repeat(len(letters), axis=1)
+    return TimedGraph(graph.states, graph.starts, moves, graph.outputs, lengths, restarts, lasts)
+
+
+def _stretches(
+    circuit: Circuit, counter: LongCounter, starts: Trits
+) -> tuple[list[Trits], list[Stretch]]:
+    """List the counter's values that begin a stretch after `starts`, and those stretches.
+
+    An endless one has 0 clocks, and a brief one is taken a clock at a time. The clock on which
+    something happens serves as the last of the stretch before it, unless the output may show it.
+    """
+    outputs = range(len(circuit.registers), len(circuit.roots))
+    is_shown = any(set(circuit.support(root)) & set(counter.bits) for root in outputs)
+    firsts, stretches = list(distinct(starts[:, counter.bits])[0]), []
+    for first in firsts:
+        clocks, last, beyond = counter.stretch(first) or (0, first, first)
+        if 0 < clocks <= BRIEF:
+            clocks, last, beyond = 1, first, counter.following(first)
+        elif clocks and not is_shown:
+            clocks, last, beyond = clocks + 1, beyond, counter.following(beyond)
+        stretches.append(Stretch(clocks, last, beyond))
+        if not any(np.array_equal(beyond, each) for each in firsts):
+            firsts.append(beyond)
+        if len(firsts) > MAX_STRETCHES:
+            raise TooManyStretchesError
+    return firsts, stretches
+
+
+def _skipping(
+    circuit: Circuit, bits: list[int], firsts: list[Trits], stretches: list[Stretch]
+) -> Circuit:
+    """Return `circuit` with one more input, on which the counter at `bits` ends its stretch.
+
+    Until then the counter stays at one of `firsts`. A stretch of one clock always ends, and an
+    endless one never does.
+    """
+    builder = Builder(circuit.registers, circuit.inputs + 1)
+    *inputs, tick = builder.inputs
+    count, endings = [builder.registers[place] for place in bits], []
+    for first, stretch in zip(firsts, stretches, strict=True):
+        matches = (bit ^ (level == ZERO) for bit, level in zip(count, first.tolist(), strict=True))
+        endings.append(reduce(builder.both, matches, {0: FALSE, 1: TRUE}.get(stretch.clocks, tick)))
+    ends, leaves = reduce(builder.either, endings), builder.registers + inputs
+    for place, levels in zip(bits, np.transpose([each.last for each in stretches]), strict=True):
+        at_last = reduce(builder.either, compress(endings, levels == ONE), FALSE)
+        leaves[place] = builder.choose(leaves[place], at_last, ends)
+    roots = builder.copy(circuit, leaves)
+    for place in bits:
+        roots[place] = builder.choose(builder.registers[place], roots[place], ends)
+    return builder.circuit(roots, circuit.initial, keep=len(circuit.registers))
