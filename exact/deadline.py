@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.exact.elimination import eliminate
 from fewbits.exact.markov import MarkovChain
-from fewbits.exact.solving import at_most, expected_rewards, largest
+from fewbits.exact.solving import at_most, largest
 from fewbits.exact.wide import log10
 
 MAX_STEPS = 10**8
@@ -125,13 +124,13 @@ def _bound(chain: MarkovChain, allowed: float) -> float:
     chance of doing so before the most likely state. The kth of `exit_time_moments` is the mean of
     T(T + 1)…(T + k − 1) / k!.
     """
-    moves, chances, wrong = chain.moves, chain.chances, chain.wrong
+    wrong = chain.wrong
     late = allowed * (1 - _RELAPSE_SHARE) - 10 ** min(_log_settled_error(chain), 0)
     if late <= 0:
         return math.inf
     between = ~wrong
     between[chain.likeliest_state()] = False
-    relapses = expected_rewards(eliminate(moves, chances, between), chain.crossings())
+    relapses = chain.until_leaving(between)(chain.crossings())
     safe = ~wrong & at_most(relapses, allowed * _RELAPSE_SHARE)
     # P(T ≥ n) ≤ E[T(T + 1)…(T + k − 1)] / n^k, which is solved for the n that gives `late`.
     log_bounds = []

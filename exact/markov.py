@@ -4,8 +4,8 @@ They all come down to its stationary distribution, and to the mean time until it
 states. Figures named `log_` are base-10 logarithms.
 
 A *wrong episode* is an unbroken time with a wrong decision. The chain has *settled* once it has
-reached the most likely state of a closed set. `eliminate` removes a set of states once, after which
-`expected_rewards` gives the mean sum of any rewards until the chain leaves that set.
+reached the most likely state of a closed set. The distribution and the times are found by
+eliminating states, or for a chain that soon forgets its start by stepping.
 
 `source.settled` has the long-run share of each of the source's states. `weighted_sums(values,
 weights)` reduces each run of as many values as there are weights, and so takes the source's state
@@ -13,26 +13,28 @@ out of a chain's. `Wides` are arrays of wide numbers.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.elimination import Wides, eliminate
-from fewbits.exact.paths import distances_from
+from fewbits.exact.paths import closed_set_names, distances_from
 from fewbits.exact.solving import (
     at_most,
     crossing_chances,
     expected_rewards,
+    floats,
     largest,
     products,
     stationary_distribution,
     total,
     weighted_sums,
+    wides,
 )
 from fewbits.exact.stepping import worst_chances
 from fewbits.exact.wide import ONE, log10
@@ -42,6 +44,8 @@ from fewbits.spec.sources import Source
 Clocks = TypeVar("Clocks", int, float)
 
 _LOG_TWO = math.log10(2)
+# Stepping is tried before elimination above so many states, if all lie within so many steps.
+_LEAST_FORGETFUL, _LONGEST_MEMORY = 1 << 12, 160
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,10 +211,35 @@ class MarkovChain:
 
         Each is the mean sum, until the chain leaves, of the one before it as a reward.
         """
-        chain, moment = eliminate(self.moves, self.chances, inside), np.full(len(self.moves), ONE)
+        sums_of, moment = self.until_leaving(inside), np.full(len(self.moves), ONE)
         while True:
-            moment = expected_rewards(chain, moment)
+            moment = sums_of(moment)
             yield moment
+
+    def until_leaving(self, inside: NDArray[np.bool_]) -> Callable[[Wides], Wides]:
+        """Return a function from rewards to their mean sums until the chain leaves `inside`."""
+        eliminated = cache(lambda: eliminate(self.moves, self.chances, inside))
+
+        def sums_of(rewards: Wides) -> Wides:
+            if self._may_forget:
+                from fewbits.exact.forgetting import stepped_rewards  # scipy is slow to import
+
+                sums = stepped_rewards(self.sparse(self.moves), inside, floats(rewards))
+                if sums is not None and sums.max() < 1e150:
+                    return wides(sums)
+            return expected_rewards(eliminated(), rewards)
+
+        return sums_of
+
+    def sparse(self, moves: NDArray[np.int32]) -> Any:
+        """Return the chance of going from each state to each other by `moves`, as a sparse
+        matrix."""
+        from scipy.sparse import csr_array  # slow to import
+
+        rows = np.arange(len(moves)).repeat(moves.shape[1])
+        matrix = csr_array((self._chances.ravel(), (rows, moves.ravel())), (len(moves),) * 2)
+        matrix.eliminate_zeros()
+        return matrix
 
     def exit_times(self, inside: NDArray[np.bool_]) -> Wides:
         """Return from each state the mean number of clocks until the chain leaves `inside`."""
@@ -218,8 +247,7 @@ class MarkovChain:
 
     def changes(self, inside: NDArray[np.bool_], labels: NDArray[np.uint8]) -> Wides:
         """Return from each state the mean number of changes of label until it leaves `inside`."""
-        chances = crossing_chances(self.moves, self.chances, labels)
-        return expected_rewards(eliminate(self.moves, self.chances, inside), chances)
+        return self.until_leaving(inside)(crossing_chances(self.moves, self.chances, labels))
 
     def samples(self, clocks: Clocks) -> Clocks:
         """Count the samples until what the chain does in so many `clocks` shows at the output."""
@@ -261,10 +289,7 @@ class MarkovChain:
 
         A set's period is the greatest common divisor of the lengths of its loops.
         """
-        # A move that never happens is replaced by the state's likeliest.
-        chances = np.resize(self.chances, self.moves.shape)
-        likeliest = np.take_along_axis(self.moves, chances.argmax(axis=1, keepdims=True), axis=1)
-        moves = np.where(chances > 0, self.moves, likeliest)
+        moves = self._possible_moves
         # Each loop is as long as its moves, together, fall short of the shortest paths.
         distances = distances_from(moves, [int(states[0]) for states in self.closed_sets])
         shortfalls = distances[:, np.newaxis] + 1 - distances[moves]
@@ -308,6 +333,25 @@ class MarkovChain:
         starts = np.array([self.start, *self.other_starts]) // len(self.chances)
         return list(map(log10, weighted_sums(values, self.source.settled)[starts]))
 
+    @property
+    def _chances(self) -> NDArray[np.float64]:
+        """The chance of each column of moves, with a row for every state."""
+        return self.chances[np.arange(len(self.moves)) % len(self.chances)]
+
+    @property
+    def _possible_moves(self) -> NDArray[np.int32]:
+        """The moves, with each that never happens replaced by its state's likeliest."""
+        chances = self._chances
+        likeliest = np.take_along_axis(self.moves, chances.argmax(axis=1, keepdims=True), axis=1)
+        return np.where(chances > 0, self.moves, likeliest)
+
+    @cached_property
+    def _may_forget(self) -> bool:
+        """Whether it is random and large, with every state near the start, as in a shift
+        register."""
+        is_large = len(self.moves) > _LEAST_FORGETFUL and self.chances.max() < 1
+        return is_large and distances_from(self.moves, [self.start]).max() < _LONGEST_MEMORY
+
     @cached_property
     def _everywhere(self) -> NDArray[np.bool_]:
         return np.ones(len(self.moves), bool)
@@ -315,6 +359,13 @@ class MarkovChain:
     @cached_property
     def _long_run(self) -> tuple[Wides, NDArray[np.int32]]:
         """The stationary distribution, and the name of each state's closed set."""
+        if self._may_forget:
+            from fewbits.exact.forgetting import stepped_shares  # scipy is slow to import
+
+            names = closed_set_names(self._possible_moves)
+            # Several closed sets never settle here, since only one of them is begun in.
+            if (shares := stepped_shares(self.sparse(self.moves), names >= 0)) is not None:
+                return wides(shares), names
         chain = eliminate(self.moves, self.chances, self._everywhere)
         return stationary_distribution(chain, self.start, self.source.settled)
 

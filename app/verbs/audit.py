@@ -13,6 +13,9 @@ from fewbits.requirements.module import module_options
 from fewbits.requirements.values import Hypotheses, Numbers, hypotheses
 from fewbits.subjects.opening import open_module
 
+_MOST_UNMERGED_MOVES = 1 << 19
+"""Beyond this, a trap's states are counted once those that decide alike have been merged."""
+
 
 def audit(
     module: Any,
@@ -64,7 +67,8 @@ def audit(
     save_plot(analysis, plot, subject.files)
     scenario, terms = subject.nominal, {"burst": burst, "steps": steps}
     # Traps are sought for each decision, and a single hypothesis still has two.
-    findings = structure(scenario.machine, max(len(cases), 2))
+    is_large = not scenario.machine.period and scenario.machine.moves.size > _MOST_UNMERGED_MOVES
+    findings = structure(scenario.analyzable if is_large else scenario.machine, max(len(cases), 2))
     # The first entry is the decision after power-up, and any other that after a later reset.
     (_, at_power_up), *running = scenario.resets()
     return Audit(

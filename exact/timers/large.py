@@ -33,10 +33,7 @@ class LargeTimerChain(FreeTimerChain):
     def matrix(self, moves: NDArray[np.int32], taken: Any = True) -> csr_array:
         """Return the chance of going from each state to each other by `moves`, all of which are
         taken."""
-        rows = np.arange(len(moves)).repeat(moves.shape[1])
-        matrix = csr_array((self._chances.ravel(), (rows, moves.ravel())), (len(moves),) * 2)
-        matrix.eliminate_zeros()
-        return matrix
+        return self.sparse(moves)
 
     def log_rough_deadline(self, confidence: float) -> float:
         """Return the deadline itself, since an estimate would save little."""

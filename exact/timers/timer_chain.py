@@ -48,11 +48,6 @@ class TimerChain(Chain):
         np.add.at(matrix, (np.arange(len(moves))[:, np.newaxis], moves), self._chances * taken)
         return matrix
 
-    @property
-    def _chances(self) -> Floats:
-        """The chance of each column of moves, with a row for every state."""
-        return self.chances[np.arange(len(self.moves)) % len(self.chances)]
-
     def _crossings(self, labels: NDArray[np.uint8]) -> Floats:
         """Return each state's chance of getting another label, on an ordinary clock and on a
         tick."""

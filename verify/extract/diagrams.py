@@ -37,6 +37,7 @@ class Diagrams:
         self._circuit = circuit
         self._manager = BCDDManager(most_nodes, _CACHED_RESULTS, _THREADS)
         self.true, self.false = self._manager.true(), self._manager.false()
+        self.variable = self._manager.var
         self._operands = dict(enumerate(circuit.gates.tolist(), circuit.first_gate))
 
     def variables(self, *numbers: Sequence[int]) -> dict[int, Formula]:
@@ -45,7 +46,7 @@ class Diagrams:
         Bits of equal weight are neighbours in the order, which keeps sums and comparisons small.
         """
         nodes = [node for bits in zip_longest(*numbers) for node in bits if node is not None]
-        made = map(self._manager.var, self._manager.add_vars(len(nodes)))
+        made = map(self.variable, self._manager.add_vars(len(nodes)))
         return dict(zip(nodes, made, strict=True))
 
     def constant(self, value: int, width: int) -> list[Formula]:
@@ -86,19 +87,21 @@ class Diagrams:
                     values[node] = self.false
         return list(map(value_of, literals))
 
-    def of_roots(self, words: Iterable[Sequence[int]]) -> tuple[list[Formula], dict[int, Formula]]:
+    def of_roots(
+        self, *groups: Iterable[Sequence[int]]
+    ) -> tuple[list[Formula], dict[int, Formula]]:
         """Return a formula for each root of the circuit, and each leaf's variable by its node.
 
-        `words` has the positions in the state of each register's bits.
+        Each of `groups` lists some registers, as the positions of their bits in the state. Together
+        they must have every register, so that no root is unknown.
 
-        The inputs come first in the order of variables, and then the registers with their bits
-        interleaved. The roots are the next state and then the outputs.
-
-        Together the `words` must have every register, so that no root is unknown.
+        The inputs come first in the order of variables, and then each group with its registers'
+        bits interleaved. The roots are the next state and then the outputs.
         """
         circuit = self._circuit
         leaves = self.variables(range(circuit.first_gate - circuit.inputs, circuit.first_gate))
-        leaves |= self.variables(*([FIRST_LEAF + index for index in word] for word in words))
+        for words in groups:
+            leaves |= self.variables(*([FIRST_LEAF + index for index in word] for word in words))
         roots = self.evaluate(circuit.roots.tolist(), leaves)
         return [root for root in roots if root is not None], leaves
 
@@ -117,7 +120,7 @@ class Diagrams:
     @property
     def every_variable(self) -> list[Formula]:
         """The variables that have been made, in their order."""
-        return [self._manager.var(number) for number in range(self._manager.num_vars())]
+        return list(map(self.variable, range(self._manager.num_vars())))
 
     def all_of(self, formulas: Iterable[Formula]) -> Formula:
         """Return the conjunction of `formulas`."""
@@ -130,7 +133,7 @@ def replacing(variables: Iterable[Formula], formulas: Iterable[Formula]) -> BCDD
 
 
 def number_of(variable: Formula) -> int:
-    """Return the position of `variable` in an assignment, such as `pick_cube` gives."""
+    """Return the position of a formula's first `variable` in the order, and in an assignment."""
     return int(variable.node_var() or 0)
 
 

@@ -200,7 +200,7 @@ class _Logic:
             if literals[each.clock] >> 1 in (0, literals.get(clock or "0", 0) >> 1):
                 native.add(bit)
             else:
-                data = builder.either(builder.both(own, data), builder.choose(own, data, UNDEFINED))
+                data = builder.blend(own, data, UNDEFINED)
             next_state[bit] = data
         roots = [next_state.get(bit, UNDEFINED) for bit in state]
         initial = np.array([_TRITS[netlist.initial.get(bit)] for bit in state], np.uint8)

@@ -115,7 +115,8 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     """Reset each state that was found, and tell which of the results are to be starts.
 
     A timer that runs on stands for all its phases, so it is x during the reset. It is then put
-    back, with all that depends on it. Its long stretches stand for the brief ones between them.
+    back, with all that depends on it. Its long stretches stand for the brief ones between them. A
+    shift register that was merged may hold anything.
 
     So where the timer outlives reset, only states whose period has two clocks or more become
     starts, unless there are none. The rows are all the graph's states, once for each of `symbols`.
@@ -124,6 +125,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     # Words on their way in are all zeros, and then all ones.
     symbols = (0, -1) if running.machine.delay else (0,)
     before = np.vstack([running.widened(graph.states, symbol) for symbol in symbols])
+    before[:, running.shifting] = UNKNOWN
     at_any_phase = before.copy()
     at_any_phase[:, wired.circuit.places_of(running.counter)] = UNKNOWN
     after = wired.after_reset(at_any_phase)

@@ -74,6 +74,10 @@ class Builder:
             return low
         return self.either(self.both(select ^ 1, low), self.both(select, high))
 
+    def blend(self, low: int, high: int, select: int) -> int:
+        """Do as `choose`, with a result that is known if both sides agree, though `select` is x."""
+        return self.either(self.choose(low, high, select), self.both(low, high))
+
     def copy(
         self, circuit: Circuit, leaves: Iterable[int], cut: Iterable[tuple[int, int]] = ()
     ) -> list[int]:

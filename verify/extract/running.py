@@ -27,6 +27,7 @@ from fewbits.verify.extract.netlist import Bit
 from fewbits.verify.extract.rewiring import at_the_front, holding, with_strobe, without_first_stage
 from fewbits.verify.extract.roles import Drive
 from fewbits.verify.extract.search import MAX_STATES, UnknownOutputError
+from fewbits.verify.extract.shift_registers import merged
 from fewbits.verify.extract.states import MAX_UNKNOWN_BITS, States, find_states
 from fewbits.verify.extract.stretches import TimedGraph
 from fewbits.verify.extract.wired import Wired
@@ -51,7 +52,8 @@ class Step(NamedTuple):
 class _Core(NamedTuple):
     """The `circuit` to search from `starts`, with a row of `inputs` for each letter and event.
 
-    `letters` and `delay` are those of a machine. The registers `on_the_way` held the delayed words.
+    `letters` and `delay` are those of a machine. The registers `on_the_way` held the delayed words,
+    and those that were `merged` into their answers are gone too.
     """
 
     circuit: Circuit
@@ -60,6 +62,7 @@ class _Core(NamedTuple):
     letters: NDArray[np.uint16] | None = None
     delay: int = 0
     on_the_way: frozenset[Bit] = frozenset()
+    merged: frozenset[Bit] = frozenset()
 
 
 def gaps_of(wired: Wired, starts: Trits) -> Gaps:
@@ -151,6 +154,11 @@ class Running:
         return [bit for bit in bits if bit in self.wired.netlist.flip_flops]
 
     @property
+    def shifting(self) -> list[int]:
+        """The positions in the module's state of the shift registers that were merged."""
+        return self.wired.circuit.places_of(self._core.merged & {*self.wired.circuit.registers})
+
+    @property
     def unset(self) -> list[str]:
         """The registers without a start value, if that matters."""
         return self._unknown_in(self._core.starts[0]) if self.found.tried_every_value else []
@@ -158,13 +166,13 @@ class Running:
     def widened(self, states: Trits, symbol: int = 0) -> Trits:
         """Turn `states` of the graph into states of all the module's registers.
 
-        Any words on their way in are `symbol`, and other registers that were left out are x,
-        unless they are constant.
+        Any words on their way in, and any shift registers, are filled with `symbol`, and other
+        registers that were left out are x, unless they are constant.
 
         Every row begins as the registers' constant values from step to step, with reset and clear
         low, valid as in a step and the other inputs unknown. The stages that were taken off the
         pipeline get what `symbol` leaves in them. The core's registers are then copied in, without
-        those of the timer that was added for a tick port.
+        those that were added for a tick port or a shift register.
         """
         wired, core = self.wired, self._core
         pins, step = wired.pins, self.step
@@ -172,8 +180,12 @@ class Running:
         controls = pins.reset.bits + pins.clear.bits + pins.valid.bits * (not step.any_valid)
         clocks[:, len(controls) :] = UNKNOWN
         rest = replace(wired.circuit, initial=np.bitwise_or.reduce(self.starts)).constants(*clocks)
-        stages = wired.circuit.places_of(core.on_the_way & {*wired.circuit.registers})
-        rest[stages] = wired.held(self.starts[0], Drive(symbol), core.delay)[0, stages]
+        stages = (
+            wired.circuit.places_of(core.on_the_way & {*wired.circuit.registers}) + self.shifting
+        )
+        rest[stages] = wired.held(self.starts[0], Drive(symbol), core.delay + len(core.merged))[
+            0, stages
+        ]
         own = [bit in wired.netlist.flip_flops for bit in core.circuit.registers]
         rows = np.tile(rest, (len(states), 1))
         rows[:, wired.circuit.places_of(compress(core.circuit.registers, own))] = states[:, own]
@@ -191,7 +203,8 @@ class Running:
         """The circuit to search, with its starts and a row of inputs for each of `_drives`.
 
         Any idle clocks are unrolled into one step, and otherwise the control inputs are held. A
-        tick port is driven by an added counter, which starts at 0. A word's front end is taken off.
+        tick port is driven by an added counter, which starts at 0. A word's front end is taken off,
+        and otherwise any shift register is merged.
         """
         wired, pins, step = self.wired, self.wired.pins, self.step
         if step.idle:
@@ -209,7 +222,13 @@ class Running:
         for place, bit in enumerate(circuit.registers):
             starts[:, place] = values.get(bit, ZERO)
         core = _Core(circuit, starts, rows[:, : circuit.inputs])
-        core = self._without_front_end(core) if pins.roles.word > 1 else core
+        if pins.roles.word > 1:
+            core = self._without_front_end(core)
+        else:
+            rest, starts = merged(circuit, wired.netlist.words(circuit.registers), starts)
+            core = _Core(
+                rest, starts, core.inputs, merged=frozenset(circuit.registers) - {*rest.registers}
+            )
         return core._replace(starts=distinct(core.starts)[0])
 
     def _without_front_end(self, whole: _Core) -> _Core:

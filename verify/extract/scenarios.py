@@ -39,7 +39,7 @@ from fewbits.verify.extract.machine import Extraction, extract
 from fewbits.verify.extract.running import Step, gaps_of
 from fewbits.verify.extract.wired import Wired
 
-WORTH_MERGING = 4
+WORTH_MERGING = 2
 """The least factor by which merging must shrink a machine for the analysis to take that one."""
 
 

@@ -1,0 +1,191 @@
+"""Replaces a circuit's shift registers by the answers that they can still give.
+
+A sync word of n bits has 2^n contents, but the rest of the circuit only asks whether it matches. A
+*question* is a function of the shift registers' bits alone. The logic that reads them asks some.
+What a question will be after the next clock is, for each input, some other question now, and so on
+until no new one turns up. With e errors allowed, those are the n·(e + 1) questions "do the last k
+bits begin the word, with at most j errors?".
+
+Each question gets a register. Two contents that will answer alike on every future input are then
+one state, so they are merged before any search. This is Brzozowski's reversal of an automaton.
+
+In the decision diagrams, the inputs and the other registers come first in the order of variables.
+So a formula is a tree of multiplexers on those, and its leaves are questions.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import compress
+
+import numpy as np
+
+from fewbits.verify.extract.circuit import (
+    FALSE,
+    FIRST_LEAF,
+    ONE,
+    TRUE,
+    UNDEFINED,
+    UNKNOWN,
+    ZERO,
+    Circuit,
+    Trits,
+)
+from fewbits.verify.extract.diagrams import Diagrams, Formula, number_of, replacing
+from fewbits.verify.extract.rewiring import Builder
+
+# A narrower register has few contents anyway, and so has a whole circuit with fewer flip-flops.
+_LEAST_BITS, _LEAST_REGISTERS = 6, 15
+_MOST_QUESTIONS, _MOST_NODES, _MOST_STARTS = 1024, 1 << 21, 1 << 16
+_MOST_ROUNDS = 4
+"""The search for when each question is needed goes round so often, and then takes all to be."""
+
+
+def merged(circuit: Circuit, words: list[list[int]], starts: Trits) -> tuple[Circuit, Trits]:
+    """Return a circuit that behaves as `circuit` does from `starts`, with its own starts.
+
+    `words` groups the state by register. The circuit stays as it is if it has no shift register, if
+    it has an x, or if too much is asked of its shift registers.
+    """
+    shifting = _shifting(circuit, words)
+    is_defined = UNDEFINED >> 1 not in np.r_[circuit.gates.ravel(), circuit.roots] >> 1
+    if shifting and is_defined and len(circuit.registers) >= _LEAST_REGISTERS:
+        with suppress(MemoryError):
+            return _Questions(circuit, words, shifting).in_registers(starts)
+    return circuit, starts
+
+
+def _shifting(circuit: Circuit, words: list[list[int]]) -> list[int]:
+    """List the bits of the shift registers, and of any pipeline that reads nothing else.
+
+    In a shift register no bit reads more than one other bit of its own word.
+    """
+    reads = [set(circuit.support(bit)) for bit in range(len(circuit.registers))]
+    found: list[int] = []
+    for word in words:
+        if len(word) >= _LEAST_BITS and all(len(reads[b] & {*word} - {b}) <= 1 for b in word):
+            found += word
+    for word in words * len(words):
+        if word[0] not in found and set() < set().union(*(reads[b] for b in word)) <= {*found}:
+            found += word
+    return found
+
+
+class _Questions:
+    """The questions that `circuit` asks of its registers `shifting`, now or later."""
+
+    def __init__(self, circuit: Circuit, words: list[list[int]], shifting: list[int]) -> None:
+        """Find the questions, or raise `MemoryError` if they are too many or too intricate.
+
+        `_next` has each question's value after the clock, as a formula in the present.
+        """
+        self._circuit, self._shifting = circuit, shifting
+        self._diagrams = diagrams = Diagrams(circuit, _MOST_NODES)
+        others = [word for word in words if word[0] not in shifting]
+        self._others = sorted(place for word in others for place in word)
+        self._roots, self._leaves = diagrams.of_roots(others, [shifting])
+        self._first_shifting = len(self._leaves) - len(shifting)
+        self._asked = cache(self._asked_by)
+        self._kept = [*self._others, *range(len(circuit.registers), len(circuit.roots))]
+        after_a_clock = replacing(self._variables(shifting), (self._roots[n] for n in shifting))
+        self._next: dict[Formula, Formula] = {}
+        questions = [each for root in self._kept for each in self._asked(self._roots[root])]
+        for question in questions:
+            if question not in self._next:
+                self._next[question] = question.substitute(after_a_clock)
+                questions += self._asked(self._next[question])
+            if len(self._next) > _MOST_QUESTIONS:
+                raise MemoryError
+
+    def in_registers(self, starts: Trits) -> tuple[Circuit, Trits]:
+        """Build the circuit with a register for each question, and the states for `starts`.
+
+        An answer that will not be needed is stored as 0, so that it tells no states apart.
+        """
+        circuit, others = self._circuit, self._others
+        names = [f"question {number}" for number in range(len(self._next))]
+        builder = Builder([*(circuit.registers[n] for n in others), *names], circuit.inputs)
+        answers = dict(zip(self._next, builder.registers[len(others) :], strict=True))
+
+        def gates(formulas: Sequence[Formula], registers: Sequence[int]) -> list[int]:
+            """Return the literals of `formulas`, where the other registers are `registers`."""
+            variables = [*self._leaves.values()][: circuit.inputs] + self._variables(others)
+            selects = dict(
+                zip(map(number_of, variables), [*builder.inputs, *registers], strict=False)
+            )
+
+            @cache
+            def literal(formula: Formula) -> int:
+                if formula in answers or not (branches := formula.cofactors()):
+                    return answers.get(formula, TRUE if formula.valid() else FALSE)
+                high, low = map(literal, branches)
+                return builder.blend(low, high, selects[number_of(formula)])
+
+            return list(map(literal, formulas))
+
+        kept = gates([self._roots[root] for root in self._kept], builder.registers)
+        following = gates([*self._next.values()], builder.registers)
+        stored = map(builder.both, following, gates(self._needs(), kept))
+        rows = np.array([[*row[others], *each] for row in starts for each in self._answers(row)])
+        roots = [*kept[: len(others)], *stored, *kept[len(others) :]]
+        result = builder.circuit(roots, np.bitwise_or.reduce(rows), keep=len(builder.registers))
+        return result, rows.astype(np.uint8)
+
+    def _asked_by(self, formula: Formula) -> dict[Formula, Formula]:
+        """Return each question in `formula`, with the condition under which it is asked."""
+        if not (branches := formula.cofactors()):
+            return {}
+        if number_of(formula) >= self._first_shifting:
+            return {formula: self._diagrams.true}
+        select, never = self._diagrams.variable(number_of(formula)), self._diagrams.false
+        high, low = map(self._asked, branches)
+        return {
+            each: select.ite(high.get(each, never), low.get(each, never)) for each in high | low
+        }
+
+    def _needs(self) -> list[Formula]:
+        """Return for each question the values of the other registers in which it may be needed.
+
+        It is needed where it is asked, and a clock before another one that comes from it is.
+        """
+        diagrams, others = self._diagrams, self._variables(self._others)
+        anything = diagrams.all_of(each for each in self._leaves.values() if each not in others)
+        after_a_clock = replacing(others, (self._roots[place] for place in self._others))
+        needs = dict.fromkeys(self._next, diagrams.false)
+
+        def require(formula: Formula, when: Formula) -> None:
+            for question, asked in self._asked(formula).items():
+                needs[question] |= (asked & when).exists(anything)
+
+        for root in self._kept:
+            require(self._roots[root], diagrams.true)
+        for _ in range(_MOST_ROUNDS):
+            before = dict(needs)
+            for question, following in self._next.items():
+                require(following, needs[question].substitute(after_a_clock))
+            if needs == before:
+                return [*needs.values()]
+        return [diagrams.true] * len(needs)
+
+    def _answers(self, state: Trits) -> list[tuple[int, ...]]:
+        """List all the answers that the shift registers can give in `state`, which may have x."""
+        levels = state[self._shifting]
+        known = compress(
+            zip(self._variables(self._shifting), levels, strict=True), levels != UNKNOWN
+        )
+        contents = {
+            (): self._diagrams.all_of(bit if level == ONE else ~bit for bit, level in known)
+        }
+        for question in self._next:
+            contents = {
+                (*answers, level): part
+                for answers, each in contents.items()
+                for level, part in ((ZERO, each & ~question), (ONE, each & question))
+                if part.satisfiable()
+            }
+            if len(contents) > _MOST_STARTS:
+                raise MemoryError
+        return list(contents)
+
+    def _variables(self, places: Sequence[int]) -> list[Formula]:
+        return [self._leaves[FIRST_LEAF + place] for place in places]
