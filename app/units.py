@@ -8,21 +8,18 @@ from fewbits.spec.errors import InputError
 from fewbits.spec.numbers import LOG_RANGE, parse_number
 
 _YEAR = 365.25 * 86400
+LONGEST_SHOWN = 1e9 * _YEAR
+"""The seconds beyond which a time is only said to be over 1e9 years."""
 _SHOWN_UNITS = {
     "years": _YEAR, "days": 86400, "h": 3600, "min": 60, "s": 1,
     "ms": 1e-3, "µs": 1e-6, "ns": 1e-9, "ps": 1e-12,
 }  # fmt: skip
 # Without regard to case, and each also with a plural s.
 _SECONDS = {
-    name: size
-    for names, size in {
-        "year yr y": _YEAR, "month": _YEAR / 12, "week wk": 7 * 86400, "day d": 86400,
-        "hour hr h": 3600, "minute min": 60, "second sec s": 1, "millisecond msec ms": 1e-3,
-        "microsecond usec μsec us μs": 1e-6, "nanosecond nsec ns": 1e-9, "picosecond ps": 1e-12,
-    }.items()
-    for name in names.split()
+    "year|yr|y": _YEAR, "month": _YEAR / 12, "week|wk": 7 * 86400, "day|d": 86400,
+    "hour|hr|h": 3600, "minute|min": 60, "second|sec|s": 1, "millisecond|msec|ms": 1e-3,
+    "microsecond|usec|μsec|us|μs": 1e-6, "nanosecond|nsec|ns": 1e-9, "picosecond|ps": 1e-12,
 }  # fmt: skip
-_SAMPLES, _CLOCKS = ("", "sample", "bit"), ("cycle", "clock", "clk", "word")
 # Nothing here happens a thousandth of a time a second, so a small m is mega too.
 _RATE = re.compile(r"(?i)([kmgt]?)(|hz|bps|sps|baud|bd|(?:bits?|b|t|sa|s|samples?)(?:/s|/sec))")
 _PREFIXES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
@@ -61,13 +58,15 @@ def parse_samples(text: str, rate: float | None, word: int = 1, remedy: str = "-
     but Ms is refused rather than read as milliseconds.
     """
     number, unit = _split_unit(text)
-    # The unit is tried as it is written and without a plural s. A lone s stays seconds.
-    names = (unit.casefold(), unit.casefold().removesuffix("s") or "s")
-    if names[0] in _SAMPLES or names[1] in _SAMPLES:
+
+    def is_among(names: str) -> bool:
+        return bool(re.fullmatch(f"({names})s?", unit.casefold()))
+
+    if not unit or is_among("sample|bit"):
         return number
-    if names[1] in _CLOCKS:
+    if is_among("cycle|clock|clk|word"):
         return number * word
-    seconds = _SECONDS.get(names[0]) or _SECONDS.get(names[1])
+    seconds = next((size for names, size in _SECONDS.items() if is_among(names)), None)
     if seconds is None or unit == "Ms":
         raise InputError(f"{text!r} is neither a number of samples nor a time such as 25us or 5min")
     if rate is None:
@@ -81,24 +80,30 @@ def has_grouped_digits(text: str) -> bool:
 
 
 def format_power(log10: float, digits: int = 6) -> str:
-    """Write the number 10^log10, even where no float could hold it.
+    """Write the number 10^log10. Beyond 10^±300, only say that it is beyond.
 
-    Beyond 10^±300, the logarithm's fraction gives the digits and its whole part the exponent.
+    A figure that the analysis has held at the end of its range, `LOG_RANGE`, is marked as a bound.
     """
-    if abs(log10) < 300 or math.isinf(log10):
-        return f"{_bound_mark(log10)}{10**log10:,.{digits}g}" if log10 < math.inf else "∞"
-    return f"{Decimal(10) ** Decimal(log10 % 1):.{digits}g}e{math.floor(log10):+}"
+    if 300 <= abs(log10) < math.inf:
+        return "over 1e300" if log10 > 0 else "under 1e-300"
+    mark = "at least " if log10 > 0 else "at most "
+    figure = f"{10**log10:,.{digits}g}".replace("inf", "∞")
+    return mark + figure if math.isclose(abs(log10), LOG_RANGE) else figure
 
 
-def format_time(log10_seconds: float, digits: int = 3) -> str:
-    """Write 10^log10_seconds seconds, in the largest unit of which it is at least one.
+def format_time(log10_seconds: float) -> str:
+    """Write 10^log10_seconds seconds to three digits, in the largest unit of which it is at least
+    1.
 
-    Exactly one year or day loses its plural s, and anything under a picosecond is in ps.
+    It is rounded first, so 999.7 µs are 1 ms. One year or day loses its plural s, and anything
+    under a picosecond is in ps.
     """
-    in_units = {unit: log10_seconds - math.log10(size) for unit, size in _SHOWN_UNITS.items()}
-    unit = next((unit for unit, log10 in in_units.items() if log10 >= -1e-9), "ps")
-    number = format_power(in_units[unit], digits)
-    return f"{number} {unit.removesuffix('s') if number == '1' and len(unit) > 2 else unit}"
+    if log10_seconds > math.log10(LONGEST_SHOWN):
+        return "over 1e9 years"
+    for unit, size in _SHOWN_UNITS.items():  # noqa: B007
+        if (number := float(f"{10**log10_seconds / size:.3g}")) >= 1:
+            break
+    return f"{number:,.10g} {unit.removesuffix('s') if number == 1 and len(unit) > 2 else unit}"
 
 
 def format_duration(log10_samples: float, rate: float | None, brief: bool = False) -> str:
@@ -111,12 +116,7 @@ def format_duration(log10_samples: float, rate: float | None, brief: bool = Fals
     if rate is None or log10_samples == -math.inf:
         return samples
     time = format_time(log10_samples - math.log10(rate))
-    return _bound_mark(log10_samples) + time if brief else f"{samples} ({time})"
-
-
-def _bound_mark(log10: float) -> str:
-    """Mark a figure that the analysis has held at the end of its range."""
-    return ("at least " if log10 > 0 else "at most ") * math.isclose(abs(log10), LOG_RANGE)
+    return time if brief else f"{samples} ({time})"
 
 
 def _is_whole(log10: float) -> bool:

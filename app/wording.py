@@ -5,7 +5,7 @@ import math
 from fewbits.spec.bounds import Bound, CaseBound, Reading, Within
 from fewbits.spec.numbers import LOG_RANGE
 from fewbits.spec.requirement import Requirement
-from fewbits.units import format_duration, format_power, format_time
+from fewbits.units import LONGEST_SHOWN, format_duration, format_power, format_time
 
 
 def decision_of(bound: Bound, requirement: Requirement) -> str | None:
@@ -36,18 +36,24 @@ def got(reading: Reading, rate: float | None, brief: bool = False) -> str:
     if reading.log == math.inf and reading.bound.sign < 0:
         return "no limit"
     figure = amount(reading.bound, reading.log, rate, brief)
-    if reading.exact or figure.startswith("at "):
-        return figure
-    if reading.log == math.inf:
-        return "not known"
     is_upper = reading.bound.sign > 0 and reading.log < LOG_RANGE
+    if reading.exact or figure.startswith(("at ", "under" if is_upper else "over")):
+        return figure
+    # An upper bound that is over 1e9 years does not show that the true figure is.
+    if reading.log == math.inf or figure.startswith(("over", "under")):
+        return "not known"
     return f"{'at most' if is_upper else 'at least'} {figure}"
 
 
 def amount(bound: Bound, log10: float, rate: float | None, brief: bool = False) -> str:
-    """Write a figure in the unit of `bound`."""
-    return (
-        format_duration(log10, rate, brief) if bound.unit == "samples" else format_power(log10, 3)
+    """Write a figure in the unit of `bound`.
+
+    A bound that itself needs over 1e9 years is never brief, since only samples then tell a miss.
+    """
+    if bound.unit != "samples":
+        return format_power(log10, 3)
+    return format_duration(
+        log10, rate, brief and not (rate and bound.needed > rate * LONGEST_SHOWN)
     )
 
 
@@ -59,7 +65,7 @@ def setting(bound: Bound, samples: float, requirement: Requirement) -> str:
     """
     rate, decision = requirement.rate, decision_of(bound, requirement)
     value = f"{samples:.12g}"
-    if rate and bound.unit == "samples":
-        # Half a percent is added first, since the time is rounded to three digits.
-        value = format_time(math.log10(samples * 1.005 / rate)).replace("µ", "u")  # never lower
+    # Half a percent is added, so that rounding the time to three digits never lowers it.
+    if rate and bound.unit == "samples" and (seconds := samples * 1.005 / rate) < LONGEST_SHOWN:
+        value = format_time(math.log10(seconds)).replace("µ", "u").replace(",", "")
     return f"{bound.key} = {value}" + (f" for {decision}" if decision else "")

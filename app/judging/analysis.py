@@ -289,7 +289,7 @@ def number(log10: float) -> Number:
     """Return 10^log10, as a Decimal where a float would turn into 0 or infinity."""
     if abs(log10) < 300 or math.isinf(log10):
         return float(f"{10**log10:.14g}")  # so that a whole number of samples comes back whole
-    return Decimal(format_power(log10, 9))
+    return Decimal(f"{10 ** (log10 % 1):.9g}e{math.floor(log10)}")
 
 
 def for_json(log10: Any, as_log: bool = False) -> Any:

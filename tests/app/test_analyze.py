@@ -91,7 +91,7 @@ def test_an_error_below_a_float_is_never_zero(cli):
     assert float(analysis.error.log10()) == pytest.approx(exact, abs=1e-7)
     figures = cli("analyze", "counter:states=10000", "--p", "0.9,0.1", "--json").json
     assert (figures["error"], figures["log10_error"]) == (None, pytest.approx(exact, abs=1e-7))
-    assert "6.12989e-4772" in cli("analyze", "counter:states=10000", "--p", "0.9,0.1").out
+    assert "under 1e-300" in cli("analyze", "counter:states=10000", "--p", "0.9,0.1").out
 
 
 def test_a_trap_is_named_and_never_reacts(cli):

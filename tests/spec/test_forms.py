@@ -171,7 +171,8 @@ def test_quantities():
         == pytest.approx(3906.25)
     )
     assert parse_samples("1e3", None) == 1000
-    assert format_power(-4000.5) == "3.16228e-4001"
+    assert (format_power(-4000.5), format_power(555)) == ("under 1e-300", "over 1e300")
+    assert (format_power(-299.5), format_power(-120)) == ("3.16228e-300", "at most 1e-120")
     assert format_time(9) == "31.7 years"
     with pytest.raises(InputError, match="range of a float"):
         parse_number("1e-400")
