@@ -1,14 +1,16 @@
-"""How well a core does its job, in sentences for a header or a datasheet."""
+"""How well a core does its job, in sentences and tables for a header or a datasheet."""
 
 import logging
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fewbits import wording
+from fewbits.documents.texts import plain_table
 from fewbits.files import CoreLike, load_saved
 from fewbits.requirements.values import Hypotheses, hypotheses
-from fewbits.spec.bounds import CaseBound, Reading
+from fewbits.spec.bounds import CaseBound
 from fewbits.spec.health import HealthTest
 from fewbits.spec.monitored import MonitoredHealth
 from fewbits.spec.predictor import Predictor
@@ -25,35 +27,60 @@ log = logging.getLogger(__name__)
 _HORIZONS = (10**4, 10**6, 10**8)
 
 
-def claims(core: CoreLike, p: Hypotheses | None) -> list[str]:
-    """Return the sentences on how well `core` does, in ASCII, as HDL must stay.
+def claims(core: CoreLike, p: Hypotheses | None) -> tuple[list[str], list[str]]:
+    """Return the paragraphs on how well `core` does, and more that only a datasheet has room for.
 
     A programmable core gets those of each setting. Without `p`, a health test and a bare predictor
-    get their own promises. Any other core is analyzed, under `p` or its saved requirement, and gets
-    none if it has neither.
+    get their own promises. Any other core gets the bounds of its saved requirement, and its figures
+    under `p`. The datasheet has the figures for the requirement too, of which some have no bound.
     """
     saved = load_saved(core)
     if saved.core.settings:
-        return _settings(saved, p)
+        return list(_settings(saved, p)), []
     if p is None and isinstance(saved.core, HealthTest | MonitoredHealth):
         from fewbits.documents.health_claims import health_claims
 
-        return health_claims(saved.core)
+        return health_claims(saved.core), []
     if p is None and not saved.requirement:
-        return list(_guarantee(saved.core)) if isinstance(saved.core, Predictor) else []
+        return list(_guarantee(saved.core)) if isinstance(saved.core, Predictor) else [], []
     # These load numba, which a bare export can spare.
     from fewbits.judging.analyzing import analyze_saved
     from fewbits.judging.verdict import checked
 
-    analysis, sentences = analyze_saved(saved, () if p is None else hypotheses(p)), list[str]()
+    analysis, stated = analyze_saved(saved, () if p is None else hypotheses(p)), list[str]()
     if asked := saved.requirement:
         own = analysis if p is None else analyze_saved(saved)
-        sentences += _requirement(checked(asked, own.log))
-    sentences += [*_figures(analysis), *analysis.notes]
-    return _in_ascii(sentences)
+        stated += _requirement(checked(asked, own.log))
+    figures = list(_figures(analysis))
+    if p is None:
+        return [*stated, *analysis.notes], figures
+    return [*stated, *figures, *analysis.notes], []
 
 
-def _settings(saved: Saved, p: Hypotheses | None) -> list[str]:
+def header_lines(paragraphs: Iterable[str]) -> list[str]:
+    """Return the lines of some paragraphs in ASCII, as HDL must stay."""
+    text = unicodedata.normalize("NFKD", "\n".join(paragraphs).replace("µ", "u"))
+    return text.encode("ascii", "backslashreplace").decode().splitlines()
+
+
+def bound_rows(result: "Check", labels: Sequence[str]) -> Iterator[list[str]]:
+    """Yield a row for each bound: the label of its case, its key, what is needed and what was got.
+
+    Durations are times if there is a rate, and else samples.
+    """
+    rate = result.requirement.rate
+    for reading in result.readings:
+        bound, brief = reading.bound, bool(rate)
+        outcome = "" if reading.met else " (MISSED)" if reading.is_missed else " (NOT SHOWN)"
+        yield [
+            labels[bound.case] if isinstance(bound, CaseBound) else "all",
+            bound.key,
+            wording.needed(bound, rate, brief),
+            wording.got(reading, rate, brief) + outcome,
+        ]
+
+
+def _settings(saved: Saved, p: Hypotheses | None) -> Iterator[str]:
     """State each setting's values, and how it does against its requirement or else under `p`.
 
     `core.settings` has the ports' values, and `saved.settings` the requirement for each. A core
@@ -62,90 +89,63 @@ def _settings(saved: Saved, p: Hypotheses | None) -> list[str]:
     from fewbits.judging.settings import check_all, described
 
     checks = check_all(saved).parts if saved.settings and p is None else ()
-    sentences = []
     for index in range(len(saved.core.settings)):
-        sentences.append(f"{described(saved, index)}.")
-        if checks:
-            sentences += _in_ascii(_requirement(checks[index]))
-        else:
-            sentences += claims(saved.setting(index), p)
-    return sentences
-
-
-def _in_ascii(sentences: Iterable[str]) -> list[str]:
-    plain = (unicodedata.normalize("NFKD", each.replace("µ", "u")) for each in sentences)
-    return [each.encode("ascii", "backslashreplace").decode() for each in plain]
+        yield f"{described(saved, index)}."
+        yield from _requirement(checks[index]) if checks else claims(saved.setting(index), p)[0]
 
 
 def _requirement(result: "Check") -> Iterator[str]:
-    """Yield a sentence on the requirement as a whole, one on each case, and one on each fault.
+    """Yield a sentence on the requirement and on each case, a table of the bounds, and any faults.
 
     A *fault* is a miss that is no bound's, such as a trap. A core that does not pass also gets a
     warning in the log.
     """
-    asked, readings = result.requirement, result.readings
+    asked, labels = result.requirement, []
     if not result.passed:
         log.warning("This core does not meet its own requirement: %s", result.shortfall)
-
-    def quoted(case: int | None) -> str:
-        """List what each bound of `case` needs and got. None stands for the bounds on all cases."""
-        own = (
-            r
-            for r in readings
-            if (r.bound.case if isinstance(r.bound, CaseBound) else None) == case
-        )
-        return "; ".join(
-            f"{each.bound.key} {wording.needed(each.bound, asked.rate)}: "
-            f"{_outcome(each)} {wording.got(each, asked.rate)}"
-            for each in own
-        )
-
     settings = [
         f"{asked.rate:,.10g} samples a second" if asked.rate else "",
         f"{asked.word} on each clock" if asked.word > 1 else "",
         f"a tick every {asked.tick:,.12g} clocks" if asked.tick else "",
         "an alarm that stays up until clear" if asked.latch else "",
-        quoted(None),
     ]
     yield f"Requirement: {'; '.join(filter(None, settings)) or 'by case'}."
     for k, case in enumerate(asked.cases):
-        name = f"decision {case.decision} ({asked.decisions[case.decision]})"
-        yield f"Required of {name} for {case.source}: {quoted(k) or 'no more'}."
+        name = asked.decisions[case.decision]
+        labels.append(f"{k} ({name})")
+        yield f"Case {k} needs decision {case.decision} ({name}), for {case.source}."
+    yield plain_table(["Case", "Bound", "Needed", "Got"], bound_rows(result, labels))
     yield from (f"MISSED: {fault}." for fault in result.faults)
 
 
-def _outcome(reading: Reading) -> str:
-    return "got" if reading.met else "MISSED, with" if reading.is_missed else "NOT SHOWN, with"
-
-
 def _figures(analysis: "Analysis") -> Iterator[str]:
-    """Yield an analysis as sentences: an alarm's first times, or else errors and reaction.
+    """Yield an alarm's first times, or else the average error and a table of each case's figures.
 
     An alarm is a pulse or is latched. `analysis.log` has the figures as base-10 logarithms. The
     last sentence is left out where that chance is 0 or is not defined.
     """
     figures, rate = analysis.log, analysis.rate
+    time = partial(format_duration, rate=rate, brief=bool(rate))
     if analysis.is_alarm:
         for case, log_time in zip(figures.cases, analysis.log_first_alarms, strict=True):
-            time = format_duration(log_time, rate)
-            yield f"For {case.source}, the mean time from reset to an alarm: {time}."
+            yield f"For {case.source}, the mean time from reset to an alarm: {time(log_time)}."
         return
     priors = "/".join(f"{case.prior:.6g}" for case in figures.cases)
     yield (
         f"Error: {format_power(figures.log_error, 4)}, the long-run share of wrong decisions, "
-        f"averaged with priors {priors}. Mean time between false alarms: "
-        f"{format_duration(analysis.log_false_alarm_every, rate)}."
+        f"averaged with priors {priors}."
     )
-    yield f"Mean reaction, from the worst state: {format_duration(figures.log_reaction, rate)}."
-    for case, error, spacing in zip(
-        figures.cases, figures.log_errors, figures.log_wrong_every_by_case, strict=True
-    ):
-        yield (
-            f"Decision {case.decision} stands for {case.source}: error {format_power(error, 4)}; "
-            f"mean time between wrong episodes: {format_duration(spacing, rate)}."
-        )
-    if analysis.false_start:
-        chance = analysis.false_start
+    rows = (
+        [
+            f"{case.decision}, for {case.source}",
+            format_power(figures.log_errors[k], 4),
+            time(figures.log_wrong_every_by_case[k]),
+            time(figures.log_reactions[k]),
+        ]
+        for k, case in enumerate(figures.cases)
+    )
+    yield plain_table(["Decision", "Error", "A wrong episode every", "Worst mean reaction"], rows)
+    if chance := analysis.false_start:
         yield f"Chance of a wrong episode after reset, before it settles: {chance:.3g}."
 
 

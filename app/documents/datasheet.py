@@ -5,6 +5,7 @@ from importlib import metadata
 from typing import Any
 
 from fewbits.documents.health_argument import argument
+from fewbits.documents.texts import markdown_table
 from fewbits.hdl.benches.bench import Bench
 from fewbits.hdl.style import Style
 from fewbits.hdl.tree import Number
@@ -51,9 +52,7 @@ _PARAMETERS = """\
 
 These are for shortening a simulation. The figures on this page hold for the defaults alone.
 
-| Parameter | Default | Meaning |
-|---|--:|---|
-{rows}
+{table}
 
 """
 _SHORTENED = """
@@ -69,8 +68,6 @@ Every parameter is in `{name}_spec.json`, which any `fewbits` command takes as a
 
 ## Ports
 
-| Port | Direction | Bits | Meaning |
-|---|---|--:|---|
 {ports}
 
 {parameters}## Latency
@@ -116,11 +113,10 @@ fusesoc --cores-root . run --target sim fewbits:cores:{name}
 
 @dataclass(frozen=True)
 class Facts:
-    """All that was found out about a core."""
+    """What simulation and synthesis found out about a core."""
 
     core: Core
     style: Style
-    claims: list[str]
     clocks: Clocks
     resources: Report
 
@@ -159,35 +155,40 @@ class Facts:
         )
 
     @property
-    def header(self) -> list[str]:
-        """The notes for the header of the exported module."""
+    def sentences(self) -> list[str]:
+        """All these facts, for the header of the exported module."""
         found = self.resources
         size = (
             f"Flip-flops: {found.flip_flops:,}. Memory bits: {found.memory_bits:,}. "
             f"iCE40 LUTs: {found.luts:,}."
         )
-        return [self.reset, self.latency, size, *self.claims]
+        return [self.reset, self.latency, size]
 
 
-def datasheet(bench: Bench, facts: Facts, vectors: Vectors, with_vhdl: bool) -> str:
+def datasheet(
+    bench: Bench, facts: Facts, claims: list[str], vectors: Vectors, with_vhdl: bool
+) -> str:
     """Return the page for the module that `bench` tests with `vectors`.
+
+    `claims` are the paragraphs on its error.
 
     `bench.parameters` are those that the bench sets, to make the module a quicker stand-in.
     `vectors.changes` counts the changes of the last output field, the decision or the guess.
     """
     core, name = facts.core, bench.name
     meanings = _meanings(bench)
+    ports = (
+        [f"`{port.name}`", port.kind, port.width, meanings.get(port.name, "")]
+        for port in bench.syntax.ports
+    )
     settings = ", ".join(f"`{key}` = {it.value:,}" for key, it in bench.parameters.items())
     return _PAGE.format(
         name=name,
         facts=facts,
         size=facts.resources,
-        ports="\n".join(
-            f"| `{port.name}` | {port.kind} | {port.width} | {meanings.get(port.name, '')} |"
-            for port in bench.syntax.ports
-        ),
+        ports=markdown_table(["Port", "Direction", "Bits", "Meaning"], ports),
         parameters=_parameters(bench),
-        claims="\n".join(f"- {claim}" for claim in facts.claims) or _NO_CLAIMS,
+        claims="\n\n".join(claims) or _NO_CLAIMS,
         argument=argument(core),
         count=len(vectors),
         field=list(core.outputs)[-1],
@@ -207,14 +208,14 @@ def _meanings(bench: Bench) -> dict[str, str]:
     do while `valid` is low. A streaming core has no port `decision`, and its last output field is
     the registered one.
     """
-    style, core = bench.syntax.style, bench.core
+    style, core, ports = bench.syntax.style, bench.core, bench.syntax.port_names
     meanings = _MEANINGS | {
         style.reset_port: f"Reset, {style.reset_in_words}. It wins over every other input."
     }
     if isinstance(core, HostedBank):
         page = f"The {core.bus} bus, as `{bench.name}_host.md` describes it."
         meanings = {pin: page for side in core.host_pins for pin in side} | meanings
-    if "alarm" in bench.syntax.port_names:
+    if "alarm" in ports:
         meanings["clear"] = "Lowers `alarm`, on an edge where `decision` is 0."
     if isinstance(core, MonitoredHealth):
         meanings["out_decision"] = "Either alarm. All three stay up, with or without `out_valid`."
@@ -236,9 +237,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
             f" Ticks without samples {decider.idle_ticks}."
         )
     if style.registered:
-        port = (
-            "decision" if "decision" in bench.syntax.port_names else f"out_{list(core.outputs)[-1]}"
-        )
+        port = "decision" if "decision" in ports else f"out_{list(core.outputs)[-1]}"
         meanings[port] += " It comes straight from flip-flops."
     return meanings
 
@@ -246,11 +245,12 @@ def _meanings(bench: Bench) -> dict[str, str]:
 def _parameters(bench: Bench) -> str:
     """Return the section on the module's parameters, or nothing if it has none."""
     rows = [
-        f"| `{net.name}` | {net.value.value:,} | {net.meaning.capitalize()} |"
+        [f"`{net.name}`", f"{net.value.value:,}", net.meaning.capitalize()]
         for net in bench.syntax.module.of_kind("parameter")
         if isinstance(net.value, Number)
     ]
-    return _PARAMETERS.format(rows="\n".join(rows)) if rows else ""
+    table = markdown_table(["Parameter", "Default", "Meaning"], rows)
+    return _PARAMETERS.format(table=table) if rows else ""
 
 
 def _clocks(count: float, kind: str = "") -> str:

@@ -1,12 +1,11 @@
 """A programmable core's values and figures, for those who write its firmware."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import cast
 
-from fewbits import wording
+from fewbits.documents.claims import bound_rows
 from fewbits.documents.texts import c_block, c_header, markdown_table
 from fewbits.judging.verdict import Check
-from fewbits.spec.bounds import CaseBound
 from fewbits.spec.programmable import Programmable
 from fewbits.spec.saved import Saved
 
@@ -31,7 +30,7 @@ class Tables:
             (
                 saved.settings[index].name if saved.settings else f"setting_{index}",
                 core.values(index),
-                list(_figures(checks[index])) if checks else [],
+                _figures(checks[index]) if checks else [],
             )
             for index in range(len(core.settings))
         ]
@@ -71,12 +70,8 @@ class Tables:
         return c_header(f"{self._name.upper()}_SETTINGS_H", about, blocks)
 
 
-def _figures(check: Check) -> Iterator[list[str]]:
-    """Yield a row for each bound: its case, its key, what is needed and what was got."""
+def _figures(check: Check) -> list[list[str]]:
+    """Return a row for each bound, in which its case is named by its decision and its source."""
     asked = check.requirement
-    for reading in check.readings:
-        bound, case = reading.bound, "all"
-        if isinstance(bound, CaseBound):
-            case = f"{wording.decision_of(bound, asked)}, {asked.cases[bound.case].source}"
-        got = wording.got(reading, asked.rate, brief=True) + ("" if reading.met else " (MISSED)")
-        yield [case, bound.key, wording.needed(bound, asked.rate, brief=True), got]
+    labels = [f"{asked.decisions[case.decision]}, {case.source}" for case in asked.cases]
+    return list(bound_rows(check, labels))

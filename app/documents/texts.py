@@ -1,7 +1,7 @@
-"""C headers and Markdown tables, in which a user's text stays text."""
+"""C headers and tables, in which a user's text stays text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 
 def c_header(guard: str, about: Iterable[str], blocks: Iterable[str]) -> str:
@@ -30,11 +30,23 @@ def c_comment(lines: Iterable[str]) -> str:
     return "\n * ".join([f"/* {first}", *rest]) + ("\n */" if rest else " */")
 
 
-def markdown_table(headings: list[str], rows: Sequence[Sequence[object]]) -> str:
+def markdown_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
     """Return a table whose cells are escaped, since a decision's name is the user's text.
 
-    A column is set to the right if its first cell is an int.
+    A column of numbers is set to the right.
     """
-    rule = ["--:" if isinstance(cell, int) else "---" for cell in rows[0]]
     cells = [[re.sub(r"[|<\\]", r"\\\g<0>", " ".join(str(c).split())) for c in row] for row in rows]
+    rule = ["--:" if is_numeric(column) else "---" for column in zip(*cells, strict=True)]
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *cells])
+
+
+def plain_table(headings: list[str], rows: Iterable[list[str]]) -> str:
+    """Return a table in aligned columns, indented so that Markdown too leaves it as it is."""
+    lines = [headings, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(f"    {'  '.join(map(str.ljust, line, widths))}".rstrip() for line in lines)
+
+
+def is_numeric(cells: Iterable[str]) -> bool:
+    """Tell whether every cell is empty or begins as a number does."""
+    return all(re.match(r"$|(over |under )?[-+]?\d|∞", text) for text in cells)

@@ -4,7 +4,7 @@ import logging
 from importlib import metadata
 from pathlib import Path
 
-from fewbits.documents.claims import claims
+from fewbits.documents.claims import claims, header_lines
 from fewbits.documents.datasheet import Facts, datasheet
 from fewbits.documents.host_port import host_files
 from fewbits.files import CoreLike, PathLike, load_saved
@@ -94,21 +94,22 @@ def bundle(
     saved, style = load_saved(core), Style(reset, registered)
     spec = saved.core
     verilog = printer(spec, name, style)
-    name, stated = verilog.module.name, claims(core, p)
+    name, (stated, details) = verilog.module.name, claims(core, p)
     log.info("Measuring the latency")
     clocks, vectors = measure_clocks(spec, registered), vectors_for(spec)
-    facts = Facts(spec, style, stated, clocks, report(spec, reset=reset, registered=registered))
+    facts = Facts(spec, style, clocks, report(spec, reset=reset, registered=registered))
+    notes = header_lines(facts.sentences + stated)
     bench = bench_for(spec, verilog, vectors, clocks.clearing)
     files = {
-        f"{name}.v": with_header(verilog, spec, facts.header),
+        f"{name}.v": with_header(verilog, spec, notes),
         f"{name}_tb.v": verilog_bench(bench),
     }
     if with_vhdl := _suits_vhdl(name):
-        files[f"{name}.vhd"] = with_header(Vhdl(verilog.module, style), spec, facts.header)
+        files[f"{name}.vhd"] = with_header(Vhdl(verilog.module, style), spec, notes)
         files[f"{name}_tb.vhd"] = vhdl_bench(bench)
     files |= {
         bench.vector_file: bench.vector_text(),
-        f"{name}.md": datasheet(bench, facts, vectors, with_vhdl),
+        f"{name}.md": datasheet(bench, facts, stated + details, vectors, with_vhdl),
         f"{name}_spec.json": saved.to_json(),
         f"{name}.core": _fusesoc(bench, with_vhdl),
     }

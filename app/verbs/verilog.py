@@ -1,6 +1,6 @@
 """`fewbits verilog` and `fewbits vhdl`."""
 
-from fewbits.documents.claims import claims
+from fewbits.documents.claims import claims, header_lines
 from fewbits.files import CoreLike, PathLike, load, write_text
 from fewbits.hdl.export import printer, with_header
 from fewbits.hdl.style import Style
@@ -51,7 +51,8 @@ def _written(
 ) -> str:
     """Return the core's text in a `language`, under its figures, and write any `output`."""
     spec = load(core)
-    text = with_header(printer(spec, name, style, language), spec, claims(core, p))
+    syntax, (stated, _) = printer(spec, name, style, language), claims(core, p)
+    text = with_header(syntax, spec, header_lines(stated))
     if output is not None:
         write_text(output, text, inputs=[core])
     return text

@@ -169,7 +169,8 @@ def test_header_and_datasheet_state_the_saved_requirements_figures(cli):
     assert sorted(outcome.out.split()) == sorted(map(str, Path("out").iterdir()))
     # The states weigh 1, 3, 9 and 27, so the wrong half has 4/40.
     for name in ("lock.v", "lock.md"):
-        assert "Error: 0.1," in Path("out", name).read_text()
+        assert re.search(r"average_error +at most 0\.2 +0\.1\n", Path("out", name).read_text())
+    assert "Error: 0.1," in Path("out/lock.md").read_text()
     assert "Flip-flops: 2." in Path("out/lock.v").read_text()
     assert "Error: 0.1," in cli("verilog", "counter:states=4", "--p", "0.75,0.25").out
 

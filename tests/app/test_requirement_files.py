@@ -1,5 +1,6 @@
 """Requirements as people type them, and `check`."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,22 @@ def test_times(text, samples):
 @given(st.floats(-11, 15))
 def test_a_time_that_is_shown_reads_back(log10):
     assert parse_samples(format_time(log10), 1) == pytest.approx(10**log10, rel=0.006)
+    assert "e+" not in format_time(log10)
+
+
+@pytest.mark.parametrize(
+    ("log10", "text"),
+    [(-3.0001, "1 ms"), (-3.001, "998 µs"), (11, "3,170 years"), (563, "over 1e9 years")],
+)
+def test_a_time_is_shown_as_people_say_it(log10, text):
+    assert format_time(log10) == text
+
+
+def test_a_bound_of_over_1e9_years_is_shown_in_samples(cli):
+    cases = [{"decision": "a", "p": 0.1, "wrong_every": 1e40}, {"decision": "b", "p": 0.9}]
+    fewbits.save("counter:states=64", "core.json", load_requirement({"rate": 1, "case": cases}))
+    needed, got = re.findall(r"(\S+) samples \(over 1e9 years\)", cli("check", "core.json").out)
+    assert 1e17 < float(got) < float(needed) == 1e40
 
 
 @pytest.mark.parametrize(
@@ -133,11 +150,12 @@ def test_a_saved_core_and_its_header_carry_every_bound(cli):
     assert cli("check", "lock.json").status == 0
     header = " ".join(cli("verilog", "lock.json").out.replace("//", "").split())
     for words in (
-        "(lost) for p = 0.35..1",
-        "within at most 200 samples (200 us), at 99%",
-        "(1 year)",
+        "Case 1 needs decision 1 (lost), for p = 0.35..1",
+        "1 (lost) within at most 200 us, at 99%",
+        "wrong_every at least 1 year",
     ):
         assert words in header
+    assert "samples (" not in header
 
 
 def test_a_decisions_name_stays_text_in_a_header():

@@ -84,7 +84,7 @@ def test_a_figure_that_is_only_a_bound_is_marked_everywhere(cli, tmp_path):
     assert re.findall(r"99% +(at most)", cli("check", asked, core).out) == ["at most"] * 2
     fewbits.save(core, "core.json", result.requirement)
     header = " ".join(fewbits.verilog("core.json").replace("// |", "").split())
-    assert header.count("got at most") == 2
+    assert header.count("99% at most") == 2
 
 
 def test_a_deadline_beside_a_timer_is_refined_until_it_decides():

@@ -135,7 +135,7 @@ def test_a_monitor_of_0_1_0_has_one_error_however_often_it_was_saved(tmp_path, v
     assert not bound["met"]
     assert analyze(path).error == pytest.approx(bound["got"]) == pytest.approx(1.53e-6, rel=0.01)
     assert analyze(load(path), [0.5, 0.6]).error == analyze(path).error
-    assert re.search(r"MISSED, with[^.]* 1\.53e-0?6", verilog(path))
+    assert re.search(r" 1\.53e-06 \(MISSED\)", verilog(path))
 
 
 @pytest.mark.parametrize(
