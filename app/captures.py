@@ -23,7 +23,6 @@ def fit_capture(capture: Any, confidence: float, **reading: Any) -> Fit:
         summary = Summary()
         for chunk in samples:
             summary.add(chunk["sample"])
-            log.info("Read %s samples", f"{summary.samples:,}")
         log.info("Fitting")
         fit = fit_summary(summary, confidence)
     else:

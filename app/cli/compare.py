@@ -5,22 +5,28 @@ from typing import Any
 
 import click
 
-from fewbits.cli.numbers import NUMBERS, Parsed
 from fewbits.cli.progress import progress
 from fewbits.cli.sample_options import sample_options
 from fewbits.cli.tables import show_table, style_options
+from fewbits.spec.numbers import parse_number
 
-_WORDS = Parsed("words", lambda text: [word.strip() for word in text.split(",")])
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",")]
+
+
+def _numbers(text: str) -> list[float]:
+    return list(map(parse_number, text.split(",")))
 
 
 @click.command()
 @click.argument("file")
-@click.option("--orders", type=NUMBERS, metavar="K,...", help="[default: 0,1,2,4,8,12]")
+@click.option("--orders", type=_numbers, metavar="K,...", help="[default: 0,1,2,4,8,12]")
 @click.option(
-    "--rules", type=_WORDS, metavar="RULE,...", help="Of blackwell, hannan, counter, majority."
+    "--rules", type=_words, metavar="RULE,...", help="Of blackwell, hannan, counter, majority."
 )
 @click.option(
-    "--widths", type=NUMBERS, metavar="BITS,...", help="[default: a usual one for each rule]"
+    "--widths", type=_numbers, metavar="BITS,...", help="[default: a usual one for each rule]"
 )
 @click.option("--alphabet", default=2, metavar="Q", help="The samples are the symbols 0 to Q−1.")
 @sample_options

@@ -1,13 +1,9 @@
 """The house rules, for every command that exports a core or reads the export."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import click
 
+from fewbits.cli.tables import Command
 from fewbits.hdl.style import RESETS
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def export_options(command: Command) -> Command:

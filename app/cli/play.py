@@ -97,7 +97,10 @@ def _typed(symbols: list[str]) -> Iterator[int]:
 
 
 def _board(rounds: Iterable["Round"], hits: int, guesses: int) -> "Text":
-    """Draw the recent rounds as rows of samples, guesses and hits, with the score below."""
+    """Draw the recent rounds as rows of samples, guesses and hits, with the score below.
+
+    The styles in brackets are rich's markup.
+    """
     from rich.text import Text
 
     yours, its, marks = Text("you      "), Text("machine  "), Text("hit      ")

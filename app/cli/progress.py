@@ -4,41 +4,35 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-
-import click
+from typing import Any
 
 
 @contextmanager
 def progress() -> Iterator[None]:
     """Show the library's log on standard error while the block runs."""
-    logger = logging.getLogger("fewbits")
+    logger, handler = logging.getLogger("fewbits"), _Handler()
+    logger.setLevel(logging.INFO)
     with ExitStack() as stack:
-        handler = _Spinner(stack) if sys.stderr.isatty() else _Notices()
-        logger.setLevel(logging.INFO)
+        if sys.stderr.isatty():
+            from rich.console import Console
+
+            handler.spinner = stack.enter_context(Console(stderr=True).status("Working"))
         logger.addHandler(handler)
         stack.callback(logger.removeHandler, handler)
         yield
 
 
-class _Notices(logging.Handler):
+class _Handler(logging.Handler):
+    spinner: Any = None
+
     def emit(self, record: logging.LogRecord) -> None:
+        """Print a warning, and make any other message the text of the spinner, if there is one.
+
+        While a spinner runs, rich puts whatever is written to standard error above it.
+        """
         if record.levelno >= logging.WARNING:
-            click.echo(record.getMessage(), err=True)
+            print(record.getMessage(), file=sys.stderr)
+        elif self.spinner:
+            from rich.text import Text
 
-
-class _Spinner(logging.Handler):
-    def __init__(self, stack: ExitStack) -> None:
-        """Start a spinner on standard error, which runs until `stack` is closed."""
-        from rich.console import Console
-
-        super().__init__()
-        self._status = stack.enter_context(Console(stderr=True).status("Working"))
-
-    def emit(self, record: logging.LogRecord) -> None:
-        """Print a warning above the spinner, and make any other message the spinner's text."""
-        from rich.text import Text
-
-        show = (
-            self._status.console.print if record.levelno >= logging.WARNING else self._status.update
-        )
-        show(Text(record.getMessage()))
+            self.spinner.update(Text(record.getMessage()))

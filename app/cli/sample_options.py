@@ -1,11 +1,8 @@
 """The options of every command that reads a sample file. They are keywords of `Samples`."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
 import click
 
-Command = TypeVar("Command", bound=Callable[..., object])
+from fewbits.cli.tables import Command, with_options
 
 # Listed here because importing the reader, and numpy with it, would slow --help.
 _FORMATS = ("text", "hex", "table", "bytes", "packed", "npy", "vcd", "waves", "sigrok")
@@ -31,6 +28,4 @@ _OPTIONS = (
 
 def sample_options(command: Command) -> Command:
     """Add the options that say how to read a sample file."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, _OPTIONS)

@@ -1,13 +1,14 @@
 """Results on standard output: for people, or as JSON, CSV or Markdown."""
 
 import csv
-import io
 import json
-import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import click
+
+from fewbits.documents.texts import is_numeric, markdown_table
 
 Row = Mapping[str, object]
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -46,25 +47,23 @@ def show_fields(fields: Row) -> None:
 
 def show_table(rows: Sequence[Row], style: str | None = None) -> None:
     """Print `rows` in a `style`, or else for people, without columns that are empty throughout."""
-    if style == "json":
-        return show_json(rows)
-    if style == "csv":
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        return click.echo(text.getvalue(), nl=False)
-    if style == "markdown":
-        return click.echo(markdown(rows))
-    return _show_aligned(_cells(rows))
+    match style:
+        case "json":
+            show_json(rows)
+        case "csv":
+            writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows)
+        case "markdown":
+            click.echo(markdown(rows))
+        case _:
+            _show_aligned(_cells(rows))
 
 
 def markdown(rows: Sequence[Row]) -> str:
     """Write `rows` as a table in Markdown."""
     columns = _cells(rows)
-    rule = ["--:" if _is_numeric(cells) else "---" for cells in columns.values()]
-    lines = [list(columns), rule, *zip(*columns.values(), strict=True)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown_table(columns, zip(*columns.values(), strict=True))
 
 
 def cell(value: object) -> str:
@@ -93,11 +92,6 @@ def _cells(rows: Sequence[Row]) -> dict[str, list[str]]:
     return {name: cells for name, cells in columns.items() if any(cells)}
 
 
-def _is_numeric(cells: list[str]) -> bool:
-    """Tell whether every cell is empty or begins as a number does."""
-    return all(re.match(r"$|[-+]?\d|∞", text) for text in cells)
-
-
 def _show_aligned(columns: dict[str, list[str]]) -> None:
     """Print columns as a table, with numbers on the right.
 
@@ -116,7 +110,7 @@ def _show_aligned(columns: dict[str, list[str]]) -> None:
     )
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, cells in columns.items():
-        numeric = _is_numeric(cells)
+        numeric = is_numeric(cells)
         # A narrow terminal folds the words; it never cuts a number.
         width = max(map(len, cells + name.split())) if numeric and crowded else None
         table.add_column(name, justify="right" if numeric else "left", overflow="fold", width=width)

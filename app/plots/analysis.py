@@ -100,20 +100,16 @@ def _draw_sweep(
 def _positions(marks: list[float], points: int) -> tuple[NDArray[np.float64], str]:
     """Return about so many `points` of p for a sweep that includes `marks`, and its axis's scale.
 
-    They are evenly spaced, with more between the marks. For marks near 0 or 1 their ratios are
-    even.
-
-    The scale is logarithmic if a mark is within `_ORDINARY` of 0, from a twentieth of the least. It
-    is in log odds if one is that near to 1, and reaches 3 past the marks.
+    They are evenly spaced, with more between the marks. If a mark is within `_ORDINARY` of 0 or 1,
+    they are even in log odds instead, and reach 3 past both the marks and a half.
     """
     inner = np.array([mark for mark in marks if 0 < mark < 1])
-    if np.all(1 - inner >= _ORDINARY):
-        if np.all(inner >= _ORDINARY):
-            spread = np.linspace((0, min(marks)), (1, max(marks)), points // 2)
-            return np.union1d(spread, marks), "linear"
-        return np.union1d(np.geomspace(inner.min() / 20, 1, points), inner), "log"
-    log_odds = np.linspace(min(logit(inner.min()), 0) - 3, logit(inner.max()) + 3, points)
-    return np.union1d(expit(log_odds), inner), "logit"
+    if np.all(np.minimum(inner, 1 - inner) >= _ORDINARY):
+        spread = np.linspace((0, min(marks)), (1, max(marks)), points // 2)
+        return np.union1d(spread, marks), "linear"
+    log_odds = logit(inner)
+    spread = np.linspace(log_odds.min(initial=0) - 3, log_odds.max(initial=0) + 3, points)
+    return np.union1d(expit(spread), inner), "logit"
 
 
 def _draw_diagram(axes: Axes, machine: Machine) -> None:

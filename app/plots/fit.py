@@ -1,34 +1,23 @@
 """Plots a capture against its fit: the runs of each symbol, and the rate over time."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from fewbits.design.fitting.fit import Fit
 from fewbits.design.fitting.goodness_of_fit import RunCounts
 from fewbits.exact.recordings import TwoRegimes
-from fewbits.plots.picture import picture
 
 
-@contextmanager
-def plot_fit(path: Path) -> Iterator[Callable[[Fit], None]]:
-    """Yield the function that draws a fit, and save the picture at the end."""
-    with picture(path, 11, 3.6) as figure:
-
-        def draw(fit: Fit) -> None:
-            """Draw the runs of the commoner symbol, those of the rarer, and the rate over time."""
-            gaps, bursts, rate = figure.subplots(1, 3)
-            rare = int(fit.p <= 0.5)
-            _draw_runs(gaps, fit, 1 - rare, "Gaps")
-            _draw_runs(bursts, fit, rare, "Bursts")
-            _draw_rate(rate, fit)
-            gaps.legend(frameon=False)
-
-        yield draw
+def draw_fit(figure: Figure, fit: Fit) -> None:
+    """Draw the runs of the commoner symbol, those of the rarer, and the rate over time."""
+    gaps, bursts, rate = figure.subplots(1, 3)
+    rare = int(fit.p <= 0.5)
+    _draw_runs(gaps, fit, 1 - rare, "Gaps")
+    _draw_runs(bursts, fit, rare, "Bursts")
+    _draw_rate(rate, fit)
+    gaps.legend(frameon=False)
 
 
 def _draw_runs(axes: Axes, fit: Fit, symbol: int, title: str) -> None:

@@ -112,10 +112,9 @@ class DecisionTrace:
     def draw(self, axes: Axes) -> None:
         """Draw the decision against samples, shaded where it changes within a bin."""
         edges = self.word * np.append(np.arange(0, self.words, self.bin_size), self.words)
-        lowest, highest = self.lowest, self.highest
-        axes.stairs(highest, edges, baseline=lowest, fill=True, color="tab:blue", alpha=0.5)
-        for extreme in (lowest, highest):
-            axes.stairs(extreme, edges, baseline=None, color="tab:blue")
-        axes.set(ylabel="decision", ylim=(-0.2, highest.max(initial=1) + 0.2), xmargin=0)
+        axes.stairs(
+            self.highest, edges, baseline=self.lowest, fill=True, lw=1, fc="lightblue", ec="C0"
+        )
+        axes.set(ylabel="decision", ylim=(-0.2, self.highest.max(initial=1) + 0.2), xmargin=0)
         axes.xaxis.set_major_formatter(EngFormatter())
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))

@@ -72,7 +72,8 @@ class Layout:
         if max(map(len, lines), default=0) > csv.field_size_limit():
             raise InputError("has a line that is too long for a table; give each sample a row")
         # SignalTap starts with rows in which it knows nothing but the time.
-        first = next((n + 1 for n, x in enumerate(lines) if "time unit:" in x.lower()), len(lines))
+        top = enumerate(lines[:_ROWS_EXAMINED], 1)
+        first = next((number for number, x in top if "time unit:" in x.lower()), len(lines))
         if unknown := len(list(takewhile(_ALL_UNKNOWN.fullmatch, lines[first:]))):
             log.warning("Skipped %d leading row(s) in which every signal is X", unknown)
             lines = lines[:first] + [""] * unknown + lines[first + unknown :]

@@ -1,5 +1,6 @@
 """The one reader of samples. It tells a format from the start of a file, and never guesses."""
 
+import logging
 import os
 import re
 import string
@@ -23,6 +24,8 @@ from fewbits.samples.streams import (
     unpacked,
 )
 from fewbits.spec.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _Step = tuple[Chunk, float | None]  # a chunk, and the progress once it is read
 
@@ -68,11 +71,15 @@ class Samples:
         self._unread: Iterator[_Step] | None = chain([first], steps)
 
     def __iter__(self) -> Iterator[Chunk]:
-        """Yield the chunks, and keep `progress` up to date. A second pass is refused."""
+        """Yield the chunks, and update and log the `progress`. A second pass is refused."""
         steps, self._unread = self._unread, None
         if steps is None:
             raise InputError("these samples have been read; make a new Samples to read them again")
+        count = 0
         for chunk, self.progress in steps:
+            count += len(chunk["sample"])
+            share = f" ({self.progress:.0%})" if self.progress else ""
+            log.info(f"Read {count:,} samples{share}")
             yield chunk
         if self.progress is not None:
             self.progress = 1.0

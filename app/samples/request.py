@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from numpy.typing import NDArray
 
@@ -33,12 +33,52 @@ def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
+class FileOptions(TypedDict, total=False):
+    """The keywords that say how to read a sample file, for every function that takes one.
+
+    Attributes:
+        format: The file's format, where its content does not show it.
+        column: The column of a table that has the samples, by name or number.
+        channel_column: The column that has each sample's channel, for a bank.
+        signal: The signal of a waveform that has the samples.
+        clock: The signal whose rising edges take the samples, or with "!" its falling ones.
+        valid: The signal that is 1 for the samples to keep, or with "!" 0.
+        sample_rate: The rate at which to sample a waveform that has no clock.
+        every_row: Whether each row of a table with times is one sample all the same.
+        lsb_first: Whether the bits of a byte or a word come lowest first.
+        ones: What counts as a one, as for `--ones`.
+        time_unit: The unit of a table's times, where it names none.
+        radix: The base of a table's values: "bin", "oct", "dec" or "hex".
+    """
+
+    format: str | None
+    column: str | int | None
+    channel_column: str | int | None
+    signal: str | None
+    clock: str | None
+    valid: str | None
+    sample_rate: float | str | None
+    every_row: bool
+    lsb_first: bool
+    ones: str | None
+    time_unit: str | None
+    radix: str | None
+
+
+def file_options(keywords: FileOptions) -> FileOptions:
+    """Return a function's `keywords`, and refuse any other than these, as Python would."""
+    for name in keywords.keys() - FileOptions.__annotations__:
+        raise TypeError(f"got an unexpected keyword argument {name!r}")
+    return keywords
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """The options of `docs/sample-files.md`, and what the caller needs of the samples.
+    """The `FileOptions`, and what the caller needs of the samples.
 
-    `alphabet` and `channels` are the limits to check against. `for_rate` says that the samples
-    will estimate a rate, for which counts will do, and windows around a trigger will not.
+    `alphabet` and `channels` are the limits to check against. `for_rate` says that the samples will
+    estimate a rate, for which counts `out_of` so many will do, and windows around a trigger will
+    not.
     """
 
     format: str | None = None

@@ -14,11 +14,12 @@ from fewbits.golden.model import Columns
 from fewbits.sim.device import payload_type
 from fewbits.spec.errors import InputError
 
-Writer = Callable[[Columns], object]
+Watcher = Callable[[Columns, Columns], object]
+"""A function that is given each chunk of a run, as its inputs and its outputs."""
 
 
 @contextmanager
-def output_writer(path: Path, widths: dict[str, int]) -> Iterator[Writer]:
+def output_writer(path: Path, widths: dict[str, int]) -> Iterator[Watcher]:
     """Yield a function that appends a chunk of outputs, with fields of these `widths`, to `path`.
 
     `.npy` is an array, `.bin` a byte each, `.csv` a table, and all else a line each.
@@ -32,14 +33,14 @@ def output_writer(path: Path, widths: dict[str, int]) -> Iterator[Writer]:
         if suffix == ".npy":
             yield from _array_writer(file, widths)
         elif suffix == ".bin":
-            yield lambda outputs: file.writelines(column.data for column in outputs.values())
+            yield lambda _, outputs: file.writelines(column.data for column in outputs.values())
         else:
             if suffix == ".csv" or len(widths) > 1:
                 file.write(",".join(widths).encode() + b"\n")
-            yield lambda outputs: file.write(_lines(outputs, widths))
+            yield lambda _, outputs: file.write(_lines(outputs, widths))
 
 
-def _array_writer(file: BinaryIO, widths: dict[str, int]) -> Iterator[Writer]:
+def _array_writer(file: BinaryIO, widths: dict[str, int]) -> Iterator[Watcher]:
     """Yield a writer of a `.npy` file, and then write its header again with the true length."""
     fields = [(name, payload_type(width)) for name, width in widths.items()]
     dtype = np.dtype(fields if len(fields) > 1 else fields[0][1])
@@ -52,7 +53,7 @@ def _array_writer(file: BinaryIO, widths: dict[str, int]) -> Iterator[Writer]:
         return file.tell()
 
     start = write_header(0)
-    yield lambda outputs: file.write(np.rec.fromarrays(list(outputs.values()), fields).tobytes())
+    yield lambda _, outputs: file.write(np.rec.fromarrays(list(outputs.values()), fields).tobytes())
     write_header((file.tell() - start) // dtype.itemsize)
 
 
@@ -62,9 +63,10 @@ def _lines(outputs: Columns, widths: dict[str, int]) -> bytes:
     Each value's text is looked up in a table of strings of one size. Those are laid side by side,
     and the zero bytes that pad them are removed.
     """
-    ends = [","] * (len(widths) - 1) + ["\n"]
+    *_, last = widths
     cells = [
-        _cells(widths[name], end)[outputs[name]] for name, end in zip(widths, ends, strict=True)
+        _cells(width, "\n" if name == last else ",")[outputs[name]]
+        for name, width in widths.items()
     ]
     return np.rec.fromarrays(cells).tobytes().replace(b"\0", b"")
 

@@ -1,19 +1,17 @@
 """`fewbits compare`."""
 
-import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import repeat
 from os import cpu_count
-from typing import Any
+from typing import Any, Unpack
 
 from fewbits.golden.model import Columns, model
 from fewbits.samples import Samples
+from fewbits.samples.request import FileOptions, file_options
 from fewbits.spec.errors import InputError
 from fewbits.spec.predictor import MAX_CONTEXTS, Predictor
-
-log = logging.getLogger(__name__)
 
 ORDERS = (0, 1, 2, 4, 8, 12)
 USUAL_WIDTHS = {"blackwell": 12, "hannan": 12, "counter": 8, "majority": 2}
@@ -38,69 +36,30 @@ def compare(
     rules: Sequence[str] | None = None,
     widths: Sequence[int] | None = None,
     alphabet: int = 2,
-    format: str | None = None,
-    column: str | int | None = None,
-    channel_column: str | int | None = None,
-    signal: str | None = None,
-    clock: str | None = None,
-    valid: str | None = None,
-    sample_rate: float | str | None = None,
-    every_row: bool = False,
-    lsb_first: bool = False,
-    ones: str | None = None,
-    time_unit: str | None = None,
-    radix: str | None = None,
+    **reading: Unpack[FileOptions],
 ) -> list[Entry]:
     """Score a predictor for each rule, order and width on `samples`, least memory first.
 
     The scores are the models', in one pass over the samples; `run` checks a core's hardware.
 
     Args:
-        samples: A path or an array. The keywords from `format` on say how to read it.
+        samples: A path or an array.
         orders: The lengths of context to try. By default, those of `ORDERS` that fit.
         rules: The rules to try. By default, all that take the alphabet.
         widths: The counters' widths to try. By default, each rule's usual one.
         alphabet: The number of symbols.
-        format: The file's format, where its content does not show it.
-        column: The column of a table that has the samples, by name or number.
-        channel_column: The column that has each sample's channel, for a bank.
-        signal: The signal of a waveform that has the samples.
-        clock: The signal whose rising edges take the samples, or with "!" its falling ones.
-        valid: The signal that is 1 for the samples to keep, or with "!" 0.
-        sample_rate: The rate at which to sample a waveform that has no clock.
-        every_row: Whether each row of a table with times is one sample all the same.
-        lsb_first: Whether the bits of a byte or a word come lowest first.
-        ones: What counts as a one, as for `--ones`.
-        time_unit: The unit of a table's times, where it names none.
-        radix: The base of a table's values: "bin", "oct", "dec" or "hex".
+        reading: How to read a file, such as `format` or `column`.
     """
     cores = _candidates(orders, rules, widths, alphabet)
     models = {core: model(core) for core in cores}
     tallies = {core: each.tally() for core, each in models.items()}
-    source = Samples(
-        samples,
-        alphabet=alphabet,
-        format=format,
-        column=column,
-        channel_column=channel_column,
-        signal=signal,
-        clock=clock,
-        valid=valid,
-        sample_rate=sample_rate,
-        every_row=every_row,
-        lsb_first=lsb_first,
-        ones=ones,
-        time_unit=time_unit,
-        radix=radix,
-    )
 
     def feed(core: Predictor, inputs: Columns) -> None:
         tallies[core].add(inputs, models[core].feed(inputs))
 
     with ThreadPoolExecutor(cpu_count()) as pool:
-        for chunk in source:
+        for chunk in Samples(samples, alphabet=alphabet, **file_options(reading)):
             list(pool.map(feed, cores, repeat(chunk)))
-            log.info("Comparing%s", "" if source.progress is None else f" ({source.progress:.0%})")
     results = {core: each.figures() for core, each in tallies.items()}
     entries, record = [], -1.0
     for core in sorted(cores, key=lambda core: (core.memory_bits, -results[core]["score"])):

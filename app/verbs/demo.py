@@ -2,11 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.samples.request import FileOptions
 from fewbits.spec.core import Core
 from fewbits.spec.counter import Block, Counter
 from fewbits.spec.errors import InputError
@@ -29,53 +30,13 @@ class Showing(NamedTuple):
     report: Report
 
 
-def demo(
-    samples: Any = None,
-    *,
-    format: str | None = None,
-    column: str | int | None = None,
-    channel_column: str | int | None = None,
-    signal: str | None = None,
-    clock: str | None = None,
-    valid: str | None = None,
-    sample_rate: float | str | None = None,
-    every_row: bool = False,
-    lsb_first: bool = False,
-    ones: str | None = None,
-    time_unit: str | None = None,
-    radix: str | None = None,
-) -> list[Showing]:
+def demo(samples: Any = None, **reading: Unpack[FileOptions]) -> list[Showing]:
     """Simulate, check and synthesize the machines of Hellman (1972) and Cover and Shenhar (1977).
 
     Args:
-        samples: A path or an array, or None for built-in inputs. The keywords say how to read it.
-        format: The file's format, where its content does not show it.
-        column: The column of a table that has the samples, by name or number.
-        channel_column: The column that has each sample's channel, for a bank.
-        signal: The signal of a waveform that has the samples.
-        clock: The signal whose rising edges take the samples, or with "!" its falling ones.
-        valid: The signal that is 1 for the samples to keep, or with "!" 0.
-        sample_rate: The rate at which to sample a waveform that has no clock.
-        every_row: Whether each row of a table with times is one sample all the same.
-        lsb_first: Whether the bits of a byte or a word come lowest first.
-        ones: What counts as a one, as for `--ones`.
-        time_unit: The unit of a table's times, where it names none.
-        radix: The base of a table's values: "bin", "oct", "dec" or "hex".
+        samples: A path or an array, or None for built-in inputs.
+        reading: How to read a file, such as `format` or `column`.
     """
-    reading: dict[str, Any] = {
-        "format": format,
-        "column": column,
-        "channel_column": channel_column,
-        "signal": signal,
-        "clock": clock,
-        "valid": valid,
-        "sample_rate": sample_rate,
-        "every_row": every_row,
-        "lsb_first": lsb_first,
-        "ones": ones,
-        "time_unit": time_unit,
-        "radix": radix,
-    }
     if samples is None and any(reading.values()):
         raise InputError("the options for reading a file need a FILE")
     if isinstance(samples, str) and samples == "-":

@@ -21,9 +21,10 @@ def fit(
         return fit_capture(capture, confidence, **reading)
     if reading.get("out_of") is not None:
         raise InputError("counts have no gaps or bursts to draw; leave out --plot")
-    from fewbits.plots.fit import plot_fit  # matplotlib is slow to load
+    from fewbits.plots.fit import draw_fit  # matplotlib is slow to load
+    from fewbits.plots.picture import picture
 
-    with replacing(plot, inputs=[capture]) as draft, plot_fit(draft) as draw:
+    with replacing(plot, inputs=[capture]) as draft, picture(draft, width=11, height=3.6) as figure:
         result = fit_capture(capture, confidence, **reading)
-        draw(result)
+        draw_fit(figure, result)
     return result

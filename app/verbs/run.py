@@ -1,11 +1,10 @@
 """`fewbits run`."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -15,15 +14,14 @@ from fewbits.golden.model import Columns, tally
 from fewbits.requirements.module import module_options
 from fewbits.requirements.values import hypotheses
 from fewbits.samples import Samples
+from fewbits.samples.request import FileOptions, file_options
 from fewbits.sim.check import Comparison, Mismatch, simulator
 from fewbits.sim.device import Device
 from fewbits.spec.core import Core
 from fewbits.spec.errors import CheckError, InputError
-from fewbits.streams.outputs import Writer, output_writer
+from fewbits.streams.outputs import Watcher, output_writer
 from fewbits.streams.words import Words
 from fewbits.subjects.opening import is_a_module, open_module
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -77,18 +75,6 @@ def run(
     plot: PathLike | None = None,
     port: str | None = None,
     setting: int | None = None,
-    format: str | None = None,
-    column: str | int | None = None,
-    channel_column: str | int | None = None,
-    signal: str | None = None,
-    clock: str | None = None,
-    valid: str | None = None,
-    sample_rate: float | str | None = None,
-    every_row: bool = False,
-    lsb_first: bool = False,
-    ones: str | None = None,
-    time_unit: str | None = None,
-    radix: str | None = None,
     word: int | None = None,
     input: str | None = None,
     tick: float | str | None = None,
@@ -103,33 +89,23 @@ def run(
     decision: str | None = None,
     set: Mapping[str, int | str] | None = None,
     values: Sequence[int | str] | None = None,
+    **reading: Unpack[FileOptions],
 ) -> Run:
     """Run the hardware on `samples`, and check each output of a core against its model.
 
     Args:
         core: The core, as its text, a path, a spec or a design. Or a module, as `audit` takes one.
-        samples: A path or an array. The keywords from `format` to `radix` say how to read it.
+        samples: A path or an array.
         output: A file for the outputs.
         keep: Whether the outputs stay in the result. By default they do for an array.
         vcd: A file for waveforms.
         plot: A file for a plot of the score or the decision over time.
         port: A board's serial port, to use instead of a simulator.
         setting: The index of the setting that a programmable core runs in.
-        format: The file's format, where its content does not show it.
-        column: The column of a table that has the samples, by name or number.
-        channel_column: The column that has each sample's channel, for a bank.
-        signal: The signal of a waveform that has the samples.
-        clock: The signal whose rising edges take the samples, or with "!" its falling ones.
-        valid: The signal that is 1 for the samples to keep, or with "!" 0.
-        sample_rate: The rate at which to sample a waveform that has no clock.
-        every_row: Whether each row of a table with times is one sample all the same.
-        lsb_first: Whether the bits of a byte or a word come lowest first.
-        ones: What counts as a one, as for `--ones`.
-        time_unit: The unit of a table's times, where it names none.
-        radix: The base of a table's values: "bin", "oct", "dec" or "hex".
+        reading: How to read a file, such as `format` or `column`.
 
-    The keywords from `word` on are for a module, and `audit` describes them. Here `clock` and
-    `valid` are signals of the file, so the module's own are `clock_port` and `valid_port`.
+    The keywords from `word` to `values` are for a module, and `audit` describes them. Here `clock`
+    and `valid` are signals of the file, so the module's own are `clock_port` and `valid_port`.
 
     Raises:
         MismatchError: If the hardware differs from the model.
@@ -145,40 +121,25 @@ def run(
         # Only the number of symbols matters here, and not their chances.
         symbols = len(values or (0, 1))
         cases = hypotheses([[1 / symbols] * symbols], fewest=1)
-        module = open_module(core, cases, rate=sample_rate, **options)
+        module = open_module(core, cases, rate=reading.get("sample_rate"), **options)
         replay, files = ModuleReplay(module), list(module.files)
     spec = replay.ports if replay else load(core)
     require_distinct(output, vcd, plot)
     source = Samples(
-        samples,
-        alphabet=spec.alphabet,
-        channels=spec.channels,
-        format=format,
-        column=column,
-        channel_column=channel_column,
-        signal=signal,
-        clock=clock,
-        valid=valid,
-        sample_rate=sample_rate,
-        every_row=every_row,
-        lsb_first=lsb_first,
-        ones=ones,
-        time_unit=time_unit,
-        radix=radix,
+        samples, alphabet=spec.alphabet, channels=spec.channels, **file_options(reading)
     )
     keep = source.format == "array" if keep is None else keep
     kept: list[Columns] = []
-    writers: list[Writer] = [kept.append] if keep else []
     figures = DecisionTally(replay.ports.hypotheses, replay.decision) if replay else tally(spec)
     words, comparison = Words(spec, source, setting), None
-    watchers: list[Callable[[Columns, Columns], None]] = [figures.add]
+    watchers: list[Watcher] = [figures.add]
     with ExitStack() as stack:
 
         def draft(path: PathLike) -> Path:
             return stack.enter_context(replacing(path, inputs=[*files, samples]))
 
         if output is not None:
-            writers.append(stack.enter_context(output_writer(draft(output), spec.outputs)))
+            watchers.append(stack.enter_context(output_writer(draft(output), spec.outputs)))
         if plot is not None:
             from fewbits.plots.run import plot_run  # matplotlib is slow to load
 
@@ -192,10 +153,8 @@ def run(
         for inputs, outputs in results:
             for watch in watchers:
                 watch(inputs, outputs)
-            for write in writers:
-                write(outputs)
-            done = "" if source.progress is None else f" ({source.progress:.0%})"
-            log.info("Checked %s samples%s", f"{words.samples:,}", done)
+            if keep:
+                kept.append(outputs)
     result = Run(
         core=spec,
         format=source.format,
@@ -230,6 +189,5 @@ def with_random_draws(core: Core, source: Iterable[Columns]) -> Iterator[Columns
     for chunk in source:
         if width := core.inputs.get("random"):
             draws = generator.integers(1 << width, size=len(chunk["sample"]), dtype=np.uint32)
-            yield {**chunk, "random": draws}
-        else:
-            yield chunk
+            chunk = {**chunk, "random": draws}
+        yield chunk

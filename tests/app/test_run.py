@@ -38,6 +38,12 @@ def test_it_says_what_it_read_and_what_was_decided(cli, bits):
     }
 
 
+@pytest.mark.parametrize("keyword", ["colum", "out_of", "alphabet"])
+def test_a_keyword_that_is_not_for_reading_samples_is_refused(keyword):
+    with pytest.raises(TypeError, match=keyword):
+        run("counter", [0, 1], **{keyword: 2})
+
+
 def test_arrays_keep_their_outputs():
     result = run(Counter(states=4), [int(bit) for bit in BITS])
     assert result.outputs["decision"].tolist() == [1, 1, 1, 0, 0, 0, 0, 0, 1, 1]

@@ -11,7 +11,7 @@ import pytest
 from fewbits.cli.sample_options import sample_options
 from fewbits.requirements.captures import READING_KEYS
 from fewbits.samples import Samples
-from fewbits.samples.request import CHUNK_SAMPLES, FORMATS, Request
+from fewbits.samples.request import CHUNK_SAMPLES, FORMATS, FileOptions, Request
 from fewbits.spec.errors import InputError
 from support import real_data
 
@@ -79,10 +79,12 @@ def test_options_are_never_ignored(files, content, options, words):
     assert words in files.refusal(content, **options)
 
 
-def test_progress_and_reading_once(files):
+def test_progress_and_reading_once(files, caplog):
+    caplog.set_level("INFO", "fewbits")
     samples = files.open(bytes(4 * CHUNK_SAMPLES))
     assert (samples.path, samples.progress) == (files.path, 0)
     assert [samples.progress for _ in samples] == pytest.approx([0.25, 0.5, 0.75, 1], abs=0.04)
+    assert caplog.messages[-1] == "Read 4,194,304 samples (100%)"
     with pytest.raises(InputError, match="have been read"):
         list(samples)
 
@@ -113,6 +115,7 @@ def test_the_command_line_offers_the_keywords_of_the_reader():
     keywords = {field.name for field in dataclasses.fields(Request)}
     keywords -= {"alphabet", "channels", "for_rate"}
     assert {option.name for option in command.params} == keywords - {"out_of"}  # only fit has it
+    assert set(FileOptions.__annotations__) == keywords - {"out_of"}
     assert set(READING_KEYS) == keywords - {"channel_column"}
     assert tuple(command.params[0].type.choices) == FORMATS
 
