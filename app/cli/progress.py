@@ -11,12 +11,13 @@ from typing import Any
 def progress() -> Iterator[None]:
     """Show the library's log on standard error while the block runs."""
     logger, handler = logging.getLogger("fewbits"), _Handler()
-    logger.setLevel(logging.INFO)
     with ExitStack() as stack:
         if sys.stderr.isatty():
             from rich.console import Console
 
             handler.spinner = stack.enter_context(Console(stderr=True).status("Working"))
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.INFO)
         logger.addHandler(handler)
         stack.callback(logger.removeHandler, handler)
         yield
