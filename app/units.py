@@ -106,10 +106,13 @@ def format_time(log10_seconds: float) -> str:
     return f"{number:,.10g} {unit.removesuffix('s') if number == 1 and len(unit) > 2 else unit}"
 
 
-def format_duration(log10_samples: float, rate: float | None, brief: bool = False) -> str:
-    """Write a number of samples and, at a known rate, their time. If `brief`, write just one."""
-    if log10_samples == math.inf:
-        return "never"
+def format_duration(log10_samples: float | None, rate: float | None, brief: bool = False) -> str:
+    """Write a number of samples and, at a known rate, their time. If `brief`, write just one.
+
+    None stands for a time from reset that an unset register decides.
+    """
+    if log10_samples is None or log10_samples == math.inf:
+        return "never" if log10_samples else "depends on the start"
     unit = "" if brief else " samples" if log10_samples else " sample"
     # A count such as 2,000,002 keeps all its digits.
     samples = format_power(log10_samples, 10 if _is_whole(log10_samples) else 6) + unit

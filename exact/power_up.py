@@ -1,44 +1,34 @@
-"""Picks one start for a machine that may power up in any of several states, if one serves for
-all."""
+"""Where a machine ends up, if it may power up in any of several states."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
-from fewbits.exact.minimal import minimized
 from fewbits.exact.paths import closed_set_names
 from fewbits.exact.words import per_clock
 from fewbits.spec.cases import Case
 
 
-def representative_start(machine: Machine, cases: Sequence[Case]) -> int | None:
-    """Return a state whose figures hold from each of the machine's starts, or None.
+def fates(machine: Machine, case: Case) -> NDArray[np.int32]:
+    """Name for each state the closed set that it is in, or give −1 if it is in none.
 
-    That is so if they all decide alike. Otherwise each hypothesis must take them all into one
-    closed set, and either the first start can reach the rest, or no decision is lost on the way.
-
-    `merged` has the state of the minimized machine `least` for each of the machine's. A closed set
-    is one that the input never leaves, and `closed_set_names` gives −1 for a state in none.
-    `per_clock` gives a source's chances by [state, letter, next state].
+    A closed set is one that the input never leaves. Only the letters count that have a chance at
+    both ends of the case's range. `per_clock` gives those chances by [state, letter, next state].
     """
-    least, merged = minimized(machine)
-    if len(set(merged[machine.starts].tolist())) == 1:
-        return machine.start
-    moves = least.edges
-    for case in cases:
-        # A letter is possible if it has a chance at both ends of the case's range.
-        ends = (per_clock(case.source.corners[k], least.letters).sum(axis=(0, 2)) for k in (0, -1))
-        possible = np.flatnonzero(np.all(list(ends), axis=0))
-        sets = closed_set_names(least.tables[:, possible].reshape(least.states, -1))
-        if len(np.unique(sets[sets >= 0])) > 1:
-            return None
-    if replace(least, other_starts=()).reached().all():
-        return machine.start
-    if machine.period:  # no other state is known to begin a period
+    ends = (per_clock(case.source.corners[k], machine.letters).sum(axis=(0, 2)) for k in (0, -1))
+    possible = np.flatnonzero(np.all(list(ends), axis=0))
+    return closed_set_names(machine.tables[:, possible].reshape(machine.states, -1))
+
+
+def once_running(machine: Machine) -> Machine | None:
+    """Return the machine begun in a state that it keeps visiting, at the start of any period.
+
+    The result is None if those states lack a decision, as they do once an alarm has latched.
+    """
+    is_kept = closed_set_names(machine.edges) >= 0
+    if set(machine.decisions[is_kept]) != set(machine.decisions):
         return None
-    # If the closed sets still have every decision, the first state in one of them serves.
-    if set(least.decisions[closed_set_names(moves) >= 0]) == set(least.decisions):
-        return int((closed_set_names(machine.edges) >= 0).argmax())
-    return None
+    start = int(machine.tables[is_kept.argmax(), 0, 0, -1])
+    return replace(machine, start=start, other_starts=(), **{"phase": 0} if machine.period else {})  # type: ignore[arg-type]

@@ -22,6 +22,7 @@ class Scenario:
     - `merges_episodes`: two wrong episodes can look like one, but no more than two.
     - `caveat`: why it can show a miss, but no pass.
     - `can_be_replayed`: a bench that holds each sample, and reads as a step ends, sees the same.
+    - `knows_its_start`: if not, it is begun where it ends up, and has no figures from reset.
 
     As it is here, it stands for a core, whose `unpruned` machine is used as given and which has no
     fault of `clear`. The subclass for a user's module prunes the machine, and tries its reset and
@@ -39,6 +40,12 @@ class Scenario:
     merges_episodes: bool = False
     caveat: str | None = None
     can_be_replayed: bool = True
+    knows_its_start: bool = True
+
+    @property
+    def shows_x(self) -> bool:
+        """Whether the output is unknown for a while after power-up."""
+        return False
 
     @cached_property
     def machine(self) -> Machine:

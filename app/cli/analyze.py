@@ -77,8 +77,7 @@ def _show_output_times(analysis: "Analysis", output_times: "OutputTimes") -> Non
 
     A value that has no share of the time in the long run has None for its stay, and an empty cell.
     """
-    first = format_duration(output_times.log_first_change, analysis.rate)
-    first += " from reset, on average" if output_times.log_first_change < math.inf else ""
+    first = _from_reset(output_times.log_first_change, analysis.rate)
     fields = {"source": output_times.source, "first change": first, "states": analysis.states}
     show_fields(fields | dict(_settling_fields(analysis)))
     click.echo()
@@ -92,6 +91,11 @@ def _show_output_times(analysis: "Analysis", output_times: "OutputTimes") -> Non
             for value, (share, stay) in enumerate(zip(output_times.log_shares, stays, strict=True))
         ]
     )
+
+
+def _from_reset(log_samples: float | None, rate: float | None) -> str:
+    is_a_time = log_samples not in (None, math.inf)
+    return format_duration(log_samples, rate) + " from reset, on average" * is_a_time
 
 
 def _show_figures(analysis: "Analysis") -> None:
@@ -112,13 +116,14 @@ def _alarm_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
     among the cases whose decision is not 0.
     """
     times = zip(analysis.log_first_alarms, analysis.log.cases, strict=True)
-    true, false = max(log for log, case in times if case.decision), analysis.log_false_alarm_every
+    true = max((log for log, case in times if case.decision and log is not None), default=None)
+    false = analysis.log_false_alarm_every
     yield "output", "a pulse" if analysis.pulses else "a latched alarm"
     yield (
         f"false alarm {'every' if analysis.pulses else 'after'}",
         format_duration(false, analysis.rate),
     )
-    yield "true alarm after", format_duration(true, analysis.rate) + " from reset, on average"
+    yield "true alarm after", _from_reset(true, analysis.rate)
 
 
 def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
@@ -136,7 +141,9 @@ def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
             "after reset",
             f"a wrong episode before it settles, with a chance of {format_power(chance, 3)}",
         )
-    elif late := [each for each in figures.chains if each.settles_by_an_episode]:
+    elif late := [
+        each for each in figures.chains if analysis.knows_its_start and each.settles_by_an_episode
+    ]:
         first = format_duration(min(each.log_first_change for each in late), rate)
         yield "after reset", f"the first false alarm comes after {first}, no sooner than later ones"
     if analysis.log_limit is not None:

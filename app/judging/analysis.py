@@ -46,7 +46,7 @@ class OutputTimes(NamedTuple):
     """
 
     source: Source
-    log_first_change: float
+    log_first_change: float | None
     log_shares: list[float]
     log_stays: list[float | None]
 
@@ -56,7 +56,8 @@ class Analysis:
     """The figures of a decider. Times are in samples, and `log` has the logarithms behind them.
 
     Lists have an entry for each case, which is the worst within any range. `names` are those of the
-    decisions. `burst` is the same analysis for a bursty source.
+    decisions. `burst` is the same analysis for a bursty source. Unless it `knows_its_start`,
+    the figures from reset are None.
     """
 
     log: Figures = field(repr=False)
@@ -68,6 +69,7 @@ class Analysis:
     settling: Settling | None = field(default=None, repr=False)
     burst: "Analysis | None" = None
     pulses: bool = False
+    knows_its_start: bool = True
     remarks: tuple[str, ...] = ()
 
     @property
@@ -94,7 +96,7 @@ class Analysis:
     def false_start(self) -> Number | None:
         """The chance of a wrong episode before it settles, where it resets to the right
         decision."""
-        return None if self.log_false_start is None else number(self.log_false_start)
+        return number(self.log_false_start)
 
     @property
     def first_alarm(self) -> list[Number] | None:
@@ -111,7 +113,7 @@ class Analysis:
         """Under a single hypothesis, the mean time for which each value stays, if it keeps
         coming."""
         logs = self.output_times.log_stays if self.output_times else ()
-        return [None if log is None else number(log) for log in logs] or None
+        return list(map(number, logs)) or None
 
     @cached_property
     def output_times(self) -> OutputTimes | None:
@@ -136,7 +138,8 @@ class Analysis:
             else share + each.log_wrong_every
             for share, each in zip(shares, views, strict=True)
         ]
-        return OutputTimes(soonest.source, soonest.log_first_change, shares, stays)
+        first_change = soonest.log_first_change if self.knows_its_start else None
+        return OutputTimes(soonest.source, first_change, shares, stays)
 
     @property
     def toggles(self) -> Number:
@@ -146,7 +149,7 @@ class Analysis:
     @property
     def limit(self) -> Number | None:
         """The least error of any machine with as many states."""
-        return None if self.log_limit is None else number(self.log_limit)
+        return number(self.log_limit)
 
     @property
     def wrong_after(self) -> NDArray[np.float64] | None:
@@ -193,8 +196,10 @@ class Analysis:
         return min(log for log, case in pairs if case.decision == 0)
 
     @cached_property
-    def log_first_alarms(self) -> list[float]:
+    def log_first_alarms(self) -> list[Any]:
         """For each case, the mean time to the first alarm: the soonest false, or latest true."""
+        if not self.knows_its_start:
+            return [None] * len(self.log.cases)
         time = attrgetter("log_first_change")
         soonest, latest = self.log.worst(time, lowest=True), self.log.worst(time)
         return [
@@ -204,7 +209,7 @@ class Analysis:
     @cached_property
     def log_false_start(self) -> float | None:
         """The highest chance of a wrong episode after reset, in any case that has one."""
-        chances = [each.log_false_start for each in self.log.chains]
+        chances = [each.log_false_start for each in self.log.chains if self.knows_its_start]
         return max((log for log in chances if log is not None), default=None)
 
     @cached_property
@@ -285,8 +290,10 @@ class Analysis:
         return f"<Analysis of {self.states:,} states: error {error}, mean reaction {reaction}>"
 
 
-def number(log10: float) -> Number:
-    """Return 10^log10, as a Decimal where a float would turn into 0 or infinity."""
+def number(log10: float | None) -> Any:
+    """Return 10^log10, as a Decimal where a float would turn into 0 or infinity, or else None."""
+    if log10 is None:
+        return None
     if abs(log10) < 300 or math.isinf(log10):
         return float(f"{10**log10:.14g}")  # so that a whole number of samples comes back whole
     return Decimal(f"{10 ** (log10 % 1):.9g}e{math.floor(log10)}")
@@ -300,7 +307,7 @@ def for_json(log10: Any, as_log: bool = False) -> Any:
     """
     if isinstance(log10, list):
         return [for_json(each, as_log) for each in log10]
-    value = log10 if as_log or log10 is None else number(log10)
+    value = log10 if as_log else number(log10)
     return value if isinstance(value, float) and math.isfinite(value) else None
 
 

@@ -85,6 +85,7 @@ def analyze_subject(
             names=tuple(names) or tuple(f"H{k}" for k in range(len(cases))),
             rate=per_second,
             settling=None if samples is None else _settling(figures, machine, samples),
+            knows_its_start=scenario.knows_its_start,
             pulses=is_mostly_wrong and only_pulses(machine),
             **extras,
         )

@@ -15,6 +15,9 @@ from fewbits.spec.wiring import Wiring
 from fewbits.subjects.core import core_subject, require_fit
 from fewbits.subjects.subject import Conditions, Subject
 
+_ON_EVERY_CHANGE = "glitch", "bounce", "holds"
+"""The bounds that an unknown output could miss by changing, though no steady reading of it does."""
+
 
 def subject_for(asked: Requirement, core: Core) -> Subject:
     """Set `core` under the conditions of a requirement, or refuse it if it does not fit them.
@@ -69,7 +72,10 @@ def _in_scenario(result: Check, figures: Figures, scenario: Scenario) -> Check:
     scenario's `caveat` says why it can show a miss but no pass.
     """
     readings = tuple(_with_slack(each, figures, scenario) for each in result.readings)
-    result = replace(result, readings=readings, doubt=scenario.caveat)
+    doubt = scenario.caveat
+    if scenario.shows_x and any(each.bound.key in _ON_EVERY_CHANGE for each in readings):
+        doubt = "the output is unknown after power-up; give its registers a reset or initial values"
+    result = replace(result, readings=readings, doubt=doubt)
     for when, decision in scenario.resets():
         result = result.reset_to(decision, when)
     fault = scenario.clear_fault()

@@ -69,7 +69,7 @@ class ModuleReplay:
     def decision(self) -> int:
         """The output now, with valid high and a sample of 0, or else 0 if it is unknown."""
         _, outputs = self._wired.circuit.step(self._state, self._wired.inputs(Drive()))
-        return 0 if UNKNOWN in outputs else int(self._wired.decisions(outputs)[0])
+        return int(self._wired.decisions(outputs)[0])
 
     def feed(self, chunks: Iterable[Columns]) -> Iterator[tuple[Columns, Columns]]:
         """Yield each chunk of inputs with its decisions.

@@ -14,8 +14,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from fewbits.exact.figures import Figures
-from fewbits.exact.power_up import representative_start
+from fewbits.exact.power_up import fates, once_running
 from fewbits.exact.scenario import Scenario
 from fewbits.requirements.module import chances_of
 from fewbits.spec.cases import Case
@@ -98,21 +100,26 @@ class ModuleSubject(Subject):
 
     @cached_property
     def nominal(self) -> ModuleScenario:
-        """The first scenario, with one start in place of all that unset registers allow.
+        """The first scenario, which `analyze` takes, from every start that unset registers allow.
 
-        This is the scenario that `analyze` takes. `unpruned` is its machine with every start, and
-        `representative_start` finds a state whose figures hold from each of those, if there is one.
+        The long run must be the same from all of them. If they do not even begin with the same
+        decision, figures from reset would mean nothing, and it is begun where it ends up.
         """
-        scenario = self.scenarios.first
+        scenario, cases = self.scenarios.first, self.conditions.cases
         if not (unset := scenario.extraction.running.unset):
             return scenario
-        start = representative_start(scenario.unpruned, self.conditions.cases)
-        if start is None:
-            raise InputError(
-                f"there is no reset or initial value for {', '.join(unset)}, "
-                "and the figures depend on what is there at power-up"
-            )
-        return replace(scenario, unpruned=replace(scenario.unpruned, start=start, other_starts=()))
+        least = scenario.least
+        if len(set(least.starts)) == 1 and not scenario.shows_x:
+            return scenario
+        if all(len(set(fates(least, case)) - {-1}) == 1 for case in cases):
+            if np.ptp(least.decisions[least.starts]) == 0 and not scenario.shows_x:
+                return scenario
+            if running := once_running(scenario.machine):
+                return replace(scenario, unpruned=running, knows_its_start=False)
+        raise InputError(
+            f"there is no reset or initial value for {', '.join(unset)}, "
+            "and the figures depend on what is there at power-up"
+        )
 
     @property
     def bits(self) -> int:
@@ -137,13 +144,25 @@ class ModuleSubject(Subject):
             raise InputError(
                 f"the requirement has latch = true, and with {scenario} the module's alarm can fall"
             )
+        if scenario.shows_x:
+            self._require_known_in_the_end(cases or self.conditions.cases)
         return super().figures(scenario, cases, **options)
+
+    def _require_known_in_the_end(self, cases: Sequence[Case]) -> None:
+        """Refuse an output that can stay x for good in one of the `cases`."""
+        running = self.scenarios.first.extraction.running
+        for case in cases:
+            if running.found.graph.shows_x[fates(running.machine, case) >= 0].any():
+                raise InputError(
+                    f"under {case.source} nothing gives {', '.join(running.unset)} a known value; "
+                    "give it a reset or an initial value"
+                )
 
     def notes(self, figures: Figures) -> Iterator[str]:
         """Yield notes on how the module was read, which do not depend on the `figures`.
 
         They are on any cut, any VHDL, its latches, the counter that was taken for its timer, an
-        output that never changes, its reset, and when its output is read.
+        output that never changes, its start values and reset, and when its output is read.
         """
         found = self.scenarios.first.extraction
         if cut := ", ".join(pin.name for pin in self.pins.cut):
@@ -154,6 +173,11 @@ class ModuleSubject(Subject):
             yield f"The timer is {' with '.join(timer)}, at its full length."
         if found.outputs.max() == found.outputs.min():
             yield "The output never changes. An active-low reset or enable takes a leading !."
+        if unset := ", ".join(found.running.unset):
+            yield (
+                f"There is no reset or initial value for {unset}. Figures from reset can depend on "
+                "that, and are the worst over its values, or else left out."
+            )
         if self.wired.reset_needs_valid:
             yield "Some registers are reset only while valid is high, so it was high during reset."
         if found.reads_early:
@@ -176,7 +200,7 @@ class ModuleSubject(Subject):
         )
 
     def assumptions(self) -> Iterator[str]:
-        """Say what the nominal scenario takes for granted on ticks, gaps and unset registers."""
+        """Say what the nominal scenario takes for granted on ticks and gaps."""
         scenario = self.nominal
         if scenario.tick:
             yield f"{self.pins.tick_port.name} comes on the last of every {scenario.tick:,} clocks."
@@ -194,11 +218,6 @@ class ModuleSubject(Subject):
                 "The state also moves while valid is low, or the output does; the figures take a "
                 "sample every clock. Give --clock-rate if there are gaps."
             )
-        if unset := scenario.extraction.running.unset:
-            yield (
-                f"There is no reset or initial value for {', '.join(unset)}. From every "
-                "value the module ends up in the same states, and the figures are for those."
-            )
 
     def remedy(self) -> str:
         """Say what would decide between scenarios that disagree.
@@ -209,7 +228,8 @@ class ModuleSubject(Subject):
         raises. Otherwise the scenarios differ only in a period's place or rounding.
         """
         if not self._has_open_gaps:
-            return super().remedy()
+            unset = ", ".join(self.scenarios.first.extraction.running.unset)
+            return f"give {unset} a reset or an initial value" if unset else super().remedy()
         gaps, valid = self.scenarios.gaps, self.pins.valid.name
         if moving := ", ".join(gaps.moving_after(MOST_IDLE_CLOCKS)):
             raise InputError(

@@ -1,6 +1,7 @@
 """`fewbits audit`: all that can be said of a module without a requirement."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from fewbits.designs.audited import Audit
@@ -69,6 +70,10 @@ def audit(
     # Traps are sought for each decision, and a single hypothesis still has two.
     is_large = not scenario.machine.period and scenario.machine.moves.size > _MOST_UNMERGED_MOVES
     findings = structure(scenario.analyzable if is_large else scenario.machine, max(len(cases), 2))
+    if not scenario.knows_its_start:
+        findings = replace(
+            findings, fewest_to_flip=replace(findings.fewest_to_flip, from_reset=None)
+        )
     # The first entry is the decision after power-up, and any other that after a later reset.
     (_, at_power_up), *running = scenario.resets()
     return Audit(

@@ -89,18 +89,18 @@ def extract(
     new start turns up.
 
     `step` says which clocks make one step of the machine. Beyond `whole_up_to` states, a long
-    counter is set aside as a timer. A decision that is x at power-up counts as 0.
+    counter is set aside as a timer.
     """
     _require_no_race(wired)
     running = Running(wired, np.array([wired.power_up, *also]), step, whole_up_to)
     if not wired.outlives_reset.any():
         return Extraction(running, None)
     _, (at_power_up,) = wired.circuit.step(wired.power_up, wired.inputs(Drive()))
-    first = 0 if UNKNOWN in at_power_up else wired.decisions(at_power_up)
+    first = wired.decisions(at_power_up)
     while True:
         states, is_start = _after_reset(running)
         _, outputs = wired.circuit.step(states, wired.inputs(Drive()))
-        if UNKNOWN in outputs:
+        if UNKNOWN in outputs and not running.found.graph.shows_x.any():
             raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
         decisions = wired.decisions(outputs)
         starts, _ = distinct(np.vstack([running.starts, states[is_start & (decisions == first)]]))

@@ -28,7 +28,7 @@ from fewbits.verify.extract.rewiring import at_the_front, holding, with_strobe, 
 from fewbits.verify.extract.roles import Drive
 from fewbits.verify.extract.search import MAX_STATES, UnknownOutputError
 from fewbits.verify.extract.shift_registers import merged
-from fewbits.verify.extract.states import MAX_UNKNOWN_BITS, States, find_states
+from fewbits.verify.extract.states import States, find_states
 from fewbits.verify.extract.stretches import TimedGraph
 from fewbits.verify.extract.wired import Wired
 from fewbits.verify.extract.words import require_symmetric
@@ -103,7 +103,7 @@ class Running:
                 core.circuit, core.starts, core.inputs, self.wired.netlist, self.whole_up_to
             )
         except UnknownOutputError as error:
-            raise InputError(self._explain(error.state)) from None
+            raise InputError(self._explain(error)) from None
 
     @cached_property
     def outputs(self) -> NDArray[np.uint8]:
@@ -161,7 +161,7 @@ class Running:
     @property
     def unset(self) -> list[str]:
         """The registers without a start value, if that matters."""
-        return self._unknown_in(self._core.starts[0]) if self.found.tried_every_value else []
+        return self._without_start_value if self.found.start_matters or self._core.merged else []
 
     def widened(self, states: Trits, symbol: int = 0) -> Trits:
         """Turn `states` of the graph into states of all the module's registers.
@@ -262,23 +262,27 @@ class Running:
             frozenset(whole.circuit.registers) - {*circuit.registers},
         )
 
-    def _explain(self, state: Trits) -> str:
-        """Say why the decision can be x in `state`.
+    def _explain(self, error: UnknownOutputError) -> str:
+        """Say why the decision can be x.
 
         It blames the first that applies: an undriven net, more unset bits than can be tried, or
         else an x in the source.
         """
         netlist, decision = self.wired.netlist, self.wired.pins.decision
         undriven = netlist.names_of(filter(netlist.is_undriven, netlist.cone(decision.bits)))
-        start = self._core.starts[0]
+        unknown = netlist.names_of(compress(self._core.circuit.registers, error.state == UNKNOWN))
         if undriven:
             cause = f"nothing drives {', '.join(undriven)}"
-        elif np.count_nonzero(start == UNKNOWN) > MAX_UNKNOWN_BITS:
-            cause = f"there is no reset or initial value for {', '.join(self._unknown_in(start))}"
+        elif error.may_be_unset:
+            cause = f"there is no reset or initial value for {', '.join(self._without_start_value)}"
         else:
-            through = ", ".join(self._unknown_in(state)) or "it"
-            cause = f"an x or an index out of range reaches {through}"
+            cause = f"an x or an index out of range reaches {', '.join(unknown) or 'it'}"
         return f"{decision.name} of {netlist.top} can be x: {cause}"
 
-    def _unknown_in(self, state: Trits) -> list[str]:
-        return self.wired.netlist.names_of(compress(self._core.circuit.registers, state == UNKNOWN))
+    @property
+    def _without_start_value(self) -> list[str]:
+        """The names of the registers that are x at power-up, and are still part of the search."""
+        unknown = set(compress(self.wired.circuit.registers, self.starts[0] == UNKNOWN))
+        return self.wired.netlist.names_of(
+            unknown & {*self._core.circuit.registers, *self._core.merged}
+        )

@@ -49,6 +49,15 @@ class ModuleScenario(Scenario):
 
     extraction: Extraction
 
+    @property
+    def shows_x(self) -> bool:
+        """Whether the output is x for a while, since too many registers lack a start value."""
+        return bool(self.extraction.running.found.graph.shows_x.any())
+
+    def __str__(self) -> str:
+        x_as = f", and an unknown output read as {self.extraction.running.wired.x_as},"
+        return super().__str__() + x_as * self.shows_x
+
     @cached_property
     def machine(self) -> Machine:
         """The machine with only the states that it can reach."""
@@ -105,6 +114,17 @@ class Scenarios:
     whole_up_to: int
 
     def __iter__(self) -> Iterator[ModuleScenario]:
+        """Yield the scenario of each timing, and where the output is x, of each reading of that.
+
+        Reading it as right throughout is the best that can be, and as wrong the worst.
+        """
+        yield from self._timings()
+        wired = self.wired
+        for x_as in range(1, max(self.first.machine.decisions.max() + 1, 2) * self.first.shows_x):
+            other = replace(self, wired=Wired(wired.netlist, wired.pins, x_as))
+            yield from (replace(each, rounded=True) for each in other._timings())
+
+    def _timings(self) -> Iterator[ModuleScenario]:
         """Yield the scenarios for each rounding of the clocks to a sample and to a tick.
 
         Without a clock rate, each gap up to the longest that matters follows.

@@ -29,13 +29,21 @@ class Graph:
     moves: NDArray[np.int32]
     outputs: Trits
 
+    @property
+    def shows_x(self) -> NDArray[np.bool_]:
+        """For each state, whether an output can be x in it."""
+        return np.asarray((self.outputs == UNKNOWN).any(axis=(1, 2)))
+
 
 class UnknownOutputError(InputError):
-    """An output is x while the registers hold `state`."""
+    """An output is x while the registers hold `state`.
 
-    def __init__(self, state: Trits) -> None:
+    If that `may_be_unset`, the x can come from a start value that was not tried.
+    """
+
+    def __init__(self, state: Trits, may_be_unset: bool = False) -> None:
         super().__init__("an output is x")
-        self.state = state
+        self.state, self.may_be_unset = state, may_be_unset
 
 
 class TooManyStatesError(InputError):

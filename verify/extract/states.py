@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewbits.exact.paths import closed_set_names
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.candidates import candidates
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, all_codes, distinct
@@ -39,12 +40,12 @@ class States(NamedTuple):
     """The reachable states, as a `graph`.
 
     `counter` has the positions of the registers that were set aside as a timer. With
-    `tried_every_value`, a register without an initial value mattered, and each of its values became
-    a start.
+    `start_matters`, a register without an initial value reaches the output. Each of its values
+    then became a start, or if those are too many, the output is x for a while.
     """
 
     graph: Graph
-    tried_every_value: bool = False
+    start_matters: bool = False
     counter: tuple[int, ...] = ()
 
 
@@ -76,7 +77,7 @@ def find_states(
         return whole(whole_up_to if 1 << count <= whole_up_to else min(whole_up_to, FEW_STATES))
     obstacles, words = [], netlist.words(circuit.registers)
     for bits, stepping in candidates(circuit, words):
-        if UNKNOWN in starts[0, bits]:
+        if UNKNOWN in starts[0, bits] and not stepping:
             obstacles.append(f"there is no reset or initial value for {', '.join(names(bits))}")
             continue
         name = f"the register {' with '.join(names(bits))}" if names(bits) else "the tick"
@@ -108,27 +109,32 @@ def find_states(
             if whole_up_to > FEW_STATES and timed.graph.lengths.sum() <= 2 * whole_up_to:
                 with suppress(TooManyStatesError):
                     return whole(whole_up_to)
-            return States(timed.graph, timed.tried_every_value, bits)
+            return States(timed.graph, timed.start_matters, bits)
     try:
         return whole(MAX_STATES)
     except TooManyStatesError as error:
         raise InputError("; ".join([str(error), *obstacles[:1]])) from None
 
 
-def _from_every_start(search: Callable[[Trits], Graph], starts: Trits, most_unknown: int) -> States:
+def _from_every_start(search: Callable[..., Graph], starts: Trits, most_unknown: int) -> States:
     """Run `search` with the unknown bits of `starts` as x, or else for all their values.
 
     The values are tried if the x reaches an output, and they add fewer than 2^most_unknown starts.
-    If they add more, or none since the x has another cause, the error stands.
+    If they add more, the outputs may be x at first, but must be known in every closed set.
     """
     further_starts = sum(2**unknown - 1 for unknown in (starts == UNKNOWN).sum(axis=1).tolist())
     try:
         return States(search(starts))
     except UnknownOutputError:
-        if not 0 < further_starts < 1 << most_unknown:
+        if not further_starts:
             raise
-    every_start, _ = distinct(np.vstack(list(map(_every_value, starts))))
-    return States(search(every_start), tried_every_value=True)
+    if further_starts < 1 << most_unknown:
+        every_start, _ = distinct(np.vstack(list(map(_every_value, starts))))
+        return States(search(every_start), start_matters=True)
+    graph = search(starts, keeps_x=True)
+    for state in graph.states[graph.shows_x & (closed_set_names(graph.moves) >= 0)][:1]:
+        raise UnknownOutputError(state, may_be_unset=True)
+    return States(graph, start_matters=True)
 
 
 def _every_value(state: Trits) -> Trits:

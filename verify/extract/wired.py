@@ -19,14 +19,17 @@ from fewbits.verify.extract.roles import Drive, Pins
 
 
 class Wired:
-    """The gates behind a module's decision, as a `circuit` whose inputs are those of `Drive`."""
+    """The gates behind a module's decision, as a `circuit` whose inputs are those of `Drive`.
 
-    def __init__(self, netlist: Netlist, pins: Pins) -> None:
+    An output that is x is read as the decision `x_as`.
+    """
+
+    def __init__(self, netlist: Netlist, pins: Pins, x_as: int = 0) -> None:
         """Lower the gates behind the decision, with the inputs that the user set held constant.
 
         The other inputs come in the order of `pins.driven`, and any drive serves to list them.
         """
-        self.netlist, self.pins = netlist.cut(pins.cut_bits), pins
+        self.netlist, self.pins, self.x_as = netlist.cut(pins.cut_bits), pins, x_as
         self.circuit: Circuit = lower(
             self.netlist,
             clock=next(iter(pins.clock.bits), None),
@@ -47,7 +50,8 @@ class Wired:
     def decisions(self, outputs: Trits) -> NDArray[np.uint8]:
         """Read the number of a decision from the last axis of `outputs`."""
         # `level(0)` is all ones for an active-low output, so this undoes the inversion.
-        return (numbers(outputs) ^ self.pins.decision.level(0)).astype(np.uint8)
+        known = numbers(outputs) ^ self.pins.decision.level(0)
+        return np.where((outputs == UNKNOWN).any(axis=-1), self.x_as, known).astype(np.uint8)
 
     def held(self, states: Trits, drive: Drive, clocks: int) -> Trits:
         """Step each of `states` through so many `clocks` of the same inputs."""
