@@ -27,7 +27,6 @@ COMPARISONS: dict[str, Callable[[int, int], bool]] = {
 }  # fmt: skip
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _GATES = {"and": python.and_, "or": python.or_, "xor": python.xor}
-_ARITHMETIC = {"+": python.add, "-": python.sub, "*": python.mul}
 
 
 def number(value: int, width: int) -> Number:
@@ -106,11 +105,9 @@ def gate(operator: str, *operands: Expression) -> Expression:
 def arithmetic(operator: str, left: Expression, right: Expression) -> Expression:
     """Return the sum, difference or product of two operands, which is as wide as they are.
 
-    Constants are folded, arithmetic on one bit becomes a gate, and a neutral 0 or 1 is dropped.
+    Arithmetic on one bit becomes a gate, and a neutral 0 or 1 is dropped.
     """
     width = left.width
-    if isinstance(left, Number) and isinstance(right, Number):
-        return number(_ARITHMETIC[operator](left.value, right.value), width)
     if width == 1:
         return gate("and" if operator == "*" else "xor", left, right)
     neutral = Number(int(operator == "*"), width)
@@ -124,20 +121,18 @@ def arithmetic(operator: str, left: Expression, right: Expression) -> Expression
 def compare(operator: str, left: Expression, right: Expression) -> Expression:
     """Return an unsigned comparison of two operands of one width.
 
-    A constant is moved to the right. If the answer is the same for 0, for that constant and for the
-    highest value, it is the same for all, and is folded. One bit against a constant is that bit or
-    its inverse.
+    With a constant on the right, the answer may be the same for 0, for that constant and for the
+    highest value. Then it is the same for all, and is folded. One bit against a constant is that
+    bit or its inverse.
     """
     if isinstance(right, Number):
         # Lint objects to a comparison that the widths alone decide.
-        test, top = COMPARISONS[operator], (1 << left.width) - 1
-        cases = [left.value] if isinstance(left, Number) else [0, right.value, top]
-        if len(answers := {test(case, right.value) for case in cases}) == 1:
-            return Number(int(answers.pop()), 1)
+        cases = 0, right.value, (1 << left.width) - 1
+        at_zero, at_constant, at_top = (COMPARISONS[operator](it, right.value) for it in cases)
+        if at_zero == at_constant == at_top:
+            return HIGH if at_top else LOW
         if left.width == 1:
-            return left if test(1, right.value) else invert(left)
-    elif isinstance(left, Number):
-        return compare(operator.translate(str.maketrans("<>", "><")), right, left)
+            return left if at_top else invert(left)
     return Operation(operator, (left, right), 1)
 
 

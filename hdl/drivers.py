@@ -6,7 +6,6 @@ printers fail if they change.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Elaboratable, Fragment, Signal, Value
@@ -100,15 +99,16 @@ class Drivers:
         elif type(fragment) is not Fragment or set(fragment.statements) - {"comb", "sync"}:
             raise NotImplementedError("only logic and memories on one clock can be printed")
         for domain, statements in fragment.statements.items():
-            targets = list(_all_pieces(statements))
-            for key, signal in {id(piece.signal): piece.signal for piece in targets}.items():
-                if key in self.scopes:
+            for signal in statements._lhs_signals():
+                if (key := id(signal)) in self.scopes:
                     raise NotImplementedError(f"{signal.name} has drivers in several places")
                 self.scopes[key] = scope
                 if domain == "sync":
                     self.registers[key] = signal
                 else:
-                    self.combinational[key] = _value_of(signal, statements, targets)
+                    self.combinational[key] = _value_after(
+                        statements, signal, Const(signal.init, len(signal))
+                    )
             if domain == "sync":
                 self.clocked.append((scope, statements))
         # A submodule without a name adds nothing to the scope.
@@ -120,8 +120,7 @@ def pieces(assign: Assign) -> Iterator[Piece]:
     """Split an assignment into one for each signal on its left."""
     start = 0
     for signal, low, high in _signals_in(assign.lhs, 0, len(assign.lhs)):
-        if low < high:
-            yield Piece(signal, low, high, assign.rhs, start)
+        yield Piece(signal, low, high, assign.rhs, start)
         start += high - low
 
 
@@ -142,51 +141,21 @@ def _signals_in(target: Value, low: int, high: int) -> Iterator[tuple[Signal, in
             raise NotImplementedError(f"an assignment to {target!r:.60} cannot be printed")
 
 
-def _all_pieces(statements: Sequence[Statement]) -> Iterator[Piece]:
-    """Yield the pieces of every assignment in `statements`, under any condition.
+def _value_after(statements: Sequence[Statement], signal: Signal, value: Value) -> Value:
+    """Return what `signal` is once `statements` have run, if it was `value` before.
 
-    Any other statement is a switch, each of whose cases is its patterns, its body and its place in
-    the source.
+    An assignment replaces some of its bits. Any other statement is a switch, which becomes a choice
+    whose default is the value so far. Each case is its patterns, its body and its place in the
+    source.
     """
     for statement in statements:
         if isinstance(statement, Assign):
-            yield from pieces(statement)
-        else:
-            for _, body, _ in statement.cases:
-                yield from _all_pieces(body)
-
-
-def _value_of(signal: Signal, statements: Sequence[Statement], targets: list[Piece]) -> Value:
-    """Return one expression for all that `statements` do to `signal`, so that it can be a wire.
-
-    The signal is cut at both ends of every assignment to it, so that each covers a segment wholly
-    or not at all. A segment starts as its initial value. An assignment replaces it, and a switch
-    becomes a choice whose default is the value so far.
-    """
-
-    def after(statements: Sequence[Statement], value: Value, low: int, high: int) -> Value:
-        """Return bits `low` to `high` once `statements` have run, if they were `value` before."""
-        for statement in statements:
-            own = (piece for piece in _all_pieces([statement]) if piece.signal is signal)
-            if isinstance(statement, Assign):
-                for piece in own:
-                    if piece.low <= low < piece.high:
-                        value = _cut(piece.value, piece.start + low - piece.low, high - low)
-            elif any(own):
-                cases = [(test, after(body, value, low, high)) for test, body, _ in statement.cases]
-                value = SwitchValue(statement.test, [*cases, (None, value)])
-        return value
-
-    cuts = {end for each in targets if each.signal is signal for end in (each.low, each.high)}
-    return Cat(
-        after(statements, Const(signal.init, len(signal))[low:high], low, high)
-        for low, high in pairwise(sorted({0, len(signal), *cuts}))
-    )
-
-
-def _cut(value: Value, start: int, width: int) -> Value:
-    """Return `width` bits of `value` from `start` up, with its sign past its top."""
-    if len(value) < start + width:
-        # The OR only widens it, as Amaranth extends an operand by its sign.
-        value = value | Const(0, start + width)
-    return value[start : start + width]
+            for target, low, high, source, start in pieces(statement):
+                if target is signal:
+                    # The OR only widens the source, as Amaranth extends an operand by its sign.
+                    stop = start + high - low
+                    value = Cat(value[:low], (source | Const(0, stop))[start:stop], value[high:])
+        elif signal in statement._lhs_signals():
+            cases = [(test, _value_after(body, signal, value)) for test, body, _ in statement.cases]
+            value = SwitchValue(statement.test, [*cases, (None, value)])
+    return value

@@ -20,7 +20,7 @@ from amaranth.lib import wiring
 
 from fewbits.hdl import build, drivers
 from fewbits.hdl.drivers import Drivers, Ram, Scope, pieces
-from fewbits.hdl.names import RESERVED
+from fewbits.hdl.names import is_reserved
 from fewbits.hdl.ports import flat_ports
 from fewbits.hdl.tree import (
     Assign,
@@ -95,7 +95,7 @@ class _Flattener(Translator):
         self.sized: dict[Hashable, Net] = {}
         self._nets: dict[Net, int] = {}  # with the serial number of its label
         self._known: dict[int, Expression] = {}
-        self._taken = {self._name.lower(), *RESERVED, *self._ports}
+        self._taken = {self._name.lower(), *self._ports}
         ports = {
             self._port(name, flow, Value.cast(value)): value
             for name, (flow, value) in self._ports.items()
@@ -258,15 +258,12 @@ class _Flattener(Translator):
     def _memory(self, memory: Ram) -> Iterator[Statement]:
         """Declare a memory, and yield its read and its write.
 
-        It is `swept`: its owner clears it, so it and its read register get no initial values.
-
-        The attribute of that name is only this project's mark, and is not printed. If the memory
+        Its owner clears it, so it and its read register get no initial values. If the memory
         `is_transparent`, a read of the address that is being written gives the new data.
         """
         path, depth, attributes, read, write, is_transparent = memory
         net = self._net(Label(path[-1]), "memory", len(read.data))
-        net.depth = depth
-        net.attributes = {key: value for key, value in attributes.items() if key != "swept"}
+        net.depth, net.attributes = depth, attributes
         enable, data, read_at, write_at = map(
             self.whole, (write.enable, write.data, read.address, write.address)
         )
@@ -293,12 +290,14 @@ class _Flattener(Translator):
         else a number.
         """
         stem = "_".join([*self._scope, label.name.replace("__", "_").strip("_$")])
-        in_case = str.upper if kind in ("constant", "parameter") else str.lower
         suffix = {"register": "reg", "wire": "now"}.get(kind, "value")
         choices = chain([stem, f"{stem}_{suffix}"], (f"{stem}_{number}" for number in count(2)))
-        free = next(choice for choice in choices if choice.lower() not in self._taken)
-        self._taken.add(free.lower())
-        net = Net(in_case(free), kind, width, label.meaning)
+        free = next(
+            it for it in map(str.lower, choices) if not (it in self._taken or is_reserved(it))
+        )
+        self._taken.add(free)
+        name = free.upper() if kind in ("constant", "parameter") else free
+        net = Net(name, kind, width, label.meaning)
         self._nets[net] = label.serial
         return net
 

@@ -112,5 +112,5 @@ def operator_of(value: Expression) -> str:
 
 
 def _operator_group(operator: str) -> str:
-    """Return "comparison" for any comparison, signed or not, and any other operator as it is."""
-    return "comparison" if operator.removeprefix("signed") in build.COMPARISONS else operator
+    """Return "comparison" for any comparison, and any other operator as it is."""
+    return "comparison" if operator in build.COMPARISONS else operator

@@ -42,7 +42,8 @@ class Operation:
     | `operator` | Operands |
     |---|---|
     | `not and or xor + - * negate` | |
-    | `== != < <= > >=`, also after `signed` | Two of one width, for a result of one bit |
+    | `== != < <= > >=` | Two of one width, for a result of one bit |
+    | `signed` | One, which the comparison above it is to take as a signed number |
     | `at_least` | The same: `>=` a constant, which should not become a carry chain |
     | `any all` | One of any width, for a result of one bit |
     | `choose` | A condition and its result, any number of times, and then the default |

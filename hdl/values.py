@@ -152,15 +152,15 @@ class Translator(ABC):
     def _comparison(self, operator: str, left: Value, right: Value) -> Expression:
         """Return a comparison at a width that holds both operands.
 
-        It is signed only if an operand is, and the order matters.
+        It is signed only if an operand is, and the order matters. VHDL has no signed single bit, so
+        then the width is at least 2.
         """
         shape = (left | right).shape()  # It holds both.
-        first, second = (self.bits(each, 0, shape.width) for each in (left, right))
         if not shape.signed or operator in ("==", "!="):
-            return build.compare(operator, first, second)
-        if shape.width == 1:  # a set bit is -1
-            return build.compare(operator, second, first)
-        return Operation(f"signed{operator}", (first, second), 1)
+            return build.compare(operator, *(self.bits(it, 0, shape.width) for it in (left, right)))
+        width = max(shape.width, 2)
+        signed = (Operation("signed", (self.bits(it, 0, width),), width) for it in (left, right))
+        return build.compare(operator, *signed)
 
     def _at_least(self, value: Value, bound: Const) -> Expression:
         """Return the plainest `value >= bound` that Yosys makes of LUTs, with no carry chain.

@@ -27,9 +27,8 @@ from fewbits.hdl.tree import (
     Statement,
 )
 
-_BITWISE = {"not": "~", "and": "&", "or": "|", "xor": "^", "negate": "-"}
+_BITWISE = {"not": "~", "and": "&", "or": "|", "xor": "^", "negate": "-", "any": "|", "all": "&"}
 _LOGICAL = _BITWISE | {"not": "!", "and": "&&", "or": "||"}
-_REDUCTIONS = {"any": "|", "all": "&"}
 _WIDEST_BINARY = 32
 _WIDEST_DECIMAL = 64
 _WIDEST_LITERAL = 256
@@ -88,14 +87,38 @@ class Verilog(Syntax):
         return layout.text([*self._interface(), *indented(body), "endmodule"])
 
     def expression(self, value: Expression) -> str:
-        """Print an expression, without brackets around it."""
+        """Print an expression, without brackets around it.
+
+        Operands are bracketed as `operand` decides. A concatenation is reversed, since Verilog puts
+        the highest part first.
+
+        The address of a memory with one entry has no bits, and is printed as 0. One function
+        `at_least` serves all its calls, so their operands are padded to its width.
+        """
         match value:
             case Number():
                 return literal(value)
             case NetBits(net, low, width):
-                places = f"{low + width - 1}:{low}" if width > 1 else low
-                return net.name if value.whole else f"{net.name}[{places}]"
-        return self._operation(value)
+                return net.name + ("" if value.whole else bit_slice(low, width))
+            case Operation("not" | "negate" | "any" | "all" as operator, (operand,)):
+                text = self.operand(operand, operator)
+                # Two prefix operators in a row could read as another, such as `~&` or `--`.
+                return _symbol(value) + (f"({text})" if text[0] in "~!&|-" else text)
+            case Operation("signed", (operand,)):
+                return f"$signed({self.expression(operand)})"
+            case Operation("choose", operands):
+                template = "{} ? {} : " * (len(operands) // 2) + "{}"
+                return template.format(*(self.operand(each, "choose") for each in operands))
+            case Operation("join", parts):
+                return f"{{{', '.join(map(self.expression, reversed(parts)))}}}"
+            case Operation("repeat", (bit,), count):
+                return f"{{{count}{{{self.expression(bit)}}}}}"
+            case Operation("index", (table, index)):
+                return f"{self.expression(table)}[{self.expression(index) if index.width else 0}]"
+            case Operation("at_least", operands):
+                padded = (self.expression(_padded(each, self._compared_width)) for each in operands)
+                return f"at_least({', '.join(padded)})"
+        return f" {_symbol(value)} ".join(self.operand(it, value.operator) for it in value.operands)
 
     def statement(self, statement: Statement) -> list[str]:
         """Return the lines of a statement. A short if has one for each branch, with no `begin`.
@@ -112,41 +135,6 @@ class Verilog(Syntax):
             test = "" if condition == build.HIGH else f"if ({self.expression(condition)}) "
             lines.append(("else " if lines else "") + test + self.assignment(body[0]))
         return lines if max(map(len, lines)) <= layout.BRIEF else super().statement(statement)
-
-    def _operation(self, value: Operation) -> str:
-        """Print an operation, with the logical operators for one bit and the bitwise ones for more.
-
-        Operands are bracketed as `operand` decides. A concatenation is reversed, since Verilog puts
-        the highest part first.
-
-        The address of a memory with one entry has no bits, and is printed as 0. One function
-        `at_least` serves all its calls, so their operands are padded to its width.
-        """
-        operator, operands = value.operator, value.operands
-        symbol = (_LOGICAL if value.width == 1 else _BITWISE).get(operator, operator)
-        match operator:
-            case "not" | "negate" | "any" | "all":
-                operand = self.operand(operands[0], operator)
-                # Two prefix operators in a row could read as another, such as `~&` or `--`.
-                operand = f"({operand})" if operand[0] in "~!&|-" else operand
-                return _REDUCTIONS.get(operator, symbol) + operand
-            case "choose":
-                template = "{} ? {} : " * (len(operands) // 2) + "{}"
-                return template.format(*(self.operand(each, operator) for each in operands))
-            case "join":
-                return f"{{{', '.join(map(self.expression, reversed(operands)))}}}"
-            case "repeat":
-                return f"{{{value.width}{{{self.expression(operands[0])}}}}}"
-            case "index":
-                index = self.expression(operands[1]) if operands[1].width else 0
-                return f"{self.expression(operands[0])}[{index}]"
-            case "at_least":
-                padded = (self.expression(_padded(each, self._compared_width)) for each in operands)
-                return f"at_least({', '.join(padded)})"
-            case _ if operator.startswith("signed"):
-                left, right = map(self.expression, operands)
-                return f"$signed({left}) {operator.removeprefix('signed')} $signed({right})"
-        return f" {symbol} ".join(self.operand(each, operator) for each in operands)
 
     def _interface(self) -> list[str]:
         """Print the module's heading, with any parameters and then the ports."""
@@ -237,6 +225,16 @@ class Verilog(Syntax):
             return []
         listed = ", ".join(map(self.expression, unread))
         return ["// Nothing needs these bits.", f"wire unused = &{{1'b0, {listed}}};"]
+
+
+def _symbol(value: Operation) -> str:
+    """Print an operator: the logical one for a single bit, and the bitwise one for more."""
+    return (_LOGICAL if value.width == 1 else _BITWISE).get(value.operator, value.operator)
+
+
+def bit_slice(low: int, width: int) -> str:
+    """Print the selection of `width` bits from `low` up."""
+    return f"[{low + width - 1}:{low}]" if width > 1 else f"[{low}]"
 
 
 def bit_range(width: int) -> str:

@@ -32,6 +32,7 @@ from fewbits.hdl.tree import (
 
 _RELATIONS = {"==": "=", "!=": "/=", "at_least": ">="}
 _GATES = ("and", "or", "xor")
+_PORTS = ("input", "output")
 _INTEGER_BITS = 31
 _DIGITS_IN_A_STRING = 64
 
@@ -105,16 +106,49 @@ class Vhdl(Syntax):
         )
 
     def expression(self, value: Expression) -> str:
-        """Print a `std_logic` or an `unsigned`, without brackets around it."""
+        """Print a `std_logic` or an `unsigned`, without brackets around it.
+
+        VHDL-93 has no conditional expression, so a choice becomes nested calls of `choose`. A
+        comparison or a reduction is a `boolean`, which `to_std_logic` converts. Both functions are
+        noted, for `text` to declare.
+        """
         match value:
             case Number():
                 return literal(value)
             case NetBits(net, low, width):
                 text = self._name(net) + ("" if value.whole else bit_slice(low, width))
-                return (
-                    f"unsigned({text})" if net.kind in ("input", "output") and width > 1 else text
+                return f"unsigned({text})" if net.kind in _PORTS and width > 1 else text
+            case Operation("not", (operand,)):
+                return f"not {self.operand(operand, 'not')}"
+            case Operation("signed", (operand,)):
+                return f"signed({self.expression(operand)})"
+            case Operation("negate", (operand,)):
+                return f"unsigned(-signed({self.expression(operand)}))"
+            case Operation(operator, operands) if operator in _GATES:
+                return f" {operator} ".join(self.operand(each, operator) for each in operands)
+            case Operation("choose", _, width):
+                self._functions.add(_CHOOSE_VECTOR if width > 1 else _CHOOSE_BIT)
+                cases, default = build.cases_of(value)
+                calls = (
+                    f"choose({self.condition(test)}, {self.expression(it)}, " for test, it in cases
                 )
-        return self._operation(value)
+                return "".join(calls) + self.expression(default) + ")" * len(cases)
+            case Operation("join", _, width) if narrow := _zero_extended(value):
+                return f"resize({self.expression(narrow)}, {width})"
+            case Operation("join", parts):
+                return f"unsigned'({' & '.join(self.operand(it, 'join') for it in parts[::-1])})"
+            case Operation("repeat", (bit,), count):
+                return f"unsigned'({count - 1} downto 0 => {self.expression(bit)})"
+            case Operation("index", (table, Number(entry))):
+                return f"{self.expression(table)}({entry})"
+            case Operation("index", (table, index)):
+                return f"{self.expression(table)}(to_integer({self.expression(_vector(index))}))"
+            case Operation("*", operands, width):
+                return f"resize({self._numeric('*', *operands)}, {width})"
+            case Operation("+" | "-" as operator, operands):
+                return self._numeric(operator, *operands)
+        self._functions.add(_TO_STD_LOGIC)
+        return f"to_std_logic({self.condition(value)})"
 
     def condition(self, value: Expression) -> str:
         """Print one bit as a `boolean`.
@@ -144,9 +178,6 @@ class Vhdl(Syntax):
                 return f"{self.operand(operand, 'comparison')} /= 0"
             case Operation("all", (operand,)):
                 return f"{self.operand(build.invert(operand), 'comparison')} = 0"
-            case Operation(operator, operands) if operator.startswith("signed"):
-                left, right = (f"signed({self._typed(each)})" for each in operands)
-                return f"{left} {operator.removeprefix('signed')} {right}"
             case Operation(operator, operands) if operator_of(value) in ("comparison", "at_least"):
                 if operator not in ("==", "!="):  # Only vectors are ordered as numbers.
                     operands = tuple(map(_vector, operands))
@@ -168,62 +199,13 @@ class Vhdl(Syntax):
     def _concurrent(self, net: Net) -> str:
         """Print the assignment to a wire or an output, the one place for `when` and `else`."""
         assert net.value is not None
-        is_vector_port = net.kind == "output" and net.width > 1
-
-        def result(each: Expression) -> str:
-            """Print one of the net's values, converted to the port's type if that is a vector."""
-            return (
-                f"std_logic_vector({self._typed(each)})"
-                if is_vector_port
-                else self.expression(each)
-            )
-
+        converted = "std_logic_vector({})" if net.kind == "output" and net.width > 1 else "{}"
         cases, default = build.cases_of(net.value)
         chosen = "".join(
-            f"{result(each)} when {self.condition(test)} else " for test, each in cases
+            f"{converted.format(self.expression(each))} when {self.condition(test)} else "
+            for test, each in cases
         )
-        return f"{self._name(net)} <= {chosen}{result(default)};"
-
-    def _operation(self, value: Operation) -> str:
-        """Print an operation as a `std_logic` or an `unsigned`.
-
-        VHDL-93 has no conditional expression, so a choice becomes nested calls of `choose`. A
-        comparison or a reduction is a `boolean`, which `to_std_logic` converts. Both functions are
-        noted, for `text` to declare.
-        """
-        operator, operands = value.operator, value.operands
-        match operator:
-            case "not":
-                return f"not {self.operand(operands[0], operator)}"
-            case "negate":
-                return f"unsigned(-signed({self._typed(operands[0])}))"
-            case "and" | "or" | "xor":
-                return f" {operator} ".join(self.operand(each, operator) for each in operands)
-            case "choose":
-                self._functions.add(_CHOOSE_VECTOR if value.width > 1 else _CHOOSE_BIT)
-                cases, default = build.cases_of(value)
-                calls = (
-                    f"choose({self.condition(test)}, {self.expression(it)}, " for test, it in cases
-                )
-                return "".join(calls) + self.expression(default) + ")" * len(cases)
-            case "join" if narrow := _zero_extended(value):
-                return f"resize({self._typed(narrow)}, {value.width})"
-            case "join":
-                parts = (self.operand(each, operator) for each in reversed(operands))
-                return f"unsigned'({' & '.join(parts)})"
-            case "repeat":
-                return f"unsigned'({value.width - 1} downto 0 => {self.expression(operands[0])})"
-            case "index":
-                table, index = operands
-                if isinstance(index, Number):
-                    return f"{self.expression(table)}({index.value})"
-                return f"{self.expression(table)}(to_integer({self.expression(_vector(index))}))"
-            case "*":
-                return f"resize({self._numeric('*', *operands)}, {value.width})"
-            case "+" | "-":
-                return self._numeric(operator, *operands)
-        self._functions.add(_TO_STD_LOGIC)
-        return f"to_std_logic({self.condition(value)})"
+        return f"{self._name(net)} <= {chosen}{converted.format(self.expression(default))};"
 
     def _numeric(self, operator: str, left: Expression, right: Expression) -> str:
         """Print an operator of `numeric_std`, which extends narrow operands and takes integers.
@@ -236,11 +218,6 @@ class Vhdl(Syntax):
         else:
             second = self.operand(_zero_extended(right) or right, operator)
         return f"{self.operand(left, operator)} {_RELATIONS.get(operator, operator)} {second}"
-
-    def _typed(self, value: Expression) -> str:
-        """Print an expression for a place that does not tell a literal its type."""
-        text = self.expression(value)
-        return f"unsigned'({text})" if text.startswith('"') else text
 
     def _name(self, net: Net) -> str:
         return self._inner.get(net, net.name)
@@ -326,7 +303,7 @@ def bit_slice(low: int, width: int) -> str:
 
 def data_type(net: Net) -> str:
     """Print the type of a net."""
-    vector = "std_logic_vector" if net.kind in ("input", "output") else "unsigned"
+    vector = "std_logic_vector" if net.kind in _PORTS else "unsigned"
     return vector + bit_slice(0, net.width) if net.width > 1 else "std_logic"
 
 

@@ -12,8 +12,7 @@ from fewbits.rtl.pipeline import delay_line, registered
 from fewbits.rtl.ports import drive
 
 # Small tables would silently become flip-flops, a single entry as early as in Yosys's parser.
-# A swept table needs no initial values in its Verilog.
-BLOCK_RAM = {"ram_style": "block", "nomem2reg": 1, "swept": 1}
+BLOCK_RAM = {"ram_style": "block", "nomem2reg": 1}
 LEAST_LATENCY = 3
 
 

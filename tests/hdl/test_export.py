@@ -14,7 +14,7 @@ import fewbits
 from fewbits import InputError
 from fewbits.hdl.drivers import Drivers
 from fewbits.hdl.export import export, printer
-from fewbits.hdl.names import VERILOG_KEYWORDS
+from fewbits.hdl.names import is_verilog_keyword
 from fewbits.hdl.style import Style
 from fewbits.hdl.verilog import Verilog
 from fewbits.hdl.vhdl import Vhdl
@@ -45,7 +45,7 @@ def test_the_header_has_the_parameters_that_the_text_form_leaves_out():
 
 @given(st.text(max_size=12) | st.from_regex(r"[a-z_]\w{0,8}", fullmatch=True))
 def test_a_name_is_refused_or_names_the_module(name):
-    if name.isascii() and name.isidentifier() and name not in VERILOG_KEYWORDS:
+    if name.isascii() and name.isidentifier() and not is_verilog_keyword(name):
         assert f"module {name} (" in export(COUNTER, name)
     else:
         with pytest.raises(InputError, match="cannot name a module"):
