@@ -1,12 +1,12 @@
 """What a self-checking test bench is told, in either language."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fewbits.hdl import layout
 from fewbits.hdl.syntax import Syntax
-from fewbits.hdl.tree import Net, Number
+from fewbits.hdl.tree import Number
 from fewbits.spec.core import Core
 
 _REPEAT_BITS = 28
@@ -21,7 +21,7 @@ prints FAIL and stops.
 Each round resets the core while it is busy, and goes further into the vectors than the last. Odd \
 rounds run at full rate, and even ones stall at random."""
 
-_SIGNALS = "clk rst rst_n in_valid in_ready out_valid out_ready clear alarm decision".split()  # noqa: SIM905
+_SIGNALS = "clk rst rst_n valid in_valid in_ready out_valid out_ready clear alarm".split()  # noqa: SIM905
 """The bench's signals that go to the ports of the same names."""
 
 
@@ -33,17 +33,6 @@ class Row(NamedTuple):
     outputs: int
 
 
-class Connection(NamedTuple):
-    """The port takes its width in bits of `signal`, from `low` up, or else all of it.
-
-    Without a signal, an input is 0 and an output is left open.
-    """
-
-    port: Net
-    signal: str | None = None
-    low: int | None = None
-
-
 class Bench:
     """A bench for the module that `syntax` prints, which checks its stream of outputs.
 
@@ -51,7 +40,7 @@ class Bench:
     with `settings` for its parameters.
     """
 
-    about, rounds, checks_pins = _ABOUT, 4, False
+    about, rounds = _ABOUT, 4
 
     def __init__(
         self,
@@ -79,6 +68,21 @@ class Bench:
     def vector_file(self) -> str:
         """The name of the file from which the bench reads its rows."""
         return f"{self.stem}_vectors.hex"
+
+    @property
+    def parts(self) -> Sequence[str]:
+        """The names of the parts of a bench that the module's ports call for.
+
+        A port `alarm` marks a monitor, whose `clear` only lowers that alarm. Any other `clear` is a
+        latch's, and acts as a reset.
+        """
+        ports = self.syntax.port_names
+        if "alarm" in ports:
+            return ["reset", "streams", "alarm"]
+        return [
+            "latch" if "clear" in ports else "reset",
+            "valid" if "valid" in ports else "streams",
+        ]
 
     def vector_text(self) -> str:
         """Return the contents of `vector_file`: a legend, and each row in hexadecimal.
@@ -111,23 +115,28 @@ class Bench:
             **texts,
         )
 
-    def connections(self) -> Iterator[Connection]:
-        """Yield what each port is connected to. A host's bus is idle, as it has its own bench.
+    def connections(self, bit_slice: Callable[[int, int], str]) -> Iterator[tuple[str, str]]:
+        """Yield each port's name and the bench's signal for it, which is "" for an open output.
 
-        `places` has, by port, the rest of its `Connection`: the bench's signal, and for a field of
-        a row its lowest bit there. A field's port has the prefix `in_` or `out_` only on a stream.
+        `bit_slice(low, width)` prints a selection of bits. A field's port has the prefix `in_` or
+        `out_` only on a stream. A host's bus is idle, as it has its own bench.
         """
-        places: dict[str, tuple[Any, ...]] = {name: (name,) for name in _SIGNALS}
-        places["valid"] = ("in_valid",)
+        places = {"decision": ("decision", 0)}  # a vector, and the port's lowest bit in it
         for vector, prefix, fields in (
             ("inputs", "in_", self.inputs),
             ("outputs", "out_", self.outputs),
         ):
             for field, low in lowest_bits(fields).items():
-                port = prefix + field if prefix + field in self.syntax.port_names else field
+                name = prefix + field if prefix + field in self.syntax.port_names else field
                 # A tick acts even without a sample, so it gets no noise between them.
-                places[port] = "ticks" if port == "tick" else vector, low
-        return (Connection(port, *places.get(port.name, ())) for port in self.syntax.ports)
+                places[name] = "ticks" if name == "tick" else vector, low
+        for port in self.syntax.ports:
+            if port.name in places:
+                vector, low = places[port.name]
+                yield port.name, vector + bit_slice(low, port.width)
+            else:
+                idle = "zeros" + bit_slice(0, port.width) if port.kind == "input" else ""
+                yield port.name, port.name if port.name in _SIGNALS else idle
 
 
 def lowest_bits(widths: Mapping[str, int]) -> dict[str, int]:

@@ -29,7 +29,7 @@ class PinLevels(NamedTuple):
 class PinBench(Bench):
     """A bench for the module of `bench`, with the same parameters, whose rows are `clocks`."""
 
-    about, rounds, checks_pins = _ABOUT, 1, True
+    about, rounds, parts = _ABOUT, 1, ("pins",)
 
     def __init__(self, bench: Bench, clocks: Sequence[PinLevels]) -> None:
         """Make each port but the clock a field of a row, and add a mask as wide as the outputs.

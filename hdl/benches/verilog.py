@@ -1,10 +1,7 @@
 """A self-checking test bench in Verilog-2005, for the user's own simulator."""
 
-from itertools import starmap
-
 from fewbits.hdl.benches.bench import Bench
-from fewbits.hdl.tree import Net, Number
-from fewbits.hdl.verilog import literal
+from fewbits.hdl.verilog import bit_slice, literal
 
 _BENCH = """
 module {bench.stem}_tb;
@@ -26,8 +23,12 @@ module {bench.stem}_tb;
   wire stalling = !round[0];
   wire [REPEATS+OUT+IN-1:0] sending = vectors[sent_row], checking = vectors[checked_row];
   wire [IN-1:0] inputs = in_valid ? sending[IN-1:0] : noise[IN+31:32];
+  wire [IN-1:0] ticks = in_valid ? inputs : 0;  // a tick would act without a sample
   wire [OUT-1:0] expected = checking[IN +: OUT];
   wire [OUT-1:0] outputs;
+  wire [31:0] zeros = 0;
+  wire rst;
+  wire rst_n = !rst;
 
 {parts}
 
@@ -106,25 +107,21 @@ endmodule
 """
 
 
-_RESET = "  wire rst = restart;"
-_LATCH = """\
+_PARTS = {
+    "reset": "  assign rst = restart;",
+    "latch": """\
   // One round begins with clear in place of a reset.
   wire clear = restart && round == ROUNDS;
-  wire rst = restart && !clear;"""
-_ACTIVE_LOW = "  wire rst_n = !rst;"
-_TICKS = "  wire [IN-1:0] ticks = in_valid ? inputs : 0;  // a tick would act without a sample"
-
-_STREAMS = """\
+  assign rst = restart && !clear;""",
+    "streams": """\
   wire in_ready, out_valid;
-  wire out_ready = !stalling || |noise[29:28];"""
-
-_NO_STREAMS = """\
+  wire out_ready = !stalling || |noise[29:28];""",
+    "valid": """\
   // The core is always ready, and shows the decision a clock after its sample.
-  wire in_ready = 1, out_ready = 1;
+  wire valid = in_valid, in_ready = 1, out_ready = 1;
   reg out_valid = 0;
-  always @(posedge clk) out_valid <= in_valid && !restart;"""
-
-_ALARM = """\
+  always @(posedge clk) out_valid <= in_valid && !restart;""",
+    "alarm": """\
   // The alarm holds any decision but 0 until it is cleared.
   wire [OUT-1:0] decision;
   wire alarm;
@@ -134,49 +131,22 @@ _ALARM = """\
     held <= !rst && (|decision || held && !clear);
     if (!rst && alarm !== held) fail("wrong alarm");
     if (!rst && !stalling && out_valid && decision !== expected) fail("wrong level of decision");
-  end"""
-
-
-_PINS = """\
+  end""",
+    "pins": """\
   // Each vector is one clock. The upper half of its outputs masks the lower half.
-  wire in_ready = 1, out_ready = 1, out_valid = in_valid;"""
+  wire in_ready = 1, out_ready = 1, out_valid = in_valid;""",
+}
 _MASKED = "{expected[OUT-1:OUT/2], outputs[OUT/2-1:0] & expected[OUT-1:OUT/2]}"
 
 
 def verilog_bench(bench: Bench) -> str:
-    """Return the text of `bench`, with the parts that the module's ports call for.
-
-    A port `alarm` marks a monitor, whose `clear` only lowers that alarm. Any other `clear` is a
-    latch's, and acts as a reset. A bench that `checks_pins` has every pin in its vectors, so it
-    needs none of those parts. `filled` puts these texts and the bench's figures into the template.
-    """
-    ports = bench.syntax.port_names
-    # Each key is a piece of the bench's text, and its value says whether to include it.
-    parts = {
-        _LATCH if "clear" in ports and "alarm" not in ports else _RESET: True,
-        _ACTIVE_LOW: "rst_n" in ports,
-        _TICKS: "tick" in ports,
-        _STREAMS if "in_valid" in ports else _NO_STREAMS: True,
-        _ALARM: "alarm" in ports,
-    }
+    """Return the text of `bench`, with the parts that it names."""
     settings = ",\n".join(f"    .{key}({literal(it)})" for key, it in bench.parameters.items())
     return bench.filled(
         _BENCH,
         "//",
-        parts=_PINS if bench.checks_pins else "\n\n".join(filter(parts.get, parts)),
-        observed=_MASKED if bench.checks_pins else "outputs",
+        parts="\n\n".join(_PARTS[name] for name in bench.parts),
+        observed=_MASKED if "pins" in bench.parts else "outputs",
         parameters=settings and f"#(  // quicker than the real core\n{settings}\n  ) ",
-        connections=",\n".join(starmap(_connection, bench.connections())),
+        connections=",\n".join(f"    .{port}({it})" for port, it in bench.connections(bit_slice)),
     )
-
-
-def _connection(port: Net, signal: str | None, low: int | None) -> str:
-    """Print a port's connection to `signal`, or to its bits from `low` up.
-
-    Without a signal, an input is 0 and an output is left open.
-    """
-    if signal is None:
-        signal = literal(Number(0, port.width)) if port.kind == "input" else ""
-    elif low is not None:
-        signal += f"[{low} +: {port.width}]"
-    return f"    .{port.name}({signal})"
