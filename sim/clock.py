@@ -8,13 +8,13 @@ series of writes, and the nodes of each one's address and word, in order. `holde
 LLVM type that holds a word, and `cut(value, width, lowest)` takes some of its bits.
 """
 
-from collections.abc import Callable
+from collections.abc import Mapping
 
 from llvmlite import ir
 
 from fewbits.sim.device import payload_type
 from fewbits.sim.netlist import CELL_BITS, WordNetlist, cells
-from fewbits.sim.words import ARRAY, BIT, BYTE, CELL, INDEX, Logic, Word, function, pointer
+from fewbits.sim.words import ARRAY, BYTE, CELL, INDEX, Logic, Word, function, holder, pointer
 
 _CONTROLS = ("in_valid", "out_ready", "rst")
 _NO_ADDRESS = INDEX(0)
@@ -23,7 +23,8 @@ _NO_ADDRESS = INDEX(0)
 class Clock(Logic):
     """The values of a netlist in one clock. Each is appended to `code` when it is first asked for.
 
-    `source` gives the value of an input or a register. The memories are in the cells at `state`.
+    The registers and memories are in the cells at `state`, and the input is `inputs[sent]`.
+    `controls` has the levels of other input ports by name. One that it lacks, as `clk`, is 0.
     """
 
     def __init__(
@@ -31,12 +32,17 @@ class Clock(Logic):
         code: ir.IRBuilder,
         netlist: WordNetlist,
         state: ir.Value,
-        source: Callable[[int], ir.Value],
-        lanes: int = 1,
+        inputs: ir.Value,
+        sent: ir.Value,
+        controls: Mapping[str, ir.Value],
     ) -> None:
-        super().__init__(code, lanes)
-        self._netlist, self._state, self._source = netlist, state, source
-        self._words: dict[int, Word] = {}
+        super().__init__(code)
+        self._netlist, self._state = netlist, state
+        payload = code.load(self._payload("in_payload", inputs, sent), align=1)
+        self._words = {
+            netlist.ports[name]: self.cut(level, netlist.port_width(name))
+            for name, level in {"in_payload": payload, **controls}.items()
+        }
 
     def value(self, number: int) -> ir.Value:
         """Return the value of the node `number`.
@@ -53,45 +59,44 @@ class Clock(Logic):
         """Return the value of the port `name`."""
         return self.value(self._netlist.ports[name])
 
-    def write_memories(self) -> None:
-        """Append this clock's writes. Ask for every value first, or it may see them."""
-        writes = [
-            (memory, self.value(address), self.value(word))
-            for memory in self._netlist.memories
-            for address, word in self._netlist.writes(self._netlist.successors[memory])[1]
-        ]
-        for memory, address, word in writes:
-            self.store(word, self.place(memory, address))
+    def finish(self, outputs: ir.Value, taken: ir.Value) -> None:
+        """Store the output in `outputs[taken]`, and the next state in place of this one.
 
-    def load(self, target: int, address: ir.Value = _NO_ADDRESS) -> ir.Value:
+        Every value is worked out before any is stored. Ask for others first, or they may see those.
+        """
+        netlist = self._netlist
+        stores = [(self.port("out_payload"), self._payload("out_payload", outputs, taken))]
+        for target, successor in netlist.successors.items():
+            if netlist.nodes[target].operation == "register":
+                stores.append((self.value(successor), self._place(target)))
+            for address, word in netlist.writes(successor)[1]:
+                stores.append((self.value(word), self._place(target, self.value(address))))
+        for value, place in stores:
+            self._code.store(self.resized(value, place.type.pointee), place, align=1)
+
+    def _load(self, target: int, address: ir.Value = _NO_ADDRESS) -> ir.Value:
         """Return a register, or a word of a memory, from the state."""
-        word = self._code.load(self.place(target, address), align=1)
-        return self.resized(word, self.holder(self._netlist.nodes[target].width))
+        word = self._code.load(self._place(target, address), align=1)
+        return self.resized(word, holder(self._netlist.nodes[target].width))
 
-    def payload(self, port: str, array: ir.Value, index: ir.Value) -> ir.Value:
+    def _payload(self, port: str, array: ir.Value, index: ir.Value) -> ir.Value:
         """Return a pointer to entry `index` of a numpy array of the port's payloads."""
         size = payload_type(self._netlist.port_width(port)).itemsize
         offset = self._code.mul(index, INDEX(size))
-        return pointer(self._code, array, offset, BYTE, self.integer(BYTE.width * size))
-
-    def store_output(self, array: ir.Value, index: ir.Value) -> None:
-        """Put the output stream's payload into entry `index` of `array`."""
-        self.store(self.port("out_payload"), self.payload("out_payload", array, index))
+        return pointer(self._code, array, offset, BYTE, ir.IntType(BYTE.width * size))
 
     def _word(self, number: int) -> Word:
         """Append the instructions for one node, whose operands are known already.
 
-        A node's `parameter` is a constant's value, or a slice's lowest bit. `Logic.apply` has all
-        the operations that need nothing but their operands.
+        A node's `parameter` is a constant's value, a slice's lowest bit, or 0. `Logic.apply` has
+        all the operations that need nothing but their operands.
         """
         operation, width, operands, parameter = self._netlist.nodes[number]
         match operation:
-            case "const":
-                return Word(self.holder(width)(parameter), width)
-            case "input":
-                return self.cut(self._source(number), width)
+            case "const" | "input":
+                return Word(holder(width)(parameter), width)
             case "register":
-                return Word(self._source(number), width)
+                return Word(self._load(number), width)
             case "read":
                 return Word(self._read(*operands), width)
             case "slice":
@@ -105,13 +110,13 @@ class Clock(Logic):
         """
         code, place = self._code, self._words[address].value
         memory, writes = self._netlist.writes(written)
-        word = self.load(memory, place)
+        word = self._load(memory, place)
         for write in writes:
             written_at, new_word = (self._words[each].value for each in write)
             word = code.select(code.icmp_unsigned("==", place, written_at), new_word, word)
         return word
 
-    def place(self, target: int, address: ir.Value = _NO_ADDRESS) -> ir.Value:
+    def _place(self, target: int, address: ir.Value = _NO_ADDRESS) -> ir.Value:
         """Return a pointer to a register, or to a word of a memory, in the state."""
         code, size = self._code, cells(self._netlist.nodes[target].width)
         offset = code.mul(code.zext(address, INDEX), INDEX(size))
@@ -122,28 +127,14 @@ class Clock(Logic):
 def step(netlist: WordNetlist) -> ir.Module:
     """Return a module whose function `run` makes one clock, as `driver.Step` describes.
 
-    The function stores the output, and works out every register's next value before it writes any
-    memory or register. It returns `in_ready` in bit 0 and `out_valid` in bit 1.
-
     Its arguments are the state, the inputs and the index of the one to offer, the outputs and the
-    index to store at, and the levels of `_CONTROLS`.
+    index to store at, and the levels of `_CONTROLS`. It returns `in_ready` in bit 0 and `out_valid`
+    in bit 1.
     """
     code, arguments = function(ARRAY, ARRAY, INDEX, ARRAY, *[INDEX] * 4)
     state, inputs, sent, outputs, taken, *levels = arguments
-    controls = dict(zip(map(netlist.ports.get, _CONTROLS), levels, strict=True))
-
-    def source(number: int) -> ir.Value:
-        """Give an input's or a register's value. An input that nothing drives, as `clk`, is 0."""
-        if number == netlist.ports["in_payload"]:
-            return code.load(clock.payload("in_payload", inputs, sent), align=1)
-        return clock.load(number) if number in netlist.places else controls.get(number, BIT(0))
-
-    clock: Clock = Clock(code, netlist, state, source)
-    clock.store_output(outputs, taken)
+    clock = Clock(code, netlist, state, inputs, sent, dict(zip(_CONTROLS, levels, strict=True)))
     handshake = code.or_(clock.port("in_ready"), code.shl(clock.port("out_valid"), CELL(1)))
-    successors = {each: clock.value(netlist.successors[each]) for each in netlist.registers}
-    clock.write_memories()
-    for register, value in successors.items():
-        clock.store(value, clock.place(register))
+    clock.finish(outputs, taken)
     code.ret(code.zext(handshake, INDEX))
     return code.module

@@ -2,7 +2,7 @@
 
 There are two ways to run. One makes a clock at a time, with the handshake. The other needs a
 *steady flow*, in which every clock takes an input and gives an output, and makes *rounds* of
-`LANES` clocks at once.
+`ROUND` clocks without it.
 """
 
 import json
@@ -20,8 +20,7 @@ from fewbits.sim.device import FULL_PACE, Payloads
 from fewbits.sim.driver import Simulator, transfer
 from fewbits.sim.native import Native
 from fewbits.sim.netlist import parse
-from fewbits.sim.rounds import REACH, rounds, trace_index
-from fewbits.sim.schedule import LANES, MOST_LEAD
+from fewbits.sim.rounds import ROUND, rounds
 from fewbits.sim.steady import Steady, find_steady
 from fewbits.spec.core import Core
 from fewbits.spec.kinds import to_plain
@@ -97,32 +96,17 @@ class CompiledSimulator(Simulator):
         That is 0 if the netlist may yet stall. The state ends just as single clocks would leave it.
 
         The rounds are compiled for the netlist without its steady bits, and again if those change.
-        They keep a *trace* of each register's recent values, since some registers run ahead by a
-        *lead* of a few clocks.
-
-        `find_steady` finds the registers' bits that a steady flow never changes. `places` has each
-        register's cells of 32 bits in the state, and `trace_index` says where a cell's value at
-        some time lies in `traces`. A round looks ahead by less than `REACH` clocks, so that many
-        are left over.
+        `find_steady` finds the registers' bits that a steady flow never changes.
         """
-        clocks = (min(len(inputs), len(outputs)) - REACH) // LANES * LANES
-        if clocks <= 0:
+        clocks = min(len(inputs), len(outputs)) // ROUND * ROUND
+        if not clocks:
             return 0
         if not (self._steady and self._steady.holds_in(self._state)):
             self._steady = find_steady(self._netlist, self._state)
             if self._steady is None:
                 return 0
-            self._rounds = Native(rounds, self._steady.netlist, arguments=5)
-        netlist = self._steady.netlist
-        cells = np.array([cell for each in netlist.registers for cell in netlist.places[each]], int)
-        traces = np.empty(trace_index(cells.max(initial=0) + 1, clocks), np.uint32)
-        ahead = self._state.copy()  # It goes first, clock by clock, to give the registers leads.
-        for time in range(MOST_LEAD + 1):
-            traces[trace_index(cells, time)] = ahead[cells]
-            # The last three arguments are in_valid, out_ready and rst.
-            self._step(ahead, inputs, time, outputs, time, 1, 1, 0)
-        self._rounds(self._state, traces, inputs, outputs, clocks)
-        self._state[cells] = traces[trace_index(cells, clocks)]
+            self._rounds = Native(rounds, self._steady.netlist, arguments=4)
+        self._rounds(self._state, inputs, outputs, clocks)
         return clocks
 
 

@@ -53,12 +53,11 @@ class Native:
 
 
 def _machine_code(assembly: str, target: llvm.TargetMachine) -> bytes:
-    """Compile `assembly` with one pass, since the usual ones spill registers to keep values."""
+    """Optimize `assembly`, and compile it for `target`."""
     module = llvm.parse_assembly(assembly)
     module.triple, module.data_layout = target.triple, str(target.target_data)
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_instruction_combine_pass()
-    passes.run(module, llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options()))
+    passes = llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options(speed_level=3))
+    passes.getModulePassManager().run(module, passes)
     # Unless it is marked, a choice may become a branch, which random data would mispredict.
     marked = re.sub(r"(?m) = select .*", r"\g<0>, !unpredictable !{}", str(module))
     return bytes(target.emit_object(llvm.parse_assembly(marked)))

@@ -57,11 +57,6 @@ class WordNetlist(NamedTuple):
         """The nodes that are registers."""
         return [each for each in self.places if self.nodes[each].operation == "register"]
 
-    @property
-    def memories(self) -> list[int]:
-        """The nodes that are memories."""
-        return [each for each in self.places if self.nodes[each].operation == "memory"]
-
     def port_width(self, name: str) -> int:
         """Return the number of bits of the port `name`."""
         return self.nodes[self.ports[name]].width

@@ -10,7 +10,7 @@ from llvmlite import ir
 from fewbits.sim.netlist import CELL_BITS
 from fewbits.spec.errors import ToolError
 
-BIT, BYTE, CELL, INDEX = map(ir.IntType, (1, 8, CELL_BITS, 64))
+BYTE, CELL, INDEX = map(ir.IntType, (8, CELL_BITS, 64))
 ARRAY = BYTE.as_pointer()
 
 _BITWISE = {"and": "and_", "or": "or_", "xor": "xor"}
@@ -47,27 +47,17 @@ def pointer(
     return code.bitcast(start, kind.as_pointer())
 
 
+def holder(width: int) -> ir.IntType:
+    """Return the type that holds a word. The processor's own widths take fewer instructions."""
+    unit = CELL.width if width <= CELL.width else INDEX.width
+    return ir.IntType(-(-width // unit) * unit)
+
+
 class Logic:
-    """Appends to `code`. The operations have the names that BTOR2 gives them.
+    """Appends to `code`. The operations have the names that BTOR2 gives them."""
 
-    With several `lanes`, each value is a vector of so many words.
-    """
-
-    def __init__(self, code: ir.IRBuilder, lanes: int = 1) -> None:
-        self._code, self._lanes = code, lanes
-
-    def integer(self, bits: int) -> ir.Type:
-        """Return the type of an integer of `bits` bits in each lane."""
-        return ir.VectorType(ir.IntType(bits), self._lanes) if self._lanes > 1 else ir.IntType(bits)
-
-    def holder(self, width: int) -> ir.Type:
-        """Return the type that holds a word. The processor's own widths take fewer instructions."""
-        unit = CELL.width if width <= CELL.width else INDEX.width
-        return self.integer(-(-width // unit) * unit)
-
-    def store(self, value: ir.Value, place: ir.Value) -> None:
-        """Store `value` through the pointer `place`, resized to its type."""
-        self._code.store(self.resized(value, place.type.pointee), place, align=1)
+    def __init__(self, code: ir.IRBuilder) -> None:
+        self._code = code
 
     def apply(self, operation: str, width: int, *operands: Word) -> Word:
         """Return the result of a BTOR2 operation, which has `width` bits.
@@ -117,18 +107,17 @@ class Logic:
 
     def cut(self, value: ir.Value, width: int, lowest: int = 0) -> Word:
         """Return `width` bits of `value`, from its bit `lowest` on."""
-        bits = self.resized(self._code.lshr(value, value.type(lowest)), self.holder(width))
+        bits = self.resized(self._code.lshr(value, value.type(lowest)), holder(width))
         return Word(self._code.and_(bits, bits.type(2**width - 1)), width)
 
     def resized(self, value: ir.Value, kind: ir.Type) -> ir.Value:
         """Return `value`, extended with zeros or truncated to the type `kind`."""
-        old, new = (getattr(each, "element", each).width for each in (value.type, kind))
-        return (self._code.zext if new > old else self._code.trunc)(value, kind)
+        return (self._code.zext if kind.width > value.type.width else self._code.trunc)(value, kind)
 
     def _signed(self, word: Word, width: int) -> ir.Value:
         """Return `word`, extended with its sign to the type that holds `width` bits."""
-        bits = self._code.trunc(word.value, self.integer(word.width))
-        return self._code.sext(bits, self.holder(width))
+        bits = self._code.trunc(word.value, ir.IntType(word.width))
+        return self._code.sext(bits, holder(width))
 
     def _looked_up(self, table: ir.Constant, shift: ir.Value) -> ir.Value:
         """Shift a truth table right, by a read from memory: far quicker than a long shift.
@@ -156,6 +145,6 @@ class Logic:
         if high.width == 1 and high is (low.top or low):
             stem = low.stem or low
             return Word(self.cut(self._signed(stem, width), width).value, width, high, stem)
-        kind = self.holder(width)
+        kind = holder(width)
         raised = code.shl(self.resized(high.value, kind), kind(low.width))
         return Word(code.or_(raised, self.resized(low.value, kind)), width, high)

@@ -13,7 +13,7 @@ from fewbits import load
 from fewbits.rtl.pipeline import registered
 from fewbits.sim.compiled import LONG_EXCHANGE, CompiledSimulator
 from fewbits.sim.device import FULL_PACE
-from fewbits.sim.schedule import LANES, schedule
+from fewbits.sim.rounds import ROUND
 from support import coin
 
 BYTES = np.random.default_rng(0).integers(256, size=LONG_EXCHANGE + 77, dtype=np.uint8)
@@ -55,7 +55,7 @@ def test_a_pipeline_with_loops_of_any_length_and_a_memory(seed):
 
 @settings(max_examples=3)
 @given(st.integers(0, 10**6))
-def test_any_operation_has_the_same_value_in_lanes(seed):
+def test_any_operation_has_the_same_value_in_rounds(seed):
     def build(m, sample):
         generator = np.random.default_rng(seed)
         rare = [
@@ -67,12 +67,11 @@ def test_any_operation_has_the_same_value_in_lanes(seed):
         values = [*rare, *(expression(sample, generator, 2) for _ in range(12))]
         return Cat(registered(m, each[:4], f"value{index}") for index, each in enumerate(values))
 
-    plan = plan_of(lambda: through_yosys(Logic(build)), BYTES)
-    assert schedule(plan.netlist).parallel
+    assert plan_of(lambda: through_yosys(Logic(build)), BYTES)
 
 
-@pytest.mark.parametrize("length", [LANES - 1, LANES, LANES + 1])
-def test_a_loop_goes_in_lanes_if_it_is_long_enough(length):
+@pytest.mark.parametrize("length", [ROUND - 1, ROUND, ROUND + 1])
+def test_a_loop_may_be_shorter_or_longer_than_a_round(length):
     def build(m, sample):
         total = first = Signal(8)
         for index in range(1, length):
@@ -80,14 +79,11 @@ def test_a_loop_goes_in_lanes_if_it_is_long_enough(length):
         m.d.sync += first.eq(total + sample)
         return total
 
-    plan = plan_of(lambda: Logic(build), BYTES)
-    assert len(schedule(plan.netlist).parallel) == (length - 1 if length >= LANES else 0)
+    assert plan_of(lambda: Logic(build), BYTES)
 
 
-def test_most_of_a_predictor_goes_in_lanes():
-    plan = plan_of(lambda: load("predictor"), *coin(0.7, 2 * LONG_EXCHANGE).reshape(2, -1))
-    serial, parallel, _ = schedule(plan.netlist)
-    assert len(parallel) > len(serial)
+def test_a_predictor_goes_in_rounds():
+    assert plan_of(lambda: load("predictor"), *coin(0.7, 2 * LONG_EXCHANGE).reshape(2, -1))
 
 
 def test_a_bit_that_only_the_inputs_have_kept_still_is_not_taken_for_steady():
