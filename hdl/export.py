@@ -68,6 +68,6 @@ def with_header(syntax: Syntax, core: Core, notes: Iterable[str]) -> str:
     return f"{header}\n{syntax.text()}"
 
 
-def verilog_of(hardware: wiring.Component, style: Style = Style()) -> str:
+def verilog_of(hardware: wiring.Component) -> str:
     """Return any of this project's components as the module `top`, without a header."""
-    return Verilog(flatten(hardware, TOP), style).text()
+    return Verilog(flatten(hardware, TOP), Style()).text()
