@@ -89,18 +89,18 @@ def extract(
     new start turns up.
 
     `step` says which clocks make one step of the machine. Beyond `whole_up_to` states, a long
-    counter is set aside as a timer. A decision that is x at power-up counts as 0.
+    counter is set aside as a timer.
     """
     _require_no_race(wired)
     running = Running(wired, np.array([wired.power_up, *also]), step, whole_up_to)
     if not wired.outlives_reset.any():
         return Extraction(running, None)
     _, (at_power_up,) = wired.circuit.step(wired.power_up, wired.inputs(Drive()))
-    first = 0 if UNKNOWN in at_power_up else wired.decisions(at_power_up)
+    first = wired.decisions(at_power_up)
     while True:
         states, is_start = _after_reset(running)
         _, outputs = wired.circuit.step(states, wired.inputs(Drive()))
-        if UNKNOWN in outputs:
+        if UNKNOWN in outputs and not running.found.graph.shows_x.any():
             raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
         decisions = wired.decisions(outputs)
         starts, _ = distinct(np.vstack([running.starts, states[is_start & (decisions == first)]]))
@@ -115,7 +115,8 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     """Reset each state that was found, and tell which of the results are to be starts.
 
     A timer that runs on stands for all its phases, so it is x during the reset. It is then put
-    back, with all that depends on it. Its long stretches stand for the brief ones between them.
+    back, with all that depends on it. Its long stretches stand for the brief ones between them. A
+    shift register that was merged may hold anything.
 
     So where the timer outlives reset, only states whose period has two clocks or more become
     starts, unless there are none. The rows are all the graph's states, once for each of `symbols`.
@@ -124,6 +125,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     # Words on their way in are all zeros, and then all ones.
     symbols = (0, -1) if running.machine.delay else (0,)
     before = np.vstack([running.widened(graph.states, symbol) for symbol in symbols])
+    before[:, running.shifting] = UNKNOWN
     at_any_phase = before.copy()
     at_any_phase[:, wired.circuit.places_of(running.counter)] = UNKNOWN
     after = wired.after_reset(at_any_phase)

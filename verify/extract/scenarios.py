@@ -31,7 +31,7 @@ from fewbits.exact.scenario import Scenario
 from fewbits.exact.tables import analyzable
 from fewbits.exact.timed_machine import TimedMachine
 from fewbits.exact.timers.one_period import pruned
-from fewbits.exact.timers.timed import MAX_TIMED_STATES
+from fewbits.exact.timers.timed import MAX_DENSE_STATES
 from fewbits.spec.timing import Timing, whole_neighbours
 from fewbits.verify.extract.clearing import Clearing, first_fault
 from fewbits.verify.extract.gaps import Gaps
@@ -39,7 +39,7 @@ from fewbits.verify.extract.machine import Extraction, extract
 from fewbits.verify.extract.running import Step, gaps_of
 from fewbits.verify.extract.wired import Wired
 
-WORTH_MERGING = 4
+WORTH_MERGING = 2
 """The least factor by which merging must shrink a machine for the analysis to take that one."""
 
 
@@ -48,6 +48,15 @@ class ModuleScenario(Scenario):
     """A scenario of a module, with the `extraction` that its machine comes from."""
 
     extraction: Extraction
+
+    @property
+    def shows_x(self) -> bool:
+        """Whether the output is x for a while, since too many registers lack a start value."""
+        return bool(self.extraction.running.found.graph.shows_x.any())
+
+    def __str__(self) -> str:
+        x_as = f", and an unknown output read as {self.extraction.running.wired.x_as},"
+        return super().__str__() + x_as * self.shows_x
 
     @cached_property
     def machine(self) -> Machine:
@@ -65,7 +74,7 @@ class ModuleScenario(Scenario):
         it. `least` is the merged machine, and `in_order_of_phase` only renumbers states.
         """
         if isinstance(self.machine, TimedMachine):
-            is_free = self.machine.is_free and self.machine.states <= MAX_TIMED_STATES
+            is_free = self.machine.is_free and self.machine.states <= MAX_DENSE_STATES
             return self.machine if is_free else analyzable(self.machine)
         is_worth_it = self.least.states * WORTH_MERGING <= self.machine.states
         return analyzable(in_order_of_phase(self.least if is_worth_it else self.machine))
@@ -105,6 +114,17 @@ class Scenarios:
     whole_up_to: int
 
     def __iter__(self) -> Iterator[ModuleScenario]:
+        """Yield the scenario of each timing, and where the output is x, of each reading of that.
+
+        Reading it as right throughout is the best that can be, and as wrong the worst.
+        """
+        yield from self._timings()
+        wired = self.wired
+        for x_as in range(1, max(self.first.machine.decisions.max() + 1, 2) * self.first.shows_x):
+            other = replace(self, wired=Wired(wired.netlist, wired.pins, x_as))
+            yield from (replace(each, rounded=True) for each in other._timings())
+
+    def _timings(self) -> Iterator[ModuleScenario]:
         """Yield the scenarios for each rounding of the clocks to a sample and to a tick.
 
         Without a clock rate, each gap up to the longest that matters follows.
