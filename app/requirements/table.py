@@ -15,7 +15,7 @@ from typing import Any
 
 from fewbits.requirements.captures import READING_KEYS, Captures
 from fewbits.requirements.module import MODULE_KEYS, module_key
-from fewbits.requirements.values import chance, number, value
+from fewbits.requirements.values import chance, number, probability, value
 from fewbits.spec.bounds import (
     BOUNDS,
     AverageError,
@@ -159,7 +159,7 @@ class TableReader:
                 raise InputError("give either p, with or without burst, or regimes, or capture")
             if "regimes" in entry:
                 return Regimes(regimes=tuple(map(self._regime, _as_list(entry["regimes"]))))
-            source = Independent(p=chance(entry["p"]))
+            source = Independent(p=chance(entry["p"], self._samples))
         if "burst" not in entry:
             return source
         with self._at(case, "burst"):
@@ -171,7 +171,9 @@ class TableReader:
         """Read one regime: its chance of a one and its mean length. Either may be a range."""
         if not isinstance(entry, Mapping) or set(entry) != {"p", "length"}:
             raise InputError("each regime is written { p = 0.5, length = 20 }")
-        return Regime(p=value(entry["p"]), length=value(entry["length"], self._samples))
+        return Regime(
+            p=probability(entry["p"], self._samples), length=value(entry["length"], self._samples)
+        )
 
     def _case_bounds(self, case: int, entry: Table, decision: int) -> list[Bound]:
         """Read the bounds of one case, and add a bound on its error if nothing else limits that.
@@ -191,7 +193,7 @@ class TableReader:
             with self._at(case, key):
                 if is_latched and key not in _ON_LEAVING:
                     raise InputError(
-                        "a latch never comes back to it, so give only wrong_every, holds or glitch"
+                        "a latch never comes back to it, so give only wrong_every or glitch or holds"
                     )
                 more: dict[str, Any] = {"case": case}
                 if key == Within.key and "confidence" in entry:

@@ -1,7 +1,9 @@
 """Reads numbers, ranges, lists and sources, whether they are given as such or as text."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -10,12 +12,15 @@ from fewbits.spec.core import MAX_HYPOTHESES
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.numbers import parse_number
 from fewbits.spec.sources import Distribution, Independent, Range, Value
+from fewbits.units import parse_samples, samples_per_second
 
 Numbers = str | Iterable[float | str]
 Hypotheses = str | Iterable[float | str | Iterable[float]]
 """What callers pass as `p`: for each decision, P(sample = 1), a range or a whole distribution."""
 
 _RANGE = re.compile(r"\.\.\.?|…|–|\sto\s|(?<=[\d%])\s*-\s*(?=[\d.])")
+_PER_TIME = re.compile(r"/[\d. ]*(?![eE][-+\d])[^\W\d]")
+"""A slash and then a unit, perhaps after a number. The e of an exponent is no unit."""
 
 
 def number(given: Any) -> float:
@@ -40,29 +45,51 @@ def value(given: Any, read: Any = number) -> Value:
     """Read a number, or a range such as `0..1e-12`.
 
     `read` reads each number. A range such as `1..5%` is refused, since its low end may or may not
-    be a percentage, unless that end is 0.
+    be a percentage, unless that end is 0. So is `1..5/day`.
     """
     if isinstance(given, str) and len(parts := _RANGE.split(given)) == 2:
-        if parts[1].strip().endswith("%") and "%" not in parts[0] and read(parts[0]):
-            raise InputError(f"{given!r} can be read two ways; put a % on both ends or on neither")
+        for mark, name in ("%", "a %"), ("/", "the time"):
+            if mark in parts[1] and mark not in parts[0] and read(parts[0]):
+                raise InputError(
+                    f"{given!r} can be read two ways; put {name} on both ends or on neither"
+                )
         low, high = map(read, parts)
         return float(low) if low == high else Range(low=low, high=high)
     return float(read(given))
 
 
-def chance(given: Any) -> Value | Distribution:
+def probability(given: Any, samples: Callable[[str], float]) -> Value:
+    """Read the chance of a one, or a range of them. Either end may be events in a time, as
+    `24/day`.
+
+    `samples` counts the samples in a time.
+    """
+
+    def read(end: Any) -> float:
+        if not (isinstance(end, str) and _PER_TIME.search(end)):
+            return number(end)
+        events, _, time = map(str.strip, end.partition("/"))
+        return number(events) / (samples(f"1 {time}" if time[0].isalpha() else time) or math.nan)
+
+    return value(given, read)
+
+
+def chance(given: Any, samples: Callable[[str], float]) -> Value | Distribution:
     """Read a case's `p`. A distribution is a list, or is written `0.2/0.3/0.5`."""
-    if isinstance(given, str) and "/" in given:
+    if isinstance(given, str) and "/" in given and not _PER_TIME.search(given):
         given = given.split("/")
     if isinstance(given, Iterable) and not isinstance(given, str):
         return tuple(float(number(each)) for each in given)
-    return value(given)
+    return probability(given, samples)
 
 
-def hypotheses(p: Hypotheses, priors: Numbers | None = None, fewest: int = 2) -> tuple[Case, ...]:
+def hypotheses(
+    p: Hypotheses, priors: Numbers | None = None, fewest: int = 2, rate: float | str | None = None
+) -> tuple[Case, ...]:
     """Make a case of independent samples for each entry of `p`, with its index as its decision."""
+    samples = partial(parse_samples, rate=samples_per_second(rate))
     try:
-        chances = [chance(each) for each in listed(p)]
+        chances = [chance(each, samples) for each in listed(p)]
     except InputError as error:
         raise InputError(f"p cannot be {p!r:.60}: {error}") from None
     require_range("the number of hypotheses in p", len(chances), fewest, MAX_HYPOTHESES)

@@ -62,7 +62,7 @@ def analyze(
     if is_a_module(core, options):
         if p is None:
             raise InputError("give --p, the chance of a one under each hypothesis: 0.01,0.4")
-        module = open_module(core, hypotheses(p, priors, fewest=1), rate=rate, **options)
+        module = open_module(core, hypotheses(p, priors, fewest=1, rate=rate), rate=rate, **options)
         analysis, inputs = analyze_subject(module, **terms), module.files
     else:
         saved, inputs = load_saved(core), (core,)
@@ -73,6 +73,8 @@ def analyze(
             hold_bands = [k for k, case in enumerate(asked.cases) if case.only_holds]
             cases = cases_of(sources, list(map(number, listed(priors))), decisions, hold_bands)
             saved = Saved(saved.core, replace(asked, cases=cases))
-        analysis = analyze_saved(saved, () if p is None else hypotheses(p, priors), **terms)
+        analysis = analyze_saved(
+            saved, () if p is None else hypotheses(p, priors, rate=rate), **terms
+        )
     save_plot(analysis, plot, inputs)
     return analysis

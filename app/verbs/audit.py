@@ -62,7 +62,7 @@ def audit(
         chance: The chance of each other input that is high at random.
         values: What a wider sample port carries for each symbol.
     """
-    options, cases = module_options(locals()), hypotheses(p, priors, fewest=1)
+    options, cases = module_options(locals()), hypotheses(p, priors, fewest=1, rate=rate)
     subject = open_module(module, cases, rate=rate, clock_rate=clock_rate, **options)
     analysis = analyze_subject(subject, rate=rate, burst=burst, steps=steps)
     save_plot(analysis, plot, subject.files)

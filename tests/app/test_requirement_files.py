@@ -189,3 +189,55 @@ def test_a_core_that_resets_into_alarm_fails(cli):
 
 def test_a_chance_near_one_keeps_its_digits():
     assert str(value("0.999999999..1")) == "0.999999999..1"
+
+
+def source_of(p, **top):
+    case = {"decision": "only", "p": p, "error": 0.1}
+    return load_requirement(top | {"case": [case]}).cases[0].source
+
+
+@pytest.mark.parametrize(
+    ("p", "ends"),
+    [
+        ("24/day", [1 / 3.6e6]),
+        ("3 / 10 min", [5e-6]),
+        ("0..1/s", [0, 1e-3]),
+        ("2/ms..1", []),
+        ("1/h..2/h", [1 / 3.6e6, 2 / 3.6e6]),
+        ("1e-3/µs..1", [1]),
+        ("1e-9/bit", [1e-9]),
+        ("0.9/1e-1", [0.1]),
+    ],
+)
+def test_a_rate_of_events_is_a_chance_for_each_sample(p, ends):
+    if not ends:
+        with pytest.raises(fewbits.InputError, match="range must rise"):
+            source_of(p, rate="1kHz")
+    else:
+        assert [each.ones for each in source_of(p, rate="1kHz").corners] == pytest.approx(ends)
+
+
+@pytest.mark.parametrize(
+    ("p", "rate", "cause"),
+    [
+        ("1/day", None, "needs a rate"),
+        ("1..24/day", 1, "put the time on both ends"),
+        ("2/s", 1, "p must"),
+        ("1/0 s", 1, "p must"),
+        ("1/fortnight", 1, "nor a time"),
+    ],
+)
+def test_a_bad_rate_of_events_is_named(p, rate, cause):
+    with pytest.raises(fewbits.InputError, match=cause):
+        source_of(p, rate=rate)
+
+
+def test_corrected_errors_of_a_memory_get_a_design(cli):
+    cases = [
+        {"decision": "healthy", "p": "0..1/day", "wrong_every": "1000 years"},
+        {"decision": "failing", "p": "24/day..1", "within": "1 day"},
+    ]
+    keys = {"rate": "100MHz", "tick": "1s", "latch": True, "case": cases}
+    assert fewbits.check(keys, fewbits.design_core(keys, minimize="bits").core).passed
+    figures = cli("analyze", "counter", "--p", "9/s,1/s", "--rate", "10Hz", "--json").json
+    assert figures["p"] == [0.9, 0.1]
