@@ -49,8 +49,8 @@ class Gatherer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         """Build the shift register or count of a word, and the counter of a tick.
 
-        `earlier` holds the word's samples so far, or their sum. The present sample joins them
-        combinationally, and `whole` says that it is the word's last.
+        `earlier` holds the word's samples so far, or their sum, which saturates. The present sample
+        joins them combinationally, and `whole` says that it is the word's last.
 
         `core.word` is the samples in a word, which the core takes as a bit for each or as the
         "count" of their ones. `core.tick_period` is the words from one tick to the next, if it has
@@ -63,7 +63,7 @@ class Gatherer(wiring.Component):
         m.d.comb += [self.o.valid.eq(self.i.valid & whole), self.i.ready.eq(self.o.ready)]
         earlier = Signal(len(word))
         if core.input == "count":
-            m.d.comb += word.eq(earlier + self.i.payload)
+            m.d.comb += word.eq(earlier + (self.i.payload & ~earlier.all()))
         else:
             m.d.comb += word.eq(Cat(earlier[1:], self.i.payload))
         with m.If(taken):

@@ -30,7 +30,7 @@ from fewbits.design.family import Candidate, MachineFamily
 from fewbits.design.fronts import CountingFrontEnd
 from fewbits.design.goal import Goal, Trial, by_lateness
 from fewbits.spec.bounds import Chatter, Holds, Within, WrongEvery
-from fewbits.spec.timed import Bucket
+from fewbits.spec.timed import MAX_FLAGS, Bucket, Timed
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +121,9 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
     """
     if goal.has_bursts or not goal.has_one_threshold:
         return None
-    front = CountingFrontEnd.of_rarer_symbol(goal, goal.requirement.word)
+    # A word of thousands has too many counts to tabulate, and the chosen core's cap is enough.
+    cap = min(goal.requirement.word, max(MAX_FLAGS, cast(Timed, chosen.core).most_counted))
+    front = CountingFrontEnd.of_rarer_symbol(goal, cap)
     sizer = BucketSizer(goal)
     if not (coarse := _likelihood_bucket(sizer, front)):
         return None

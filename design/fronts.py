@@ -53,7 +53,7 @@ class CountingFrontEnd:
         Entry [state, count, next] is the chance of that count and that next state of the source.
         `per_clock` takes the count for each number of ones that a word can have.
         """
-        ones = np.arange(self.goal.requirement.word + 1, dtype=np.uint16)
+        ones = np.arange(self.goal.requirement.word + 1)
         return per_clock(source, np.minimum(ones[::-1] if self.mirrored else ones, self.cap))
 
     def rate(self, source: Source) -> float:

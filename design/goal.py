@@ -373,7 +373,8 @@ class Goal:
         A reading's `excess` is the decades by which it misses. A bound's own `lateness` is its
         weight as a bound on time, and is 0 for one on accuracy. The worst excess on accuracy is
         divided by the most decades that such a bound asks for, and the worst weighted one on time
-        is turned into a natural logarithm. The core also gets any synchronizer that is required.
+        is turned into a natural logarithm. The core also gets any synchronizer that is required,
+        and the narrowest port that serves.
 
         The bound on bits is of neither sort. An excess of −∞, from a machine that is never wrong,
         is held finite.
@@ -386,6 +387,7 @@ class Goal:
         inaccuracy = max(excess, -1e6) / max([self.least_decades, *decades_asked])
         late = (each.excess * each.bound.lateness for each in readings if each.bound.lateness)
         core = core.changed(synchronize=True) if self.requirement.synchronize else core
+        core = core.with_narrowest_port()
         return Trial(core, figures, readings, inaccuracy, math.log(10) * max(late, default=-np.inf))
 
     def _in_each_case(self, kind: Any, needed: float) -> tuple[Any, ...]:

@@ -84,6 +84,8 @@ class Windows(Baseline):
             if states > _MOST_STATES and has_alternatives:
                 return None
             cap = 1 if front.cap == 1 else None
+            if goal.requirement.input == "count":  # No more need be told apart than the threshold.
+                cap = min(front.cap, (1 << cuts[-1].bit_length()) - 1)
             trial = goal.evaluate(TimedWindow(cap=cap, **keys, **goal.timed_keys(clocks)))
             if trial.inaccuracy <= 0 or goal.bit_budget:
                 break

@@ -3,7 +3,7 @@
 A process is `[state, symbol, next state]`: the chance of that symbol and that next state.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,17 +18,16 @@ def per_clock(source: Source, letters: NDArray[np.uint16] | None) -> Chances:
     """Return the source's process over one word, with the `letters` for its ones as symbols.
 
     `letters[n]` is the letter of a word with n ones. The chances of the counts that share a letter
-    are added up, by a product with a matrix that has a 1 at each [n, letters[n]].
+    are added up.
 
     Without `letters` a clock brings one sample, and the source's own process serves.
     """
     if letters is None:
         return source.process
-    by_ones = _word(source, len(letters) - 1)
-    return np.asarray(np.einsum("snt,nl->slt", by_ones, np.eye(letters.max() + 1)[letters]))
+    return np.apply_along_axis(partial(np.bincount, letters), 1, _word(source, len(letters) - 1))
 
 
-@lru_cache(256)
+@lru_cache(64)
 def _word(source: Source, samples: int) -> Chances:
     return summed(source.process, samples, samples)
 
@@ -52,13 +51,30 @@ def _then(first: Chances, second: Chances, most: int) -> Chances:
     The distribution of a sum is a convolution, taken for each state in which the first part can
     end. All sums from `most` up are gathered at `most`.
     """
-    states = len(first)
-    both = np.zeros((states, max(first.shape[1] + second.shape[1] - 1, most + 1), states))
+    states, sums = len(first), first.shape[1] + second.shape[1] - 1
+    both = np.zeros((states, sums, states))
     for start, middle, end in np.ndindex(states, states, states):
-        sums = np.convolve(first[start, :, middle], second[middle, :, end])
-        both[start, : len(sums), end] += sums
-    both[:, most] = both[:, most:].sum(axis=1)
-    return renormalized(both[:, : min(first.shape[1] + second.shape[1] - 1, most + 1)])
+        _add_convolution(both[start, :, end], first[start, :, middle], second[middle, :, end])
+    return renormalized(np.add.reduceat(both, np.arange(min(sums, most + 1)), axis=1))
+
+
+def _add_convolution(sums: Chances, first: Chances, second: Chances) -> None:
+    """Add to `sums` the convolution of two distributions.
+
+    All but some tens of standard deviations of a long one are tails at the floor `SMALLEST`. Only
+    the rest is convolved, and every other sum that is possible gets a chance that is not 0.
+    """
+    if first.any() and second.any():
+        (low, high), (other_low, other_high) = _span(first > 0), _span(second > 0)
+        sums[low + other_low : high + other_high - 1] += SMALLEST**2
+        (low, high), (other_low, other_high) = _span(first > SMALLEST), _span(second > SMALLEST)
+        middle = np.convolve(first[low:high], second[other_low:other_high])
+        sums[low + other_low :][: len(middle)] += middle
+
+
+def _span(marks: NDArray[np.bool_]) -> tuple[int, int]:
+    """Return the place of the first mark and that after the last, or without any both ends."""
+    return int(marks.argmax()), len(marks) - int(marks[::-1].argmax())
 
 
 def renormalized(chances: Chances) -> Chances:

@@ -448,8 +448,8 @@ def behind_front_end(core: Timed, rule: Any, **machine: Any) -> Registers:
     `core.interval` is the valid clocks between the ticks that the machine acts on, and
     `core.stages` the clocks by which the front end delays a count.
     """
-    ones = np.arange(core.word + 1, dtype=np.uint16)
-    letters = np.minimum(ones[::-1] if core.mirrored else ones, core.most_counted)
+    ones = np.arange(core.word + 1)
+    letters = np.minimum(ones[::-1] if core.mirrored else ones, core.most_counted).astype(np.uint16)
     return Registers(rule, period=core.interval, letters=letters, delay=core.stages, **machine)
 
 

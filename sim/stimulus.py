@@ -121,6 +121,8 @@ def _samples(core: Core, symbols: NDArray[Any], rotations: NDArray[Any] | int = 
         flags = np.pad(places < symbols[:, np.newaxis], ((0, 0), (0, -core.word % 64)))
         words = np.packbits(flags, axis=1, bitorder="little").view("<u8")
         symbols = words if core.word > 64 else words[:, 0]
+    elif worded:  # A narrow count port saturates.
+        symbols = symbols.clip(max=worded.most_on_port)
     return symbols.astype(payload_type(core.inputs["sample"]).base)
 
 

@@ -203,6 +203,10 @@ class Decider(Core):
         """Return the same decider for words of at most `word` samples."""
         return self
 
+    def with_narrowest_port(self) -> Self:
+        """Return the same decider with a sample port that is no wider than it needs."""
+        return self
+
     def polarity(self) -> Sequence[int]:
         """Return the decisions from a low rate of ones to a high one.
 

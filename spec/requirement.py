@@ -10,7 +10,7 @@ from fewbits.spec.bounds import Bounce, Bound, CaseBound, Reaction, Within
 from fewbits.spec.cases import Case, are_two_levels
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.parameters import Parameters
-from fewbits.spec.timed import MAX_STAGES, MAX_WORD
+from fewbits.spec.timed import MAX_STAGES, require_word
 from fewbits.spec.timing import Timing
 
 MAX_CASES = 8
@@ -46,7 +46,7 @@ class Requirement(Parameters):
     def validate(self) -> None:
         """Refuse keys that are out of range, or contradict each other."""
         require_range("the number of cases", len(self.cases), 1, MAX_CASES)
-        require_range("word", self.word, 1, MAX_WORD)
+        require_word(self.word, self.input)
         require_range("stages", self.stages, 0, MAX_STAGES)
         if self.rate is not None and not 0 < self.rate < math.inf:
             raise InputError(f"rate must be positive, not {self.rate:g}")

@@ -7,23 +7,35 @@ decision 0.
 
 from bisect import bisect
 from collections.abc import Sequence
+from itertools import count
 from typing import ClassVar, Literal, Self
 
 from fewbits.spec.bands import band_decisions, require_decisions
 from fewbits.spec.core import MAX_LEVELS, Decider, bits_for
 from fewbits.spec.errors import InputError, require_range
 
-MAX_WORD = 512
+MAX_FLAGS = 512
+MAX_COUNTED_WORD = 1 << 16
+MAX_CAP = (1 << 16) - 1
 MAX_STAGES = 8
 MAX_PERIOD = 1 << 56
+
+
+def require_word(word: int, input: str) -> None:
+    """Refuse a word that is too long to arrive in that form: as "flags", or as a "count"."""
+    if input == "count":
+        require_range("word", word, 1, MAX_COUNTED_WORD)
+    else:
+        require_range('without input = "count", word', word, 1, MAX_FLAGS)
 
 
 class Worded(Decider):
     """A machine that sees only the number of ones in each `word`, held at `cap`.
 
     A `cap` of 1 is an OR, and None is the full count. `mirrored` counts zeros. With
-    `input="count"` a word arrives as its number of ones. Each of the `stages` delays the count by
-    a valid clock.
+    `input="count"` a word arrives as its number of ones. Its port may be only `count_bits` wide,
+    and then carries its largest value for any higher number. Each of the `stages` delays the count
+    by a valid clock.
     """
 
     idle_ticks: ClassVar[str] = "count as quiet, and so clear an alarm"
@@ -31,14 +43,19 @@ class Worded(Decider):
 
     word: int = 1
     input: Literal["flags", "count"] = "flags"
+    count_bits: int | None = None
     cap: int | None = 1
     stages: int = 0
     mirrored: bool = False
 
     def validate(self) -> None:
-        """Check the word, the cap and the stages."""
-        require_range("word", self.word, 1, MAX_WORD)
-        require_range("cap", self.most_counted, 1, self.word)
+        """Check the word, its port, the cap and the stages."""
+        require_word(self.word, self.input)
+        require_range("cap", 1 if self.cap is None else self.cap, 1, self.word)
+        if self.count_bits is not None:
+            require_range("count_bits", self.count_bits, 1, MAX_COUNTED_WORD.bit_length())
+            if self.input != "count" or self.mirrored:
+                raise InputError("count_bits needs input=count, and cannot go with mirrored")
         require_range("stages", self.stages, 0, MAX_STAGES)
 
     def narrowed(self, word: int) -> Self:
@@ -47,15 +64,29 @@ class Worded(Decider):
             self.changed(word=word, cap=min(self.most_counted, word)) if self.word > word else self
         )
 
+    def with_narrowest_port(self) -> Self:
+        """Return the same decider with a count port that is no wider than its cap needs.
+
+        Zeros can be counted only from the full number of ones.
+        """
+        bits = self.most_counted.bit_length()
+        saves = self.input == "count" and not self.mirrored and bits < self.inputs["sample"]
+        return self.changed(count_bits=bits) if saves else self
+
+    @property
+    def most_on_port(self) -> int:
+        """The highest number of ones that the port can tell of."""
+        return min(self.word, (1 << self.count_bits) - 1) if self.count_bits else self.word
+
     @property
     def most_counted(self) -> int:
         """The most that one word can count."""
-        return self.word if self.cap is None else self.cap
+        return min(self.cap or self.word, self.most_on_port, MAX_CAP)
 
     @property
     def fan_in(self) -> int:
-        """How many counts each stage adds up into one."""
-        return next(n for n in range(1, self.word + 1) if n**self.stages >= self.word)
+        """How many counts each stage adds up into one. Only flags bring more than one."""
+        return next(n for n in count(1) if n**self.stages >= min(self.word, MAX_FLAGS))
 
     @property
     def partial_counts(self) -> list[list[int]]:
@@ -74,7 +105,7 @@ class Worded(Decider):
     @property
     def inputs(self) -> dict[str, int]:
         """The word, and any `tick`."""
-        sample = self.word if self.input == "flags" else self.word.bit_length()
+        sample = self.word if self.input == "flags" else self.most_on_port.bit_length()
         return {"sample": sample} | ({"tick": 1} if self.tick_period else {})
 
     @property

@@ -93,12 +93,16 @@ def front_ends(draw, widest=9):
     """The keys that all machines with a timer share."""
     word = draw(st.integers(1, widest))
     period = draw(st.sampled_from([None, 1, 2, 3, 7]))
+    form, mirrored = draw(st.sampled_from(["flags", "count"])), draw(st.booleans())
     return {
         "word": word,
-        "input": draw(st.sampled_from(["flags", "count"])),
+        "input": form,
+        "count_bits": draw(st.none() | st.integers(1, 3))
+        if form == "count" and not mirrored
+        else None,
         "cap": draw(st.one_of(st.none(), st.integers(1, min(word, 4)))),
         "stages": draw(st.sampled_from([0, 0, 1, 2])),
-        "mirrored": draw(st.booleans()),
+        "mirrored": mirrored,
         "period": period,
         "timer": draw(st.sampled_from(["own", "port"] if period else ["own"])),
         "divider": draw(st.sampled_from([1, 1, 2, 3])),

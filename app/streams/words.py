@@ -95,8 +95,11 @@ class Words:
         core, ports = self._core, {}
         if core.word > 1:
             kind = payload_type(core.inputs["sample"])
-            counted = core.input == "count"
-            ports["sample"] = samples.sum(axis=1, dtype=kind) if counted else _flags(samples, kind)
+            if core.input == "count":  # A narrow port saturates.
+                most = (1 << core.inputs["sample"]) - 1
+                ports["sample"] = samples.sum(axis=1).clip(max=most).astype(kind)
+            else:
+                ports["sample"] = _flags(samples, kind)
         if period := core.tick_period:
             ports["tick"] = ticks = np.zeros(len(samples), np.uint8)
             # A tick falls on each word whose number, counted from 1, is a multiple of the period.

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from fewbits.files import HDL_SUFFIXES
 from fewbits.spec.cases import Case
-from fewbits.spec.errors import InputError, require_range
-from fewbits.spec.timed import MAX_WORD
+from fewbits.spec.errors import InputError
+from fewbits.spec.timed import require_word
 from fewbits.spec.timing import Timing
 from fewbits.units import parse_samples, samples_per_second
 
@@ -54,7 +54,7 @@ def open_module(
     from fewbits.verify.extract.search import MAX_STATES
 
     word, input = 1 if word is None else word, input or "flags"
-    require_range("word", word, 1, MAX_WORD)
+    require_word(word, input)
     if input not in ("flags", "count"):
         raise InputError(f"input must be flags or count, not {input!r}")
     per_second = samples_per_second(rate)

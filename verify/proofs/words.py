@@ -110,11 +110,12 @@ class FrontEndProof(GateProof):
         example.
 
         `model.letters` has the letter for each number of ones, and is None if each sample is its
-        own letter. A port without flags carries the number itself.
+        own letter. A port without flags carries the number itself, as far as it is wide enough.
         """
         model, stages = self.model, self.stages
         letters = range(model.alphabet) if model.letters is None else model.letters.tolist()
-        words = [(1 << ones) - 1 if self._has_flags else ones for ones in range(len(letters))]
+        numbers = range(min(len(letters), 1 << len(self.port("sample"))))
+        words = [(1 << ones) - 1 if self._has_flags else ones for ones in numbers]
         inputs = np.array([self.inputs(valid=1, tick=0, sample=word) for word in words])
         states = np.tile(self.circuit.initial, (len(words), 1))
         for _ in range(self.delay):
