@@ -38,7 +38,7 @@ from fewbits.spec.bounds import (
     Reading,
     Within,
 )
-from fewbits.spec.cases import Case, are_two_levels, bands
+from fewbits.spec.cases import Case, are_two_levels, bands, recovering
 from fewbits.spec.core import SYNCHRONIZER_STAGES, Decider
 from fewbits.spec.line import Line
 from fewbits.spec.requirement import Requirement
@@ -392,11 +392,8 @@ class Goal:
 
     def _in_each_case(self, kind: Any, needed: float) -> tuple[Any, ...]:
         """Make a bound of `kind` for each case in which a wrong decision must end."""
-        return tuple(
-            kind(case=index, needed=needed)
-            for index, case in enumerate(self.cases)
-            if case.must_recover(self.requirement.latch)
-        )
+        cases = recovering(self.cases, self.requirement.latch)
+        return tuple(kind(case=case, needed=needed) for case in cases)
 
     def _probes_of(self, cases: Iterable[int]) -> list[Source]:
         """List the probes of the `cases` with those indices, from the fewest ones to the most."""

@@ -22,6 +22,7 @@ from fewbits.exact.bounce import Edge
 from fewbits.exact.chain import Chain
 from fewbits.exact.glitch import shortest_glitch, without_chance
 from fewbits.exact.input_registers import without_input_registers
+from fewbits.exact.levels import is_stranded
 from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
 from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
@@ -31,7 +32,7 @@ from fewbits.exact.timers.restarted import RestartedTimerChain
 from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.timers.timed import MAX_DENSE_STATES, FreeTimerChain
 from fewbits.exact.words import per_clock
-from fewbits.spec.cases import Case, bands, faces_no_noise
+from fewbits.spec.cases import Case, bands, faces_no_noise, recovering
 from fewbits.spec.errors import InputError
 from fewbits.spec.sources import Range, Source
 
@@ -51,7 +52,7 @@ class Figures:
 
     `chain_under` makes the chain for a source and its right decision, and `machine` gives the
     machine. A range is searched whole, unless `probes` lists the only sources to try in each case.
-    A hold band has no say in the reaction, and with a `latch` nor have the first decision's cases.
+    A hold band has no say in the reaction, and with a `latch` only the last decision's cases have.
     So many chains are `kept` for reuse.
 
     `bits` is the width of the machine's register, which is only passed on to a bound on it.
@@ -140,7 +141,7 @@ class Figures:
         Only the corners of the case's range are tried. There are none during a search with
         `probes`, or in a case that need not lead back to its decision.
         """
-        if self.probes is not None or not self._recovers(case):
+        if self.probes is not None or case not in self.recovering:
             return []
         corners = self.cases[case].source.corners
         return [fate for corner in corners for fate in self.under(corner, case).other_closed_sets]
@@ -150,12 +151,24 @@ class Figures:
         """For each case in which some state never leads to the right decision, its source.
 
         Within a range every symbol comes, so only its ends can have a trap that the rest has not.
+        A latched alarm is no trap, and nor is a state that is sure to raise it.
         """
+
+        def has_trap(case: int, source: Source) -> bool:
+            if case in self.recovering:
+                return self.under(source, case).log_reaction == math.inf
+            return is_stranded(self._machine, source, self.cases[case].decision)
+
         return {
-            case: self.cases[case].source
-            for case in filter(self._recovers, range(len(self.cases)))
-            if any(self.under(each, case).log_reaction == math.inf for each in self._tried(case))
+            k: case.source
+            for k, case in enumerate(self.cases)
+            if not case.only_holds and any(has_trap(k, each) for each in self._tried(k))
         }
+
+    @cached_property
+    def recovering(self) -> list[int]:
+        """The indices of the cases in which every wrong decision must end."""
+        return recovering(self.cases, self.latch)
 
     def shortest_glitch(self, case: int) -> float:
         """Find the shortest pulse that gets through, against the case's likelier symbol.
@@ -218,7 +231,7 @@ class Figures:
     @property
     def log_reaction(self) -> float:
         """The worst mean reaction of any case."""
-        return max(log for case, log in enumerate(self.log_reactions) if self._recovers(case))
+        return max(self.log_reactions[case] for case in self.recovering)
 
     @cached_property
     def log_toggles(self) -> dict[tuple[int, int], float]:
@@ -277,10 +290,6 @@ class Figures:
     @cached_property
     def _resolution(self) -> Resolution:
         return Resolution.of(self._machine)
-
-    def _recovers(self, case: int) -> bool:
-        """Tell whether a wrong decision should end in that case."""
-        return self.cases[case].must_recover(self.latch)
 
     def _tried(self, case: int) -> Sequence[Source]:
         return self.cases[case].source.corners if self.probes is None else self.probes[case]

@@ -107,6 +107,10 @@ class Machine:
         own = np.arange(self.states).reshape(-1, 1, 1, 1)
         return self.with_tables(np.where(self.decisions[own] > 0, own, self.tables))
 
+    def keeps(self, decision: int) -> bool:
+        """Tell whether no move leaves that `decision`."""
+        return bool((self.decisions[self.edges[self.decisions == decision]] == decision).all())
+
     def showing(self, outputs: NDArray[np.uint8]) -> tuple[Self, NDArray[np.int64]]:
         """Return the machine whose decision is the entry of `outputs` for its last move.
 

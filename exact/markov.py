@@ -130,12 +130,15 @@ class MarkovChain:
         """The least mean number of samples until the right decision is left.
 
         It is taken from each state that any input can enter from a wrong decision, with the source
-        in its worst state, and from reset if that is right.
+        in its worst state, and from each start that is right.
         """
         log_entered = self._log_least_stay() + math.log10(self.word)
-        if self.wrong[self.start]:
+        others = tuple(each for each in self.other_starts if not self.wrong[each])
+        start = next(iter(others), None) if self.wrong[self.start] else self.start
+        if start is None:
             return log_entered
-        return min(log_entered, self._log_time_from_reset(~self.wrong))
+        begun = replace(self, start=start, other_starts=others)
+        return min(log_entered, begun._log_time_from_reset(~self.wrong))
 
     def _log_least_stay(self) -> float:
         """Return the least mean clocks until it is wrong again, from a state just entered."""
@@ -151,6 +154,11 @@ class MarkovChain:
     def log_first_change(self) -> float:
         """The mean number of samples from reset until the decision first changes."""
         return self._log_time_from_reset(self.decisions == self.decisions[self.start])
+
+    @cached_property
+    def log_first_right(self) -> float:
+        """The mean number of samples from reset until the decision is first right."""
+        return self._log_time_from_reset(self.wrong)
 
     @cached_property
     def log_false_start(self) -> float | None:

@@ -49,6 +49,14 @@ class SourceFigures(Protocol):
         """The least mean time until the right decision is left, once it has just been entered."""
 
     @property
+    def log_first_change(self) -> float:
+        """The mean time from reset until the decision first changes."""
+
+    @property
+    def log_first_right(self) -> float:
+        """The mean time from reset until the decision is first right."""
+
+    @property
     def log_least_wrong_every(self) -> float:
         """A lower bound on that time, from the error alone."""
 
@@ -336,6 +344,24 @@ class Reaction(SourceBound):
     def figure(self, chain: SourceFigures) -> float:
         """Return the mean reaction."""
         return chain.log_reaction
+
+
+class FirstChange(Holds):
+    """What `wrong_every` bounds below a latch of several levels, which leaves no long run."""
+
+    key = WrongEvery.key
+
+    def figure(self, chain: SourceFigures) -> float:
+        """Return the mean time from reset until the first decision is left."""
+        return chain.log_first_change
+
+
+class FirstReaction(Reaction):
+    """What `reaction` bounds below a latch of several levels, whose worst state never reacts."""
+
+    def figure(self, chain: SourceFigures) -> float:
+        """Return the mean reaction from reset."""
+        return chain.log_first_right
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,14 +40,19 @@ class Case(Parameters):
         """Whether every sample is the same symbol, as at p = 0 or p = 1."""
         return all(corner.distribution[self.likelier] == 1 for corner in self.source.corners)
 
-    def must_recover(self, latch: bool) -> bool:
-        """Tell whether a wrong decision must end. A `latch` never comes back to decision 0."""
-        return not self.only_holds and bool(self.decision or not latch)
-
 
 def faces_no_noise(case: Case, cases: Sequence[Case]) -> bool:
     """Tell whether all `cases` of other decisions are steady, so that no noise need ever win."""
     return all(other.is_steady for other in deciding(cases) if other.decision != case.decision)
+
+
+def recovering(cases: Sequence[Case], latch: bool) -> list[int]:
+    """List the indices of the cases in which every wrong decision must end.
+
+    A hold band is none of them. With a `latch`, only the last decision is always within reach.
+    """
+    least = max(case.decision for case in cases) * latch
+    return [k for k, case in enumerate(cases) if case.decision >= least and not case.only_holds]
 
 
 def deciding(cases: Sequence[Case]) -> list[Case]:

@@ -53,8 +53,8 @@ class Requirement(Parameters):
         # This refuses a clock that is too slow for the words, or ticks under a clock apart.
         Timing.of(self.word, self.rate, self.clock_rate, self.tick)
         self._validate_cases()
-        if self.latch and len(self.decisions) != 2:
-            raise InputError("a latch holds one alarm, so it needs exactly two decisions")
+        if self.latch and len(self.decisions) < 2:
+            raise InputError("a latch holds the last of several decisions, so it needs two or more")
 
     def _validate_cases(self) -> None:
         """Refuse cases that miss a decision, overlap across two, or do not suit the other keys.

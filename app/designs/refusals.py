@@ -14,7 +14,7 @@ from fewbits.spec.requirement import Requirement
 
 
 def require_consistent(asked: Requirement, as_flags: bool) -> None:
-    """Refuse a decision that nothing calls for, and bounds to ignore an input and to react to it.
+    """Refuse what no family can build, and bounds to ignore an input and also to react to it.
 
     `time_limit` is the tightest bound on the time to react to a steady level. The bounds conflict
     if a glitch to ignore is as long as that for its level, or a bounce as long as both together.
@@ -22,6 +22,11 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
     `Bounce` is a kind of `Glitch`, and `likelier` is the level of the bound's case. A level without
     a limit on time forces no reaction. With `as_flags`, bounds are named as options of the command.
     """
+    if asked.latch and len(asked.decisions) > 2:
+        raise InputError(
+            "design makes a latch of exactly two decisions; design a core for each level, or check "
+            "your own module against this requirement"
+        )
     called_for = {case.decision for case in deciding(asked.cases)}
     for name in (name for k, name in enumerate(asked.decisions) if k not in called_for):
         raise InputError(

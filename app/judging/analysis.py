@@ -166,7 +166,7 @@ class Analysis:
         sample gives the time directly. Otherwise it is the longest deadline among the cases' worst
         chains.
         """
-        cases = [k for k, case in enumerate(self.log.cases) if case.must_recover(self.log.latch)]
+        cases = self.log.recovering
         # A bound that any deadline meets serves to find each case's worst chain.
         bounds = [Within(case=k, needed=1e300, confidence=confidence) for k in cases]
         if self.settling and self.settling.at_every_sample:

@@ -66,7 +66,7 @@ def judge(asked: Requirement, subject: Subject) -> Check:
 
 
 def _in_scenario(result: Check, figures: Figures, scenario: Scenario) -> Check:
-    """Add what the figures alone do not show: their slack, and whether reset and clear work.
+    """Add what the figures alone do not show: their slack, and whether reset, latch and clear work.
 
     `resets` gives each decision that a reset can leave, with the words that begin its fault. A
     scenario's `caveat` says why it can show a miss but no pass.
@@ -78,6 +78,9 @@ def _in_scenario(result: Check, figures: Figures, scenario: Scenario) -> Check:
     result = replace(result, readings=readings, doubt=doubt)
     for when, decision in scenario.resets():
         result = result.reset_to(decision, when)
+    *_, alarm = names = result.requirement.decisions
+    if result.requirement.latch and not scenario.machine.keeps(len(names) - 1):
+        result = result.with_fault(f"{alarm} can fall, though the requirement has latch = true")
     fault = scenario.clear_fault()
     return result.with_fault(fault) if fault else result
 

@@ -77,14 +77,12 @@ def write_witnesses(
     if module.pins.cut:
         raise InputError("a witness drives the module's ports, so there is none with a cut")
     shown = list(_of_reset_and_clear(module))
+    alarm = module.conditions.latch and max(case.decision for case in module.conditions.cases)
     for scenario in islice((each for each in scenarios if each.can_be_replayed), 1):
         for witness in witnesses(scenario.machine, module.conditions.cases, demands):
-            # A latched alarm is meant never to come back to decision 0, so that trap is no fault.
-            is_the_latch = module.conditions.latch and (witness.kind, witness.subject) == (
-                "trap",
-                0,
-            )
-            shown += [] if is_the_latch else [(witness, scenario)]
+            # A latched alarm is meant never to come back, so that trap is no fault.
+            if not (witness.kind == "trap" and witness.subject < alarm):
+                shown.append((witness, scenario))
     texts = {}
     for witness, scenario in shown:
         name, replay = f"{witness.kind}_{witness.subject}", _replay(module, witness, scenario)

@@ -24,6 +24,8 @@ from fewbits.spec.bounds import (
     CaseBound,
     Chatter,
     ErrorShare,
+    FirstChange,
+    FirstReaction,
     Glitch,
     Holds,
     Within,
@@ -42,7 +44,6 @@ USEFUL_ERROR = 0.1
 
 _CASE_BOUNDS = [key for key, kind in BOUNDS.items() if issubclass(kind, CaseBound)]
 _WHOLE_BOUNDS = [key for key in BOUNDS if key not in _CASE_BOUNDS]
-_ON_LEAVING = (WrongEvery.key, Holds.key, Glitch.key)
 _SETTINGS = ("word", "input", "stages", "latch", "minimize", "synchronize")
 TOP_KEYS = ("case", "rate", "clock_rate", "tick", *_SETTINGS, *_WHOLE_BOUNDS, *MODULE_KEYS)
 _SOURCE_KEYS = ("p", "burst", "regimes", "capture", *READING_KEYS)
@@ -97,7 +98,7 @@ class TableReader:
         bounds = [
             bound
             for case, entry in enumerate(entries)
-            for bound in self._case_bounds(case, entry, cases[case].decision)
+            for bound in self._case_bounds(case, entry, cases[case].decision, len(decisions) - 1)
         ]
         bounds = [_after_the_other_level(bound, bounds, cases) for bound in bounds]
         settings = {key: self.table[key] for key in _SETTINGS if key in self.table}
@@ -175,15 +176,17 @@ class TableReader:
             p=probability(entry["p"], self._samples), length=value(entry["length"], self._samples)
         )
 
-    def _case_bounds(self, case: int, entry: Table, decision: int) -> list[Bound]:
+    def _case_bounds(self, case: int, entry: Table, decision: int, last: int) -> list[Bound]:
         """Read the bounds of one case, and add a bound on its error if nothing else limits that.
 
-        A latch never comes back to decision 0, so such a case takes only the bounds on leaving it,
-        and needs one of them. Any other case with neither `error` nor `within` gets `USEFUL_ERROR`,
-        unless it is a hold band, or a budget of `bits` already keeps its error in view.
+        A latch keeps the `last` decision, so the cases of the others have no long run. They take
+        only some `kinds` of bound, and the first decision's need one on leaving it. Any other case
+        with neither `error` nor `within` gets `USEFUL_ERROR`, unless it is a hold band, or a budget
+        of `bits` already keeps its error in view.
         """
-        bounds, is_latched = list[Bound](), self._latch and decision == 0
-        if is_latched and entry.keys().isdisjoint(_ON_LEAVING):
+        bounds, is_transient = list[Bound](), self._latch and decision < last
+        kinds = _below_a_latch(decision, last) if is_transient else BOUNDS
+        if is_transient and decision == 0 and entry.keys().isdisjoint(_below_a_latch(0, 1)):
             with self._at(case, WrongEvery.key):
                 raise InputError("give this for a latch, or it could rise at once and stay up")
         if "confidence" in entry and Within.key not in entry:
@@ -191,16 +194,16 @@ class TableReader:
                 raise InputError("this is for a deadline, so it needs within")
         for key in (key for key in entry if key in _CASE_BOUNDS):
             with self._at(case, key):
-                if is_latched and key not in _ON_LEAVING:
+                if key not in kinds:
                     raise InputError(
-                        "a latch never comes back to it, so give only wrong_every or glitch or holds"
+                        f"a latch never comes back to it, so give only {' or '.join(kinds)}"
                     )
                 more: dict[str, Any] = {"case": case}
                 if key == Within.key and "confidence" in entry:
                     more["confidence"] = number(entry["confidence"])
-                bounds.append(self._bound(key, entry[key], **more))
+                bounds.append(self._bound(kinds[key], entry[key], **more))
         is_bounded = {ErrorShare.key, Within.key} & set(entry) or self._shows_each_error(entry)
-        if not (is_latched or is_bounded or _is_a_hold_band(entry)):
+        if not (is_transient or is_bounded or _is_a_hold_band(entry)):
             bounds.append(ErrorShare(case=case, needed=USEFUL_ERROR))
         return bounds
 
@@ -221,11 +224,10 @@ class TableReader:
                 if self._latch and key in (Chatter.key, AverageError.key):
                     raise InputError("a latched alarm never falls, so this does not apply")
                 is_switch = key == Chatter.key and self.table[key] is True
-                yield Chatter() if is_switch else self._bound(key, self.table[key])
+                yield Chatter() if is_switch else self._bound(BOUNDS[key], self.table[key])
 
-    def _bound(self, key: str, given: Any, **more: Any) -> Bound:
-        """Make the bound that `key` names. One in samples may be given as a time."""
-        kind = BOUNDS[key]
+    def _bound(self, kind: type[Bound], given: Any, **more: Any) -> Bound:
+        """Make a bound of that `kind`. One in samples may be given as a time."""
         return kind(
             needed=self._samples(given) if kind.unit == "samples" else number(given), **more
         )
@@ -284,6 +286,19 @@ class TableReader:
             raise
         except InputError as error:
             raise _PlacedError(f"{self.place(case, key)}: {error}") from None
+
+
+def _below_a_latch(decision: int, last: int) -> dict[str, type[Bound]]:
+    """Return by key the bounds that a `decision` takes, if a later one is the `last` and latches.
+
+    With just two decisions, the analysis itself takes `WrongEvery` from reset.
+    """
+    kinds: list[type[Bound]] = [Glitch, Holds]
+    if decision == 0:
+        kinds.insert(0, WrongEvery if last == 1 else FirstChange)
+    if last > 1:
+        kinds.append(FirstReaction)
+    return {kind.key: kind for kind in kinds}
 
 
 def _is_a_hold_band(entry: Table) -> bool:

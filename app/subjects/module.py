@@ -134,13 +134,11 @@ class ModuleSubject(Subject):
     def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
         """Refuse an alarm that should latch and does not, and otherwise prepare the figures.
 
-        They are for the conditions' cases, unless others are given. `edges` has each state's next
-        states.
+        They are for the conditions' cases, unless others are given. With more than two decisions,
+        an alarm that falls is left to the verdict, as a fault.
         """
-        machine = scenario.analyzable
-        # It can if some move from a state with the alarm up leads to decision 0.
-        can_fall = not machine.decisions[machine.edges[machine.decisions > 0]].all()
-        if self.conditions.latch and can_fall:
+        has_levels = any(case.decision > 1 for case in self.conditions.cases)
+        if self.conditions.latch and not (has_levels or scenario.analyzable.keeps(1)):
             raise InputError(
                 f"the requirement has latch = true, and with {scenario} the module's alarm can fall"
             )

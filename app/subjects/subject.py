@@ -72,7 +72,8 @@ class Subject(ABC):
                 "a distribution is written 0.2/0.3/0.5"
             )
         has, wanted = max(int(machine.decisions.max()) + 1, 2), len({c.decision for c in cases})
-        if wanted not in (1, has):
+        # An alarm that never rises is a miss, which the figures show.
+        if wanted not in (1, has) and not (self.conditions.latch and has < wanted):
             raise InputError(f"the machine has {has} decisions, and the hypotheses have {wanted}")
         log.info("Analyzing %s states", f"{scenario.machine.whole_states:,}")
         return Figures.of(machine, cases, bits=self.bits, latch=self.conditions.latch, **options)

@@ -94,6 +94,7 @@ def behind_a_register(machine):
 @given(seeds, sources, st.integers(0, 1))
 def test_a_plain_machine_holds_as_long_as_dense_algebra_says(random, source, truth):
     machine = plain_machine(random)
+    machine = replace(machine, other_starts=(machine.states - 1,) * int(random.integers(2)))
     assert_same(chain_of(machine, source, truth).log_holds, dense_holds(machine, source, truth))
 
 
