@@ -9,7 +9,7 @@ from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any
@@ -74,7 +74,7 @@ def evaluate_blockwise(goal: Goal, core: Decider) -> Trial:
     `blockwise` gives a chain that takes one step for each block, with binomial chances.
     `Figures` calls it for each source, and builds the table of moves only if a figure needs that.
     """
-    chains: Any = partial(blockwise, core)
+    chains: Any = cache(partial(blockwise, core))
     bits = core.register_bits
     figures = Figures(chains, partial(machine, core), goal.cases, bits, probes=goal.probes)
     return goal.evaluate(core, figures)

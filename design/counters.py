@@ -331,9 +331,9 @@ def _jump(goal: Goal) -> float:
 
     A walk falls back by x nats with a chance of about e^−x. So this is minus the logarithm of the
     needless toggles allowed, plus a nat of margin. For a decision that `Holds`, it is the evidence
-    that its case requires.
+    that its case requires, and at least a nat.
     """
     if held := [bound.case for bound in goal.bounds if isinstance(bound, Holds)]:
-        return float(goal.nats_required[held].max())
+        return float(goal.nats_required[held].max(initial=1))
     chatter = goal.requirement.find(Chatter)
     return max(round(1 - math.log(chatter.needed)), 0) if chatter else 0

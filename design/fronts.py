@@ -135,7 +135,7 @@ class CountingFrontEnd:
         down with it.
         """
         upper = replace(self, part=1)
-        if upper.rates == self.rates:
+        if upper.rates == self.rates or bucket.latch:
             return bucket
         shift = 1 if self.once else leak / self.likelihood_leak
         gain = bucket.up * self.likelihood_leak / upper.likelihood_leak * shift**2

@@ -387,8 +387,8 @@ class Goal:
         inaccuracy = max(excess, -1e6) / max([self.least_decades, *decades_asked])
         late = (each.excess * each.bound.lateness for each in readings if each.bound.lateness)
         core = core.changed(synchronize=True) if self.requirement.synchronize else core
-        core = core.with_narrowest_port()
-        return Trial(core, figures, readings, inaccuracy, math.log(10) * max(late, default=-np.inf))
+        lateness = math.log(10) * max(late, default=-np.inf)
+        return Trial(core.with_narrowest_port(), figures, readings, inaccuracy, lateness)
 
     def _in_each_case(self, kind: Any, needed: float) -> tuple[Any, ...]:
         """Make a bound of `kind` for each case in which a wrong decision must end."""

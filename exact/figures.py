@@ -7,10 +7,10 @@ ends of its ranges, from the fewest ones to the most.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from itertools import permutations
 from operator import attrgetter
@@ -38,6 +38,7 @@ from fewbits.spec.sources import Range, Source
 
 Severity = Callable[[Chain], float]
 
+_LN_TEN = math.log(10)
 _WORTH_THREADS = range(2_000, 600_000)
 """With fewer states a thread costs more than it saves, and with more the memory would double."""
 # About how much memory the chains that are kept for reuse may take.
@@ -50,10 +51,10 @@ _SWEEP_COST = 400
 class Figures:
     """The figures of one machine in some `cases`. Each is computed when it is first asked for.
 
-    `chain_under` makes the chain for a source and its right decision, and `machine` gives the
-    machine. A range is searched whole, unless `probes` lists the only sources to try in each case.
-    A hold band has no say in the reaction, and with a `latch` only the last decision's cases have.
-    So many chains are `kept` for reuse.
+    `chain_under` gives the chain for a source and its right decision, which it should keep for
+    reuse, and `machine` gives the machine. A range is searched whole, unless `probes` lists the
+    only sources to try in each case. A hold band has no say in the reaction, and with a `latch`
+    only the last decision's cases have.
 
     `bits` is the width of the machine's register, which is only passed on to a bound on it.
     """
@@ -64,8 +65,6 @@ class Figures:
     bits: int = 0
     latch: bool = False
     probes: Sequence[Sequence[Source]] | None = None
-    kept: int = 1024
-    _known: dict[tuple[Source, int], Chain] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, machine: Machine, cases: Sequence[Case], **options: Any) -> Self:
@@ -77,7 +76,9 @@ class Figures:
         """
         bytes_each = 256 * machine.states ** (2 if machine.period else 1)
         kept = max(_KEPT_BYTES // bytes_each, 4 * len(cases))
-        figures = cls(partial(chain_of, machine), lambda: machine, cases, kept=kept, **options)
+        figures = cls(
+            lru_cache(kept)(partial(chain_of, machine)), lambda: machine, cases, **options
+        )
         if machine.states in _WORTH_THREADS:
             firsts = [figures.under(figures._tried(k)[0], k) for k in range(len(cases))]
             with ThreadPoolExecutor(2) as pool:
@@ -94,12 +95,7 @@ class Figures:
 
     def under(self, source: Source, case: int) -> Chain:
         """Return the chain under `source`, with the decision of that `case` as the right one."""
-        key = source, self.cases[case].decision
-        # The chain goes to the end, so that the least recently used one is the first.
-        self._known[key] = self._known.pop(key) if key in self._known else self.chain_under(*key)
-        if len(self._known) > self.kept:
-            del self._known[next(iter(self._known))]
-        return self._known[key]
+        return self.chain_under(source, self.cases[case].decision)
 
     def worst_chains(
         self, case: int, severity: Severity, ceiling: Severity | None = None
@@ -226,7 +222,9 @@ class Figures:
     @cached_property
     def log_error(self) -> float:
         """The cases' errors, averaged with their priors."""
-        return log_weighted(self.log_errors, (case.prior for case in self.cases))
+        pairs = zip(self.log_errors, self.cases, strict=True)
+        terms = [log * _LN_TEN + math.log(case.prior) for log, case in pairs if case.prior]
+        return float(np.logaddexp.reduce(terms)) / _LN_TEN
 
     @property
     def log_reaction(self) -> float:
@@ -368,11 +366,3 @@ def _settling(machine: Machine, column: int, decision: int) -> int | None:
     with suppress(InputError):  # too large to search, so the deadline is bounded instead
         return settling_time(shortened(machine), column, decision)
     return None
-
-
-def log_weighted(logs: Iterable[float], weights: Iterable[float]) -> float:
-    """Return the logarithm of a weighted sum of numbers that are given by their logarithms."""
-    terms = [log + math.log10(weight) for log, weight in zip(logs, weights, strict=True) if weight]
-    # The largest term is factored out, so that no power overflows.
-    peak = max(terms)
-    return peak if math.isinf(peak) else peak + math.log10(sum(10 ** (t - peak) for t in terms))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from fewbits.loops import compiled
 from fewbits.spec.core import Decider
 from fewbits.spec.counter import Block, Counter
-from fewbits.spec.line import PLACES, Line
+from fewbits.spec.line import PLACES, Line, Steps
 from fewbits.spec.star import Star
 from fewbits.spec.streak import Streak
 from fewbits.spec.table import Table
@@ -72,23 +72,10 @@ def registers(core: Decider) -> Registers:
     raise NotImplementedError(f"{core.kind} has no model")
 
 
-class CounterStep(NamedTuple):
-    """Hellman's counter, whose one register is the level."""
-
-    top: int
-    mirrored: int
-
-    def step(self, state: State, sample: int, event: int) -> None:
-        """Move the level by one sample.
-
-        A one raises it and a zero lowers it, or the reverse if `mirrored`. It stops at both ends.
-        """
-        state[0] = max(0, min(state[0] + 2 * (sample != self.mirrored) - 1, self.top))
-
-
 @registers.register
 def _counter(core: Counter) -> Registers:
-    return _in_halves(CounterStep(core.states - 1, int(core.mirrored)), core.states)
+    """Return the level of Hellman's counter, which is a line with steps of one."""
+    return registers(Steps(states=core.states, votes=(1, -1) if core.mirrored else (-1, 1)))
 
 
 class BlockStep(NamedTuple):
@@ -118,22 +105,15 @@ class BlockStep(NamedTuple):
 
 @registers.register
 def _block(core: Block) -> Registers:
-    """Return the registers of Hellman's block counter, whose levels are his superstates."""
-    rule = BlockStep(core.superstates - 1, core.up, core.down, int(core.mirrored))
-    # Beside the level come the position, from 0, and the move plus 1, which starts as no move.
-    return _in_halves(rule, core.superstates, (core.length, 3), (0, 1))
+    """Return the registers of Hellman's block counter, whose levels are his superstates.
 
-
-def _in_halves(
-    rule: Any, levels: int, sizes: tuple[int, ...] = (), start: tuple[int, ...] = ()
-) -> Registers:
-    """Return a level that decides 0 in its upper half and starts there, and any more registers.
-
-    `sizes` and `start` are those of the further registers.
+    It decides 0 in the upper half of those, and starts there.
     """
-    middle = levels // 2
+    rule = BlockStep(core.superstates - 1, core.up, core.down, int(core.mirrored))
+    levels, middle = core.superstates, core.superstates // 2
     decisions = lookup_table([1, 0], [middle, levels - middle])
-    return Registers(rule, (levels, *sizes), (middle, *start), decisions, names=("level",))
+    # Beside the level come the position, from 0, and the move plus 1, which starts as no move.
+    return Registers(rule, (levels, core.length, 3), (middle, 0, 1), decisions, names=("level",))
 
 
 class StarStep(NamedTuple):

@@ -7,7 +7,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -150,7 +150,6 @@ class Reading(NamedTuple):
         return not (self.met or self.doubtful)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bound(Parameters, ABC):
     """A demand that one figure be at most `needed`, or with a `sign` of −1 at least that."""
 
@@ -198,7 +197,6 @@ class Bound(Parameters, ABC):
         return np.ones(errors.shape[:-1], bool)
 
 
-@dataclass(frozen=True, kw_only=True)
 class CaseBound(Bound):
     """A bound in one case, which `case` indexes."""
 
@@ -217,7 +215,6 @@ class CaseBound(Bound):
         return np.asarray(errors[..., self.case] <= self.most_error(episode))
 
 
-@dataclass(frozen=True, kw_only=True)
 class SourceBound(CaseBound):
     """A bound on a figure under every source of its case."""
 
@@ -266,7 +263,6 @@ class SourceBound(CaseBound):
         return max(readings, key=lambda reading: reading.excess)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ErrorShare(SourceBound):
     """A bound on the long-run share of wrong decisions."""
 
@@ -281,7 +277,6 @@ class ErrorShare(SourceBound):
         return self.needed
 
 
-@dataclass(frozen=True, kw_only=True)
 class WrongEvery(SourceBound):
     """A bound on the mean time from one wrong episode to the next."""
 
@@ -306,7 +301,6 @@ class WrongEvery(SourceBound):
         return episode / self.needed
 
 
-@dataclass(frozen=True, kw_only=True)
 class Holds(SourceBound):
     """A bound on the mean time for which the decision stays, once it has been taken.
 
@@ -334,7 +328,6 @@ class Holds(SourceBound):
         return episode / self.needed
 
 
-@dataclass(frozen=True, kw_only=True)
 class Reaction(SourceBound):
     """A bound on the mean time until the decision is first right, from the worst state."""
 
@@ -364,7 +357,6 @@ class FirstReaction(Reaction):
         return chain.log_first_right
 
 
-@dataclass(frozen=True, kw_only=True)
 class Within(SourceBound):
     """A deadline, from which on the decision is right with `confidence`."""
 
@@ -426,7 +418,6 @@ class Within(SourceBound):
         return (_Room(case=self.case, needed=1 - self.confidence, within=self.needed),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Room(ErrorShare):
     """An error so far below `needed` that it leaves room for being late at the time `within`."""
 
@@ -441,7 +432,6 @@ class _Room(ErrorShare):
         return self.needed * _SETTLED_SHARE
 
 
-@dataclass(frozen=True, kw_only=True)
 class Glitch(CaseBound):
     """No train of pulses this short changes the decision.
 
@@ -476,7 +466,6 @@ class Glitch(CaseBound):
         return (self if self.case in end or cases[0].alphabet > 2 else replace(self, case=end[0]),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bounce(Glitch):
     """On its way to this case's level the input may do anything for so long, for just one change.
 
@@ -492,7 +481,6 @@ class Bounce(Glitch):
         return figures.longest_bounce(self.case, self.after)
 
 
-@dataclass(frozen=True, kw_only=True)
 class AverageError(Bound):
     """A bound on the cases' errors, averaged with their priors."""
 
@@ -518,7 +506,6 @@ class AverageError(Bound):
         return np.asarray(errors @ [case.prior for case in cases] <= self.needed)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Chatter(Bound):
     """A bound on the output changes beyond those that a real change needs."""
 
@@ -532,7 +519,6 @@ class Chatter(Bound):
         return Reading(self, math.log10(max(figures.needless_toggles, 1e-9)))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bits(Bound):
     """A bound on the register's size. With it, `design` seeks the least error instead of the least
     size.

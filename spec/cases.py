@@ -1,7 +1,6 @@
 """The situations that a decider must tell apart."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 from fewbits.spec.errors import InputError
@@ -9,7 +8,6 @@ from fewbits.spec.parameters import Parameters
 from fewbits.spec.sources import Source, require_distribution
 
 
-@dataclass(frozen=True, kw_only=True)
 class Case(Parameters):
     """While `source` gives the samples, `decision` is right. `prior` weighs it in an average.
 

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import Field, dataclass, fields, replace
+from dataclasses import Field, fields, replace
 from itertools import groupby
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self
 
 from fewbits.spec.errors import InputError
 from fewbits.spec.lfsr import Lfsr
@@ -39,17 +39,12 @@ class BusPins(NamedTuple):
     outputs: dict[str, int]
 
 
-@dataclass_transform(kw_only_default=True, frozen_default=True)
 class Core(Parameters, ABC):
     """The parameters of one piece of hardware, which turns each input into one output."""
 
     kind: ClassVar[str]
     headline: ClassVar[tuple[str, ...]] = ()
     """The keys that the text form shows even at their defaults."""
-
-    def __init_subclass__(cls) -> None:
-        """Make each kind a frozen dataclass, whose annotated attributes are its keys."""
-        dataclass(frozen=True, kw_only=True)(cls)
 
     @property
     def alphabet(self) -> int:

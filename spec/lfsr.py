@@ -1,6 +1,5 @@
 """The linear-feedback shift register (LFSR) that gives a core its random draws."""
 
-from dataclasses import dataclass
 from math import gcd
 
 from fewbits.spec.errors import InputError, require_range
@@ -31,7 +30,6 @@ MAX_DRAW_BITS = 32
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 
 
-@dataclass(frozen=True, kw_only=True)
 class Lfsr(Parameters):
     """A maximal-length shift register that yields a fresh draw of `width` bits per step.
 

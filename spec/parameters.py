@@ -1,16 +1,22 @@
 """Frozen parameters that check their own types, whether from Python, text or JSON."""
 
-from dataclasses import dataclass, fields
-from typing import Any, get_args, get_origin
+from dataclasses import Field, dataclass, fields
+from typing import Any, ClassVar, dataclass_transform, get_args, get_origin
 
 import msgspec
 
 from fewbits.spec.errors import InputError
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(kw_only_default=True, frozen_default=True)
 class Parameters:
     """Converts each field to its declared type, then calls `validate`."""
+
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        """Make each subclass a frozen dataclass, whose annotated attributes are its keys."""
+        dataclass(frozen=True, kw_only=True)(cls)
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -1,7 +1,6 @@
 """What a user asks of a decider."""
 
 import math
-from dataclasses import dataclass
 from itertools import combinations
 from types import UnionType
 from typing import Literal, TypeVar
@@ -17,7 +16,6 @@ MAX_CASES = 8
 Kind = TypeVar("Kind", bound=Bound)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Requirement(Parameters):
     """Cases to tell apart, and bounds on how well. `decisions` are their names.
 

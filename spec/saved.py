@@ -16,6 +16,8 @@ from fewbits.spec.sources import SOURCES
 from fewbits.spec.version_1 import Version1
 
 VERSION = 4
+_NUMBERS = re.compile(r'\[\n[^\[\]{}"]*]')
+"""A list of numbers that is spread over lines. No JSON string has a line break in it."""
 
 
 class Setting(NamedTuple):
@@ -52,7 +54,7 @@ class Saved:
         if self.settings:
             del sections["requirement"]
             sections["requirements"] = {name: _plain(asked) for name, asked in self.settings}
-        return _indented(sections, "") + "\n"
+        return _NUMBERS.sub(_on_one_line, json.dumps(sections, indent=2)) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Saved":
@@ -140,12 +142,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def _indented(value: Any, margin: str) -> str:
-    """Format JSON with a line for each key, case and bound, and not for each number."""
-    inner = margin + "  "
-    if isinstance(value, dict):
-        lines = [f'{inner}"{key}": {_indented(entry, inner)}' for key, entry in value.items()]
-        return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
-    if isinstance(value, list | tuple) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(inner + json.dumps(each) for each in value) + f"\n{margin}]"
-    return json.dumps(value)
+def _on_one_line(numbers: re.Match[str]) -> str:
+    return json.dumps(json.loads(numbers[0]))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from math import fsum, isclose
@@ -20,7 +20,6 @@ Chances = NDArray[np.float64]
 MAX_LENGTH = 1e30
 
 
-@dataclass(frozen=True, kw_only=True)
 class Range(Parameters):
     """Every value from `low` to `high`."""
 
@@ -44,7 +43,6 @@ def ends(value: Value) -> tuple[float, ...]:
     return (value.low, value.high) if isinstance(value, Range) else (value,)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Source(Parameters, ABC):
     """Samples from a Markov chain of one or two states.
 
@@ -109,7 +107,6 @@ class Source(Parameters, ABC):
         return all(ours[0] <= theirs[-1] and theirs[0] <= ours[-1] for ours, theirs in pairs)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Independent(Source):
     """Independent samples. `p` is the chance of a one, or a whole distribution over the symbols."""
 
@@ -144,7 +141,6 @@ class Independent(Source):
         return f"p = {_format(self.p)}"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bursts(Source):
     """A share `p` of ones, where the rarer symbol comes in runs of mean length `burst`."""
 
@@ -185,7 +181,6 @@ class Bursts(Source):
         return f"p = {_format(self.p)}{zeros} in bursts of {_format(self.burst)}"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Regime(Parameters):
     """A regime that gives a one with chance `p`, and then ends with a chance of 1 in `length`."""
 
@@ -198,7 +193,6 @@ class Regime(Parameters):
         _require("a regime's length", self.length, 1, MAX_LENGTH)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Regimes(Source):
     """Two regimes in turn, after Gilbert and Elliott."""
 

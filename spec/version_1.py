@@ -1,6 +1,5 @@
 """The requirement in a saved core of version 1. Such files exist, so this reader is frozen."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from fewbits.spec.bounds import (
@@ -19,7 +18,6 @@ from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import Distribution, Independent
 
 
-@dataclass(frozen=True, kw_only=True)
 class Version1(Parameters):
     """A requirement's keys in version 1, where `false_alarm_every` binds H0 alone.
 

@@ -1,14 +1,13 @@
 """How a user's module is elaborated, and what each of its ports is for."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from fewbits.spec.errors import InputError
 from fewbits.spec.parameters import Parameters
 
 
-@dataclass(frozen=True, kw_only=True)
 class Wiring(Parameters):
     """The options for a module, which are also keys of a requirement file.
 

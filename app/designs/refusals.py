@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable
+from itertools import permutations
 
 from fewbits import wording
 from fewbits.design.choose import NoneFoundError
 from fewbits.design.nearest import missed, nearest
 from fewbits.requirements.flags import flag
-from fewbits.spec.bounds import MAX_DESIGN_BITS, Bounce, Bound, Glitch
+from fewbits.spec.bounds import MAX_DESIGN_BITS, Bounce, Bound, Glitch, Holds, Reaction, Within
 from fewbits.spec.cases import deciding
 from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.spec.requirement import Requirement
@@ -18,6 +19,7 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
 
     `time_limit` is the tightest bound on the time to react to a steady level. The bounds conflict
     if a glitch to ignore is as long as that for its level, or a bounce as long as both together.
+    `Holds` conflicts with a shorter time to reach another decision under the same source.
 
     `Bounce` is a kind of `Glitch`, and `likelier` is the level of the bound's case. A level without
     a limit on time forces no reaction. With `as_flags`, bounds are named as options of the command.
@@ -32,6 +34,17 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
         raise InputError(
             f"holds never asks for {name}; give that decision a case with other bounds"
         )
+    for held, limit in permutations(asked.bounds, 2):
+        if isinstance(held, Holds) and isinstance(limit, Reaction | Within):
+            one, other = asked.cases[held.case], asked.cases[limit.case]
+            # A deadline that is kept from every state bounds the mean time too.
+            is_longer = held.needed > limit.needed / getattr(limit, "confidence", 1)
+            if is_longer and one.decision != other.decision and one.source.overlaps(other.source):
+                raise ImpossibleError(
+                    f"{wording.named(held, asked)} asks to keep it under {one.source}, and "
+                    f"{wording.named(limit, asked)} to leave it sooner under {other.source}. "
+                    "No module can do both."
+                )
     for pulse in (bound for bound in asked.bounds if isinstance(bound, Glitch)):
         # A glitch is a run of the other level. A bounce has room for a run of each in turn.
         level = asked.cases[pulse.case].likelier

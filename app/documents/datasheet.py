@@ -229,8 +229,6 @@ def _meanings(bench: Bench) -> dict[str, str]:
         word = f"the next {decider.word} samples"
         meaning = (
             f"The number of ones in {word}, saturated at {decider.most_on_port:,}."
-            if decider.most_on_port < decider.word
-            else f"The number of ones in {word}."
             if decider.input == "count"
             else f"{word.capitalize()}."
         )

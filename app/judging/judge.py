@@ -91,8 +91,7 @@ def _with_slack(reading: Reading, figures: Figures, scenario: Scenario) -> Readi
     A scenario's machine sees the output once in each *step*, which is the `clocks` from one word to
     the next. Its figure is marked as a bound if the true one can differ.
     """
-    bound = reading.bound
-    if bound.unit == "share":
+    if reading.bound.unit == "share":
         worst, best = _share_limits(reading, figures, scenario)
     else:
         worst, best = _time_limits(reading, scenario)

@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from fewbits.requirements.captures import READING_KEYS, Captures
 from fewbits.requirements.module import MODULE_KEYS, module_key
-from fewbits.requirements.values import chance, number, probability, value
+from fewbits.requirements.values import chance, listed, number, probability, value
 from fewbits.spec.bounds import (
     BOUNDS,
     AverageError,
@@ -108,7 +107,7 @@ class TableReader:
             bounds=(*self._whole_bounds(), *bounds),
             rate=self._rate,
             clock_rate=self._clock_rate,
-            tick=self._tick(),
+            tick=self._top("tick", self._tick),
             **settings,
         )
 
@@ -159,7 +158,7 @@ class TableReader:
             if ("p" in entry) == ("regimes" in entry) or {"regimes", "burst"} <= set(entry):
                 raise InputError("give either p, with or without burst, or regimes, or capture")
             if "regimes" in entry:
-                return Regimes(regimes=tuple(map(self._regime, _as_list(entry["regimes"]))))
+                return Regimes(regimes=tuple(map(self._regime, listed(entry["regimes"]))))
             source = Independent(p=chance(entry["p"], self._samples))
         if "burst" not in entry:
             return source
@@ -232,13 +231,10 @@ class TableReader:
             needed=self._samples(given) if kind.unit == "samples" else number(given), **more
         )
 
-    def _tick(self) -> float | None:
+    def _tick(self, given: Any) -> float | None:
         """Read the time between ticks, counted in words, and have `Timing.of` check it."""
-        if "tick" not in self.table:
-            return None
-        with self._at(None, "tick"):
-            tick = self._samples(self.table["tick"]) / self._word
-            return Timing.of(self._word, self._rate, self._clock_rate, tick).tick
+        tick = self._samples(given) / self._word
+        return Timing.of(self._word, self._rate, self._clock_rate, tick).tick
 
     def _samples(self, given: Any) -> float:
         """Read a number of samples, which text may give as clocks or as a time."""
@@ -246,36 +242,33 @@ class TableReader:
             return parse_samples(given, self._rate, self._word, self.rate_key)
         return number(given)
 
-    @cached_property
-    def _rate(self) -> float | None:
-        return self._frequency("rate")
+    @property
+    def _rate(self) -> Any:
+        return self._top("rate", _frequency)
 
-    @cached_property
-    def _clock_rate(self) -> float | None:
+    @property
+    def _clock_rate(self) -> Any:
         """The clock's rate, which `Timing.of` refuses if it does not suit the rate of samples."""
-        clock_rate = self._frequency("clock_rate")
+        clock_rate = self._top("clock_rate", _frequency)
         with self._at(None, "clock_rate"):
             Timing.of(self._word, self._rate, clock_rate, None)
         return clock_rate
 
-    def _frequency(self, key: str) -> float | None:
-        """Read a rate in hertz from text or a number, or give None if the key is missing."""
-        with self._at(None, key):
-            given = self.table.get(key)
-            is_ready = given is None or isinstance(given, str)
-            return samples_per_second(given if is_ready else number(given))
-
-    @cached_property
+    @property
     def _latch(self) -> bool:
         with self._at(None, "latch"):
             if not isinstance(latch := self.table.get("latch", False), bool):
                 raise InputError("write true or false, without quotes")
         return latch
 
-    @cached_property
+    @property
     def _word(self) -> int:
-        with self._at(None, "word"):
-            return max(int(number(self.table.get("word", 1))), 1)
+        return max(int(self._top("word", number) or 1), 1)
+
+    def _top(self, key: str, read: Callable[[Any], Any]) -> Any:
+        """`read` the value of a key above the cases, or give None if it has none."""
+        with self._at(None, key):
+            return None if (given := self.table.get(key)) is None else read(given)
 
     @contextmanager
     def _at(self, case: int | None, key: str) -> Iterator[None]:
@@ -288,16 +281,18 @@ class TableReader:
             raise _PlacedError(f"{self.place(case, key)}: {error}") from None
 
 
+def _frequency(given: Any) -> float | None:
+    return samples_per_second(given if isinstance(given, str) else number(given))
+
+
 def _below_a_latch(decision: int, last: int) -> dict[str, type[Bound]]:
     """Return by key the bounds that a `decision` takes, if a later one is the `last` and latches.
 
     With just two decisions, the analysis itself takes `WrongEvery` from reset.
     """
-    kinds: list[type[Bound]] = [Glitch, Holds]
-    if decision == 0:
-        kinds.insert(0, WrongEvery if last == 1 else FirstChange)
+    kinds: list[type[Bound]] = [WrongEvery, Glitch, Holds]
     if last > 1:
-        kinds.append(FirstReaction)
+        kinds = [Glitch, Holds, FirstReaction] + [FirstChange] * (decision == 0)
     return {kind.key: kind for kind in kinds}
 
 
@@ -324,7 +319,3 @@ def _after_the_other_level(bound: Bound, bounds: Sequence[Bound], cases: Sequenc
 
 class _PlacedError(InputError):
     """Its message begins with its place."""
-
-
-def _as_list(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given]

@@ -11,7 +11,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NoReturn
 
 import numpy as np
@@ -94,6 +94,7 @@ def monitor_figures(core: Monitor, cases: Sequence[Case]) -> Figures:
     p = predictabilities(cases, core.alphabet)
     moore = analyzable(machine(core.decider).whole())
 
+    @cache
     def chain_under(source: Source, truth: int) -> Chain:
         """Return the decider's chain under `source`, whose `ones` is its predictability.
 

@@ -140,6 +140,18 @@ def test_each_decision_needs_a_case_that_calls_for_it():
         design_core(BAND | {"case": [BAND["case"][0], BAND["case"][3]]})
 
 
+def test_a_band_that_reaches_a_deadline_is_named_at_once():
+    too_wide = BAND["case"][2] | {"p": "0..2e-6"}
+    with pytest.raises(fewbits.ImpossibleError, match=r"holds for good .* within for bad"):
+        design_core(BAND | {"case": [*BAND["case"][:2], too_wide]})
+
+
+def test_a_least_time_in_each_decision_gives_a_streak():
+    cases = [{"decision": k, "p": k, "within": 100} for k in (0, 1)]
+    cases += [{"decision": k, "p": "0..1", "holds": 50} for k in (0, 1)]
+    assert design_core({"case": cases}, minimize="bits").core == fewbits.Streak(rise=50, fall=50)
+
+
 def test_one_pair_of_steps_misses_the_band():
     cases = [case | {"p": p} for case, p in zip(BAND["case"][2:], (5e-7, 2e-7), strict=True)]
     result = check(BAND | {"case": cases}, Bucket(period=173287, sizes=(17, 71), up=1, word=8))

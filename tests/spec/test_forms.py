@@ -176,3 +176,9 @@ def test_quantities():
     assert format_time(9) == "31.7 years"
     with pytest.raises(InputError, match="range of a float"):
         parse_number("1e-400")
+
+
+def test_a_requirement_of_version_4_opens_whole():
+    asked = load_saved(STORED / "4" / "hold_band.json").requirement
+    assert [case.only_holds for case in asked.cases] == [False, False, True, True]
+    assert [bound.key for bound in asked.bounds] == ["within", "within", "holds", "holds"]
