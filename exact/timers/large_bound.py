@@ -36,6 +36,7 @@ class LargePhaseBound(PhaseBound):
     """
 
     clocks: Any
+    tick: Any
     periods: Any
     _: KW_ONLY
     relapses: Floats

@@ -34,6 +34,8 @@ from fewbits.verify.extract.stretches import (
 MAX_UNKNOWN_BITS = 20
 FEW_STATES = 1 << 14
 """Up to here, the whole state space is as quick to analyze as a machine with a timer."""
+_LEAST_RESTARTED_BITS = 8
+"""Few states fit beside a count that samples restart, so a narrower one fits among them too."""
 
 
 class States(NamedTuple):
@@ -77,6 +79,8 @@ def find_states(
         return whole(whole_up_to if 1 << count <= whole_up_to else min(whole_up_to, FEW_STATES))
     obstacles, words = [], netlist.words(circuit.registers)
     for bits, stepping in candidates(circuit, words):
+        if stepping and len(bits) < _LEAST_RESTARTED_BITS and whole_up_to > 1:
+            continue
         if UNKNOWN in starts[0, bits] and not stepping:
             obstacles.append(f"there is no reset or initial value for {', '.join(names(bits))}")
             continue

@@ -221,13 +221,18 @@ class StretchSearch:
         """
         first = self._at(row, UNKNOWN)
         if first not in self._unneeded:
-            reached = reachable([first], self._while_unknown)
-            self._unneeded[first] = not any(map(self._spreads_x, reached))
+            reached = []
+            for each in reachable([first], self._while_unknown):
+                if self._spreads_x(each):
+                    return self._unneeded.setdefault(first, False)
+                reached.append(each)
+            self._unneeded |= dict.fromkeys(reached, True)
         return self._unneeded[first]
 
     def _while_unknown(self, registers: bytes) -> list[bytes]:
-        """Return the next states in which the counter is still x."""
-        afters, _ = self._step(registers)
+        """Return the next states in which the counter is still x, unless that is known to be
+        harmless."""
+        afters = () if self._unneeded.get(registers) else self._step(registers)[0]
         return [self._at(after, UNKNOWN) for after in afters if UNKNOWN in after[self._bits]]
 
     def _spreads_x(self, registers: bytes) -> bool:
