@@ -85,8 +85,8 @@ def extract(
     """Search from power-up and `also` other states, and again from what a reset leaves of them all.
 
     If a reset clears every register, one search is enough. Otherwise each state that a reset can
-    leave, with the same decision as at power-up, becomes a further start. That is repeated until no
-    new start turns up.
+    leave, with the same decision as at power-up, becomes a further start, unless the x's of
+    power-up stand for it already. That is repeated until no new start turns up.
 
     `step` says which clocks make one step of the machine. Beyond `whole_up_to` states, a long
     counter is set aside as a timer.
@@ -103,7 +103,8 @@ def extract(
         if UNKNOWN in outputs and not running.found.graph.shows_x.any():
             raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
         decisions = wired.decisions(outputs)
-        starts, _ = distinct(np.vstack([running.starts, states[is_start & (decisions == first)]]))
+        is_start &= (decisions == first) & (states | wired.power_up != wired.power_up).any(axis=1)
+        starts, _ = distinct(np.vstack([running.starts, states[is_start]]))
         if len(starts) == len(running.starts):
             # A state may have been reset with two contents of the pipeline. The higher decision is
             # kept.
@@ -116,7 +117,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
 
     A timer that runs on stands for all its phases, so it is x during the reset. It is then put
     back, with all that depends on it. Its long stretches stand for the brief ones between them. A
-    shift register that was merged may hold anything.
+    register that was merged may hold anything.
 
     So where the timer outlives reset, only states whose period has two clocks or more become
     starts, unless there are none. The rows are all the graph's states, once for each of `symbols`.
@@ -125,7 +126,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     # Words on their way in are all zeros, and then all ones.
     symbols = (0, -1) if running.machine.delay else (0,)
     before = np.vstack([running.widened(graph.states, symbol) for symbol in symbols])
-    before[:, running.shifting] = UNKNOWN
+    before[:, running.merged_places] = UNKNOWN
     at_any_phase = before.copy()
     at_any_phase[:, wired.circuit.places_of(running.counter)] = UNKNOWN
     after = wired.after_reset(at_any_phase)

@@ -1,6 +1,7 @@
 """A flat module as single-bit gates and flip-flops, with the user's names and source lines."""
 
 import re
+from collections import ChainMap
 from collections.abc import Callable, Container, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -78,6 +79,8 @@ class Netlist:
         self.names: dict[Bit, str] = {}
         self.wires: dict[str, list[Bit]] = {}
         self.indexed: dict[str, dict[int, Bit]] = {}
+        self.fields: dict[Bit, str] = {}
+        """The name of the record's field that a net is in, where that is known."""
         self.places: dict[Bit, str] = {}
         self._locate = locate
         self.driven: dict[Bit, None] = {}
@@ -110,19 +113,22 @@ class Netlist:
         name = self.names.get(bit, "a net")
         return f"{place}: {name}" if place else name
 
-    def names_of(self, bits: Iterable[Bit]) -> list[str]:
-        """Return the sorted names of the signals that `bits` belong to. A memory has one name."""
-        names = (re.sub(r"\[\d+\]$", "", self.names[bit]) for bit in bits if bit in self.names)
-        return sorted(set(names))
+    def names_of(self, bits: Iterable[Bit], whole: bool = False) -> list[str]:
+        """Return the sorted names of the signals that `bits` belong to. A memory has one name.
+
+        A record's fields are named one by one, unless it is wanted `whole`.
+        """
+        names = self.names if whole else ChainMap(self.fields, self.names)
+        return sorted({re.sub(r"\[\d+\]$", "", names[bit]) for bit in bits if bit in names})
 
     def words(self, bits: Sequence[Bit]) -> list[list[int]]:
-        """Group the positions in a circuit's registers `bits` by the signal that they belong to.
+        """Group the positions in a circuit's registers `bits` by their signal or record's field.
 
         Bits without a name form one group.
         """
         words: dict[str | None, list[int]] = {}
         for index, bit in enumerate(bits):
-            words.setdefault(self.names.get(bit), []).append(index)
+            words.setdefault(self.fields.get(bit) or self.names.get(bit), []).append(index)
         return list(words.values())
 
     def origin(self, bit: Bit) -> Bit:

@@ -24,10 +24,10 @@ from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, ZERO, Circuit, Trits, distinct
 from fewbits.verify.extract.gaps import Gaps
 from fewbits.verify.extract.netlist import Bit
+from fewbits.verify.extract.questions import merged
 from fewbits.verify.extract.rewiring import at_the_front, holding, with_strobe, without_first_stage
 from fewbits.verify.extract.roles import Drive
-from fewbits.verify.extract.search import MAX_STATES, UnknownOutputError
-from fewbits.verify.extract.shift_registers import merged
+from fewbits.verify.extract.search import MAX_STATES, TooManyStatesError, UnknownOutputError
 from fewbits.verify.extract.states import States, find_states
 from fewbits.verify.extract.stretches import TimedGraph
 from fewbits.verify.extract.wired import Wired
@@ -104,6 +104,10 @@ class Running:
             )
         except UnknownOutputError as error:
             raise InputError(self._explain(error)) from None
+        except TooManyStatesError as error:
+            raise self.wired.too_large(
+                str(error), (*core.circuit.registers, *core.merged)
+            ) from None
 
     @cached_property
     def outputs(self) -> NDArray[np.uint8]:
@@ -154,8 +158,8 @@ class Running:
         return [bit for bit in bits if bit in self.wired.netlist.flip_flops]
 
     @property
-    def shifting(self) -> list[int]:
-        """The positions in the module's state of the shift registers that were merged."""
+    def merged_places(self) -> list[int]:
+        """The positions in the module's state of the registers that were merged."""
         return self.wired.circuit.places_of(self._core.merged & {*self.wired.circuit.registers})
 
     @property
@@ -181,7 +185,8 @@ class Running:
         clocks[:, len(controls) :] = UNKNOWN
         rest = replace(wired.circuit, initial=np.bitwise_or.reduce(self.starts)).constants(*clocks)
         stages = (
-            wired.circuit.places_of(core.on_the_way & {*wired.circuit.registers}) + self.shifting
+            wired.circuit.places_of(core.on_the_way & {*wired.circuit.registers})
+            + self.merged_places
         )
         rest[stages] = wired.held(self.starts[0], Drive(symbol), core.delay + len(core.merged))[
             0, stages
@@ -204,7 +209,7 @@ class Running:
 
         Any idle clocks are unrolled into one step, and otherwise the control inputs are held. A
         tick port is driven by an added counter, which starts at 0. A word's front end is taken off,
-        and otherwise any shift register is merged.
+        and otherwise the values of registers that answer alike are merged.
         """
         wired, pins, step = self.wired, self.wired.pins, self.step
         if step.idle:
@@ -225,7 +230,10 @@ class Running:
         if pins.roles.word > 1:
             core = self._without_front_end(core)
         else:
-            rest, starts = merged(circuit, wired.netlist.words(circuit.registers), starts)
+            # A count's value cannot be made up again, so no reset or clear may need it.
+            is_lost = ~wired.outlives_reset & (not pins.clear.bits)
+            counts = set(compress(wired.circuit.registers, is_lost))
+            rest, starts = merged(circuit, starts, wired.netlist, counts)
             core = _Core(
                 rest, starts, core.inputs, merged=frozenset(circuit.registers) - {*rest.registers}
             )

@@ -47,10 +47,11 @@ class UnknownOutputError(InputError):
 
 
 class TooManyStatesError(InputError):
-    """A search found more states than its `limit`."""
+    """A search found more states than its `limit`. `obstacles` say why none were set aside."""
 
-    def __init__(self, limit: int) -> None:
-        super().__init__(f"it has more than {limit:,} reachable states, which is the limit")
+    def __init__(self, limit: int, *obstacles: str) -> None:
+        excess = f"it has more than {limit:,} reachable states, which is the limit"
+        super().__init__("; ".join([excess, *obstacles]))
         self.limit = limit
 
 

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.exact.paths import closed_set_names
-from fewbits.spec.errors import InputError
 from fewbits.verify.extract.candidates import candidates
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, all_codes, distinct
 from fewbits.verify.extract.counters import IrregularError, LongCounter
@@ -91,10 +90,9 @@ def find_states(
             search = StretchSearch(circuit, letters, counter).graph if stepping else search
             timed: Any = _from_every_start(search, starts, most_unknown=MAX_STRETCHES.bit_length())
         except TooManyStatesError as error:
-            others = ", ".join(names(set(range(count)) - set(bits)))
             obstacles.append(
                 f"only one long counter can be set aside, and beside {name} the other registers "
-                f"({others}) have over {error.limit:,} states"
+                f"have over {error.limit:,} states"
             )
         except (IrregularError, MemoryError):
             obstacles.append(
@@ -117,7 +115,7 @@ def find_states(
     try:
         return whole(MAX_STATES)
     except TooManyStatesError as error:
-        raise InputError("; ".join([str(error), *obstacles[:1]])) from None
+        raise TooManyStatesError(error.limit, *obstacles[:1]) from None
 
 
 def _from_every_start(search: Callable[..., Graph], starts: Trits, most_unknown: int) -> States:

@@ -13,6 +13,7 @@ one `beyond`. `LongCounter.following` gives its next value.
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ from fewbits.verify.extract.search import Graph, TooManyStatesError, UnknownOutp
 # The most states of the graph, and the most values of the counter at which stretches begin.
 MAX_STATES_BESIDE = 1 << 13
 MAX_STRETCHES = 128
+_MOST_WORK = 1 << 18
+"""The most steps that are looked up, which takes a second or two."""
 BRIEF = 4
 """A stretch of so few clocks is searched clock by clock."""
 
@@ -77,6 +80,8 @@ class StretchSearch:
     def __init__(self, circuit: Circuit, letters: Trits, counter: LongCounter) -> None:
         self._circuit, self._letters, self._counter = circuit, letters, counter
         self._bits = counter.bits
+        self._following = cache(lambda value: counter.following(_row(value)))
+        self._counts_on = cache(self._counts_on_from)
 
     def graph(self, starts: Trits, keeps_x: bool = False) -> TimedGraph:
         """Search afresh, and return all that `starts` lead to. Each begins a stretch.
@@ -88,7 +93,7 @@ class StretchSearch:
         restarts the timer if it leads to an entry, whose `clocks` are still None. Unless it
         `keeps_x`, an output that is x raises `UnknownOutputError`.
         """
-        self._keeps_x = keeps_x
+        self._keeps_x, self._work = keeps_x, 0
         self._nodes: dict[_State, _Node] = {}
         # The clocks of the stretch that each entry begins, and the entries that are yet to be
         # measured, by their counter's value.
@@ -189,9 +194,9 @@ class StretchSearch:
         on_last = map(self._entering, self._step(at_last)[0]) if clocks else on_clock
         return _Node([*chain(*zip(on_clock, on_last, strict=True))], outputs, at_last)
 
-    def _counts_on(self, registers: bytes) -> NDArray[np.bool_]:
+    def _counts_on_from(self, registers: bytes) -> NDArray[np.bool_]:
         """Return for each letter whether the counter takes its next step, and that matters."""
-        following = self._counter.following(_row(registers)[self._bits])
+        following = self._following(_row(registers)[self._bits].tobytes())
         steps = (self._step(registers)[0][:, self._bits] == following).all(axis=1)
         return np.asarray(steps & self._needed_after(registers))
 
@@ -242,11 +247,10 @@ class StretchSearch:
 
     def _step(self, registers: bytes) -> tuple[Trits, Trits]:
         """Return the next state and the outputs for each letter."""
+        self._work += 1
+        if self._work > _MOST_WORK or len(self._nodes) > MAX_STATES_BESIDE:
+            raise TooManyStatesError(MAX_STATES_BESIDE)
         if registers not in self._steps:
-            # A state is stepped with its counter at several values, so more steps than states are
-            # allowed.
-            if len(self._steps) > 3 * MAX_STATES_BESIDE or len(self._nodes) > MAX_STATES_BESIDE:
-                raise TooManyStatesError(MAX_STATES_BESIDE)
             self._steps[registers] = self._circuit.step(_row(registers), self._letters)
         return self._steps[registers]
 

@@ -7,15 +7,20 @@ inputs carry on one clock, and `pins.quiet` is one with a quiet sample. `Circuit
 next states and then the outputs, with a row for each state.
 """
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.spec.errors import InputError
+from fewbits.verify.extract.advice import what_to_cut
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, distinct, numbers, trits
 from fewbits.verify.extract.lowering import lower
-from fewbits.verify.extract.netlist import Netlist
+from fewbits.verify.extract.netlist import Bit, Netlist
 from fewbits.verify.extract.roles import Drive, Pins
+
+MAX_FLIP_FLOPS = 4096
 
 
 class Wired:
@@ -38,7 +43,17 @@ class Wired:
             ties=pins.ties,
             reset=pins.resetting,
         )
+        if (count := len(self.circuit.registers)) > MAX_FLIP_FLOPS:
+            excess = (
+                f"{count:,} flip-flops can affect its decision, and the limit is {MAX_FLIP_FLOPS:,}"
+            )
+            raise self.too_large(excess, self.circuit.registers)
         self._trits = cache(trits)  # a long word has tens of thousands of drives
+
+    def too_large(self, cause: str, registers: Sequence[Bit]) -> InputError:
+        """Make the refusal of a module for that `cause`, with advice on cutting out `registers`."""
+        advice = what_to_cut(self.netlist, self.pins.decision.bits, registers)
+        return InputError(f"{self.netlist.top} is too large: {cause}; {advice}")
 
     def inputs(self, drive: Drive) -> Trits:
         """Return the circuit's row of inputs for one clock of `drive`."""

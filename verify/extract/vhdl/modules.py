@@ -24,12 +24,17 @@ Indices = Callable[[str, int], Sequence[int]]
 """A function from a signal's name and width to the indices of its bits, the lowest bit first."""
 
 
-def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None:
+def fill_netlist(
+    netlist: Netlist, design: FlatDesign, indices: Indices, field_at: Callable[[str], str]
+) -> None:
     """Add to `netlist` the logic, the signals and the ports of a flattened design.
 
     The operators become gates first. Each signal then becomes a buffer, each clock edge is noted,
     and a cell without a model becomes a fault. The user's names follow, with a prime on any that
     repeats. Last, storage is inferred.
+
+    GHDL's netlist has a record as one vector. So a slice of that is named after the field that
+    `field_at` finds at the slice's place in the source.
 
     `procedure` gives a cell's Verilog, or None if it is no operator. A fault is a string in place
     of a driver, which refuses the module only if that net matters. A `connection` joins an
@@ -64,6 +69,11 @@ def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None
             netlist.add_wire(name, indexed, _place(net, drivers))
             if direction:
                 netlist.add_port(name, Port(direction, indexed))
+    for cell in (cell for cell in design.cells if cell.kind == "extract"):
+        part = bits.get(cell.inputs[0].wire, [])[cell.parameters[0] :][: cell.outputs[0].width]
+        if part and (field := field_at(cell.place)) and (record := netlist.names.get(part[0])):
+            netlist.fields |= dict.fromkeys(part, f"{record}.{field}")
+            netlist.indexed.setdefault(f"{record}.{field}", dict(enumerate(part)))
     find_flip_flops(netlist, edges)
     find_latches(netlist)
 

@@ -61,17 +61,28 @@ class VhdlDesign:
 
         Within a process, that is the line on which the process begins.
         """
-        file, *numbers = place.split(":")
-        if file not in self.texts:
-            return ""
-        line, column = map(int, numbers)
-        *above, own = self.outline.code[file].split("\n")[:line]
-        before = "\n".join([*above, own.expandtabs()[:column]])
+        file, before, _ = self._around(place)
         # The place is within a process if the last such word before it does not follow `end`.
         processes = list(re.finditer(r"(\bend\s+)?\bprocess\b", before))
         if processes and not processes[-1][1]:
-            line = before.count("\n", 0, processes[-1].start()) + 1
-        return self.sources.restore_names(f"{file}:{line}")
+            before = before[: processes[-1].start()]
+        line = before.count("\n") + 1
+        return file and self.sources.restore_names(f"{file}:{line}")
+
+    def field_at(self, place: str) -> str:
+        """Return the name that a dot selects at GHDL's `file:line:column`, or else ""."""
+        _, before, after = self._around(place)
+        return re.split(r"\W", before[-1:] + after)[0] * (before[-2:-1] == ".")
+
+    def _around(self, place: str) -> tuple[str, str, str]:
+        """Return the user's file at `place`, its code up to and with that column, and the rest of
+        the line."""
+        file, *numbers = place.split(":")
+        if file not in self.texts:
+            return "", "", ""
+        line, column = map(int, numbers)
+        *above, own = self.outline.code[file].expandtabs().split("\n")[:line]
+        return file, "\n".join([*above, own[:column]]), own[column:]
 
 
 class VhdlNetlist(Netlist):
@@ -84,7 +95,9 @@ class VhdlNetlist(Netlist):
         super().__init__(design.entity.name, "vhdl", design.locate)
         self.design = design
         self.constants = list(map(int, re.findall(r"\$val=(\d+)", dump)))
-        fill_netlist(self, FlatDesign(dump), partial(design.outline.indices, design.entity))
+        fill_netlist(
+            self, FlatDesign(dump), partial(design.outline.indices, design.entity), design.field_at
+        )
 
 
 class VhdlReader:

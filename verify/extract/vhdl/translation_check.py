@@ -103,7 +103,7 @@ def check_translation(
     theirs = simulation.shown(watched)
     confirmed = _compare(netlist, watched, ours[first:], theirs[first:], "random inputs")
     after_reset = {bit: levels[first:] for bit, levels in stimulus.items()}
-    for run in loaded_runs(netlist, clock, after_reset, netlist.names_of(deciding)):
+    for run in loaded_runs(netlist, clock, after_reset, netlist.names_of(deciding, whole=True)):
         applied, shown = run.shown(inputs), run.shown(watched)
         # After each load, the circuit takes the simulation's state, and both run for one clock.
         # The loads are on even clocks, so the odd rows show the loaded registers, which are the
@@ -122,7 +122,7 @@ def check_translation(
     stayed_low = set(deciding) - set(compress(watched, (theirs == ONE).any(axis=0)))
     return [
         f"{name} could not be loaded, so GHDL's simulation did not confirm its large values."
-        for name in netlist.names_of(stayed_low)
+        for name in netlist.names_of(stayed_low, whole=True)
         if len(netlist.wires[name]) > _NARROW_BITS
     ]
 

@@ -1,19 +1,20 @@
-"""Replaces a circuit's shift registers by the answers that they can still give.
+"""Replaces registers that hold more than matters by the answers that they can still give.
 
 A sync word of n bits has 2^n contents, but the rest of the circuit only asks whether it matches. A
-*question* is a function of the shift registers' bits alone. The logic that reads them asks some.
+*question* is a function of such a register's bits alone. The logic that reads them asks some.
 What a question will be after the next clock is, for each input, some other question now, and so on
 until no new one turns up. With e errors allowed, those are the n·(e + 1) questions "do the last k
 bits begin the word, with at most j errors?".
 
 Each question gets a register. Two contents that will answer alike on every future input are then
 one state, so they are merged before any search. This is Brzozowski's reversal of an automaton.
+It also forgets a count that runs on past its cutoff, whose questions are "is it at least k?".
 
 In the decision diagrams, the inputs and the other registers come first in the order of variables.
 So a formula is a tree of multiplexers on those, and its leaves are questions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import compress
@@ -25,33 +26,44 @@ from fewbits.verify.extract.circuit import (
     FIRST_LEAF,
     ONE,
     TRUE,
-    UNDEFINED,
     UNKNOWN,
     ZERO,
     Circuit,
     Trits,
 )
 from fewbits.verify.extract.diagrams import Diagrams, Formula, number_of, replacing
+from fewbits.verify.extract.netlist import Bit, Netlist
 from fewbits.verify.extract.rewiring import Builder
 
-# A narrower register has few contents anyway, and so has a whole circuit with fewer flip-flops.
-_LEAST_BITS, _LEAST_REGISTERS = 6, 15
-_MOST_QUESTIONS, _MOST_NODES, _MOST_STARTS = 1024, 1 << 21, 1 << 16
+# A narrower shift register or count has few values anyway, and so has a smaller whole circuit.
+_LEAST_SHIFTING, _LEAST_COUNTING, _LEAST_REGISTERS = 6, 12, 15
+# The most questions to the shift registers, and to a count, which may serve better as a timer.
+_MOST_QUESTIONS, _MOST_TO_A_COUNT = 1024, 128
+_MOST_NODES, _MOST_STARTS = 1 << 21, 1 << 16
 _MOST_ROUNDS = 4
 """The search for when each question is needed goes round so often, and then takes all to be."""
 
 
-def merged(circuit: Circuit, words: list[list[int]], starts: Trits) -> tuple[Circuit, Trits]:
+def merged(
+    circuit: Circuit, starts: Trits, netlist: Netlist, counts: Container[Bit]
+) -> tuple[Circuit, Trits]:
     """Return a circuit that behaves as `circuit` does from `starts`, with its own starts.
 
-    `words` groups the state by register. The circuit stays as it is if it has no shift register, if
-    it has an x, or if too much is asked of its shift registers.
+    The shift registers are tried together, and then each wide register whose bits are among
+    `counts`. One of which too much is asked stays as it is.
+    `netlist` groups the bits by register.
     """
-    shifting = _shifting(circuit, words)
-    is_defined = UNDEFINED >> 1 not in np.r_[circuit.gates.ravel(), circuit.roots] >> 1
-    if shifting and is_defined and len(circuit.registers) >= _LEAST_REGISTERS:
-        with suppress(MemoryError):
-            return _Questions(circuit, words, shifting).in_registers(starts)
+    if len(circuit.registers) < _LEAST_REGISTERS:
+        return circuit, starts
+    words, bits = netlist.words(circuit.registers), np.array(circuit.registers, object)
+    trials = [(bits[_shifting(circuit, words)], _MOST_QUESTIONS)]
+    wide = (bits[word] for word in words if len(word) >= _LEAST_COUNTING)
+    trials += [(each, _MOST_TO_A_COUNT) for each in wide if all(bit in counts for bit in each)]
+    for replaced, most in trials:
+        if len(replaced) and {*replaced} <= {*circuit.registers}:
+            with suppress(MemoryError):
+                words, places = netlist.words(circuit.registers), circuit.places_of(replaced)
+                circuit, starts = _Questions(circuit, words, places, most).in_registers(starts)
     return circuit, starts
 
 
@@ -63,7 +75,7 @@ def _shifting(circuit: Circuit, words: list[list[int]]) -> list[int]:
     reads = [set(circuit.support(bit)) for bit in range(len(circuit.registers))]
     found: list[int] = []
     for word in words:
-        if len(word) >= _LEAST_BITS and all(len(reads[b] & {*word} - {b}) <= 1 for b in word):
+        if len(word) >= _LEAST_SHIFTING and all(len(reads[b] & {*word} - {b}) <= 1 for b in word):
             found += word
     for word in words * len(words):
         if word[0] not in found and set() < set().union(*(reads[b] for b in word)) <= {*found}:
@@ -72,29 +84,35 @@ def _shifting(circuit: Circuit, words: list[list[int]]) -> list[int]:
 
 
 class _Questions:
-    """The questions that `circuit` asks of its registers `shifting`, now or later."""
+    """The questions that `circuit` asks of its registers `replaced`, now or later."""
 
-    def __init__(self, circuit: Circuit, words: list[list[int]], shifting: list[int]) -> None:
-        """Find the questions, or raise `MemoryError` if they are too many or too intricate.
+    def __init__(
+        self, circuit: Circuit, words: list[list[int]], replaced: list[int], most: int
+    ) -> None:
+        """Find the questions, or raise `MemoryError` if they are over `most`, too intricate, or
+        read an x.
 
         `_next` has each question's value after the clock, as a formula in the present.
         """
-        self._circuit, self._shifting = circuit, shifting
+        self._circuit, self._replaced = circuit, replaced
         self._diagrams = diagrams = Diagrams(circuit, _MOST_NODES)
-        others = [word for word in words if word[0] not in shifting]
+        others = [word for word in words if word[0] not in replaced]
         self._others = sorted(place for word in others for place in word)
-        self._roots, self._leaves = diagrams.of_roots(others, [shifting])
-        self._first_shifting = len(self._leaves) - len(shifting)
+        self._roots, self._leaves = diagrams.of_roots(others, [replaced])
+        unknowns = diagrams.all_of(diagrams.every_variable[len(self._leaves) :])
+        if any(root.exists(unknowns) != root for root in self._roots):
+            raise MemoryError
+        self._first_replaced = len(self._leaves) - len(replaced)
         self._asked = cache(self._asked_by)
         self._kept = [*self._others, *range(len(circuit.registers), len(circuit.roots))]
-        after_a_clock = replacing(self._variables(shifting), (self._roots[n] for n in shifting))
+        after_a_clock = replacing(self._variables(replaced), (self._roots[n] for n in replaced))
         self._next: dict[Formula, Formula] = {}
         questions = [each for root in self._kept for each in self._asked(self._roots[root])]
         for question in questions:
             if question not in self._next:
                 self._next[question] = question.substitute(after_a_clock)
                 questions += self._asked(self._next[question])
-            if len(self._next) > _MOST_QUESTIONS:
+            if len(self._next) > most:
                 raise MemoryError
 
     def in_registers(self, starts: Trits) -> tuple[Circuit, Trits]:
@@ -103,7 +121,10 @@ class _Questions:
         An answer that will not be needed is stored as 0, so that it tells no states apart.
         """
         circuit, others = self._circuit, self._others
-        names = [f"question {number}" for number in range(len(self._next))]
+        names = [
+            f"question {number} to {circuit.registers[self._replaced[0]]}"
+            for number in range(len(self._next))
+        ]
         builder = Builder([*(circuit.registers[n] for n in others), *names], circuit.inputs)
         answers = dict(zip(self._next, builder.registers[len(others) :], strict=True))
 
@@ -135,7 +156,7 @@ class _Questions:
         """Return each question in `formula`, with the condition under which it is asked."""
         if not (branches := formula.cofactors()):
             return {}
-        if number_of(formula) >= self._first_shifting:
+        if number_of(formula) >= self._first_replaced:
             return {formula: self._diagrams.true}
         select, never = self._diagrams.variable(number_of(formula)), self._diagrams.false
         high, low = map(self._asked, branches)
@@ -168,10 +189,11 @@ class _Questions:
         return [diagrams.true] * len(needs)
 
     def _answers(self, state: Trits) -> list[tuple[int, ...]]:
-        """List all the answers that the shift registers can give in `state`, which may have x."""
-        levels = state[self._shifting]
+        """List all the answers that the replaced registers can give in `state`, which may have
+        x."""
+        levels = state[self._replaced]
         known = compress(
-            zip(self._variables(self._shifting), levels, strict=True), levels != UNKNOWN
+            zip(self._variables(self._replaced), levels, strict=True), levels != UNKNOWN
         )
         contents = {
             (): self._diagrams.all_of(bit if level == ONE else ~bit for bit, level in known)
