@@ -47,7 +47,7 @@ def _only_stores_its_letter(machine: Machine) -> bool:
     def varies(table: np.ndarray) -> bool:
         return bool((table != table[:, :1]).any())
 
-    effects = [machine.decisions[machine.tables]]
+    effects: list[np.ndarray] = [machine.decisions[machine.tables]]
     if isinstance(machine, TimedMachine):
         effects += machine.lengths[machine.tables], machine.restarts
     return varies(machine.tables) and not any(map(varies, effects))

@@ -1,5 +1,7 @@
 """Transition logic of the bucket whose numbers are ports."""
 
+from typing import Any
+
 from amaranth import Const, Module, Value
 from amaranth.lib import data
 
@@ -53,4 +55,5 @@ class ProgrammableRule(TimedRule):
         if not ports and not falling:
             return fixed
         threshold = constant("THRESHOLD", self.core.thresholds[0], "levels from here decide 1")
-        return Leak(**vars(fixed) | {"threshold": threshold, "falling": falling} | ports)
+        own: dict[str, Any] = {"threshold": threshold, "falling": falling}
+        return Leak(**vars(fixed) | own | ports)

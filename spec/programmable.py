@@ -101,7 +101,7 @@ class Programmable(Worded):
         is that port's, and its `divider` is the pulses that it counts for each leak.
         """
         require_range("setting", setting, 0, len(self.periods) - 1)
-        steps = dict(self.settings[setting])
+        steps: dict[str, Any] = dict(self.settings[setting])
         period, threshold, top = map(steps.pop, ("period", "threshold", "top"))
         require_range("each threshold", threshold, 1, top)
         sizes = threshold, top + 1 - threshold

@@ -34,15 +34,15 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
         raise InputError(
             f"holds never asks for {name}; give that decision a case with other bounds"
         )
-    for held, limit in permutations(asked.bounds, 2):
-        if isinstance(held, Holds) and isinstance(limit, Reaction | Within):
-            one, other = asked.cases[held.case], asked.cases[limit.case]
+    for held, time in permutations(asked.bounds, 2):
+        if isinstance(held, Holds) and isinstance(time, Reaction | Within):
+            one, other = asked.cases[held.case], asked.cases[time.case]
             # A deadline that is kept from every state bounds the mean time too.
-            is_longer = held.needed > limit.needed / getattr(limit, "confidence", 1)
+            is_longer = held.needed > time.needed / getattr(time, "confidence", 1)
             if is_longer and one.decision != other.decision and one.source.overlaps(other.source):
                 raise ImpossibleError(
                     f"{wording.named(held, asked)} asks to keep it under {one.source}, and "
-                    f"{wording.named(limit, asked)} to leave it sooner under {other.source}. "
+                    f"{wording.named(time, asked)} to leave it sooner under {other.source}. "
                     "No module can do both."
                 )
     for pulse in (bound for bound in asked.bounds if isinstance(bound, Glitch)):

@@ -290,7 +290,7 @@ def _below_a_latch(decision: int, last: int) -> dict[str, type[Bound]]:
 
     With just two decisions, the analysis itself takes `WrongEvery` from reset.
     """
-    kinds: list[type[Bound]] = [WrongEvery, Glitch, Holds]
+    kinds: Sequence[type[Bound]] = [WrongEvery, Glitch, Holds]
     if last > 1:
         kinds = [Glitch, Holds, FirstReaction] + [FirstChange] * (decision == 0)
     return {kind.key: kind for kind in kinds}

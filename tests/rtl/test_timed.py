@@ -20,7 +20,8 @@ def inputs_for(core, count, seed):
     density = np.repeat(generator.choice([0, 0, 0.03, 0.3, 1], count // 20), 20)
     flags = generator.random((count, core.word)) < density[:, np.newaxis]
     weights = 1 << np.arange(core.word) if core.input == "flags" else np.ones(core.word, int)
-    inputs = {"sample": (flags @ weights).astype(np.uint16)}
+    words = np.minimum(flags @ weights, (1 << core.inputs["sample"]) - 1)  # a count saturates
+    inputs = {"sample": words.astype(np.uint16)}
     if core.timer == "port":
         inputs["tick"] = (generator.random(count) < 0.4).astype(np.uint8)
     return inputs

@@ -34,7 +34,6 @@ _NAMEABLE = [role for role in _USUAL_NAMES if role != "clear"]
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
 
-@dataclass(frozen=True, kw_only=True)
 class Roles(Wiring):
     """A module's wiring, with the `word`, `input`, `tick` and `latch` of its requirement.
 
