@@ -1,5 +1,7 @@
 """Designs with a hold band, held to `check` and to a solver that shares no code with it."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -107,7 +109,7 @@ def test_hold_bands_are_saved_and_exported_but_have_no_error(design, tmp_path, c
         "holds"
     ] * 2
     assert len(cli("analyze", "core.json", "--priors", "0.9,0.1", "--json").json["errors"]) == 2
-    assert "holds at least" in cli("verilog", "core.json").out
+    assert re.search(r"holds.*at least 1 h", cli("verilog", "core.json").out)
     assert design.analysis.error < 1e-9
 
 
