@@ -14,6 +14,7 @@ from fewbits.cli.demo import demo
 from fewbits.cli.design import design
 from fewbits.cli.fit import fit
 from fewbits.cli.health import health
+from fewbits.cli.interrupt import watch_for_ctrl_c
 from fewbits.cli.play import play
 from fewbits.cli.prove import prove
 from fewbits.cli.report import report
@@ -59,6 +60,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     status.
     """
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if arguments is None:  # a program that passes its own keeps its own handling of signals
+        watch_for_ctrl_c()
     try:
         sys.exit(fewbits.main(arguments, "fewbits", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -14,6 +14,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from fewbits.spec.errors import InputError
 from fewbits.synth.cache import workspace
 from fewbits.synth.tools import yosys
 from fewbits.verify.extract.netlist import Bit, FlipFlop, Gate, Netlist, Port
@@ -23,8 +24,16 @@ from fewbits.verify.extract.storage import ClockEdge, find_latches, split_events
 _LOAD_PINS = {"$dff": "", "$adff": "ARST", "$aldff": "ALOAD", "$dlatch": "EN"}
 # Registers stay whole, with their names and lines. So do buffers, which show up double drivers.
 _WHOLE = (*_LOAD_PINS, "$tribuf", "$buf")
+MAX_SIGNAL_BITS = 1 << 19
+# Yosys cannot add up widths, so it asserts how many signals there are of each width or more.
+_FITS = "; ".join(
+    f"select -assert-max {(MAX_SIGNAL_BITS >> bits) - 1} s:{1 << bits}:{1 << 30}"
+    for bits in reversed(range(MAX_SIGNAL_BITS.bit_length()))
+)
+# A large RAM stays whole, and is a fault only if the decision reads it.
 TO_GATES = f"""
-memory_collect; memory_map; dffunmap
+{_FITS}
+memory_collect; memory_map r:WR_PORTS=0 r:SIZE<=128 r:SIZE<=4096 r:WIDTH<=8 %i; dffunmap
 wreduce -keepdc t:$shr; techmap -map shifts.v
 techmap {" ".join(f"-dont_map {kind}" for kind in _WHOLE)}
 write_json netlist.json
@@ -38,9 +47,22 @@ _GATES = {
     "$buf": "A", "$_BUF_": "A", "$_NOT_": "A",
     "$_AND_": "AB", "$_OR_": "AB", "$_XOR_": "AB", "$_XNOR_": "AB", "$_MUX_": "ABS",
 }  # fmt: skip
-_UNSUPPORTED = {"$tribuf": "is a tri-state net"}
+_UNSUPPORTED = {
+    "$tribuf": "is a tri-state net",
+    "$mem_v2": "comes from a RAM that is too large to analyze; cut the module after it",
+}
 
 Json = dict[str, Any]
+
+
+class TooManyBitsError(InputError):
+    """A module has more signals than can be read, of which `widest` is one of the widest."""
+
+    def __init__(self, widest: str) -> None:
+        super().__init__(
+            f"the module's signals, such as {widest}, have over {MAX_SIGNAL_BITS:,} bits in all, "
+            "which is the limit; give --top the part that decides, or use a smaller parameter"
+        )
 
 
 @contextmanager

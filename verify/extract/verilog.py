@@ -17,6 +17,7 @@ from fewbits.verify.extract.cells import (
     RULES,
     TO_GATES,
     TO_VERILOG,
+    TooManyBitsError,
     read_tops,
     to_netlist,
     workspace_with,
@@ -116,6 +117,8 @@ class VerilogReader:
             if not result.returncode:
                 self._dialects = [dialect]
                 return result.stdout
+            if too_wide := re.search(r"(?s)Selection contains:.*?/\\?([^$\s]\S*)\n", result.stderr):
+                raise TooManyBitsError(too_wide[1])
             last_words = result.stderr.strip().rpartition("\n")[2] or f"status {result.returncode}"
             failures.append(_errors(folder) or [f"yosys failed: {last_words}"])
             if not self._finds_resets and any(map(_ABOUT_RESETS.search, failures[-1])):

@@ -7,7 +7,7 @@ one away. The signals are connected here, and `storage` then finds which of them
 from collections.abc import Callable, Mapping, Sequence
 from importlib import resources
 
-from fewbits.verify.extract.cells import add_cells, run_yosys
+from fewbits.verify.extract.cells import MAX_SIGNAL_BITS, TooManyBitsError, add_cells, run_yosys
 from fewbits.verify.extract.netlist import Bit, Gate, Netlist, Port
 from fewbits.verify.extract.storage import ClockEdge, find_flip_flops, find_latches
 from fewbits.verify.extract.vhdl.cells import procedure
@@ -40,6 +40,8 @@ def fill_netlist(
     of a driver, which refuses the module only if that net matters. A `connection` joins an
     instance's port to the net outside, and a label has a direction only if it is a port of the top.
     """
+    if sum(net.width for net in design.nets) > 4 * MAX_SIGNAL_BITS:  # most are steps of expressions
+        raise TooManyBitsError(max(design.labels, key=lambda label: label[1].width)[0])
     drivers = {net: cell for cell in design.cells for net in cell.outputs}
     procedures = {cell: procedure(cell, drivers) for cell in design.cells}
     bits = _add_operators(netlist, design, procedures)
