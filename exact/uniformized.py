@@ -15,7 +15,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, diags_array, hstack
-from scipy.special import betainc, xlog1py, xlogy
+from scipy.special import betainc, xlogy
 
 from fewbits.exact.powers import Floats
 from fewbits.exact.words import SMALLEST, floor_nonzero
@@ -38,12 +38,17 @@ class UniformizedPowers:
     """The powers of a sparse stochastic matrix A, with the methods of `Powers` for one vector."""
 
     def __init__(self, matrix: csr_array) -> None:
-        """Find θ and B. What rounding leaves on the diagonal of B would look like a chance."""
-        moving = matrix - diags_array(matrix.diagonal())
+        """Find θ and B. What rounding leaves on the diagonal of B would look like a chance.
+
+        Of a state's chances to stay and to leave, only the smaller has all its digits.
+        """
+        staying = matrix.diagonal()
+        moving = matrix - diags_array(staying)
         leaving = moving.sum(axis=1)
-        self._rate = min(float(leaving.max()), 1) or 1
-        staying = 1 - leaving / self._rate
-        self._jump = csr_array(moving / self._rate + diags_array(staying * (staying > _ROUNDING)))
+        self._rate = rate = min(float(leaving.max()), 1) or 0.5
+        self._log_wait = float(xlogy(1, staying.min()) if rate > 0.5 else np.log1p(-rate))
+        extra, scale = (staying - staying.min(), staying) if rate > 0.5 else (rate - leaving, rate)
+        self._jump = csr_array(moving + diags_array(extra * (extra > _ROUNDING * scale))) / rate
         self._jump.eliminate_zeros()
         self._back = csr_array(self._jump.T)
         self._jumps = 1024
@@ -91,7 +96,7 @@ class UniformizedPowers:
             jumps = min(self._jumps, enough)
             rows = tuple(steps[len(sums) :][: _WEIGHTS_AT_ONCE // self._jumps].tolist())
             found = np.zeros((len(vector), len(rows)))
-            weights = _weights(rows, self._rate, jumps, summed)
+            weights = _weights(rows, self._rate, self._log_wait, jumps, summed)
             if _sweep(*links, vector.astype(float), *weights, found) or jumps == enough:
                 sums.extend(found.T)
             elif jumps >= _MOST_JUMPS:
@@ -103,13 +108,14 @@ class UniformizedPowers:
 
 @lru_cache(2)
 def _weights(
-    steps: tuple[int, ...], rate: float, jumps: int, summed: bool
+    steps: tuple[int, ...], rate: float, log_wait: float, jumps: int, summed: bool
 ) -> tuple[Floats, Floats]:
     """Weigh each number k of jumps up to `jumps`, in a column for each n in `steps`.
 
-    The weight is P(X = k), where X is binomial with n trials at the chance `rate`. If `summed`, it
-    is the mean number of steps spent after just k jumps, P(X > k) / rate. The last row has the
-    weight of all larger k too. The results are the weights' sums below each row, and from it on.
+    The weight is P(X = k), where X is binomial with n trials at the chance `rate`, and `log_wait`
+    is ln(1 − rate). If `summed`, it is the mean number of steps spent after just k jumps, P(X > k)
+    / rate. The last row has the weight of all larger k too. The results are the weights' sums below
+    each row, and from it on.
     """
     n, k = np.array(steps, float), np.arange(jumps + 1.0)[:, np.newaxis]
 
@@ -121,9 +127,11 @@ def _weights(
     def from_each_on(weights: Floats) -> Floats:
         return np.ascontiguousarray(weights[::-1].cumsum(axis=0)[::-1])
 
-    with np.errstate(divide="ignore"):
+    with np.errstate(all="ignore"):
         ratios = np.where(k > 0, np.maximum(n - k + 1, 0) / np.maximum(k, 1), 1)
-        logs = np.log(ratios).cumsum(axis=0) + xlogy(k, rate) + xlog1py(np.maximum(n - k, 0), -rate)
+        logs = (
+            np.log(ratios).cumsum(axis=0) + xlogy(k, rate) + np.where(n > k, (n - k) * log_wait, 0)
+        )
     weights = np.maximum(np.exp(logs), SMALLEST) * (logs > -np.inf)
     weights[-1] = at_least(jumps, n)
     if summed:

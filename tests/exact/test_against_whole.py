@@ -15,7 +15,6 @@ from fewbits.exact.figures import chain_of
 from fewbits.exact.glitch import shortest_glitch
 from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
-from fewbits.exact.powers import Powers, SparsePowers
 from fewbits.exact.structure import structure
 from fewbits.exact.timed_machine import with_timer
 from fewbits.exact.timers.one_period import pruned
@@ -230,15 +229,3 @@ def test_the_rounded_periods_lie_on_both_sides_of_the_true_one(clocks):
     (exact,), rounded = errors(timed.whole().reachable()), errors(timed)
     assert min(rounded) - 1e-9 <= exact <= max(rounded) + 1e-9
     assert max(rounded) - min(rounded) < 0.1
-
-
-@given(seeds, st.integers(0, 300))
-def test_sparse_steps_are_the_powers_of_the_matrix(random, steps):
-    matrix = np.zeros((9, 9))
-    np.add.at(matrix, (np.arange(9)[:, np.newaxis], random.integers(9, size=(9, 2))), [0.9, 0.1])
-    values, reward, times = *random.random((2, 9)), np.array([steps, 3, 0])
-    dense, sparse = Powers(matrix), SparsePowers(matrix)
-    assert sparse.expected(times, values, reward) == pytest.approx(
-        dense.expected(times, values, reward)
-    )
-    assert sparse.visits(steps, values) == pytest.approx(dense.visits(steps, values))

@@ -1,5 +1,3 @@
-from dataclasses import replace
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -8,9 +6,7 @@ from hypothesis import strategies as st
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
-from fewbits.exact.paths import format_runs
-from fewbits.exact.phases import in_order_of_phase
-from fewbits.exact.power_up import representative_start
+from fewbits.exact.power_up import fates, once_running
 from fewbits.exact.structure import Flips, Stuck, Trap, structure
 from fewbits.exact.tables import machine
 from fewbits.requirements.values import hypotheses
@@ -115,31 +111,13 @@ def test_a_telling_input_exists_just_when_machines_differ(first, second):
     assert differ(word) if word is not None else not any(map(differ, words(8)))
 
 
-def test_a_start_stands_for_others_only_if_they_share_its_fate():
-    either = partial(replace, other_starts=(1,))
-    coins = hypotheses(p=(0.1, 0.9))
+def test_a_machine_is_begun_where_it_ends_up_if_that_keeps_its_decisions():
     flushing = moore([[2, 2], [3, 3], [2, 3], [2, 3]], [1, 0, 0, 1])
-    assert representative_start(either(flushing), coins) == 2
-    two_fates = moore([[0, 0], [1, 1]], [0, 1])
-    assert representative_start(either(two_fates), coins) is None
-    assert (
-        representative_start(either(replace(two_fates, decisions=np.zeros(2, np.uint8))), coins)
-        == 0
-    )
+    assert once_running(flushing).start in (2, 3)
+    assert once_running(moore([[0, 2], [2, 2], [2, 2]], [0, 0, 1])) is None
+
+
+def test_a_steady_input_can_leave_two_fates_where_a_noisy_one_has_one():
     toggling = moore([[0, 1], [1, 0]], [0, 1])
-    assert representative_start(either(toggling), coins) == 0
-    assert representative_start(either(toggling), hypotheses(p=(0, 0.9))) is None
-    head_start = moore([[0, 2], [2, 2], [2, 2]], [0, 0, 1])
-    assert representative_start(either(head_start), coins) is None
-
-
-def test_states_are_put_in_order_of_phase():
-    shuffled = moore([[2, 4], [0, 0], [1, 3], [0, 0], [3, 3]], [0, 1, 2, 3, 4])
-    ordered = in_order_of_phase(shuffled)
-    assert ordered.decisions.tolist() == [0, 2, 4, 1, 3]
-    assert telling_input(shuffled, ordered) is None
-
-
-def test_runs_are_spelled_briefly():
-    assert format_runs([1] * 1000 + [0, 1, 1]) == "1×1,000 0 1×2"
-    assert format_runs([0, 1, 0], most=2) == "0 1 …"
+    steady, noisy = hypotheses(p=(0, 0.9))
+    assert [len(set(fates(toggling, case))) for case in (steady, noisy)] == [2, 1]

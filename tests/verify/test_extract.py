@@ -209,7 +209,7 @@ def many_ports():
 @pytest.mark.parametrize(
     ("roles", "message"),
     [
-        ({"set": {"mode": 0}}, "several clocks, clk and aux_clk"),
+        ({"decision": "other"}, "p is clocked by aux_clk"),
         ({"set": {"aux_clk": 0}}, "nothing says what drives mode"),
         ({"set": {"aux_clk": 0, "mode": 4}}, "4 does not fit mode"),
         ({"set": {"aux_clk": 0, "mode": "two"}}, "mode cannot be 'two'"),
@@ -218,7 +218,7 @@ def many_ports():
         ({"set": {"aux_clk": 0, "sample": 0}, "sample": "mode"}, "mode is 2 wide .* --values"),
         ({"set": {"aux_clk": 0, "mode": 0}, "values": [1, 1]}, "2 different values"),
         ({"reset": "!rst_n"}, "no input rst_n; give --reset one of clk, aux_clk, rst"),
-        ({"decision": "sample"}, "no output sample"),
+        ({"decision": "result"}, "no output result"),
         ({"valid": "mode"}, "too many for --valid"),
         ({"valid": "mode[2]"}, "mode has no bit 2"),
     ],

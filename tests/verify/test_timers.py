@@ -144,7 +144,7 @@ def test_the_long_debouncer():
         ("integrator", "level is no timer, since samples do more than restart it"),
         ("lfsr_timer", "lfsr is no plain count"),
         ("fractional", "phase runs freely, but sets something off at over 128"),
-        ("wide_count", r"position the other registers \(decision, errors\) have over 8,192 states"),
+        ("wide_count", r"position the other registers have over 16,384 states.*errors \(16\)"),
         ("unset_timer", "no reset or initial value for free"),
     ],
 )
@@ -178,7 +178,6 @@ def test_a_word_counts_as_in_our_own_bucket(top, options, stages):
         ("short_or", {"word": 16}, "can tell sample = 0x(1|8000) from 0x"),
         ("short_or", {"word": 8}, "sample is 16 wide, and a word has 8 flags"),
         ("counted", {"word": 8, "tick": 80}, 'set input = "count"'),
-        ("counted", {"word": 256, "input": "count", "tick": 512}, "too narrow to count to 256"),
         ("counted", {"word": 16, "input": "count"}, "nothing says how often tick"),
         ("short_or", {"word": 16, "tick": 160}, "has no input tick"),
     ],

@@ -82,8 +82,7 @@ def lower(
                 f"{netlist.describe(latch)} is a latch that {name} reaches directly, so what it "
                 "holds depends on delays; give it a value in every branch, or a clock"
             )
-    clocked = (bit for bit in stored if logic.literals[netlist.flip_flops[bit].clock] > TRUE)
-    edges = {logic.edge(bit): bit for bit in clocked}
+    edges = {logic.edge(bit): bit for bit in stored if not netlist.flip_flops[bit].is_latch}
     if len(edges) > 1:
         first, second = map(netlist.describe, edges.values())
         raise InputError(f"{first} and {second} are on opposite edges of the clock")
@@ -175,7 +174,7 @@ class _Logic:
         after its flip-flop, where it acts at once, and before it, where it is stored.
 
         A foreign net's next value is x. A flip-flop on another clock keeps its value if its data is
-        the same, and one whose clock stands still always does.
+        the same.
         """
         constants = _CONSTANTS | {bit: TRUE if high else FALSE for bit, high in ties.items()}
         given = {*inputs, *constants}
@@ -194,14 +193,11 @@ class _Logic:
                 literals[bit] = _GATES[kind](builder, *map(literals.get, operands))
         next_state, native = {}, set()
         for bit, each in self._stored.items():
-            own, data = self._loading(each, bit), self._loading(each, each.data)
-            if literals[each.clock] in (FALSE, TRUE):
-                data = own
-            if literals[each.clock] >> 1 in (0, literals.get(clock or "0", 0) >> 1):
+            next_state[bit] = data = self._loading(each, each.data)
+            if each.is_latch or (clock in literals and self.edge(bit) >> 1 == literals[clock] >> 1):
                 native.add(bit)
             else:
-                data = builder.blend(own, data, UNDEFINED)
-            next_state[bit] = data
+                next_state[bit] = builder.blend(literals[bit], data, UNDEFINED)
         roots = [next_state.get(bit, UNDEFINED) for bit in state]
         initial = np.array([_TRITS[netlist.initial.get(bit)] for bit in state], np.uint8)
         roots += map(literals.__getitem__, outputs)

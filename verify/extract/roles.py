@@ -27,10 +27,9 @@ from fewbits.verify.extract.netlist import Bit, Netlist
 MAX_RANDOM_INPUTS = 6
 _USUAL_NAMES = {
     "clock": ("clk",), "reset": ("rst", "!rst_n"), "valid": ("valid",), "tick_port": ("tick",),
-    "sample": ("sample",), "decision": ("decision",), "clear": ("clear",),
+    "clear": ("clear",),
 }  # fmt: skip
-_OPTIONAL = ("clock", "reset", "valid", "tick_port", "clear")
-_NAMEABLE = [role for role in _USUAL_NAMES if role != "clear"]
+_NAMEABLE = "clock", "reset", "valid", "tick_port", "sample", "decision"
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
 
@@ -149,10 +148,10 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
     `alphabet` is the number of symbols. `clear` cannot be named, and is looked for only if the
     alarm is to latch.
     """
+    stated = {role: text for role in _NAMEABLE if (text := getattr(roles, role)) is not None}
     named = {
-        role: _pin(netlist, text, role)
-        for role in _NAMEABLE
-        if (text := getattr(roles, role)) is not None
+        role: _pin(netlist, text, role, may_be_inner=role in stated or role == "decision")
+        for role, text in ({"sample": "sample", "decision": "decision"} | stated).items()
     }
     held = [(_pin(netlist, text, "set"), value) for text, value in roles.set.items()]
     require_range("the number of inputs with a chance", len(roles.chance), 0, MAX_RANDOM_INPUTS)
@@ -185,13 +184,7 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
 
 
 def _by_usual_name(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
-    """Find the port for a `role` that the user did not name, by its usual names.
-
-    The sample and the decision must exist. Any other role takes the first such input whose nets are
-    not `taken`, or else does without.
-    """
-    if role not in _OPTIONAL:
-        return _pin(netlist, _USUAL_NAMES[role][0], role, is_stated=role == "decision")
+    """Find the first input with a usual name for `role` whose nets are not `taken`, if any."""
     for text in _USUAL_NAMES[role]:
         port = netlist.inputs.get(text.removeprefix("!"))
         if port and taken.isdisjoint(port.bits.values()):
@@ -199,10 +192,10 @@ def _by_usual_name(netlist: Netlist, role: str, taken: set[Bit]) -> Pin:
     return Pin()
 
 
-def _pin(netlist: Netlist, text: str, role: str, is_stated: bool = True) -> Pin:
+def _pin(netlist: Netlist, text: str, role: str, may_be_inner: bool = True) -> Pin:
     """Find the nets that `text` names for a `role`, such as `!rst_n` or `status[2]`.
 
-    Any signal can play a role that `is_stated` by the user, and otherwise only a port. A name is
+    Unless it `may_be_inner`, the signal must be a port. A name is
     tried whole before it is read as one bit of a signal. One that is missing, or too wide for its
     role, is refused with a hint.
 
@@ -216,7 +209,7 @@ def _pin(netlist: Netlist, text: str, role: str, is_stated: bool = True) -> Pin:
     whole, index = name, None
     if name not in signals and (select := re.fullmatch(r"(.+)\[(\d+)\]", name)):
         whole, index = select[1], int(select[2])
-    if whole not in (signals if is_stated else ports):
+    if whole not in (signals if may_be_inner else ports):
         close = get_close_matches(whole, signals.keys() - ports, n=1)
         raise InputError(
             f"{netlist.top} has no {direction} {whole}; "
@@ -227,7 +220,7 @@ def _pin(netlist: Netlist, text: str, role: str, is_stated: bool = True) -> Pin:
     if index is not None and index not in bits:
         raise InputError(f"{whole} has no bit {index}")
     pin = Pin(name, tuple(bits.values()) if index is None else (bits[index],), text.startswith("!"))
-    widest = dict.fromkeys((*_OPTIONAL, "chance"), 1) | {"decision": bits_for(MAX_HYPOTHESES)}
+    widest = dict.fromkeys((*_USUAL_NAMES, "chance"), 1) | {"decision": bits_for(MAX_HYPOTHESES)}
     if len(pin.bits) > widest.get(role, len(pin.bits)):
         raise InputError(
             f"{name} has {len(pin.bits)} bits, too many for {option}; "
