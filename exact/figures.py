@@ -7,10 +7,10 @@ ends of its ranges, from the fewest ones to the most.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from itertools import permutations
 from operator import attrgetter
@@ -21,6 +21,8 @@ import numpy as np
 from fewbits.exact.bounce import Edge
 from fewbits.exact.chain import Chain
 from fewbits.exact.glitch import shortest_glitch, without_chance
+from fewbits.exact.input_registers import without_input_registers
+from fewbits.exact.levels import is_stranded
 from fewbits.exact.machine import Machine
 from fewbits.exact.monotone import helpful_direction
 from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
@@ -30,12 +32,13 @@ from fewbits.exact.timers.restarted import RestartedTimerChain
 from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.timers.timed import MAX_DENSE_STATES, FreeTimerChain
 from fewbits.exact.words import per_clock
-from fewbits.spec.cases import Case, bands, faces_no_noise
+from fewbits.spec.cases import Case, bands, faces_no_noise, recovering
 from fewbits.spec.errors import InputError
 from fewbits.spec.sources import Range, Source
 
 Severity = Callable[[Chain], float]
 
+_LN_TEN = math.log(10)
 _WORTH_THREADS = range(2_000, 600_000)
 """With fewer states a thread costs more than it saves, and with more the memory would double."""
 # About how much memory the chains that are kept for reuse may take.
@@ -48,10 +51,10 @@ _SWEEP_COST = 400
 class Figures:
     """The figures of one machine in some `cases`. Each is computed when it is first asked for.
 
-    `chain_under` makes the chain for a source and its right decision, and `machine` gives the
-    machine. A range is searched whole, unless `probes` lists the only sources to try in each case.
-    With a `latch`, the first decision's cases have no say in the reaction. So many chains are
-    `kept` for reuse.
+    `chain_under` gives the chain for a source and its right decision, which it should keep for
+    reuse, and `machine` gives the machine. A range is searched whole, unless `probes` lists the
+    only sources to try in each case. A hold band has no say in the reaction, and with a `latch`
+    only the last decision's cases have.
 
     `bits` is the width of the machine's register, which is only passed on to a bound on it.
     """
@@ -62,8 +65,6 @@ class Figures:
     bits: int = 0
     latch: bool = False
     probes: Sequence[Sequence[Source]] | None = None
-    kept: int = 1024
-    _known: dict[tuple[Source, int], Chain] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, machine: Machine, cases: Sequence[Case], **options: Any) -> Self:
@@ -75,21 +76,26 @@ class Figures:
         """
         bytes_each = 256 * machine.states ** (2 if machine.period else 1)
         kept = max(_KEPT_BYTES // bytes_each, 4 * len(cases))
-        figures = cls(partial(chain_of, machine), lambda: machine, cases, kept=kept, **options)
+        figures = cls(
+            lru_cache(kept)(partial(chain_of, machine)), lambda: machine, cases, **options
+        )
         if machine.states in _WORTH_THREADS:
             firsts = [figures.under(figures._tried(k)[0], k) for k in range(len(cases))]
             with ThreadPoolExecutor(2) as pool:
                 list(pool.map(attrgetter("log_error", "log_reaction"), firsts))
         return figures
 
+    @cached_property
+    def without_input_registers(self) -> "Figures":
+        """The same figures, of a machine in which no sample waits before it can act."""
+        machine = without_input_registers(self._machine)
+        if machine is self._machine:
+            return self
+        return self.of(machine, self.cases, probes=self.probes)
+
     def under(self, source: Source, case: int) -> Chain:
         """Return the chain under `source`, with the decision of that `case` as the right one."""
-        key = source, self.cases[case].decision
-        # The chain goes to the end, so that the least recently used one is the first.
-        self._known[key] = self._known.pop(key) if key in self._known else self.chain_under(*key)
-        if len(self._known) > self.kept:
-            del self._known[next(iter(self._known))]
-        return self._known[key]
+        return self.chain_under(source, self.cases[case].decision)
 
     def worst_chains(
         self, case: int, severity: Severity, ceiling: Severity | None = None
@@ -129,9 +135,9 @@ class Figures:
         """Return the chains in `case` that begin where earlier input, though no reset, can lead.
 
         Only the corners of the case's range are tried. There are none during a search with
-        `probes`, or for a decision that a latch never comes back to.
+        `probes`, or in a case that need not lead back to its decision.
         """
-        if self.probes is not None or not self._recovers(case):
+        if self.probes is not None or case not in self.recovering:
             return []
         corners = self.cases[case].source.corners
         return [fate for corner in corners for fate in self.under(corner, case).other_closed_sets]
@@ -141,12 +147,24 @@ class Figures:
         """For each case in which some state never leads to the right decision, its source.
 
         Within a range every symbol comes, so only its ends can have a trap that the rest has not.
+        A latched alarm is no trap, and nor is a state that is sure to raise it.
         """
+
+        def has_trap(case: int, source: Source) -> bool:
+            if case in self.recovering:
+                return self.under(source, case).log_reaction == math.inf
+            return is_stranded(self._machine, source, self.cases[case].decision)
+
         return {
-            case: self.cases[case].source
-            for case in filter(self._recovers, range(len(self.cases)))
-            if any(self.under(each, case).log_reaction == math.inf for each in self._tried(case))
+            k: case.source
+            for k, case in enumerate(self.cases)
+            if not case.only_holds and any(has_trap(k, each) for each in self._tried(k))
         }
+
+    @cached_property
+    def recovering(self) -> list[int]:
+        """The indices of the cases in which every wrong decision must end."""
+        return recovering(self.cases, self.latch)
 
     def shortest_glitch(self, case: int) -> float:
         """Find the shortest pulse that gets through, against the case's likelier symbol.
@@ -195,21 +213,29 @@ class Figures:
         """The least mean time between wrong episodes in each case."""
         return [each.log_wrong_every for each in self._most_often_wrong]
 
+    @property
+    def log_false_alarm_every(self) -> float:
+        """The least mean time between wrong episodes in the cases that must decide 0."""
+        pairs = zip(self.log_wrong_every_by_case, self.cases, strict=True)
+        return min(log for log, case in pairs if not (case.decision or case.only_holds))
+
     @cached_property
     def log_error(self) -> float:
         """The cases' errors, averaged with their priors."""
-        return log_weighted(self.log_errors, (case.prior for case in self.cases))
+        pairs = zip(self.log_errors, self.cases, strict=True)
+        terms = [log * _LN_TEN + math.log(case.prior) for log, case in pairs if case.prior]
+        return float(np.logaddexp.reduce(terms)) / _LN_TEN
 
     @property
     def log_reaction(self) -> float:
         """The worst mean reaction of any case."""
-        return max(log for case, log in enumerate(self.log_reactions) if self._recovers(case))
+        return max(self.log_reactions[case] for case in self.recovering)
 
     @cached_property
     def log_toggles(self) -> dict[tuple[int, int], float]:
         """The mean output changes for each change of case, between the sources with most error."""
-        pairs = permutations(enumerate(self.chains), 2)
-        return {(i, j): new.log_toggles_after(old) for (i, old), (j, new) in pairs}
+        pairs = permutations((k for k, case in enumerate(self.cases) if not case.only_holds), 2)
+        return {(i, j): self.chains[j].log_toggles_after(self.chains[i]) for i, j in pairs}
 
     @property
     def needless_toggles(self) -> float:
@@ -263,10 +289,6 @@ class Figures:
     def _resolution(self) -> Resolution:
         return Resolution.of(self._machine)
 
-    def _recovers(self, case: int) -> bool:
-        """Tell whether a wrong decision should end, as in every case but a latch's first."""
-        return bool(self.cases[case].decision or not self.latch)
-
     def _tried(self, case: int) -> Sequence[Source]:
         return self.cases[case].source.corners if self.probes is None else self.probes[case]
 
@@ -277,8 +299,9 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
 
     `process[s, letter, t]` is the chance that the source gives that letter on its way from its
     state s to t. A column of the chain is a triple of t, letter and random event, and the row of
-    `chances` is s. Columns that can never happen are dropped if the source has memory. A machine
-    with a timer gets the kind of chain that analyzes that timer.
+    `chances` is s. Columns that can never happen are dropped, but for one of each letter and event,
+    which another source may bring. A machine with a timer gets the kind of chain that analyzes that
+    timer.
 
     `truth` is the right decision. A machine has `chances_under` if its events' chances depend on
     that, and they then take the place of `chances`.
@@ -287,7 +310,9 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     memory = len(process)
     draws = machine.chances_under[truth] if machine.chances_under else machine.chances
     chances = np.multiply.outer(process.transpose(0, 2, 1), draws).reshape(memory, -1)
-    used = chances.any(axis=0) if memory > 1 else slice(None)
+    happens = chances.any(axis=0).reshape(memory, -1)
+    happens[0] |= ~happens.any(axis=0)
+    used = happens.ravel()
 
     def joint(moves: np.ndarray) -> np.ndarray:
         """Turn a table of the machine's moves into the chain's, with a copy for each t."""
@@ -341,11 +366,3 @@ def _settling(machine: Machine, column: int, decision: int) -> int | None:
     with suppress(InputError):  # too large to search, so the deadline is bounded instead
         return settling_time(shortened(machine), column, decision)
     return None
-
-
-def log_weighted(logs: Iterable[float], weights: Iterable[float]) -> float:
-    """Return the logarithm of a weighted sum of numbers that are given by their logarithms."""
-    terms = [log + math.log10(weight) for log, weight in zip(logs, weights, strict=True) if weight]
-    # The largest term is factored out, so that no power overflows.
-    peak = max(terms)
-    return peak if math.isinf(peak) else peak + math.log10(sum(10 ** (t - peak) for t in terms))

@@ -33,7 +33,6 @@ _NAMEABLE = "clock", "reset", "valid", "tick_port", "sample", "decision"
 _BASES = {"b": 2, "o": 8, "d": 10, "h": 16}
 
 
-@dataclass(frozen=True, kw_only=True)
 class Roles(Wiring):
     """A module's wiring, with the `word`, `input`, `tick` and `latch` of its requirement.
 
