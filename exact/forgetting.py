@@ -49,5 +49,5 @@ def stepped_shares(matrix: csr_array, closed: NDArray[np.bool_]) -> Floats | Non
     for _ in range(_MOST_STEPS):
         earlier, shares = shares, backwards @ shares
         if (abs(shares - earlier) < shares * _PRECISION / 10)[closed].all():
-            return shares
+            return np.asarray(shares)
     return None

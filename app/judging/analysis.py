@@ -284,10 +284,10 @@ class Analysis:
         return f"<Analysis of {self.states:,} states: error {error}, mean reaction {reaction}>"
 
 
-def number(log10: float | None) -> Any:
+def number(log10: Any) -> Number:
     """Return 10^log10, as a Decimal where a float would turn into 0 or infinity, or else None."""
     if log10 is None:
-        return None
+        return None  # type: ignore[return-value]
     if abs(log10) < 300 or math.isinf(log10):
         return float(f"{10**log10:.14g}")  # so that a whole number of samples comes back whole
     return Decimal(f"{10 ** (log10 % 1):.9g}e{math.floor(log10)}")

@@ -195,7 +195,7 @@ class _Questions:
         known = compress(
             zip(self._variables(self._replaced), levels, strict=True), levels != UNKNOWN
         )
-        contents = {
+        contents: dict[tuple[int, ...], Formula] = {
             (): self._diagrams.all_of(bit if level == ONE else ~bit for bit, level in known)
         }
         for question in self._next:
