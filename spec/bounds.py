@@ -154,7 +154,6 @@ class Bound(Parameters, ABC):
     """A demand that one figure be at most `needed`, or with a `sign` of −1 at least that."""
 
     key: ClassVar[str]
-    meaning: ClassVar[str]
     unit: ClassVar[Literal["share", "samples", "count"]]
     sign: ClassVar[int] = 1
     lateness: ClassVar[float] = 0
@@ -266,7 +265,7 @@ class SourceBound(CaseBound):
 class ErrorShare(SourceBound):
     """A bound on the long-run share of wrong decisions."""
 
-    key, meaning, unit = "error", "the long-run share of wrong decisions", "share"
+    key, unit = "error", "share"
 
     def figure(self, chain: SourceFigures) -> float:
         """Return the error."""
@@ -280,7 +279,7 @@ class ErrorShare(SourceBound):
 class WrongEvery(SourceBound):
     """A bound on the mean time from one wrong episode to the next."""
 
-    key, meaning, unit = "wrong_every", "the mean time between wrong episodes", "samples"
+    key, unit = "wrong_every", "samples"
     sign = -1
 
     def figure(self, chain: SourceFigures) -> float:
@@ -308,7 +307,7 @@ class Holds(SourceBound):
     decision. The samples that are then still on their way in are those of this case.
     """
 
-    key, meaning, unit = "holds", "the mean time until the decision is left", "samples"
+    key, unit = "holds", "samples"
     sign = -1
 
     def figure(self, chain: SourceFigures) -> float:
@@ -331,7 +330,7 @@ class Holds(SourceBound):
 class Reaction(SourceBound):
     """A bound on the mean time until the decision is first right, from the worst state."""
 
-    key, meaning, unit = "reaction", "the mean reaction from the worst state", "samples"
+    key, unit = "reaction", "samples"
     lateness = 1
 
     def figure(self, chain: SourceFigures) -> float:
@@ -360,7 +359,7 @@ class FirstReaction(Reaction):
 class Within(SourceBound):
     """A deadline, from which on the decision is right with `confidence`."""
 
-    key, meaning, unit = "within", "the deadline from the worst state", "samples"
+    key, unit = "within", "samples"
     lateness, tolerance = 1, _COUNT_TOLERANCE
 
     confidence: float = 0.99
@@ -438,7 +437,7 @@ class Glitch(CaseBound):
     Where noise must win in the end, as another decision's case, it is one pulse that does not.
     """
 
-    key, meaning, unit = "glitch", "the longest opposite runs that change nothing", "samples"
+    key, unit = "glitch", "samples"
     sign, tolerance = -1, _COUNT_TOLERANCE
 
     def longest(self, figures: CaseFigures) -> float:
@@ -472,7 +471,7 @@ class Bounce(Glitch):
     The other level has lasted `after` samples, which is its deadline, or else for ever.
     """
 
-    key, meaning = "bounce", "the longest bouncing that gives just one change"
+    key = "bounce"
 
     after: float | None = None
 
@@ -484,7 +483,7 @@ class Bounce(Glitch):
 class AverageError(Bound):
     """A bound on the cases' errors, averaged with their priors."""
 
-    key, meaning, unit = "average_error", "the error, averaged over the cases", "share"
+    key, unit = "average_error", "share"
 
     def check(self, figures: CaseFigures) -> Reading:
         """Read the average error."""
@@ -509,7 +508,7 @@ class AverageError(Bound):
 class Chatter(Bound):
     """A bound on the output changes beyond those that a real change needs."""
 
-    key, meaning, unit = "hysteresis", "the needless toggles per real change", "count"
+    key, unit = "hysteresis", "count"
     lateness = 0.1  # a tenth more depth removes nine in ten
 
     needed: float = 0.05
@@ -524,7 +523,7 @@ class Bits(Bound):
     size.
     """
 
-    key, meaning, unit = "bits", "the register's bits", "count"
+    key, unit = "bits", "count"
 
     needed: int
 
