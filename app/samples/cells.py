@@ -79,6 +79,6 @@ def _number(cell: str, radix: int | None = None) -> float | None:
     with suppress(ValueError):
         if radix or cell.startswith("0x"):
             return int(cell, radix or 16)
-        if NUMBER.fullmatch(cell):
+        if re.fullmatch(NUMBER, cell):
             return float(cell.replace(",", "."))
     return None

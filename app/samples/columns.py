@@ -8,7 +8,7 @@ import re
 
 from fewbits.samples.cells import whole_number
 from fewbits.samples.layout import Layout
-from fewbits.samples.request import Request
+from fewbits.samples.request import FIELDS, Request
 from fewbits.samples.signals import Signal, choices, declare, find
 from fewbits.samples.times import time_rank
 from fewbits.spec.errors import InputError
@@ -34,22 +34,21 @@ def choose_columns(layout: Layout, request: Request) -> dict[str, Signal]:
     that plainly has them. For a rate, rows that look like counts are refused, and Vivado's trigger
     column is read too.
 
-    `request.names` has the user's name for each field. `for_rate` says that the samples will
+    `request.names` has the user's name for each option. `for_rate` says that the samples will
     estimate a rate, and `channels` that they are for a bank. Times are not read for a bank, or
     where a clock says when to sample.
     """
     headings = (layout.header + [""] * layout.width)[: layout.width]
     columns = [declare(heading or str(key + 1), key) for key, heading in enumerate(headings)]
     names, chosen = request.names, {}
-    if request.channels and "channel" not in names:
-        names["channel"] = " and ".join(filter(_CHANNEL.fullmatch, headings)) or "channel"
-    sample_flag = "--signal" if request.signal else "--column"
-    for field, name in names.items():
+    if request.channels:
+        headed = " and ".join(filter(_CHANNEL.fullmatch, headings))
+        names.setdefault("channel_column", headed or "channel")
+    for option, name in names.items():
         # Only --signal takes a number for a heading, as logic analysers head their channels.
-        is_number = re.fullmatch(r"!?\d+(\[\d+\])?", name)
-        is_position = is_number and not (field == "sample" and request.signal)
+        is_position = option != "signal" and re.fullmatch(r"!?\d+(\[\d+\])?", name)
         known = [c._replace(name=str(c.key + 1)) for c in columns] if is_position else columns
-        chosen[field] = column = find(known, name, field, sample_flag)
+        chosen[FIELDS[option]] = column = find(known, name, option)
         if is_position and column.name in set(headings) - {headings[column.key]}:
             log.warning(
                 "Read position %s. Another column has that heading, which --signal takes",
@@ -65,7 +64,7 @@ def choose_columns(layout: Layout, request: Request) -> dict[str, Signal]:
         chosen["sample"] = _plain(others, layout, request)
     if len({(column.key, column.bit) for column in chosen.values()}) < len(chosen):
         raise InputError("one column cannot serve twice; name two different columns")
-    if request.for_rate and is_per_row and set(_ADDED_BY_VIVADO[1:]) <= set(headings):
+    if request.for_rate and is_per_row and {"Sample in Window", "TRIGGER"} <= set(headings):
         chosen["trigger"] = columns[headings.index("TRIGGER")]
     if times and is_per_row and not (request.channels or request.clock):
         chosen["time"] = max(times, key=times.__getitem__)
@@ -87,16 +86,21 @@ def _plain(columns: list[Signal], layout: Layout, request: Request) -> Signal:
     for column in probes:
         cells = layout.cells(column.key)
         samples = sum(whole_number(cell.lower(), alphabet) in range(alphabet) for cell in cells)
-        is_bus = len(column.indices) > 1 and alphabet == 2
-        if (2 * samples >= len(cells) or len(set(cells)) == 2 < len(cells)) and not is_bus:
-            possible.append(column)  # two values of any kind may be samples, as ok and bad are
-    may_be_setting = len(probes) > 1 and any(len(set(layout.cells(c.key))) == 1 for c in possible)
-    is_plain = len(possible) == 1 and not may_be_setting and not _PLACE.fullmatch(possible[0].name)
-    # Any column may be meant where its cells are not samples as they stand.
-    if (is_plain and not (request.ones or request.out_of)) or len(columns) == 1:
-        return (possible or columns)[0]
-    fix = f"give --column a name or position, with [N] for a bit of a bus: {choices(columns)}"
-    raise InputError(f"no one column plainly holds the samples; {fix}")
+        # Two values of any kind may be samples, as ok and bad are.
+        has_samples = 2 * samples >= len(cells) or len(set(cells)) == 2 < len(cells)
+        if has_samples and not (column.is_vector and alphabet == 2):
+            possible.append(column)
+    if len(columns) == 1:
+        return columns[0]
+    match possible:
+        # Any column may be meant where its cells are not samples as they stand.
+        case [only] if not (request.ones or request.out_of or _PLACE.fullmatch(only.name)):
+            if probes == possible or len(set(layout.cells(only.key))) > 1:
+                return only
+    raise InputError(
+        "no one column plainly holds the samples; give --column a name or position, "
+        f"with [N] for a bit of a bus: {choices(columns)}"
+    )
 
 
 def _refuse_if_counts(columns: list[Signal], layout: Layout, is_named: bool) -> None:
@@ -112,5 +116,7 @@ def _refuse_if_counts(columns: list[Signal], layout: Layout, is_named: bool) -> 
         cells = set(layout.cells(column.key))
         is_suspect = _TOTAL.search(column.name) or (len(cells) == 1 and not is_named)
         if is_suspect and cells and not column.indices and all(map(_MANY.fullmatch, cells)):
-            fix = "give --column and --out-of, or --every-row if each row is one sample"
-            raise InputError(f"its rows may be counts, each out of {column.name!r}; {fix}")
+            raise InputError(
+                f"its rows may be counts, each out of {column.name!r}; give --column and "
+                "--out-of, or --every-row if each row is one sample"
+            )

@@ -8,7 +8,6 @@ import csv
 import logging
 import re
 from collections.abc import Collection, Iterable
-from enum import Enum
 from itertools import islice, takewhile
 from statistics import mode
 from typing import Any
@@ -20,19 +19,22 @@ from fewbits.units import parse_rate
 log = logging.getLogger(__name__)
 
 Row = list[str]
-# A WORD is a sample in letters.
-# An UNCLEAR cell may be a missing or mistyped value: x, NaN, #N/A, 1O.
-Kind = Enum("Kind", ["NUMBER", "WORD", "TIME", "UNCLEAR", "NAME"])
 
 WORDS = {"true": 1, "false": 0, "t": 1, "f": 0, "n": 0, "yes": 1, "no": 0}  # n: not taken
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|0x[0-9a-f]+")
-_UNCLEAR = re.compile(r"[xzu]|-?(nan|inf)|#?n/?a|null|none|#\S+[!?]|\W*|[-+.]?\d\S*|[0-9a-f]{6,}")
-_TIME = re.compile(r"([-\d/.]+[t\s])?\d+:\d\d\S*( [ap]m)?|-?\d[-\d.,e\s]*([munpfµμ]?s(ec)?|min|h)")
+NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|0x[0-9a-f]+"
+# The kinds of cell. A word is a sample in letters. An unclear cell may be a missing or
+# mistyped one: x, NaN, #N/A, 1O.
+_KINDS = re.compile(
+    rf"(?P<number>{NUMBER})"
+    r"|(?P<time>([-\d/.]+[t\s])?\d+:\d\d\S*( [ap]m)?|-?\d[-\d.,e\s]*([munpfµμ]?s(ec)?|min|h))"
+    rf"|(?P<word>{'|'.join(WORDS)})"
+    r"|(?P<unclear>[xzu]|-?(nan|inf)|#?n/?a|null|none|#\S+[!?]|\W*|[-+.]?\d\S*|[0-9a-f]{6,})"
+)
 _ROWS_EXAMINED = 1000
-_VALUES = (Kind.NUMBER, Kind.WORD)
 _RADIXES = RADIXES | {"uns": 10, "sig": 10}
 _REMARK = re.compile(r"#(?!N/A|\S+[!?]).*|;.*|\W{3,}|sep=.?")  # a comment, a ruler, Excel's note
-_ALL_UNKNOWN = re.compile(r"[^,;\t]*[,;\t][X,;\s\"]*")
+# SignalTap starts with rows in which it knows nothing but the time.
+_UNKNOWN_START = re.compile(r'(?i:time unit:).*\n((?:[^,;\t\n]*[,;\t][X,;\t "]*\n)+)')
 _HEADINGS = re.compile(r"[^\W\d]\w*(,[^\W\d]\w*)*")
 # Vivado's, SignalTap's, and that of a logic analyser whose channels have numbers for names.
 _INSTRUMENT_HEADER = re.compile(
@@ -57,26 +59,25 @@ def trimmed(row: Row) -> Row:
 
 
 class Layout:
-    """The shape of the table that starts with `lines`.
+    """The shape of the table that starts with `text`.
 
     `rows` has the first rows of data by their line, counted from 0. A row has from `least_width` to
     `width` cells, and `usual` has each column's usual kind of cell. `radixes` and `sigrok_rate` are
     what an instrument stated beside its data.
     """
 
-    def __init__(self, lines: list[str], request: Request) -> None:
+    def __init__(self, text: str, request: Request) -> None:
         """Take the delimiter, widths and kinds from the lower rows, and then find the header.
 
         The rows above the data are searched for an instrument's notes, and dropped from `rows`.
         """
-        if max(map(len, lines), default=0) > csv.field_size_limit():
+        if unknown := _UNKNOWN_START.search(text):
+            count = unknown[1].count("\n")
+            log.warning("Skipped %d leading row(s) in which every signal is X", count)
+            text = text.replace(unknown[1], "\n" * count, 1)
+        lines = text.split("\n")
+        if max(map(len, lines)) > csv.field_size_limit():
             raise InputError("has a line that is too long for a table; give each sample a row")
-        # SignalTap starts with rows in which it knows nothing but the time.
-        top = enumerate(lines[:_ROWS_EXAMINED], 1)
-        first = next((number for number, x in top if "time unit:" in x.lower()), len(lines))
-        if unknown := len(list(takewhile(_ALL_UNKNOWN.fullmatch, lines[first:]))):
-            log.warning("Skipped %d leading row(s) in which every signal is X", unknown)
-            lines = lines[:first] + [""] * unknown + lines[first + unknown :]
         filled = dict(islice(((n, x) for n, x in enumerate(lines) if x.strip()), _ROWS_EXAMINED))
         self.delimiter = _find_delimiter(_bottom(filled.values()))  # a space stands for any run
         split = {number: next(split_rows([x], self.delimiter)) for number, x in filled.items()}
@@ -84,16 +85,15 @@ class Layout:
         # The second counts empty cells at the end of a row, which may be left out.
         self.least_width = mode([len(row) for row in _bottom(self.rows.values())] or [1])
         self.width = mode([len(split[number]) for number in _bottom(self.rows)] or [1])
-        self.usual = [_usual_kind(self.cells(column)) for column in range(self.width)]
+        self.usual = [_usual_kind(self.cells(key)) for key in range(self.width)]
         self.header, start = self._find_header(request)
-        titles = [self.rows.pop(number) for number in list(self.rows) if number < start]
-        self._read_notes(titles)
+        self._read_notes([self.rows.pop(number) for number in list(self.rows) if number < start])
         if not self.rows:
             raise InputError("has no row with a sample; words need a heading, and --column with it")
 
-    def cells(self, column: int) -> list[str]:
+    def cells(self, key: int) -> list[str]:
         """Return the cells of a column in the first rows, without the empty ones."""
-        return [row[column] for row in self.rows.values() if column < len(row) and row[column]]
+        return [row[key] for row in self.rows.values() if key < len(row) and row[key]]
 
     def _find_header(self, request: Request) -> tuple[Row, int]:
         """Return the header and the number of lines above the data, by how the top rows differ.
@@ -123,14 +123,16 @@ class Layout:
         if has_header := last in full and _role(full[last], self.usual) == "title":
             # A row of the same shape just above it may be the true header, unless it is prose.
             above = top[last - 1] if last - 1 in full else []
-            is_prose = self.delimiter == " " and Kind.NAME not in self.usual
+            is_prose = self.delimiter == " " and "name" not in self.usual
             is_second = _HEADINGS.fullmatch(",".join(above)) and not is_prose
             # With a radix, or a word for the ones, a lone word may be the first sample.
             has_words = request.radix or re.fullmatch(r"\D+", request.ones or "")
             unclear = [last] if is_second or (has_words and self.width == 1) else []
         if unclear and len(top) < len(self.rows):
-            place = f"line {unclear[0] + 1}: {self.delimiter.join(top[unclear[0]])[:60]!r}"
-            raise InputError(f"{place} may be a header or a bad row; give --column, or correct it")
+            raise InputError(
+                f"line {unclear[0] + 1}: {self.delimiter.join(top[unclear[0]])[:60]!r} "
+                "may be a header or a bad row; give --column, or correct it"
+            )
         return full[last] if has_header else [], last + 1
 
     def _read_notes(self, titles: list[Row]) -> None:
@@ -153,7 +155,7 @@ class Layout:
         if probes and ("logic" in map(str.lower, self.header) or not self.header):
             times = [name for name in self.header[:1] if re.match(r"(?i)\w*seconds|samples", name)]
             names = times + trimmed(probes[1].split(","))
-            self.header = names + self.header[len(names) :]
+            self.header[: len(names)] = names
 
 
 def _bottom(items: Collection[Any]) -> list[Any]:
@@ -170,7 +172,7 @@ def _find_delimiter(lines: list[str]) -> str:
     # White space after a comma or a semicolon is only padding.
     lines = [re.sub(r"([,;])\s+", r"\1", line.strip()) for line in lines if line[0] != ";"]
     # Commas come late, because they are also decimal marks.
-    only_values = all(_kind_of(word) in _VALUES for line in lines for word in line.split())
+    only_values = all(_kind_of(word) in ("number", "word") for word in " ".join(lines).split())
     for delimiter in "\t;| ," if only_values else "\t;|, ":
         if 2 * sum(len(next(split_rows([x], delimiter))) > 1 for x in lines) >= len(lines) > 0:
             return delimiter
@@ -179,39 +181,36 @@ def _find_delimiter(lines: list[str]) -> str:
 
 def _uncommented(row: Row) -> Row:
     """Return `row` without the # behind which `numpy.savetxt` writes its header."""
-    return row[1:] if row[0] == "#" else [row[0].removeprefix("#").strip(), *row[1:]]
+    first, *rest = row
+    return rest if first == "#" else [first.removeprefix("#").strip(), *rest]
 
 
-def _kind_of(cell: str) -> Kind:
-    """Classify a cell by the first pattern that it matches. Any other text is a NAME."""
-    cell = cell.strip().lower()
-    if NUMBER.fullmatch(cell):
-        return Kind.NUMBER
-    if _TIME.fullmatch(cell):
-        return Kind.TIME
-    return Kind.WORD if cell in WORDS else Kind.UNCLEAR if _UNCLEAR.fullmatch(cell) else Kind.NAME
+def _kind_of(cell: str) -> str | None:
+    """Return the first of `_KINDS` that a cell matches. Any other text is a "name"."""
+    found = _KINDS.fullmatch(cell.strip().lower())
+    return found.lastgroup if found else "name"
 
 
-def _usual_kind(cells: list[str]) -> Kind:
+def _usual_kind(cells: list[str]) -> str | None:
     """Return the commonest kind in the lower half of a column's `cells`.
 
     The first cell may be a heading, so it counts only if it is alone. Unclear cells do not count,
     and a column with no others is unclear.
     """
-    sure = [kind for kind in map(_kind_of, cells[1:] or cells) if kind is not Kind.UNCLEAR]
-    return mode(sure[len(sure) // 2 :] or [Kind.UNCLEAR])
+    sure = [kind for kind in map(_kind_of, cells[1:] or cells) if kind != "unclear"]
+    return mode(_bottom(sure) or ["unclear"])
 
 
-def _role(row: Row, usual: list[Kind]) -> str:
+def _role(row: Row, usual: list[str | None]) -> str:
     """Return whether `row` is a "title", "data" or "unclear", among `usual` kinds of cell.
 
     A name, or a time, in a column of another kind speaks for a title. A value or a time of its
     column's usual kind speaks for data. A row with both or neither is unclear, unless it is a
     remark.
     """
-    pairs = list(zip(map(_kind_of, row), usual, strict=False))
-    has_name = any(kind in (Kind.NAME, Kind.TIME) and kind is not column for kind, column in pairs)
-    has_value = any(kind is column and kind in (*_VALUES, Kind.TIME) for kind, column in pairs)
+    pairs = set(zip(map(_kind_of, row), usual, strict=False))
+    has_name = any(kind in ("name", "time") and kind != column for kind, column in pairs)
+    has_value = any((kind, kind) in pairs for kind in ("number", "word", "time"))
     if _REMARK.fullmatch("".join(row)) or (has_name and not has_value):
         return "title"
     return "data" if has_value and not has_name else "unclear"

@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Iterator, Mapping
-from math import gcd
+from math import gcd, prod
 from tokenize import TokenError
 from typing import Any
 
@@ -23,7 +23,6 @@ _BLANK_BYTES = _SEPARATOR_BYTES.translate(None, b"\n,;")
 _COMMAS = bytes.maketrans(b";", b",")
 _TELLING_ODDS = 2**12  # against bytes that look like wider integers by chance
 _SPACINGS_KEPT = 16
-_NARROWER = "save them with numpy.save or as uint8, or pass --format bytes to read each byte"
 
 
 def read_bytes(source: InputStream, request: Request) -> Iterator[Chunk]:
@@ -47,7 +46,10 @@ def read_bytes(source: InputStream, request: Request) -> Iterator[Chunk]:
             # The largest power of two that divides every spacing also divides their bitwise or.
             width = gcd(width, np.bitwise_or.reduce(spacings))
             if width ** len(spacings[:_SPACINGS_KEPT]) >= _TELLING_ODDS and np.ptp(spacings):
-                raise InputError(f"may hold integers of {width} bytes; {_NARROWER}")
+                raise InputError(
+                    f"may hold integers of {width} bytes; save them with numpy.save or as uint8, "
+                    "or pass --format bytes to read each byte"
+                )
         yield {"sample": values}
 
 
@@ -73,11 +75,13 @@ def read_text(source: InputStream, request: Request) -> Iterator[Chunk]:
         samples = np.frombuffer(block.translate(None, _SEPARATOR_BYTES), np.uint8) - ord("0")
         if samples.max(initial=0) >= request.alphabet:
             fault = f"is not {request.expected()}; correct it, or pass --format table or hex"
-            _refuse(f"[^0-{request.alphabet - 1}{SEPARATORS}]", text, line, fault)
+            refuse_match(f"[^0-{request.alphabet - 1}{SEPARATORS}]", text, line, fault)
         if request.format is None and (b"," in block or b";" in block):
-            marks = (last_mark + block.translate(_COMMAS, _BLANK_BYTES)).decode("latin-1")
-            _refuse(",,", marks, line, "means that a cell is empty; fill it, or pass --format text")
-        last_mark = block.rstrip(_BLANK_BYTES)[-1:].translate(_COMMAS) or last_mark
+            marks = (last_mark + block).translate(_COMMAS, _BLANK_BYTES).decode("latin-1")
+            refuse_match(
+                ",,", marks, line, "means that a cell is empty; fill it, or pass --format text"
+            )
+        last_mark = block.rstrip(_BLANK_BYTES)[-1:] or last_mark
         line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
         yield {"sample": samples}
 
@@ -94,14 +98,14 @@ def read_hex(source: InputStream, request: Request) -> Iterator[Chunk]:
         if len(set(map(len, re.findall(r"0x\w+", words)))) > 1:
             raise InputError("has 0x words of different lengths; write their leading zeros")
         words = words.replace("0x", "")
-        _refuse(f"[^0-9a-f{SEPARATORS}]", words, line, "is not a hex digit; correct it")
+        refuse_match(f"[^0-9a-f{SEPARATORS}]", words, line, "is not a hex digit; correct it")
         digits = words.encode("latin-1").translate(None, _SEPARATOR_BYTES).decode()
         packed = np.frombuffer(bytes.fromhex(digits + "0" * (len(digits) % 2)), np.uint8)
         line += text.count("\n")
         yield {"sample": np.unpackbits(packed, count=4 * len(digits))}
 
 
-def _refuse(pattern: str, text: str, first_line: int, fault: str) -> None:
+def refuse_match(pattern: str, text: str, first_line: int, fault: str) -> None:
     """Refuse the first match of `pattern` in `text`, with its line and what its `fault` is."""
     if found := re.search(pattern, text):
         line = first_line + text.count("\n", 0, found.start())
@@ -119,9 +123,9 @@ def read_data(data: Data, request: Request) -> Iterator[tuple[Chunk, float]]:
     if set(given) != set(fields):
         raise InputError(f"this core needs the keys {fields}, not {list(given)}")
     vectors = {field: _as_vector(given[field]) for field in fields}
-    length = len(vectors["sample"])
-    if len(channels := vectors[fields[-1]]) != length:
-        raise InputError(f"has {length:,} samples and {len(channels):,} channels; give each one")
+    length, channels = len(vectors["sample"]), len(vectors[fields[-1]])
+    if channels != length:
+        raise InputError(f"has {length:,} samples and {channels:,} channels; give each one")
     for start in range(0, length, CHUNK_SAMPLES):
         end = min(start + CHUNK_SAMPLES, length)
         chunk = {key: _narrow(vectors[key][start:end], start, key, request) for key in fields}
@@ -138,7 +142,7 @@ def read_npy(source: InputStream, request: Request) -> Iterator[Chunk]:
     except (ValueError, SyntaxError, TokenError):
         raise InputError("has no valid .npy header; write it with numpy.save") from None
     _check_is_vector(shape, dtype)
-    length = int(np.prod(shape))
+    length = prod(shape)
     for start in range(0, length, CHUNK_SAMPLES):
         size = min(CHUNK_SAMPLES, length - start) * dtype.itemsize
         if len(block := source.bytes.read(size)) < size:
@@ -150,7 +154,7 @@ def read_npy(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 def _as_vector(values: ArrayLike) -> NDArray[Any]:
     """Return `values` as a flat array, and refuse all but one full row or column of numbers."""
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+    if np.ma.is_masked(values):
         raise InputError("has masked values; fill them in or leave them out")
     try:
         array = np.asarray(values)
@@ -162,11 +166,11 @@ def _as_vector(values: ArrayLike) -> NDArray[Any]:
 
 def _check_is_vector(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
     """Refuse an array that is not of booleans or real numbers, or is not one row or column."""
-    if dtype.kind not in "biuf":
-        content = "Python objects (pickled, in a file)" if dtype.kind == "O" else f"type {dtype}"
-        raise InputError(f"holds {content}; give an array of booleans or whole numbers")
-    if not shape or sum(size > 1 for size in shape) > 1:
-        raise InputError(f"has shape {shape}; give a single row or column")
+    if dtype.kind not in "biuf" or not shape or sum(size > 1 for size in shape) > 1:
+        raise InputError(
+            f"has the type {dtype} and the shape {shape}; give a single row or column "
+            "of booleans or whole numbers, and no pickled objects"
+        )
 
 
 def _narrow(values: Any, start: int, field: str, request: Request, fix: str = "correct it") -> Any:
@@ -181,6 +185,7 @@ def _narrow(values: Any, start: int, field: str, request: Request, fix: str = "c
     if values.dtype == narrow.dtype and narrow.max(initial=0) < request.limit(field):
         return narrow
     for index in np.flatnonzero((narrow != values) | (narrow >= request.limit(field))):
-        place = f"index {start + index}: {values[index]}"
-        raise InputError(f"{place} is not {request.expected(field)}; {fix}")
+        raise InputError(
+            f"index {start + index}: {values[index]} is not {request.expected(field)}; {fix}"
+        )
     return narrow

@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 from statistics import mode
 from typing import Any
 
-from fewbits.samples.plain import SEPARATORS, Data, read_data
+from fewbits.samples.plain import SEPARATORS, Data, read_data, refuse_match
 from fewbits.samples.request import Chunk, Request
 from fewbits.samples.streams import (
     DAMAGE,
@@ -61,14 +61,13 @@ class Samples:
         request = Request(**options)
         self.format = "array"
         self.path: Path | None = None
+        self.progress: float | None = 0.0
         if isinstance(source, str | os.PathLike):
             self.path = None if source == "-" else Path(source)
-            steps = _checked(self._read_file(request), str(self.path or "standard input"))
+            steps = _checked(self._read_file(request), self.path or "standard input")
         else:
             steps = _checked(read_data(source, request), "array")
-        first = next(steps)
-        self.progress: float | None = None if first[1] is None else 0.0
-        self._unread: Iterator[_Step] | None = chain([first], steps)
+        self._unread: Iterator[_Step] | None = chain([next(steps)], steps)
 
     def __iter__(self) -> Iterator[Chunk]:
         """Yield the chunks, and update and log the `progress`. A second pass is refused."""
@@ -81,8 +80,7 @@ class Samples:
             share = f" ({self.progress:.0%})" if self.progress else ""
             log.info(f"Read {count:,} samples{share}")
             yield chunk
-        if self.progress is not None:
-            self.progress = 1.0
+        self.progress = self.progress and 1.0
 
     def _read_file(self, request: Request) -> Iterator[_Step]:
         """Unpack the file, choose its format, and yield the chunks of that format's reader.
@@ -91,7 +89,8 @@ class Samples:
         is the position in the file as it is stored, which a pipe does not have.
         """
         with self.path.open("rb") if self.path else nullcontext(sys.stdin.buffer) as file:
-            size = self.path.stat().st_size if self.path and self.path.is_file() else 0
+            size = self.path and self.path.is_file() and self.path.stat().st_size
+            self.progress = 0.0 if size else None
             source = unpacked(InputStream(blocks_of(file), self.path if size else None))
             if source.head:
                 self.format = _choose_format(source, request)
@@ -102,7 +101,7 @@ class Samples:
                     yield chunk, min(file.tell() / size, 1.0) if size else None
 
 
-def _checked(steps: Iterator[_Step], name: str) -> Iterator[_Step]:
+def _checked(steps: Iterator[_Step], name: Path | str) -> Iterator[_Step]:
     """Yield the steps that have samples, refuse an empty input, and put `name` on every error.
 
     `DAMAGE` has the exceptions that reading or unpacking a damaged file can raise.
@@ -148,13 +147,19 @@ def _choose_format(source: InputStream, request: Request) -> str:
         return "bytes"
     if _VCD_DECLARATION.search(head):
         return "vcd"
-    if any((request.ones, request.radix, request.out_of, request.time_unit)):
+    if (
+        request.ones
+        or request.radix
+        or request.out_of
+        or request.time_unit
+        or request.column is not None
+    ):
         return "table"
     # A narrow or stuck source of wide samples can have only printable values, but then no lines.
     has_rows = re.search(r"[\r\n]|0x", head) or set(head) <= set(string.digits + ".-" + SEPARATORS)
-    if request.alphabet > max(source.head) and request.column is None and not has_rows:
+    if request.alphabet > max(source.head) and not has_rows:
         return "bytes"
-    if request.column is not None or request.channels or request.alphabet > 10:
+    if request.channels or request.alphabet > 10:
         return "table"
     whole_lines = head if len(source.head) < HEAD_BYTES else head.rsplit("\n", 1)[0]
     return _kind_of_text(whole_lines, request.alphabet)
@@ -167,15 +172,15 @@ def _kind_of_text(text: str, alphabet: int) -> str:
     eight different hex digits, with a letter among them, are hex. The rest is a table, unless half
     its lines are runs of bits or it is a single line of several words.
     """
-    rows = [re.split(r"\s*[,;]\s*|\s+", line.strip()) for line in text.split("\n") if line.strip()]
-    words = [word.removeprefix("0x") for row in rows for word in row if word]
+    rows = [re.split(r"\s*[,;]\s*|\s+", line) for line in re.findall(r"\S(?:.*\S)?", text)]
     if set(text) <= set(string.digits[:alphabet] + SEPARATORS):
         _refuse_if_columns(rows)
         _refuse_if_numbers(text, alphabet)
         return "text"
     # Words of one length with many different digits are neither numbers nor bits with a typo.
+    words = re.findall(r"(?:0x)?([^\s,;]+)", text)
     digits = "".join(set("".join(words)))
-    is_hex = re.fullmatch("[0-9a-fA-F]{8,}", digits) and not digits.isdigit()
+    is_hex = re.fullmatch(r"(?!\d+$)[0-9a-fA-F]{8,}", digits)
     if is_hex and alphabet == 2 and len(set(map(len, words))) == 1:
         return "hex"
     # Either a table, or text with a stray symbol that the text reader will point out.
@@ -195,8 +200,10 @@ def _refuse_if_columns(rows: list[list[str]]) -> None:
     # A trailing comma on each line of one value leaves a second column that is empty.
     columns = [column for column in zip(*full, strict=True) if any(column)]
     if is_grid and len(columns) > 1 and any(max(map(len, column)) == 1 for column in columns):
-        fix = "pass --format text to read every digit, or --column with a column's number"
-        raise InputError(f"may be one stream or {len(columns)} columns; {fix}")
+        raise InputError(
+            f"may be one stream or {len(columns)} columns; pass --format text to read every "
+            "digit, or --column with a column's number"
+        )
 
 
 def _refuse_if_numbers(text: str, alphabet: int) -> None:
@@ -212,7 +219,9 @@ def _refuse_if_numbers(text: str, alphabet: int) -> None:
     pairs_at_most = len(numbers) > 2 and all(len(number) == 2 for number in long)
     among_lone = 2 * len(long) < len(numbers) and (alphabet > 2 or pairs_at_most)
     in_hex = pairs_at_most and len(long) >= _TELLING and all(number[0] == "0" for number in long)
-    if long and (among_lone or in_hex):
-        line = 1 + text.count("\n", 0, text.index(long[0]))
-        fix = "pass --format text to read every digit, or --format table to read numbers"
-        raise InputError(f"line {line}: {long[0][:60]!r} may be one number or several; {fix}")
+    if among_lone or in_hex:
+        fault = (
+            "may be one number or several; "
+            "pass --format text to read every digit, or --format table to read numbers"
+        )
+        refuse_match(r"\d{2,60}", text, 1, fault)

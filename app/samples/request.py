@@ -15,6 +15,12 @@ DTYPES = {"sample": "uint8", "channel": "uint32"}
 FORMATS = ("text", "hex", "table", "bytes", "packed", "npy", "vcd", "waves", "sigrok")
 RADIXES = {"bin": 2, "oct": 8, "dec": 10, "hex": 16}
 
+FIELDS = {
+    "column": "sample", "signal": "sample", "channel_column": "channel",
+    "clock": "clock", "valid": "valid", "out_of": "out_of",
+}  # fmt: skip
+"""The field of a chunk that each option names a signal or a column for."""
+
 _LARGEST_COUNT = 2**53
 _WITH_SIGNALS = ("table", "vcd", "waves", "sigrok")
 _LARGEST_ALPHABET = {"packed": 2, "hex": 2, "text": 10}
@@ -118,14 +124,12 @@ class Request:
 
     @property
     def names(self) -> dict[str, str]:
-        """The signal or column that the caller named for each field."""
-        sample = self.signal if self.column is None else self.column
-        given: dict[str, object] = {"sample": sample, "channel": self.channel_column}
-        given |= {"clock": self.clock, "valid": self.valid}
+        """The signals or columns that the caller named, by their options."""
+        names = {key: str(name) for key in FIELDS if (name := getattr(self, key)) is not None}
         # `out_of` names a column, unless it is a number.
-        if not re.fullmatch(r"-?\d[-+\d.eE^]*", str(self.out_of)):
-            given["out_of"] = self.out_of
-        return {field: str(name) for field, name in given.items() if name is not None}
+        if re.fullmatch(r"-?\d[-+\d.eE^]*", str(self.out_of)):
+            del names["out_of"]
+        return names
 
     def limit(self, field: str) -> int:
         """Return the number that a field's values must stay below.
@@ -139,12 +143,14 @@ class Request:
 
     def expected(self, field: str = "sample") -> str:
         """Return the words for a field's values that complete the sentence "'7' is not ..."."""
-        values = "0 or 1" if self.limit(field) == 2 else f"0 to {self.limit(field) - 1}"
         if field == "time":
             return "a time such as 0.2, 200 us or 2030-01-31 12:00:00.2; --every-row ignores times"
         if self.ones and field == "sample":
             return "a value to compare"
-        return f"a {field} ({values})" if self.out_of is None else "a count in plain digits"
+        if self.out_of is not None:
+            return "a count in plain digits"
+        most = self.limit(field) - 1
+        return f"a {field} (0 {'or' if most == 1 else 'to'} {most})"
 
     def check_applies_to(self, format: str) -> None:
         """Refuse options, channels or an alphabet that this `format` cannot have."""
@@ -157,5 +163,7 @@ class Request:
         if self.channels is not None and format not in ("table", "array"):
             raise InputError(f"{format} input has no channels; give a bank a table of both")
         if self.alphabet > _LARGEST_ALPHABET.get(format, 256):
-            fix = "--format table reads one in each row, and --format bytes one in each byte"
-            raise InputError(f"{format} input cannot hold {self.alphabet} symbols; {fix}")
+            raise InputError(
+                f"{format} input cannot hold {self.alphabet} symbols; --format table reads one in "
+                "each row, and --format bytes one in each byte"
+            )

@@ -67,11 +67,10 @@ def take_counts(blocks: Iterable[Chunk], request: Request) -> Iterator[Chunk]:
     Rows of no samples are dropped.
     """
     for block in blocks:
-        ones = block["sample"]
         if "out_of" not in block:
-            block["out_of"] = np.full(len(ones), int(parse_number(str(request.out_of))))
+            block["out_of"] = np.full(len(block["sample"]), int(parse_number(str(request.out_of))))
         sizes = block["out_of"]
-        if np.any(ones > sizes):
+        if np.any(block["sample"] > sizes):
             raise InputError("a row has more ones than samples; check --column and --out-of")
         if len(sizes) > 2 and np.diff(sizes).min() > 0 and sizes[-1] > 2 * sizes[0]:
             raise InputError("its counts are running totals; keep only the last row")
@@ -92,8 +91,10 @@ def _checked_for_triggers(blocks: Iterable[Chunk]) -> Iterator[Chunk]:
     # `at_triggers` has the sample at each trigger. The second test is for a single trigger, on the
     # only one in the whole capture.
     if len(at_triggers) > 1 or at_triggers == [ones] == [1]:
-        fault = f"has {len(at_triggers)} window(s) around a trigger: no fair sample of a rate"
-        raise InputError(f"{fault}; pass --every-row if the trigger is unrelated to the samples")
+        raise InputError(
+            f"has {len(at_triggers)} window(s) around a trigger: no fair sample of a rate; "
+            "pass --every-row if the trigger is unrelated to the samples"
+        )
     if any(at_triggers):
         log.warning("The trigger is on a one. If it waited for that, the rate is too high")
 
@@ -109,12 +110,14 @@ def evenly_timed(blocks: Iterable[Chunk], rate: float) -> Iterator[Chunk]:
     for block in blocks:
         times = np.concatenate([times[-2:], block["time"]])
         steps = np.diff(times)
-        is_uneven = np.abs(np.diff(steps)) > _JITTER * steps[1:]
+        is_uneven = abs(np.diff(steps)) > _JITTER * steps[1:]
         if rate:
             is_uneven |= steps[1:] * rate > 2 - _JITTER
         for time in times[1:-1][is_uneven][:1]:
-            fix = "pass --sample-rate or --clock if its rows are changes, or else --every-row"
-            raise InputError(f"its times are uneven at {time:.12g}; {fix}")
+            raise InputError(
+                f"its times are uneven at {time:.12g}; pass --sample-rate or --clock if its rows "
+                "are changes, or else --every-row"
+            )
         yield block
 
 
@@ -151,15 +154,16 @@ def _at_rate(blocks: Iterable[Chunk], rate: float, resolution: float) -> Iterato
     slack = 1 / ticks if ticks > 2 and abs(ticks - round(ticks)) > 1e-6 else 0
     origin = None
     for block in _overlapping(blocks):
-        origin = block["time"][0] if origin is None else origin
-        refuse(block, np.diff(block["time"]) < 0, "the next time is earlier")
+        times = block["time"]
+        origin = times[0] if origin is None else origin
+        refuse(block, np.diff(times) < 0, "the next time is earlier")
         # Times since 1970 would make this allowance several samples long.
-        float_error = (1e-15 * rate * (abs(origin) + np.abs(block["time"]))).clip(0, 0.5)
-        firsts = np.ceil((block["time"] - origin) * rate - slack - float_error).clip(0)
+        float_error = (1e-15 * rate * (abs(origin) + abs(times))).clip(0, 0.5)
+        firsts = np.ceil((times - origin) * rate - slack - float_error).clip(0)
         if firsts[-1] > _MOST_STEPS:
             raise InputError("would give over 10^12 samples; lower --sample-rate, or save less")
         for start in range(int(firsts[0]), int(firsts[-1]), CHUNK_SAMPLES):
-            counts = np.diff(firsts.clip(start, start + CHUNK_SAMPLES)).astype(np.int64)
+            counts = np.diff(firsts.clip(start, start + CHUNK_SAMPLES)).astype(int)
             yield {field: values[:-1].repeat(counts) for field, values in block.items()}
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import Any, NamedTuple
 
-from fewbits.samples.request import Request, flag
+from fewbits.samples.request import FIELDS, Request, flag
 from fewbits.spec.errors import InputError
 
 UNKNOWN = -1  # the level of x, z and the like
 
-_MOST_CHOICES = 20
+_LONGEST_LIST = 600  # characters
 _WEAK_LEVELS = str.maketrans("lLhH", "0011")  # of VHDL
 
 
@@ -20,6 +21,11 @@ class Signal(NamedTuple):
     key: Any  # how the file refers to it
     indices: Sequence[int]  # of its bits from the right, or empty if the file does not say
     bit: int | None = None  # the one that is wanted, counted from the right
+
+    @property
+    def is_vector(self) -> bool:
+        """Whether several bits are wanted."""
+        return self.bit is None and len(self.indices) > 1
 
     def level(self, digits: str) -> int:
         """Return the value of the binary `digits`, or of the wanted bit, or `UNKNOWN`.
@@ -53,28 +59,28 @@ def choose_signals(signals: list[Signal], request: Request, needs: str = "") -> 
     A lone signal is the sample by default. Every other field must be one bit, and not the sample's.
     """
     chosen = {"sample": signals[0]} if len(signals) == 1 else {}
-    chosen |= {key: find(signals, name, key, "--signal") for key, name in request.names.items()}
-    if "sample" not in chosen or (needs and not request.clock and request.sample_rate is None):
-        flags = needs if "sample" in chosen else "--signal"
-        raise InputError(f"needs {flags}; its signals are {choices(signals)}")
+    chosen |= {FIELDS[key]: find(signals, name, key) for key, name in request.names.items()}
+    sample = chosen.get("sample")
+    if not sample or (needs and not request.clock and request.sample_rate is None):
+        lack = needs if sample else "--signal"
+        raise InputError(f"needs {lack}; its signals are {choices(signals)}")
+    if request.alphabet > 2 and not sample.is_vector:
+        raise InputError(f"the core reads {request.alphabet} symbols; give --signal a vector")
     for field, signal in chosen.items():
-        is_vector = signal.bit is None and len(signal.indices) > 1
         # `[1:]` is all of a signal but its name, so an alias counts as the same signal.
-        if field != "sample" and (is_vector or signal[1:] == chosen["sample"][1:]):
+        if field != "sample" and (signal.is_vector or signal[1:] == sample[1:]):
             raise InputError(f"--{field} {signal.name} must be a single bit other than --signal")
-        if field == "sample" and request.alphabet > 2 and not is_vector:
-            raise InputError(f"the core reads {request.alphabet} symbols; give --signal a vector")
     return chosen
 
 
-def find(signals: list[Signal], label: str, field: str, sample_flag: str) -> Signal:
-    """Return the one of `signals` that the user's `label` names for `field`.
+def find(signals: list[Signal], label: str, option: str) -> Signal:
+    """Return the one of `signals` that the user's `label` names for an `option`, such as "clock".
 
     The label is first taken as a whole signal, whose range must match if it gives one. Failing
     that, `name[3]` is a bit of a vector, which has bits 0 to 63 if the file does not say. Several
     matches will do if they are aliases, with one key.
     """
-    wanted = declare(label.removeprefix("!") if field in ("clock", "valid") else label, None)
+    wanted = declare(label.removeprefix("!") if option in ("clock", "valid") else label, None)
     matches = [s for s in _named(signals, wanted.name) if wanted.indices in (range(0), s.indices)]
     if not matches and (found := re.fullmatch(r"(.*?) ?\[(-?\d+)\]", wanted.name)):
         for signal in _named(signals, found[1]):
@@ -82,20 +88,21 @@ def find(signals: list[Signal], label: str, field: str, sample_flag: str) -> Sig
                 matches.append(signal._replace(bit=indices.index(index)))
     if len({signal.key for signal in matches}) == 1:
         return matches[0]
-    option = {"sample": sample_flag, "channel": "--channel-column"}.get(field, flag(field))
-    fault = f"has {'several signals' if matches else 'nothing'} named {label!r}"
-    raise InputError(f"{fault}; give {option} one of {choices(matches or signals)}")
+    raise InputError(
+        f"has {'several signals' if matches else 'nothing'} named {label!r}; "
+        f"give {flag(option)} one of {choices(matches or signals)}"
+    )
 
 
 def choices(signals: list[Signal]) -> str:
     """Return the first few of `signals` as a list for a message."""
     labels = [f"{name}[{bits[-1]}:{bits[0]}]" if bits[1:] else name for name, _, bits, _ in signals]
-    more = f" and {len(labels) - _MOST_CHOICES:,} more" if labels[_MOST_CHOICES:] else ""
-    return ", ".join(labels[:_MOST_CHOICES] or ["none"]) + more
+    return shorten(", ".join(labels) or "none", _LONGEST_LIST, placeholder=" and more")
 
 
 def _named(signals: list[Signal], name: str) -> list[Signal]:
     """Return the signals with this full name, or else this end of a path, or else in any case."""
-    patterns = (start + re.escape(name) for start in ("", ".*[./|]", "(?i)", "(?i).*[./|]"))
-    matches = ([s for s in signals if re.fullmatch(pattern, s.name)] for pattern in patterns)
-    return next(filter(None, matches), [])
+    for start in ("", ".*[./|]", "(?i)", "(?i).*[./|]"):
+        if matches := [s for s in signals if re.fullmatch(start + re.escape(name), s.name)]:
+            break
+    return matches

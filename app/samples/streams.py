@@ -15,7 +15,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,8 +23,10 @@ from fewbits.spec.errors import InputError
 
 HEAD_BYTES = 1 << 16
 SIGROK_SESSION = rb"PK\x03\x04.{22}(\x07\0..version|\x08\0..metadata|.\0..logic-1)"
-_FROM_UNPACKERS = (zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
-DAMAGE = (OSError, EOFError, ValueError, RuntimeError, *_FROM_UNPACKERS)
+DAMAGE = (
+    OSError, EOFError, ValueError, RuntimeError,
+    zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile,
+)  # fmt: skip
 
 _NO_CONTENT = re.compile(r"/$|(^|/)(\._|\.DS_Store$)")  # folders, and what macOS adds
 _NOT_ONE_FILE = "is an archive, but not of one file; unpack the samples, or export them as CSV"
@@ -42,13 +43,11 @@ class InputStream(io.RawIOBase):
 
         `json.detect_encoding` tells UTF-8 from UTF-16 and UTF-32. `head_text` is the head, decoded.
         """
-        self._path, self._block = path, io.BytesIO()
+        self._path, self._blocks = path, filter(None, blocks)
         self.head = b""  # kept for a look before reading, because a pipe cannot seek back
-        for block in blocks:
+        while len(self.head) < HEAD_BYTES and (block := next(self._blocks, None)):
             self.head += block
-            if len(self.head) >= HEAD_BYTES:
-                break
-        self._blocks = map(io.BytesIO, filter(None, chain([self.head], blocks)))
+        self._block = io.BytesIO(self.head)
         self.bytes = io.BufferedReader(self)
         # A byte that does not decode is harmless in a title, and is refused as a sample.
         encoding = json.detect_encoding(self.head)
@@ -61,9 +60,10 @@ class InputStream(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         """Fill `buffer` from the current block, and return the count, or 0 at the end."""
-        if not (count := self._block.readinto(buffer)):
-            self._block = next(self._blocks, self._block)
-        return count or self._block.readinto(buffer)
+        if count := self._block.readinto(buffer):
+            return count
+        self._block = io.BytesIO(next(self._blocks, b""))
+        return self._block.readinto(buffer)
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:

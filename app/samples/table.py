@@ -22,7 +22,7 @@ from fewbits.spec.errors import InputError
 
 _BLOCK_CHARACTERS = 2 * CHUNK_SAMPLES  # the shortest row is a digit and a line end
 _WORTH_IMPORTING_ARROW = 1 << 17  # characters
-_OTHER_CELLS = "; --ones says which cells are ones, and fit --out-of takes counts"
+_HINTS = {"sample": "; --ones says which cells are ones, and fit --out-of takes counts"}
 
 
 def read_table(source: InputStream, request: Request) -> Iterator[Chunk]:
@@ -34,7 +34,7 @@ def read_table(source: InputStream, request: Request) -> Iterator[Chunk]:
     `unit` is the seconds in a unit of the times, or 0 if that is not known. So `evenly_timed` gets
     any rate that sigrok stated in samples per unit, and otherwise 0.
     """
-    top = source.text.readlines(CHUNK_SAMPLES)
+    top = source.text.read(CHUNK_SAMPLES) + source.text.readline()
     layout = Layout(top, request)
     table = _Table(layout, request)
     blocks, times = table.read(top, source.text), table.columns.get("time")
@@ -56,7 +56,7 @@ class _Table:
         self.columns = choose_columns(layout, request)
         self._interpreters = {field: self._interpreter(field) for field in self.columns}
 
-    def read(self, top: list[str], text: TextIO) -> Iterator[Chunk]:
+    def read(self, top: str, text: TextIO) -> Iterator[Chunk]:
         """Yield the values in blocks of rows: of the lines `top`, and then of `text`.
 
         A block is whole lines. A long one goes to pyarrow first, and to the csv module if that
@@ -65,7 +65,7 @@ class _Table:
         `layout.rows` is keyed by line, so its least key is where the data starts.
         """
         line = min(self._layout.rows)
-        block = "".join(top[line:])
+        block = top.split("\n", line)[-1]
         while block:
             if '"' in block and block.count('"') % 2:  # a quoted cell may run on past the block
                 block += "".join(text.readlines(CHUNK_SAMPLES // 16))
@@ -106,14 +106,16 @@ class _Table:
         try:
             for row in filter(trimmed, rows):
                 line = lines_above + rows.line_num
-                if len(row) < self._layout.least_width or len(trimmed(row)) > self._layout.width:
+                cells = dict(enumerate(trimmed(row)))
+                if len(row) < self._layout.least_width or len(cells) > self._layout.width:
                     raise InputError(f"line {line}: does not have {self._layout.width} column(s)")
                 for field, column in self.columns.items():
-                    cell = "".join(row[column.key : column.key + 1]).strip()
+                    cell = cells.get(column.key, "")
                     if (value := self._interpreters[field](cell)) is None:
-                        place = f"line {line}, column {column.key + 1}: {cell[:60]!r}"
-                        fix = _OTHER_CELLS if field == "sample" else ""
-                        raise InputError(f"{place} is not {self._request.expected(field)}{fix}")
+                        raise InputError(
+                            f"line {line}, column {column.key + 1}: {cell[:60]!r} is not "
+                            f"{self._request.expected(field)}{_HINTS.get(field, '')}"
+                        )
                     values[field].append(value)
         except csv.Error as error:
             raise InputError(f"line {line + 1}: {error}; check its quotes") from None
@@ -147,9 +149,14 @@ class _Table:
                     column_types=types, include_columns=set(used.values()), decimal_point=mark
                 ),
             )
-            chunk = {
-                field: self._numbers(table[key].chunk(0), field) for field, key in used.items()
-            }
+            chunk = {}
+            for field, name in used.items():
+                cells = table[name].chunk(0)
+                if field == "time":
+                    chunk[field] = parsed_times(cells, self._origin)
+                else:
+                    values = list(map(self._interpreters[field], cells.dictionary.to_pylist()))
+                    chunk[field] = np.take(values, cells.indices)
         except pa.ArrowInvalid:
             return None
         # An open quote makes pyarrow take the lines after it for part of a cell, and say nothing.
@@ -157,10 +164,3 @@ class _Table:
             return None
         is_whole = all(v.dtype.kind in "if" and np.isfinite(v).all() for v in chunk.values())
         return chunk if is_whole else None
-
-    def _numbers(self, cells: Any, field: str) -> Any:
-        """Return the values of the `cells` that pyarrow read for `field`."""
-        if field == "time":
-            return parsed_times(cells, self._origin)
-        values = list(map(self._interpreters[field], cells.dictionary.to_pylist()))
-        return np.array(values).take(cells.indices.to_numpy())

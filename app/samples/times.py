@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fewbits.samples.layout import Kind, Layout
+from fewbits.samples.layout import Layout
 from fewbits.samples.request import Request
 from fewbits.samples.signals import Signal
 
@@ -78,7 +78,7 @@ def time_rank(column: Signal, layout: Layout) -> int:
     cells, is_first = layout.cells(column.key), column.key == 0
     times = [time for time in map(time_of, cells) if time is not None]
     least_step = min((later - time for time, later in pairwise(times)), default=0)
-    if cells and (_HEADING.fullmatch(column.name) or layout.usual[column.key] is Kind.TIME):
+    if cells and (_HEADING.fullmatch(column.name) or layout.usual[column.key] == "time"):
         return 2 * (is_first or least_step >= 0)
     # Where spaces separate columns, the units of the first make up the second.
     has_units = layout.delimiter == " " and any(map(seconds_in, layout.cells(1)))
@@ -93,8 +93,8 @@ def time_scale(column: Signal, layout: Layout, request: Request) -> tuple[float,
     all multiples of its truncated period, the unit is stretched to make that period exact.
     """
     times = [time_of(cell) or Decimal() for cell in layout.cells(column.key)]
-    stated = layout.usual[column.key] is Kind.TIME or seconds_in(column.name)
-    unit = stated or seconds_in(request.time_unit)
+    has_own_unit = layout.usual[column.key] == "time"
+    unit = has_own_unit or seconds_in(column.name) or seconds_in(request.time_unit)
     if unit and layout.sigrok_rate:
         # Up to 0.5.2, libsigrok adds up a truncated period: 41, 82, 123 ns at 24 MHz.
         # Later versions start at 0 and round each time on its own.

@@ -48,7 +48,7 @@ def read_vcd(source: InputStream, request: Request) -> Iterator[Chunk]:
     scale = re.search(r"\$timescale\s+(\d+\.?\d*)\s*(\w+)", header)
     unit = float(scale[1]) * seconds_in(scale[2]) if scale else seconds_in(request.time_unit)
     # Vivado's ILA adds this signal, and writes a sample for each "ps" whatever its clock was.
-    triggers = [signal for signal in signals if signal.name.split(".")[-1] == "_TRIGGER"]
+    triggers = [signal for signal in signals if re.search(r"(^|\.)_TRIGGER$", signal.name)]
     chosen = choose_signals(signals, request, needs="" if triggers else "--clock or --sample-rate")
     if triggers and request.for_rate and not request.every_row:
         chosen["trigger"] = triggers[0]
@@ -64,14 +64,14 @@ def read_vcd(source: InputStream, request: Request) -> Iterator[Chunk]:
 
 def open_vcd(text: TextIO) -> tuple[str, list[Signal], Iterator[str]]:
     """Return a VCD's header, the signals that it declares, and the rest in blocks of lines."""
-    lines = [""]
-    while "$enddefinitions" not in lines[-1] and (line := text.readline()):
-        lines.append(line)
-    header, mark, rest = "".join(lines).partition("$enddefinitions")
-    if not mark:
-        raise InputError("has no $enddefinitions, so it is not a whole VCD; export it again")
-    blocks = iter(lambda: text.read(_BLOCK_CHARACTERS) + text.readline(), "")
-    return header, list(_declarations(header)), chain([rest], blocks)
+    header = ""
+    for line in text:
+        before, mark, rest = line.partition("$enddefinitions")
+        header += before
+        if mark:
+            blocks = iter(lambda: text.read(_BLOCK_CHARACTERS) + text.readline(), "")
+            return header, list(_declarations(header)), chain([rest], blocks)
+    raise InputError("has no $enddefinitions, so it is not a whole VCD; export it again")
 
 
 def _declarations(header: str) -> Iterator[Signal]:
@@ -124,9 +124,9 @@ def vcd_rows(
         is_sound = is_time | np.roll(is_code, -1) | (first == ord("$"))
         is_sound[changes] = targets >= 0
         times = np.append(last["time"], spans.take(2 * np.flatnonzero(is_time)).cast(pa.int64()))
-        if len(changes) and not is_time[: changes[0]].any():
-            times[0] = max(times[0], 0)  # values may come before the first time
         rows, row_of = {"time": times}, np.cumsum(is_time)
+        if 0 in row_of[changes[:1]]:  # values may come before the first time
+            times[0] = max(times[0], 0)
         refuse(rows, np.bincount(row_of[~is_sound]), "a word changes no declared signal")
         refuse(rows, np.diff(times) < 0, "the next time is earlier")
         for field, (code, read) in fields.items():
@@ -224,26 +224,21 @@ def read_sigrok(source: InputStream, request: Request) -> Iterator[Chunk]:
         if names != ["logic-1"]:  # the first version has no chunks
             names = [f"logic-1-{number + 1}" for number in range(len(names))]
         files = (zipfile.Path(archive, name).open("rb") for name in names)
-        logic = InputStream(chain.from_iterable(map(blocks_of, files)))
-        blocks = _probes(logic, size, choose_signals(signals, request), bool(request.sample_rate))
+        # Sampling at a rate stops just before the last row, so one more says when the last ends.
+        end = [bytes(size)] if request.sample_rate else []
+        logic = InputStream(chain(chain.from_iterable(map(blocks_of, files)), end))
+        blocks = _probes(logic, size, choose_signals(signals, request))
         rate = request.sample_rate and settings.get("samplerate")
         # To sigrok, a small m is mega too.
         yield from take_samples(blocks, request, 1 / parse_rate(rate.upper()) if rate else 0)
 
 
-def _probes(
-    logic: InputStream, size: int, chosen: dict[str, Signal], with_end: bool
-) -> Iterator[Chunk]:
+def _probes(logic: InputStream, size: int, chosen: dict[str, Signal]) -> Iterator[Chunk]:
     """Yield the levels of the `chosen` probes, from a stream with `size` bytes for each sample.
 
     A probe's key is its bit, counted from the lowest of the first byte. Times count samples.
-    `with_end` is for sampling at a rate, which stops just before the last row's time.
     """
-    start = 0
-    for block in blocks_of(logic.bytes, CHUNK_SAMPLES * size):
+    for number, block in enumerate(blocks_of(logic.bytes, CHUNK_SAMPLES * size)):
         units = np.frombuffer(block, np.uint8).reshape(-1, size)
         rows = {field: units[:, s.key // 8] >> s.key % 8 & 1 for field, s in chosen.items()}
-        yield rows | {"time": np.arange(start, start + len(units))}
-        start += len(units)
-    if with_end:  # a last row says how long the last sample holds
-        yield {field: np.array([0]) for field in chosen} | {"time": np.array([start])}
+        yield rows | {"time": np.arange(len(units)) + number * CHUNK_SAMPLES}
