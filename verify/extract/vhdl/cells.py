@@ -6,8 +6,8 @@ A `GhdlNet` prints as the name of its Verilog wire. `drivers` has the cell that 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product, zip_longest
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import Any
 
 from fewbits.verify.extract.vhdl.ghdl import Cell, GhdlNet
 
@@ -34,12 +34,8 @@ _OPERATORS = {
 }  # fmt: skip
 
 
-class Index(NamedTuple):
-    """A `net` that picks one of an array's elements 0 to `last`, which lie `step` bits apart."""
-
-    net: GhdlNet
-    step: int
-    last: int
+Index = tuple[Any, ...]
+"""A net that picks an array's element, the bits from one element to the next, and the last one."""
 
 
 def procedure(cell: Cell, drivers: Mapping[GhdlNet, Cell]) -> str | None:
@@ -53,12 +49,11 @@ def procedure(cell: Cell, drivers: Mapping[GhdlNet, Cell]) -> str | None:
     output = cell.outputs[0]
     if cell.kind == "dyn_insert":
         array, data, address = cell.inputs
-        indices = _indices(drivers[address], drivers)
-        writes = _write_element(output, indices, cell.parameters[0], data)
+        writes = _write_element(output, _indices(address, drivers), cell.parameters[0], data)
         return f"{output} = {array}; {' '.join(writes)}"
     if cell.kind == "dyn_extract":
         array, address = cell.inputs
-        indices = _indices(drivers[address], drivers)
+        indices = _indices(address, drivers)
         return f"{output} = {_read_element(array, indices, cell.parameters[0], output.width)};"
     value = expression(cell.kind, cell.parameters, cell.inputs, output.width)
     return value and f"{output} = {value};"
@@ -93,15 +88,15 @@ def expression(
     return f"{{{', '.join(reversed(words))}}}"
 
 
-def _indices(address: Cell, drivers: Mapping[GhdlNet, Cell]) -> list[Index]:
+def _indices(address: GhdlNet, drivers: Mapping[GhdlNet, Cell]) -> list[Index]:
     """Return the index for each dimension of an address, which is a sum of `memidx` cells.
 
-    A `memidx` has the index as its input, and the `step` and the `last` of an `Index` as
-    parameters.
+    A `memidx` has the index as its input, and the rest of an `Index` as parameters.
     """
-    if address.kind == "memidx":
-        return [Index(address.inputs[0], *address.parameters)]
-    return [index for term in address.inputs for index in _indices(drivers[term], drivers)]
+    cell = drivers[address]
+    if cell.kind == "memidx":
+        return [(*cell.inputs, *cell.parameters)]
+    return [index for term in cell.inputs for index in _indices(term, drivers)]
 
 
 def _read_element(array: GhdlNet, indices: Sequence[Index], start: int, width: int) -> str:
@@ -128,9 +123,13 @@ def _write_element(
     With an index out of range any element may have been written, so all become x.
     """
     is_outside = " || ".join(f"{net} > {last}" for net, _, last in indices)
-    for position in product(*(range(index.last + 1) for index in indices)):
-        pairs = list(zip(indices, position, strict=True))
-        is_chosen = " && ".join(f"{index.net} == {at}" for index, at in pairs)
-        offset = start + sum(index.step * at for index, at in pairs)
+    offsets = {"1": start}  # by the condition that picks each
+    for net, step, last in indices:
+        offsets = {
+            f"{is_chosen} && {net} == {at}": offset + at * step
+            for is_chosen, offset in offsets.items()
+            for at in range(last + 1)
+        }
+    for is_chosen, offset in offsets.items():
         element = f"{array}[{offset} +: {data.width}]"
         yield f"{element} = {is_outside} ? {data.width}'bx : {is_chosen} ? {data} : {element};"

@@ -39,7 +39,6 @@ def ghdl(*arguments: str, folder: Path) -> subprocess.CompletedProcess[str]:
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="latin-1",
-        check=False,
     )
 
 
@@ -48,12 +47,14 @@ def errors_in(printed: str) -> list[str]:
 
     If none has a place, the result is GHDL's own message of failure, or else its last line.
     """
-    placed = re.findall(r"^([\w-]+\.vhd:\d+):\d+:(?:@\w+:)? ?(?:error: ?)?(.*)", printed, re.M)
-    errors = [f"{at}: {text}" for at, text in placed if not text.startswith(("warning", "note"))]
-    if errors:
-        return errors
-    said = re.search(r"^(?:Message|raised|\S*ghdl\S*?:(?!warning|note|info)).*", printed, re.M)
-    return [f"ghdl failed: {said[0] if said else printed.strip().rpartition(chr(10))[2]}"]
+    placed = re.findall(
+        r"(?m)^([\w-]+\.vhd:\d+):\d+:(?>(?:@\w+:)? ?(?:error: ?)?)(?!warning|note)(.*)", printed
+    )
+    if placed:
+        return [f"{at}: {text}" for at, text in placed]
+    own_or_last = r"(?m)^(?:Message|raised|\S*ghdl\S*?:(?!warning|note|info)).*|^.*(?=\s*\Z)"
+    said = re.findall(own_or_last, printed)
+    return [f"ghdl failed: {said[0]}"]
 
 
 class GhdlNet(NamedTuple):
@@ -83,18 +84,21 @@ class Cell:
 class FlatDesign:
     """The netlist that GHDL printed as `dump`, with each instance replaced by its module's cells.
 
-    A cell of the kind `connection` joins a port of an instance to the net outside. Each of
-    `labels` has the user's dotted name for a net, the net, and a direction if it is a top port.
+    A signal without a label joins each port of an instance to the net outside. `drivers` has the
+    cell that drives each net, and `wires` declares all the nets in Verilog. Each of `labels` has
+    the user's dotted name for a net, the net, and a direction if it is a top port.
     """
 
     def __init__(self, dump: str) -> None:
         self.cells: list[Cell] = []
-        self.nets: list[GhdlNet] = []
+        self._nets: list[GhdlNet] = []
         self.labels: list[tuple[str, GhdlNet, str | None]] = []
         parts = re.split(r"^  module \{m\d+\} ", dump, flags=re.MULTILINE)[1:]
         # GHDL declares its own cells as modules too, with a $. The top is the first of the rest.
         self._modules = {text.partition("\n")[0]: text for text in parts if text[0] != "$"}
         self._add_module(next(iter(self._modules.values())), "")
+        self.drivers = {net: cell for cell in self.cells for net in cell.outputs}
+        self.wires = [f"logic [{net.width - 1}:0] {net};" for net in self._nets if net.width]
 
     def _add_module(self, text: str, prefix: str) -> Cell:
         """Add one instance of the module `text`, whose signals' names get a `prefix`.
@@ -107,28 +111,28 @@ class FlatDesign:
         """
         # Each instance numbers its nets alike, so the count of nets so far makes their names
         # unique.
-        scope = f"n{len(self.nets)}_"
+        scope = f"n{len(self._nets)}_"
         cells = [(each["name"], _cell(each, scope)) for each in _INSTANCE.finditer(text)]
-        self.nets += [net for _, cell in cells for net in cell.outputs]
+        self._nets += [net for _, cell in cells for net in cell.outputs]
         _, outside = cells.pop(0)
         ports = sorted(_PORT.findall(text), key=lambda port: port[0] != "input")
         for (mode, name), net in zip(ports, outside.outputs + outside.inputs, strict=True):
             direction = None if prefix else mode.replace("inout", "output")
             self.labels.append((prefix + _plain(name), net, direction))
         for name, cell in cells:
+            path = prefix + _plain(name)
             if cell.kind in self._modules:
-                self._add_instance(prefix + _plain(name), cell)
-                continue
-            self.cells += [cell] if cell.outputs else []
-            is_named_by_user = re.search(r"\\[^.]*$", name)
-            if cell.kind in SIGNALS and is_named_by_user:
-                self.labels.append((prefix + _plain(name), cell.outputs[0], None))
+                self._add_instance(path, cell)
+            elif cell.outputs:
+                self.cells.append(cell)
+                if cell.kind in SIGNALS and re.search(r"\\[^.]*$", name):
+                    self.labels.append((path, cell.outputs[0], None))
         return outside
 
     def _add_instance(self, name: str, cell: Cell) -> None:
-        """Add the module that `cell` instantiates, and a connection for each of its ports.
+        """Add the module that `cell` instantiates, and a signal for each of its ports.
 
-        The connections lead from the cell's inputs into the module, and from the module to the
+        The signals lead from the cell's inputs into the module, and from the module to the
         cell's outputs. A module with no instances at all is an entity that was not given.
         """
         text = self._modules[cell.kind]
@@ -138,7 +142,7 @@ class FlatDesign:
             )
         ports = self._add_module(text, f"{name}.")
         pairs = zip(cell.inputs + ports.inputs, ports.outputs + cell.outputs, strict=True)
-        self.cells += [Cell("connection", cell.place, [], [source], [net]) for source, net in pairs]
+        self.cells += [Cell("signal", cell.place, [], [source], [net]) for source, net in pairs]
 
 
 def _cell(instance: re.Match[str], scope: str) -> Cell:

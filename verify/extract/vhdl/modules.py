@@ -32,17 +32,16 @@ def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None
     repeats. Last, storage is inferred.
 
     `procedure` gives a cell's Verilog, or None if it is no operator. A fault is a string in place
-    of a driver, which refuses the module only if that net matters. A `connection` joins an
-    instance's port to the net outside, and a label has a direction only if it is a port of the top.
+    of a driver, which refuses the module only if that net matters. A label has a direction only if
+    it is a port of the top.
     """
-    drivers = {net: cell for cell in design.cells for net in cell.outputs}
-    procedures = {cell: procedure(cell, drivers) for cell in design.cells}
+    procedures = {cell: procedure(cell, design.drivers) for cell in design.cells}
     bits = _add_operators(netlist, design, procedures)
     edges: dict[Bit, ClockEdge] = {}
     for cell, statements in procedures.items():
         inputs = [bits.get(net.wire, []) for net in cell.inputs]
         outputs = [bits.get(net.wire, []) for net in cell.outputs]
-        if cell.kind in (*SIGNALS, "connection"):
+        if cell.kind in SIGNALS:
             # A second output shows what the first has, and a second input is the initial value.
             for signal, source in zip(outputs, [inputs[0], outputs[0]], strict=False):
                 for bit, driver in zip(signal, source, strict=bool(source)):
@@ -61,7 +60,7 @@ def fill_netlist(netlist: Netlist, design: FlatDesign, indices: Indices) -> None
             name += "'"
         if net.width:
             indexed = dict(zip(indices(name, net.width), bits[net.wire], strict=True))
-            netlist.add_wire(name, indexed, _place(net, drivers))
+            netlist.add_wire(name, indexed, _place(net, design.drivers))
             if direction:
                 netlist.add_port(name, Port(direction, indexed))
     find_flip_flops(netlist, edges)
@@ -76,11 +75,10 @@ def _add_operators(
     It writes one Verilog module, with a kept wire for each net and a block for each operator. One
     that has an unconnected input gives x.
     """
-    lines = [f"(* keep *) logic [{net.width - 1}:0] {net};" for net in design.nets if net.width]
+    lines = [f"(* keep *) {wire}" for wire in design.wires]
     for cell, statements in procedures.items():
         if statements and (output := cell.outputs[0]).width:
-            is_undefined = UNCONNECTED in cell.inputs
-            body = f"{output} = 'x;" if is_undefined else statements
+            body = f"{output} = 'x;" if UNCONNECTED in cell.inputs else statements
             lines.append(f"always @* begin {body} end")
     files = {
         "cells.v": "\n".join(["(* top *) module cells;", *lines, "endmodule"]),

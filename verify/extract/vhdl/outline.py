@@ -7,7 +7,7 @@ not look as expected is passed over.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 _LEXEME = re.compile(r"""--[^\n]*|/\*.*?\*/|"[^"\n]*"|(?<![\w)])'.'""", re.DOTALL)
@@ -21,7 +21,7 @@ _TYPE = re.compile(r"\b(?:sub)?type\s+(\w+)\s+is\s*(record\b.*?\bend\s+record|[^
 _PHYSICAL = re.compile(r"(?s)\btype\s+(\w+)\s+is\s+range\b[^;]*?\bunits\b(.*?)\bend\s+units")
 _TIME_UNITS = "fs; ps; ns; us; ms; sec; min; hr"
 SIGNAL = re.compile(r"\b(?:signal|variable)\s([\w\s,]+):([^;]*?)(?::=|;)")
-_BOUNDS = re.compile(r"[\w.]+\s*\((.*)\b(to|downto)\b(.*)\)")
+_BOUNDS = re.compile(r"[\w.]+ ?\( ?(.*\S) ?\b(to|downto)\b ?(.*\S) ?\)")
 
 LOGIC, DISCRETE = "std_ulogic", "integer"
 _VECTORS = (
@@ -51,25 +51,14 @@ def code_of(text: str) -> str:
 
 
 class Declaration(NamedTuple):
-    """Generics or ports that share a subtype, and the span of the text that declares them."""
+    """A generic or a port. The `span` of its text is shared by any others in the same item."""
 
-    names: list[str]
     subtype: str
     default: str
-    start: int
-    end: int
+    span: tuple[int, int]
 
 
-class Bounds(NamedTuple):
-    """An array's range as VHDL text. The index grows by `step` with each element from the right."""
-
-    left: str
-    right: str
-    step: int
-
-
-@dataclass(frozen=True)
-class Entity:
+class Entity(NamedTuple):
     """An entity's declaration, with the subtype of each of its `ports` by name.
 
     `context` has the clauses before it, and `body` is the offset in `file` just after its ports.
@@ -78,7 +67,7 @@ class Entity:
     name: str
     file: str
     context: str
-    generics: list[Declaration]
+    generics: dict[str, Declaration]
     ports: dict[str, str]
     body: int
 
@@ -113,9 +102,11 @@ class Outline:
         One pattern finds a name before a `generic map` or `port map`, and the other an entity that
         a configuration binds.
         """
-        instance = r"(?::|\buse)\s*(?:entity\s|component\s)?\s*(?:\w+\.)*(\w+)\s*(?:\(\s*\w+\s*\))?"
-        pattern = instance + r"\s*(?:generic|port)\s+map\b|\buse\s+entity\s+\w+\.(\w+)"
-        used = {direct or bound for direct, bound in re.findall(pattern, self.all_code)}
+        pattern = (
+            r"(?::|\buse)\s*(?:entity\s|component\s)?\s*(?:\w+\.)*(\w+)\s*(?:\(\s*\w+\s*\))?"
+            r"\s*(?:generic|port)\s+map\b|\buse\s+entity\s+\w+\.(\w+)"
+        )
+        used = set(chain(*re.findall(pattern, self.all_code)))
         return [name for name in self.entities if name not in used]
 
     def base(self, subtype: str) -> str:
@@ -131,24 +122,23 @@ class Outline:
         """Return the name of the type of `subtype`, and of each that it derives from."""
         return set(map(_mark, self._refinements(subtype)))
 
-    def bounds(self, subtype: str) -> Bounds | None:
-        """Return the index range of an array, or None if the text gives none.
+    def bounds(self, subtype: str) -> tuple[str, str, int]:
+        """Return the left and the right index of an array as VHDL text, or "" if it gives none.
 
-        The range is looked for before any `of`, since one after that belongs to the elements.
+        The third is the step by which the index grows with each element from the right. The range
+        is looked for before any `of`, since one after that belongs to the elements.
         """
         for text in self._refinements(subtype):
             if bounds := _BOUNDS.match(text.partition(" of ")[0]):
-                return Bounds(
-                    bounds[1].strip(), bounds[3].strip(), 1 if bounds[2] == "downto" else -1
-                )
-        return None
+                return bounds[1], bounds[3], 1 if bounds[2] == "downto" else -1
+        return "", "", 1
 
-    def limits(self, subtype: str) -> tuple[str, str] | None:
+    def limits(self, subtype: str) -> tuple[str, ...]:
         """Return the least and the greatest value of a number as VHDL text, if it has any."""
         for text in self._refinements(subtype):
             if limits := re.search(r"\brange (.*) (to|downto) (.*)", text):
-                return (limits[1], limits[3]) if limits[2] == "to" else (limits[3], limits[1])
-        return None
+                return limits.group(1, 3) if limits[2] == "to" else limits.group(3, 1)
+        return ()
 
     def units_of(self, subtype: str) -> list[str]:
         """Return the units of a physical type. Any other type has none."""
@@ -200,28 +190,25 @@ class Outline:
         element = self.element(subtype)
         if self.base(element) != LOGIC and element != "bit":
             return None
-        bounds = self.bounds(subtype)
-        if bounds and bounds.right.isdecimal():
-            first = int(bounds.right)
-        elif bounds and bounds.left.isdecimal():
-            first = int(bounds.left) - bounds.step * (width - 1)
-        else:
-            return None
-        return range(first, first + bounds.step * width, bounds.step)
+        left, right, step = self.bounds(subtype)
+        if right.isdecimal():
+            return range(int(right), int(right) + step * width, step)
+        if left.isdecimal():
+            return range(int(left), int(left) - step * width, -step)[::-1]
+        return None
 
-    def _refinements(self, subtype: str) -> Iterator[str]:
-        """Yield `subtype`, then what it is a subtype of, and so on to its definition.
+    def _refinements(self, subtype: str) -> list[str]:
+        """Return `subtype`, then what it is a subtype of, and so on to its definition.
 
         A definition is an enumeration, a range, an array or a record. A name that has none here
         leads to itself, which ends the loop.
         """
-        text, seen = " ".join(subtype.lower().split()), set()
-        while text not in seen:
-            yield text
-            seen.add(text)
-            if re.match(r"\(|(range|array|record)\b", text):
-                return
-            text = self._types.get(_mark(text), _mark(text))
+        texts, text = [], " ".join(subtype.lower().split())
+        while text not in texts:
+            texts.append(text)
+            if not re.match(r"\(|(range|array|record)\b", text):
+                text = self._types.get(_mark(text), _mark(text))
+        return texts
 
 
 def _mark(subtype: str) -> str:
@@ -240,19 +227,21 @@ def _entity(file: str, plain: str, code: str, unit: re.Match[str]) -> Entity:
     offsets, so what is matched in `code` is copied from `plain`. The context is the library and use
     clauses just before the entity.
     """
-    lists: dict[str, list[Declaration]] = {"generic": [], "port": []}
+    lists: dict[str, dict[str, Declaration]] = {"generic": {}, "port": {}}
     position = unit.end()
     while opening := re.compile(r"[\s;]*(generic|port)\s*\(").match(code, position):
         position = opening.end()
         for end in _separators(code, position):
             if parts := _INTERFACE.fullmatch(code, position, end):
-                subtype, default = (" ".join(plain[slice(*parts.span(n))].split()) for n in (2, 3))
-                declaration = Declaration(_names(parts[1]), subtype, default, position, end)
-                lists[opening[1]].append(declaration)
+                subtype, default = (
+                    plain[slice(*parts.span(n))].replace("\n", " ").strip() for n in (2, 3)
+                )
+                for name in _names(parts[1]):
+                    lists[opening[1]][name] = Declaration(subtype, default, parts.span())
             position = end + 1
     before_context, *_ = _CONTEXT.split(code[: unit.start()])
     context = plain[len(before_context) : unit.start()]
-    ports = {name: each.subtype for each in lists["port"] for name in each.names}
+    ports = {name: each.subtype for name, each in lists["port"].items()}
     return Entity(unit[2], file, context, lists["generic"], ports, position)
 
 

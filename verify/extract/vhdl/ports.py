@@ -37,17 +37,8 @@ def bench_ports(netlist: VhdlNetlist, decision: Sequence[Bit], wanted: int) -> V
     for name, port in netlist.ports.items():
         numbers = [number for number, bit in port.bits.items() if bit in decision]
         if port.direction == "output" and numbers:
-            is_whole = len(numbers) == len(port.bits)
-            test = (
-                f"{name} = {literal(name, wanted)}"
-                if is_whole
-                else f"{name}({numbers[0]}) = '{wanted}'"
-            )
-    return VhdlPorts(
-        context=entity.context,
-        generics=design.generics,
-        subtypes=entity.ports,
-        literal=literal,
-        is_scalar=is_scalar,
-        test=test,
-    )
+            if len(numbers) == len(port.bits):
+                test = f"{name} = {literal(name, wanted)}"
+            else:
+                test = f"{name}({numbers[0]}) = '{wanted}'"
+    return VhdlPorts(entity.context, design.generics, entity.ports, literal, is_scalar, test)

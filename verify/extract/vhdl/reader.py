@@ -6,16 +6,17 @@ text to put there. `Outline` has each file's code, and the units and entities th
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.cells import workspace_with
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.rewriting import Edit, edited
 from fewbits.verify.extract.sources import Sources
-from fewbits.verify.extract.vhdl.generics import GenericValue, generic_value
+from fewbits.verify.extract.vhdl.generics import generic_value
 from fewbits.verify.extract.vhdl.ghdl import FlatDesign, errors_in, ghdl
 from fewbits.verify.extract.vhdl.modules import fill_netlist
 from fewbits.verify.extract.vhdl.numeric import overloads
@@ -32,12 +33,11 @@ _LIBRARIES = re.compile(r"\blibrary\s([\w\s,]+);")
 _SELECTED = re.compile(r"(?<![\w.])(\w+)\.(\w+)")
 
 
-@dataclass(frozen=True)
-class VhdlDesign:
+class VhdlDesign(NamedTuple):
     """The `texts` that GHDL is given, by file, and the top `entity` among them.
 
     In those texts the user's values are the generics' defaults. `generics` has each such
-    declaration.
+    declaration. Every command of GHDL needs the `options`.
     """
 
     sources: Sources
@@ -45,12 +45,7 @@ class VhdlDesign:
     entity: Entity
     generics: dict[str, str]
     texts: dict[str, str]
-    standard: str = ""
-
-    @property
-    def options(self) -> list[str]:
-        """The options that every command of GHDL needs for this design."""
-        return [f"--std={self.standard}", *_LENIENT]
+    options: tuple[str, ...] = ()
 
     def edited(self, edits: Callable[[str], Iterable[Edit]]) -> dict[str, str]:
         """Return the texts after the `edits` that a function finds in the code of each."""
@@ -68,9 +63,9 @@ class VhdlDesign:
         *above, own = self.outline.code[file].split("\n")[:line]
         before = "\n".join([*above, own.expandtabs()[:column]])
         # The place is within a process if the last such word before it does not follow `end`.
-        processes = list(re.finditer(r"(\bend\s+)?\bprocess\b", before))
-        if processes and not processes[-1][1]:
-            line = before.count("\n", 0, processes[-1].start()) + 1
+        process = re.match(r"(?s)(.*)\bprocess\b", before)
+        if process and not re.search(r"\bend\s+\Z", process[1]):
+            line = process[1].count("\n") + 1
         return self.sources.restore_names(f"{file}:{line}")
 
 
@@ -95,7 +90,7 @@ class VhdlReader:
         self._sources = sources
         self._texts = _in_one_library(sources.texts)
         self._outline = Outline(self._texts)
-        self._standards = ["08", "93c"]  # those that may yet suit the sources
+        self._standards = ["--std=08", "--std=93c"]  # those that may yet suit the sources
         for unit, files in self._outline.units.items():
             if len(files) > 1:
                 raise InputError(sources.restore_names(f"{' and '.join(files)} both have {unit}"))
@@ -123,9 +118,16 @@ class VhdlReader:
         failures = []
         with workspace_with(texts := design.edited(_corrections), "latin-1") as folder:
             for standard in self._standards:
-                design = replace(design, standard=standard)
-                arguments = (*design.options, *passes, *texts, "-e", design.entity.name)
-                result = ghdl("--synth", *arguments, folder=folder)
+                design = design._replace(options=(standard, *_LENIENT))
+                result = ghdl(
+                    "--synth",
+                    *design.options,
+                    *passes,
+                    *texts,
+                    "-e",
+                    design.entity.name,
+                    folder=folder,
+                )
                 if not result.returncode:
                     self._standards = [standard]
                     return design, result.stdout
@@ -135,7 +137,7 @@ class VhdlReader:
 
     def defaults(self, top: str | None) -> dict[str, str]:
         """Return the default of each generic of `top` as VHDL text, or "" where it has none."""
-        return {name: each.default for each in self._entity(top).generics for name in each.names}
+        return {name: each.default for name, each in self._entity(top).generics.items()}
 
     def _entity(self, top: str | None) -> Entity:
         """Return the entity `top`, by default the only one that no other instantiates.
@@ -154,55 +156,38 @@ class VhdlReader:
 
         GHDL 2.0's own option for generics can set no real and no time.
 
-        Each declaration that has such a generic is written anew, with as many line breaks as it
-        had. Assertions that the values are in range are added to the entity.
+        Each item of the list of generics is written anew, with as many line breaks as it had.
+        Assertions that the values are in range go among the entity's own statements. That edit
+        replaces its `begin`, or else puts one before its `end`.
         """
-        values = {name.lower(): value for name, value in parameters.items()}
-        declared = self.defaults(entity.name)
-        for name in parameters:
-            if name.lower() not in declared:
+        values, checks = self.defaults(entity.name), ""
+        for given, text in parameters.items():
+            if (name := given.lower()) not in values:
                 raise InputError(
-                    f"--param: generic '{name}' does not exist in {entity.name}, "
-                    f"which has {', '.join(declared) or 'none'}"
+                    f"--param: generic '{given}' does not exist in {entity.name}, "
+                    f"which has {', '.join(values) or 'none'}"
                 )
-        text = self._texts[entity.file]
-        generics, settings, edits = {}, {}, []
-        for group in entity.generics:
-            for name in group.names:
-                default = group.default
-                if name in values:
-                    settings[name] = generic_value(name, values[name], group.subtype, self._outline)
-                    default = settings[name].value
-                elif not default:
-                    raise InputError(
-                        f"{name} of {entity.name} has no default; give it with --param"
-                    )
-                generics[name] = f"{name} : {group.subtype} := {default}"
-            if values.keys() & group.names:
-                lines = "\n" * text.count("\n", group.start, group.end)
-                declarations = "; ".join(generics[name] for name in group.names)
-                edits.append((group.start, group.end, lines + declarations))
-        edits += _assertions(entity, self._outline.code[entity.file], settings)
-        texts = self._texts | {entity.file: edited(text, edits)}
+            subtype = entity.generics[name].subtype
+            values[name], fits = generic_value(name, text, subtype, self._outline)
+            checks += (
+                f' assert {fits} report "{_MISFIT}the value of {name} is outside its range" '
+                "severity failure;"
+            )
+        generics, items = {}, defaultdict(list)
+        for name, (subtype, _, span) in entity.generics.items():
+            if not values[name]:
+                raise InputError(f"{name} of {entity.name} has no default; give it with --param")
+            generics[name] = f"{name} : {subtype} := {values[name]}"
+            items[span].append(generics[name])
+        code = self._outline.code[entity.file]
+        edits = [
+            (*at, "\n" * code.count("\n", *at) + "; ".join(item)) for at, item in items.items()
+        ]
+        ending = re.compile(rf"\bbegin\b|(?=\bend\s*(entity\b|{entity.name}\b|;))")
+        if checks and (place := ending.search(code, entity.body)):
+            edits.append((*place.span(), f"begin{checks} "))
+        texts = self._texts | {entity.file: edited(self._texts[entity.file], edits)}
         return VhdlDesign(self._sources, self._outline, entity, generics, texts)
-
-
-def _assertions(entity: Entity, code: str, settings: Mapping[str, GenericValue]) -> Iterator[Edit]:
-    """Yield the edit that asserts each of `settings` to be in its generic's range.
-
-    The assertions go among the entity's own statements, which it may not have yet.
-
-    `entity.body` is the offset just after its ports. From there, the edit replaces the entity's
-    `begin`, or else puts one before its `end`. `fits` is a condition in VHDL.
-    """
-    checks = "".join(
-        f' assert {each.fits} report "{_MISFIT}the value of {name} is outside its range" '
-        "severity failure;"
-        for name, each in settings.items()
-    )
-    ending = re.compile(rf"\bbegin\b|(?=\bend\s*(entity\b|{entity.name}\b|;))")
-    if checks and (place := ending.search(code, entity.body)):
-        yield *place.span(), f"begin{checks} "
 
 
 def _in_one_library(texts: Mapping[str, str]) -> dict[str, str]:
@@ -236,6 +221,5 @@ def _corrections(code: str) -> Iterator[Edit]:
     """Yield edits for what GHDL's synthesis misreads. Its simulation gets the user's own text."""
     yield from overloads(code)
     # `wait until clk = '1'` waits for an edge, but the synthesis takes it for a level.
-    pattern = r"\bwait\s+until(\s*\(?\s*)([\w.]+)\s*=\s*\?{3}\s*\)?\s*;"
-    for wait in re.finditer(pattern, code):
-        yield wait.start(2), wait.start(2), f"{wait[2]}'event and "
+    for wait in re.finditer(r"\bwait\s+until\s*\(?\s*([\w.]+)\s*=\s*\?{3}\s*\)?\s*;", code):
+        yield *wait.span(1), f"{wait[1]}'event and {wait[1]}"

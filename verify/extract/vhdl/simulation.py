@@ -9,9 +9,9 @@ another. So a row lasts two steps. `netlist.wires` has each signal's bits from t
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +28,9 @@ from fewbits.verify.extract.vhdl.statements import READING, statements, template
 
 STEP_NANOSECONDS = 1000
 """Longer than the `after` delays that people write to make waves easier to read."""
-_ROW_FEMTOSECONDS = 2 * STEP_NANOSECONDS * 10**6
-_ROWS_PER_CLOCK = 3  # the clock is low, high and low again, while the other inputs hold
+_CLOCK = (0, 1, 0)  # its level in each of its rows, while the other inputs hold
+_ROW_NANOSECONDS = 2 * STEP_NANOSECONDS
+_CLOCK_NANOSECONDS = len(_CLOCK) * _ROW_NANOSECONDS
 _BENCH = "fewbits_bench"
 _QUIET = ("--assert-level=none", "--ieee-asserts=disable")
 
@@ -40,8 +41,7 @@ Stimulus = Mapping[Bit, NDArray[np.bool_]]
 """The level of each input on each clock."""
 
 
-@dataclass(frozen=True)
-class Simulation:
+class Simulation(NamedTuple):
     """The `levels` that each visible net showed before each of so many `clocks`.
 
     `stop` says why there are fewer clocks than were asked for.
@@ -53,11 +53,9 @@ class Simulation:
 
     def shown(self, bits: Sequence[Bit]) -> Trits:
         """Return a row of `bits` for each clock. Those that the simulation hides are unknown."""
-        rows = np.full((self.clocks, len(bits)), UNKNOWN, np.uint8)
-        for column, bit in enumerate(bits):
-            if bit in self.levels:
-                rows[:, column] = self.levels[bit][: self.clocks]
-        return rows
+        hidden = np.full(self.clocks, UNKNOWN, np.uint8)
+        columns = [self.levels.get(bit, hidden) for bit in bits]
+        return np.array(columns, np.uint8).reshape(len(bits), self.clocks).T
 
 
 def simulate(
@@ -80,22 +78,25 @@ def simulate(
     `probes` gives the edits that add the probes to the user's text. A run that fails midway is no
     error here, and the result's `stop` has GHDL's reason.
     """
-    design, bench = netlist.design, _Bench(netlist, clock, probed, loads)
-    rows = np.zeros((clocks, _ROWS_PER_CLOCK, len(bench.bits)), np.uint8)
-    for column, bit in enumerate(bench.bits):
-        if bit == clock:
-            rows[:, 1, column] = 1
-        elif bit in inputs:
-            rows[:, :, column] = inputs[bit][:, np.newaxis]
-    lines = np.insert(rows + ord("0"), len(bench.bits), ord("\n"), axis=2)
-    texts = design.edited(partial(probes, design.outline, bench.columns))
-    texts["shared.vhd"] = template("shared.vhd").substitute(width=len(bench.bits))
-    texts["bench.vhd"] = bench.text
-    end = f"--stop-time={2 * STEP_NANOSECONDS * _ROWS_PER_CLOCK * clocks}ns"
+    design, columns = netlist.design, {}
+    bench, row = _bench(netlist, clock, loads)
+    for name in probed:
+        start = len(row)
+        row += reversed(netlist.wires[name])
+        columns[name] = range(start, len(row))
+    texts = design.edited(partial(probes, design.outline, columns))
+    texts |= {"shared.vhd": template("shared.vhd").substitute(width=len(row)), "bench.vhd": bench}
+    applied: dict[Bit | None, NDArray[Any]] = {
+        bit: levels.repeat(len(_CLOCK)) for bit, levels in inputs.items()
+    }
+    applied[clock] = np.tile(_CLOCK, clocks)
+    low = np.zeros_like(applied[clock])
+    lines = np.transpose([applied.get(bit, low) for bit in row])
+    end = f"--stop-time={_CLOCK_NANOSECONDS * clocks}ns"
     named = {f"{_BENCH}.fewbits_design.{name}": bits[::-1] for name, bits in netlist.wires.items()}
-    wires = {"fewbits_shared.fewbits_ports": bench.bits} | named
+    wires = {"fewbits_shared.fewbits_ports": row} | named
     with workspace_with(texts, "latin-1") as folder:
-        (folder / "stimulus.txt").write_bytes(lines.tobytes())
+        np.savetxt(folder / "stimulus.txt", lines, "%d", delimiter="")
         for command in (["-i", *design.options, *texts], ["-m", *design.options, _BENCH]):
             if (result := ghdl(*command, folder=folder)).returncode:
                 cause = design.sources.restore_names(errors_in(result.stderr)[0])
@@ -109,71 +110,56 @@ def simulate(
     if result.returncode or reached < clocks:
         error = re.search(r"(?:error|info): ?(.*)", result.stdout + result.stderr)
         stop = design.sources.restore_names(error[1]) if error else "it ended early"
-    return Simulation(levels, min(clocks, reached), stop)
+    return Simulation(levels, reached, stop)
 
 
-class _Bench:
-    """The `text` of a test bench, and the layout of the row of bits that it reads and shows.
+def _bench(netlist: VhdlNetlist, clock: Bit | None, loads: Sequence[int]) -> tuple[str, list[Bit]]:
+    """Return the text of a test bench, and the nets of its row: each port from left to right.
 
-    `bits` has the row's nets: each port from left to right, and then the probed registers.
-    `columns` says where in the row each of those registers is.
+    Each port gets statements that copy it to the row, and an input also those that drive it from
+    there. `fewbits_at` is their position in the row. An output of an unknown type is left out.
     """
-
-    def __init__(
-        self, netlist: VhdlNetlist, clock: Bit | None, probed: Sequence[str], loads: Sequence[int]
-    ) -> None:
-        """Lay out the row, and fill in the bench's template.
-
-        Each port gets statements that copy it to the row, and an input also those that drive it
-        from there. `fewbits_at` is their position in the row. An output of an unknown type is left
-        out.
-        """
-        design, outline = netlist.design, netlist.design.outline
-        self.bits: list[Bit] = []
-        drive, observe, subtypes = [], [], []
-        for name, port in netlist.ports.items():
-            start = f"fewbits_at := {len(self.bits)};"
-            try:
-                made = statements(outline, name, outline.port_subtype(design.entity, name))
-            except LookupError:
-                if port.direction == "input":
-                    raise InputError(
-                        f"the input {name} of {netlist.top} has a type that no bench can be made "
-                        "for; put the entity in one whose ports are plainer"
-                    ) from None
-                continue
-            self.bits += reversed(port.bits.values())
-            observe += [start, made.read]
-            subtypes.append(made.declare)
+    _, outline, entity, generics, *_ = netlist.design
+    row: list[Bit] = []
+    drive = observe = declarations = ""
+    for name, subtype in entity.ports.items():
+        # From U, the clock's first value would count as an edge.
+        is_clock = netlist.wires.get(name) == [clock] and outline.base(subtype) == LOGIC
+        initial = " := '0'" if is_clock else ""
+        declarations += f"signal {name} : {subtype}{initial};\n"
+    for name, port in netlist.ports.items():
+        try:
+            made = statements(outline, name, outline.port_subtype(entity, name))
+        except LookupError:
             if port.direction == "input":
-                drive += [start, made.write]
-        self.columns: dict[str, range] = {}
-        for name in probed:
-            self.columns[name] = range(len(self.bits), len(self.bits) + len(netlist.wires[name]))
-            self.bits += reversed(netlist.wires[name])
-        ports = design.entity.ports
-        signals = []
-        for name, subtype in ports.items():
-            # From U, the clock's first value would count as an edge.
-            is_clock = netlist.wires.get(name) == [clock] and outline.base(subtype) == LOGIC
-            start = " := '0'" if is_clock else ""
-            signals.append(f"signal {name} : {subtype}{start};")
-        self.text = template("bench.vhd").substitute(
-            context=design.entity.context,
-            generics=f"generic ({'; '.join(design.generics.values())});" if design.generics else "",
-            declarations="\n".join([*signals, *subtypes]),
-            entity=design.entity.name,
-            ports=", ".join(f"{name} => {name}" for name in ports),
-            drive="\n".join(drive),
-            observe="\n".join(observe),
-            step=STEP_NANOSECONDS,
-            reading=READING,
-            # Each begins with the clock's second row, when the first has been observed.
-            loads=", ".join(
-                f"{value} after {2 * STEP_NANOSECONDS * (_ROWS_PER_CLOCK * index + 1)} ns"
-                for index, value in enumerate(loads)
-            ),
-        )
+                raise InputError(
+                    f"the input {name} of {netlist.top} has a type that no bench can be made "
+                    "for; put the entity in one whose ports are plainer"
+                ) from None
+            continue
+        start = f"fewbits_at := {len(row)};\n"
+        row += reversed(port.bits.values())
+        declarations += made.declare
+        observe += start + made.read
+        if port.direction == "input":
+            drive += start + made.write
+    text = template("bench.vhd").substitute(
+        context=entity.context,
+        generics=f"generic ({'; '.join(generics.values())});" if generics else "",
+        declarations=declarations,
+        entity=entity.name,
+        ports=", ".join(f"{name} => {name}" for name in entity.ports),
+        drive=drive,
+        observe=observe,
+        step=STEP_NANOSECONDS,
+        reading=READING,
+        # Each begins with the clock's second row, when the first has been observed.
+        loads=", ".join(
+            f"{value} after {index * _CLOCK_NANOSECONDS + _ROW_NANOSECONDS} ns"
+            for index, value in enumerate(loads)
+        ),
+    )
+    return text, row
 
 
 def _read_waves(path: Path, wires: Mapping[str, Sequence[Bit]]) -> tuple[dict[Bit, Trits], int]:
@@ -184,7 +170,7 @@ def _read_waves(path: Path, wires: Mapping[str, Sequence[Bit]]) -> tuple[dict[Bi
     The VCD gives a row of values for each time at which something changes. Each clock takes the
     last row before its own time, and the characters are turned into trits.
 
-    `fields` tells `vcd_rows` each signal's code in the VCD, and how to read its digits. The times
+    `fields` tells `vcd_rows` each signal's code in the VCD, and how to read its digits. Its times
     are in femtoseconds.
     """
     from fewbits.samples.waves import open_vcd, vcd_rows  # pyarrow is slow to load
@@ -197,9 +183,9 @@ def _read_waves(path: Path, wires: Mapping[str, Sequence[Bit]]) -> tuple[dict[Bi
             if (name := signal.name.lower()) in wires
         }
         chunks = list(vcd_rows(blocks, signals, fields))
-    times = np.concatenate([chunk["time"] for chunk in chunks])
+    times = np.concatenate([chunk["time"] for chunk in chunks]) // 10**6
     # A clock is seen as it stands at the end of its first row.
-    ends = np.arange(_ROW_FEMTOSECONDS, times[-1] + 1, _ROWS_PER_CLOCK * _ROW_FEMTOSECONDS)
+    ends = np.arange(_ROW_NANOSECONDS, times[-1] + 1, _CLOCK_NANOSECONDS)
     seen = times.searchsorted(ends) - 1
     values: dict[Bit, Trits] = {}
     for name in filter(fields.__contains__, wires):

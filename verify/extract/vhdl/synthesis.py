@@ -25,9 +25,7 @@ def as_verilog(design: FlatDesign) -> str:
     A label has a direction only if it is a port of the top. `TO_VERILOG` ends the script by
     flattening the design, renaming it `core` and writing `core.v`.
     """
-    drivers = {net: cell for cell in design.cells for net in cell.outputs}
-    lines = [f"logic [{net.width - 1}:0] {net};" for net in design.nets if net.width]
-    ports = []
+    lines, ports = [], []
     for name, net, direction in design.labels:
         if direction and net.width:
             port = f"\\{name} "
@@ -35,8 +33,8 @@ def as_verilog(design: FlatDesign) -> str:
             lines.append(
                 f"assign {net} = {port};" if direction == "input" else f"assign {port} = {net};"
             )
-    lines += [_statement(cell, drivers) for cell in design.cells if cell.outputs[0].width]
-    text = "\n".join([f"module entity({', '.join(ports)});", *lines, "endmodule"])
+    lines += [_statement(cell, design.drivers) for cell in design.cells if cell.outputs[0].width]
+    text = "\n".join([f"module entity({', '.join(ports)});", *design.wires, *lines, "endmodule"])
     script = f"read_verilog -sv entity.v; hierarchy -top entity; proc{TO_VERILOG}"
     return yosys_product("core.v", script, {"entity.v": text}).read_text()
 
@@ -44,7 +42,7 @@ def as_verilog(design: FlatDesign) -> str:
 def _statement(cell: Cell, drivers: dict[GhdlNet, Cell]) -> str:
     """Return the Verilog that drives the outputs of `cell`.
 
-    A signal or a connection is an assignment. A flip-flop's first input comes from an edge cell,
+    A signal is an assignment. A flip-flop's first input comes from an edge cell,
     which gives its clock. An operator is a combinational block.
 
     Edges and the parts of an array's address (`memidx`, `addidx`) get no statement, and neither
@@ -52,7 +50,7 @@ def _statement(cell: Cell, drivers: dict[GhdlNet, Cell]) -> str:
     """
     if cell.kind in ("posedge", "negedge", "memidx", "addidx") or UNCONNECTED in cell.inputs:
         return ""  # An edge or an address is part of the cell that reads it.
-    if cell.kind in (*SIGNALS, "connection"):
+    if cell.kind in SIGNALS:
         return " ".join(f"assign {net} = {cell.inputs[0]};" for net in cell.outputs)
     if flip_flop := _FLIP_FLOPS.get(cell.kind.removeprefix("i")):
         edge = drivers[cell.inputs[0]]
