@@ -3,8 +3,8 @@
 import json
 import logging
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import msgpack
 
@@ -16,23 +16,21 @@ from fewbits.synth.tools import YOSYS, nextpnr
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Use:
-    """How many cells of one kind a design takes, and how many the chip has."""
-
-    used: int
-    available: int
+Use = dict[str, tuple[int, int]]
+"""How many cells of each kind a design takes, and how many the chip has."""
 
 
-@dataclass(frozen=True)
-class Bitstream:
-    """A bitstream and its figures. `log` is nextpnr's, with the critical path."""
+class Bitstream(NamedTuple):
+    """A bitstream and its figures. `log` is nextpnr's, with the critical path.
+
+    `cells` and `brams` each have the number that is used, and then the number on the chip.
+    """
 
     contents: bytes
     log: str
     fmax_mhz: float
-    cells: Use
-    brams: Use
+    cells: tuple[int, int]
+    brams: tuple[int, int]
     tools: dict[str, str]
 
 
@@ -53,7 +51,7 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
     options = f"{design.board.device} {flow.placing} --freq {design.clock / 1e6} --seed 1"
 
     def make(folder: Path) -> None:
-        """Place, route and pack in `folder`, and save the `Bitstream` there as `build`.
+        """Place, route and pack in `folder`, and save the `Bitstream` there as `packed`.
 
         `whole` returns a path, or raises an error if a tool left that file cut short.
         """
@@ -73,10 +71,10 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
             )
         contents = whole(folder / "bitstream").read_bytes()
         made = Bitstream(contents, placement, round(fmax, 1), use[flow.cell], use[flow.bram], tools)
-        (folder / "build").write_bytes(msgpack.encode(made))
+        (folder / "packed").write_bytes(msgpack.encode(made))
 
     ingredients = [netlist.json.name, netlist.constraints, options, flow.packing, *tools.values()]
-    return msgpack.decode(cached("build", ingredients, make).read_bytes(), type=Bitstream)
+    return msgpack.decode(cached("packed", ingredients, make).read_bytes(), type=Bitstream)
 
 
 def _place(design: BoardDesign, netlist: Path, options: str, folder: Path) -> str:
@@ -97,20 +95,23 @@ def _place(design: BoardDesign, netlist: Path, options: str, folder: Path) -> st
         raise
 
 
-def _require_fit(design: BoardDesign, use: dict[str, Use]) -> None:
+def _require_fit(design: BoardDesign, use: Use) -> None:
     """Raise `ImpossibleError`, naming each kind of cell of which the chip has too few."""
     names = {design.board.flow.cell: "logic cells", design.board.flow.bram: "block RAMs"}
-    short = {names.get(key, key): of for key, of in use.items() if of.used > of.available}
+    short = [
+        f"{used:,} {names.get(kind, kind)} (the chip has {available:,})"
+        for kind, (used, available) in use.items()
+        if used > available
+    ]
     if short:
-        needs = " and ".join(f"{of.used:,} {name}" for name, of in short.items())
-        has = " and ".join(f"{of.available:,}" for of in short.values())
         raise ImpossibleError(
-            f"with its serial link {design.core} needs {needs}, and {design.board.name} has {has}"
+            f"with its serial link {design.core} is too large for {design.board.name}: "
+            f"it needs {' and '.join(short)}"
         )
 
 
-def _use(placement: str) -> dict[str, Use]:
+def _use(placement: str) -> Use:
     """Read the use of each kind of cell from the log. A design that is too large gets no report."""
     # A row of nextpnr's table looks like `ICESTORM_LC:  120/ 1280  9%`.
     rows = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", placement)
-    return {name: Use(int(used), int(available)) for name, used, available in rows}
+    return {name: (int(used), int(available)) for name, used, available in rows}

@@ -1,7 +1,7 @@
 """The boards, and the tools that take a design to each."""
 
-from dataclasses import dataclass
-from importlib import import_module
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 from amaranth.build import Platform
 
@@ -10,8 +10,7 @@ from fewbits.synth.resources import ECP5, ICE40
 from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, Tool, installed
 
 
-@dataclass(frozen=True)
-class Toolchain:
+class Toolchain(NamedTuple):
     """The way from `top.json` and Amaranth's `constraints` through `routed` to `bitstream`.
 
     Amaranth's own scripts look for the tools on the PATH, and for a nextpnr-gowin that is gone.
@@ -69,8 +68,7 @@ APICULA = Toolchain(
 )
 
 
-@dataclass(frozen=True)
-class Board:
+class Board(NamedTuple):
     """A development board, and how to build for it and load it.
 
     `definition` names its class in amaranth-boards, and `device` its chip for nextpnr.
@@ -96,30 +94,30 @@ class Board:
         it.
         """
         installed("amaranth-boards", self.flow.nextpnr.extra)
-        module, _, name = self.definition.partition(".")
-        return getattr(import_module(f"amaranth_boards.{module}"), name)()
+        return resolve_name(f"amaranth_boards.{self.definition}")()
 
 
 def _ulx3s(name: str, size: int, ram_kibits: int) -> Board:
     """Return the ULX3S with an ECP5 of `size` thousand LUTs."""
-    definition = f"ulx3s.ULX3S_{size}F_Platform"
-    loader = "openFPGALoader -b ulx3s"
     # L2 is the ESP32's GPIO0. If that stays low, the stock firmware loads a bitstream of its own.
-    return Board(name, definition, TRELLIS, f"--{size}k", ram_kibits, loader, held_high=("L2",))
+    return Board(
+        name, f"ulx3s:ULX3S_{size}F_Platform",
+        TRELLIS, f"--{size}k", ram_kibits, "openFPGALoader -b ulx3s", held_high=("L2",),
+    )  # fmt: skip
 
 
 _TANG_NANO_BANK_3 = frozenset(map(str, [*range(3, 12), *range(13, 17), *range(79, 89)]))
 
 
 BOARDS = {board.name: board for board in (
-    Board("icebreaker", "icebreaker.ICEBreakerPlatform",
+    Board("icebreaker", "icebreaker:ICEBreakerPlatform",
           ICESTORM, "--up5k --package sg48", 120, "iceprog"),
-    Board("icestick", "icestick.ICEStickPlatform",
+    Board("icestick", "icestick:ICEStickPlatform",
           ICESTORM, "--hx1k --package tq144", 64, "iceprog"),
-    Board("hx8k", "ice40_hx8k_b_evn.ICE40HX8KBEVNPlatform",
+    Board("hx8k", "ice40_hx8k_b_evn:ICE40HX8KBEVNPlatform",
           ICESTORM, "--hx8k --package ct256", 128, "iceprog -S",
           advice="for SRAM, J7 must be open, and J6 must join 1 to 2 and 3 to 4"),
-    Board("tangnano9k", "tang_nano_9k.TangNano9kPlatform",
+    Board("tangnano9k", "tang_nano_9k:TangNano9kPlatform",
           APICULA, "--device GW1NR-LV9QN88PC6/I5", 468, "openFPGALoader -b tangnano9k",
           pins_at_1v8=_TANG_NANO_BANK_3),
     _ulx3s("ulx3s", 12, 1008),

@@ -41,17 +41,16 @@ def gate_level(design: BoardDesign) -> CompiledSimulator:
     netlist, platform = synthesize(design).json.read_text(), design.board.platform()
     chip = yosys_product("chip.v", _SCRIPT, {"top.json": netlist}).read_text()
     # Amaranth names the chip's ports after their resources.
-    traces = {
-        f"{platform.default_clk}_0__io": "clk",
-        "uart_0__rx__io": "in_payload[0]",
-        "uart_0__tx__io": "levels[0]",
-    }
+    traces = [
+        f".{platform.default_clk}_0__io(clk)",
+        ".uart_0__rx__io(in_payload[0])",
+        ".uart_0__tx__io(levels[0])",
+    ]
     if design.pin:
-        traces["sample_0__io"] = "in_payload[1]"
+        traces.append(".sample_0__io(in_payload[1])")
     inverted = 0  # a mask of `levels`
     for (kind, number), resource in platform.resources.items():
         if kind == "led":
-            traces[f"led_{number}__io"] = f"levels[{1 + number}]"
+            traces.append(f".led_{number}__io(levels[{1 + number}])")
             inverted |= resource.ios[0].invert << 1 + number
-    wiring = ", ".join(f".{port}({trace})" for port, trace in traces.items())
-    return CompiledSimulator(_SOCKET.format(wiring=wiring, inverted=inverted) + chip)
+    return CompiledSimulator(_SOCKET.format(wiring=", ".join(traces), inverted=inverted) + chip)

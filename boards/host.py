@@ -37,7 +37,7 @@ from fewbits.spec.errors import CheckError, InputError
 from fewbits.synth.tools import installed
 
 PATIENCE_SECONDS = 2.0
-"""The longest gap between two answers. Clearing the largest RAM takes a twentieth of it."""
+"""The longest wait for an answer. Clearing the largest RAM takes a twentieth of it."""
 
 BATCH_BYTES = QUEUE_BYTES - 32
 """The rest of the queue is for the checksum, and for the greeting of a run that follows at once."""
@@ -56,10 +56,12 @@ def connect(core: Core, port: str) -> Iterator[Device]:
     installed("pyserial", "boards")
     import serial
 
+    # A pseudo-terminal has no speed, and macOS takes only standard ones for it.
+    is_pseudo = re.fullmatch(r"/dev/(pts/|ttys)[0-9]+", os.path.realpath(port))
     try:
         line = serial.Serial(
             port,
-            _baud(port),
+            _STANDARD_BAUD if is_pseudo else BAUD,
             timeout=PATIENCE_SECONDS,
             write_timeout=PATIENCE_SECONDS,
             exclusive=True,
@@ -80,12 +82,6 @@ def connect(core: Core, port: str) -> Iterator[Device]:
                 line.write([command(Opcode.RESET, RELEASE)])
 
 
-def _baud(port: str) -> int:
-    """Return the port's speed. A pseudo-terminal has none, and macOS takes only standard ones."""
-    is_pseudo = re.fullmatch(r"/dev/(pts/|ttys)[0-9]+", os.path.realpath(port))
-    return _STANDARD_BAUD if is_pseudo else BAUD
-
-
 class Session:
     """Resets the board on the open pyserial port `line`, and returns only answers that check."""
 
@@ -102,17 +98,16 @@ class Session:
         Reads of the board's checksum follow the commands. The host keeps the same running CRC-32,
         over each command and then its answer, and the two must agree.
         """
-        count = len(commands)
+        count, answers = len(commands), b""
         with self._unplugging():
             self._line.write(commands + reading(CHECKSUM))
-            answers = bytearray()
             while missing := count + len(CHECKSUM) - len(answers):
-                answers += self._read(missing) or self._explain_shortfall(missing)
+                answers += self._line.read(missing) or self._explain_shortfall()
         pairs = bytes(chain(*zip(commands, answers, strict=False)))
         self._checksum = zlib.crc32(pairs, self._checksum)
         if int.from_bytes(answers[count:], "little") != self._checksum:
             raise self._fault("a byte was damaged: the board's checksum differs from the host's")
-        return bytes(answers[:count])
+        return answers[:count]
 
     def _greet(self) -> None:
         """Reset the board, and skip any answers to an aborted run by waiting for a random echo.
@@ -120,29 +115,26 @@ class Session:
         The board answers LOAD and RESET with the command itself. So once a greeting of random LOADs
         and a RESET has come back, nothing older is still on its way.
         """
-        greeting = bytes(
+        loads = (
             command(Opcode.LOAD, secrets.randbits(ARGUMENT_BITS)) for _ in range(_GREETING_BYTES)
-        ) + bytes([command(Opcode.RESET, TAKE)])
+        )
+        greeting = bytes([*loads, command(Opcode.RESET, TAKE)])
         self._line.write(greeting)
         received = b""
         while not received.endswith(greeting):
-            more = self._read(1)
+            more = self._line.read(1)
             if not more and len(received) < len(greeting):
-                self._explain_shortfall(len(greeting) - len(received))
+                self._explain_shortfall()
             if not more or len(received) > _MOST_STALE_BYTES:
                 raise self._fault("a byte of the greeting was damaged, or this is no fewbits board")
             received += more
 
-    def _explain_shortfall(self, missing: int) -> NoReturn:
+    def _explain_shortfall(self) -> NoReturn:
         """Raise the reason for missing answers. If the board still answers, the line lost them."""
-        self._line.write(bytes([command(Opcode.LOAD)]))
-        if not self._read(1):
+        self._line.write([command(Opcode.LOAD)])
+        if not self._line.read(1):
             raise self._fault("the board is silent; is it powered, and its bitstream loaded?")
-        raise self._fault("a byte was lost" if missing == 1 else f"{missing} bytes were lost")
-
-    def _read(self, most: int) -> bytes:
-        """Return what has arrived, or else the next byte, or nothing after the timeout."""
-        return bytes(self._line.read(min(max(self._line.in_waiting, 1), most)))
+        raise self._fault("a byte was lost, or several were")
 
     @contextmanager
     def _unplugging(self) -> Iterator[None]:
@@ -163,26 +155,22 @@ class RemoteCore:
     """
 
     def __init__(self, core: Core, session: Session) -> None:
-        self._session = session
-        self._input_bits, self._output_bits = sum(core.inputs.values()), sum(core.outputs.values())
+        self._core, self._session = core, session
 
     def exchange(self, inputs: Payloads) -> Payloads:
         """Send the next inputs in batches that fit the board's queue, and return their outputs.
 
-        Each input becomes one row of commands. The first `loads` carry its bits, highest first. The
-        answers to the last `output_bytes`, from the STEP on, are its output, lowest byte first.
+        Each input becomes one row of commands. The LOADs and the STEP carry its bits, highest
+        first. The answers from the STEP on are its output, lowest byte first.
         """
-        shifts = np.arange(0, self._input_bits, ARGUMENT_BITS)[::-1]
-        loads, output_bytes = len(shifts), -(-self._output_bits // 8)
-        opcodes = [*[command(Opcode.LOAD)] * (loads - 1), command(Opcode.STEP)]
-        row = np.array([*opcodes, *reading(OUTPUT[1:output_bytes])], np.uint8)
-        outputs = np.empty(len(inputs), payload_type(self._output_bits))
-        size = BATCH_BYTES // len(row)
-        for start in range(0, len(inputs), size):
-            words = np.array(as_integers(inputs[start : start + size]), object)
-            commands = np.tile(row, (len(words), 1))
-            commands[:, :loads] |= ((words[:, None] >> shifts) % 2**ARGUMENT_BITS).astype(np.uint8)
-            answers = np.frombuffer(self._session.ask(commands.tobytes()), np.uint8)
-            output_parts = answers.reshape(commands.shape)[:, -output_bytes:]
-            outputs[start : start + size] = output_parts @ 256 ** np.arange(output_bytes)
-        return outputs
+        output_bits = sum(self._core.outputs.values())
+        shifts = np.arange(0, sum(self._core.inputs.values()), ARGUMENT_BITS)[::-1]
+        reads = reading(OUTPUT[1 : -(-output_bits // 8)])
+        row = [command(Opcode.LOAD)] * (len(shifts) - 1) + [command(Opcode.STEP), *reads]
+        commands = np.tile(np.array(row, np.uint8), (len(inputs), 1))
+        words = np.array(as_integers(inputs), object)[:, np.newaxis]
+        commands[:, : len(shifts)] |= ((words >> shifts) % 2**ARGUMENT_BITS).astype(np.uint8)
+        batches = np.split(commands.ravel(), range(BATCH_BYTES, commands.size, BATCH_BYTES))
+        answers = np.frombuffer(b"".join(map(self._session.ask, map(bytes, batches))), np.uint8)
+        output_bytes = answers.reshape(commands.shape)[:, len(shifts) - 1 :]
+        return (output_bytes @ 256 ** np.arange(1 + len(reads))).astype(payload_type(output_bits))

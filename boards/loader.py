@@ -12,6 +12,9 @@ from fewbits.spec.errors import ToolError
 log = logging.getLogger(__name__)
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# Both loaders end with 0 even if the chip did not start. CDONE is rightly low while the chip is
+# held in reset, so only the last reading counts.
+_FAILURE = re.compile(r"(?m)^(.*[ :])?FAIL *$|cdone: low(?![\s\S]*cdone: )")
 
 
 def load_bitstream(board: Board, bitstream: Path) -> None:
@@ -25,21 +28,13 @@ def load_bitstream(board: Board, bitstream: Path) -> None:
         [program, *options, bitstream.absolute()],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
         errors="replace",
     )
     if result.returncode:
         cause = " ".join(result.stdout.strip().splitlines()[-2:]) or f"status {result.returncode}"
         raise ToolError(f"{bitstream} is built, but {name} failed: {cause}")
-    if sign := _sign_of_failure(result.stdout):
-        message = f"{bitstream} is built, but the chip did not take it: {name} says {sign!r}"
+    if sign := _FAILURE.search(_COLOUR.sub("", result.stdout)):
+        message = (
+            f"{bitstream} is built, but the chip did not take it: {name} says {sign[0].strip()!r}"
+        )
         raise ToolError("; ".join(filter(None, [message, board.advice])))
-
-
-def _sign_of_failure(output: str) -> str | None:
-    """Return the loader's words if the chip did not start. Both loaders still end with 0."""
-    if failed := re.search(r"^(.*[ :])?FAIL *$", _COLOUR.sub("", output), re.MULTILINE):
-        return failed[0].strip()
-    # CDONE is rightly low while the chip is held in reset, so only the last reading counts.
-    readings = re.findall(r"cdone: (\w+)", output)
-    return "cdone: low" if readings[-1:] == ["low"] else None

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from amaranth import Module
 from amaranth.build import Attrs, Pins, Platform, Resource, ResourceError
@@ -66,8 +67,7 @@ class BoardDesign:
         return None if self.pin is None else round(self.clock / (self.rate or self.clock))
 
 
-@dataclass(frozen=True)
-class Synthesized:
+class Synthesized(NamedTuple):
     """Yosys's netlist, and the text of the constraints on its pins."""
 
     json: Path

@@ -1,6 +1,6 @@
 """Samples from a pin, and the words that they make."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
@@ -26,12 +26,9 @@ class Sampler(wiring.Component):
         m = Module()
         level = Signal()
         m.submodules.synchronizer = FFSynchronizer(self.pin, level)
-        timer = Signal(range(self.period), init=self.period - 1)
-        m.d.sync += timer.eq(timer - 1)
-        with m.If(timer == 0):
-            m.d.sync += timer.eq(timer.init)
+        is_due = _is_last(m, Const(1), self.period)
         with m.If(self.o.ready | ~self.o.valid):
-            m.d.sync += [self.o.valid.eq(timer == 0), self.o.payload.eq(level)]
+            m.d.sync += [self.o.valid.eq(is_due), self.o.payload.eq(level)]
         return m
 
 

@@ -34,7 +34,6 @@ class VirtualBoard:
             raise InputError(f"only iCE40 boards can be virtual: {', '.join(names)}")
         self.bit_clocks = float(design.divisor)
         self.pin = 0
-        self.leds = 0
         self._chip = gate_level(design)
         self.wait(_POWER_ON_CLOCKS)
 
@@ -69,11 +68,10 @@ class VirtualBoard:
 
 def encode(sent: bytes, bit_clocks: float) -> Levels:
     """Return the levels that send each byte: a low start bit, its bits, and a high stop bit."""
-    bits = np.unpackbits(np.frombuffer(sent, np.uint8)[:, None], axis=1, bitorder="little")
-    # Each row of eight bits gets a 0 before it and a 1 after it.
-    frames = np.pad(bits, [(0, 0), (1, 1)], constant_values=[(0, 0), (0, 1)]).ravel()
-    clocks = np.arange(int(len(frames) * bit_clocks))
-    return frames.take((clocks / bit_clocks).astype(int))
+    # A frame is written here as a number, and is sent from its right.
+    bits = [int(bit) for byte in sent for bit in reversed(f"1{byte:08b}0")]
+    clocks = np.arange(int(len(bits) * bit_clocks))
+    return np.array(bits, np.uint8).take((clocks / bit_clocks).astype(int))
 
 
 def decode(line: Levels, bit_clocks: float) -> tuple[bytes, Levels]:
@@ -89,6 +87,6 @@ def decode(line: Levels, bit_clocks: float) -> tuple[bytes, Levels]:
             return bytes(received), line[start:]
         _, *bits, stop = line[start + middles]
         if stop:
-            received += np.packbits(bits, bitorder="little").tobytes()
+            received.extend(np.packbits(bits[::-1]))
         start += middles[-1]
     return bytes(received), line[:0]

@@ -53,19 +53,17 @@ def build(
     )
     made = make_bitstream(design)  # It raises if timing is not met.
     path = Path(output, board + design.board.flow.suffix)
+    # `period` is the clocks from one sample of the pin to the next, or None without a pin.
     result = Build(
-        core=str(design.core),
-        identity=identity(design.core).hex(),
-        board=board,
-        bitstream=str(path),
-        clock_mhz=design.clock / 1e6,
-        fmax_mhz=made.fmax_mhz,
-        cells=made.cells.used,
-        cells_available=made.cells.available,
-        brams=made.brams.used,
-        brams_available=made.brams.available,
+        str(saved.core),
+        identity(saved.core).hex(),
+        board,
+        str(path),
+        design.clock / 1e6,
+        made.fmax_mhz,
+        *made.cells,
+        *made.brams,
         pin=design.pin,
-        # `period` is the clocks from one sample of the pin to the next, or None without a pin.
         rate=design.period and design.clock / design.period,
     )
     report = asdict(result) | {"bitstream": path.name, "tools": made.tools}

@@ -71,7 +71,10 @@ def test_a_file_cannot_be_the_folder(cli):
     ("core", "words"),
     [
         ("predictor:order=12", ["bits of memory", "icestick has 65,536"]),
-        ("predictor:order=7,width=9,alphabet=3", ["cells and", "block RAMs", "has 1,280 and 16"]),
+        (
+            "predictor:order=7,width=9,alphabet=3",
+            ["cells (the chip has 1,280)", "RAMs (the chip has 16)"],
+        ),
     ],
 )
 def test_a_core_that_does_not_fit_is_told_why(cli, core, words):
