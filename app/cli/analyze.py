@@ -5,7 +5,7 @@ normal one, so a wrong episode in one of its cases is a *false alarm*.
 """
 
 import math
-from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,30 +15,28 @@ from fewbits.cli.module_options import feeding_options, hardware, module_options
 from fewbits.cli.numbers import SOURCES_HELP, priors_option, rate_option
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import (
-    Command,
+    Row,
     json_option,
+    option_group,
     show_fields,
     show_json,
     show_table,
-    with_options,
 )
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
-    from fewbits.judging.analysis import Analysis, OutputTimes
+    from fewbits.judging.analysis import Analysis
+    from fewbits.spec.cases import Case
 
 
-def analysis_options(command: Command) -> Command:
-    """Add --p and the other options of an analysis."""
-    options = [
-        click.option("--p", metavar="P0,P1,...", help=SOURCES_HELP),
-        priors_option,
-        rate_option,
-        click.option("--steps", metavar="TIME", help="Follow the chance of being right this far."),
-        click.option("--burst", metavar="L", help="Repeat for ones in runs of this mean length."),
-        click.option("--plot", metavar="FILE", help="Draw the decision over all p: .png or .svg."),
-    ]
-    return with_options(command, options)
+analysis_options = option_group(
+    click.option("--p", metavar="P0,P1,...", help=SOURCES_HELP),
+    priors_option,
+    rate_option,
+    click.option("--steps", metavar="TIME", help="Follow the chance of being right this far."),
+    click.option("--burst", metavar="L", help="Repeat for ones in runs of this mean length."),
+    click.option("--plot", metavar="FILE", help="Draw the decision over all p: .png or .svg."),
+)
 
 
 @click.command()
@@ -72,120 +70,113 @@ def show_analysis(analysis: "Analysis") -> None:
         click.echo("\n" + "\n".join(analysis.notes))
 
 
-def _show_output_times(analysis: "Analysis", output_times: "OutputTimes") -> None:
-    """Print what the output does under a single hypothesis, with a row for each of its values.
-
-    A value that has no share of the time in the long run has None for its stay, and an empty cell.
-    """
-    first = format_duration(output_times.log_first_change, analysis.rate)
-    first += " from reset, on average" if output_times.log_first_change < math.inf else ""
-    fields = {"source": output_times.source, "first change": first, "states": analysis.states}
-    show_fields(fields | dict(_settling_fields(analysis)))
-    click.echo()
-    stays = (
-        None if log is None else format_duration(log, analysis.rate, brief=True)
-        for log in output_times.log_stays
-    )
-    show_table(
-        [
-            {"output": value, "share of time": format_power(share), "mean time to leave": stay}
-            for value, (share, stay) in enumerate(zip(output_times.log_shares, stays, strict=True))
-        ]
-    )
-
-
 def _show_figures(analysis: "Analysis") -> None:
-    """Print the main figures and a row for each case, or the form for a single hypothesis."""
-    if analysis.output_times:
-        _show_output_times(analysis, analysis.output_times)
-        return
-    lead = _alarm_fields if analysis.is_alarm else _level_fields
-    show_fields(dict([*lead(analysis), *_settling_fields(analysis), ("states", analysis.states)]))
+    """Print the main figures, and a row for each case or, under one hypothesis, for each output.
+
+    An output that has no share of the time in the long run has None for its stay.
+    """
+    rate, settling, states = analysis.rate, _settling_fields(analysis), {"states": analysis.states}
+    if times := analysis.output_times:
+        first = format_duration(times.log_first_change, rate)
+        first += " from reset, on average" if times.log_first_change < math.inf else ""
+        show_fields({"source": times.source, "first change": first, **states, **settling})
+        rows: list[Row] = [
+            {
+                "output": output,
+                "share of time": format_power(times.log_shares[output]),
+                "mean time to leave": None
+                if stay is None
+                else format_duration(stay, rate, brief=True),
+            }
+            for output, stay in enumerate(times.log_stays)
+        ]
+    else:
+        lead = _alarm_fields if analysis.is_alarm else _level_fields
+        show_fields(lead(analysis) | settling | states)
+        rows = [_case_row(analysis, k, case) for k, case in enumerate(analysis.log.cases)]
     click.echo()
-    show_table([_case_row(analysis, k) for k in range(len(analysis.log.cases))])
+    show_table(rows)
 
 
-def _alarm_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
-    """Yield the main figures of an alarm that is a pulse or is latched, each with its label.
+def _alarm_fields(analysis: "Analysis") -> dict[str, Any]:
+    """Return the main figures of an alarm that is a pulse or is latched, by their labels.
 
     They are times, since such an alarm's error says little. The time to a true alarm is the longest
     among the cases whose decision is not 0.
     """
     times = zip(analysis.log_first_alarms, analysis.log.cases, strict=True)
-    true, false = max(log for log, case in times if case.decision), analysis.log_false_alarm_every
-    yield "output", "a pulse" if analysis.pulses else "a latched alarm"
-    yield (
-        f"false alarm {'every' if analysis.pulses else 'after'}",
-        format_duration(false, analysis.rate),
-    )
-    yield "true alarm after", format_duration(true, analysis.rate) + " from reset, on average"
+    true = format_duration(max(log for log, case in times if case.decision), analysis.rate)
+    output, when = ("a pulse", "every") if analysis.pulses else ("a latched alarm", "after")
+    return {
+        "output": output,
+        f"false alarm {when}": format_duration(analysis.log_false_alarm_every, analysis.rate),
+        "true alarm after": true + " from reset, on average",
+    }
 
 
-def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
-    """Yield the main figures of a decision that is a level and no event, each with its label.
+def _level_fields(analysis: "Analysis") -> dict[str, Any]:
+    """Return the main figures of a decision that is a level and no event, by their labels.
 
     `log_false_start` is the chance of a wrong episode on the way from reset to the likeliest state.
     A machine that remembers having raised an alarm `settles_by_an_episode` instead, so the time to
     its first is shown. The limit is the least error that so many states allow, where that is known.
     """
     figures, rate = analysis.log, analysis.rate
-    yield "error", f"{format_power(figures.log_error)}, an average over time and the hypotheses"
-    yield "false alarm every", format_duration(analysis.log_false_alarm_every, rate)
+    start = limit = None
     if (chance := analysis.log_false_start) is not None and chance > -math.inf:
-        yield (
-            "after reset",
-            f"a wrong episode before it settles, with a chance of {format_power(chance, 3)}",
+        start = f"a wrong episode before it settles, with a chance of {format_power(chance, 3)}"
+    elif late := [each.log_first_change for each in figures.chains if each.settles_by_an_episode]:
+        start = (
+            f"the first false alarm comes after {format_duration(min(late), rate)}, "
+            "no sooner than later ones"
         )
-    elif late := [each for each in figures.chains if each.settles_by_an_episode]:
-        first = format_duration(min(each.log_first_change for each in late), rate)
-        yield "after reset", f"the first false alarm comes after {first}, no sooner than later ones"
     if analysis.log_limit is not None:
-        yield "limit", f"{format_power(analysis.log_limit)} for any machine of this size"
-    yield "mean reaction", format_duration(figures.log_reaction, rate)
-    yield "toggles", f"{format_power(max(figures.log_toggles.values()), 3)} per real change"
+        limit = f"{format_power(analysis.log_limit)} for any machine of this size"
+    return {
+        "error": f"{format_power(figures.log_error)}, an average over time and the hypotheses",
+        "false alarm every": format_duration(analysis.log_false_alarm_every, rate),
+        "after reset": start,
+        "limit": limit,
+        "mean reaction": format_duration(figures.log_reaction, rate),
+        "toggles": f"{format_power(max(figures.log_toggles.values()), 3)} per real change",
+    }
 
 
-def _settling_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
-    """Yield how soon the decision is right after a change, if --steps asked for that.
+def _settling_fields(analysis: "Analysis") -> dict[str, Any]:
+    """Return how soon the decision is right after a change, if --steps asked for that.
 
     A curve that lacks some samples gives only upper bounds on those times.
 
     `settling.wrong` has the chance of being wrong after each of `settling.samples`. A time of 0 is
     shown as 1 sample, since it has no logarithm.
     """
+    fields = {}
     if settling := analysis.settling:
         steps = f"{settling.samples[-1]:,.0f}"
-        yield f"right after {steps}", f"{1 - settling.wrong[-1]:.6%}"
-        for confidence in (0.99, 0.999):
+        fields[f"right after {steps}"] = f"{1 - settling.wrong[-1]:.6%}"
+        for label, confidence in {"99% right after": 0.99, "99.9% right after": 0.999}.items():
             within = analysis.within(confidence)
             time = format_duration(math.log10(within or 1), analysis.rate)
             time = time if settling.at_every_sample else f"at most {time}"
-            yield (
-                f"{confidence * 100:g}% right after",
-                f"more than {steps} samples" if within is None else time,
-            )
+            fields[label] = f"more than {steps} samples" if within is None else time
+    return fields
 
 
-def _case_row(analysis: "Analysis", k: int) -> dict[str, object]:
-    """Format case `k`: an alarm's first time, or else its error, reaction and wrong episodes.
+def _case_row(analysis: "Analysis", k: int, case: "Case") -> dict[str, Any]:
+    """Format `case`, number `k`: an alarm's first time, or else its error, reaction and episodes.
 
     A chain that `latches` can end up wrong for good. Its time between episodes is then the mean
     time from reset to the first.
     """
-    figures, rate = analysis.log, analysis.rate
-    row = {
-        "right decision": analysis.names[figures.cases[k].decision],
-        "source": str(figures.cases[k].source),
-    }
+    figures, time = analysis.log, partial(format_duration, rate=analysis.rate, brief=True)
+    row = {"right decision": analysis.names[case.decision], "source": case.source}
     if analysis.is_alarm:
-        return row | {
-            "first alarm after": format_duration(analysis.log_first_alarms[k], rate, brief=True)
-        }
-    spacing = format_duration(figures.log_wrong_every_by_case[k], rate, brief=True)
+        return row | {"first alarm after": time(analysis.log_first_alarms[k])}
+    spacing = time(figures.log_wrong_every_by_case[k])
     if figures.chains[k].latches:
         spacing = "can stay wrong" if spacing == "never" else f"stays wrong; first after {spacing}"
     return row | {
         "error": format_power(figures.log_errors[k]),
-        "mean reaction": format_duration(figures.log_reactions[k], rate, brief=True),
+        "mean reaction": time(figures.log_reactions[k]),
         "a wrong episode every": spacing,
     }

@@ -73,15 +73,15 @@ def _show_audit(audit: "Audit") -> None:
     others = f", of which {idle:,} cannot affect the decision" if idle > 0 else ""
     click.secho(f"{audit.top}: {audit.flip_flops:,} flip-flops{others}\n", bold=True)
     if audit.structure.is_debouncer:
-        show_fields(dict(_as_a_debouncer(audit)))
+        show_fields(_as_a_debouncer(audit))
         click.echo()
     show_analysis(audit.analysis)
     click.echo()
     show_fields(dict(_findings(audit)))
 
 
-def _as_a_debouncer(audit: "Audit") -> Iterator[tuple[str, str]]:
-    """Yield a debouncer's shortest glitch that passes, and its delay, each with its label.
+def _as_a_debouncer(audit: "Audit") -> dict[str, str]:
+    """Return a debouncer's shortest glitch that passes, and its delay, by their labels.
 
     A level's `glitch` is the longest pulse that a train may have without effect, so one sample more
     passes. The single pulse is named too if it must be longer.
@@ -89,23 +89,16 @@ def _as_a_debouncer(audit: "Audit") -> Iterator[tuple[str, str]]:
     A debouncer has the same `fewest_to_flip` at both levels, so the first serves. Neither that nor
     `settles_within` is None for it, and `or 1` is only for the type checker.
     """
-    stuck, rate = audit.structure.stuck, audit.analysis.rate
-    glitch, delay = stuck[0].fewest_to_flip or 1, max(each.settles_within or 1 for each in stuck)
-    in_a_train = min(
-        [glitch, *(each.glitch + 1 for each in audit.structure.levels if each.glitch is not None)]
-    )
-    yield (
-        "glitch",
-        f"the shortest that passes is {format_duration(math.log10(in_a_train), rate)}"
-        + (
-            f" in a train, and {format_duration(math.log10(glitch), rate)} alone"
-            * (in_a_train < glitch)
-        ),
-    )
-    yield (
-        "delay",
-        f"the output follows a steady input within {format_duration(math.log10(delay), rate)}",
-    )
+    stuck = audit.structure.stuck
+    alone, delay = stuck[0].fewest_to_flip or 1, max(each.settles_within or 1 for each in stuck)
+    trains = [each.glitch + 1 for each in audit.structure.levels if each.glitch is not None]
+    shortest = _duration(audit, alone)
+    if (in_a_train := min(trains, default=alone)) < alone:
+        shortest = f"{_duration(audit, in_a_train)} in a train, and {shortest} alone"
+    return {
+        "glitch": f"the shortest that passes is {shortest}",
+        "delay": f"the output follows a steady input within {_duration(audit, delay)}",
+    }
 
 
 def _findings(audit: "Audit") -> Iterator[tuple[str, str]]:
@@ -125,10 +118,10 @@ def _findings(audit: "Audit") -> Iterator[tuple[str, str]]:
     for stuck in structure.stuck:
         yield f"stuck at {stuck.sample}", _outcome(stuck)
     for level in structure.levels:
-        glitch, bounce = (_duration(audit, each) for each in (level.glitch, level.bounce))
         yield (
             f"tolerates at {level.sample}",
-            f"glitches of {glitch}, and a bounce of {bounce} on the way there",
+            f"glitches of {_duration(audit, level.glitch)}, "
+            f"and a bounce of {_duration(audit, level.bounce)} on the way there",
         )
     if audit.wrong_reset is not None:
         yield "reset", f"can leave a running module's output at {audit.wrong_reset}"
@@ -144,10 +137,12 @@ def _outcome(stuck: "Stuck") -> str:
     """Say where a stuck input leads: to endless changes, or to a decision that a pulse may flip."""
     if stuck.settles_within is None:
         return f"the output can keep changing, with a period of {_samples(stuck.period or 0)}"
-    either = ", depending on the state," * (len(stuck.decisions) > 1)
-    ending = " or ".join(map(str, stuck.decisions)) + either
-    flip = f"{_samples(stuck.fewest_to_flip)} can" if stuck.fewest_to_flip else "nothing can"
-    return f"settles at {ending} within {_samples(stuck.settles_within)}; then {flip} flip it"
+    either = ", depending on the state," if stuck.decisions[1:] else ""
+    flip = _samples(stuck.fewest_to_flip) if stuck.fewest_to_flip else "nothing"
+    return (
+        f"settles at {' or '.join(map(str, stuck.decisions))}{either} "
+        f"within {_samples(stuck.settles_within)}; then {flip} can flip it"
+    )
 
 
 def _duration(audit: "Audit", samples: int | None) -> str:
@@ -165,27 +160,22 @@ def _show_rival(audit: "Audit") -> None:
 
     `audited.figures` gives the same named figures for either analysis, each as a logarithm.
     """
-    design, analysis = audit.rival.design, audit.rival.analysis
-    if design is None or analysis is None:
-        click.echo(f"\nFound no designed machine that is as good: {audit.rival.obstacle}")
+    rival, own_bits = audit.rival, audit.deciding_flip_flops
+    if rival.design is None or rival.analysis is None:
+        click.echo(f"\nFound no designed machine that is as good: {rival.obstacle}")
         return
-    smaller = design.core.state_bits < audit.deciding_flip_flops
-    click.secho(f"\nSmallest found that is as good{'' if smaller else ' (no smaller)'}:", bold=True)
-    click.echo(f"{design.core}\n")
+    core = rival.design.core
+    remark = "" if core.state_bits < own_bits else " (no smaller)"
+    click.secho(f"\nSmallest found that is as good{remark}:", bold=True)
+    click.echo(f"{core}\n")
 
     def shown(figure: "Figure") -> str:
         if figure.is_time:
-            return format_duration(figure.log, analysis.rate, brief=True)
+            return format_duration(figure.log, audit.analysis.rate, brief=True)
         return format_power(figure.log, 3)
 
-    own, theirs = map(audit.audited.figures, (audit.analysis, analysis))
-    rows = [
-        {"figure": "bits", "yours": audit.deciding_flip_flops, "designed": design.core.state_bits}
-    ]
-    show_table(
-        rows
-        + [
-            {"figure": name, "yours": shown(own[name]), "designed": shown(theirs[name])}
-            for name in own
-        ]
+    own, theirs = map(audit.audited.figures, (audit.analysis, rival.analysis))
+    rows = (
+        {"figure": key, "yours": shown(own[key]), "designed": shown(theirs[key])} for key in own
     )
+    show_table([{"figure": "bits", "yours": own_bits, "designed": core.state_bits}, *rows])

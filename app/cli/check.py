@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewbits.cli.loading import loading
-from fewbits.cli.module_options import assignments, hardware, module_options, witness_option
+from fewbits.cli.module_options import hardware, module_options, table_option, witness_option
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import json_option, show_json, show_table
 from fewbits.spec.errors import CheckError, FewbitsError, InputError
 
 if TYPE_CHECKING:
     from fewbits.judging.verdict import Check, Search
-    from fewbits.spec.bounds import Reading
 
 
 @click.command()
@@ -21,11 +20,9 @@ if TYPE_CHECKING:
 @click.argument("files", nargs=-1, metavar="[CORE | MODULE.v ...]")
 @module_options
 @witness_option
-@click.option(
+@table_option(
     "--find",
     metavar="NAME=A..B",
-    multiple=True,
-    callback=assignments,
     help="Search a parameter's or a key's range for a value that meets every bound.",
 )
 @json_option
@@ -82,22 +79,24 @@ def _failure(result: "Check") -> str:
     that could not be judged, and `search.conflict` has indices into the bounds.
     """
 
-    def named(entries: list[dict[str, Any]]) -> list[str]:
-        return list(dict.fromkeys(f"{e['bound']} for {e['decision'] or 'all'}" for e in entries))
-
-    missed, search = [entry for entry in result.bounds if entry["met"] is False], result.search
-    if search is None or not missed:
-        count = (
-            f"it misses {len(missed)} of {len(result.bounds)} bounds: {', '.join(named(missed))}"
+    bounds, search = result.bounds, result.search
+    missed = [entry for entry in bounds if entry["met"] is False]
+    if search and missed:
+        judged = search.tried - search.refused
+        among = f" that were tried, out of {search.choices:,}," if judged < search.choices else ""
+        conflict = _named([bounds[k] for k in search.conflict] or missed, " together with ")
+        return (
+            f"none of the {judged:,} choices{among} meets {conflict}; "
+            f"the nearest is {_assignments(search)}"
         )
-        nearest = f"with {_assignments(search)}, " if search else ""
-        return nearest + "; ".join([count] * bool(missed) + list(result.faults))
-    judged = search.tried - search.refused
-    among = f"the {judged:,} choices"
-    if judged < search.choices:
-        among += f" that were tried, out of {search.choices:,},"
-    conflict = " together with ".join(named([result.bounds[k] for k in search.conflict] or missed))
-    return f"none of {among} meets {conflict}; the nearest is {_assignments(search)}"
+    count = f"it misses {len(missed)} of {len(bounds)} bounds: {_named(missed, ', ')}"
+    reasons = "; ".join([count, *result.faults] if missed else result.faults)
+    return f"with {_assignments(search)}, {reasons}" if search else reasons
+
+
+def _named(entries: list[dict[str, Any]], separator: str) -> str:
+    """Name each of these bounds once."""
+    return separator.join({f"{e['bound']} for {e['decision'] or 'all'}": None for e in entries})
 
 
 def _assignments(search: "Search") -> str:
@@ -111,25 +110,17 @@ def show_check(result: "Check") -> None:
     """
     from fewbits import wording
 
-    rate = result.requirement.rate
-    show_table(
-        [
+    rate, rows = result.requirement.rate, []
+    for reading, entry in zip(result.readings, result.bounds, strict=True):
+        brief = not 0 < reading.excess < 0.005  # in decades, so about 1%
+        rows.append(
             {
                 "decision": entry["decision"] or "all",
                 "bound": entry["bound"],
-                "needed": wording.needed(reading.bound, rate, brief=not _is_close(reading)),
-                "got": wording.got(reading, rate, brief=not _is_close(reading)),
+                "needed": wording.needed(reading.bound, rate, brief),
+                "got": wording.got(reading, rate, brief),
                 "met": "yes" if reading.met else "NO" if reading.is_missed else "not shown",
                 "worst at": entry["worst_at"],
             }
-            for reading, entry in zip(result.readings, result.bounds, strict=True)
-        ]
-    )
-
-
-def _is_close(reading: "Reading") -> bool:
-    """Tell whether a miss is too small for a time of three digits to show.
-
-    The excess is in decades, so 0.005 is about 1%.
-    """
-    return 0 < reading.excess < 0.005
+        )
+    show_table(rows)

@@ -39,8 +39,7 @@ def compare(file: str, style: str | None, **options: Any) -> None:
     from fewbits.verbs.compare import compare
 
     with progress():
-        entries = compare(file, **options)
-    rows = [asdict(entry) for entry in entries]
+        rows = list(map(asdict, compare(file, **options)))
     if style:
         show_table(rows, style)
     else:

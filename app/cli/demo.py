@@ -10,7 +10,8 @@ from fewbits.cli.sample_options import sample_options
 from fewbits.cli.tables import json_option, show_json, show_table
 
 if TYPE_CHECKING:
-    from fewbits.verbs.demo import Showing
+    from fewbits.synth.resources import Report
+    from fewbits.verbs.run import Run
 
 
 @click.command()
@@ -26,7 +27,7 @@ def demo(file: str | None, as_json: bool, **reading: Any) -> None:
     if as_json:
         show_json([{"input": s.source, **s.run.as_dict(), **asdict(s.report)} for s in showings])
         return
-    show_table([_row(showing, named=file is None) for showing in showings])
+    show_table([_row(*showing, named=file is None) for showing in showings])
     if file:
         click.echo(f"\nRead {file} as {showings[0].run.format}.")
     click.echo(
@@ -36,13 +37,12 @@ def demo(file: str | None, as_json: bool, **reading: Any) -> None:
     )
 
 
-def _row(showing: "Showing", named: bool) -> dict[str, object]:
+def _row(source: str, run: "Run", report: "Report", named: bool) -> dict[str, object]:
     """Format one core's run and size. Its input is shown only if `named`.
 
     A predictor's result is its share of right guesses, beside the Bayes envelope of Cover and
     Shenhar (1977). A decider's is the decision that it held the longest, with that share.
     """
-    run, report = showing.run, showing.report
     if "score" in run.figures:
         result = f"{run.score:.3f}/{run.envelope:.3f}"
     else:
@@ -51,7 +51,7 @@ def _row(showing: "Showing", named: bool) -> dict[str, object]:
     order = f" k={run.core.order}" if hasattr(run.core, "order") else ""
     return {
         "core": run.core.kind + order,
-        "input": showing.source if named else None,
+        "input": source if named else None,
         "samples": run.samples,
         "mismatches": run.mismatches,
         "result": result,

@@ -39,9 +39,20 @@ def fit(capture: str, as_json: bool, **options: Any) -> None:
     with progress():
         result = fit(capture, **options)
     if as_json:
-        keys = ("samples", "ones", "p", "p_range", "confidence", "independent", "examined")
-        fields = {key: getattr(result, key) for key in (*keys, "warnings")}
-        show_json(fields | {"regimes": result.regimes and list(map(asdict, result.regimes))})
+        keys = (
+            "samples",
+            "ones",
+            "p",
+            "p_range",
+            "confidence",
+            "independent",
+            "examined",
+            "warnings",
+        )
+        show_json(
+            {key: getattr(result, key) for key in keys}
+            | {"regimes": result.regimes and list(map(asdict, result.regimes))}
+        )
     else:
         show_fields(_for_people(result))
 
@@ -52,9 +63,12 @@ def _for_people(result: "Fit") -> dict[str, object]:
     `regimes` is None if the samples look independent. They are fitted to `examined` samples, which
     may be only a part of the capture.
     """
-    fields: dict[str, object] = {"samples": result.samples, "ones": result.ones}
-    fields["p"] = _with_range(result.p, result.p_range)
-    fields["independent"] = "no sign against it" if result.independent else "no"
+    fields = {
+        "samples": result.samples,
+        "ones": result.ones,
+        "p": _with_range(result.p, result.p_range),
+        "independent": "no sign against it" if result.independent else "no",
+    }
     for name, regime in zip(("between_bursts", "in_a_burst"), result.regimes or (), strict=False):
         length = _with_range(regime.length, regime.length_range)
         fields[name] = f"p {_with_range(regime.p, regime.p_range)}, mean length {length}"

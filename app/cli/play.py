@@ -36,7 +36,7 @@ def play(core: str) -> None:
     spec = load_predictor(core)
     symbols = [str(symbol) for symbol in range(spec.alphabet)]
     recent: deque[Round] = deque(maxlen=SHOWN_ROUNDS)
-    played = hits = 0
+    hits = 0
     with ExitStack() as screen:
         screen.enter_context(progress())
         board = Live(auto_refresh=False)
@@ -103,12 +103,14 @@ def _board(rounds: Iterable["Round"], hits: int, guesses: int) -> "Text":
     """
     from rich.text import Text
 
-    yours, its, marks = Text("you      "), Text("machine  "), Text("hit      ")
+    yours = its = marks = ""
     for turn in rounds:
-        hit = turn.guess == turn.sample
-        yours.append(f"{turn.sample} ")
-        its.append(f"{'-' if turn.guess is None else turn.guess} ", "bold red" if hit else "dim")
-        marks.append("* " if hit else "  ", "bold red")
+        style, mark = ("bold red", "*") if turn.guess == turn.sample else ("dim", " ")
+        yours += f"{turn.sample} "
+        its += f"[{style}]{'-' if turn.guess is None else turn.guess}[/] "
+        marks += f"{mark} "
     share = f" ({hits / guesses:.0%})" if guesses else ""
-    total = Text(f"\nThe machine has guessed {hits} of {guesses}{share}.")
-    return Text("\n").join([yours.append("_"), its.append("?"), marks, total])
+    return Text.from_markup(
+        f"you      {yours}_\nmachine  {its}?\nhit      [bold red]{marks}[/]\n\n"
+        f"The machine has guessed {hits} of {guesses}{share}."
+    )

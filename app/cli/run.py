@@ -21,7 +21,7 @@ from fewbits.cli.tables import json_option, show_fields, show_json
 @click.option("--port", metavar="DEVICE", help="Use the board on this serial port.")
 @click.option("--setting", type=int, help="Which of a programmable core's; the first is 0.")
 @feeding_options
-@port_options
+@port_options("--clock-port", "--valid-port")
 @json_option
 def run(cores: tuple[str, ...], file: str, as_json: bool, **options: Any) -> None:
     """Simulate a core on a file and check it against its model, or simulate your own module.

@@ -2,11 +2,11 @@
 
 import click
 
-from fewbits.cli.tables import Command, with_options
+from fewbits.cli.tables import option_group
 
 # Listed here because importing the reader, and numpy with it, would slow --help.
 _FORMATS = ("text", "hex", "table", "bytes", "packed", "npy", "vcd", "waves", "sigrok")
-_OPTIONS = (
+sample_options = option_group(
     click.option(
         "--format",
         type=click.Choice(_FORMATS),
@@ -24,8 +24,3 @@ _OPTIONS = (
     click.option("--radix", metavar="RADIX", help="Of cells that state none: bin, oct, dec, hex."),
     click.option("--lsb-first", is_flag=True, help="Packed bytes start at their lowest bit."),
 )
-
-
-def sample_options(command: Command) -> Command:
-    """Add the options that say how to read a sample file."""
-    return with_options(command, _OPTIONS)

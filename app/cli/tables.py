@@ -4,32 +4,35 @@ import csv
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from fewbits.documents.texts import is_numeric, markdown_table
 
 Row = Mapping[str, object]
-Command = TypeVar("Command", bound=Callable[..., Any])
+
 _LONGEST_LIST = 16
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
-def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
-    """Add click's `options` to a command, so that its help lists them in that order."""
-    for option in reversed(options):
-        command = option(command)
-    return command
+def option_group(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Return a decorator that adds all of click's `options`, which the help lists in that order."""
+
+    def add(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
 
 
-def style_options(command: Command) -> Command:
-    """Add --json, --csv and --markdown, which set the parameter `style`."""
-    for style, name in (("markdown", "Markdown"), ("csv", "CSV"), ("json", "JSON")):
-        option = click.option(f"--{style}", "style", flag_value=style, help=f"Print it as {name}.")
-        command = option(command)
-    return command
+style_options = option_group(
+    click.option("--json", "style", flag_value="json", help="Print it as JSON."),
+    click.option("--csv", "style", flag_value="csv", help="Print it as CSV."),
+    click.option("--markdown", "style", flag_value="markdown", help="Print it as Markdown."),
+)
 
 
 def show_json(value: object) -> None:
@@ -77,10 +80,10 @@ def cell(value: object) -> str:
             return f"{value:,}"
         case float():
             return f"{value:,.6g}"
-        case list() | tuple() if len(value) > _LONGEST_LIST:
-            return f"{cell(value[:_LONGEST_LIST])} and {len(value) - _LONGEST_LIST:,} more"
-        case list() | tuple():
-            return ", ".join(map(cell, value))
+        case [*items] if rest := items[_LONGEST_LIST:]:
+            return f"{cell(items[:_LONGEST_LIST])} and {len(rest):,} more"
+        case [*items]:
+            return ", ".join(map(cell, items))
         case _:
             return str(value)
 
