@@ -87,7 +87,7 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
     )
     click.echo(f"{found.core}\n{_clock(figures['clock_rate'])}")
     if isinstance(found, SettingsDesign):
-        click.echo(f"{found.tables.markdown()}\n{found.tables.header()}", nl=False)
+        click.echo("\n".join(found.tables), nl=False)
     else:
         _show(found, is_saved=options["output"] is not None)
 

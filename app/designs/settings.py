@@ -10,7 +10,7 @@ from typing import Any, TypeGuard, cast
 from fewbits.design.settings import UnmetError, alike_buckets
 from fewbits.designs.designed import DesignedCore
 from fewbits.designs.refusals import refusal
-from fewbits.documents.firmware import Tables
+from fewbits.documents.firmware import settings_files
 from fewbits.judging.settings import SettingsCheck
 from fewbits.judging.verdict import checked
 from fewbits.requirements.file import RequirementLike
@@ -29,9 +29,9 @@ class SettingsDesign(DesignedCore):
     check: SettingsCheck
 
     @property
-    def tables(self) -> Tables:
+    def tables(self) -> tuple[str, str]:
         """Return the settings' values, as a table for people and a C header."""
-        return Tables(self, f"fewbits_{self.core.kind}", self.check.parts)
+        return settings_files(self, f"fewbits_{self.core.kind}", self.check.parts)
 
     def as_dict(self) -> dict[str, Any]:
         """Return what `design --json` prints."""

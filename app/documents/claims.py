@@ -47,14 +47,14 @@ def claims(core: CoreLike, p: Hypotheses | None) -> tuple[list[str], list[str]]:
     from fewbits.judging.analyzing import analyze_saved
     from fewbits.judging.verdict import checked
 
-    analysis, stated = analyze_saved(saved, () if p is None else hypotheses(p)), list[str]()
-    if asked := saved.requirement:
-        own = analysis if p is None else analyze_saved(saved)
-        stated += _requirement(checked(asked, own.log))
-    figures = list(_figures(analysis))
+    stated: list[str] = []
+    if saved.requirement:
+        analysis = analyze_saved(saved)
+        stated += _requirement(checked(saved.requirement, analysis.log))
     if p is None:
-        return [*stated, *analysis.notes], figures
-    return [*stated, *figures, *analysis.notes], []
+        return [*stated, *analysis.notes], list(_figures(analysis))
+    analysis = analyze_saved(saved, hypotheses(p))
+    return [*stated, *_figures(analysis), *analysis.notes], []
 
 
 def header_lines(paragraphs: Iterable[str]) -> list[str]:

@@ -1,8 +1,8 @@
 """Writes a core's datasheet: one page of Markdown, of the same shape for every core."""
 
-from dataclasses import dataclass
 from importlib import metadata
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from fewbits.documents.health_argument import argument
 from fewbits.documents.texts import markdown_table
@@ -111,8 +111,7 @@ fusesoc --cores-root . run --target sim fewbits:cores:{name}
 """
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(NamedTuple):
     """What simulation and synthesis found out about a core."""
 
     core: Core
@@ -158,11 +157,12 @@ class Facts:
     def sentences(self) -> list[str]:
         """All these facts, for the header of the exported module."""
         found = self.resources
-        size = (
+        return [
+            self.reset,
+            self.latency,
             f"Flip-flops: {found.flip_flops:,}. Memory bits: {found.memory_bits:,}. "
-            f"iCE40 LUTs: {found.luts:,}."
-        )
-        return [self.reset, self.latency, size]
+            f"iCE40 LUTs: {found.luts:,}.",
+        ]
 
 
 def datasheet(
@@ -175,7 +175,6 @@ def datasheet(
     `bench.parameters` are those that the bench sets, to make the module a quicker stand-in.
     `vectors.changes` counts the changes of the last output field, the decision or the guess.
     """
-    core, name = facts.core, bench.name
     meanings = _meanings(bench)
     ports = (
         [f"`{port.name}`", port.kind, port.width, meanings.get(port.name, "")]
@@ -183,18 +182,18 @@ def datasheet(
     )
     settings = ", ".join(f"`{key}` = {it.value:,}" for key, it in bench.parameters.items())
     return _PAGE.format(
-        name=name,
+        name=bench.name,
         facts=facts,
         size=facts.resources,
         ports=markdown_table(["Port", "Direction", "Bits", "Meaning"], ports),
         parameters=_parameters(bench),
         claims="\n\n".join(claims) or _NO_CLAIMS,
-        argument=argument(core),
+        argument=argument(facts.core),
         count=len(vectors),
-        field=list(core.outputs)[-1],
+        field=list(facts.core.outputs)[-1],
         changes="once" if vectors.changes == 1 else f"{vectors.changes:,} times",
         shortened=_SHORTENED.format(settings=settings) if settings else "",
-        ghdl=_GHDL.format(name=name) if with_vhdl else "",
+        ghdl=_GHDL.format(name=bench.name) if with_vhdl else "",
         tools=", ".join(f"{tool} {metadata.version(tool)}" for tool in _TOOLS),
     )
 
@@ -214,7 +213,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
     }
     if isinstance(core, HostedBank):
         page = f"The {core.bus} bus, as `{bench.name}_host.md` describes it."
-        meanings = {pin: page for side in core.host_pins for pin in side} | meanings
+        meanings = dict.fromkeys(chain(*core.host_pins), page) | meanings
     if "alarm" in ports:
         meanings["clear"] = "Lowers `alarm`, on an edge where `decision` is 0."
     if isinstance(core, MonitoredHealth):
@@ -224,13 +223,8 @@ def _meanings(bench: Bench) -> dict[str, str]:
         meanings["decision"] = "The alarm: 1 from the sample that fails a test, until `clear`."
     decider: Any = getattr(core, "decider", core)
     if decider.word > 1:
-        word = f"the next {decider.word} samples"
-        meaning = (
-            f"The number of ones in {word}."
-            if decider.input == "count"
-            else f"{word.capitalize()}."
-        )
-        meanings |= {"sample": meaning, "in_sample": meaning}
+        start = "The number of ones in the" if decider.input == "count" else "The"
+        meanings["sample"] = meanings["in_sample"] = f"{start} next {decider.word} samples."
     if decider.tick_period:
         meanings["tick"] += (
             f" The figures assume {decider.tick_period:,} valid clocks from one to the next."
@@ -254,4 +248,4 @@ def _parameters(bench: Bench) -> str:
 
 
 def _clocks(count: float, kind: str = "") -> str:
-    return f"1 {kind}clock" if count == 1 else f"{count:,g} {kind}clocks"
+    return f"{count:,g} {kind}clock{'' if count == 1 else 's'}"

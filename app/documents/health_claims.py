@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from fewbits.exact.health.figures import health_figures, log_monitor_false_alarm
+from fewbits.exact.health.figures import HealthFigures, health_figures, log_monitor_false_alarm
 from fewbits.exact.health.sources import barely_good
 from fewbits.spec.health import WEAK_CHANCE, WEAK_SAMPLES, HealthTest, SmallHealth
 from fewbits.spec.monitored import MonitoredHealth
@@ -20,8 +20,19 @@ def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None)
     of a false alarm that was asked for.
     """
     if isinstance(core, MonitoredHealth):
-        return [_monitor(core, rate), *health_claims(core.test, rate)]
+        return [
+            "A predictability monitor runs beside the health test. If each guess is right with the "
+            f"chance {core.test.likeliest:.4g}, the most that the claim allows, the mean time from "
+            f"reset to its false alarm is {format_duration(log_monitor_false_alarm(core), rate)}. "
+            "Its false alarms add to the test's, and the figures below are for the test alone.",
+            *health_claims(core.test, rate),
+        ]
     found = health_figures(core)
+    # These describe the source that only just keeps the claim.
+    shares = " and ".join(
+        f"{number} value{'s' if number > 1 else ''} of chance {chance:.4g}"
+        for chance, number in barely_good(core)
+    )
 
     def time(samples: float) -> str:
         return format_duration(math.log10(samples), rate)
@@ -29,7 +40,7 @@ def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None)
     sentences = [
         core.rule_in_words,
         f"Mean time from reset to a false alarm: {time(found.false_alarm_every)}, on independent "
-        f"samples with {_shares(core)}. It is at least {time(found.false_alarm_at_least)} for any "
+        f"samples with {shares}. It is at least {time(found.false_alarm_at_least)} for any "
         f"source in which no value's chance, given the past, is above {core.likeliest:.4g}.",
         f"A stuck source is caught within {time(found.stuck_within)}, from any state.",
         f"A weakened source is caught after a mean of {time(found.weakened_after)} from reset: "
@@ -37,7 +48,7 @@ def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None)
         + (" and the rest are equally likely." if core.width > 1 else "."),
     ]
     if isinstance(core, SmallHealth):
-        sentences += _criteria(core)
+        sentences += _criteria(core, found)
     if core.alpha > _RECOMMENDED_ALPHA:
         sentences.append("The standard recommends an alpha of 2^-20 or less.")
     return [
@@ -48,33 +59,13 @@ def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None)
     ]
 
 
-def _monitor(core: MonitoredHealth, rate: float | None) -> str:
-    """Say how soon the monitor raises a false alarm, at the most that the claim allows."""
-    mean = format_duration(log_monitor_false_alarm(core), rate)
-    return (
-        "A predictability monitor runs beside the health test. If each guess is right with the "
-        f"chance {core.test.likeliest:.4g}, the most that the claim allows, the mean time from "
-        f"reset to its false alarm is {mean}. Its false alarms add to the test's, and the figures "
-        "below are for the test alone."
-    )
-
-
-def _shares(core: HealthTest) -> str:
-    """Describe the source that only just keeps the claim, by how many values have each chance."""
-    return " and ".join(
-        f"{number} value{'s' if number > 1 else ''} of chance {chance:.4g}"
-        for chance, number in barely_good(core)
-    )
-
-
-def _criteria(core: SmallHealth) -> Iterator[str]:
+def _criteria(core: SmallHealth, found: HealthFigures) -> Iterator[str]:
     """Yield whether the test meets each criterion of the standard's section 4.5.
 
     The standard is NIST SP 800-90B. Criterion (a) is on a stuck source, and (b) on a *weakened*
     one, in which one value is too likely. Only a test of single bits has a `passing_share`, which
     covers correlated samples too. The chance of detection is rounded down to a tenth of a percent.
     """
-    found = health_figures(core)
     chance = found.weakened_chance or 0
 
     def verdict(met: bool) -> str:

@@ -101,9 +101,9 @@ def driver(core: HostedBank, name: str, first_decision: int, decisions: Sequence
         blocks.append(
             c_block(about, f"{name}_STATE_{key}_", {"SHIFT": field.low, "BITS": field.bits})
         )
+    blocks.append(_FUNCTIONS.substitute(P=name.upper(), p=name))
     about = [
         f"The host port of the module {name}, from fewbits.",
         "Registers have 32 bits, and their offsets count bytes. No read changes anything.",
     ]
-    functions = _FUNCTIONS.substitute(P=name.upper(), p=name)
-    return c_header(f"{name.upper()}_HOST_H", about, [*blocks, functions])
+    return c_header(f"{name.upper()}_HOST_H", about, blocks)

@@ -116,7 +116,9 @@ def host_files(saved: Saved, bench: Bench, vectors: Vectors, with_vhdl: bool) ->
         f"{name}_host_tb.v": verilog_bench(replay),
         replay.vector_file: replay.vector_text(),
     }
-    return files | ({f"{name}_host_tb.vhd": vhdl_bench(replay)} if with_vhdl else {})
+    if with_vhdl:
+        files[f"{name}_host_tb.vhd"] = vhdl_bench(replay)
+    return files
 
 
 def _traffic(core: HostedBank, vectors: Vectors, registered: bool) -> Traffic:

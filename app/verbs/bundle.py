@@ -19,7 +19,6 @@ from fewbits.requirements.values import Hypotheses
 from fewbits.sim.latency import measure_clocks
 from fewbits.sim.vectors import bench_for, vectors_for
 from fewbits.spec.errors import InputError
-from fewbits.spec.saved import Saved
 from fewbits.verbs.report import report
 
 log = logging.getLogger(__name__)
@@ -27,47 +26,47 @@ log = logging.getLogger(__name__)
 # Names are quoted, or YAML would read a module called `on` or `null` as something else.
 _FUSESOC = """\
 CAPI=2:
-name: "fewbits:cores:{name}:{version}"
-description: "{core}"
+name: "fewbits:cores:{bench.name}:{version}"
+description: "{bench.core}"
 
 filesets:
   rtl:
     file_type: verilogSource-2005
-    files: ["{name}.v"]
+    files: ["{bench.name}.v"]
   bench:
     file_type: verilogSource-2005
     files:
-      - "{name}_tb.v"
-      - "{vector_file}": {{file_type: user, copyto: "{vector_file}"}}
+      - "{bench.name}_tb.v"
+      - "{bench.vector_file}": {{file_type: user, copyto: "{bench.vector_file}"}}
 {vhdl_filesets}
 targets:
   default:
     filesets: [rtl]
   sim:
     filesets: [rtl, bench]
-    toplevel: "{name}_tb"
+    toplevel: "{bench.name}_tb"
     flow: sim
     flow_options: {{tool: icarus}}
   lint:
     filesets: [rtl]
-    toplevel: "{name}"
+    toplevel: "{bench.name}"
     flow: lint
     flow_options: {{tool: verilator, verilator_options: [-Wall]}}
 {vhdl_targets}"""
 _VHDL_FILESETS = """\
   vhdl:
     file_type: vhdlSource
-    files: ["{name}.vhd"]
+    files: ["{bench.name}.vhd"]
   vhdl_bench:
     file_type: vhdlSource
     files:
-      - "{name}_tb.vhd"
-      - "{vector_file}": {{file_type: user, copyto: "{vector_file}"}}
+      - "{bench.name}_tb.vhd"
+      - "{bench.vector_file}": {{file_type: user, copyto: "{bench.vector_file}"}}
 """
 _VHDL_TARGETS = """\
   sim_vhdl:
     filesets: [vhdl, vhdl_bench]
-    toplevel: "{name}_tb"
+    toplevel: "{bench.name}_tb"
     default_tool: ghdl
 """
 
@@ -104,9 +103,14 @@ def bundle(
         f"{name}.v": with_header(verilog, spec, notes),
         f"{name}_tb.v": verilog_bench(bench),
     }
-    if with_vhdl := _suits_vhdl(name):
+    try:
+        Vhdl.require_name(name)
+    except InputError as error:
+        log.warning("The bundle has no VHDL, since %s.", error)
+    else:
         files[f"{name}.vhd"] = with_header(Vhdl(verilog.module, style), spec, notes)
         files[f"{name}_tb.vhd"] = vhdl_bench(bench)
+    with_vhdl = f"{name}.vhd" in files
     files |= {
         bench.vector_file: bench.vector_text(),
         f"{name}.md": datasheet(bench, facts, stated + details, vectors, with_vhdl),
@@ -114,7 +118,12 @@ def bundle(
         f"{name}.core": _fusesoc(bench, with_vhdl),
     }
     if spec.settings:
-        files |= _firmware_files(saved, name)
+        from fewbits.documents.firmware import settings_files
+        from fewbits.judging.settings import check_all
+
+        checks = check_all(saved).parts if saved.settings else ()
+        page, header = settings_files(saved, name, checks)
+        files |= {f"{name}_settings.md": page, f"{name}_settings.h": header}
     if spec.host_pins.inputs:
         files |= host_files(saved, bench, vectors, with_vhdl)
     record = f"{name}_bundle.sha256"
@@ -124,35 +133,11 @@ def bundle(
     return [Path(folder, file) for file in (*files, record)]
 
 
-def _firmware_files(saved: Saved, name: str) -> dict[str, str]:
-    """Return a programmable core's page and C header of settings, by their file names.
-
-    They have figures only if it was saved with a requirement for each setting.
-    """
-    from fewbits.documents.firmware import Tables
-    from fewbits.judging.settings import check_all
-
-    tables = Tables(saved, name, check_all(saved).parts if saved.settings else ())
-    return {f"{name}_settings.md": tables.markdown(), f"{name}_settings.h": tables.header()}
-
-
-def _suits_vhdl(name: str) -> bool:
-    """Tell whether `name` can name a VHDL entity, and warn if it cannot."""
-    try:
-        Vhdl.require_name(name)
-    except InputError as error:
-        log.warning("The bundle has no VHDL, since %s.", error)
-        return False
-    return True
-
-
 def _fusesoc(bench: Bench, with_vhdl: bool) -> str:
     """Return the bundle's core file for FuseSoC, with a target for VHDL if it has any."""
-    names = {"name": bench.name, "vector_file": bench.vector_file}
     return _FUSESOC.format(
+        bench=bench,
         version=metadata.version("fewbits"),
-        core=bench.core,
-        vhdl_filesets=_VHDL_FILESETS.format(**names) if with_vhdl else "",
-        vhdl_targets=_VHDL_TARGETS.format(**names) if with_vhdl else "",
-        **names,
+        vhdl_filesets=_VHDL_FILESETS.format(bench=bench) if with_vhdl else "",
+        vhdl_targets=_VHDL_TARGETS.format(bench=bench) if with_vhdl else "",
     )
