@@ -73,10 +73,12 @@ def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
     if target.exists() and not target.is_file():  # a pipe or a device, which must stay one
         yield target
         return
-    paths = [source for source in inputs if isinstance(source, str | os.PathLike)]
-    if any(_same_file(target, 0 if source == "-" else source) for source in paths):
-        raise InputError(f"{target} is an input, so it is not overwritten")
-    if any(_same_file(target, stream) for stream in (1, 2)):
+    for source in inputs:
+        if isinstance(source, str | os.PathLike) and _same_file(
+            target, 0 if source == "-" else source
+        ):
+            raise InputError(f"{target} is an input, so it is not overwritten")
+    if _same_file(target, 1) or _same_file(target, 2):
         raise InputError(f"{target} is where this command's own output goes; name another file")
     real = target.resolve()
     draft = real.with_name(f".{secrets.token_hex(4)}.part{target.suffix}")
@@ -120,6 +122,6 @@ def _names_a_file(text: str) -> bool:
 def _same_file(target: Path, other: str | os.PathLike[str] | int) -> bool:
     """Tell whether `target` is the same file as `other`, which is a path or a file descriptor."""
     try:
-        return os.path.samestat(target.stat(), os.stat(other))  # noqa: PTH116
+        return os.path.samefile(target, other)  # noqa: PTH121
     except (OSError, ValueError):
         return False

@@ -1,7 +1,7 @@
 """Writing several files that belong together."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,23 +13,22 @@ _NAME_AT = 66
 """In a line of the record, the name follows 64 digits and two spaces."""
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Iterable[object]) -> None:
+def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Collection[object]) -> None:
     """Write `files` into `folder`, as drafts that take their places only once all are written.
 
     Other files in `folder` are left alone, and none of the `inputs` is replaced.
     """
-    sources = list(inputs)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
     with ExitStack() as stack:
         for name, contents in files.items():
-            stack.enter_context(replacing(folder / name, sources)).write_bytes(contents)
+            stack.enter_context(replacing(folder / name, inputs)).write_bytes(contents)
 
 
 def update_folder(
-    folder: Path, files: Mapping[str, bytes], record: str, inputs: Iterable[object]
+    folder: Path, files: Mapping[str, bytes], record: str, inputs: Collection[object]
 ) -> None:
     """Write `files`, unless that would lose anything that an earlier call did not write.
 

@@ -112,15 +112,14 @@ def format_duration(log10_samples: float, rate: float | None, brief: bool = Fals
         return "never"
     unit = "" if brief else " samples" if log10_samples else " sample"
     # A count such as 2,000,002 keeps all its digits.
-    samples = format_power(log10_samples, 10 if _is_whole(log10_samples) else 6) + unit
+    is_whole = 0 <= log10_samples < 10 and math.isclose(
+        10**log10_samples, round(10**log10_samples), rel_tol=1e-14
+    )
+    samples = format_power(log10_samples, 10 if is_whole else 6) + unit
     if rate is None or log10_samples == -math.inf:
         return samples
     time = format_time(log10_samples - math.log10(rate))
     return time if brief else f"{samples} ({time})"
-
-
-def _is_whole(log10: float) -> bool:
-    return 0 <= log10 < 10 and math.isclose(10**log10, round(10**log10), rel_tol=1e-14)
 
 
 def _split_unit(text: str) -> tuple[float, str]:

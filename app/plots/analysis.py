@@ -1,6 +1,7 @@
 """Plots a decider: its decisions over a sweep of sources, its settling, and its state diagram."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Final
 
@@ -39,19 +40,17 @@ def plot_analysis(
     is None.
     """
     is_small = machine.states <= MAX_DRAWN_STATES and machine.alphabet <= len(_SYMBOL_STYLES)
-    drawn = is_small and machine.period is None
-    panels = ["share", "tails"] + ["settling"] * (settling is not None)
-    mosaic = [panels] + [["diagram"] * len(panels)] * drawn
-    with picture(path, 4.8 * len(panels), 3.6 * len(mosaic)) as figure:
-        axes = figure.subplot_mosaic(mosaic)  # type: ignore[arg-type]
-        _draw_sweep(axes["share"], axes["tails"], machine, cases, names)
-        if settling is not None:
-            axes["settling"].semilogy(*settling, color="black")
-            axes["settling"].set(
-                xlabel="samples after a change", ylabel="P(wrong), from the worst state"
+    rows, columns = 2 if is_small and not machine.period else 1, 3 if settling else 2
+    with picture(path, 4.8 * columns, 3.6 * rows) as figure:
+        panel = partial(figure.add_subplot, rows, columns)
+        _draw_sweep(panel(1), panel(2), machine, cases, names)
+        if settling:
+            axes = panel(
+                3, xlabel="samples after a change", ylabel="P(wrong), from the worst state"
             )
-        if drawn:
-            _draw_diagram(axes["diagram"], machine)
+            axes.semilogy(*settling, color="black")
+        if rows == 2:
+            _draw_diagram(panel((columns + 1, 2 * columns)), machine)
 
 
 def _draw_sweep(
@@ -79,9 +78,9 @@ def _draw_sweep(
     logs = np.array(
         [[each.log_share(each.decisions == k) for k in range(len(names))] for each in sweep]
     )
-    for k, name in enumerate(names):
-        share.plot(positions, 10 ** logs[:, k], label=f"decides {name}".replace("$", r"\$"))
-        tails.plot(positions, logs[:, k])
+    labels = [f"decides {name}".replace("$", r"\$") for name in names]
+    share.plot(positions, 10**logs, label=labels)
+    tails.plot(positions, logs)
     # The logarithmic axis goes half as far down again as the least probability at any mark.
     at_marks = logs[np.isin(positions, list(marks))]
     floor = min(1.5 * at_marks[np.isfinite(at_marks)].min(), -1)
@@ -103,8 +102,8 @@ def _positions(marks: list[float], points: int) -> tuple[NDArray[np.float64], st
     They are evenly spaced, with more between the marks. If a mark is within `_ORDINARY` of 0 or 1,
     they are even in log odds instead, and reach 3 past both the marks and a half.
     """
-    inner = np.array([mark for mark in marks if 0 < mark < 1])
-    if np.all(np.minimum(inner, 1 - inner) >= _ORDINARY):
+    inner = [mark for mark in marks if 0 < mark < 1]
+    if all(_ORDINARY <= mark <= 1 - _ORDINARY for mark in inner):
         spread = np.linspace((0, min(marks)), (1, max(marks)), points // 2)
         return np.union1d(spread, marks), "linear"
     log_odds = logit(inner)
@@ -126,13 +125,13 @@ def _draw_diagram(axes: Axes, machine: Machine) -> None:
         for symbol, targets in enumerate(machine.moves[state]):
             for target in set(targets.tolist()) - {state}:
                 side = radius if target > state else -radius
+                length = abs(target - state)
                 # An arc's height is its bend times half its length, so longer moves get flatter
                 # arcs. `height` below leaves room for the longest.
-                bend = f"arc3,rad={-0.6 / abs(target - state) ** 0.4}"
                 arrow = FancyArrowPatch(
                     (state, side),
                     (target, side),
-                    connectionstyle=bend,
+                    connectionstyle=f"arc3,rad={-0.6 / length**0.4}",
                     arrowstyle="-|>",
                     mutation_scale=9,
                     linestyle=_SYMBOL_STYLES[symbol],
@@ -140,7 +139,7 @@ def _draw_diagram(axes: Axes, machine: Machine) -> None:
                     color="0.3",
                 )
                 axes.add_patch(arrow)
-                longest = max(longest, abs(target - state))
+                longest = max(longest, length)
     height = radius + 0.4 * longest**0.6
     axes.set(xlim=(-0.6, machine.states - 0.4), ylim=(-height, height), aspect="equal")
     axes.set_axis_off()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -23,10 +24,8 @@ def plot_run(path: Path, core: Core) -> Iterator[Callable[[Columns, Columns], No
     trace = ScoreTrace(core) if "guess" in core.outputs else DecisionTrace(core.word)
     with picture(path, 8, 4) as figure:
         yield trace.add
-        axes = figure.subplots()
-        axes.set_title(str(core) if len(str(core)) <= _LONGEST_TITLE else core.kind)
-        axes.set_xlabel("samples")
-        trace.draw(axes)
+        title = str(core) if len(str(core)) <= _LONGEST_TITLE else core.kind
+        trace.draw(figure.add_subplot(title=title, xlabel="samples", xmargin=0))
 
 
 class ScoreTrace:
@@ -65,16 +64,14 @@ class ScoreTrace:
     def draw(self, axes: Axes) -> None:
         """Draw the score, the envelope and the guarantee."""
         points = self.points()
-        score, envelope, guarantee = (
-            np.array([figures[name] for figures in points.values()])
-            for name in ("score", "envelope", "guarantee")
-        )
+        triples = map(itemgetter("score", "envelope", "guarantee"), points.values())
+        score, envelope, guarantee = np.transpose(list(triples))
         samples, floor = list(points), np.maximum(envelope - guarantee, 0)
         promise = "guarantee: the expected score is above its lower edge"
         axes.plot(samples, score, color="tab:red", label=f"score {score[-1]:.4f}", zorder=3)
         axes.plot(samples, envelope, color="black", label=f"envelope {envelope[-1]:.4f}")
         axes.fill_between(samples, floor, envelope, alpha=0.2, linewidth=0, label=promise)
-        axes.set(xscale="log", ylim=(0, 1.02), ylabel="share of right guesses", xmargin=0)
+        axes.set(xscale="log", ylim=(0, 1.02), ylabel="share of right guesses")
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False)
 
 
@@ -111,10 +108,10 @@ class DecisionTrace:
 
     def draw(self, axes: Axes) -> None:
         """Draw the decision against samples, shaded where it changes within a bin."""
-        edges = self.word * np.append(np.arange(0, self.words, self.bin_size), self.words)
+        edges = self.word * np.r_[: self.words : self.bin_size, self.words]
         axes.stairs(
             self.highest, edges, baseline=self.lowest, fill=True, lw=1, fc="lightblue", ec="C0"
         )
-        axes.set(ylabel="decision", ylim=(-0.2, self.highest.max(initial=1) + 0.2), xmargin=0)
+        axes.set(ylabel="decision", ylim=(-0.2, self.highest.max(initial=1) + 0.2))
         axes.xaxis.set_major_formatter(EngFormatter())
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))

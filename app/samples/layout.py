@@ -191,17 +191,17 @@ def _kind_of(cell: str) -> str | None:
     return found.lastgroup if found else "name"
 
 
-def _usual_kind(cells: list[str]) -> str | None:
+def _usual_kind(cells: list[str]) -> str:
     """Return the commonest kind in the lower half of a column's `cells`.
 
     The first cell may be a heading, so it counts only if it is alone. Unclear cells do not count,
     and a column with no others is unclear.
     """
     sure = [kind for kind in map(_kind_of, cells[1:] or cells) if kind != "unclear"]
-    return mode(_bottom(sure) or ["unclear"])
+    return str(mode(_bottom(sure) or ["unclear"]))
 
 
-def _role(row: Row, usual: list[str | None]) -> str:
+def _role(row: Row, usual: list[str]) -> str:
     """Return whether `row` is a "title", "data" or "unclear", among `usual` kinds of cell.
 
     A name, or a time, in a column of another kind speaks for a title. A value or a time of its

@@ -64,12 +64,9 @@ class ModuleReplay:
         # The mask has a bit for each input, so this asks if the sample or a later input reaches the
         # output.
         self._reads_early = wired.circuit.inputs_behind_outputs >> self._first_sample_bit > 0
-
-    @property
-    def decision(self) -> int:
-        """The output now, with valid high and a sample of 0, or else 0 if it is unknown."""
-        _, outputs = self._wired.circuit.step(self._state, self._wired.inputs(Drive()))
-        return 0 if UNKNOWN in outputs else int(self._wired.decisions(outputs)[0])
+        self._usual_row = wired.inputs(Drive())  # with valid high and a sample of 0
+        _, outputs = wired.circuit.step(self._state, self._usual_row)
+        self.first_decision = 0 if UNKNOWN in outputs else int(wired.decisions(outputs)[0])
 
     def feed(self, chunks: Iterable[Columns]) -> Iterator[tuple[Columns, Columns]]:
         """Yield each chunk of inputs with its decisions.
@@ -102,7 +99,7 @@ class ModuleReplay:
             payloads = np.array(pins.symbols, np.uint64)[payloads]
         in_bytes = np.ascontiguousarray(payloads).view(np.uint8).reshape(len(payloads), -1)
         bits = np.unpackbits(in_bytes, axis=1, count=len(pins.sample.bits), bitorder="little")
-        rows = np.tile(self._wired.inputs(Drive()), (len(bits), 1))
+        rows = np.tile(self._usual_row, (len(bits), 1))
         rows[:, self._first_sample_bit :][:, : bits.shape[1]] = np.where(
             bits != pins.sample.inverted, ONE, ZERO
         )

@@ -37,14 +37,16 @@ def demo(samples: Any = None, **reading: Unpack[FileOptions]) -> list[Showing]:
         samples: A path or an array, or None for built-in inputs.
         reading: How to read a file, such as `format` or `column`.
     """
-    if samples is None and any(reading.values()):
-        raise InputError("the options for reading a file need a FILE")
-    if isinstance(samples, str) and samples == "-":
-        raise InputError("demo reads its input four times, so it needs a file, not standard input")
     if samples is None:
+        if any(reading.values()):
+            raise InputError("the options for reading a file need a FILE")
         cases = _built_in()
     else:
         name = "array" if isinstance(samples, np.ndarray | list) else str(samples)
+        if name == "-":
+            raise InputError(
+                "demo reads its input four times, so it needs a file, not standard input"
+            )
         cases = [(core, name, samples) for core in (Counter(), Block(), Star(), Predictor())]
     pool = ThreadPoolExecutor(1)  # Synthesis goes on beside the simulations.
     try:
@@ -64,7 +66,7 @@ def _built_in() -> list[tuple[Core, str, Any]]:
         (Counter(), "p = 0.75", _flips(0.75)),
         (Block(), "p = 0.7", _flips(0.7)),
         (Star(), "p = 0.2", _flips(0.2)),
-        (Predictor(order=2), "example", [int(bit) for bit in PAPER_EXAMPLE]),
+        (Predictor(order=2), "example", list(map(int, PAPER_EXAMPLE))),
         (Predictor(), "English", np.unpackbits(np.frombuffer(text, np.uint8))),
     ]
 

@@ -1,7 +1,7 @@
 """`fewbits run`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
@@ -16,7 +16,6 @@ from fewbits.requirements.values import hypotheses
 from fewbits.samples import Samples
 from fewbits.samples.request import FileOptions, file_options
 from fewbits.sim.check import Comparison, Mismatch, simulator
-from fewbits.sim.device import Device
 from fewbits.spec.core import Core
 from fewbits.spec.errors import CheckError, InputError
 from fewbits.streams.outputs import Watcher, output_writer
@@ -50,10 +49,15 @@ class Run:
 
     def as_dict(self) -> dict[str, Any]:
         """Return the keys of `run --json`."""
-        counts = {key: getattr(self, key) for key in ("format", "samples", "ones", "mismatches")}
-        if self.core.word > 1:
-            counts["left_over"] = self.left_over
-        return {"core": str(self.core), **counts, **self.figures}
+        return {
+            "core": str(self.core),
+            "format": self.format,
+            "samples": self.samples,
+            "ones": self.ones,
+            "mismatches": self.mismatches,
+            **({"left_over": self.left_over} if self.core.word > 1 else {}),
+            **self.figures,
+        }
 
 
 class MismatchError(CheckError):
@@ -124,13 +128,17 @@ def run(
         module = open_module(core, cases, rate=reading.get("sample_rate"), **options)
         replay, files = ModuleReplay(module), list(module.files)
     spec = replay.ports if replay else load(core)
+    if vcd and port:
+        raise InputError("a board gives no waveforms; leave out --vcd or --port")
     require_distinct(output, vcd, plot)
     source = Samples(
         samples, alphabet=spec.alphabet, channels=spec.channels, **file_options(reading)
     )
     keep = source.format == "array" if keep is None else keep
     kept: list[Columns] = []
-    figures = DecisionTally(replay.ports.hypotheses, replay.decision) if replay else tally(spec)
+    figures = (
+        DecisionTally(replay.ports.hypotheses, replay.first_decision) if replay else tally(spec)
+    )
     words, comparison = Words(spec, source, setting), None
     watchers: list[Watcher] = [figures.add]
     with ExitStack() as stack:
@@ -147,8 +155,13 @@ def run(
         if replay:
             results = replay.feed(words)
         else:
-            device = stack.enter_context(_device(spec, None if vcd is None else draft(vcd), port))
-            comparison = Comparison(spec, device)
+            if port is None:
+                device: Any = simulator(spec, None if vcd is None else draft(vcd))
+            else:
+                from fewbits.boards.host import connect
+
+                device = connect(spec, port)
+            comparison = Comparison(spec, stack.enter_context(device))
             results = comparison.feed(with_random_draws(spec, words))
         for inputs, outputs in results:
             for watch in watchers:
@@ -170,17 +183,6 @@ def run(
     if comparison and comparison.first_mismatch:
         raise MismatchError(comparison.first_mismatch, result)
     return result
-
-
-def _device(core: Core, vcd: Path | None, port: str | None) -> AbstractContextManager[Device]:
-    """Open the hardware to run on: the board at `port`, or else a simulator."""
-    if port is None:
-        return simulator(core, vcd)
-    if vcd is not None:
-        raise InputError("a board gives no waveforms; leave out --vcd or --port")
-    from fewbits.boards.host import connect
-
-    return connect(core, port)
 
 
 def with_random_draws(core: Core, source: Iterable[Columns]) -> Iterator[Columns]:

@@ -20,15 +20,10 @@ begin
     variable fewbits_line : std.textio.line;
     variable fewbits_given : bit_vector(fewbits_ports'range);
 
-    impure function fewbits_take return bit is
-    begin
-      fewbits_at := fewbits_at + 1;
-      return fewbits_given(fewbits_at - 1);
-    end;
-
     impure function fewbits_take return std_ulogic is
     begin
-      return to_stdulogic(bit'(fewbits_take));
+      fewbits_at := fewbits_at + 1;
+      return to_stdulogic(fewbits_given(fewbits_at - 1));
     end;
 
     -- A number outside the range becomes the nearest one inside.
@@ -36,7 +31,7 @@ begin
       variable value : integer := 0;
     begin
       for position in 1 to fewbits_width(low, high) loop
-        value := 2 * value + bit'pos(fewbits_take);
+        value := 2 * value + bit'pos(to_bit(fewbits_take));
         if position = 1 and low < 0 then
           value := -value;
         end if;

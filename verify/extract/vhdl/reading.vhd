@@ -10,11 +10,6 @@ begin
   fewbits_at := fewbits_at + 1;
 end;
 
-procedure fewbits_put(value : bit) is
-begin
-  fewbits_put(to_stdulogic(value));
-end;
-
 -- The bits that a range needs, in two's complement if it has negative numbers.
 function fewbits_width(low, high : integer) return natural is
 begin
@@ -32,6 +27,6 @@ procedure fewbits_put_number(value : integer; width : natural) is
 begin
   if width > 0 then
     fewbits_put_number((value - value mod 2) / 2, width - 1);
-    fewbits_put(bit'val(value mod 2));
+    fewbits_put(to_stdulogic(bit'val(value mod 2)));
   end if;
 end;

@@ -54,7 +54,7 @@ class Simulation(NamedTuple):
     def shown(self, bits: Sequence[Bit]) -> Trits:
         """Return a row of `bits` for each clock. Those that the simulation hides are unknown."""
         hidden = np.full(self.clocks, UNKNOWN, np.uint8)
-        columns = [self.levels.get(bit, hidden) for bit in bits]
+        columns = [self.levels.get(bit, hidden)[: self.clocks] for bit in bits]
         return np.array(columns, np.uint8).reshape(len(bits), self.clocks).T
 
 
@@ -110,7 +110,7 @@ def simulate(
     if result.returncode or reached < clocks:
         error = re.search(r"(?:error|info): ?(.*)", result.stdout + result.stderr)
         stop = design.sources.restore_names(error[1]) if error else "it ended early"
-    return Simulation(levels, reached, stop)
+    return Simulation(levels, min(clocks, reached), stop)
 
 
 def _bench(netlist: VhdlNetlist, clock: Bit | None, loads: Sequence[int]) -> tuple[str, list[Bit]]:
