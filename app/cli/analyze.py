@@ -77,8 +77,7 @@ def _show_figures(analysis: "Analysis") -> None:
     """
     rate, settling, states = analysis.rate, _settling_fields(analysis), {"states": analysis.states}
     if times := analysis.output_times:
-        first = format_duration(times.log_first_change, rate)
-        first += " from reset, on average" if times.log_first_change < math.inf else ""
+        first = _from_reset(times.log_first_change, rate)
         show_fields({"source": times.source, "first change": first, **states, **settling})
         rows: list[Row] = [
             {
@@ -98,6 +97,11 @@ def _show_figures(analysis: "Analysis") -> None:
     show_table(rows)
 
 
+def _from_reset(log_samples: float | None, rate: float | None) -> str:
+    is_a_time = log_samples not in (None, math.inf)
+    return format_duration(log_samples, rate) + " from reset, on average" * is_a_time
+
+
 def _alarm_fields(analysis: "Analysis") -> dict[str, Any]:
     """Return the main figures of an alarm that is a pulse or is latched, by their labels.
 
@@ -105,12 +109,12 @@ def _alarm_fields(analysis: "Analysis") -> dict[str, Any]:
     among the cases whose decision is not 0.
     """
     times = zip(analysis.log_first_alarms, analysis.log.cases, strict=True)
-    true = format_duration(max(log for log, case in times if case.decision), analysis.rate)
+    true = max((log for log, case in times if case.decision and log is not None), default=None)
     output, when = ("a pulse", "every") if analysis.pulses else ("a latched alarm", "after")
     return {
         "output": output,
         f"false alarm {when}": format_duration(analysis.log_false_alarm_every, analysis.rate),
-        "true alarm after": true + " from reset, on average",
+        "true alarm after": _from_reset(true, analysis.rate),
     }
 
 
@@ -125,7 +129,11 @@ def _level_fields(analysis: "Analysis") -> dict[str, Any]:
     start = limit = None
     if (chance := analysis.log_false_start) is not None and chance > -math.inf:
         start = f"a wrong episode before it settles, with a chance of {format_power(chance, 3)}"
-    elif late := [each.log_first_change for each in figures.chains if each.settles_by_an_episode]:
+    elif late := [
+        each.log_first_change
+        for each in figures.chains
+        if analysis.knows_its_start and each.settles_by_an_episode
+    ]:
         start = (
             f"the first false alarm comes after {format_duration(min(late), rate)}, "
             "no sooner than later ones"

@@ -66,7 +66,7 @@ class ModuleReplay:
         self._reads_early = wired.circuit.inputs_behind_outputs >> self._first_sample_bit > 0
         self._usual_row = wired.inputs(Drive())  # with valid high and a sample of 0
         _, outputs = wired.circuit.step(self._state, self._usual_row)
-        self.first_decision = 0 if UNKNOWN in outputs else int(wired.decisions(outputs)[0])
+        self.first_decision = int(wired.decisions(outputs)[0])
 
     def feed(self, chunks: Iterable[Columns]) -> Iterator[tuple[Columns, Columns]]:
         """Yield each chunk of inputs with its decisions.

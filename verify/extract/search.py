@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import MAX_MOVES
+from fewbits.exact.paths import NEVER
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import FIRST_LEAF, LANES, UNKNOWN, Circuit, Trits, evaluate
@@ -28,27 +29,48 @@ class Graph:
     moves: NDArray[np.int32]
     outputs: Trits
 
+    @property
+    def shows_x(self) -> NDArray[np.bool_]:
+        """For each state, whether an output can be x in it."""
+        return np.asarray((self.outputs == UNKNOWN).any(axis=(1, 2)))
+
 
 class UnknownOutputError(InputError):
-    """An output is x while the registers hold `state`."""
+    """An output is x while the registers hold `state`.
 
-    def __init__(self, state: Trits) -> None:
+    If that `may_be_unset`, the x can come from a start value that was not tried.
+    """
+
+    def __init__(self, state: Trits, may_be_unset: bool = False) -> None:
         super().__init__("an output is x")
-        self.state = state
+        self.state, self.may_be_unset = state, may_be_unset
 
 
 class TooManyStatesError(InputError):
-    """A search found more states than its `limit`."""
+    """A search found more states than its `limit`. `obstacles` say why none were set aside."""
 
-    def __init__(self, limit: int) -> None:
-        super().__init__(f"it has more than {limit:,} reachable states, which is the limit")
+    def __init__(self, limit: int, *obstacles: str) -> None:
+        excess = f"it has more than {limit:,} reachable states, which is the limit"
+        super().__init__("; ".join([excess, *obstacles]))
+        self.limit = limit
 
 
-def explore(circuit: Circuit, starts: Trits, letters: Trits, most: int = MAX_STATES) -> Graph:
+def explore(
+    circuit: Circuit,
+    starts: Trits,
+    letters: Trits,
+    most: int = MAX_STATES,
+    *,
+    keeps_x: bool = False,
+    lifetime: int = NEVER,
+) -> Graph:
     """Return all that the distinct states `starts` lead to, with one of `letters` each clock.
 
-    It raises `TooManyStatesError` beyond `most` states, and `UnknownOutputError` at an output that
-    is x.
+    It raises `TooManyStatesError` beyond `most` states, and unless it `keeps_x`,
+    `UnknownOutputError` at an output that is x.
+
+    With a `lifetime`, the odd letters are a timer's ticks. A state that was found so many clocks
+    after a tick gets −1 for its other moves, so that a count cannot grow beyond its window.
 
     The arrays are made at their largest, and the compiled `_search` fills them. `states` has a
     spare row, into which each successor is written before it is known to be new.
@@ -69,6 +91,8 @@ def explore(circuit: Circuit, starts: Trits, letters: Trits, most: int = MAX_STA
             circuit.roots,
             np.ascontiguousarray(letters),
             count,
+            keeps_x,
+            lifetime,
             states,
             moves,
             outputs,
@@ -86,6 +110,8 @@ def _search(
     roots: NDArray[np.uint32],
     letters: Trits,
     count: int,
+    keeps_x: bool,
+    lifetime: int,
     states: Trits,
     moves: NDArray[np.int32],
     outputs: Trits,
@@ -102,7 +128,7 @@ def _search(
     one of `results` (next state, then outputs), with `may` as its scratch space.
     """
     registers, inputs = states.shape[1], letters.shape[1]
-    slots = np.zeros(2 * MAX_STATES, np.int32)
+    slots, ages = np.zeros(2 * MAX_STATES, np.int32), np.zeros(len(states), np.int32)
     for state in range(count):
         _first_copy(slots, states, state)
     leaves = np.empty((LANES, registers + inputs), np.uint8)
@@ -122,11 +148,16 @@ def _search(
             state, letter = divmod(edge + lane, len(letters))
             for index in range(outputs.shape[2]):
                 outputs[state, letter, index] = value = results[lane, registers + index]
-                if value == UNKNOWN:
+                if value == UNKNOWN and not keeps_x:
                     return count, state
+            age = 0 if letter % 2 else ages[state] + 1
+            if age > lifetime:
+                moves[state, letter] = -1
+                continue
             for index in range(registers):
                 states[count, index] = results[lane, index]
             moves[state, letter] = target = _first_copy(slots, states, count)
+            ages[target] = age if target == count else min(age, ages[target])
             count += target == count
             if count == len(states):
                 return count, -1

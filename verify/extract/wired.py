@@ -7,26 +7,34 @@ inputs carry on one clock, and `pins.quiet` is one with a quiet sample. `Circuit
 next states and then the outputs, with a row for each state.
 """
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.spec.errors import InputError
+from fewbits.verify.extract.advice import what_to_cut
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, distinct, numbers, trits
 from fewbits.verify.extract.lowering import lower
-from fewbits.verify.extract.netlist import Netlist
+from fewbits.verify.extract.netlist import Bit, Netlist
 from fewbits.verify.extract.roles import Drive, Pins
+
+MAX_FLIP_FLOPS = 4096
 
 
 class Wired:
-    """The gates behind a module's decision, as a `circuit` whose inputs are those of `Drive`."""
+    """The gates behind a module's decision, as a `circuit` whose inputs are those of `Drive`.
 
-    def __init__(self, netlist: Netlist, pins: Pins) -> None:
+    An output that is x is read as the decision `x_as`.
+    """
+
+    def __init__(self, netlist: Netlist, pins: Pins, x_as: int = 0) -> None:
         """Lower the gates behind the decision, with the inputs that the user set held constant.
 
         The other inputs come in the order of `pins.driven`, and any drive serves to list them.
         """
-        self.netlist, self.pins = netlist.cut(pins.cut_bits), pins
+        self.netlist, self.pins, self.x_as = netlist.cut(pins.cut_bits), pins, x_as
         self.circuit: Circuit = lower(
             self.netlist,
             clock=next(iter(pins.clock.bits), None),
@@ -35,7 +43,17 @@ class Wired:
             ties=pins.ties,
             reset=pins.resetting,
         )
+        if (count := len(self.circuit.registers)) > MAX_FLIP_FLOPS:
+            excess = (
+                f"{count:,} flip-flops can affect its decision, and the limit is {MAX_FLIP_FLOPS:,}"
+            )
+            raise self.too_large(excess, self.circuit.registers)
         self._trits = cache(trits)  # a long word has tens of thousands of drives
+
+    def too_large(self, cause: str, registers: Sequence[Bit]) -> InputError:
+        """Make the refusal of a module for that `cause`, with advice on cutting out `registers`."""
+        advice = what_to_cut(self.netlist, self.pins.decision.bits, registers)
+        return InputError(f"{self.netlist.top} is too large: {cause}; {advice}")
 
     def inputs(self, drive: Drive) -> Trits:
         """Return the circuit's row of inputs for one clock of `drive`."""
@@ -47,7 +65,8 @@ class Wired:
     def decisions(self, outputs: Trits) -> NDArray[np.uint8]:
         """Read the number of a decision from the last axis of `outputs`."""
         # `level(0)` is all ones for an active-low output, so this undoes the inversion.
-        return (numbers(outputs) ^ self.pins.decision.level(0)).astype(np.uint8)
+        known = numbers(outputs) ^ self.pins.decision.level(0)
+        return np.where((outputs == UNKNOWN).any(axis=-1), self.x_as, known).astype(np.uint8)
 
     def held(self, states: Trits, drive: Drive, clocks: int) -> Trits:
         """Step each of `states` through so many `clocks` of the same inputs."""

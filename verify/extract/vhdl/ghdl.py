@@ -91,14 +91,14 @@ class FlatDesign:
 
     def __init__(self, dump: str) -> None:
         self.cells: list[Cell] = []
-        self._nets: list[GhdlNet] = []
+        self.nets: list[GhdlNet] = []
         self.labels: list[tuple[str, GhdlNet, str | None]] = []
         parts = re.split(r"^  module \{m\d+\} ", dump, flags=re.MULTILINE)[1:]
         # GHDL declares its own cells as modules too, with a $. The top is the first of the rest.
         self._modules = {text.partition("\n")[0]: text for text in parts if text[0] != "$"}
         self._add_module(next(iter(self._modules.values())), "")
         self.drivers = {net: cell for cell in self.cells for net in cell.outputs}
-        self.wires = [f"logic [{net.width - 1}:0] {net};" for net in self._nets if net.width]
+        self.wires = [f"logic [{net.width - 1}:0] {net};" for net in self.nets if net.width]
 
     def _add_module(self, text: str, prefix: str) -> Cell:
         """Add one instance of the module `text`, whose signals' names get a `prefix`.
@@ -111,9 +111,9 @@ class FlatDesign:
         """
         # Each instance numbers its nets alike, so the count of nets so far makes their names
         # unique.
-        scope = f"n{len(self._nets)}_"
+        scope = f"n{len(self.nets)}_"
         cells = [(each["name"], _cell(each, scope)) for each in _INSTANCE.finditer(text)]
-        self._nets += [net for _, cell in cells for net in cell.outputs]
+        self.nets += [net for _, cell in cells for net in cell.outputs]
         _, outside = cells.pop(0)
         ports = sorted(_PORT.findall(text), key=lambda port: port[0] != "input")
         for (mode, name), net in zip(ports, outside.outputs + outside.inputs, strict=True):

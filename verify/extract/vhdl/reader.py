@@ -56,17 +56,28 @@ class VhdlDesign(NamedTuple):
 
         Within a process, that is the line on which the process begins.
         """
-        file, *numbers = place.split(":")
-        if file not in self.texts:
-            return ""
-        line, column = map(int, numbers)
-        *above, own = self.outline.code[file].split("\n")[:line]
-        before = "\n".join([*above, own.expandtabs()[:column]])
+        file, before, _ = self._around(place)
         # The place is within a process if the last such word before it does not follow `end`.
         process = re.match(r"(?s)(.*)\bprocess\b", before)
         if process and not re.search(r"\bend\s+\Z", process[1]):
-            line = process[1].count("\n") + 1
-        return self.sources.restore_names(f"{file}:{line}")
+            before = process[1]
+        line = before.count("\n") + 1
+        return file and self.sources.restore_names(f"{file}:{line}")
+
+    def field_at(self, place: str) -> str:
+        """Return the name that a dot selects at GHDL's `file:line:column`, or else ""."""
+        _, before, after = self._around(place)
+        return re.split(r"\W", before[-1:] + after)[0] * (before[-2:-1] == ".")
+
+    def _around(self, place: str) -> tuple[str, str, str]:
+        """Return the user's file at `place`, its code up to and with that column, and the rest of
+        the line."""
+        file, *numbers = place.split(":")
+        if file not in self.texts:
+            return "", "", ""
+        line, column = map(int, numbers)
+        *above, own = self.outline.code[file].expandtabs().split("\n")[:line]
+        return file, "\n".join([*above, own[:column]]), own[column:]
 
 
 class VhdlNetlist(Netlist):
@@ -79,7 +90,9 @@ class VhdlNetlist(Netlist):
         super().__init__(design.entity.name, "vhdl", design.locate)
         self.design = design
         self.constants = list(map(int, re.findall(r"\$val=(\d+)", dump)))
-        fill_netlist(self, FlatDesign(dump), partial(design.outline.indices, design.entity))
+        fill_netlist(
+            self, FlatDesign(dump), partial(design.outline.indices, design.entity), design.field_at
+        )
 
 
 class VhdlReader:
