@@ -32,8 +32,7 @@ class TwoRegimes(NamedTuple):
     @property
     def shares(self) -> Array:
         """The long-run share of the time in each regime."""
-        cycle = self.length0 + self.length1
-        return np.array([self.length0 / cycle, self.length1 / cycle])
+        return np.array([self.length0, self.length1]) / (self.length0 + self.length1)
 
     @property
     def p(self) -> float:
@@ -79,57 +78,55 @@ class Likelihood:
 
     def log(self, source: TwoRegimes) -> float:
         """Return the natural logarithm of the recording's likelihood under `source`."""
-        matrices, log_scales = _powers(source.steps, self._symbols, self._lengths)
-        return float(
-            (self._counts * log_scales).sum() + _log_product(source.shares, matrices, self._order)
-        )
+        matrices = np.tile(np.eye(2), (len(self._lengths), 1, 1))
+        log_scales = np.zeros(len(matrices))
+        _raise(matrices, log_scales, source.steps, self._symbols, self._lengths)
+        return float(self._counts @ log_scales + _log_product(source.shares, matrices, self._order))
 
 
-@compiled()
-def _powers(steps: Array, symbols: Array, exponents: Array) -> tuple[Array, Array]:
-    """Return each run's power as a matrix that sums to 1, and the logarithm of its divisor.
+@compiled(_nrt=False)
+def _raise(powers: Array, logs: Array, steps: Array, symbols: Array, lengths: Array) -> None:
+    """Multiply each run's entry of `powers` by `steps[symbol]` to the power of its length.
 
-    A run's matrix is `steps[symbol]` to the power of its length. Each symbol's matrix is squared
-    again and again, and multiplied into the runs whose lengths have that bit.
+    Each result is scaled to sum to 1, and `logs` gains the logarithm of its divisor. Each symbol's
+    matrix is squared in place again and again, and goes into the runs whose lengths have that bit.
     """
-    powers, logs = np.zeros((len(symbols), 2, 2)), np.zeros(len(symbols))
-    for run in range(len(symbols)):
-        powers[run, 0, 0] = powers[run, 1, 1] = 1
-    for symbol in range(3):
-        square, log, bit = steps[symbol].copy(), 0.0, 1
-        while bit <= exponents[-1]:  # which is the largest
-            for run in range(len(symbols)):
-                if symbols[run] == symbol and exponents[run] & bit:
+    for symbol, square in enumerate(steps):
+        log, bit = 0.0, 1
+        while bit <= lengths[-1]:  # which is the largest
+            for run, length in enumerate(lengths):
+                if symbols[run] == symbol and length & bit:
                     logs[run] += log + _multiply(powers[run], square)
             log, bit = 2 * log + _multiply(square, square), 2 * bit
-    return powers, logs
+
+
+@compiled(inline="always")
+def _times(first: float, second: float, matrix: Array) -> tuple[float, float]:
+    """Return the row (first, second) times a 2×2 `matrix`, which is far quicker than by `@`."""
+    (a, b), (c, d) = matrix
+    return first * a + second * c, first * b + second * d
 
 
 @compiled(inline="always")
 def _multiply(left: Array, right: Array) -> float:
     """Multiply `left` by `right` in place, scale it to sum to 1, and return the sum's logarithm."""
-    a = left[0, 0] * right[0, 0] + left[0, 1] * right[1, 0]
-    b = left[0, 0] * right[0, 1] + left[0, 1] * right[1, 1]
-    c = left[1, 0] * right[0, 0] + left[1, 1] * right[1, 0]
-    d = left[1, 0] * right[0, 1] + left[1, 1] * right[1, 1]
-    total = a + b + c + d
-    left[0, 0], left[0, 1], left[1, 0], left[1, 1] = a / total, b / total, c / total, d / total
+    (a, b), (c, d) = left
+    left[0], left[1] = _times(a, b, right), _times(c, d, right)
+    total = left.sum()
+    left /= total
     return math.log(total)
 
 
-@compiled()
+@compiled(_nrt=False)
 def _log_product(start: Array, matrices: Array, order: Array) -> float:
     """Return the logarithm of the sum of the row `start` times the `matrices`, taken in `order`.
 
     This is the forward algorithm of a hidden Markov model. The row is rescaled before it
     underflows.
     """
-    first, second, log = start[0], start[1], 0.0
+    (first, second), log = start, 0.0
     for run in order:
-        first, second = (
-            first * matrices[run, 0, 0] + second * matrices[run, 1, 0],
-            first * matrices[run, 0, 1] + second * matrices[run, 1, 1],
-        )
+        first, second = _times(first, second, matrices[run])
         total = first + second
         if total < _RESCALE_BELOW:
             first, second, log = first / total, second / total, log + math.log(total)

@@ -7,8 +7,6 @@ steps in place the row that each sample's channel names, or else the first, and 
 after each sample.
 """
 
-from math import prod
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,13 +27,12 @@ class ByteTable:
         number. That of `_decisions` has the eight decisions on the way, one in each byte.
         """
         self._registers = registers
-        sizes, states = registers.sizes, prod(registers.sizes)
-        rows = np.indices(sizes, np.int32).reshape(-1, states).T.repeat(256, axis=0)
-        bits = np.tile(np.unpackbits(np.arange(256, dtype=np.uint8)), states)
-        each_its_own = np.arange(len(rows), dtype=np.uint32).repeat(8)
-        decisions = registers.run(rows, bits, events=None, channels=each_its_own)
+        rows = np.array([*np.ndindex(registers.sizes)], np.int32).repeat(256, axis=0)
+        entries = np.arange(len(rows), dtype=np.uint32)
+        bits = np.unpackbits(entries.astype(np.uint8))
+        decisions = registers.run(rows, bits, events=None, channels=entries.repeat(8))
         self._decisions = decisions.view(np.uint64)
-        self._targets = np.ravel_multi_index(tuple(rows.T), sizes).astype(np.uint16)
+        self._targets = np.ravel_multi_index(tuple(rows.T), registers.sizes).astype(np.uint16)
 
     def run(self, states: State, bits: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """Step the one row of `states` through `bits` in place, and return each bit's decision.

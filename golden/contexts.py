@@ -30,7 +30,7 @@ class Contexts:
             _append_digits(contexts, np.uint16(self._alphabet), known[digit:])
         lacking = min(self._owed, len(samples))
         self._owed -= lacking
-        self._history = known[len(samples) :].copy()
+        self._history = known[len(samples) :]
         return contexts, lacking
 
 

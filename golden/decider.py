@@ -40,23 +40,29 @@ class DeciderModel:
         decides 1.
         """
         self._core, self._registers = core, registers(core)
-        self._states = np.tile(np.array(self._registers.start, np.int32), (channels, 1))
+        self._states = np.array([self._registers.start] * channels, np.int32)
         self._phases = np.zeros(channels, np.int64)
         self._draws = Draws(core.lfsr) if core.lfsr else None
         self._staged = np.zeros((channels, self._registers.delay), np.uint16)
         resting = core.synchronize and core.resting_sample
         self._synchronizer = np.full(core.synchronizer_bits, resting, np.uint8)
-        self._latched = core.latch and bool(self.decision(0))
+        self._latched = np.bool_(self.decision(0))
 
     def feed(self, inputs: Columns) -> Columns:
         """Return the decision after each of the next inputs.
 
+        A long run of plain bits goes through a table, eight at a time, if the decider is small.
         With a latch, every decision from the first 1 on is 1, in later calls too.
         """
-        decisions = self._decide(inputs)
+        samples, channels = self._samples(inputs), inputs.get("channel")
+        events = self._events(inputs)
+        if len(samples) >= LONG_CHUNK and events is None and channels is None and self._byte_table:
+            decisions = self._byte_table.run(self._states, samples)
+        else:
+            decisions = self._registers.run(self._states, samples, events, channels)
         if self._core.latch:  # nothing in a stream clears it
             decisions = np.maximum.accumulate(decisions | self._latched)
-            self._latched = self._latched or bool(decisions.any())
+            self._latched |= decisions.any()
         return {"decision": decisions}
 
     def decision(self, channel: int) -> int:
@@ -81,17 +87,6 @@ class DeciderModel:
         """Return one channel to its state after reset."""
         self._states[channel] = self._registers.start
         self._phases[channel] = self._staged[channel] = 0
-
-    def _decide(self, inputs: Columns) -> NDArray[np.uint8]:
-        """Step the registers through `inputs`, and return the decisions before any latch.
-
-        A long run of plain bits goes through a table, eight at a time, if the decider is small.
-        """
-        samples, channels = self._samples(inputs), inputs.get("channel")
-        events = self._events(inputs)
-        if len(samples) >= LONG_CHUNK and events is None and channels is None and self._byte_table:
-            return self._byte_table.run(self._states, samples)
-        return self._registers.run(self._states, samples, events, channels)
 
     @cached_property
     def _byte_table(self) -> ByteTable | None:
@@ -132,7 +127,7 @@ class DeciderModel:
             return self._draws.take(count)
         if period is None:
             return None
-        ticks = inputs.get("tick", np.ones(count, np.uint32)).astype(np.uint32)
+        ticks = np.full(count, inputs.get("tick", 1), np.uint32)
         every = period // (core.tick_period or 1)
         _divide(every, self._phases, inputs.get("channel"), ticks)
         return ticks
@@ -193,9 +188,7 @@ class DecisionTally:
             self._first_change = sample_number(inputs, int(changed.argmax()), before)
         self._changes += int(np.count_nonzero(changed))
         self.last = int(decisions[-1])
-        # The count of decision 0 is what the others leave, which saves a pass.
-        others = [int(np.count_nonzero(decisions == k)) for k in range(1, len(self._counts))]
-        self._counts += [len(decisions) - sum(others), *others]
+        self._counts += [np.count_nonzero(decisions == each) for each in range(len(self._counts))]
 
     def changed(self, inputs: Columns, decisions: NDArray[np.uint8]) -> NDArray[np.bool_]:
         """Return whether each decision differs from the one before it."""

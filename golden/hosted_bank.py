@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewbits.golden.buses import SLAVES, Levels, Transfer
+from fewbits.golden.buses import SLAVES, Levels
 from fewbits.golden.decider import DeciderModel
 from fewbits.spec.host import (
     COMMAND,
@@ -111,13 +111,12 @@ class HostedBankModel:
         `_untaken` an output that was offered and refused. `_decision` and `_state` are what the
         last command found. `counts` tallies reads, clears, delays, events and overflows.
         """
-        self._core, self._layout, self._latency = core, layout, LATENCY + registered
-        bits = sum(field.bits for field in layout.values())
-        self._state_words = -(-bits // WORD_BITS)
+        self._core, self._layout, latency = core, layout, LATENCY + registered
+        self._state_bits = sum(field.bits for field in layout.values())
         self._deciders = DeciderModel(core.decider, core.channels)
         self._bus, self._answer = SLAVES[core.bus](), Expected(0)
         self._now, self.counts = 0, Counter[str]()
-        self._news = deque([_News()] * self._latency, self._latency)
+        self._news = deque([_News()] * latency, latency)
         """The latest first."""
         self._untaken: dict[str, Expected] | None = None
         self._command: _Command | None = None
@@ -146,9 +145,10 @@ class HostedBankModel:
         `due`: it finishes its command and queues its event. The bus writes last. For the first
         `channels` clocks the bank is clearing its RAM, and serves no sample or command.
         """
-        transfer, offer, was_busy = self._bus.clock(pins), self._offer(), bool(self._command)
-        if transfer.read is not None:
-            self._answer = self._read(transfer.read)
+        read, write, data = self._bus.clock(pins)
+        offer, was_busy = self._offer(), bool(self._command)
+        if read is not None:
+            self._answer = self._read(read)
         self._irq = self._enabled and bool(self._events.word or self._events.backlog)
         delaying = bool(not self._untaken and self._is_overdue() and pins["in_valid"])
         due = _News()
@@ -157,8 +157,8 @@ class HostedBankModel:
             self._news.appendleft(self._act(pins) if self._now >= self._core.channels else _News())
         if due.found:
             (self._decision, self._state), self._command = due.found, None
-        self._events.clock(due.event, echo=transfer.data if transfer.write == EVENT.address else 0)
-        self._write(transfer, was_busy)
+        self._events.clock(due.event, echo=data if write == EVENT.address else 0)
+        self._write(write, data, was_busy)
         self._delayed |= delaying
         self.counts["delays"] += delaying
         self._untaken = None if pins["out_ready"] else offer
@@ -188,7 +188,7 @@ class HostedBankModel:
         deciders, command = self._deciders, self._command
         is_sampled = pins["in_valid"] and self._is_ready()
         channel = pins["in_channel"] if is_sampled else None
-        found = output = None
+        found = None
         if command and not command.served:
             command.waited += 1
             command.served = channel in (None, command.channel)
@@ -204,14 +204,14 @@ class HostedBankModel:
         if command and found and command.clear:
             deciders.restart(channel)
         if is_sampled:
-            decision = self._step(channel, pins["in_sample"])
-            output = {"out_channel": Expected(channel), "out_decision": Expected(decision)}
+            self._step(channel, pins["in_sample"])
         after = deciders.decision(channel)
+        output = {"out_channel": Expected(channel), "out_decision": Expected(after)}
         event = _packed(EVENT, valid=1, channel=channel, decision=after) if after != before else 0
-        return _News(output, found, event)
+        return _News(output if is_sampled else None, found, event)
 
-    def _step(self, channel: int, sample: int) -> int:
-        """Give one sample to a channel, and return its decision.
+    def _step(self, channel: int, sample: int) -> None:
+        """Give one sample to a channel.
 
         The deciders take a sample of up to 8 bits as a byte, and a wider one as a row of 64-bit
         integers, lowest first.
@@ -219,8 +219,7 @@ class HostedBankModel:
         bits = self._core.inputs["sample"]
         limbs = np.frombuffer(sample.to_bytes(8 * -(-bits // 64), "little"), "<u8")
         samples = limbs[np.newaxis] if bits > 8 else limbs.astype(np.uint8)
-        inputs = {"sample": samples, "channel": np.array([channel], np.uint32)}
-        return int(self._deciders.feed(inputs)["decision"][0])
+        self._deciders.feed({"sample": samples, "channel": np.array([channel], np.uint32)})
 
     def _packed_state(self, channel: int) -> Expected:
         """Return a channel's state as STATE shows it. Fields that the model lacks are unknown.
@@ -238,33 +237,38 @@ class HostedBankModel:
 
         STATE spans several addresses, lowest bits first, and is unspecified during a command.
         """
-        busy, word = self._command is not None, address - STATE.address
-        if 0 <= word < self._state_words:
-            value, known = (part >> word * WORD_BITS for part in self._state)
-            return _UNKNOWN if busy else Expected(value % (1 << WORD_BITS), known)
-        flags = {"busy": busy, "refused": self._refused, "delayed": self._delayed}
+        busy, low = bool(self._command), (address - STATE.address) * WORD_BITS
+        if 0 <= low < self._state_bits:
+            value, known = self._state
+            return _UNKNOWN if busy else Expected((value >> low) % (1 << WORD_BITS), known >> low)
         words = {
-            STATUS.address: _packed(STATUS, decision=self._decision, **flags),
+            STATUS.address: _packed(
+                STATUS,
+                busy=busy,
+                refused=self._refused,
+                delayed=self._delayed,
+                decision=self._decision,
+            ),
             EVENT.address: self._events.word,
             INTERRUPT.address: _packed(INTERRUPT, enable=self._enabled),
         }
         return Expected(words.get(address, 0))
 
-    def _write(self, transfer: Transfer, was_busy: bool) -> None:
+    def _write(self, address: int | None, data: int, was_busy: bool) -> None:
         """Apply any write to COMMAND, STATUS or INTERRUPT.
 
         A command is refused while another is under way, or if its channel does not exist. Writing a
         1 to `delayed` clears that flag.
         """
-        if transfer.write == COMMAND.address:
-            asked = _unpacked(COMMAND, transfer.data)
+        if address == COMMAND.address:
+            asked = _unpacked(COMMAND, data)
             self._refused = was_busy or asked["channel"] >= self._core.channels
             if not self._refused:
                 self._command = _Command(**asked)
-        elif transfer.write == STATUS.address and _unpacked(STATUS, transfer.data)["delayed"]:
+        elif address == STATUS.address and _unpacked(STATUS, data)["delayed"]:
             self._delayed = False
-        elif transfer.write == INTERRUPT.address:
-            self._enabled = bool(_unpacked(INTERRUPT, transfer.data)["enable"])
+        elif address == INTERRUPT.address:
+            self._enabled = bool(_unpacked(INTERRUPT, data)["enable"])
 
 
 def _packed(register: Register, **values: int) -> int:

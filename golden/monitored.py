@@ -16,7 +16,7 @@ class MonitoredHealthModel:
     def __init__(self, core: MonitoredHealth) -> None:
         """Start both models. The monitor's alarm is up at once unless its decider resets to 0."""
         self._test, self._monitor = model(core.test), model(core.monitor)
-        self._flagged = DeciderModel(core.monitor.decider).decision(channel=0) > 0
+        self._flagged = np.bool_(DeciderModel(core.monitor.decider).decision(channel=0))
 
     def feed(self, inputs: Columns) -> Columns:
         """Return both alarms after each of the next samples, and their OR.
@@ -26,7 +26,7 @@ class MonitoredHealthModel:
         """
         failed = self._test.feed(inputs)["decision"]
         flagged = np.logical_or.accumulate(self._monitor.feed(inputs)["decision"]) | self._flagged
-        self._flagged = self._flagged or bool(flagged.any())
+        self._flagged |= flagged.any()
         flags = flagged.view(np.uint8)
         return {"test_alarm": failed, "monitor_alarm": flags, "decision": failed | flags}
 

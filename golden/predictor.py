@@ -51,8 +51,8 @@ def guess_from(game: Game, counters: Counters, draw: int) -> int:
     if game.rule == BLACKWELL:
         # Each symbol has odds in proportion to its positive regret. With none, the guess is 0.
         total = 0
-        for symbol in range(len(counters)):
-            total += max(counters[symbol], 0)
+        for regret in counters:
+            total += max(regret, 0)
         # The shares lie end to end from the last symbol down, and the draw points into one. Its
         # symbol is the number of shares, but for symbol 0's, that end beyond the point.
         point = draw * total >> game.draw_bits
@@ -120,12 +120,11 @@ class PredictorModel:
         samples = np.ascontiguousarray(inputs["sample"], np.uint8)
         if self._draws:
             draws = self._draws.take(len(samples))
-        elif self._game.draw_bits:
-            draws = np.ascontiguousarray(inputs["random"], np.uint32)
         else:
-            draws = np.zeros(len(samples), np.uint32)
+            given = inputs["random"] if self._game.draw_bits else 0
+            draws = np.full(len(samples), given, np.uint32)
         contexts, lacking = self._contexts.follow(samples)
-        guesses = np.empty(len(samples), np.uint8)
+        guesses = np.empty_like(samples)
         self._pending = _play(
             self._game, self.table, contexts, lacking, samples, draws, self._pending, guesses
         )
@@ -154,9 +153,9 @@ def _play(
     guess that a sample answers. The first `lacking` samples have no whole context, and teach
     nothing.
     """
-    for index in range(len(samples)):
+    for index, sample in enumerate(samples):
         if index >= lacking:
-            learn(game, table[contexts[index]], int(samples[index]), pending)
+            learn(game, table[contexts[index]], int(sample), pending)
         pending = guess_from(game, table[contexts[index + 1]], int(draws[index]))
         guesses[index] = pending
     return pending

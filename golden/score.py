@@ -29,8 +29,7 @@ class ScoreTally:
         self._contexts = Contexts(core)
         self._followers = np.zeros((core.contexts, core.alphabet), np.int64)
         self._pending = np.zeros(1, np.uint8)
-        self._samples = 0
-        self._hits = 0
+        self._samples = self._hits = 0
 
     def add(self, inputs: Columns, outputs: Columns) -> None:
         """Count the hits, and the symbols that follow each context."""
@@ -41,7 +40,7 @@ class ScoreTally:
         guesses = np.concatenate([self._pending, outputs["guess"]])
         _count(self._followers, contexts[lacking:], samples[lacking:])
         self._hits += int(np.count_nonzero(guesses[lacking:-1] == samples[lacking:]))
-        self._pending = guesses[-1:].copy()
+        self._pending = guesses[-1:]
         self._samples += len(samples)
 
     def figures(self) -> dict[str, Any]:
@@ -63,5 +62,5 @@ def _count(
     followers: NDArray[np.int64], contexts: NDArray[np.uint16], samples: NDArray[np.uint8]
 ) -> None:
     """Count each sample in its context's row of `followers`. Spare `contexts` are ignored."""
-    for index in range(len(samples)):
-        followers[contexts[index], samples[index]] += 1
+    for index, sample in enumerate(samples):
+        followers[contexts[index], sample] += 1

@@ -1,9 +1,9 @@
 """The base classes of every core's spec, with the questions that each kind answers for itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import Field, dataclass, fields, replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from fewbits.spec.errors import InputError
@@ -25,6 +25,11 @@ ONE_BIT_ONLY = (
 def bits_for(values: int) -> int:
     """Return the number of bits that tell `values` values apart."""
     return (values - 1).bit_length()
+
+
+def lowest_bits(widths: Mapping[str, int]) -> dict[str, int]:
+    """Return where each field starts, if they lie side by side with the first lowest."""
+    return dict(zip(widths, accumulate(widths.values(), initial=0), strict=False))
 
 
 def at_most_four(values: int) -> int:

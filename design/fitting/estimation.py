@@ -7,7 +7,7 @@ A `TwoRegimes`, and each point of the search, has four entries: p0, length0, p1 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 
@@ -42,11 +42,13 @@ class Estimator:
         """
         self._summary = summary
         self._likelihood = Likelihood(*summary.runs())
-        self._offsets = 1 / (summary.samples - summary.ones), 1 / summary.ones
-        least_p, most_p = _NUDGE * self._offsets[0], 1 - _NUDGE * self._offsets[1]
-        longest = _LONGEST * summary.samples
-        self._lowest = self._point(TwoRegimes(least_p, 1 + _NUDGE, least_p, 1 + _NUDGE))
-        self._highest = self._point(TwoRegimes(most_p, longest, most_p, longest))
+        self._ones_offset, self._zeros_offset = (
+            1 / (summary.samples - summary.ones),
+            1 / summary.ones,
+        )
+        least_p, most_p = _NUDGE * self._ones_offset, 1 - _NUDGE * self._zeros_offset
+        self._lowest = self._point((least_p, 1 + _NUDGE) * 2)
+        self._highest = self._point((most_p, _LONGEST * summary.samples) * 2)
 
     def best(self) -> TwoRegimes:
         """Return the likeliest source, with the longer regime first.
@@ -54,8 +56,7 @@ class Estimator:
         It takes the likeliest guess for each length of burst, and descends from the best few of
         those. The best peak gets one more descent, scaled by the standard errors there.
         """
-        guesses = [min(map(self._point, row), key=self._cost) for row in self._guesses()]
-        starts = sorted(guesses, key=self._cost)[:_STARTS]
+        starts = sorted(self._guesses(), key=self._cost)[:_STARTS]
         peaks = [self._descend(start, self._errors(start)) for start in starts]
         peak = min(peaks, key=self._cost)
         found = self._shown(self._descend(peak, self._errors(peak)))
@@ -67,8 +68,7 @@ class Estimator:
         Both likelihoods are of the runs that the summary kept. Its third symbol stands for dropped
         samples, and is left out of `counts`.
         """
-        symbols, lengths = self._summary.runs()
-        counts = np.bincount(symbols, lengths, 2)[:2]
+        counts = np.bincount(*self._summary.runs(), minlength=2)[:2]
         independent = xlogy(counts, counts / counts.sum()).sum()
         return float(-2 * (self._cost(self._point(source)) + independent))
 
@@ -82,8 +82,8 @@ class Estimator:
         )
         return list(zip(low, high, strict=True))
 
-    def _guesses(self) -> Iterator[list[TwoRegimes]]:
-        """Yield for each length of burst some sources that have the capture's rate.
+    def _guesses(self) -> Iterator[Array]:
+        """Yield for each length of burst the likeliest of some points with the capture's rate.
 
         The lengths rise by factors of 4, from just above one sample to the whole capture. In each
         source, bursts hold a `share` of the rarer symbols, and give one with the chance `loud`.
@@ -99,8 +99,8 @@ class Estimator:
                 time = share * rare / loud
                 quiet, pause = (1 - share) * rare / (1 - time), length * (1 - time) / time
                 p0, p1 = (quiet, loud) if p <= 0.5 else (1 - quiet, 1 - loud)
-                row.append(TwoRegimes(p0, pause, p1, length))
-            yield row
+                row.append(self._point((p0, pause, p1, length)))
+            yield min(row, key=self._cost)
 
     def _reach(self, peak: Array, errors: Array, index: int, sigmas: float) -> float:
         """Return where a coordinate's profile likelihood falls as a normal's at `sigmas`.
@@ -118,7 +118,7 @@ class Estimator:
             """Return how many sigmas past the wanted ones the coordinate lies at `value`."""
             start = min(points, key=lambda point: abs(point[index] - value)).copy()
             start[index] = value
-            points.append(self._descend(start, errors, held=index))
+            points.append(self._descend(start, errors, index))
             return math.sqrt(2 * max(self._cost(points[-1]) - least, 0)) - abs(sigmas)
 
         inside, step = peak[index], sigmas * errors[index]
@@ -129,23 +129,23 @@ class Estimator:
             inside, step = outside, 1.5 * step
         return float(edge)
 
-    def _descend(self, start: Array, errors: Array, held: int | None = None) -> Array:
-        """Return the point of least cost near `start`, with any one coordinate `held`.
+    def _descend(self, start: Array, errors: Array, *held: int) -> Array:
+        """Return the point of least cost near `start`, with the coordinates `held` as they are.
 
         The search moves in units of `errors`, in which the valleys are about round.
         """
-        free = [index for index in range(4) if index != held]
         start = start.clip(self._lowest, self._highest)
-        axes, base = np.diag(errors)[free], self._cost(start)
-        limits = [((edge - start) / errors)[free] for edge in (self._lowest, self._highest)]
+        base = self._cost(start)
+        limits = (([self._lowest, self._highest] - start) / errors).T
+        limits[list(held)] = 0
         result = minimize(
-            lambda moves: self._cost(start + moves @ axes) - base,
-            np.zeros(len(free)),
+            lambda moves: self._cost(start + moves * errors) - base,
+            np.zeros(4),
             method="L-BFGS-B",
-            bounds=np.transpose(limits),
+            bounds=limits,
             options={"eps": _SLOPE_STEP, "gtol": 10 * _SLOPE_STEP, "maxiter": 60},
         )
-        return np.asarray(start + result.x @ axes)
+        return np.asarray(start + result.x * errors)
 
     def _errors(self, point: Array) -> Array:
         """Return the standard error of each coordinate if the others were known, but at most 1.
@@ -156,29 +156,28 @@ class Estimator:
         point = point.clip(self._lowest + step, self._highest - step)
         sides = [self._cost(point + move) + self._cost(point - move) for move in step * np.eye(4)]
         curvatures = (np.array(sides) - 2 * self._cost(point)) / step**2
-        return np.asarray(np.maximum(np.abs(curvatures), 1) ** -0.5)
+        return abs(curvatures).clip(1) ** -0.5
 
     def _cost(self, point: Array) -> float:
         return -self._likelihood.log(self._source(point))
 
-    def _point(self, source: TwoRegimes) -> Array:
+    def _point(self, source: Sequence[float]) -> Array:
         """Return the coordinates of `source`: the logarithms of its offset odds and lengths."""
         point = np.array(source, float)
-        point[::2] = (point[::2] + self._offsets[0]) / (1 - point[::2] + self._offsets[1])
-        return np.asarray(np.log(point))
+        point[::2] = (point[::2] + self._ones_offset) / (1 - point[::2] + self._zeros_offset)
+        return np.log(point)
 
     def _source(self, point: Array) -> TwoRegimes:
         """Invert `_point`, after moving `point` inside the search's limits."""
         figures = np.exp(point.clip(self._lowest, self._highest))
         odds = figures[::2]
-        figures[::2] = (odds * (1 + self._offsets[1]) - self._offsets[0]) / (1 + odds)
+        figures[::2] = (odds * (1 + self._zeros_offset) - self._ones_offset) / (1 + odds)
         return TwoRegimes(*figures.tolist())
 
     def _shown(self, point: Array) -> TwoRegimes:
         """Return the source at `point`, with the search's limits as exactly 0 or 1."""
-        figures = np.array(self._source(point))
         # At its lower limit a chance becomes 0 and a length 1. At its upper limit a chance becomes
         # 1, and a length stays. The 1e-9 allows for rounding.
-        figures = np.where(point < self._lowest + 1e-9, [0, 1, 0, 1], figures)
+        figures = np.where(point < self._lowest + 1e-9, [0, 1, 0, 1], self._source(point))
         figures[::2][point[::2] > self._highest[::2] - 1e-9] = 1
         return TwoRegimes(*figures.tolist())

@@ -9,8 +9,8 @@ from fewbits.design.fitting.estimation import Estimator
 from fewbits.design.fitting.goodness_of_fit import drift, outlier, poor_runs, poor_words
 from fewbits.design.fitting.summary import Summary
 from fewbits.exact.recordings import MISSING, Array, TwoRegimes
-from fewbits.spec import sources
 from fewbits.spec.errors import InputError
+from fewbits.spec.sources import Independent, Range, Regime, Regimes, Source
 
 Span = tuple[float, float]
 
@@ -65,21 +65,21 @@ class Fit:
         pause, burst = self.regimes
         return TwoRegimes(pause.p, pause.length, burst.p, burst.length)
 
-    def source(self, times: float = 1) -> sources.Source:
+    def source(self, times: float = 1) -> Source:
         """Return the source with its ranges, or with those of a like capture `times` as long."""
         if self.clustered:
             raise InputError("the counts show bursts, but not their lengths; give regimes instead")
         if self.regimes is None:
             p = _rate_range(times * self.ones, times * self.samples, 1 - self.confidence)
-            return sources.Independent(p=_rounded(*p))
-        regimes = (
-            sources.Regime(
+            return Independent(p=_rounded(*p))
+        regimes = tuple(
+            Regime(
                 p=_narrowed(each.p, each.p_range, times),
                 length=_narrowed(each.length, each.length_range, times),
             )
             for each in self.regimes
         )
-        return sources.Regimes(regimes=tuple(regimes))
+        return Regimes(regimes=regimes)
 
 
 def fit_summary(summary: Summary, confidence: float) -> Fit:
@@ -148,14 +148,14 @@ def _rate_range(ones: float, samples: float, miss: float) -> Span:
     return float(low), float(high)
 
 
-def _narrowed(value: float, span: Span, times: float) -> sources.Range:
+def _narrowed(value: float, span: Span, times: float) -> Range:
     """Return the range `span` around `value`, as a capture `times` as long would leave it."""
     # A count is sure to its square root, but the bound from a count of none falls with the length.
     factor = times if value in (0, 1) else math.sqrt(times)
     return _rounded(*(end + (value - end) * (1 - 1 / factor) for end in span))
 
 
-def _rounded(low: float, high: float) -> sources.Range:
+def _rounded(low: float, high: float) -> Range:
     """Round a range outwards, to a hundredth or so of its width, since people will read it."""
 
     def outwards(end: float, way: int) -> float:
@@ -166,4 +166,4 @@ def _rounded(low: float, high: float) -> sources.Range:
         digits = 2 - math.floor(math.log10(scale))
         return round(way * math.ceil(way * end * 10.0**digits) / 10.0**digits, digits)
 
-    return sources.Range(low=outwards(low, -1), high=outwards(high, 1))
+    return Range(low=outwards(low, -1), high=outwards(high, 1))

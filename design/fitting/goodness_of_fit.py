@@ -4,6 +4,7 @@ A *piece* is an unbroken part of the capture whose runs were kept. A run of the 
 stands for the samples that were dropped between two pieces.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -105,7 +106,7 @@ def drift(summary: Summary, source: TwoRegimes) -> str | None:
         return "the rate drifts or jumps: the capture has too few episodes to tell their lengths"
     rare = min(source.p, 1 - source.p)
     between_events = max(cycle, 1 / rare)
-    merged = int(np.ceil(_EPISODES_IN_A_PART * between_events / summary.part_length))
+    merged = math.ceil(_EPISODES_IN_A_PART * between_events / summary.part_length)
     parts = len(summary.part_ones) // merged
     if parts < 2:
         return None

@@ -1,13 +1,12 @@
 """What a self-checking test bench is told, in either language."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from fewbits.hdl import layout
 from fewbits.hdl.syntax import Syntax
 from fewbits.hdl.tree import Number
-from fewbits.spec.core import Core
+from fewbits.spec.core import Core, lowest_bits
 
 _REPEAT_BITS = 28
 _SPARE_CLOCKS = 1000
@@ -137,8 +136,3 @@ class Bench:
             else:
                 idle = "zeros" + bit_slice(0, port.width) if port.kind == "input" else ""
                 yield port.name, port.name if port.name in _SIGNALS else idle
-
-
-def lowest_bits(widths: Mapping[str, int]) -> dict[str, int]:
-    """Return where each field starts, if they lie side by side with the first lowest."""
-    return dict(zip(widths, accumulate(widths.values(), initial=0), strict=False))

@@ -7,7 +7,8 @@ inputs, so it has one round.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fewbits.hdl.benches.bench import Bench, Row, lowest_bits
+from fewbits.hdl.benches.bench import Bench, Row
+from fewbits.spec.core import lowest_bits
 
 _MASK = "a mask of the output bits that count"
 _ABOUT = """\

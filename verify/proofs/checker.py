@@ -8,7 +8,7 @@ property-directed reachability, `bmc3` a bounded search, `ind` the step of an in
 `dprove` a check of sequential equivalence.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from shutil import copyfile
@@ -50,7 +50,7 @@ class _Status(NamedTuple):
 
 def by_reachability(harness: str, claims: int) -> list[Verdict]:
     """Prove control logic by property-directed reachability, which finds its own invariants."""
-    return _verdicts(_compile(harness, claims, _ANY_START)(_SEARCH, range(2 * claims)))
+    return _verdicts(*_compile(harness, claims)(_SEARCH, *range(2 * claims)))
 
 
 def by_invariant(harness: str, claims: int) -> list[Verdict]:
@@ -61,12 +61,12 @@ def by_invariant(harness: str, claims: int) -> list[Verdict]:
     Goal 1 is the first claim's "broken". The induction stands if the bounded search covers
     `_INVARIANT_CLOCKS` without a failure, and the step holds.
     """
-    ask, limits = _compile(harness, claims, _ANY_START), f"-F {_INVARIANT_CLOCKS} {_CONFLICTS}"
-    tested, *others = ask(_SEARCH, [0, *range(2, 2 * claims)])
-    (base,), (broken,) = ask(f"bmc3 {limits}", [1]), ask(f"ind {limits}", [1])
+    ask, limits = _compile(harness, claims), f"-F {_INVARIANT_CLOCKS} {_CONFLICTS}"
+    tested, *others = ask(_SEARCH, 0, *range(2, 2 * claims))
+    base, broken = ask(f"bmc3 {limits}", 1) + ask(f"ind {limits}", 1)
     if base.answer == "SAT" or base.clocks < _INVARIANT_CLOCKS or broken.answer != "UNSAT":
-        (broken,) = ask(_SEARCH, [1])
-    return _verdicts([tested, broken, *others])
+        (broken,) = ask(_SEARCH, 1)
+    return _verdicts(tested, broken, *others)
 
 
 def by_correspondence(harness: str, claims: int) -> list[Verdict]:
@@ -75,7 +75,7 @@ def by_correspondence(harness: str, claims: int) -> list[Verdict]:
     Unlike in the other methods, the registers keep their initial values, and those without any
     start at 0. `claims` must be 1.
     """
-    return _verdicts(_compile(harness, claims, _SAME_START)(f"dprove {_SECONDS}", range(2)))
+    return _verdicts(*_compile(harness, claims, _SAME_START)(f"dprove {_SECONDS}", 0, 1))
 
 
 def by_induction(clocks: int, harness: str, claims: int) -> list[Verdict]:
@@ -83,16 +83,14 @@ def by_induction(clocks: int, harness: str, claims: int) -> list[Verdict]:
 
     The base case is a bounded search from power-up. If the step fails, that search is the result.
     """
-    ask, limits = _compile(harness, claims, _ANY_START), f"-F {clocks} {_CONFLICTS}"
+    ask, limits = _compile(harness, claims), f"-F {clocks} {_CONFLICTS}"
     # Goals 0 and 1 are "tested" and "broken". `depth` is the clocks that the search covered.
-    base = _verdict(*ask(f"bmc3 {limits}", range(2)))
-    closes = (base.depth or 0) >= clocks and ask(f"ind {limits}", [1])[0].answer == "UNSAT"
+    base = _verdict(*ask(f"bmc3 {limits}", 0, 1))
+    closes = (base.depth or 0) >= clocks and ask(f"ind {limits}", 1)[0].answer == "UNSAT"
     return [Verdict() if closes else base]
 
 
-def _compile(
-    harness: str, claims: int, start: str
-) -> Callable[[str, Sequence[int]], list[_Status]]:
+def _compile(harness: str, claims: int, start: str = _ANY_START) -> Callable[..., list[_Status]]:
     """Turn the harness into an and-inverter graph, and return a function that asks about it.
 
     `start` is the Yosys script that lowers it to gates and settles its initial values. The function
@@ -106,7 +104,7 @@ def _compile(
         return partial(_abc, (folder / "p.aig").read_bytes(), 2 * claims)
 
 
-def _verdicts(statuses: list[_Status]) -> list[Verdict]:
+def _verdicts(*statuses: _Status) -> list[Verdict]:
     """Return each claim's verdict, from statuses that alternate between "tested" and "broken"."""
     return list(map(_verdict, statuses[::2], statuses[1::2]))
 
@@ -128,7 +126,7 @@ def _verdict(tested: _Status, broken: _Status) -> Verdict:
     return Verdict(depth=broken.clocks)
 
 
-def _abc(graph: bytes, goals: int, engine: str, asked: Sequence[int]) -> list[_Status]:
+def _abc(graph: bytes, goals: int, engine: str, *asked: int) -> list[_Status]:
     """Return what ABC's `engine` says about each of the goals `asked`.
 
     For each goal, the script ties the other outputs to 0, ORs all into one, and simplifies the

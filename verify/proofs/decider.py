@@ -27,10 +27,10 @@ from fewbits.exact.paths import NEVER, distances_to, format_runs
 from fewbits.exact.timed_machine import with_timer
 from fewbits.spec.core import Decider
 from fewbits.spec.errors import InputError
-from fewbits.verify.extract.circuit import UNKNOWN, Trits, all_codes, numbers, trits
+from fewbits.verify.extract.circuit import UNKNOWN, Trits, all_codes, numbers
 from fewbits.verify.proofs.claim import Claim, proof_of
 from fewbits.verify.proofs.equivalence import telling_input
-from fewbits.verify.proofs.gates import RefutedError, require_rows
+from fewbits.verify.proofs.gates import RefutedError, put, require_rows
 from fewbits.verify.proofs.words import FrontEndProof
 
 log = logging.getLogger(__name__)
@@ -96,7 +96,7 @@ class DeciderProof(FrontEndProof):
                 alignment = (first & -first or 1 << width).bit_length()
                 free = min(alignment, (past - first).bit_length()) - 1
                 inputs = self.inputs(valid=1)
-                inputs[self.ports["lfsr"][free:width]] = trits(first, width)[free:]
+                put(inputs, self.ports["lfsr"][free:width], first >> free)
                 yield event, 0, 0, inputs
                 first += 1 << free
 
@@ -153,9 +153,9 @@ class DeciderProof(FrontEndProof):
         for (letter, example), (event, table, count, inputs) in product(
             enumerate(self.examples), self.stimuli(setting)
         ):
-            states[:, self.timer] = trits(count, len(self.timer))
+            put(states, self.timer, count)
             states[:, self.stages] = example.state[self.stages]
-            inputs[self.ports["sample"]] = trits(example.word, len(self.ports["sample"]))
+            put(inputs, self.ports["sample"], example.word)
             after = self.circuit.step(states, inputs)[0][:, self.machine]
             require_rows(after != UNKNOWN, f"a {example.ones} leads to x, or depends on the draw")
             targets, earlier = numbers(after), moves[:, letter, event, table]
@@ -169,18 +169,18 @@ def _whole_periods(machine: Machine) -> NDArray[np.int32]:
     """Return where each letter leads if it lasts a whole period, found by repeated squaring.
 
     A period is `period` − 1 ordinary moves, and then the move on a tick, which is the last of
-    `tables`. `reached[state, letter]` starts as the state itself. A machine with a timer has only
-    the random event 0.
+    `tables`. `reached[state, letter]` starts as that move, and the others are put before it. A
+    machine with a timer has only the random event 0.
 
     One without a timer has no period, and its `edges` are its single moves, in a row for each
     state.
     """
     if machine.period is None:
         return machine.edges
-    reached = np.indices(machine.moves.shape[:2], np.int32)[0]
     power, clocks = machine.moves[:, :, 0], machine.period - 1
+    reached = machine.tables[:, :, 0, -1]
     for place in range(clocks.bit_length()):
         if clocks >> place & 1:
-            reached = np.take_along_axis(power, reached, axis=0)
+            reached = np.take_along_axis(reached, power, axis=0)
         power = np.take_along_axis(power, power, axis=0)
-    return np.take_along_axis(machine.tables[:, :, 0, -1], reached, axis=0)
+    return reached

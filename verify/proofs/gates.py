@@ -114,7 +114,7 @@ class Gates(Diagrams):
         given = {self.style.reset_port: reset != self.style.active_low, "clear": 0} | values
         for name, indices in self.ports.items():
             if (value := given.get(name)) is not None:
-                row[indices] = trits(int(value), len(indices))
+                put(row, indices, int(value))
         return row
 
     def unknown_states(self, rows: int = 1) -> Trits:
@@ -188,7 +188,7 @@ class Gates(Diagrams):
 
         One three-valued simulation finds them, with x in every flip-flop and in the other inputs.
         """
-        every = range(self.circuit.first_gate + len(self.circuit.gates))[FIRST_LEAF:]
+        every = range(FIRST_LEAF, self.circuit.first_gate + len(self.circuit.gates))
         (values,) = self.simulate_nodes(every, self.unknown_states(), self.inputs(**ports))
         return self.held(every, values)
 
@@ -248,6 +248,11 @@ class Gates(Diagrams):
 def nodes(places: Iterable[int]) -> list[int]:
     """Return the nodes of the flip-flops at `places`. The inputs' nodes follow the last of them."""
     return [FIRST_LEAF + place for place in places]
+
+
+def put(rows: Trits, columns: list[int], values: int | NDArray[Any]) -> None:
+    """Write the bits of a value, or of one for each row, into `columns`, with the lowest first."""
+    rows[..., columns] = trits(values, len(columns))
 
 
 def refute_if(is_false: object, counterexample: str) -> None:

@@ -16,14 +16,22 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.health import smallest
-from fewbits.exact.health.smallest import ALARM, TAKE, MatchTransitions
+from fewbits.exact.health.smallest import (
+    ALARM,
+    TAKE,
+    MatchTransitions,
+    highest_passing_share,
+    least_detection,
+    least_mean_time,
+    longest_stuck,
+    matches_only_hasten,
+    transitions_of,
+)
 from fewbits.spec.health import WEAK_CHANCE, WEAK_SAMPLES, Health, SmallHealth
-from fewbits.verify.extract.circuit import trits
 from fewbits.verify.extract.diagrams import Formula, Number
 from fewbits.verify.proofs.claim import Claim, proof_of
 from fewbits.verify.proofs.common import GateProof
-from fewbits.verify.proofs.gates import RefutedError, VariableOrder, nodes, refute_if
+from fewbits.verify.proofs.gates import RefutedError, VariableOrder, nodes, put, refute_if
 
 
 class _HealthProof(GateProof):
@@ -159,12 +167,12 @@ class SmallTestProof(_HealthProof):
         Both have a row for a match and one for a miss, by state. A state's count is its number
         modulo `top`.
         """
-        same = np.equal(self._moves, smallest.transitions_of(self.core)).all(axis=0)
+        same = np.equal(self._moves, transitions_of(self.core)).all(axis=0)
         refute_if(not same.all(), f"it differs at a count of {same.argmin() % self.core.top}")
 
     def _stuck(self) -> None:
         """Refute unless `stuck_limit` equal samples raise the alarm, from any state."""
-        longest = smallest.longest_stuck(self._moves)
+        longest = longest_stuck(self._moves)
         fault = "it can hang" if longest == math.inf else f"it can take {longest:g}"
         refute_if(longest > self.core.stuck_limit, fault)
 
@@ -177,9 +185,9 @@ class SmallTestProof(_HealthProof):
         of one value in any sequence of that length that raises no alarm, and it must be below
         `core.weakened`. Both come from dynamic programming over the moves.
         """
-        chance = smallest.least_detection(self._moves, self.core)
+        chance = least_detection(self._moves, self.core)
         refute_if(chance < WEAK_CHANCE, f"only a chance of {chance:.3g} can be shown")
-        share = smallest.highest_passing_share(self._moves) if self.core.width == 1 else 0
+        share = highest_passing_share(self._moves) if self.core.width == 1 else 0
         fault = f"a sequence in which one value has a share of {share:.4g} passes"
         refute_if(share >= self.core.weakened, fault)
 
@@ -190,8 +198,8 @@ class SmallTestProof(_HealthProof):
         allowed, `likeliest`. The mean time is solved for that one chain.
         """
         fault = "a match can delay the alarm, so the worst source is not known"
-        refute_if(not smallest.matches_only_hasten(self._moves), fault)
-        mean = smallest.least_mean_time(self._moves, self.core.likeliest)
+        refute_if(not matches_only_hasten(self._moves), fault)
+        mean = least_mean_time(self._moves, self.core.likeliest)
         refute_if(mean < 1 / self.core.alpha, f"it can be {mean:.6g}")
 
     @cached_property
@@ -207,10 +215,10 @@ class SmallTestProof(_HealthProof):
         misses, count = np.divmod(np.arange(core.top << core.miss_bits), core.top)
         states = np.tile(self.circuit.initial, (len(count), 1))
         for name, values in (("count", count), ("misses", misses)):
-            states[:, self.register(name)] = trits(values, len(self.register(name)))
+            put(states, self.register(name), values)
         refute_if(self.decisions(states).any(), "the alarm is up below the top")
         taken = states[0].copy()
-        taken[self.register("candidate")] = trits(1, core.width)
+        put(taken, self.register("candidate"), 1)
         index = {state.tobytes(): row for row, state in enumerate(states)} | {taken.tobytes(): TAKE}
 
         def moves(sample: int) -> NDArray[np.int64]:

@@ -11,9 +11,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate, chain
+from itertools import chain
 
 from fewbits.hdl.style import Style
+from fewbits.spec.core import lowest_bits
 from fewbits.verify.proofs.checker import by_correspondence, by_induction, by_reachability
 from fewbits.verify.proofs.claim import Claim
 from fewbits.verify.proofs.harness import HarnessProof
@@ -163,6 +164,6 @@ def _declared(verilog: str, kinds: str) -> dict[str, int]:
 def _slices(prefix: str, widths: Mapping[str, int], vector: str) -> str:
     """Connect each port to its own part of one vector, with a comma before each connection."""
     return "".join(
-        f", .{prefix}{name}({vector}[{end - widths[name]}+:{widths[name]}])"
-        for name, end in zip(widths, accumulate(widths.values()), strict=True)
+        f", .{prefix}{name}({vector}[{low}+:{widths[name]}])"
+        for name, low in lowest_bits(widths).items()
     )

@@ -6,7 +6,6 @@ induction covers every register value, at any size.
 
 import logging
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from fewbits.hdl.syntax import Syntax
@@ -50,9 +49,12 @@ def prove_vhdl(subject: str, syntax: Syntax, verilog: str, vhdl: str) -> Claim:
     with reset active. Yosys fails if a register is missing on one side, or is on another clock.
     """
     log.info("Proving that the VHDL equals the Verilog")
-    top, style, registers = syntax.module.name, syntax.style, list(_registers(syntax.module))
+    module, style = syntax.module, syntax.style
+    registers = [net.name for net in module.of_kind("register")] + [
+        f"{net.name}[{entry}]" for net in module.of_kind("memory") for entry in range(net.depth)
+    ]
     exposed = " ".join(f"w:{name}" for name in registers)
-    script = "".join(_SIDE.format(side=side, top=top, registers=exposed) for side in _SIDES)
+    script = "".join(_SIDE.format(side=side, top=module.name, registers=exposed) for side in _SIDES)
     # GHDL 2.0 drops the initial value of a flip-flop that has an asynchronous reset.
     in_reset = f"-set in_{style.reset_port} {int(not style.active_low)}"
     script += _MITER.format(
@@ -61,32 +63,21 @@ def prove_vhdl(subject: str, syntax: Syntax, verilog: str, vhdl: str) -> Claim:
     )
     with workspace() as folder:
         (folder / "verilog.v").write_text(verilog)
-        (folder / "vhdl.v").write_text(_netlist(vhdl, syntax.module, folder))
+        (folder / "vhdl.v").write_text(_netlist(vhdl, module, folder))
         try:
-            failure = _failure(
-                re.findall(r"SAT proof finished - (no )?model", yosys(script, folder))
-            )
+            failure = _failure(yosys(script, folder))
         except ToolError as error:
             failure = f"their flip-flops do not pair off: {error}"
     return Claim("vhdl", _STATEMENT, subject, "all register values and inputs", failure)
 
 
-def _failure(answers: list[str]) -> str | None:
-    """Return what the two SAT calls found wrong, or None.
-
-    An answer is "no " if Yosys found no counterexample, and empty if it found one.
-    """
-    starts_alike, steps_alike = answers
+def _failure(report: str) -> str | None:
+    """Return what the two SAT calls in Yosys's `report` found wrong, or None."""
+    # An answer is "no " if Yosys found no counterexample, and empty if it found one.
+    starts_alike, steps_alike = re.findall(r"SAT proof finished - (no )?model", report)
     if not steps_alike:
         return "from the same registers they can differ"
     return None if starts_alike else "they start differently"
-
-
-def _registers(module: FlatModule) -> Iterator[str]:
-    """Yield the name of each register, and of each entry of a memory as `name[index]`."""
-    yield from (net.name for net in module.of_kind("register"))
-    for net in module.of_kind("memory"):
-        yield from (f"{net.name}[{entry}]" for entry in range(net.depth))
 
 
 def _netlist(vhdl: str, module: FlatModule, folder: Path) -> str:
@@ -96,8 +87,9 @@ def _netlist(vhdl: str, module: FlatModule, folder: Path) -> str:
     so that it pairs with the Verilog's.
     """
     (folder / "core.vhd").write_text(vhdl)
-    options = ["--synth", "--std=08", "--out=verilog", "core.vhd", "-e", module.name]
-    result = ghdl(*options, folder=folder)
+    result = ghdl(
+        "--synth", "--std=08", "--out=verilog", "core.vhd", "-e", module.name, folder=folder
+    )
     if result.returncode:
         raise ToolError(f"ghdl failed: {result.stderr.strip().splitlines()[0]}")
     # GHDL 2.0 writes a constant of more than 32 bits as a string, and one entry as no memory.
