@@ -51,15 +51,9 @@ class DeciderModel:
     def feed(self, inputs: Columns) -> Columns:
         """Return the decision after each of the next inputs.
 
-        A long run of plain bits goes through a table, eight at a time, if the decider is small.
         With a latch, every decision from the first 1 on is 1, in later calls too.
         """
-        samples, channels = self._samples(inputs), inputs.get("channel")
-        events = self._events(inputs)
-        if len(samples) >= LONG_CHUNK and events is None and channels is None and self._byte_table:
-            decisions = self._byte_table.run(self._states, samples)
-        else:
-            decisions = self._registers.run(self._states, samples, events, channels)
+        decisions = self._decide(inputs)
         if self._core.latch:  # nothing in a stream clears it
             decisions = np.maximum.accumulate(decisions | self._latched)
             self._latched |= decisions.any()
@@ -87,6 +81,17 @@ class DeciderModel:
         """Return one channel to its state after reset."""
         self._states[channel] = self._registers.start
         self._phases[channel] = self._staged[channel] = 0
+
+    def _decide(self, inputs: Columns) -> NDArray[np.uint8]:
+        """Step the registers through `inputs`, and return the decisions before any latch.
+
+        A long run of plain bits goes through a table, eight at a time, if the decider is small.
+        """
+        samples, channels = self._samples(inputs), inputs.get("channel")
+        events = self._events(inputs)
+        if len(samples) >= LONG_CHUNK and events is None and channels is None and self._byte_table:
+            return self._byte_table.run(self._states, samples)
+        return self._registers.run(self._states, samples, events, channels)
 
     @cached_property
     def _byte_table(self) -> ByteTable | None:

@@ -51,8 +51,8 @@ def guess_from(game: Game, counters: Counters, draw: int) -> int:
     if game.rule == BLACKWELL:
         # Each symbol has odds in proportion to its positive regret. With none, the guess is 0.
         total = 0
-        for regret in counters:
-            total += max(regret, 0)
+        for symbol in range(len(counters)):
+            total += max(counters[symbol], 0)
         # The shares lie end to end from the last symbol down, and the draw points into one. Its
         # symbol is the number of shares, but for symbol 0's, that end beyond the point.
         point = draw * total >> game.draw_bits

@@ -41,8 +41,7 @@ class Comparison:
     """Feeds `device` and a fresh model of `core` the same inputs, and counts where they differ."""
 
     def __init__(self, core: Core, device: Device) -> None:
-        self.samples = 0
-        self.mismatches = 0
+        self.samples = self.mismatches = 0
         self.first_mismatch: Mismatch | None = None
         self._core = core
         self._device = device
@@ -82,12 +81,11 @@ class Comparison:
         `self.samples` counts the inputs of earlier chunks. `sample_number` turns the index within
         this chunk into the number that `Mismatch` describes.
         """
-        differences = {field: outputs[field] != expected[field] for field in outputs}
-        wrong = reduce(np.logical_or, differences.values())
+        wrong = reduce(np.logical_or, (outputs[field] != expected[field] for field in outputs))
         self.mismatches += int(np.count_nonzero(wrong))
         if self.mismatches and self.first_mismatch is None:
             index = int(wrong.argmax())
-            field = next(field for field in outputs if differences[field][index])
+            field = next(name for name in outputs if outputs[name][index] != expected[name][index])
             self.first_mismatch = Mismatch(
                 sample_number(inputs, index, before=self.samples),
                 field,

@@ -13,15 +13,15 @@ from collections.abc import Mapping
 from llvmlite import ir
 
 from fewbits.sim.device import payload_type
-from fewbits.sim.netlist import CELL_BITS, WordNetlist, cells
-from fewbits.sim.words import ARRAY, BYTE, CELL, INDEX, Logic, Word, function, holder, pointer
+from fewbits.sim.netlist import CELL_BYTES, WordNetlist, cells
+from fewbits.sim.words import ARRAY, CELL, INDEX, Logic, function, holder
 
 _CONTROLS = ("in_valid", "out_ready", "rst")
 _NO_ADDRESS = INDEX(0)
 
 
 class Clock(Logic):
-    """The values of a netlist in one clock. Each is appended to `code` when it is first asked for.
+    """Appends to `code` the value of every node in one clock. LLVM drops those that are unused.
 
     The registers and memories are in the cells at `state`, and the input is `inputs[sent]`.
     `controls` has the levels of other input ports by name. One that it lacks, as `clk`, is 0.
@@ -43,36 +43,27 @@ class Clock(Logic):
             netlist.ports[name]: self.cut(level, netlist.port_width(name))
             for name, level in {"in_payload": payload, **controls}.items()
         }
-
-    def value(self, number: int) -> ir.Value:
-        """Return the value of the node `number`.
-
-        Any nodes behind it that are not yet known are appended first. Memories and writes are no
-        values, and are handled where they are read.
-        """
-        for each in self._netlist.cone(number, known=self._words):
-            if self._netlist.nodes[each].operation not in ("memory", "write"):
-                self._words[each] = self._word(each)
-        return self._words[number].value
+        for number, node in netlist.nodes.items():
+            # Memories and writes are no values, and are handled where they are read.
+            if number not in self._words and node.operation not in ("memory", "write"):
+                self._words[number] = self._word(number)
 
     def port(self, name: str) -> ir.Value:
         """Return the value of the port `name`."""
-        return self.value(self._netlist.ports[name])
+        return self._words[self._netlist.ports[name]]
 
     def finish(self, outputs: ir.Value, taken: ir.Value) -> None:
-        """Store the output in `outputs[taken]`, and the next state in place of this one.
-
-        Every value is worked out before any is stored. Ask for others first, or they may see those.
-        """
-        netlist = self._netlist
-        stores = [(self.port("out_payload"), self._payload("out_payload", outputs, taken))]
+        """Store the output in `outputs[taken]`, and the next state in place of this one."""
+        netlist, words = self._netlist, self._words
+        self._store(self.port("out_payload"), self._payload("out_payload", outputs, taken))
         for target, successor in netlist.successors.items():
-            if netlist.nodes[target].operation == "register":
-                stores.append((self.value(successor), self._place(target)))
+            if successor in words:  # It is a register's, and not a memory's.
+                self._store(words[successor], self._place(target))
             for address, word in netlist.writes(successor)[1]:
-                stores.append((self.value(word), self._place(target, self.value(address))))
-        for value, place in stores:
-            self._code.store(self.resized(value, place.type.pointee), place, align=1)
+                self._store(words[word], self._place(target, words[address]))
+
+    def _store(self, word: ir.Value, place: ir.Value) -> None:
+        self._code.store(self.resized(word, place.type.pointee), place, align=1)
 
     def _load(self, target: int, address: ir.Value = _NO_ADDRESS) -> ir.Value:
         """Return a register, or a word of a memory, from the state."""
@@ -82,10 +73,9 @@ class Clock(Logic):
     def _payload(self, port: str, array: ir.Value, index: ir.Value) -> ir.Value:
         """Return a pointer to entry `index` of a numpy array of the port's payloads."""
         size = payload_type(self._netlist.port_width(port)).itemsize
-        offset = self._code.mul(index, INDEX(size))
-        return pointer(self._code, array, offset, BYTE, ir.IntType(BYTE.width * size))
+        return self.pointer(array, self._code.mul(index, INDEX(size)), ir.IntType(8 * size))
 
-    def _word(self, number: int) -> Word:
+    def _word(self, number: int) -> ir.Value:
         """Append the instructions for one node, whose operands are known already.
 
         A node's `parameter` is a constant's value, a slice's lowest bit, or 0. `Logic.apply` has
@@ -94,34 +84,35 @@ class Clock(Logic):
         operation, width, operands, parameter = self._netlist.nodes[number]
         match operation:
             case "const" | "input":
-                return Word(holder(width)(parameter), width)
+                return holder(width)(parameter)
             case "register":
-                return Word(self._load(number), width)
+                return self._load(number)
             case "read":
-                return Word(self._read(*operands), width)
+                return self._read(*operands)
             case "slice":
-                return self.cut(self._words[operands[0]].value, width, parameter)
-        return self.apply(operation, width, *(self._words[each] for each in operands))
+                return self.cut(self._words[operands[0]], width, parameter)
+        first_width = self._netlist.nodes[operands[0]].width
+        return self.apply(operation, width, first_width, *map(self._words.get, operands))
 
     def _read(self, written: int, address: int) -> ir.Value:
         """Read a memory at the node `address`, as it is after the series of writes `written`.
 
         It loads the stored word, and lets each write to the same address replace it in turn.
         """
-        code, place = self._code, self._words[address].value
+        code, place = self._code, self._words[address]
         memory, writes = self._netlist.writes(written)
         word = self._load(memory, place)
         for write in writes:
-            written_at, new_word = (self._words[each].value for each in write)
+            written_at, new_word = map(self._words.get, write)
             word = code.select(code.icmp_unsigned("==", place, written_at), new_word, word)
         return word
 
     def _place(self, target: int, address: ir.Value = _NO_ADDRESS) -> ir.Value:
         """Return a pointer to a register, or to a word of a memory, in the state."""
-        code, size = self._code, cells(self._netlist.nodes[target].width)
-        offset = code.mul(code.zext(address, INDEX), INDEX(size))
-        cell = code.add(offset, INDEX(self._netlist.places[target].start))
-        return pointer(code, self._state, cell, CELL, ir.IntType(size * CELL_BITS))
+        code, size = self._code, cells(self._netlist.nodes[target].width) * CELL_BYTES
+        first = INDEX(self._netlist.places[target].start * CELL_BYTES)
+        offset = code.add(code.mul(code.zext(address, INDEX), INDEX(size)), first)
+        return self.pointer(self._state, offset, ir.IntType(8 * size))
 
 
 def step(netlist: WordNetlist) -> ir.Module:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.golden.model import Columns
+from fewbits.spec.core import lowest_bits
 
 Payloads = NDArray[np.unsignedinteger[Any]]
 """Inputs or outputs, each packed into one integer with its first field lowest.
@@ -45,16 +46,15 @@ def pack(columns: Columns, widths: dict[str, int]) -> Payloads:
     dtype, (first, *others) = payload_type(sum(widths.values())), widths
     if not others:
         return np.ascontiguousarray(columns[first], dtype.base)
-    payloads, offset = np.zeros(len(columns[first]), dtype), 0
+    payloads = np.zeros(len(columns[first]), dtype)
     limbs = np.atleast_2d(payloads.T)
-    for name, width in widths.items():
+    for name, offset in lowest_bits(widths).items():
         limb, shift = divmod(offset, LIMB_BITS)
         parts = np.atleast_2d(columns[name].T).astype(dtype.base, copy=False)
         for place, part in enumerate(parts, limb):
             limbs[place] |= part << shift
-            if shift and (place + 1) * LIMB_BITS < offset + width:
+            if shift and (place + 1) * LIMB_BITS < offset + widths[name]:
                 limbs[place + 1] |= part >> LIMB_BITS - shift
-        offset += width
     return payloads
 
 
@@ -65,9 +65,8 @@ def as_integers(payloads: Payloads) -> list[int]:
 
 def unpack(payloads: Payloads, widths: dict[str, int]) -> Columns:
     """Split payloads of up to 64 bits into a column for each field of `widths`."""
-    columns, offset = {}, 0
-    for name, width in widths.items():
-        field = payloads >> offset if offset else payloads
-        columns[name] = (field & (1 << width) - 1).astype(payload_type(width), copy=False)
-        offset += width
-    return columns
+    lows = lowest_bits(widths)
+    return {
+        name: (payloads >> lows[name] & (1 << width) - 1).astype(payload_type(width))
+        for name, width in widths.items()
+    }

@@ -65,7 +65,6 @@ class Traffic:
     def __post_init__(self) -> None:
         self._random = Random(self.seed)
         self._phase, self._channels = _PHASES[0], [0]
-        self._quiet = dict.fromkeys(self.core.host_pins.inputs, 0)
 
     def round(self, inputs: Iterable[int], lead: Iterable[int] = ()) -> None:
         """Append a reset, `lead` at full rate, and `inputs` beside firmware. Both are packed.
@@ -82,25 +81,29 @@ class Traffic:
         """
         behaves_as = self.core.changed(decider=(self.stand_in or self.core).deciding)
         model = HostedBankModel(behaves_as, state_fields(self.core), self.registered)
-        stream = {"in_valid": 0, "out_ready": 1, "in_sample": 0, "in_channel": 0}
-        self._record({"rst": 1} | stream | self._quiet, outputs={})
+        self._record({"rst": 1, "out_ready": 1}, outputs={})
         cycles = self._firmware()
         bus = next(cycles)
+        quiet = dict.fromkeys(bus, 0)
         # Firmware starts while the RAM is being cleared, unless that would make the file long.
         asleep = max(self.core.channels - _RECENT, 0)
         for packed, leading in chain(zip(lead, repeat(True)), zip(inputs, repeat(False))):
             channel, sample = divmod(packed, 1 << self.core.inputs["sample"])
-            stream |= {"in_valid": 0, "in_sample": sample, "in_channel": channel}
-            taken = False
+            valid = taken = False
             while not taken:
                 calm = leading or asleep > 0
-                stream["in_valid"] |= calm or self._chance(self._phase.valid)
-                stream["out_ready"] = calm or self._chance(self._phase.ready)
-                pins = {"rst": 0} | stream | (self._quiet if calm else bus)
+                valid |= calm or self._chance(self._phase.valid)
+                pins = (quiet if calm else bus) | {
+                    "rst": 0,
+                    "in_valid": valid,
+                    "in_sample": sample,
+                    "in_channel": channel,
+                    "out_ready": calm or self._chance(self._phase.ready),
+                }
                 outputs = model.outputs(pins)
                 self._record(pins, outputs)
                 model.clock(pins)
-                taken, asleep = bool(stream["in_valid"] and outputs["in_ready"].value), asleep - 1
+                taken, asleep = valid and bool(outputs["in_ready"].value), asleep - 1
                 if not calm:
                     bus = cycles.send(outputs)
                     self._phase = _PHASES[len(self.clocks) // _PHASE_CLOCKS % len(_PHASES)]

@@ -65,8 +65,7 @@ class InterpretedSimulator(Simulator):
         """
         arrays, goal = (inputs, outputs, self._idle_inputs), (len(inputs), wanted, wanted + 1)
         in_python = unwrap(transfer)
-        clocks, *_ = in_python(self._step, None, *arrays, self._pace, (self.clocks, 0, 0), goal)
-        return int(clocks)
+        return int(in_python(self._step, None, *arrays, self._pace, (self.clocks, 0, 0), goal)[0])
 
     def _step(
         self,

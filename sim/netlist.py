@@ -7,13 +7,13 @@ A *word* is here a value of several bits, a *cell* is 32 bits of that array, and
 is its number of words.
 """
 
-from collections.abc import Container
+import re
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-CELL_BITS = 32
+CELL_BITS, CELL_BYTES = 32, 4
 
 State = NDArray[np.uint32]
 """Every register and word of memory, each in whole cells with its lowest first."""
@@ -52,30 +52,16 @@ class WordNetlist(NamedTuple):
     starts: dict[int, int]
     places: dict[int, range]
 
-    @property
-    def registers(self) -> list[int]:
-        """The nodes that are registers."""
-        return [each for each in self.places if self.nodes[each].operation == "register"]
-
     def port_width(self, name: str) -> int:
         """Return the number of bits of the port `name`."""
         return self.nodes[self.ports[name]].width
 
-    def cone(self, root: int, known: Container[int] = ()) -> list[int]:
-        """Return the fan-in cone of `root`, without the nodes `known`, and with operands first."""
-        found, waiting = set(), [root]
-        while waiting:
-            if (each := waiting.pop()) not in found and each not in known:
-                found.add(each)
-                waiting += self.nodes[each].operands
-        return sorted(found)
-
-    def writes(self, memory: int) -> tuple[int, list[tuple[int, ...]]]:
+    def writes(self, memory: int) -> tuple[int, list[list[int]]]:
         """Return the memory under a series of writes, and each one's address and word in order."""
         writes = []
-        while (node := self.nodes[memory]).operation == "write":
-            memory = node.operands[0]
-            writes.append(node.operands[1:])
+        while self.nodes[memory].operation == "write":
+            memory, *write = self.nodes[memory].operands
+            writes.append(write)
         return memory, writes[::-1]
 
     def power_up(self) -> State:
@@ -96,7 +82,7 @@ class WordNetlist(NamedTuple):
 
 
 def _in_cells(value: int, size: int) -> State:
-    return np.frombuffer(value.to_bytes(size * CELL_BITS // 8, "little"), np.uint32)
+    return np.frombuffer(value.to_bytes(size * CELL_BYTES, "little"), np.uint32)
 
 
 def parse(btor: str) -> WordNetlist:
@@ -109,10 +95,9 @@ def parse(btor: str) -> WordNetlist:
     sorts: dict[str, tuple[int, int]] = {}  # a width, and for a memory its depth
     numbers: dict[str, int] = {}
     made: dict[Node, int] = {}
-    lines = (words for line in btor.splitlines() if (words := line.partition(";")[0].split()))
-    for label, *words in lines:
+    for label, line in re.findall(r"(?m)^(\d+) ([^;\n]*)", btor):
         number = int(label)
-        match words:
+        match line.split():
             case "sort", "bitvec", bits:
                 sorts[label] = int(bits), 0
             case "sort", "array", address, word:

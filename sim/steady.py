@@ -53,7 +53,11 @@ def find_steady(netlist: WordNetlist, state: State) -> Steady | None:
     That is proved by induction: assume it of all, and drop those that might change until none
     might. The result is None if a clock might then pass without an input or without an output.
     """
-    kept = {each: _present(netlist, state, each) for each in netlist.registers}
+    kept = {
+        number: _present(netlist, state, number)
+        for number, node in netlist.nodes.items()
+        if node.operation == "register"
+    }
     assumed = None
     while kept != assumed:
         assumed = kept
@@ -71,18 +75,13 @@ def find_steady(netlist: WordNetlist, state: State) -> Steady | None:
 
 
 def _simplified(netlist: WordNetlist, known: dict[int, Known]) -> WordNetlist:
-    """Return the netlist with constants for what is known, and so without enables and resets.
-
-    A multiplexer (`ite`) whose condition is known becomes a `uext` to the same width, which is a
-    plain wire from the chosen operand.
-    """
-    nodes = dict(netlist.nodes)
-    for number, (operation, width, operands, _) in netlist.nodes.items():
-        if known[number] == Known.exactly(known[number].ones, width):
-            nodes[number] = Node("const", width, (), known[number].ones)
-        elif operation == "ite" and any(condition := known[operands[0]]):
-            nodes[number] = Node("uext", width, (operands[1 if condition.ones else 2],))
-    return netlist._replace(nodes=nodes)
+    """Return the netlist with constants for what is known. LLVM then drops enables and resets."""
+    constants = {
+        number: Node("const", node.width, (), known[number].ones)
+        for number, node in netlist.nodes.items()
+        if sum(known[number]).bit_count() == node.width
+    }
+    return netlist._replace(nodes=netlist.nodes | constants)
 
 
 def _present(netlist: WordNetlist, state: State, register: int) -> Known:

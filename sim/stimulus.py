@@ -7,7 +7,7 @@ bits on each clock, as flags or as their count, and a `mirrored` one counts zero
 
 from collections.abc import Iterator
 from functools import singledispatch
-from itertools import groupby
+from itertools import groupby, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,8 +64,7 @@ def random_inputs(core: Core, count: int) -> Columns:
         ones = timed.word - ones if timed.mirrored else ones
         inputs["sample"] = _samples(core, ones, generator.randint(timed.word, size=count))
     else:
-        symbols = generator.binomial(core.alphabet - 1, biases)
-        inputs["sample"] = _samples(core, symbols)
+        inputs["sample"] = _samples(core, generator.binomial(core.alphabet - 1, biases))
     if core.channels:
         # Most samples go to a few channels, which then collide and see enough to decide.
         anywhere = inputs["channel"].astype(np.uint32) % core.channels
@@ -89,8 +88,6 @@ def _firmware(core: Core, count: int) -> dict[str, NDArray[Any]]:
     `core.settings` are the sets of numbers among which firmware chooses, and `core.values(n)` has
     what the ports hold in the nth. Each port's column has `count` entries.
     """
-    if not core.settings:
-        return {}
     rows = [
         core.values(setting) | {"period": period}
         for setting, own in enumerate(each["period"] for each in core.settings)
@@ -135,13 +132,13 @@ def provocations(core: Core) -> Iterator[list[SymbolRun]]:
     return _each_way(0, core.alphabet - 1)
 
 
-def _each_way(low: int, high: int) -> Iterator[list[SymbolRun]]:
+def _each_way(low: int, high: int, tick: int = 0) -> Iterator[list[SymbolRun]]:
     """Yield an endless run of each symbol.
 
     A change on the very first sample cannot be seen, so that one goes the other way.
     """
-    yield [SymbolRun(high, 1), SymbolRun(low, FOR_EVER)]
-    yield [SymbolRun(low, 1), SymbolRun(high, FOR_EVER)]
+    for first, held in permutations((high, low)):
+        yield [SymbolRun(first, 1, tick), SymbolRun(held, FOR_EVER, tick)]
 
 
 @provocations.register
@@ -159,8 +156,7 @@ def _line(core: Line) -> Iterator[list[SymbolRun]]:
 def _timed(core: Worded) -> Iterator[list[SymbolRun]]:
     """Hold words of all zeros or all ones, with any tick port high and then low."""
     for tick in (1, 0) if core.tick_period else (0,):
-        for runs in _each_way(0, core.word):
-            yield [run._replace(tick=tick) for run in runs]
+        yield from _each_way(0, core.word, tick)
 
 
 @provocations.register

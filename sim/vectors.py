@@ -65,11 +65,12 @@ def vectors_for(core: Core) -> Vectors:
     enough = 1 if getattr(core, "latch", False) else 2
     found = []
     for candidate in candidates:
-        found.append(_vectors(candidate, runs=[]))
-        if found[-1].changes < 2 * enough - 1:
-            found[-1] = _vectors(candidate, _provoking(candidate, enough, _QUICK))
-        if found[-1].changes >= enough:
-            return found[-1]
+        vectors = _vectors(candidate, runs=[])
+        if vectors.changes < 2 * enough - 1:
+            vectors = _vectors(candidate, _provoking(candidate, enough, _QUICK))
+        if vectors.changes >= enough:
+            return vectors
+        found.append(vectors)
     patient = (_vectors(each, _provoking(each, changes=1, budget=_PATIENT)) for each in candidates)
     for vectors in chain(found, patient):
         if vectors.changes:

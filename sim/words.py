@@ -1,33 +1,18 @@
 """Operations on the words of a netlist, as LLVM instructions without a branch.
 
-A *word* is here a value of several bits, held in an integer of 32 bits or a multiple of 64.
+A *word* is here a value of several bits, held in an integer of 32 bits or a multiple of 64 whose
+other bits are 0. LLVM's integers of any width were measured to be up to a third slower.
 """
-
-from typing import NamedTuple
 
 from llvmlite import ir
 
 from fewbits.sim.netlist import CELL_BITS
 from fewbits.spec.errors import ToolError
 
-BYTE, CELL, INDEX = map(ir.IntType, (8, CELL_BITS, 64))
-ARRAY = BYTE.as_pointer()
+CELL, INDEX = ir.IntType(CELL_BITS), ir.IntType(64)
+ARRAY = ir.IntType(8).as_pointer()
 
-_BITWISE = {"and": "and_", "or": "or_", "xor": "xor"}
 _RELATIONS = {"eq": "==", "neq": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
-
-
-class Word(NamedTuple):
-    """The lowest `width` bits of `value`, whose others are 0.
-
-    A word that was joined from others knows its `top` part. Where copies of that one bit were
-    joined on top of it, it knows the `stem` that they extend.
-    """
-
-    value: ir.Value
-    width: int
-    top: "Word | None" = None
-    stem: "Word | None" = None
 
 
 def function(*arguments: ir.Type) -> tuple[ir.IRBuilder, tuple[ir.Value, ...]]:
@@ -39,18 +24,9 @@ def function(*arguments: ir.Type) -> tuple[ir.IRBuilder, tuple[ir.Value, ...]]:
     return ir.IRBuilder(run.append_basic_block()), run.args
 
 
-def pointer(
-    code: ir.IRBuilder, array: ir.Value, index: ir.Value, element: ir.Type, kind: ir.Type
-) -> ir.Value:
-    """Return a pointer to a `kind` that starts at entry `index` of an array of `element`."""
-    start = code.gep(code.bitcast(array, element.as_pointer()), [index], inbounds=True)
-    return code.bitcast(start, kind.as_pointer())
-
-
 def holder(width: int) -> ir.IntType:
     """Return the type that holds a word. The processor's own widths take fewer instructions."""
-    unit = CELL.width if width <= CELL.width else INDEX.width
-    return ir.IntType(-(-width // unit) * unit)
+    return CELL if width <= CELL_BITS else ir.IntType(width + -width % 64)
 
 
 class Logic:
@@ -59,92 +35,97 @@ class Logic:
     def __init__(self, code: ir.IRBuilder) -> None:
         self._code = code
 
-    def apply(self, operation: str, width: int, *operands: Word) -> Word:
-        """Return the result of a BTOR2 operation, which has `width` bits.
+    def apply(self, operation: str, width: int, first_width: int, *words: ir.Value) -> ir.Value:
+        """Return the result, of `width` bits, of a BTOR2 operation on `words`.
 
-        Operations that cannot set a bit above the width return at once. The result of any other is
-        masked to it.
+        `first_width` is the bits of the first of those. Operations that cannot set a bit above the
+        width return at once. The result of any other is masked to it.
         """
-        code, values = self._code, [operand.value for operand in operands]
-        first = values[0]
+        code, first, zero = self._code, words[0], words[0].type(0)
         match operation:
-            case "and" | "or" | "xor":
-                return Word(getattr(code, _BITWISE[operation])(*values), width)
+            case "and":
+                return code.and_(*words)
+            case "or":
+                return code.or_(*words)
+            case "xor":
+                return code.xor(*words)
             case "ite":
-                is_set = code.icmp_unsigned("!=", first, first.type(0))
-                return Word(code.select(is_set, *values[1:]), width)
+                return code.select(code.icmp_unsigned("!=", first, zero), *words[1:])
             case "uext":
-                return operands[0] if width == operands[0].width else self.cut(first, width)
+                return first if width == first_width else self.cut(first, width)
             case "concat":
-                return self._joined(*operands)
+                return self._joined(width, width - first_width, *words)
             case "add" | "sub" | "mul" | "neg":
-                result = getattr(code, operation)(*values)
+                result = getattr(code, operation)(*words)
             case "not":
                 result = code.not_(first)
             case "xnor":
-                result = code.not_(code.xor(*values))
+                result = code.not_(code.xor(*words))
             case "sext":
-                result = self._signed(operands[0], width)
+                result = self._signed(first, first_width, width)
             case "srl" if isinstance(first, ir.Constant) and width > INDEX.width:
-                result = self._looked_up(first, values[1])
+                result = self._looked_up(*words)
             case "sll" | "srl":
                 # LLVM leaves a shift past the width undefined.
-                shifted = (code.shl if operation == "sll" else code.lshr)(*values)
-                is_within = code.icmp_unsigned("<=", values[1], first.type(width - 1))
-                result = code.select(is_within, shifted, first.type(0))
+                shifted = (code.shl if operation == "sll" else code.lshr)(*words)
+                is_within = code.icmp_unsigned("<", words[1], first.type(width))
+                result = code.select(is_within, shifted, zero)
             case "redor":
-                result = code.icmp_unsigned("!=", first, first.type(0))
+                result = code.icmp_unsigned("!=", first, zero)
             case "redand":
-                result = code.icmp_unsigned("==", first, first.type(2 ** operands[0].width - 1))
+                result = code.icmp_unsigned("==", first, first.type(2**first_width - 1))
             case "eq" | "neq" | "ult" | "ulte" | "ugt" | "ugte":
-                result = code.icmp_unsigned(_RELATIONS[operation.removeprefix("u")], *values)
+                result = code.icmp_unsigned(_RELATIONS[operation.removeprefix("u")], *words)
             case "slt" | "slte" | "sgt" | "sgte":
-                signed = (self._signed(operand, operand.width) for operand in operands)
+                signed = (code.trunc(word, ir.IntType(first_width)) for word in words)
                 result = code.icmp_signed(_RELATIONS[operation.removeprefix("s")], *signed)
             case _:
                 raise ToolError(f"the simulator has no operation {operation}")
         return self.cut(result, width)
 
-    def cut(self, value: ir.Value, width: int, lowest: int = 0) -> Word:
-        """Return `width` bits of `value`, from its bit `lowest` on."""
+    def cut(self, value: ir.Value, width: int, lowest: int = 0) -> ir.Value:
+        """Return the word of `width` bits that `value` has from its bit `lowest` on."""
         bits = self.resized(self._code.lshr(value, value.type(lowest)), holder(width))
-        return Word(self._code.and_(bits, bits.type(2**width - 1)), width)
+        return self._code.and_(bits, bits.type(2**width - 1))
 
     def resized(self, value: ir.Value, kind: ir.Type) -> ir.Value:
         """Return `value`, extended with zeros or truncated to the type `kind`."""
         return (self._code.zext if kind.width > value.type.width else self._code.trunc)(value, kind)
 
-    def _signed(self, word: Word, width: int) -> ir.Value:
+    def _signed(self, word: ir.Value, own_width: int, width: int) -> ir.Value:
         """Return `word`, extended with its sign to the type that holds `width` bits."""
-        bits = self._code.trunc(word.value, ir.IntType(word.width))
-        return self._code.sext(bits, holder(width))
+        return self._code.sext(self._code.trunc(word, ir.IntType(own_width)), holder(width))
 
     def _looked_up(self, table: ir.Constant, shift: ir.Value) -> ir.Value:
         """Shift a truth table right, by a read from memory: far quicker than a long shift.
 
-        The table is stored as bytes, followed by as many zeros. The load begins at the byte that
-        holds bit `shift`, and a shift by less than 8 does the rest. A shift past the end reads the
-        zeros.
+        The table is stored with as many zeros above it. The load begins at the byte that holds bit
+        `shift`, and a shift by less than 8 does the rest. A shift past the end reads the zeros.
         """
         code, kind = self._code, table.type
-        padded = bytearray(table.constant.to_bytes(2 * kind.width // 8, "little"))
-        stored = ir.GlobalVariable(
-            code.module, ir.ArrayType(BYTE, len(padded)), code.module.get_unique_name("table")
-        )
-        stored.linkage, stored.initializer = "internal", stored.value_type(padded)
+        padded = ir.IntType(2 * kind.width)
+        stored = ir.GlobalVariable(code.module, padded, code.module.get_unique_name("table"))
+        stored.linkage, stored.initializer = "internal", padded(table.constant)
         is_within = code.icmp_unsigned("<", shift, kind(kind.width))
         bit = code.select(is_within, code.trunc(shift, INDEX), INDEX(kind.width))
-        start = code.gep(stored, [INDEX(0), code.udiv(bit, INDEX(8))])
-        bits = code.load(code.bitcast(start, kind.as_pointer()), align=1)
-        return code.lshr(bits, code.zext(code.urem(bit, INDEX(8)), kind))
+        start = self.pointer(code.bitcast(stored, ARRAY), code.udiv(bit, INDEX(8)), kind)
+        return code.lshr(code.load(start, align=1), code.zext(code.urem(bit, INDEX(8)), kind))
 
-    def _joined(self, high: Word, low: Word) -> Word:
-        """Return the concatenation of two words."""
-        code, width = self._code, high.width + low.width
+    def pointer(self, array: ir.Value, offset: ir.Value, kind: ir.Type) -> ir.Value:
+        """Return a pointer to a `kind` that starts `offset` bytes into `array`."""
+        return self._code.bitcast(self._code.gep(array, [offset], inbounds=True), kind.as_pointer())
+
+    def _joined(self, width: int, low_width: int, high: ir.Value, low: ir.Value) -> ir.Value:
+        """Return the concatenation of two words, which has `width` bits.
+
+        The result remembers `high` as its `top`.
+        """
+        code, kind = self._code, holder(width)
         # A repeated bit comes one copy at a time, and LLVM would not see that it is a sign.
-        if high.width == 1 and high is (low.top or low):
-            stem = low.stem or low
-            return Word(self.cut(self._signed(stem, width), width).value, width, high, stem)
-        kind = holder(width)
-        raised = code.shl(self.resized(high.value, kind), kind(low.width))
-        return Word(code.or_(raised, self.resized(low.value, kind)), width, high)
+        if width == low_width + 1 and high is getattr(low, "top", low):
+            joined = self.cut(self._signed(low, low_width, width), width)
+        else:
+            raised = code.shl(code.zext(high, kind), kind(low_width))
+            joined = code.or_(raised, code.zext(low, kind))
+        joined.top = high
+        return joined

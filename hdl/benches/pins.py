@@ -19,7 +19,8 @@ fewbits' model. It prints PASS, or prints FAIL and stops."""
 class PinLevels(NamedTuple):
     """The pins, so many times in a row. `rst` is active high, whatever the module's is.
 
-    An output is a value and a mask of the bits that are specified. A missing one has none.
+    An output is a value and a mask of the bits that are specified. A missing one has none,
+    and a missing input is 0.
     """
 
     repeats: int
@@ -59,7 +60,7 @@ class PinBench(Bench):
         there for a module whose reset is active low.
         """
         levels = {"rst_n": 1 - inputs["rst"], **inputs}
-        given = sum(levels[name] << self._lows[name] for name in self.inputs)
+        given = sum(levels.get(name, 0) << self._lows[name] for name in self.inputs)
         expected = known = 0
         for name, width in self.outputs.items():
             value, mask = outputs.get(name, (0, 0))
