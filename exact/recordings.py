@@ -32,7 +32,7 @@ class TwoRegimes(NamedTuple):
     @property
     def shares(self) -> Array:
         """The long-run share of the time in each regime."""
-        return np.array([self.length0, self.length1]) / (self.length0 + self.length1)
+        return np.divide([self.length0, self.length1], self.length0 + self.length1)
 
     @property
     def p(self) -> float:

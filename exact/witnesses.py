@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewbits.exact.bounce import Edge
 from fewbits.exact.glitch import shortest_in_a_train, shortest_pulse, train_from, train_starts
@@ -46,7 +46,7 @@ class HeldInput(NamedTuple):
     symbol: int
     clocks: int
     event: int = 0
-    controls: tuple[tuple[str, bool], ...] = ()
+    controls: Mapping[str, bool] = {}
 
 
 @dataclass(frozen=True)
@@ -67,24 +67,17 @@ class Witness:
     is_train: bool = False
 
 
-class Demands(NamedTuple):
-    """What a requirement asks: its longest `deadline` in samples, and the bounds that are `missed`.
-
-    Those are `glitch` and `bounce`, by their key and steady sample. With None, each is shown at the
-    least length that gets through.
-    """
-
-    deadline: float = 0
-    missed: Mapping[tuple[str, int], Glitch] | None = None
-
-
-NO_DEMANDS = Demands()
+Missed = Mapping[tuple[str, int], Glitch]
+"""The bounds `glitch` and `bounce` that are missed, by their key and steady sample."""
 
 
 def witnesses(
-    machine: Machine, cases: Sequence[Case], demands: Demands = NO_DEMANDS
+    machine: Machine, cases: Sequence[Case], deadline: float = 0, missed: Missed | None = None
 ) -> Iterator[Witness]:
     """Find the input for each fault. Each lasts long enough for a repaired module to pass.
+
+    `deadline` is the requirement's longest, in samples. Without `missed`, each glitch and bounce is
+    shown at the least length that gets through.
 
     A machine with random draws gets only its traps. One whose output can only pulse has no wrap,
     since no input holds that output up. A glitch is a pulse against a case's `likelier` symbol, and
@@ -93,19 +86,22 @@ def witnesses(
     level before a bounce.
     """
     short = shortened(machine)
-    allowed = min(np.ceil(demands.deadline / machine.word), _MOST_ALLOWED)
+    allowed = min(np.ceil(deadline / machine.word), _MOST_ALLOWED)
     # For each stuck bit, the decision of the band of cases at that end.
     calls_for = {}
     if len(order := bands(cases)) > 1 and cases[0].alphabet == 2:
         calls_for = {0: cases[order[0][0]].decision, 1: cases[order[-1][0]].decision}
     for decision in range(max(len({case.decision for case in cases}), 2)):
-        stuck = [sample for sample, called in calls_for.items() if called == decision]
-        yield from _trap(short, decision, stuck[0] if stuck else 0, allowed)
+        # The way into a trap is followed by the lost decision's own sample, if it has one.
+        own_sample = next((bit for bit, called in calls_for.items() if called == decision), 0)
+        for lead, _ in leads(short, trapped_states(short, decision)):
+            fault = _long_hold(short, own_sample, allowed)
+            yield Witness("trap", decision, lead, (fault,), decision)
     if len(machine.chances) > 1:
         return
     for sample, decision in () if only_pulses(machine) else calls_for.items():
         yield from _wrap(short, sample, decision, allowed)
-    missed, shows_all = demands.missed or {}, demands.missed is None
+    missed, shows_all = missed or {}, missed is None
     for sample in range(cases[0].alphabet):
         if (glitch := missed.get(("glitch", sample))) or shows_all:
             own = [cases[glitch.case]] if glitch else [c for c in cases if c.likelier == sample]
@@ -121,12 +117,6 @@ def witnesses(
             yield from _bounce(edge, bounce.needed if bounce else edge.longest_bounce + 1, allowed)
 
 
-def _trap(short: Shortened, decision: int, sample: int, allowed: float) -> Iterator[Witness]:
-    """Lead into a state from which `decision` is out of reach, and go on with its own `sample`."""
-    for lead, _ in leads(short, trapped_states(short, decision)):
-        yield Witness("trap", decision, lead, (_long_hold(short, sample, allowed),), decision)
-
-
 def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Iterator[Witness]:
     """Show an input that is stuck, and yet loses its decision again and again or never gets it.
 
@@ -135,11 +125,11 @@ def _wrap(short: Shortened, sample: int, decision: int, allowed: float) -> Itera
     a wrong state of a loop that is no trap, and holds the input.
     """
     column, is_right = short.column(sample), short.whole.decisions == decision
-    loops = closed_set_names(short.steady(column))
-    falls = (loops >= 0) & is_right & ~is_right[short.moves[:, column]]
-    never = (loops >= 0) & ~is_right & ~trapped_states(short, decision)
+    in_loop = short.settled(column)
+    falls = in_loop & is_right & ~is_right[short.moves[:, column]]
+    never = in_loop & ~is_right & ~trapped_states(short, decision)
     for lead, state in leads(short, falls if falls.any() else never):
-        if falls.any():
+        if falls[state]:
             fault = (*_laps(short, state, sample, allowed), _steady(short, sample, 1))
         else:
             fault = (_long_hold(short, sample, allowed),)
@@ -159,10 +149,11 @@ def _long_hold(short: Shortened, sample: int, allowed: float) -> HeldInput:
 def _laps(short: Shortened, state: int, sample: int, least: float) -> Iterator[HeldInput]:
     """Yield at `least` so many clocks of a stuck input, which lead back to `state`.
 
-    `state` lies on a loop of that input, so the clocks are rounded up to whole laps.
+    The clocks are rounded up to whole laps. There are none unless `state` lies on a loop of that
+    input.
     """
-    if least:
-        loops = closed_set_names(short.steady(short.column(sample)))
+    loops = closed_set_names(short.steady(short.column(sample)))
+    if least and loops[state] >= 0:
         lap = short.clocks[loops == loops[state]].sum()
         yield HeldInput(sample * short.machine.word, int(lap * np.ceil(least / lap)))
 
@@ -187,18 +178,16 @@ def _glitch(short: Shortened, stuck: int, allowed: float) -> Iterator[Witness]:
 
     whole_words, rest = divmod(int(pulse.samples) - pulse.first, machine.word)
     steps = [words(pulse.first, 1), words(machine.word, whole_words), words(rest, int(rest > 0))]
-    starts = np.zeros(short.whole.states, bool)
-    starts[pulse.starts] = True
+    starts = _marked(short, pulse.starts)
     # The clock that stands for many is no place for a pulse to begin, if there is another.
     exact = starts & (short.clocks[short.moves[:, _letter(machine, steps[0])]] == 1)
-    for lead, state in leads(short, exact if exact.any() else starts):
-        lead += tuple(_laps(short, state, stuck, allowed)) if lead else ()
+    for lead, state in _to_rest_in(short, exact if exact.any() else starts, stuck, allowed):
         decision, elapsed = int(short.whole.decisions[state]), 0.0
         # Follow the pulse through the shortened machine. `elapsed` ends as the clocks by which the
         # last long step outlasts it.
         for step in steps:
             elapsed -= step.clocks
-            while step.clocks and elapsed < 0:
+            while elapsed < 0:
                 state = short.moves[state, _letter(machine, step)]
                 elapsed += short.clocks[state]
         changed = short.times_to(short.whole.decisions != decision, short.column(stuck))[state]
@@ -226,7 +215,7 @@ def _train(
         found = train_from(short, stuck, decision, among, length)
         if found and len(found[1]) <= _MOST_RUNS:
             fault = (*(step_of(short.machine, *run) for run in found[1]), _steady(short, stuck, 0))
-            for lead in _to_rest_in(short, found[0], stuck, allowed):
+            for lead, _ in _to_rest_in(short, _marked(short, found[0]), stuck, allowed):
                 yield Witness("glitch", stuck, lead, fault, decision, int(length), is_train=True)
             return
 
@@ -248,30 +237,36 @@ def _bounce(edge: Edge, length: float, allowed: float) -> Iterator[Witness]:
         # which one more sample brings the old decision back.
         is_direct = short.times_to(edge.spoilt)[start] == times[start]
         runs, state = short.path(start, edge.spoilt if is_direct else edge.can_fall_back)
-        steps = [step_of(short.machine, *run) for run in runs or ()]
+        if runs is None:
+            return
+        steps = [step_of(short.machine, *run) for run in runs]
         if not is_direct:
             falls = short.whole.decisions[short.moves[state]] != edge.decision
             steps.append(HeldInput(int(falls.argmax()), 1))
         settling = settling_time(short, short.column(edge.level)) or 0
         fault = (*steps, _long_hold(short, edge.level, max(allowed, settling)))
-        for lead in () if runs is None else _to_rest_in(short, start, 1 - edge.level, allowed):
+        for lead, _ in _to_rest_in(short, _marked(short, start), 1 - edge.level, allowed):
             yield Witness("bounce", edge.level, lead, fault, edge.decision, int(times[start]))
 
 
 def _to_rest_in(
-    short: Shortened, state: int, stuck: int, allowed: float
-) -> Iterator[tuple[HeldInput, ...]]:
-    """Give the way from reset to `state`, and if it is settled, the time allowed to get there."""
-    is_settled = short.settled(short.column(stuck))[state]
-    for lead, _ in leads(short, np.arange(short.whole.states) == state):
-        yield lead + (tuple(_laps(short, state, stuck, allowed)) if lead and is_settled else ())
+    short: Shortened, goals: NDArray[np.bool_], stuck: int, allowed: float
+) -> Iterator[tuple[tuple[HeldInput, ...], int]]:
+    """Yield what `leads` does, and where that ends settled, add the time allowed to get there."""
+    for lead, state in leads(short, goals):
+        yield lead and (*lead, *_laps(short, state, stuck, allowed)), state
+
+
+def _marked(short: Shortened, states: ArrayLike) -> NDArray[np.bool_]:
+    """Tell for each state whether it is one of `states`."""
+    return np.isin(np.arange(short.whole.states), states)
 
 
 def leads(
     short: Shortened, goals: NDArray[np.bool_]
 ) -> Iterator[tuple[tuple[HeldInput, ...], int]]:
     """Yield the way from reset to the nearest of `goals`, and that state, if there is one."""
-    runs, state = short.path(short.whole.start, goals) if goals.any() else (None, 0)
+    runs, state = short.path(short.whole.start, goals)
     if runs is not None:
         yield tuple(step_of(short.machine, *run) for run in runs), state
 

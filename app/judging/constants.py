@@ -72,15 +72,15 @@ class Finder:
         """
         declared = self._subject.constants
         folded = {name.lower(): str(value).replace("_", "") for name, value in declared.items()}
-        for name in (name for name in self._names if name.lower() not in folded):
-            raise InputError(
-                f"there is no parameter {name} to find; it has {', '.join(declared) or 'none'}"
-            )
-        texts = [folded[name.lower()] for name in self._names]
-        pairs = zip(texts, self._spans, strict=True)
-        if all(text.isdecimal() and int(text) in span for text, span in pairs):
-            return tuple(map(int, texts))
-        return None
+        own = []
+        for name, span in zip(self._names, self._spans, strict=True):
+            if (text := folded.get(name.lower())) is None:
+                raise InputError(
+                    f"there is no parameter {name} to find; it has {', '.join(declared) or 'none'}"
+                )
+            if text.isdecimal() and int(text) in span:
+                own.append(int(text))
+        return tuple(own) if len(own) == len(self._names) else None
 
     def _measure(self, values: Values) -> Excesses | None:
         """Return how far `values` miss each bound: roughly, or exactly where they come near.

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from fewbits.exact.timers.shortened import shortened
-from fewbits.exact.witnesses import NO_DEMANDS, Demands, HeldInput, Witness, leads, witnesses
+from fewbits.exact.witnesses import HeldInput, Missed, Witness, leads, witnesses
 from fewbits.files import PathLike
 from fewbits.folders import update_folder
 from fewbits.hdl.benches.replay import FaultReplay, InputRun, PortBit, Strobe, replay_vcd
@@ -54,8 +54,7 @@ def with_witnesses(result: Check, module: ModuleSubject, folder: PathLike) -> Ch
         if isinstance(bound, Glitch)
     }
     deadlines = [bound.needed for bound in asked.bounds if isinstance(bound, Within)]
-    demands = Demands(max(deadlines, default=0), too_short)
-    paths = write_witnesses(module, module.scenarios, folder, demands)
+    paths = write_witnesses(module, module.scenarios, folder, max(deadlines, default=0), too_short)
     notes = () if paths or result.passed else (_NO_WITNESS,)
     return replace(result, witnesses=paths, notes=(*result.notes, *notes))
 
@@ -64,27 +63,27 @@ def write_witnesses(
     module: ModuleSubject,
     scenarios: Iterable[ModuleScenario],
     folder: PathLike,
-    demands: Demands = NO_DEMANDS,
+    deadline: float = 0,
+    missed: Missed | None = None,
 ) -> tuple[Path, ...]:
     """Write a VCD and a test bench in the module's language for each fault, as `trap_0_tb.v`.
 
     It takes the first of `scenarios` that a bench can follow. As in a bundle, no file is replaced
     unless an earlier call wrote it, and it is still the same.
 
-    Faults of reset and clear come first. `demands` has a requirement's deadline and its missed
-    bounds. By default, each glitch and bounce is shown at the least length that gets through.
+    Faults of reset and clear come first. `deadline` and `missed` come from a requirement. By
+    default, each glitch and bounce is shown at the least length that gets through.
     """
     if module.pins.cut:
         raise InputError("a witness drives the module's ports, so there is none with a cut")
     shown = list(_of_reset_and_clear(module))
     for scenario in islice((each for each in scenarios if each.can_be_replayed), 1):
-        for witness in witnesses(scenario.machine, module.conditions.cases, demands):
-            # A latched alarm is meant never to come back to decision 0, so that trap is no fault.
-            is_the_latch = module.conditions.latch and (witness.kind, witness.subject) == (
-                "trap",
-                0,
-            )
-            shown += [] if is_the_latch else [(witness, scenario)]
+        # A latched alarm is meant never to come back to decision 0, so that trap is no fault.
+        shown += [
+            (witness, scenario)
+            for witness in witnesses(scenario.machine, module.conditions.cases, deadline, missed)
+            if not (module.conditions.latch and witness.kind == "trap" and witness.subject == 0)
+        ]
     texts = {}
     for witness, scenario in shown:
         name, replay = f"{witness.kind}_{witness.subject}", _replay(module, witness, scenario)
@@ -121,19 +120,19 @@ def _of_reset_and_clear(module: ModuleSubject) -> Iterator[Shown]:
         return
     found, wired = scenario.extraction, module.wired
     short, quiet = shortened(found.running.machine), module.conditions.cases[0].likelier
+    steady = HeldInput(quiet * module.conditions.word, short.machine.delay)
     first = int(found.machine.decisions[found.machine.start])
     if found.after_reset is not None:
         for lead, _ in leads(short, found.after_reset[short.origins] != first):
-            controls = (("reset", True), ("valid", wired.reset_needs_valid))
-            reset = HeldInput(quiet * module.conditions.word, wired.reset_clocks, controls=controls)
+            controls = {"reset": True, "valid": wired.reset_needs_valid}
+            reset = steady._replace(clocks=wired.reset_clocks, controls=controls)
             yield Witness("reset", first, lead, (reset,), first), scenario
     alarms = short.settled(short.column(quiet)) & (short.whole.decisions != first)
     for lead, state in leads(short, alarms) if wired.pins.clear.bits else ():
-        # The words on their way in are quiet ones too.
-        steady = HeldInput(quiet * module.conditions.word, short.machine.delay)
+        # The lead ends with `steady`, so that the words on their way in are quiet ones too.
         for valid in (True, False):
             if clocks := Clearing(found.running, valid).clocks_to_show(short.origins[state]):
-                clear = steady._replace(clocks=1, controls=(("clear", True), ("valid", valid)))
+                clear = steady._replace(clocks=1, controls={"clear": True, "valid": valid})
                 fault = (clear, steady._replace(clocks=clocks))
                 yield Witness("clear", first, (*lead, steady), fault, first), scenario
                 break
@@ -166,16 +165,13 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
             for name, port in netlist.inputs.items()
         }
 
-    def runs(
-        steps: tuple[HeldInput, ...], comment: str, counts_changes: bool
-    ) -> Iterator[InputRun]:
+    def runs(steps: tuple[HeldInput, ...], comment: str) -> Iterator[InputRun]:
         """Yield the ports' values and the clocks for each step. The first carries the comment."""
-        for index, step in enumerate(step for step in steps if step.clocks):
-            drive = Drive(step.symbol, step.event, valid=not has_gaps)._replace(
-                **dict(step.controls)
-            )
-            run = InputRun(values(drive), step.clocks * scenario.clocks)
-            yield run if index else run._replace(comment=comment, counts_changes=counts_changes)
+        for symbol, clocks, event, controls in steps:
+            if clocks:
+                drive = Drive(symbol, event, valid=not has_gaps)._replace(**controls)
+                yield InputRun(values(drive), clocks * scenario.clocks, comment)
+                comment = ""
 
     strobes = []
     if (tick := _port_bit(netlist, pins.tick_port)) and scenario.tick:
@@ -188,16 +184,14 @@ def _replay(module: ModuleSubject, witness: Witness, scenario: ModuleScenario) -
         parameters=module.wiring.param,
         inputs={name: len(port.bits) for name, port in netlist.inputs.items()},
         clock=_port_bit(netlist, pins.clock),
-        strobes=tuple(strobes),
+        strobes=strobes,
         decision=pins.decision.name,
         wanted=pins.decision.level(witness.wanted),
         reads_early=scenario.extraction.reads_early,
         story=story,
         reset=InputRun(values(wired.in_reset), wired.reset_clocks, "reset"),
-        runs=(
-            *runs(witness.lead, lead, counts_changes=False),
-            *runs(witness.fault, fault, counts_changes=witness.kind == "bounce"),
-        ),
+        runs=(*runs(witness.lead, lead), *runs(witness.fault, fault)),
+        counts_changes=witness.kind == "bounce",
     )
 
 

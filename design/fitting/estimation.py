@@ -156,7 +156,7 @@ class Estimator:
         point = point.clip(self._lowest + step, self._highest - step)
         sides = [self._cost(point + move) + self._cost(point - move) for move in step * np.eye(4)]
         curvatures = (np.array(sides) - 2 * self._cost(point)) / step**2
-        return abs(curvatures).clip(1) ** -0.5
+        return np.asarray(abs(curvatures).clip(1) ** -0.5)
 
     def _cost(self, point: Array) -> float:
         return -self._likelihood.log(self._source(point))
@@ -165,7 +165,7 @@ class Estimator:
         """Return the coordinates of `source`: the logarithms of its offset odds and lengths."""
         point = np.array(source, float)
         point[::2] = (point[::2] + self._ones_offset) / (1 - point[::2] + self._zeros_offset)
-        return np.log(point)
+        return np.asarray(np.log(point))
 
     def _source(self, point: Array) -> TwoRegimes:
         """Invert `_point`, after moving `point` inside the search's limits."""

@@ -12,7 +12,7 @@ for each context.
 import math
 from dataclasses import dataclass
 from functools import cache
-from itertools import count, product
+from itertools import count, product, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,8 +103,8 @@ class MonteCarloRuns:
 
     def late_at(self, samples: NDArray[Any]) -> Any:
         """Return the share of runs longer than `samples`, for the slowest source and start."""
-        done = [np.searchsorted(np.sort(each), samples, "right") / len(each) for each in self.times]
-        return 1 - np.min(done or [0 * samples], axis=0)
+        groups: Any = self.times or [[math.inf]]
+        return np.max([np.less.outer(samples, each).mean(axis=-1) for each in groups], axis=0)
 
 
 @cache
@@ -121,7 +121,7 @@ def simulate(
     longest time to settle.
     """
     predictor = core.predictor
-    game = Game.of(core.predictor)
+    game = Game.of(predictor)
     moore = machine(core.decider).whole()
     moves = moore.moves if moore.letters is None else moore.moves[:, moore.letters]
     decider = _DeciderTable(moves.copy(), np.cumsum(moore.chances), moore.decisions == truth)
@@ -132,10 +132,11 @@ def simulate(
     aged = _aged_counters(predictor, good)
     fresh = np.tile(fresh_counters(predictor), (predictor.contexts, 1))
 
-    def times_to_settle(source: _Predictable, after_good_run: bool) -> NDArray[np.float64] | None:
-        """Return each run's samples until it stays right, or None if one meets the horizon.
+    def times_to_settle(source: _Predictable, after_good_run: bool) -> NDArray[np.float64]:
+        """Return each run's samples until it stays right.
 
-        It makes the least number of runs, and more until the effort is spent.
+        It makes the least number of runs, and more until the effort is spent. A run that meets the
+        horizon raises TimeoutError.
         """
         times: list[int] = []
         while len(times) < _LEAST_RUNS or (len(times) < _MOST_RUNS and sum(times) < effort):
@@ -147,11 +148,11 @@ def simulate(
                 table = fresh.copy()
                 state = moore.start
             tally = _play(
-                game, table, source, decider, state, HORIZON, until_settled=True, seed=next(seeds)
+                game, table, source, decider, state, HORIZON, next(seeds), until_settled=True
             )
             times.append(tally.settled + predictor.order)  # It learns once its history is full.
             if times[-1] >= HORIZON:
-                return None
+                raise TimeoutError
         return np.array(times, float)
 
     def error(source: _Predictable) -> Any:
@@ -163,9 +164,7 @@ def simulate(
         table = fresh.copy()
         state = moore.start
         for samples in (learning, watched):
-            state, _, wrong, _ = _play(
-                game, table, source, decider, state, samples, until_settled=False, seed=next(seeds)
-            )
+            state, _, wrong, _ = _play(game, table, source, decider, state, samples, next(seeds))
         return wrong / watched
 
     # The coin favours the last symbol, since a predictor starts by guessing the first.
@@ -173,12 +172,10 @@ def simulate(
         np.full(predictor.contexts, predictor.alphabet - 1), predictor.alphabet, bad
     )
     sources = [coin._replace(favourites=_tour(predictor)), coin] if predictor.order else [coin]
-    times: list[NDArray[np.float64]] = []
-    for source, after_good_run in product(sources, (True, False)):
-        if (drawn := times_to_settle(source, after_good_run)) is None:
-            times.clear()
-            break
-        times.append(drawn)
+    try:
+        times = list(starmap(times_to_settle, product(sources, (True, False))))
+    except TimeoutError:
+        times = []
     learning = int(max((2 * each.max() for each in times), default=effort))
     watched = effort // 2
     return MonteCarloRuns(times, max(map(error, sources)), watched)
@@ -202,13 +199,18 @@ def mean_hit_rate(predictor: Predictor, p: float) -> float:
     # about 2^width/lead visits to cross its range, and the run must be many times that. The factors
     # and the floor are tuned margins.
     visits = int(min(max(1000 / lead**2, 20 * 2**predictor.width / lead, 1e5), 2 * HORIZON))
-    game = Game.of(predictor)
     table = fresh_counters(predictor)[None]
-    coin = _Predictable(np.array([symbols - 1]), symbols, p)
-    _play(game, table, coin, _NO_DECIDER, 0, visits // 8, until_settled=False, seed=0)
-    tally = _play(game, table, coin, _NO_DECIDER, 0, visits, until_settled=False, seed=1)
-    agreed = tally.agreed / visits
+    _play_coin(predictor, table, symbols - 1, p, visits // 8, seed=0)
+    agreed = _play_coin(predictor, table, symbols - 1, p, visits, seed=1).agreed / visits
     return float(agreed * p + (1 - agreed) * (1 - p) / (symbols - 1))
+
+
+def _play_coin(
+    predictor: Predictor, table: Counters, favourite: int, p: float, samples: int, seed: int
+) -> "_Tally":
+    """Run the one context in `table`, without a decider, on `favourite` with the chance `p`."""
+    coin = _Predictable(np.array([favourite]), predictor.alphabet, p)
+    return _play(Game.of(predictor), table, coin, _NO_DECIDER, 0, samples, seed)
 
 
 def _tour(predictor: Predictor) -> NDArray[np.int64]:
@@ -243,12 +245,10 @@ def _aged_counters(predictor: Predictor, good: float) -> Counters:
     shape = (symbols, _AGED_ROWS, predictor.counters)
     scatter = np.random.default_rng(0).integers(-reach, reach + 1, shape, np.int32)
     aged: Counters = fresh_counters(predictor) + scatter
-    game = Game.of(predictor)
     # A random walk crosses a range in about its square, and this is four times that.
     visits = min(4 ** (predictor.width + 1), _MOST_AGEING_SAMPLES)
     for seed, (symbol, row) in enumerate(np.ndindex(shape[:2])):
-        coin = _Predictable(np.array([(symbol + 1) % symbols]), symbols, good)
-        _play(game, aged[symbol, row : row + 1], coin, _NO_DECIDER, 0, visits, False, seed)
+        _play_coin(predictor, aged[symbol, row, None], (symbol + 1) % symbols, good, visits, seed)
     return aged
 
 
@@ -285,8 +285,8 @@ def _play(
     decider: _DeciderTable,
     state: int,
     samples: int,
-    until_settled: bool,
     seed: int,
+    until_settled: bool = False,
 ) -> _Tally:
     """Run a predictor and a decider for so many `samples`, and update `table` in place.
 
@@ -301,12 +301,12 @@ def _play(
     contexts = len(table)
     symbols = source.alphabet
     stream = _mixed(np.uint64(seed))
-    context = np.int64(_mixed(stream) >> np.uint64(1)) % contexts
+    context = np.int64(_mixed(stream) >> 1) % contexts
     settled = first = wrong = agreed = 0
     for sample in range(1, samples + 1):
         stream += _SPLITMIX_INCREMENT
         bits = _mixed(stream)
-        chance = np.int64(bits >> np.uint64(32)) / 2**32
+        chance = np.int64(bits >> 32) / 2**32
         favourite = symbol = source.favourites[context]
         if symbols == 2:
             symbol ^= chance >= source.p
@@ -316,14 +316,12 @@ def _play(
             ) % symbols
         guess = guess_from(game, table[context], int(np.int64(bits) & (1 << game.draw_bits) - 1))
         learn(game, table[context], symbol, guess)
-        context = context * symbols + symbol
-        # A mask is much faster than a division, where the contexts are a power of two.
-        context = context % contexts if contexts & contexts - 1 else context & contexts - 1
+        context = (context * symbols + symbol) % contexts
         agreed += guess == favourite
 
         event = 0
         if len(decider.cuts) > 1:
-            draw = np.int64(_mixed(bits) >> np.uint64(32)) / 2**32
+            draw = np.int64(_mixed(bits) >> 32) / 2**32
             while draw >= decider.cuts[event]:
                 event += 1
         state = decider.moves[state, int(guess == symbol), event]
@@ -343,6 +341,6 @@ _SPLITMIX_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 @compiled(inline="always")
 def _mixed(bits: np.uint64) -> np.uint64:
     """Apply SplitMix64's output function. numpy's generators would take most of the time."""
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> np.uint64(31)
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB
+    return bits ^ bits >> 31

@@ -59,17 +59,18 @@ def mean_time(cutoffs: Cutoffs, source: Sequence[Values]) -> float:
     while True:
         parts = [_window(cutoffs, source, k, runs) for k, runs in enumerate(opening)]
         alarm, samples, runs = (np.sum(each, 0) for each in zip(*parts, strict=True))
-        if silent * runs.sum() < _TOLERANCE:
+        survives = runs.sum()
+        if silent * survives < _TOLERANCE:
             return float(total + silent * samples)
         # Entry [k, n] is the chance of being n samples into a run of a value in group k.
-        closing = runs / runs.sum()
+        closing = runs / survives
         # The next sample lengthens the run, or begins one. A run at the cutoff wraps to entry 0.
         following = np.roll(closing, 1, axis=1) * chances[:, None]
         following[:, 1] = closing.sum(axis=1) @ changes(source)
         if np.allclose(following, opening, rtol=_TOLERANCE, atol=0):
             return float(total + silent * samples / alarm)
-        total = total + silent * samples
-        silent = silent * runs.sum()
+        total += silent * samples
+        silent *= survives
         opening = following
 
 

@@ -9,7 +9,7 @@ of a source that has lost half its claimed entropy, as in section 4.5 of NIST SP
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,8 +86,8 @@ def _mean_time(test: MatchTransitions, chances: NDArray[np.float64]) -> float:
     """
     states = len(test.matched)
     missed = test.missed[:, None]
-    firsts = states * np.arange(len(chances))
     alarm = states * len(chances)
+    firsts = np.arange(0, alarm, states)
     moves = np.full((alarm + 1, 1 + len(chances)), alarm, np.int32)
     for first in firsts:
         rows = moves[first : first + states]
@@ -152,9 +152,8 @@ def _most_ones(matched: NDArray[np.int64], missed: NDArray[np.int64], samples: i
     `bit` is the candidate.
     """
     most = np.zeros((2, len(matched)))
-    before = np.zeros((2, len(matched)))
     for _ in range(samples):
-        before, most = most, before
+        before = most.copy()
         for bit in range(2):
             for state, (higher, lower) in enumerate(zip(matched, missed)):  # noqa: B905
                 by_match = -np.inf if higher == ALARM else bit + before[bit, higher]
@@ -203,25 +202,25 @@ def _most_silence(
     """
     silent = np.ones((len(edges), len(matched)))
     for done in range(1, samples + 1):
-        before = silent
-        silent = np.zeros_like(silent)
+        before = silent.copy()
         right, wrong = before[0, 0], before[1:, 0].max()
         slowest, quickest = 0.0, 1.0
-        for row in range(len(edges)):
-            for state in range(len(matched)):
-                after_match = 0.0 if matched[state] == ALARM else before[row, matched[state]]
-                for match in (edges[row - 1], edges[row]) if row else (weakened, 1.0):
-                    if missed[state] != TAKE:
-                        miss = (1 - match) * before[row, missed[state]]
-                    elif row == 0:
-                        miss = (1 - match) * wrong
-                    else:
-                        others = right if binary else max(right, wrong)
-                        miss = weakened * right + (1 - match - weakened) * others
-                    silent[row, state] = max(silent[row, state], match * after_match + miss)
-                if before[row, state] > 0:
-                    factor = silent[row, state] / before[row, state]
-                    slowest, quickest = max(slowest, factor), min(quickest, factor)
+        for (row, state), earlier in np.ndenumerate(before):
+            after_match = 0.0 if matched[state] == ALARM else before[row, matched[state]]
+            best: Any = 0.0
+            for match in (edges[row - 1], edges[row]) if row else (weakened, 1.0):
+                if missed[state] != TAKE:
+                    miss = (1 - match) * before[row, missed[state]]
+                elif row == 0:
+                    miss = (1 - match) * wrong
+                else:
+                    others = right if binary else max(right, wrong)
+                    miss = weakened * right + (1 - match - weakened) * others
+                best = max(best, match * after_match + miss)
+            silent[row, state] = best
+            if earlier > 0:
+                factor = best / earlier
+                slowest, quickest = max(slowest, factor), min(quickest, factor)
         bound = silent.max() * min(slowest, 1.0) ** (samples - done)
         if slowest - quickest < _TOLERANCE or bound < _TOLERANCE:
             break

@@ -14,13 +14,12 @@ _PERIOD_NS = 10
 class InputRun(NamedTuple):
     """So many `clocks` with each input port at its entry of `values`.
 
-    If it `counts_changes`, the output may change only once from its start to the end of all runs.
+    A `comment` begins a new part of a replay.
     """
 
     values: Mapping[str, int]
     clocks: int
     comment: str = ""
-    counts_changes: bool = False
 
 
 class PortBit(NamedTuple):
@@ -51,23 +50,15 @@ class FaultReplay:
     parameters: Mapping[str, object]
     inputs: Mapping[str, int]
     clock: PortBit | None
-    strobes: tuple[Strobe, ...]
+    strobes: list[Strobe]
     decision: str
     wanted: int
     reads_early: bool
     story: str
     reset: InputRun
     runs: tuple[InputRun, ...]
-
-    @property
-    def clocks(self) -> int:
-        """The number of clocks after reset."""
-        return sum(run.clocks for run in self.runs)
-
-    @property
-    def counts_changes(self) -> bool:
-        """Whether a second change of the output is a fault too."""
-        return any(run.counts_changes for run in self.runs)
+    counts_changes: bool
+    """Whether a second change of the decision within the last part is a fault too."""
 
 
 def replay_vcd(replay: FaultReplay) -> str:
@@ -77,8 +68,9 @@ def replay_vcd(replay: FaultReplay) -> str:
     Without a clock to draw, time skips to the next strobe or the end of the run.
     """
     text = io.StringIO()
-    clock = replay.clock if replay.clocks <= MOST_DRAWN_CLOCKS else None
-    drawn = [each for each in replay.strobes if replay.clocks <= MOST_DRAWN_CLOCKS * each.period]
+    clocks = sum(run.clocks for run in replay.runs)
+    clock = replay.clock if clocks <= MOST_DRAWN_CLOCKS else None
+    drawn = [each for each in replay.strobes if clocks <= MOST_DRAWN_CLOCKS * each.period]
     lines = [replay.clock, *(each.line for each in replay.strobes if each not in drawn)]
     comment = f"{replay.story} A clock is {_PERIOD_NS} ns." + "".join(
         f" {line.port} changes too often to draw." for line in lines if line and line != clock

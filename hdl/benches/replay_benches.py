@@ -1,8 +1,9 @@
 """Test benches that give a user's module the input of a `FaultReplay`, and fail on its fault.
 
 A replay is a reset and then *runs*, each of which holds the inputs at some values for some clocks.
-After the last, the fault shows as a decision that is not the `wanted` one. If a run
-`counts_changes`, a second change of the decision from that run on is a fault too.
+After the last, the fault shows as a decision that is not the `wanted` one. If the replay
+`counts_changes`, a second change of the decision from the last run with a comment on is a fault
+too.
 
 A *strobe* is a line that is inverted on one clock, its `place`, in every `period` after reset. A
 line is one bit of a port, with its `place` from the lowest bit and its `number` in the source.
@@ -41,7 +42,7 @@ def replay_verilog(replay: FaultReplay, name: str) -> str:
         return f"{ports[port]} = {replay.inputs[port]}'h{value:x};"
 
     strobes = [
-        f"if (tb_now >= 0 && tb_now % {_long(period)} == {_long(place)}) {flip(line)}"
+        f"if (tb_now >= 0 && tb_now % 64'd{period} == 64'd{place}) {flip(line)}"
         for line, period, place in replay.strobes
     ]
     is_wanted = f"(tb_module.{replay.decision} === {replay.wanted})"
@@ -67,7 +68,7 @@ def replay_verilog(replay: FaultReplay, name: str) -> str:
         "  endtask",
         "",
         "  initial begin",
-        *_runs(replay, assignment, "tb_changes = 0;", _long, "//"),
+        *_runs(replay, assignment, "tb_changes = 0;", "64'd{}", "//"),
         f'    if ({shows}) $fatal(1, "{_shows(replay)}");',
         f'    $display("{_GONE}");',
         "    $finish;",
@@ -75,11 +76,6 @@ def replay_verilog(replay: FaultReplay, name: str) -> str:
         "endmodule",
     ]
     return "\n".join(lines) + "\n"
-
-
-def _long(number: int) -> str:
-    """Print a number, as a signed one of 64 bits if a Verilog integer cannot hold it."""
-    return str(number) if number < 1 << 31 else f"64'sd{number}"
 
 
 def _identifier(name: str) -> str:
@@ -107,7 +103,7 @@ def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
 
     Clocks are counted in reals, since an integer may have only 32 bits.
 
-    The procedure `tb_clocks` makes a number of clocks, with a phase counter for each strobe. On
+    The procedure `tb_clocks` makes a number of clocks, with their strobes. On
     each it notes in `tb_seen` whether the decision is the wanted one, and counts the changes of
     that. An inner signal cannot be read, so then the bench only says where to look.
     """
@@ -124,10 +120,9 @@ def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
         for keyword, names in (("generic", ports.generics), ("port", ports.subtypes))
         if names
     )
-    phases = {f"tb_phase_{index}": each for index, each in enumerate(replay.strobes)}
     strobes = [
-        f"if {phase} = {place}.0 then {flip(line)} end if;"
-        for phase, (line, _, place) in phases.items()
+        f"if tb_now >= 0.0 and tb_now mod {period}.0 = {place}.0 then {flip(line)} end if;"
+        for line, period, place in replay.strobes
     ]
     read = [
         f"if tb_seen /= ({ports.test}) then tb_changes := tb_changes + 1; end if;",
@@ -142,6 +137,7 @@ def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
         f"-- {replay.story}",
         "-- Analyze it into the same library as the design.",
         ports.context.strip(),
+        'library ieee; use ieee.math_real."mod";',
         "",
         f"entity {name} is",
         *([f"  generic ({'; '.join(ports.generics.values())});"] if ports.generics else []),
@@ -154,7 +150,7 @@ def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
         maps + ";",
         "",
         "  process",
-        *(f"    variable {phase} : real := -{replay.reset.clocks}.0;" for phase in phases),
+        f"    variable tb_now : real := -{replay.reset.clocks}.0;  -- clocks since reset",
         "    variable tb_changes : natural := 0;",
         "    variable tb_seen : boolean;",
         "",
@@ -164,16 +160,12 @@ def replay_vhdl(replay: FaultReplay, name: str, ports: VhdlPorts) -> str:
         "      while left > 0.0 loop",
         "        wait for 1 ns;",
         _one_clock(replay, flip, strobes, read, _VHDL_WAITS, margin=8),
-        *(
-            f"        {phase} := {phase} + 1.0;\n"
-            f"        if {phase} = {period}.0 then {phase} := 0.0; end if;"
-            for phase, (_, period, _) in phases.items()
-        ),
+        "        tb_now := tb_now + 1.0;",
         "        left := left - 1.0;",
         "      end loop;",
         "    end;",
         "  begin",
-        *_runs(replay, assignment, "tb_changes := 0;", "{}.0".format, "--"),
+        *_runs(replay, assignment, "tb_changes := 0;", "{}.0", "--"),
         *(verdict if ports.test else [f'    report "Look at {replay.decision} here.";']),
         "    wait;",
         "  end process;",
@@ -209,20 +201,20 @@ def _runs(
     replay: FaultReplay,
     assignment: Callable[[str, int], str],
     zero_changes: str,
-    count: Callable[[int], str],
+    count: str,
     marker: str,
 ) -> Iterator[str]:
     """Yield a line for each run, which sets the inputs that change and makes the run's clocks.
 
     The arguments are the language's own: `assignment` prints the setting of a port, `zero_changes`
-    restarts the count of the decision's changes, `count` prints a number of clocks, and `marker`
+    restarts the count of the decision's changes, `count` formats a number of clocks, and `marker`
     begins a comment.
     """
     before: Mapping[str, int] = {}
-    for values, clocks, comment, counts_changes in (replay.reset, *replay.runs):
+    for values, clocks, comment in (replay.reset, *replay.runs):
         if clocks:
             words = [assignment(*item) for item in values.items() if item not in before.items()]
-            words += [zero_changes] * counts_changes + [f"tb_clocks({count(clocks)});"]
+            words += [zero_changes] * bool(comment) + [f"tb_clocks({count.format(clocks)});"]
             yield f"    {' '.join(words)}" + (comment and f"  {marker} {comment}")
             before = values
 

@@ -18,7 +18,6 @@ from hypothesis import strategies as st
 
 import fewbits
 from fewbits.design.constants import ConstantSearch
-from fewbits.exact.witnesses import Demands
 from fewbits.judging.witness import write_witnesses
 from simulators import needs
 from support import ROOT
@@ -232,7 +231,7 @@ def test_witnesses_hold_across_a_long_count(top, deadline, tmp_path, monkeypatch
         "fewbits.subjects.opening.replace", lambda module, **_: replace(module, whole_up_to=1)
     )
     monkeypatch.setattr(
-        "fewbits.verbs.audit.write_witnesses", partial(write_witnesses, demands=Demands(deadline))
+        "fewbits.verbs.audit.write_witnesses", partial(write_witnesses, deadline=deadline)
     )
     options = {
         "pipelined": {"word": 16, "param": {"N": 1500}},
