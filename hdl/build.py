@@ -9,9 +9,9 @@ statements), and an `Assign` is clocked, so a later one to the same target wins 
 sees its effect.
 """
 
-import operator as python
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
+from operator import and_, eq, ge, gt, le, lt, ne, or_, xor
 from typing import TypeVar
 
 from fewbits.hdl.tree import Assign, Expression, If, NetBits, Number, Operation, Statement
@@ -22,11 +22,11 @@ LOW, HIGH = Number(0, 1), Number(1, 1)
 NOTHING = Number(0, 0)
 
 COMPARISONS: dict[str, Callable[[int, int], bool]] = {
-    "==": python.eq, "!=": python.ne,
-    "<": python.lt, "<=": python.le, ">": python.gt, ">=": python.ge,
+    "==": eq, "!=": ne,
+    "<": lt, "<=": le, ">": gt, ">=": ge,
 }  # fmt: skip
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
-_GATES = {"and": python.and_, "or": python.or_, "xor": python.xor}
+_GATES = {"and": and_, "or": or_, "xor": xor}
 
 
 def number(value: int, width: int) -> Number:

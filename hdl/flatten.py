@@ -18,7 +18,19 @@ from typing import Any
 from amaranth import Const, Signal, Value
 from amaranth.lib import wiring
 
-from fewbits.hdl import build, drivers
+from fewbits.hdl import drivers
+from fewbits.hdl.build import (
+    NOTHING,
+    branch,
+    choose,
+    compare,
+    gate,
+    in_sequence,
+    join,
+    number,
+    operands_of,
+    overlaps,
+)
 from fewbits.hdl.drivers import Drivers, Ram, Scope, pieces
 from fewbits.hdl.names import is_reserved
 from fewbits.hdl.ports import flat_ports
@@ -136,8 +148,8 @@ class _Flattener(Translator):
             # A dummy assignment finds the signal that the port is part of. Fields come lowest
             # first, so each joins on above those before it.
             (piece,) = pieces(value.eq(0))
-            lower = self._known.get(id(piece.signal), build.NOTHING)
-            self._known[id(piece.signal)] = build.join([lower, net.bits])
+            lower = self._known.get(id(piece.signal), NOTHING)
+            self._known[id(piece.signal)] = join([lower, net.bits])
         elif id(value) in self._drivers.combinational:
             self._known[id(value)] = net.bits
         return net
@@ -153,7 +165,7 @@ class _Flattener(Translator):
         label = _label(signal)
         with self._inside(self._drivers.scopes[id(signal)], signal.name):
             net = self._sized(id(signal), label, "register", len(signal))
-            net.value, net.attributes = build.number(signal.init, net.width), signal.attrs
+            net.value, net.attributes = number(signal.init, net.width), signal.attrs
             if label.start is not None:
                 net.value = self.bits(label.start, 0, net.width)
             elif signal.init and net.width > 1:
@@ -219,12 +231,12 @@ class _Flattener(Translator):
         if with_reset:
             return Process(
                 tuple(sorted(registers.values(), key=self._nets.__getitem__)),
-                build.in_sequence(body),
+                in_sequence(body),
             )
         for memory in self._drivers.memories.values():
             with self._inside(memory.path[:-1], memory.path[-1]):
                 body += self._memory(memory)
-        return Process((), build.in_sequence(body))
+        return Process((), in_sequence(body))
 
     def _statements(
         self, statements: Sequence[drivers.Statement], registers: dict[int, Net]
@@ -244,7 +256,7 @@ class _Flattener(Translator):
                 if any(bodies):
                     # A case is its patterns, its body and its place in the source.
                     tests = [self.matches(statement.test, case[0]) for case in statement.cases]
-                    yield from build.branch(zip(tests, bodies, strict=True))
+                    yield from branch(zip(tests, bodies, strict=True))
                 continue
             for signal, low, high, value, start in pieces(statement):
                 net = registers.get(id(signal))
@@ -273,10 +285,10 @@ class _Flattener(Translator):
         register = self.sized.pop(id(read.data))
         register.value = None
         if is_transparent:
-            collides = build.gate("and", enable, build.compare("==", read_at, write_at))
-            fetched = build.choose([(collides, data)], fetched)
-        yield from build.branch([(self.whole(read.enable), [Assign(register.bits, fetched)])])
-        yield from build.branch([(enable, [Assign(written, data)])])
+            collides = gate("and", enable, compare("==", read_at, write_at))
+            fetched = choose([(collides, data)], fetched)
+        yield from branch([(self.whole(read.enable), [Assign(register.bits, fetched)])])
+        yield from branch([(enable, [Assign(written, data)])])
 
     def _sized(self, key: Hashable, label: Label, kind: Kind, width: int) -> Net:
         """Declare a net that later drafts cut to the bits that are read."""
@@ -291,7 +303,7 @@ class _Flattener(Translator):
         """
         stem = "_".join([*self._scope, label.name.replace("__", "_").strip("_$")])
         suffix = {"register": "reg", "wire": "now"}.get(kind, "value")
-        choices = chain([stem, f"{stem}_{suffix}"], (f"{stem}_{number}" for number in count(2)))
+        choices = chain([stem, f"{stem}_{suffix}"], (f"{stem}_{serial}" for serial in count(2)))
         free = next(
             it for it in map(str.lower, choices) if not (it in self._taken or is_reserved(it))
         )
@@ -361,9 +373,9 @@ def _part(known: Expression, low: int, high: int) -> Expression:
     `low` up to `high`.
     """
     if isinstance(known, Number):
-        return build.number(known.value >> low, high - low)
-    parts: Any = build.operands_of(known, "join")
-    return build.join(
+        return number(known.value >> low, high - low)
+    parts: Any = operands_of(known, "join")
+    return join(
         NetBits(bits.net, bits.low + start, stop - start)
-        for bits, start, stop in build.overlaps(parts, attrgetter("width"), low, high)
+        for bits, start, stop in overlaps(parts, attrgetter("width"), low, high)
     )

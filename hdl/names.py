@@ -40,13 +40,12 @@ def require_verilog_name(name: str) -> None:
 
 def require_vhdl_name(name: str) -> None:
     """Raise `InputError` unless `name` can name a VHDL entity."""
-    if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name) or len(name) > _LONGEST:
+    plain = re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name) and len(name) <= _LONGEST
+    if not plain or _is_vhdl_keyword(name.lower()):
         raise InputError(
-            f"{name!r} cannot name an entity: begin with a letter, and go on with letters, "
-            "digits and single _ between them"
+            f"{name!r} cannot name an entity: begin with a letter, go on with letters, digits and "
+            "single _ between them, and avoid VHDL's own words"
         )
-    if _is_vhdl_keyword(name.lower()):
-        raise InputError(f"{name!r} cannot name an entity: VHDL has its own use for that word")
 
 
 def is_reserved(name: str) -> bool:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
-from fewbits.hdl import build
+from fewbits.hdl.build import COMPARISONS, HIGH, branch, invert
 from fewbits.hdl.layout import commented, indented
 from fewbits.hdl.style import Style
 from fewbits.hdl.tree import Assign, Expression, FlatModule, Net, Operation, Process, Statement
@@ -76,7 +76,7 @@ class Syntax(ABC):
         opening, later, otherwise, end = self.keywords
         lines = []
         for test, body in statement.branches:
-            lines.append(otherwise if test == build.HIGH else opening.format(self.condition(test)))
+            lines.append(otherwise if test == HIGH else opening.format(self.condition(test)))
             lines += self.block(body)
             opening = later
         return [*lines, end]
@@ -92,7 +92,7 @@ class Syntax(ABC):
 
     def reset_branch(self, process: Process) -> tuple[Expression, tuple[Statement, ...]]:
         """Return the condition that reset is on, and what `process` then does."""
-        active = build.invert(self.reset.bits) if self.style.active_low else self.reset.bits
+        active = invert(self.reset.bits) if self.style.active_low else self.reset.bits
         return active, tuple(Assign(net.bits, net.value) for net in process.resets if net.value)
 
     def with_reset(self, process: Process) -> Sequence[Statement]:
@@ -103,7 +103,7 @@ class Syntax(ABC):
         """
         if not process.resets:
             return process.body
-        return build.branch([self.reset_branch(process), (build.HIGH, process.body)])
+        return branch([self.reset_branch(process), (HIGH, process.body)])
 
 
 def operator_of(value: Expression) -> str:
@@ -113,4 +113,4 @@ def operator_of(value: Expression) -> str:
 
 def _operator_group(operator: str) -> str:
     """Return "comparison" for any comparison, and any other operator as it is."""
-    return "comparison" if operator in build.COMPARISONS else operator
+    return "comparison" if operator in COMPARISONS else operator

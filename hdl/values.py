@@ -14,7 +14,22 @@ from collections.abc import Sequence
 
 from amaranth import Const, Signal, Value
 
-from fewbits.hdl import build
+from fewbits.hdl.build import (
+    COMPARISONS,
+    HIGH,
+    LOW,
+    NOTHING,
+    arithmetic,
+    choose,
+    compare,
+    gate,
+    invert,
+    join,
+    number,
+    overlaps,
+    reduction,
+    repeat,
+)
 from fewbits.hdl.drivers import Concat, Operator, Part, Slice, SwitchValue
 from fewbits.hdl.tree import Expression, Number, Operation
 from fewbits.rtl.labels import Label, Threshold, is_adjustable, label_of
@@ -46,7 +61,7 @@ class Translator(ABC):
         translated in place.
         """
         if low >= high:
-            return build.NOTHING
+            return NOTHING
         if isinstance(value, Const) and label_of(value):
             return self.net_bits(value, low, high)
         if isinstance(value, Signal) or isinstance(label_of(value), Label):
@@ -66,20 +81,20 @@ class Translator(ABC):
             ):  # It fits with its sign.
                 return Number(value.value + (1 << high), high, "negative")
             case Const():
-                return build.number(value.value >> low, high - low)
+                return number(value.value >> low, high - low)
             case SwitchValue(cases=[((str(zero),), unchosen), (None, chosen)]) if set(zero) <= {
                 "0"
             }:
                 # This is Amaranth's `Mux`, which lists the case of zero first. People do not.
-                is_set = build.reduction("any", self.whole(value.test))
+                is_set = reduction("any", self.whole(value.test))
                 case = is_set, self.bits(chosen, low, high)
-                return build.choose([case], self.bits(unchosen, low, high))
+                return choose([case], self.bits(unchosen, low, high))
             case SwitchValue():
                 cases = [
                     (self.matches(value.test, patterns), self.bits(result, low, high))
                     for patterns, result in value.cases
                 ]
-                return build.choose(cases, Number(0, high - low))
+                return choose(cases, Number(0, high - low))
             case Operator(operator="+" | "-" | "*"):
                 return self._arithmetic(value, low, high)
         return self._extended(value, low, high) or self._within(value, low, high)
@@ -87,23 +102,21 @@ class Translator(ABC):
     def matches(self, test: Value, patterns: Sequence[str] | None) -> Expression:
         """Return whether `test` has any of the `patterns`, such as `1-0`. None matches all."""
         if patterns is None:
-            return build.HIGH
-        return build.gate("or", build.LOW, *(self._matches(test, each) for each in patterns))
+            return HIGH
+        return gate("or", LOW, *(self._matches(test, each) for each in patterns))
 
     def _matches(self, test: Value, pattern: str) -> Expression:
         """Compare `test` with `pattern`, whose highest bit is first and whose `-` matches any."""
         cared = [place for place, digit in enumerate(reversed(pattern)) if digit != "-"]
-        bits = build.join(self.bits(test, place, place + 1) for place in cared)
-        return build.compare("==", bits, Number(int("0" + pattern.replace("-", ""), 2), len(cared)))
+        bits = join(self.bits(test, place, place + 1) for place in cared)
+        return compare("==", bits, Number(int("0" + pattern.replace("-", ""), 2), len(cared)))
 
     def _extended(self, value: Value, low: int, high: int) -> Expression | None:
         """Return the bits with zero or sign extension, or None if none lies past the top."""
         if high <= (width := len(value)):
             return None
-        sign = self.bits(value, width - 1, width) if value.shape().signed else build.LOW
-        return build.join(
-            [self.bits(value, low, width), build.repeat(sign, high - max(low, width))]
-        )
+        sign = self.bits(value, width - 1, width) if value.shape().signed else LOW
+        return join([self.bits(value, low, width), repeat(sign, high - max(low, width))])
 
     def _within(self, value: Value, low: int, high: int) -> Expression:
         """Return bits that all lie within the width of `value`.
@@ -118,20 +131,20 @@ class Translator(ABC):
             case Slice():
                 return self.bits(value.value, value.start + low, value.start + high)
             case Concat():
-                parts = build.overlaps(value.parts, len, low, high)
-                return build.join(self.bits(*part) for part in parts)
+                parts = overlaps(value.parts, len, low, high)
+                return join(self.bits(*part) for part in parts)
             case Part():
-                return build.join(self._selected(value, place) for place in range(low, high))
+                return join(self._selected(value, place) for place in range(low, high))
             case Operator(operator="u" | "s"):
                 return self.bits(value.operands[0], low, high)
             case Operator(operator="~"):
-                return build.invert(self.bits(value.operands[0], low, high))
+                return invert(self.bits(value.operands[0], low, high))
             case Operator(operator=operator) if operator in _GATES:
                 operands = (self.bits(operand, low, high) for operand in value.operands)
-                return build.gate(_GATES[operator], *operands)
+                return gate(_GATES[operator], *operands)
             case Operator(operator=operator) if operator in _REDUCTIONS:
-                return build.reduction(_REDUCTIONS[operator], self.whole(value.operands[0]))
-            case Operator(operator=operator) if operator in build.COMPARISONS:
+                return reduction(_REDUCTIONS[operator], self.whole(value.operands[0]))
+            case Operator(operator=operator) if operator in COMPARISONS:
                 return self._comparison(operator, *value.operands)
             case Operator(operator="<<", operands=(shifted, Const() as places)):
                 return self.bits(shifted.shift_left(places.value), low, high)
@@ -147,7 +160,7 @@ class Translator(ABC):
             noun = "product" if value.operator == "*" else "sum"
             return self.bits(self.as_wire(value, noun), low, high)
         *left, right = (self.bits(operand, 0, high) for operand in value.operands)
-        return build.arithmetic(value.operator, left[0] if left else Number(0, high), right)
+        return arithmetic(value.operator, left[0] if left else Number(0, high), right)
 
     def _comparison(self, operator: str, left: Value, right: Value) -> Expression:
         """Return a comparison at a width that holds both operands.
@@ -157,10 +170,10 @@ class Translator(ABC):
         """
         shape = (left | right).shape()  # It holds both.
         if not shape.signed or operator in ("==", "!="):
-            return build.compare(operator, *(self.bits(it, 0, shape.width) for it in (left, right)))
+            return compare(operator, *(self.bits(it, 0, shape.width) for it in (left, right)))
         width = max(shape.width, 2)
         signed = (Operation("signed", (self.bits(it, 0, width),), width) for it in (left, right))
-        return build.compare(operator, *signed)
+        return compare(operator, *signed)
 
     def _at_least(self, value: Value, bound: Const) -> Expression:
         """Return the plainest `value >= bound` that Yosys makes of LUTs, with no carry chain.
@@ -177,12 +190,12 @@ class Translator(ABC):
             if bound.value == (1 << width) - 1:
                 return self._comparison("==", value, bound)
             if bound.value == 1 << zeros:
-                return build.reduction("any", self.bits(value, zeros, width))
+                return reduction("any", self.bits(value, zeros, width))
             if width <= LUT_INPUTS:
                 return self._comparison(">=", value, bound)
             if width - zeros <= LUT_INPUTS:
                 tops = (self.bits(each, zeros, width) for each in (value, bound))
-                return build.compare(">=", *tops)
+                return compare(">=", *tops)
         return Operation("at_least", (self.whole(value), whole_bound), 1)
 
     def _selected(self, part: Part, place: int) -> Expression:
@@ -206,7 +219,7 @@ class Translator(ABC):
             )
         table, entries = part.value.value, 1 << offset.width
         if isinstance(offset, Number):
-            return build.number(table >> offset.value, 1)
+            return number(table >> offset.value, 1)
         if entries == 2:
-            return build.choose([(offset, build.number(table >> 1, 1))], build.number(table, 1))
+            return choose([(offset, number(table >> 1, 1))], number(table, 1))
         return Operation("index", (self.net_bits(part.value, 0, entries), offset), 1)

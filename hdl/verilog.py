@@ -11,7 +11,8 @@ import json
 import re
 from functools import cached_property
 
-from fewbits.hdl import build, layout
+from fewbits.hdl import layout
+from fewbits.hdl.build import HIGH, join, number, operands_of
 from fewbits.hdl.layout import indented, paragraphs
 from fewbits.hdl.names import require_verilog_name
 from fewbits.hdl.syntax import Syntax, operator_of
@@ -132,7 +133,7 @@ class Verilog(Syntax):
         for condition, body in statement.branches:
             if len(body) != 1 or isinstance(body[0], If):
                 return super().statement(statement)
-            test = "" if condition == build.HIGH else f"if ({self.expression(condition)}) "
+            test = "" if condition == HIGH else f"if ({self.expression(condition)}) "
             lines.append(("else " if lines else "") + test + self.assignment(body[0]))
         return lines if max(map(len, lines)) <= layout.BRIEF else super().statement(statement)
 
@@ -197,7 +198,7 @@ class Verilog(Syntax):
     def _compared_width(self) -> int:
         """The width of the function `at_least`, or 0 if nothing calls it."""
         calls = (each for each in self.module.expressions() if operator_of(each) == "at_least")
-        return max((build.operands_of(call, "at_least")[0].width for call in calls), default=0)
+        return max((operands_of(call, "at_least")[0].width for call in calls), default=0)
 
     def _process(self, process: Process) -> list[str]:
         """Print an always block, which also wakes on the edge of an asynchronous reset."""
@@ -242,7 +243,7 @@ def bit_range(width: int) -> str:
     return f"[{width - 1}:0] " if width > 1 else ""
 
 
-def literal(number: Number) -> str:
+def literal(constant: Number) -> str:
     """Print a sized number, in the base that suits its notation.
 
     A pattern is binary, or hexadecimal if it is wide. Other numbers are decimal unless they are
@@ -250,18 +251,18 @@ def literal(number: Number) -> str:
 
     A number whose notation is "negative" holds its two's complement, and is printed with a minus.
     """
-    value, width = number.value, number.width
+    value, width = constant.value, constant.width
     if width > _WIDEST_LITERAL:
         lows = reversed(range(0, width, _WIDEST_LITERAL))
-        parts = (build.number(value >> low, min(_WIDEST_LITERAL, width - low)) for low in lows)
+        parts = (number(value >> low, min(_WIDEST_LITERAL, width - low)) for low in lows)
         return f"{{{', '.join(map(literal, parts))}}}"
-    if number.notation == "negative":
+    if constant.notation == "negative":
         return f"-{width}'d{(1 << width) - value}"
     if width == 1:
         return f"1'b{value}"
-    if number.notation == "pattern" and width <= _WIDEST_BINARY:
+    if constant.notation == "pattern" and width <= _WIDEST_BINARY:
         return f"{width}'b{value:0{width}b}"
-    hexadecimal = number.notation == "pattern" or value >> _WIDEST_DECIMAL
+    hexadecimal = constant.notation == "pattern" or value >> _WIDEST_DECIMAL
     return f"{width}'h{value:x}" if hexadecimal else f"{width}'d{value}"
 
 
@@ -272,4 +273,4 @@ def _padded(value: Expression, width: int) -> Expression:
     """
     if isinstance(value, NetBits) and value.net.kind in ("constant", "parameter"):
         value = NetBits(value.net, 0, min(width, value.net.width))  # The bits above are zeros.
-    return build.join([value, Number(0, width - value.width)])
+    return join([value, Number(0, width - value.width)])

@@ -11,8 +11,10 @@ Memories and their read registers have none.
 """
 
 import textwrap
+from collections.abc import Iterable
 
-from fewbits.hdl import build, layout
+from fewbits.hdl import layout
+from fewbits.hdl.build import HIGH, LOW, cases_of, invert, join
 from fewbits.hdl.layout import indented, paragraphs
 from fewbits.hdl.names import require_vhdl_name
 from fewbits.hdl.style import Style
@@ -128,7 +130,7 @@ class Vhdl(Syntax):
                 return f" {operator} ".join(self.operand(each, operator) for each in operands)
             case Operation("choose", _, width):
                 self._functions.add(_CHOOSE_VECTOR if width > 1 else _CHOOSE_BIT)
-                cases, default = build.cases_of(value)
+                cases, default = cases_of(value)
                 calls = (
                     f"choose({self.condition(test)}, {self.expression(it)}, " for test, it in cases
                 )
@@ -177,7 +179,7 @@ class Vhdl(Syntax):
             case Operation("any", (operand,)):
                 return f"{self.operand(operand, 'comparison')} /= 0"
             case Operation("all", (operand,)):
-                return f"{self.operand(build.invert(operand), 'comparison')} = 0"
+                return f"{self.operand(invert(operand), 'comparison')} = 0"
             case Operation(operator, operands) if operator_of(value) in ("comparison", "at_least"):
                 if operator not in ("==", "!="):  # Only vectors are ordered as numbers.
                     operands = tuple(map(_vector, operands))
@@ -191,8 +193,8 @@ class Vhdl(Syntax):
         """
         match statement:
             case Assign(NetBits() as target, Operation("choose") as choice):
-                cases, default = build.cases_of(choice)
-                cases.append((build.HIGH, default))
+                cases, default = cases_of(choice)
+                cases.append((HIGH, default))
                 statement = If(tuple((test, (Assign(target, value),)) for test, value in cases))
         return super().statement(statement)
 
@@ -200,7 +202,7 @@ class Vhdl(Syntax):
         """Print the assignment to a wire or an output, the one place for `when` and `else`."""
         assert net.value is not None
         converted = "std_logic_vector({})" if net.kind == "output" and net.width > 1 else "{}"
-        cases, default = build.cases_of(net.value)
+        cases, default = cases_of(net.value)
         chosen = "".join(
             f"{converted.format(self.expression(each))} when {self.condition(test)} else "
             for test, each in cases
@@ -253,19 +255,17 @@ class Vhdl(Syntax):
             f"signal {net.name} : {net.name}_type := (others => {zero});",
         ]
 
-    def _attributes(self) -> list[str]:
+    def _attributes(self) -> Iterable[str]:
         """Print the attributes that are strings. The others are for Yosys's reading of Verilog."""
-        settings = [
-            (key, net.name, value)
-            for net in self.module.nets
-            for key, value in net.attributes.items()
-            if isinstance(value, str)
-        ]
-        keys = dict.fromkeys(key for key, _, _ in settings)
-        return [
-            *(f"attribute {key} : string;" for key in keys),
-            *(f'attribute {key} of {name} : signal is "{value}";' for key, name, value in settings),
-        ]
+        lines = []
+        for net in self.module.nets:
+            for key, value in net.attributes.items():
+                if isinstance(value, str):
+                    lines += [
+                        f"attribute {key} : string;",
+                        f'attribute {key} of {net.name} : signal is "{value}";',
+                    ]
+        return dict.fromkeys(lines)  # Each is declared only once.
 
     def _process(self, process: Process) -> list[str]:
         """Print a clocked process. Reset is tested before the edge only if it is asynchronous.
@@ -293,7 +293,7 @@ def _zero_extended(value: Expression) -> Expression | None:
 
 def _vector(value: Expression) -> Expression:
     """Return `value`, widened to a vector if it is one bit."""
-    return value if value.width > 1 else build.join([value, build.LOW])
+    return value if value.width > 1 else join([value, LOW])
 
 
 def bit_slice(low: int, width: int) -> str:

@@ -30,7 +30,7 @@ class Access(NamedTuple):
 
 def plain(m: Module, pins: Any, answer: Value) -> Access:
     """Serve the plain bus, which reads on every clock and has no handshake."""
-    m.d.comb += pins.host_read_data.eq(answer)
+    drive(m, pins, host_read_data=answer)
     address = pins.host_address
     return Access(pins.host_write, address, pins.host_write_data, Const(1), address)
 

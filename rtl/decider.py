@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 
 from fewbits.rtl.labels import described
 from fewbits.rtl.lfsr import random_draw
-from fewbits.rtl.ports import StreamComponent, component, members
+from fewbits.rtl.ports import StreamComponent, component, drive, members
 from fewbits.rtl.rule import Inputs, rule
 from fewbits.spec.core import Core, Decider
 
@@ -57,10 +57,10 @@ class DeciderRegister(wiring.Component):
             verdict = Signal.like(self.decision, name="verdict", init=logic.first_decision)
             successor = logic.successor(machine, state, inputs)
             machine.d.sync += [state.eq(successor), verdict.eq(logic.decide(successor))]
-            m.d.comb += self.decision.eq(described(verdict, "the decision in that state"))
+            drive(m, self, decision=described(verdict, "the decision in that state"))
         else:
             logic.advance(machine, state, inputs)
-            m.d.comb += self.decision.eq(logic.decide(state))
+            drive(m, self, decision=logic.decide(state))
         if self.core.latch:
             machine = ResetInserter(self.clear)(EnableInserter(moving & ~self.decision)(machine))
         else:
@@ -97,11 +97,9 @@ class DeciderStream(StreamComponent):
         """
         m = Module()
         m.submodules.decider = decider = DeciderRegister(self.core, self.registered)
-        m.d.comb += [
-            self.i.ready.eq(self.o.ready | ~self.o.valid),
-            decider.valid.eq(self.i.valid & self.i.ready),
-            self.o.payload.decision.eq(decider.decision),
-        ]
+        drive(m, self.i, ready=self.o.ready | ~self.o.valid)
+        drive(m, decider, valid=self.i.valid & self.i.ready)
+        drive(m, self.o, payload=decider.decision)
         for name in self.core.inputs:
             value = self.i.payload[name]  # A tick would act even without a transfer.
             m.d.comb += getattr(decider, name).eq(

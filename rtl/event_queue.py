@@ -1,6 +1,6 @@
 """A queue that says where it overflowed."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux
 from amaranth.lib import memory, wiring
 
 from fewbits.rtl.labels import constant, described, named, new_signal
@@ -36,9 +36,10 @@ class EventQueue(wiring.Component):
             shape=self.width, depth=self.depth, init=[], attrs={"no_rw_check": 1}
         )
         read, write = ram.read_port(), ram.write_port()
-        first = new_signal("first", "the next place to read", range(self.depth))
-        free = described(Signal.like(first, name="free"), "the next place to write")
-        size = described(Signal.like(first, name="size"), "the entries behind the head")
+        places = range(self.depth)
+        first = new_signal("first", "the next place to read", places)
+        free = new_signal("free", "the next place to write", places)
+        size = new_signal("size", "the entries behind the head", places)
         # Comparing the two places would be too slow for their enables.
         stored = new_signal("stored", "entries wait behind the head")
         full = new_signal("full", "there is no room for more")

@@ -60,10 +60,8 @@ class BankWithHostPort(StreamPipeline):
         host.write(m, bus, finishing=moving & self._answered, delaying=delaying)
         host.read(m, bus, answer)
         changed = registered(m, moving & self._changing, "changed", "an event is due", reset=True)
-        m.d.comb += [
-            host.queue.push.eq(changed),
-            self.irq.eq(registered(m, host.interrupting, "interrupting", reset=True)),
-        ]
+        drive(m, host.queue, push=changed)
+        drive(m, self, irq=registered(m, host.interrupting, "interrupting", reset=True))
         return m
 
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:

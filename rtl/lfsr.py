@@ -8,6 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from fewbits.rtl.labels import constant, described, named
+from fewbits.rtl.ports import drive
 from fewbits.spec.lfsr import Lfsr
 
 
@@ -41,7 +42,7 @@ class DrawSource(wiring.Component):
             sequence = Cat(sequence, named(f"bits_from{known}", reduce(xor, terms)))
         with m.If(self.advance):
             m.d.sync += register.eq(sequence[width:])
-        m.d.comb += self.draw.eq(register)
+        drive(m, self, draw=register)
         return m
 
 
@@ -50,5 +51,5 @@ def random_draw(m: Module, lfsr: Lfsr | None, advance: Value) -> Value:
     if lfsr is None:
         return Const(0, 0)
     m.submodules.lfsr = source = DrawSource(lfsr)
-    m.d.comb += source.advance.eq(advance)
+    drive(m, source, advance=advance)
     return source.draw

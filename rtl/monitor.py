@@ -1,10 +1,10 @@
 """The monitor: a predictor whose hits feed a decider."""
 
-from amaranth import Module, Signal, Value
+from amaranth import Module, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from fewbits.rtl.labels import described
+from fewbits.rtl.labels import new_signal
 from fewbits.rtl.pipeline import Datapath, StreamPipeline, delay_line, registered
 from fewbits.rtl.ports import component, drive
 from fewbits.rtl.predictor import predictor_latency
@@ -42,11 +42,11 @@ class PredictabilityMonitor(StreamPipeline):
         m.submodules.decider = decider = component(self.core.decider, self._registered_level)
         latency = predictor_latency(self.core.predictor)
         # The guess that leaves with a sample is for the next, so it waits here.
-        pending = Signal.like(predictor.o.payload.guess)
-        described(pending, "the guess for the sample that comes next")
+        guess = predictor.o.payload.guess
+        pending = new_signal("pending", "the guess for the sample that comes next", len(guess))
         *_, sample = delay_line(m, payload.sample, latency, "sample")
         with m.If(predictor.o.valid):
-            m.d.sync += pending.eq(predictor.o.payload.guess)
+            m.d.sync += pending.eq(guess)
         drive(m, predictor.i, valid=take, payload=payload)
         drive(m, predictor.o, ready=1)
         drive(

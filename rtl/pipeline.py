@@ -82,7 +82,7 @@ class StreamPipeline(StreamComponent):
         payload = named("result", Mux(moving, result, spare))
         if self.registered:
             spare_valid = registered(inner, finished, "spare_valid", reset=True)
-            offer = described(Signal.like(payload, name="offer"), "the output")
+            offer = new_signal("offer", "the output", payload.shape())
             offering = Signal()
             with m.If(free):
                 m.d.sync += [offer.eq(payload), offering.eq(Mux(moving, finished, spare_valid))]

@@ -66,7 +66,7 @@ class PipelinedPredictor(StreamPipeline):
             guess = play(m, table, draws, samples)
         else:  # The other rules are quick enough for one clock.
             guess = rule.guess(table.entry, draws[-1])
-            m.d.comb += table.updated.eq(rule.learn(table.entry, samples[-1], guess))
+            drive(m, table, updated=rule.learn(table.entry, samples[-1], guess))
             guess = registered(m, guess, "guess")
         drive(m, table, address=history.context, modify=take & history.whole)
         return Datapath(guess, latency, table.ready)

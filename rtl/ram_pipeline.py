@@ -87,15 +87,19 @@ class RamPipeline(wiring.Component):
         shares = registered(m, shares, "updating", "from age 1: its entry is being updated")
         behind = Cat(clash(0, last), shares[:-1])
         behind = Cat(0, registered(m, behind, "behind", "from age 1: its entry was just written"))
-        m.d.comb += self.shares.eq(Cat(0, shares))
+        drive(m, self, shares=Cat(0, shares))
 
         # Each access carries its own copy of the entry, and takes over every write that passes it.
         copy = self._fetched(m, read.data, collides=clash(0, last + 1), passed=behind[1])
         for age in range(LEAST_LATENCY, last):
             copy = registered(m, Mux(behind[age - 1], self.written, copy), f"entry_age{age}")
             m.d.comb += self.early[age].eq(copy)
-        m.d.comb += self.upcoming.eq(Mux(behind[last - 1], self.written, copy))
-        m.d.comb += self.entry.eq(self._entry(m, self.upcoming, shared=shares[-1]))
+        drive(
+            m,
+            self,
+            upcoming=Mux(behind[last - 1], self.written, copy),
+            entry=self._entry(m, self.upcoming, shared=shares[-1]),
+        )
         return m
 
     def _entry(self, m: Module, copy: Value, shared: Value) -> Value:

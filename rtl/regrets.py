@@ -13,6 +13,7 @@ from amaranth import Cat, Module, Mux, Value
 
 from fewbits.rtl.labels import named
 from fewbits.rtl.pipeline import registered
+from fewbits.rtl.ports import drive
 from fewbits.rtl.ram_pipeline import RamPipeline
 
 
@@ -44,7 +45,7 @@ def learn_ahead(m: Module, table: RamPipeline, samples: list[Value], guess: Valu
         rests = named(f"{name}_rests", guessed | may_end & came_true)
         learned.append(named(f"next_{name}", Mux(rests, regret.as_unsigned(), stepped)))
         free.append(named(f"{name}_free", ~regret[-1] & ~(may_stick & came_true)))
-    m.d.comb += table.updated.eq(Cat(learned))
+    drive(m, table, updated=Cat(learned))
     return Mux(guess, *free)
 
 

@@ -7,8 +7,7 @@ A `Field` of the state is given its number of values, its comment, and its value
 is not 0. `update` gives fields their next values, and the others keep theirs.
 """
 
-from itertools import groupby
-
+import numpy as np
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 
@@ -95,9 +94,6 @@ def _in_bands(members: list[bool], reaches: list[Value]) -> Value:
     `edges[n]` says that the count has reached band n. A run of neighbouring members takes one test:
     at its first band or above, and not past its last.
     """
-    edges, ranges = [Const(1), *reaches, Const(0)], []
-    for is_member, run in groupby(range(len(members)), members.__getitem__):
-        bands = list(run)
-        if is_member:
-            ranges.append(edges[bands[0]] & ~edges[bands[-1] + 1])
-    return Cat(ranges).any()
+    edges = [Const(1), *reaches, Const(0)]
+    borders = np.flatnonzero(np.diff([0, *members, 0]))
+    return Cat(edges[first] & ~edges[past] for first, past in borders.reshape(-1, 2)).any()
