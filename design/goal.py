@@ -15,7 +15,7 @@ fails verification joins them, as in counterexample-guided synthesis.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -38,7 +38,7 @@ from fewbits.spec.bounds import (
     Reading,
     Within,
 )
-from fewbits.spec.cases import Case, are_two_levels, bands
+from fewbits.spec.cases import Case, are_two_levels, bands, recovering
 from fewbits.spec.core import SYNCHRONIZER_STAGES, Decider
 from fewbits.spec.line import Line
 from fewbits.spec.requirement import Requirement
@@ -160,13 +160,25 @@ class Goal:
         """List, for each pair of neighbouring bands, the two probes that are nearest together.
 
         They are the lower band's probe with the most ones, and then the upper band's with the
-        fewest. A threshold must fall between them.
+        fewest. A threshold must fall between them. Hold bands are left out.
         """
         sources = (
-            sorted((each for case in band for each in self.probes[case]), key=attrgetter("ones"))
+            self._probes_of(case for case in band if not self.cases[case].only_holds)
             for band in self.bands
         )
         return [(below[-1], above[0]) for below, above in pairwise(sources)]
+
+    def facing_probes_in(self, decision: int) -> list[tuple[Source, Source]]:
+        """List the `facing_probes` that a machine must tell apart while it has that `decision`.
+
+        A probe of that decision's hold bands takes the place of its own, if it lies between a pair.
+        """
+        own = self._probes_of(k for k, case in enumerate(self.cases) if case.decision == decision)
+        pairs = []
+        for (low, high), below in zip(self.facing_probes, self.band_decisions, strict=False):
+            row = [low, *(each for each in own if low.ones < each.ones < high.ones), high]
+            pairs.append((row[-2], high) if below == decision else (low, row[1]))
+        return pairs
 
     @cached_property
     def source_states(self) -> list[int]:
@@ -361,7 +373,8 @@ class Goal:
         A reading's `excess` is the decades by which it misses. A bound's own `lateness` is its
         weight as a bound on time, and is 0 for one on accuracy. The worst excess on accuracy is
         divided by the most decades that such a bound asks for, and the worst weighted one on time
-        is turned into a natural logarithm. The core also gets any synchronizer that is required.
+        is turned into a natural logarithm. The core also gets any synchronizer that is required,
+        and the narrowest port that serves.
 
         The bound on bits is of neither sort. An excess of −∞, from a machine that is never wrong,
         is held finite.
@@ -374,15 +387,17 @@ class Goal:
         inaccuracy = max(excess, -1e6) / max([self.least_decades, *decades_asked])
         late = (each.excess * each.bound.lateness for each in readings if each.bound.lateness)
         core = core.changed(synchronize=True) if self.requirement.synchronize else core
-        return Trial(core, figures, readings, inaccuracy, math.log(10) * max(late, default=-np.inf))
+        lateness = math.log(10) * max(late, default=-np.inf)
+        return Trial(core.with_narrowest_port(), figures, readings, inaccuracy, lateness)
 
     def _in_each_case(self, kind: Any, needed: float) -> tuple[Any, ...]:
-        """Make a bound of `kind` for each case but a latch's quiet ones, which never recover."""
-        return tuple(
-            kind(case=index, needed=needed)
-            for index, case in enumerate(self.cases)
-            if case.decision or not self.requirement.latch
-        )
+        """Make a bound of `kind` for each case in which a wrong decision must end."""
+        cases = recovering(self.cases, self.requirement.latch)
+        return tuple(kind(case=case, needed=needed) for case in cases)
+
+    def _probes_of(self, cases: Iterable[int]) -> list[Source]:
+        """List the probes of the `cases` with those indices, from the fewest ones to the most."""
+        return sorted((each for k in cases for each in self.probes[k]), key=attrgetter("ones"))
 
     def _worst_by_case(self, measure: Any) -> NDArray[np.float64]:
         """Return the greatest `measure` among each case's accuracy targets."""

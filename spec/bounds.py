@@ -7,7 +7,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -43,6 +43,18 @@ class SourceFigures(Protocol):
     @property
     def log_wrong_every(self) -> float:
         """The mean time between wrong episodes."""
+
+    @property
+    def log_holds(self) -> float:
+        """The least mean time until the right decision is left, once it has just been entered."""
+
+    @property
+    def log_first_change(self) -> float:
+        """The mean time from reset until the decision first changes."""
+
+    @property
+    def log_first_right(self) -> float:
+        """The mean time from reset until the decision is first right."""
 
     @property
     def log_least_wrong_every(self) -> float:
@@ -81,6 +93,10 @@ class CaseFigures(Protocol):
     @property
     def needless_toggles(self) -> float:
         """The output changes beyond those that a real change needs."""
+
+    @property
+    def without_input_registers(self) -> "CaseFigures":
+        """The same figures, of a machine in which no sample waits before it can act."""
 
     def worst_chains(
         self,
@@ -134,7 +150,6 @@ class Reading(NamedTuple):
         return not (self.met or self.doubtful)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bound(Parameters, ABC):
     """A demand that one figure be at most `needed`, or with a `sign` of −1 at least that."""
 
@@ -182,7 +197,6 @@ class Bound(Parameters, ABC):
         return np.ones(errors.shape[:-1], bool)
 
 
-@dataclass(frozen=True, kw_only=True)
 class CaseBound(Bound):
     """A bound in one case, which `case` indexes."""
 
@@ -201,7 +215,6 @@ class CaseBound(Bound):
         return np.asarray(errors[..., self.case] <= self.most_error(episode))
 
 
-@dataclass(frozen=True, kw_only=True)
 class SourceBound(CaseBound):
     """A bound on a figure under every source of its case."""
 
@@ -250,7 +263,6 @@ class SourceBound(CaseBound):
         return max(readings, key=lambda reading: reading.excess)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ErrorShare(SourceBound):
     """A bound on the long-run share of wrong decisions."""
 
@@ -265,7 +277,6 @@ class ErrorShare(SourceBound):
         return self.needed
 
 
-@dataclass(frozen=True, kw_only=True)
 class WrongEvery(SourceBound):
     """A bound on the mean time from one wrong episode to the next."""
 
@@ -290,7 +301,33 @@ class WrongEvery(SourceBound):
         return episode / self.needed
 
 
-@dataclass(frozen=True, kw_only=True)
+class Holds(SourceBound):
+    """A bound on the mean time for which the decision stays, once it has been taken.
+
+    That time runs from reset, or from the worst state in which any input has just entered the
+    decision. The samples that are then still on their way in are those of this case.
+    """
+
+    key, meaning, unit = "holds", "the mean time until the decision is left", "samples"
+    sign = -1
+
+    def figure(self, chain: SourceFigures) -> float:
+        """Return the mean time until the decision is left."""
+        return chain.log_holds
+
+    def check(self, figures: CaseFigures) -> Reading:
+        """Read the least time in the case. It already covers every state that any input reaches."""
+        return self.estimate(figures)
+
+    def estimate(self, figures: CaseFigures) -> Reading:
+        """Read the same, since the exact figure is quick to find."""
+        return super().estimate(figures.without_input_registers)
+
+    def most_error(self, episode: Samples) -> Samples:
+        """Return the chance of leaving the decision that is allowed in each `episode`."""
+        return episode / self.needed
+
+
 class Reaction(SourceBound):
     """A bound on the mean time until the decision is first right, from the worst state."""
 
@@ -302,7 +339,24 @@ class Reaction(SourceBound):
         return chain.log_reaction
 
 
-@dataclass(frozen=True, kw_only=True)
+class FirstChange(Holds):
+    """What `wrong_every` bounds below a latch of several levels, which leaves no long run."""
+
+    key = WrongEvery.key
+
+    def figure(self, chain: SourceFigures) -> float:
+        """Return the mean time from reset until the first decision is left."""
+        return chain.log_first_change
+
+
+class FirstReaction(Reaction):
+    """What `reaction` bounds below a latch of several levels, whose worst state never reacts."""
+
+    def figure(self, chain: SourceFigures) -> float:
+        """Return the mean reaction from reset."""
+        return chain.log_first_right
+
+
 class Within(SourceBound):
     """A deadline, from which on the decision is right with `confidence`."""
 
@@ -364,7 +418,6 @@ class Within(SourceBound):
         return (_Room(case=self.case, needed=1 - self.confidence, within=self.needed),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Room(ErrorShare):
     """An error so far below `needed` that it leaves room for being late at the time `within`."""
 
@@ -379,7 +432,6 @@ class _Room(ErrorShare):
         return self.needed * _SETTLED_SHARE
 
 
-@dataclass(frozen=True, kw_only=True)
 class Glitch(CaseBound):
     """No train of pulses this short changes the decision.
 
@@ -414,7 +466,6 @@ class Glitch(CaseBound):
         return (self if self.case in end or cases[0].alphabet > 2 else replace(self, case=end[0]),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bounce(Glitch):
     """On its way to this case's level the input may do anything for so long, for just one change.
 
@@ -430,7 +481,6 @@ class Bounce(Glitch):
         return figures.longest_bounce(self.case, self.after)
 
 
-@dataclass(frozen=True, kw_only=True)
 class AverageError(Bound):
     """A bound on the cases' errors, averaged with their priors."""
 
@@ -456,7 +506,6 @@ class AverageError(Bound):
         return np.asarray(errors @ [case.prior for case in cases] <= self.needed)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Chatter(Bound):
     """A bound on the output changes beyond those that a real change needs."""
 
@@ -470,7 +519,6 @@ class Chatter(Bound):
         return Reading(self, math.log10(max(figures.needless_toggles, 1e-9)))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bits(Bound):
     """A bound on the register's size. With it, `design` seeks the least error instead of the least
     size.
@@ -489,5 +537,7 @@ class Bits(Bound):
         return Reading(self, math.log10(figures.bits))
 
 
-_BOUNDS = (ErrorShare, WrongEvery, Reaction, Within, Glitch, Bounce, AverageError, Chatter, Bits)
-BOUNDS: dict[str, type[Bound]] = {kind.key: kind for kind in _BOUNDS}
+_ON_ONE_CASE = (ErrorShare, WrongEvery, Holds, Reaction, Within, Glitch, Bounce)
+BOUNDS: dict[str, type[Bound]] = {
+    kind.key: kind for kind in (*_ON_ONE_CASE, AverageError, Chatter, Bits)
+}

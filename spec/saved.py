@@ -15,7 +15,9 @@ from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import SOURCES
 from fewbits.spec.version_1 import Version1
 
-VERSION = 3
+VERSION = 4
+_NUMBERS = re.compile(r'\[\n[^\[\]{}"]*]')
+"""A list of numbers that is spread over lines. No JSON string has a line break in it."""
 
 
 class Setting(NamedTuple):
@@ -52,7 +54,7 @@ class Saved:
         if self.settings:
             del sections["requirement"]
             sections["requirements"] = {name: _plain(asked) for name, asked in self.settings}
-        return _indented(sections, "") + "\n"
+        return _NUMBERS.sub(_on_one_line, json.dumps(sections, indent=2)) + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Saved":
@@ -68,14 +70,14 @@ class Saved:
         match sections:
             case {"version": int(version)} if version > VERSION:
                 raise InputError(f"its version, {version}, needs a later release of fewbits")
-            case {"version": 2 | 3, "core": dict(core), "requirements": dict(by_name)}:
+            case {"version": 2 | 3 | 4, "core": dict(core), "requirements": dict(by_name)}:
                 return _with_settings(from_plain(core), by_name)
-            case {"version": 1 | 2 | 3 as version, "core": dict(core), **rest} if set(rest) <= {
+            case {"version": 1 | 2 | 3 | 4 as version, "core": dict(core), **rest} if set(rest) <= {
                 "requirement"
             }:
                 made = from_plain(core if version > 2 else _with_former_defaults(core))
                 return cls(made, _requirement(version, rest.get("requirement")))
-        raise InputError('a saved core looks like {"version": 3, "core": {"kind": ...}}')
+        raise InputError('a saved core looks like {"version": 4, "core": {"kind": ...}}')
 
 
 def _with_former_defaults(core: dict[str, Any]) -> dict[str, Any]:
@@ -99,10 +101,15 @@ def _with_settings(core: Core, named: dict[str, Any]) -> Saved:
 
 
 def _plain(requirement: Requirement) -> dict[str, Any]:
-    """Return `requirement` as plain values, with the `kind` of each source and bound added."""
+    """Return `requirement` as plain values, with the `kind` of each source and bound added.
+
+    Only a hold band has the key `only_holds`.
+    """
     plain = asdict(requirement)
     for case, entry in zip(requirement.cases, plain["cases"], strict=True):
         entry["source"] = {"kind": case.source.kind} | entry["source"]
+        if not case.only_holds:
+            del entry["only_holds"]
     return plain | {"bounds": [{"kind": each.key} | asdict(each) for each in requirement.bounds]}
 
 
@@ -135,12 +142,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def _indented(value: Any, margin: str) -> str:
-    """Format JSON with a line for each key, case and bound, and not for each number."""
-    inner = margin + "  "
-    if isinstance(value, dict):
-        lines = [f'{inner}"{key}": {_indented(entry, inner)}' for key, entry in value.items()]
-        return "{\n" + ",\n".join(lines) + f"\n{margin}}}"
-    if isinstance(value, list | tuple) and value and isinstance(value[0], dict):
-        return "[\n" + ",\n".join(inner + json.dumps(each) for each in value) + f"\n{margin}]"
-    return json.dumps(value)
+def _on_one_line(numbers: re.Match[str]) -> str:
+    return json.dumps(json.loads(numbers[0]))

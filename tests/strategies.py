@@ -93,12 +93,16 @@ def front_ends(draw, widest=9):
     """The keys that all machines with a timer share."""
     word = draw(st.integers(1, widest))
     period = draw(st.sampled_from([None, 1, 2, 3, 7]))
+    form, mirrored = draw(st.sampled_from(["flags", "count"])), draw(st.booleans())
     return {
         "word": word,
-        "input": draw(st.sampled_from(["flags", "count"])),
+        "input": form,
+        "count_bits": draw(st.none() | st.integers(1, 3))
+        if form == "count" and not mirrored
+        else None,
         "cap": draw(st.one_of(st.none(), st.integers(1, min(word, 4)))),
         "stages": draw(st.sampled_from([0, 0, 1, 2])),
-        "mirrored": draw(st.booleans()),
+        "mirrored": mirrored,
         "period": period,
         "timer": draw(st.sampled_from(["own", "port"] if period else ["own"])),
         "divider": draw(st.sampled_from([1, 1, 2, 3])),
@@ -112,6 +116,8 @@ def buckets(draw, front_ends=front_ends()):  # noqa: B008
         sizes=(draw(small), draw(small)),
         decisions=draw(decisions(2)),
         up=draw(small),
+        upper_up=draw(st.none() | small),
+        upper_down=draw(st.none() | small),
         down=draw(st.integers(1, 20)),
         jump=draw(st.booleans()),
         once=keys["cap"] == 1 and draw(st.booleans()),
@@ -122,7 +128,10 @@ def buckets(draw, front_ends=front_ends()):  # noqa: B008
 
 @st.composite
 def timed_windows(draw, front_ends=front_ends()):  # noqa: B008
-    return TimedWindow(**draw(banded(9))[1], **draw(front_ends))
+    keys = draw(banded(9))[1]
+    if len(keys["thresholds"]) == 1:
+        keys["release"] = draw(st.none() | st.integers(1, keys["thresholds"][0]))
+    return TimedWindow(**keys, **draw(front_ends))
 
 
 @st.composite
@@ -143,7 +152,8 @@ def synchronized(draw):
 def programmables(draw):
     """Of a few buckets that differ in some of their numbers."""
     first = draw(buckets())
-    numbers = {"sizes": st.tuples(small, small), "up": small, "down": small}
+    numbers = {"sizes": st.tuples(small, small), "up": small, "down": small, "upper_up": small}
+    numbers["upper_down"] = small
     varied = {key: numbers[key] for key in draw(st.sets(st.sampled_from(list(numbers))))}
     others = st.lists(st.fixed_dictionaries({"divider": small, **varied}), min_size=1, max_size=3)
     return Programmable.of([first, *(first.changed(**keys) for keys in draw(others))])

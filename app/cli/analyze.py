@@ -117,7 +117,7 @@ def _alarm_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
     """
     times = zip(analysis.log_first_alarms, analysis.log.cases, strict=True)
     true = max((log for log, case in times if case.decision and log is not None), default=None)
-    false = analysis.log_false_alarm_every
+    false = analysis.log.log_false_alarm_every
     yield "output", "a pulse" if analysis.pulses else "a latched alarm"
     yield (
         f"false alarm {'every' if analysis.pulses else 'after'}",
@@ -135,7 +135,7 @@ def _level_fields(analysis: "Analysis") -> Iterator[tuple[str, object]]:
     """
     figures, rate = analysis.log, analysis.rate
     yield "error", f"{format_power(figures.log_error)}, an average over time and the hypotheses"
-    yield "false alarm every", format_duration(analysis.log_false_alarm_every, rate)
+    yield "false alarm every", format_duration(figures.log_false_alarm_every, rate)
     if (chance := analysis.log_false_start) is not None and chance > -math.inf:
         yield (
             "after reset",

@@ -3,6 +3,7 @@
 import logging
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -50,7 +51,7 @@ def claims(core: CoreLike, p: Hypotheses | None) -> tuple[list[str], list[str]]:
     analysis, stated = analyze_saved(saved, () if p is None else hypotheses(p)), list[str]()
     if asked := saved.requirement:
         own = analysis if p is None else analyze_saved(saved)
-        stated += _requirement(checked(asked, own.log))
+        stated += _requirement(checked(asked, replace(own.log, cases=asked.cases)))
     figures = list(_figures(analysis))
     if p is None:
         return [*stated, *analysis.notes], figures

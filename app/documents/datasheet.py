@@ -28,6 +28,8 @@ _MEANINGS = {
     "top": "Set by firmware: the highest level.",
     "up": "Set by firmware: the step for what is counted.",
     "down": "Set by firmware: the step for a period.",
+    "upper_up": "Set by firmware: the step for what is counted, in the decision of a high count.",
+    "upper_down": "Set by firmware: the step for a period, in the decision of a high count.",
     "in_valid": "An input is offered. It must stay, unchanged, until it is taken.",
     "in_ready": "The input is taken on an edge where this and `in_valid` are high.",
     "in_sample": "The next sample.",
@@ -226,7 +228,7 @@ def _meanings(bench: Bench) -> dict[str, str]:
     if decider.word > 1:
         word = f"the next {decider.word} samples"
         meaning = (
-            f"The number of ones in {word}."
+            f"The number of ones in {word}, saturated at {decider.most_on_port:,}."
             if decider.input == "count"
             else f"{word.capitalize()}."
         )

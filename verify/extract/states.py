@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewbits.exact.paths import closed_set_names
-from fewbits.spec.errors import InputError
 from fewbits.verify.extract.candidates import candidates
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, all_codes, distinct
 from fewbits.verify.extract.counters import IrregularError, LongCounter
@@ -34,6 +33,8 @@ from fewbits.verify.extract.stretches import (
 MAX_UNKNOWN_BITS = 20
 FEW_STATES = 1 << 14
 """Up to here, the whole state space is as quick to analyze as a machine with a timer."""
+_LEAST_RESTARTED_BITS = 8
+"""Few states fit beside a count that samples restart, so a narrower one fits among them too."""
 
 
 class States(NamedTuple):
@@ -77,6 +78,8 @@ def find_states(
         return whole(whole_up_to if 1 << count <= whole_up_to else min(whole_up_to, FEW_STATES))
     obstacles, words = [], netlist.words(circuit.registers)
     for bits, stepping in candidates(circuit, words):
+        if stepping and len(bits) < _LEAST_RESTARTED_BITS and whole_up_to > 1:
+            continue
         if UNKNOWN in starts[0, bits] and not stepping:
             obstacles.append(f"there is no reset or initial value for {', '.join(names(bits))}")
             continue
@@ -87,10 +90,9 @@ def find_states(
             search = StretchSearch(circuit, letters, counter).graph if stepping else search
             timed: Any = _from_every_start(search, starts, most_unknown=MAX_STRETCHES.bit_length())
         except TooManyStatesError as error:
-            others = ", ".join(names(set(range(count)) - set(bits)))
             obstacles.append(
                 f"only one long counter can be set aside, and beside {name} the other registers "
-                f"({others}) have over {error.limit:,} states"
+                f"have over {error.limit:,} states"
             )
         except (IrregularError, MemoryError):
             obstacles.append(
@@ -113,7 +115,7 @@ def find_states(
     try:
         return whole(MAX_STATES)
     except TooManyStatesError as error:
-        raise InputError("; ".join([str(error), *obstacles[:1]])) from None
+        raise TooManyStatesError(error.limit, *obstacles[:1]) from None
 
 
 def _from_every_start(search: Callable[..., Graph], starts: Trits, most_unknown: int) -> States:
