@@ -60,7 +60,8 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
         if (key := hash((changed.moves.tobytes(), changed.decisions.tobytes()))) not in energies:
             trial = goal.estimate(start.core, goal.figures(start.core, changed))
             if trial.rank < best.rank and (trial := goal.confirm(trial)).rank < best.rank:
-                best, best_moore = trial, changed
+                best = trial
+                best_moore = changed
             energies[key] = _energy(trial)
         # The Metropolis rule
         if energies[key] - energy <= -temperature * math.log(1 - generator.random()):
@@ -71,7 +72,8 @@ def anneal(goal: Goal, start: Trial, votes: tuple[int, ...]) -> Trial:
 
 def table_of(moore: Machine) -> Table:
     """Return the core that has the transitions of a deterministic machine."""
-    moves, decisions = moore.moves[:, :, 0].tolist(), moore.decisions.tolist()
+    moves = moore.moves[:, :, 0].tolist()
+    decisions = moore.decisions.tolist()
     return Table(moves=moves, decisions=decisions, start=moore.start)
 
 
@@ -105,8 +107,9 @@ def _level_moved(moore: Machine, generator: np.random.Generator) -> Machine:
     levels = np.arange(moore.states)
     # New state n is a copy of old state `origins[n]`, so the states between the two move by one.
     origins = np.sort(np.where(levels == dropped, duplicated, levels))
-    moves, decisions = moore.moves[origins], moore.decisions[origins]
-    if len(set(decisions.tolist())) <= moore.decisions.max():  # a decision would be lost
+    moves = moore.moves[origins]
+    decisions = moore.decisions[origins]
+    if moore.decisions[dropped] not in decisions:  # a decision would be lost
         return moore
     # A step of at most 1 is short. A longer one goes to the new number of its old target.
     steps = moves - origins[:, None, None]

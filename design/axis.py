@@ -45,7 +45,7 @@ def axes(goal: Goal) -> list[Axis]:
         evidence = [_vote_evidence(low, high, (-1, 1)) for low, high in goal.facing_probes]
         return [Axis((-1, 1), goal.bands, goal.band_decisions, evidence)]
     first, second = (case.source for case in goal.cases)
-    ways = dict.fromkeys(_quantizations(np.array([first.distribution, second.distribution])))
+    ways = dict.fromkeys(_quantizations(first.distribution, second.distribution))
     return [Axis(v, [[1], [0]], (1, 0), [_vote_evidence(second, first, v)]) for v in ways]
 
 
@@ -61,11 +61,12 @@ def _vote_evidence(low: Source, high: Source, votes: tuple[int, ...]) -> tuple[f
     """
     chances = np.maximum([vote_chances(low, votes), vote_chances(high, votes)], LEAST_CHANCE)
     # The rows are `low` and `high`, and the columns are the votes down, none and up.
-    down, _, up = np.diff(np.log(chances), axis=0)[0]
+    under_low, under_high = np.log(chances)
+    down, _, up = under_high - under_low
     return max(up, 1e-17), max(-down, 1e-17)
 
 
-def _quantizations(distributions: Chances) -> list[tuple[int, ...]]:
+def _quantizations(*distributions: Chances) -> list[tuple[int, ...]]:
     """Choose the symbols' votes for two distributions, in three ways.
 
     Those are the fastest in which every symbol votes, the fastest in which some may abstain, and
@@ -77,10 +78,9 @@ def _quantizations(distributions: Chances) -> list[tuple[int, ...]]:
     cuts. A vote up favours distribution 0.
     """
     sources = np.maximum(distributions, LEAST_CHANCE)
-    alphabet = distributions.shape[1]
     by_ratio = np.argsort(sources[0] / sources[1], kind="stable")
     # In that order, a choice votes down up to symbol `low`, and up for those after `high`.
-    low, high = np.triu_indices(alphabet - 1)
+    low, high = np.triu_indices(len(by_ratio) - 1)
     down = sources[:, by_ratio].cumsum(axis=1)[:, low]
     up = sources[:, by_ratio[::-1]].cumsum(axis=1)[:, -2 - high]
     speed = (rel_entr(up, up[::-1]) + rel_entr(down, down[::-1])).min(axis=0)

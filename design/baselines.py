@@ -75,8 +75,9 @@ def evaluate_blockwise(goal: Goal, core: Decider) -> Trial:
     `Figures` calls it for each source, and builds the table of moves only if a figure needs that.
     """
     chains: Any = cache(partial(blockwise, core))
-    bits = core.register_bits
-    figures = Figures(chains, partial(machine, core), goal.cases, bits, probes=goal.probes)
+    figures = Figures(
+        chains, partial(machine, core), goal.cases, core.register_bits, probes=goal.probes
+    )
     return goal.evaluate(core, figures)
 
 
@@ -128,14 +129,13 @@ class Papers(Baseline):
         # bits. They join a geometric grid of lengths.
         longest_for_their_bits = (1 << np.arange(2, 25)) // 3 + 1
         lengths = np.union1d(np.geomspace(1, 1 << 22, 250).round(), longest_for_their_bits)
-        up, down = np.reshape(np.meshgrid(lengths, lengths), (2, -1))
-        log_heads, log_tails = (np.log(ones), np.log1p(-ones))[:: -1 if mirrored else 1]
-        climbs, falls = np.outer(up, log_heads), np.outer(down, log_tails)
+        runs = np.reshape(np.meshgrid(lengths, lengths), (2, -1))
+        heads_and_tails = (np.log(ones), np.log1p(-ones))[:: -1 if mirrored else 1]
+        climbs, falls = map(np.outer, runs, heads_and_tails)
         drift = (climbs - falls) * (1, -1)
         usable = ((drift > 0) & (np.maximum(climbs, falls) > _LOG_RAREST_MOVE)).all(axis=1)
         drift = drift[usable]
-        up = up[usable]
-        down = down[usable]
+        up, down = runs[:, usable]
         block = np.maximum(up, down)
         substate_bits = np.ceil(np.log2(np.maximum(3 * (block - 1), 1)))
         for bits in range(1, 49):
@@ -154,7 +154,7 @@ class Papers(Baseline):
         states = 2 * bisect_left(range(int(deepest[best])), True, lo=1, key=suffices)
         if block[best] == 1:
             return Counter(states=states, mirrored=mirrored)
-        return Block(superstates=states, up=int(up[best]), down=int(down[best]), mirrored=mirrored)
+        return Block(superstates=states, up=up[best], down=down[best], mirrored=mirrored)
 
     def _star(self, ones: NDArray[np.float64]) -> Decider | None:
         """Find the accurate star with the fewest bits, whose block and depth are powers of two.

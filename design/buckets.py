@@ -19,9 +19,9 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import groupby
+from itertools import groupby, product
 from operator import attrgetter
-from typing import cast
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from fewbits.design.family import Candidate, MachineFamily
 from fewbits.design.fronts import CountingFrontEnd
 from fewbits.design.goal import Goal, Trial, by_lateness
 from fewbits.spec.bounds import Chatter, Holds, Within, WrongEvery
-from fewbits.spec.timed import MAX_FLAGS, Bucket, Timed
+from fewbits.spec.timed import MAX_FLAGS, Bucket
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,8 @@ class Buckets(MachineFamily):
         lateness = math.inf
         for cap, fronts in groupby(self.front_ends(), attrgetter("cap")):
             log.info("Searching buckets that count up to %s in a word", cap)
-            earlier, is_met = lateness, False
+            earlier = lateness
+            is_met = False
             for front in fronts:
                 for trial in _scan_steps(goal, front):
                     lateness = min(lateness, trial.lateness)
@@ -87,7 +88,7 @@ class Buckets(MachineFamily):
         episodes (`WrongEvery`).
         """
         goal = self.goal
-        asked = self.goal.requirement
+        asked = goal.requirement
         if not goal.has_one_threshold:
             return []
         low, high = (source.ones for source in goal.facing_probes[0])
@@ -121,16 +122,16 @@ def ideal_cusum(goal: Goal, chosen: Candidate) -> Trial | None:
     """
     if goal.has_bursts or not goal.has_one_threshold:
         return None
+    core: Any = chosen.core
     # A word of thousands has too many counts to tabulate, and the chosen core's cap is enough.
-    cap = min(goal.requirement.word, max(MAX_FLAGS, cast(Timed, chosen.core).most_counted))
+    cap = min(goal.requirement.word, max(MAX_FLAGS, core.most_counted))
     front = CountingFrontEnd.of_rarer_symbol(goal, cap)
     sizer = BucketSizer(goal)
     if not (coarse := _likelihood_bucket(sizer, front)):
         return None
     leaks = [front.likelihood_leak]
     if chosen.family is Buckets:
-        bucket = cast(Bucket, chosen.core)
-        leaks += (bucket.down / bucket.up / bucket.interval * factor for factor in (0.9, 1, 1.1))
+        leaks += (core.down / core.up / core.interval * factor for factor in (0.9, 1, 1.1))
     # The coarse bucket steps up by 2. Scaling that step gives a chain of about `_IDEAL_STATES`.
     up = max(2 * _IDEAL_STATES // len(coarse.figures.chains[0].moves), 2)
     fine = (sizer.sized(front.bucket(up, down=1, leak=leak)) for leak in leaks)
@@ -153,8 +154,8 @@ def _scan_steps(goal: Goal, front: CountingFrontEnd) -> Iterator[Trial]:
     asked = goal.requirement
     sizer = BucketSizer(goal)
     jumps = [False] if asked.latch else [True] if asked.find(Chatter | Holds) else [True, False]
-    lateness = dict[bool, float]()
-    for up, down in _STEPS_WITH_ONCE if front.once else [(up, 1) for up in _STEPS_UP]:
+    lateness: dict[bool, float] = {}
+    for up, down in _STEPS_WITH_ONCE if front.once else product(_STEPS_UP, [1]):
         least = min(lateness.values(), default=math.inf)
         if up > _MOST_COARSE_STEP and not 0 < least < _NEAR_MISS:
             return

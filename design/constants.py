@@ -1,16 +1,15 @@
 """Searches whole-number parameters of a module, each costly to try, for values that meet bounds.
 
 The method is a trust-region descent on the worst excess. It takes the slopes of all the bounds by
-finite differences, and an integer linear program then gives the best step. That finds a thin region
-where two bounds pull opposite ways, as a threshold and a period do. Descents start from the best
-points of a Halton sequence.
+finite differences, and steps to the point of a grid that those slopes predict to be best. That
+finds a thin region where two bounds pull opposite ways, as a threshold and a period do. Descents
+start from the best points of a Halton sequence.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, combinations, product
-from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +23,8 @@ TRIALS_PER_CONSTANT = 40
 # The trust region's radius, as a share of each value.
 _FIRST_RADIUS = 0.5
 _LEAST_RADIUS = 0.002
-_STEPS_PER_RADIUS = 32
+_GRID = np.linspace(-1, 1, 33)
+"""The steps that a parameter may take, as shares of its reach."""
 
 
 @dataclass
@@ -94,55 +94,34 @@ class ConstantSearch:
         """Yield `starts`, and then the values that a descent from the best of them tries.
 
         Each round measures `slopes[bound, parameter]` by a step of an eighth of the trust region,
-        upwards if that can be judged and else downwards. It then tries the point that those slopes
-        predict to be best. A better point becomes the centre, and any other shrinks the radius.
+        upwards if that can be judged and else downwards. It then tries the point of a grid in that
+        region which those slopes predict to be best. A better point becomes the centre, and any
+        other shrinks the radius.
         """
         yield from starts
         centre = min(starts, key=self._worst)
         radius = _FIRST_RADIUS
         while radius > _LEAST_RADIUS and (here := self.tried[centre]) is not None:
-            reaches = np.clip(radius * np.abs(np.array(centre, float)), 1, [*map(len, self.ranges)])
             slopes = np.zeros((len(here), len(centre)))
+            grid = []
             for index, span in enumerate(self.ranges):
-                distance = math.ceil(reaches[index] / 8)
+                value = centre[index]
+                reach = np.clip(radius * abs(value), 1, len(span))
+                grid.append(np.unique((value + np.int64(reach * _GRID)).clip(span[0], span[-1])))
+                distance = math.ceil(reach / 8)
                 for step in (distance, -distance):
-                    beside = (*centre[:index], centre[index] + step, *centre[index + 1 :])
-                    if beside[index] in span:
-                        yield beside
+                    if value + step in span:
+                        yield (beside := (*centre[:index], value + step, *centre[index + 1 :]))
                         if (there := self.tried[beside]) is not None:
                             slopes[:, index] = (there - here) / step
                             break
-            yield (proposal := self._predicted_best(centre, here, slopes, reaches))
+            points = np.transpose(np.meshgrid(*grid)).reshape(-1, len(centre))
+            predicted = here + (points - centre) @ slopes.T
+            yield (proposal := tuple(points[predicted.max(axis=1).argmin()].tolist()))
             if self._worst(proposal) < self._worst(centre):
                 centre = proposal
             else:
                 radius /= 3
-
-    def _predicted_best(
-        self, centre: Values, here: Excesses, slopes: Excesses, reaches: NDArray[np.float64]
-    ) -> Values:
-        """Find where the worst excess is least within `reaches`, if each excess keeps its slopes.
-
-        The program's variables are the steps, in whole units, and then that worst excess.
-
-        It minimizes that last variable z, subject to here + slopes·steps ≤ z for every bound, with
-        the steps inside both `reaches` and `ranges`.
-        """
-        from scipy.optimize import milp
-
-        units = np.ceil(reaches / _STEPS_PER_RADIUS)
-        ends = np.array([(span[0], span[-1]) for span in self.ranges], float).T - centre
-        low, high = np.trunc(ends.clip(-reaches, reaches) / units)
-        is_step = np.r_[np.ones(len(centre)), 0]
-        best = milp(
-            c=1 - is_step,
-            integrality=is_step,
-            bounds=(np.r_[low, -np.inf], np.r_[high, np.inf]),
-            constraints=(np.c_[slopes * units, -np.ones(len(here))], -np.inf, -here),
-        )
-        if not best.success:
-            return centre
-        return tuple(map(add, centre, map(int, np.rint(best.x[:-1]) * units)))
 
     def _worst(self, values: Values) -> float:
         excesses = self.tried[values]

@@ -47,7 +47,6 @@ log = logging.getLogger(__name__)
 _WITHIN_REACH_OF_SECTIONS = 0.15
 _WITHIN_REACH_OF_ANNEALING = 0.05
 _MOST_SECTIONS = 8
-_MOST_BITS_SHOWN_UNROUNDED = 16
 _MOST_EXTRA_BITS = 2
 _MOST_RANDOMIZED_BITS = 12
 _MOST_DEPTHS_TRIED = 20
@@ -72,14 +71,12 @@ class Counters(MachineFamily):
 
         Each of `starts` begins a search of its own. Nothing is searched if the buckets and other
         timed machines in `tried` show that a counter cannot win. If a bucket already meets the
-        goal, the effort is cut, unless bits are minimized and no case has a range.
+        goal, the effort is cut.
         """
         if cannot_beat_timers(goal, tried):
             return
         # Against a bucket that meets the goal, a counter can at best save a bit.
-        has_ranges = any(len(case.source.corners) > 1 for case in goal.cases)
-        has_bucket = any(each.met and each.family is Buckets for each in tried)
-        if has_bucket and (has_ranges or goal.requirement.minimize != "bits"):
+        if any(each.met and each.family is Buckets for each in tried):
             goal = replace(goal, effort_divisor=_EFFORT_DIVISOR_BESIDE_A_BUCKET)
         for start in self.starts:
             yield from (_most_accurate if goal.bit_budget else _narrowest)(goal, *start)
@@ -100,8 +97,11 @@ class Counters(MachineFamily):
             return [start for axis in axes(goal) if (start := shallowest(goal, axis))]
         states = 1 << goal.bit_budget
         shapes = (first_shape(goal, axis) for axis in axes(goal))
-        fitting = (shape for shape in shapes if len(shape.sizes) <= states)
-        return [Tuned(shape, goal.estimate_counter(shape.core(states))) for shape in fitting]
+        return [
+            Tuned(shape, goal.estimate_counter(shape.core(states)))
+            for shape in shapes
+            if len(shape.sizes) <= states
+        ]
 
 
 class RandomizedCounters(MachineFamily):
@@ -138,10 +138,8 @@ class RandomizedCounters(MachineFamily):
                 states = 1 << _MOST_RANDOMIZED_BITS
                 widest = goal.estimate_counter(shape.randomized(states).core(states))
                 goal = goal.with_reaction_limit(widest)
-            allowed = [goal.bit_budget] if goal.bit_budget else range(narrowest)
-            for trial in _widening(
-                goal, shape.randomized, (n for n in allowed if n >= _least_bits(goal))
-            ):
+            allowed = [goal.bit_budget] if goal.bit_budget else range(_least_bits(goal), narrowest)
+            for trial in _widening(goal, shape.randomized, allowed):
                 yield trial
                 if trial.met:
                     narrowest = trial.core.register_bits
@@ -159,7 +157,7 @@ def shallowest(goal: Goal, axis: Axis) -> Tuned | None:
     outgrows the limit on bits first.
     """
     depths = goal.nats_required
-    attempts = list[Tuned]()
+    attempts: list[Tuned] = []
     earlier: Vector | float = math.inf
     for attempt in range(1, _MOST_DEPTHS_TRIED + 1):
         depths = _deep_enough_to_jump(goal, depths)
@@ -233,21 +231,15 @@ def cannot_beat_timers(goal: Goal, tried: Sequence[Candidate]) -> bool:
 def _narrowest(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
     """From the width of `start`, go down while the goal is met, or else up until it is.
 
-    At the first width it yields `start` and its variants, or tunes it if it misses the goal. Going
+    At the first width it yields `start`, and tunes it if it misses the goal. Going
     down ends where the sections no longer fit, or at Hellman and Cover's limit.
 
     `start` is estimated again, since `goal` may have gained a bound on time. `shape.stretched`
     lengthens the steps in proportion to the states, and so keeps the depth.
     """
     bits = start.core.register_bits
-    plain = goal.estimate(start.core, start.figures)
-    yield (trial := finished(goal, plain))
-    if trial.met:
-        if bits <= _MOST_BITS_SHOWN_UNROUNDED:
-            yield finished(goal, plain, rounded=False)
-        if goal.requirement.minimize != "bits":  # a spare bit allows rounder numbers
-            yield finished(goal, goal.estimate_counter(shape.core(2 << bits)))
-    else:
+    yield (trial := finished(goal, goal.estimate(start.core, start.figures)))
+    if not trial.met:
         yield (trial := _first_to_meet(goal, shape.stretched(1 << bits), 1 << bits))
     if not trial.met:  # More levels make finer steps, which are a little faster.
         widest = min(bits + _MOST_EXTRA_BITS, MAX_DESIGN_BITS)
@@ -272,14 +264,9 @@ def _most_accurate(goal: Goal, shape: Shape, start: Trial) -> Iterator[Trial]:
     least `least_decades`. That is set to the first machine's decades, to keep the scores on a scale
     of about 1.
     """
-    states = 1 << start.core.register_bits
-    # Steps that are e^x times as long cross the counter about that much sooner, so a late counter
-    # starts with its steps scaled by its lateness.
-    lateness = goal.estimate(start.core, start.figures).lateness
-    shape = replace(shape, scale=min(max(lateness, 0), math.log(states)))
     # There is no bound to measure errors by, so the first machine's error stands in.
-    decades = -goal.estimate_counter(shape.core(states)).figures.log_error
-    return _ever_freer(replace(goal, least_decades=min(max(decades, 1), 1e9)), shape, states)
+    decades = min(max(-start.figures.log_error, 1), 1e9)
+    return _ever_freer(replace(goal, least_decades=decades), shape, 1 << start.core.register_bits)
 
 
 def _first_to_meet(goal: Goal, shape: Shape, states: int) -> Trial:
@@ -302,9 +289,10 @@ def _ever_freer(goal: Goal, shape: Shape, states: int) -> Iterator[Trial]:
         shape, best = tune(goal, shape, states)
         yield finished(goal, best)
         shape = shape.finer()
-        if len(shape.sizes) > min(max(_MOST_SECTIONS, first_sections), states):
+        sections = len(shape.sizes)
+        if sections > min(max(_MOST_SECTIONS, first_sections), states):
             break
-        if len(shape.sizes) > first_sections and best.score > _WITHIN_REACH_OF_SECTIONS:
+        if sections > first_sections and best.score > _WITHIN_REACH_OF_SECTIONS:
             return
     is_small = states <= min(MAX_ANNEALED_STATES, MAX_TABLE_MOVES // len(shape.votes))
     if is_small and not best.core.latch and best.score < _WITHIN_REACH_OF_ANNEALING:

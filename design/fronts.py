@@ -18,7 +18,7 @@ from fewbits.design.goal import Goal
 from fewbits.exact.words import per_clock
 from fewbits.spec.core import MAX_LEVELS
 from fewbits.spec.sources import Chances, Source
-from fewbits.spec.timed import MAX_PERIOD, Bucket
+from fewbits.spec.timed import Bucket
 
 _LONGEST_UPPER_STEP = 16
 
@@ -66,12 +66,12 @@ class CountingFrontEnd:
         if not (self.once and counts[1]):
             return float(counts @ np.arange(len(counts)))
         # It is one over the mean wait for the next one, to which a burst's later ones add nothing.
-        # `leaving` is I − Q, where Q has the moves that count nothing, so the mean waits w solve
-        # leaving·w = 1. Its diagonal is a sum of the ways out, as 1 − Q would lose rare chances.
+        # `leaving` is I − Q, where Q has the moves that count nothing, so the mean visits v solve
+        # v·leaving = settled. Its diagonal sums the ways out, as 1 − Q would lose rare chances.
         leaving = -process[:, 0]
         np.fill_diagonal(leaving, 0)
         np.fill_diagonal(leaving, process[:, 1].sum(axis=1) - leaving.sum(axis=1))
-        return 1 / float(source.settled @ np.linalg.solve(leaving, np.ones(len(leaving))))
+        return 1 / float(np.linalg.solve(leaving.T, source.settled).sum())
 
     @cached_property
     def rates(self) -> list[float]:
@@ -86,7 +86,7 @@ class CountingFrontEnd:
         zero, the evidence balances at a share down/(up + down) of ones. The clip keeps both finite.
         """
         chances = np.divide(self.rates, self.cap)
-        up, down = bit_evidence(*chances.clip(self.rates[1] * 1e-9 / self.cap, 1 - 1e-9))
+        up, down = bit_evidence(*chances.clip(chances[1] * 1e-9, 1 - 1e-9))
         return self.cap * down / (up + down)
 
     @property
@@ -120,7 +120,7 @@ class CountingFrontEnd:
             clocks = unit
         bucket = Bucket(
             up=up, down=down, jump=jump, decisions=self.decisions, cap=self.cap, once=self.once,
-            mirrored=self.mirrored, **self.goal.timed_keys(min(clocks, MAX_PERIOD / 2)),
+            mirrored=self.mirrored, **self.goal.timed_keys(clocks),
         )  # fmt: skip
         return self._with_upper_steps(bucket, leak)
 
@@ -141,7 +141,7 @@ class CountingFrontEnd:
         gain = bucket.up * self.likelihood_leak / upper.likelihood_leak * shift**2
         stretch = math.ceil(gain / max(_LONGEST_UPPER_STEP, bucket.up))
         if stretch > 1 and bucket.interval > 1 and not self.once:
-            keys = self.goal.timed_keys(min(bucket.interval * stretch, MAX_PERIOD / 2))
+            keys = self.goal.timed_keys(bucket.interval * stretch)
             bucket = bucket.changed(down=bucket.down * stretch, upper_down=bucket.down, **keys)
             gain /= stretch
         return bucket.changed(upper_up=min(round(gain) or 1, MAX_LEVELS))

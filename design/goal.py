@@ -18,7 +18,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -43,6 +43,7 @@ from fewbits.spec.core import SYNCHRONIZER_STAGES, Decider
 from fewbits.spec.line import Line
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import Independent, Source
+from fewbits.spec.timed import MAX_PERIOD
 
 MOST_SLOWDOWN = 3
 """With no bound on time, a machine may be this many times slower than the fastest."""
@@ -109,8 +110,6 @@ class Goal:
     """Bounds that stand in where the requirement has none on time."""
     counterexamples: tuple[tuple[int, Source], ...] = ()
     """Further probes, each with the index of its case."""
-    calibration: Mapping[Bound, float] = field(default_factory=dict)
-    """The decades to add to the estimate of each bound's figure."""
     least_decades: float = 1
     """The least divisor that turns a miss in decades into `Trial.inaccuracy`."""
     effort_divisor: float = 1
@@ -183,7 +182,7 @@ class Goal:
     @cached_property
     def source_states(self) -> list[int]:
         """List the number of states of each probe, which is 1 unless it has bursts."""
-        return [len(source.process) for sources in self.probes for source in sources]
+        return [len(source.process) for source in chain(*self.probes)]
 
     @property
     def relative_trial_cost(self) -> float:
@@ -217,7 +216,7 @@ class Goal:
     @property
     def bounds_time(self) -> bool:
         """Tell whether the requirement itself bounds the time to decide."""
-        return bool(self.requirement.find(Reaction) or self.requirement.find(Within))
+        return bool(self.requirement.find(Reaction | Within))
 
     @property
     def is_debouncer(self) -> bool:
@@ -255,8 +254,7 @@ class Goal:
 
         The allowed error is the least that any of the case's accuracy targets leaves.
         """
-        decades = self._worst_by_case(lambda each: -math.log10(each.most_error(_TYPICAL_EPISODE)))
-        return decades * math.log(10)
+        return self._worst_by_case(lambda each: -math.log(each.most_error(_TYPICAL_EPISODE)))
 
     def shortfalls(self, figures: Figures) -> NDArray[np.float64]:
         """Return the decades by which `figures` miss each case's accuracy targets."""
@@ -270,6 +268,7 @@ class Goal:
         core acts on one tick in `divider`.
         """
         asked = self.requirement
+        clocks = min(clocks, MAX_PERIOD / 2)  # The half leaves room for rounding.
         keys = {key: getattr(asked, key) for key in ("word", "input", "stages", "latch")}
         if tick := asked.whole_tick:
             return keys | {"timer": "port", "period": tick, "divider": max(round(clocks / tick), 1)}
@@ -281,9 +280,9 @@ class Goal:
         If no missed bound names a source, each case adds the one under which the error is highest.
         """
         found = [
-            (bound.case, chain.source)  # type: ignore[attr-defined]
-            for bound, _, chain, *_ in failed.misses
-            if chain  # only a bound on one case has a chain
+            (miss.bound.case, miss.chain.source)  # type: ignore[attr-defined]
+            for miss in failed.misses
+            if miss.chain  # only a bound on one case has a chain
         ]
         most_wrong = enumerate(each.source for each in failed.figures.chains)
         return replace(self, counterexamples=(*self.counterexamples, *(found or most_wrong)))
@@ -293,18 +292,6 @@ class Goal:
         # The reaction is taken as at least one sample, and within a float's range.
         limit = slowdown * 10 ** min(max(fastest.figures.log_reaction, 0), 300)
         return replace(self, reaction_limits=self._in_each_case(Reaction, limit))
-
-    def calibrated_on(self, exact: Trial) -> "Goal":
-        """Return this goal with its estimates shifted to be right for `exact` and its like.
-
-        Each bound's shift is its exact figure less its estimate, in decades. A shift of a decade or
-        more is dropped, and an upward one is held to a tuned 0.3, which is a factor of 2.
-        """
-        shifts = (
-            (each.bound, each.log - each.bound.estimate(exact.figures).log)
-            for each in exact.readings
-        )
-        return replace(self, calibration={b: min(by, 0.3) for b, by in shifts if abs(by) < 1})
 
     def figures(self, core: Decider, moore: Machine | None = None) -> Figures:
         """Return the figures under the probes of `core`, or of the machine `moore` in its place."""
@@ -318,10 +305,7 @@ class Goal:
     def estimate(self, core: Decider, figures: Figures | None = None) -> Trial:
         """Evaluate `core` quickly, with deadlines only estimated."""
         figures = figures or self.figures(core)
-        readings = [bound.estimate(figures) for bound in self.bounds]
-        if self.calibration:
-            readings = [r._replace(log=r.log + self.calibration.get(r.bound, 0)) for r in readings]
-        return self._trial(core, figures, readings)
+        return self._trial(core, figures, [bound.estimate(figures) for bound in self.bounds])
 
     def estimate_counter(self, core: Line) -> Trial:
         """Give a counter any latch that is required, and `estimate` it.

@@ -118,7 +118,7 @@ def _series(goal: Goal, axis: Axis, shape: Shape, states: int) -> Iterator[list[
     thresholds = dict.fromkeys(states * part // _PARTS for part in (_PARTS // 2, *near))
     # These short steps would make the counter about as deep as `shape`. Whole ones are cheaper.
     fitting = sorted(_SHORT_STEPS, key=lambda step: abs(math.log(step * shape.levels / states)))
-    shorts = sorted({*fitting[:6], int(fitting[0]), 1}, key=lambda s: (s % 1 > 0, fitting.index(s)))
+    shorts = sorted(fitting[:6], key=lambda step: step % 1 > 0)
     counter = partial(
         Steps,
         states=states,
@@ -151,9 +151,8 @@ def _long_steps(short: float, usual: float, span: float) -> list[float]:
     steps = usual * np.exp(np.linspace(-0.4, 0.4, 81) * min(span, 1.5))
     fraction = 1 if short % 1 else np.select([steps < 8, steps < 16], [1 / 16, 1 / 4], 1)
     units = np.where(steps < _LONG_STEP, fraction, 2 if short % 2 else 1)
-    rounded = np.unique([*np.round(steps / units) * units, math.floor(usual), math.ceil(usual)])
-    # Whole steps with a common factor would leave the lowest bits unused.
-    return [s for s in rounded.tolist() if s % 1 or short % 1 or math.gcd(int(s), int(short)) == 1]
+    rounded = [*np.round(steps / units) * units, math.floor(usual), math.ceil(usual)]
+    return sorted(set(map(float, rounded)))
 
 
 def _meeting(cores: list[Steps], estimate: Callable[[Steps], Trial]) -> list[Steps]:

@@ -8,8 +8,8 @@ is 0 or less. A bound `aims` at something if it needs some accuracy, as all but 
 reaction, on chatter and on bits do.
 """
 
-import math
 from dataclasses import replace
+from decimal import ROUND_DOWN, ROUND_UP, Context
 from operator import attrgetter
 
 from fewbits.design.choose import Chooser, NoneFoundError
@@ -35,12 +35,11 @@ def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
     it misses are loosened to its figures with ever more slack, until a search of its own family
     succeeds. A bit budget beside bounds on accuracy is widened instead.
     """
-    goal = failure.goal
     asked = failure.goal.requirement
     if (budget := asked.find(Bits)) and any(bound.aims(asked.cases) for bound in asked.bounds):
         return _with_more_bits(replace(asked, minimize="bits"), budget, channels)
     accurate = [each for each in failure.closest if each.inaccuracy <= 0]
-    finalists = map(goal.verify, sorted(accurate, key=_distance)[:_FINALISTS])
+    finalists = map(failure.goal.verify, sorted(accurate, key=_distance)[:_FINALISTS])
     for closest in sorted(finalists, key=_distance):
         decades = {each.bound: each.excess for each in closest.misses if each.bound in asked.bounds}
         most = max(decades.values(), default=0)
@@ -96,6 +95,5 @@ def _distance(trial: Trial) -> tuple[int, float]:
 def _loosened(bound: Bound, factor: float) -> float:
     """Return the value of `bound` loosened by `factor`, and rounded that way to three digits."""
     # `sign` is 1 for an upper bound and −1 for a lower one.
-    looser = bound.needed * factor**bound.sign
-    unit = 10.0 ** (math.floor(math.log10(looser)) - 2)
-    return float(f"{bound.sign * math.ceil(bound.sign * looser / unit) * unit:.3g}")
+    rounding = Context(3, ROUND_UP if bound.sign > 0 else ROUND_DOWN)
+    return float(rounding.create_decimal(f"{bound.needed * factor**bound.sign:.12g}"))

@@ -28,7 +28,7 @@ from fewbits.design.goal import Goal, Trial, by_lateness
 from fewbits.exact.tables import machine
 from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.spec.requirement import Requirement
-from fewbits.spec.timed import MAX_PERIOD, Bucket
+from fewbits.spec.timed import Bucket
 
 log = logging.getLogger(__name__)
 
@@ -55,18 +55,20 @@ def alike_buckets(requirements: Requirements) -> dict[str, Trial]:
     A requirement that cannot follow the leader leads the next attempt.
     """
     _require_one_module(requirements)
-    leaders = [max(requirements, key=lambda name: Goal(requirements[name]).nats_required.sum())]
+    leader = max(requirements, key=lambda name: Goal(requirements[name]).nats_required.sum())
+    tried = []
     while True:
-        lead = _best(requirements, leaders[-1])
+        tried.append(leader)
+        lead = _best(requirements, leader)
         try:
-            return _following(requirements, leaders[-1], lead)
+            return _following(requirements, leader, lead)
         except UnmetError as unmet:
-            if unmet.name in leaders:
+            if unmet.name in tried:
                 raise ImpossibleError(
-                    f"no one bucket was found for {unmet.name} and {leaders[-1]}, since each needs "
+                    f"no one bucket was found for {unmet.name} and {leader}, since each needs "
                     "its own front end or jumps; design them apart, or loosen the bounds of one"
                 ) from None
-            leaders.append(unmet.name)
+            leader = unmet.name
 
 
 def _following(requirements: Requirements, leader: str, lead: Trial) -> dict[str, Trial]:
@@ -165,7 +167,7 @@ def _best_periods(goal: Goal, front: CountingFrontEnd, template: Bucket) -> Iter
 
     def cost(log_clocks: float) -> float:
         """Estimate the template at a period of e^`log_clocks`, and return its finite cost."""
-        core = template.changed(**goal.timed_keys(min(math.exp(log_clocks), MAX_PERIOD / 2)))
+        core = template.changed(**goal.timed_keys(math.exp(log_clocks)))
         trial = trials[core] = trials.get(core) or goal.estimate(core)
         if trial.inaccuracy > 0:
             return _INACCURATE + min(trial.inaccuracy, _INACCURATE)

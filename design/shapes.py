@@ -137,7 +137,8 @@ def by_likelihood(axis: Axis, depths: Vector, hysteresis: float) -> Shape:
     up, down = np.transpose(axis.evidence)
     room = np.array([depths[band].max() for band in axis.bands])
     if len(room) > 2:  # one sample must not carry the level past a middle band
-        up, down = np.minimum(up, room[1:]), np.minimum(down, room[:-1])
+        up = np.minimum(up, room[1:])
+        down = np.minimum(down, room[:-1])
     nats_per_level = np.minimum(up, down)
     sizes = np.maximum(room.repeat(2)[1:-1] / nats_per_level.repeat(2), 1)
     # A long step from a neighbouring pair's section must not use up this pair's depth.

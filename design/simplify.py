@@ -29,7 +29,8 @@ def simplify(goal: Goal, trial: Trial) -> Trial:
                 break
             trials_left -= 1
             if (attempt := goal.confirm(goal.estimate_counter(rounder))).met:
-                trial, core = attempt, rounder
+                trial = attempt
+                core = rounder
                 break
     return trial
 

@@ -37,8 +37,7 @@ def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
     The search stops at the first that meets the goal, unless the least error is sought.
 
     CMA-ES draws offsets to the shape's numbers. Each moved shape is rounded to a counter, whose
-    estimated score goes back to it. A new best that seems to meet the goal is evaluated exactly,
-    and the later estimates are corrected by the difference, which voids the cached scores.
+    estimated score goes back to it. A new best that seems to meet the goal is evaluated exactly.
     """
     from cmaes import CMA  # slow to import, and a bucket needs none
 
@@ -63,16 +62,12 @@ def tune(goal: Goal, shape: Shape, states: int) -> Tuned:
             # The offsets move logarithms, so the clip keeps their exponentials finite.
             moved = shape.moved(offsets.clip(-40, 40))
             core = moved.core(states)
-            if (score := known.get(core)) is None:
+            if core not in known:
                 trial = goal.estimate_counter(core)
+                if trial.rank < best.rank and (trial := goal.confirm(trial)).rank < best.rank:
+                    best_shape = moved
+                    best = trial
                 known[core] = trial.score
-                if trial.met and trial.rank < best.rank:
-                    trial = goal.confirm(trial)
-                    goal = goal.calibrated_on(trial)
-                    known = {}
-                if trial.rank < best.rank:
-                    best_shape, best = moved, trial
-                score = trial.score
-            scores.append((offsets, score))
+            scores.append((offsets, known[core]))
         strategy.tell(scores)
     return Tuned(best_shape, best)

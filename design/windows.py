@@ -12,6 +12,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -102,30 +103,24 @@ class Windows(Baseline):
         """
         unit = self.goal.requirement.whole_tick or 1
 
-        def both_ways(clocks: int) -> Any:
+        has_band = self.goal.has_one_threshold and self.goal.requirement.find(Holds)
+        low, high, *_ = self._front.decisions
+
+        def both_ways(ticks: int) -> Any:
             """Return the thresholds for the way up and for the way down, if there are both."""
-            up = self._thresholds(clocks, margin, self._front.decisions[0])
-            has_band = self.goal.has_one_threshold and self.goal.requirement.find(Holds)
-            down = (
-                up and self._thresholds(clocks, margin, self._front.decisions[1])
-                if has_band
-                else up
-            )
+            up = self._thresholds(ticks * unit, margin, low)
+            down = self._thresholds(ticks * unit, margin, high) if up and has_band else up
             return down and (up, down)
 
-        def suffices(ticks: int) -> bool:
-            return bool(both_ways(ticks * unit))
-
-        enough = next(
-            filter(suffices, (1 << n for n in range((MAX_PERIOD // unit).bit_length()))), 0
-        )
-        if not enough:
+        doubling = (1 << n for n in range((MAX_PERIOD // unit).bit_length()))
+        if not (enough := next(filter(both_ways, doubling), 0)):
             return None
-        found = unit * bisect_left(range(enough), True, lo=enough // 2 + 1, key=suffices)
+        found = bisect_left(range(enough), True, enough // 2 + 1, key=lambda n: bool(both_ways(n)))
         # Whole thresholds make the error ragged, so a somewhat shorter window may do as well.
-        shorter = np.unique(np.linspace(0.8 * found, found, 60) // unit).astype(int) * unit
-        lengths = filter(None, [*shorter.tolist(), found])
-        return next((n, cuts) for n in lengths if (cuts := both_ways(n)))
+        shorter = np.unique(np.linspace(0.8 * found, found, 60, dtype=int)).tolist()
+        return next(
+            (n * unit, cuts) for n in filter(None, [*shorter, found]) if (cuts := both_ways(n))
+        )
 
     def _thresholds(self, clocks: int, margin: float, decision: int) -> tuple[int, ...] | None:
         """Find thresholds that make a window of so many `clocks` accurate, if there are any.
@@ -144,17 +139,18 @@ class Windows(Baseline):
         samples = clocks * self.goal.requirement.word
         trials = clocks * self._front.cap
         # These are the chances on either side of each threshold, from the lowest count up.
-        order = -1 if self._front.mirrored else 1
-        pairs = self.goal.facing_probes_in(decision)[::order]
-        chances = [[*map(self._chance, pair[::order])] for pair in pairs]
+        pairs = self.goal.facing_probes_in(decision)
+        chances = sorted(sorted(map(self._chance, pair)) for pair in pairs)
         is_too_high = chances[0][0] * trials > MAX_BLOCK  # for any window, and slow to sum
         if is_too_high or (cuts := likelihood_thresholds(chances, trials)) is None:
             return None
         accurate_cuts = None
         for place in reversed(range(len(cuts))):
             low, high = np.multiply(chances[place], trials)
-            low = max(low, 1, *(cut + 1 for cut in cuts[:place]))
-            high = max(min([math.ceil(high), *(cut - 1 for cut in cuts[place + 1 :])]), low)
+            # These are the neighbouring thresholds, with 0 and ∞ past the two ends.
+            below, _, above, *_ = (0, *cuts, math.inf)[place:]
+            low = max(low, below + 1)
+            high = max(min(math.ceil(high), above - 1), low)
             spread = np.linspace(low, high, 256), np.geomspace(low, high, 256)
             options = np.unique(np.array(spread, int))
             choices = np.tile(cuts, (len(options), 1))
@@ -185,9 +181,7 @@ class Windows(Baseline):
 
     def _chance(self, source: Source) -> float:
         """Return the chance that a clock counts, behind an OR, or else that a sample does."""
-        if self._front.cap == 1:
-            return self._front.rate(source)
-        return float(source.distribution[1 - self._front.mirrored])
+        return self._front.rate(source) / self._front.cap
 
     @cached_property
     def _front(self) -> CountingFrontEnd:
@@ -195,7 +189,7 @@ class Windows(Baseline):
 
         It counts zeros if ones are the majority, on average over the probes.
         """
-        shares = np.array([each.distribution for probes in self.goal.probes for each in probes])
+        shares = np.array([each.distribution for each in chain(*self.goal.probes)])
         word = self.goal.requirement.word
         mirrored = bool(shares[:, 1].mean() > 0.5)
         is_crowded = word * shares[:, 1 - mirrored].max() >= _CROWDED_WORD
