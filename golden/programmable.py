@@ -58,7 +58,8 @@ def _run(
     for index in range(len(rows)):
         count, tick, period, threshold, top, up, down, upper_up, upper_down = rows[index]
         if decision == (sign > 0):
-            up, down = upper_up, upper_down
+            up = upper_up
+            down = upper_down
         ticks += tick
         ends = tick and ticks >= period
         had_one = max(had_one, count)

@@ -93,7 +93,8 @@ class BlockStep(NamedTuple):
         `down` are all zeros, or the reverse if `mirrored`. So the first sample chooses the `move`,
         +1 or −1, and one from the other `side` within that prefix cancels it.
         """
-        side, position = 2 * (sample != self.mirrored) - 1, state[1]
+        side = 2 * (sample != self.mirrored) - 1
+        position = state[1]
         move = state[2] - 1 if position else side
         if move != side and position < (self.up if move > 0 else self.down):
             move = 0
@@ -109,8 +110,9 @@ def _block(core: Block) -> Registers:
 
     It decides 0 in the upper half of those, and starts there.
     """
-    rule = BlockStep(core.superstates - 1, core.up, core.down, int(core.mirrored))
-    levels, middle = core.superstates, core.superstates // 2
+    levels = core.superstates
+    middle = levels // 2
+    rule = BlockStep(levels - 1, core.up, core.down, core.mirrored)
     decisions = lookup_table([1, 0], [middle, levels - middle])
     # Beside the level come the position, from 0, and the move plus 1, which starts as no move.
     return Registers(rule, (levels, core.length, 3), (middle, 0, 1), decisions, names=("level",))
@@ -183,7 +185,7 @@ def _window(core: Window) -> Registers:
     register here: `period` makes an event of each window's last sample.
     """
     return Registers(
-        WindowStep(np.array(core.cuts), np.array(core.verdicts), int(core.mirrored)),
+        WindowStep(np.array(core.cuts), np.array(core.verdicts), core.mirrored),
         sizes=(core.hypotheses, core.count_limit + 1),
         start=(0, 0),
         decisions=lookup_table(range(core.hypotheses)),
@@ -235,8 +237,10 @@ class LineStep(NamedTuple):
         fractional mean step s is dithered by the level i: the step is ⌊(i + 1)·s⌋ − ⌊i·s⌋, in fixed
         point with `PLACES` bits of fraction. With `hold`, a step past either end is not taken.
         """
-        level, vote = np.int64(state[0]), self.votes[sample]
-        section, end = self.sections[level], 0 if vote > 0 else len(self.sections) - 1
+        level = np.int64(state[0])
+        vote = self.votes[sample]
+        section = self.sections[level]
+        end = 0 if vote > 0 else len(self.sections) - 1
         mean = self.means[section, vote + 1] * (event < self.odds[vote + 1, int(level == end)])
         # ⌊(i + 1)·s⌋ − ⌊i·s⌋ depends on i·s only through its fraction.
         fraction = (1 << PLACES) - 1
@@ -257,7 +261,8 @@ def _line(core: Line) -> Registers:
     Odds that allow every draw tell none apart, so they are no cut. Without an LFSR the only draw is
     0, and all of `core.odds` are 1.
     """
-    sections, odds = core.sections, core.odds
+    sections = core.sections
+    odds = core.odds
     sizes = [each.last - each.first + 1 for each in sections]
     means = [[int(step * 2**PLACES) for step in (each.down, 0, each.up)] for each in sections]
     rule = LineStep(
@@ -286,12 +291,13 @@ def _limits(core: Line) -> list[tuple[int, int, int, int]]:
     `hysteresis` levels beyond the nearest level of the next run, but not past that run. At an end
     of the line it stops.
     """
-    if not core.hysteresis:
-        return [(0, core.levels - 1, 0, core.levels - 1)] * len(core.sections)
-    runs = [list(run) for _, run in groupby(core.sections, lambda section: section.decision)]
+    # Without hysteresis, all the sections make one run.
+    alike = groupby(core.sections, lambda section: core.hysteresis and section.decision)
+    runs = [list(run) for _, run in alike]
     limits = []
     for below, run, above in zip([runs[0], *runs[:-1]], runs, [*runs[1:], runs[-1]], strict=True):
-        first, last = run[0].first, run[-1].last
+        first = run[0].first
+        last = run[-1].last
         fallen = max(first - 1 - core.hysteresis, below[0].first)
         risen = min(last + 1 + core.hysteresis, above[-1].last)
         limits += [(first, last, fallen, risen)] * len(run)

@@ -88,11 +88,13 @@ class Leak:
         With `once`, `seen` remembers a one until the tick. That tick then acts as a count of 1 if
         the period was busy, and as a leak if not.
         """
-        count, tick = inputs.sample, inputs.tick
+        count = inputs.sample
+        tick = inputs.tick
         if self.core.once:
             busy = named("busy", state.seen | count)
             update(seen=busy & ~tick)
-            count, tick = tick & busy, tick & ~busy
+            count = tick & busy
+            tick = tick & ~busy
         target, empty, full, upper = self._landing(m, state.level, was_upper, count, tick)
         with m.If(named("drained", empty, "the level goes to 0")):
             update(level=0)
@@ -122,13 +124,15 @@ class Leak:
         step = count * up - Mux(tick, down, 0)
         total = level - step if self.falling else level + step
         target = wire(m, "target", total.shape(), total, "the level after this clock")
-        empty, magnitude = target[-1], target[:-1]
+        empty = target[-1]
+        magnitude = target[:-1]
         fixed = isinstance(self.top, Const)
         past_top = constant("LEVELS", self.top.value + 1) if fixed else self.top + 1
         full = ~empty & at_least(magnitude, past_top)
         upper = named("lands_upper", ~empty & at_least(magnitude, self.threshold))
         if self.core.jump:
-            empty, full = empty | was_upper & ~upper, full | ~was_upper & upper
+            empty = empty | was_upper & ~upper
+            full = full | ~was_upper & upper
         return target, empty, full, upper
 
 
@@ -155,7 +159,8 @@ class ForeseenLeak(Leak):
             return [Mux(was_upper, *pair) for pair in zip(above, below, strict=True)]
 
         up, down, upper_up, upper_down = self.core.steps.values()
-        gain, leak = ends("gain", up, upper_up), ends("leak", -down, -upper_down)
+        gain = ends("gain", up, upper_up)
+        leak = ends("leak", -down, -upper_down)
         both = gain if self.core.once else ends("net", up - down, upper_up - upper_down)
         empty, full = (
             Mux(count, Mux(tick, both[end], gain[end]), tick & leak[end]) for end in (0, 1)
@@ -173,7 +178,8 @@ class ForeseenLeak(Leak):
         Since `step` is a constant, `level + step >= bound` is tested as `level >= bound - step`,
         with no adder. With `jump`, crossing the threshold also fills or empties the bucket.
         """
-        core, no = self.core, Const(0)
+        core = self.core
+        no = Const(0)
 
         def reaches(bound: int, noun: str, what: str) -> Value:
             meaning = f"from here, a step of {step:+} lands {what}"

@@ -32,7 +32,8 @@ class CounterRule(Rule):
         `one` and `zero` are the words for a head and for the other symbol, in the export's
         comments.
         """
-        self.top, self.mirrored = core.states - 1, core.mirrored
+        self.top = core.states - 1
+        self.mirrored = core.mirrored
         self.one, self.zero = ("zero", "one") if core.mirrored else ("one", "zero")
         self.middle = constant("MIDDLE", core.states // 2, "the lowest level that decides 0")
         meaning = self.motion.format(self.one, self.zero)
@@ -104,7 +105,8 @@ class FlaggedBlockRule(BlockRule):
         core, head, position = self.core, self._head(inputs), state.position
         no_rise = state.no_rise | ~head & self._within(position, "UP", core.up, self.one)
         no_fall = state.no_fall | head & self._within(position, "DOWN", core.down, self.zero)
-        no_rise, no_fall = named("rise_spoiled", no_rise), named("fall_spoiled", no_fall)
+        no_rise = named("rise_spoiled", no_rise)
+        no_fall = named("fall_spoiled", no_fall)
         # The block's first sample has ruled out one direction already.
         possible, level = nudge(state.level, rising=state.no_fall, top=self.top)
         last = self._constant("LAST", core.length - 1, "the last position in a block")

@@ -73,11 +73,14 @@ class LineRule(Rule):
         if short:
             outside = named("outside", target[bits], "the step would pass an end")
             ends: list[Landing] = [(outside, Mux(rising, top, 0))]
-            magnitude, negative = target[:bits], Const(0)
+            magnitude = target[:bits]
+            negative = Const(0)
             if core.hold:
-                moves, ends = moves & ~outside, []
+                moves = moves & ~outside
+                ends = []
         else:
-            magnitude, negative = target[:-1], named("negative", target[-1])
+            magnitude = target[:-1]
+            negative = named("negative", target[-1])
             ends = [(negative, 0), (at_least(magnitude, constant("LEVELS", core.levels)), top)]
         landings = [*self._jumps(m, level, magnitude, negative), *ends, (Const(1), magnitude)]
         with m.If(moves):
@@ -87,8 +90,9 @@ class LineRule(Rule):
 
     def decide(self, state: data.View) -> Value:
         """Return the decision of the level's section."""
-        sections = self.core.sections
-        return piecewise(state.level, [(self.edges[s.first], s.decision) for s in sections])
+        return piecewise(
+            state.level, [(self.edges[s.first], s.decision) for s in self.core.sections]
+        )
 
     def _voted(self, name: str, sample: Value, votes: set[int]) -> Value:
         """Return whether the vote of `sample` is among `votes`, by a truth table."""
@@ -130,13 +134,15 @@ class LineRule(Rule):
             whole = constant(name, int(mean))
             return whole if sign > 0 else -whole
         short = constant(name, floor(mean), f"or one more, for {float(mean):g} on average")
-        places, part = bits_for(mean.denominator), mean.numerator % mean.denominator
-        phase, carry = level[:places], mean.denominator - part
+        part, parts = (mean % 1).as_integer_ratio()
+        places = bits_for(parts)
+        phase = level[:places]
+        carry = parts - part
         if places <= _LOOKUP_BITS:
-            pattern = [i * part % mean.denominator >= carry for i in range(1 << len(phase))]
+            pattern = [i * part % parts >= carry for i in range(1 << len(phase))]
             longer = lookup(f"{name}_pattern", phase, pattern, "where the step is longer")
         else:
-            fraction = constant(f"{name}_fraction", part, f"in {mean.denominator}ths")
+            fraction = constant(f"{name}_fraction", part, f"in {parts}ths")
             longer = at_least(named(f"{name}_phase", (phase * fraction)[:places]), carry)
         longer = named(f"{name}_longer", longer)
         return Mux(longer, short + 1, short) if sign > 0 else Mux(longer, -(short + 1), -short)
@@ -153,8 +159,9 @@ class LineRule(Rule):
         if not core.hysteresis:
             return []
         firsts = [next(run).first for _, run in groupby(core.sections, lambda s: s.decision)]
-        runs = list(pairwise([*firsts, core.levels]))
-        falls, rises = [], []
+        runs = pairwise([*firsts, core.levels])
+        falls = []
+        rises = []
         for suffix, ((lowest, edge), (_, past)) in numbered(list(pairwise(runs))).items():
             fallen = max(edge - 1 - core.hysteresis, lowest)
             risen = min(edge + core.hysteresis, past - 1)

@@ -87,7 +87,8 @@ def lookup(name: str, index: Value, entries: Sequence[int], meaning: str = "") -
 
     Each table is a constant whose bit n is for entry n, and `index` selects from it.
     """
-    bits, selected = max(entries).bit_length(), []
+    bits = max(entries).bit_length()
+    selected = []
     for bit in range(bits):
         column = sum((entry >> bit & 1) << row for row, entry in enumerate(entries))
         label, comment = (
@@ -125,7 +126,8 @@ def nudge(level: Value, *, rising: Value, top: int) -> tuple[Value, Value]:
         target = level ^ flips
     else:
         total = named("target", (level + Mux(rising, 1, -1))[: bits + 1], "the level after a step")
-        target, blocked = total[:bits], total[bits]
+        target = total[:bits]
+        blocked = total[bits]
     if top + 1 < 1 << bits:
         blocked |= rising & reached(level, constant("TOP", top, "the highest level"))
     blocked = named("blocked", blocked, "the step would pass an end")

@@ -25,7 +25,8 @@ class ProgrammableRule(TimedRule):
         of its own, so that it depends on no port. The timer that the base class declares is
         replaced by one that starts from 1, to be compared with the port `period` as it is.
         """
-        self.core, self._fixed = core, BucketRule(core.deciding)
+        self.core = core
+        self._fixed = BucketRule(core.deciding)
         fields = {
             "level": Field(max(core.tops) + 1, "the evidence for decision 1"),
             "seen": self._fixed.fields["seen"],
@@ -50,7 +51,8 @@ class ProgrammableRule(TimedRule):
         ones. So if ones speak for decision 0 (`falling`), the level is upside down, and the fixed
         threshold, which counts from the other end, does not serve.
         """
-        fixed, falling = self._fixed.leak, self.core.decisions[0]
+        fixed = self._fixed.leak
+        falling = self.core.decisions[0]
         ports = {name: port for name, port in inputs.numbers.items() if name != "period"}
         if not ports and not falling:
             return fixed

@@ -70,7 +70,8 @@ class TimedRule(Rule):
         It starts from the word's bits, or from its count if it arrives as one. Each pipeline stage
         adds groups of `fan_in` into registers, on valid clocks, and the last sum is combinational.
         """
-        core, word = self.timed, inputs.sample
+        core = self.timed
+        word = inputs.sample
         if core.input == "count":
             unset = named("unset", (constant("WORD", core.word) - word)[: len(word)])
             counts = [unset if core.mirrored else word]
@@ -141,7 +142,7 @@ class TimedWindowRule(TimedRule):
         The band is the number of thresholds that the new total has reached. The count stops at the
         last threshold, and a tick clears it. With `release`, the upper band has that threshold.
         """
-        count, tick = inputs.sample, inputs.tick
+        count = inputs.sample
         thresholds = [
             constant(f"THRESHOLD{s}", n) for s, n in numbered(self.core.thresholds).items()
         ]
@@ -154,9 +155,9 @@ class TimedWindowRule(TimedRule):
             )
             band |= state.band & at_least(total, release)
         band = wire(m, "reached", len(state.band), band, "the band of total")
-        with m.If(tick | (band > state.band)):
+        with m.If(inputs.tick | (band > state.band)):
             update(band=band)
-        with m.If(tick):
+        with m.If(inputs.tick):
             update(count=0)
         with m.Else():
             update(count=Mux(at_least(total, thresholds[-1]), thresholds[-1], total))

@@ -8,6 +8,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -166,12 +167,13 @@ class Bound(Parameters, ABC):
 
     def validate(self) -> None:
         """Refuse a value that makes no sense in the bound's unit."""
-        if self.unit == "share" and not 0 < self.needed < 1:
-            raise InputError(f"{self.key} must lie between 0 and 1, not {self.needed:g}")
-        if self.unit == "count" and not self.needed > 0:
-            raise InputError(f"{self.key} must be above 0, not {self.needed:g}")
-        if self.unit == "samples" and not 1 <= self.needed <= sys.float_info.max:
-            raise InputError(f"{self.key} must be at least one sample, not {self.needed:g}")
+        is_sensible, rule = {
+            "share": (0 < self.needed < 1, "lie between 0 and 1"),
+            "count": (self.needed > 0, "be above 0"),
+            "samples": (1 <= self.needed <= sys.float_info.max, "be at least one sample"),
+        }[self.unit]
+        if not is_sensible:
+            raise InputError(f"{self.key} must {rule}, not {self.needed:g}")
 
     @abstractmethod
     def check(self, figures: CaseFigures) -> Reading:
@@ -193,7 +195,10 @@ class Bound(Parameters, ABC):
 
     def allows(self, errors: Errors, cases: Sequence[Case], episode: Samples) -> NDArray[np.bool_]:
         """Tell whether `errors` leave room to meet it, if wrong episodes last `episode` samples."""
-        return np.ones(errors.shape[:-1], bool)
+        allowed = np.ones(errors.shape[:-1], bool)
+        for aim in self.aims(cases):
+            allowed &= errors[..., aim.case] <= aim.most_error(episode)
+        return allowed
 
 
 class CaseBound(Bound):
@@ -208,10 +213,6 @@ class CaseBound(Bound):
     def aims(self, cases: Sequence[Case]) -> Sequence["CaseBound"]:
         """Return the bound itself, if it is one on accuracy."""
         return () if self.lateness else (self,)
-
-    def allows(self, errors: Errors, cases: Sequence[Case], episode: Samples) -> NDArray[np.bool_]:
-        """Tell whether the error in this case leaves room to meet the bound."""
-        return np.asarray(errors[..., self.case] <= self.most_error(episode))
 
 
 class SourceBound(CaseBound):
@@ -259,13 +260,14 @@ class SourceBound(CaseBound):
     ) -> Reading:
         """Return the reading of `figure` that misses the bound most, among the `chains`."""
         readings = (Reading(self, figure(each), each) for each in chains)
-        return max(readings, key=lambda reading: reading.excess)
+        return max(readings, key=attrgetter("excess"))
 
 
 class ErrorShare(SourceBound):
     """A bound on the long-run share of wrong decisions."""
 
-    key, unit = "error", "share"
+    key = "error"
+    unit = "share"
 
     def figure(self, chain: SourceFigures) -> float:
         """Return the error."""
@@ -279,7 +281,8 @@ class ErrorShare(SourceBound):
 class WrongEvery(SourceBound):
     """A bound on the mean time from one wrong episode to the next."""
 
-    key, unit = "wrong_every", "samples"
+    key = "wrong_every"
+    unit = "samples"
     sign = -1
 
     def figure(self, chain: SourceFigures) -> float:
@@ -307,7 +310,8 @@ class Holds(SourceBound):
     decision. The samples that are then still on their way in are those of this case.
     """
 
-    key, unit = "holds", "samples"
+    key = "holds"
+    unit = "samples"
     sign = -1
 
     def figure(self, chain: SourceFigures) -> float:
@@ -330,7 +334,8 @@ class Holds(SourceBound):
 class Reaction(SourceBound):
     """A bound on the mean time until the decision is first right, from the worst state."""
 
-    key, unit = "reaction", "samples"
+    key = "reaction"
+    unit = "samples"
     lateness = 1
 
     def figure(self, chain: SourceFigures) -> float:
@@ -359,8 +364,10 @@ class FirstReaction(Reaction):
 class Within(SourceBound):
     """A deadline, from which on the decision is right with `confidence`."""
 
-    key, unit = "within", "samples"
-    lateness, tolerance = 1, _COUNT_TOLERANCE
+    key = "within"
+    unit = "samples"
+    lateness = 1
+    tolerance = _COUNT_TOLERANCE
 
     confidence: float = 0.99
 
@@ -408,10 +415,6 @@ class Within(SourceBound):
         excess = chain.log_deadline_error(self.needed) - math.log10(1 - self.confidence)
         return max(rough, math.log10(self.needed)) + excess if excess > 0 else rough
 
-    def most_error(self, episode: Samples) -> Samples:
-        """Return the part of the allowed chance of being wrong that is best spent on the error."""
-        return (1 - self.confidence) * _SETTLED_SHARE
-
     def aims(self, cases: Sequence[Case]) -> Sequence[CaseBound]:
         """Return a bound on the error that leaves room for being late."""
         return (_Room(case=self.case, needed=1 - self.confidence, within=self.needed),)
@@ -437,8 +440,10 @@ class Glitch(CaseBound):
     Where noise must win in the end, as another decision's case, it is one pulse that does not.
     """
 
-    key, unit = "glitch", "samples"
-    sign, tolerance = -1, _COUNT_TOLERANCE
+    key = "glitch"
+    unit = "samples"
+    sign = -1
+    tolerance = _COUNT_TOLERANCE
 
     def longest(self, figures: CaseFigures) -> float:
         """Find the most samples that the machine tolerates."""
@@ -483,7 +488,8 @@ class Bounce(Glitch):
 class AverageError(Bound):
     """A bound on the cases' errors, averaged with their priors."""
 
-    key, unit = "average_error", "share"
+    key = "average_error"
+    unit = "share"
 
     def check(self, figures: CaseFigures) -> Reading:
         """Read the average error."""
@@ -508,7 +514,8 @@ class AverageError(Bound):
 class Chatter(Bound):
     """A bound on the output changes beyond those that a real change needs."""
 
-    key, unit = "hysteresis", "count"
+    key = "hysteresis"
+    unit = "count"
     lateness = 0.1  # a tenth more depth removes nine in ten
 
     needed: float = 0.05
@@ -523,7 +530,8 @@ class Bits(Bound):
     size.
     """
 
-    key, unit = "bits", "count"
+    key = "bits"
+    unit = "count"
 
     needed: int
 
@@ -536,7 +544,9 @@ class Bits(Bound):
         return Reading(self, math.log10(figures.bits))
 
 
-_ON_ONE_CASE = (ErrorShare, WrongEvery, Holds, Reaction, Within, Glitch, Bounce)
 BOUNDS: dict[str, type[Bound]] = {
-    kind.key: kind for kind in (*_ON_ONE_CASE, AverageError, Chatter, Bits)
-}
+    kind.key: kind
+    for kind in (
+        ErrorShare, WrongEvery, Holds, Reaction, Within, Glitch, Bounce, AverageError, Chatter, Bits
+    )
+}  # fmt: skip

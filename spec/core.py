@@ -139,8 +139,7 @@ class Core(Parameters, ABC):
         return replace(self, **keys)
 
     def __str__(self) -> str:
-        settings = ",".join(self._keys_as_text())
-        return f"{self.kind}:{settings}" if settings else self.kind
+        return f"{self.kind}:{','.join(self._keys_as_text())}".removesuffix(":")
 
     def _keys_as_text(self) -> Iterator[str]:
         """Yield `key=value` for each key shown, headline first, and `key.inner` for a core's."""
@@ -258,5 +257,4 @@ def _as_text(value: object) -> str:
             return f"<{len(value)} entries>"
         case tuple():
             return "/".join(map(_as_text, value))
-        case _:
-            return str(value)
+    return str(value)

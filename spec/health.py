@@ -17,7 +17,8 @@ LEAST_ALPHA_POWER = -100
 MAX_SMALL_STATES = 1 << 12
 
 # Section 4.5 (b): a weakened source must be caught so surely, within so many samples.
-WEAK_CHANCE, WEAK_SAMPLES = 0.5, 50_000
+WEAK_CHANCE = 0.5
+WEAK_SAMPLES = 50_000
 
 
 class HealthTest(Decider):
@@ -128,11 +129,13 @@ class Health(HealthTest):
         with localcontext(Context(prec=60)):
             p = 2 ** -Decimal(str(self.entropy))
             # The tail is summed from the top down. `term` is the binomial chance of just `count`.
-            count, term = self.window, p**self.window
+            count = self.window
+            term = p**self.window
             tail = term
             while tail <= Decimal(self.alpha):
                 term *= (1 - p) / p * count / (self.window - count + 1)
-                count, tail = count - 1, tail + term
+                count = count - 1
+                tail = tail + term
         return count + 1
 
     @property

@@ -9,7 +9,8 @@ from fewbits.spec.errors import InputError, require_range
 BUSES = ("plain", "wishbone", "axi4-lite")
 WORD_BITS = 32
 LATENCY = 5
-LEAST_EVENTS, MAX_EVENTS = 4, 1 << 16
+LEAST_EVENTS = 4
+MAX_EVENTS = 1 << 16
 MAX_PATIENCE = 16 * MAX_CHANNELS
 _PROVED_PATIENCE = 4
 
@@ -126,7 +127,8 @@ class HostedBank(Bank):
     @property
     def host_pins(self) -> BusPins:
         """The pins of the bus, and the interrupt."""
-        address, word = self.address_bits, WORD_BITS
+        address = self.address_bits
+        word = WORD_BITS
         if self.bus == "plain":
             inputs = {"host_address": address, "host_write": 1, "host_write_data": word}
             outputs = {"host_read_data": word}

@@ -75,10 +75,12 @@ class Line(Decider):
         require_range("the number of states", self.levels, 2, MAX_LEVELS)
         require_range("hysteresis", self.hysteresis, 0, self.levels)
         require_range("start", self.first_level, 0, self.levels - 1)
-        if self.hold and self.levels != 1 << self.register_bits:
-            raise InputError("hold needs a number of states that is a power of two")
-        if self.hold and 2 * max(max(each.up, each.down) for each in self.sections) > self.levels:
-            raise InputError("with hold, no step may be longer than half the states")
+        steps = (max(each.up, each.down) for each in self.sections)
+        if self.hold and (self.levels.bit_count() > 1 or 2 * max(steps) > self.levels):
+            raise InputError(
+                "hold needs a number of states that is a power of two, and no step may be longer "
+                "than half the states"
+            )
 
     @property
     def alphabet(self) -> int:
@@ -154,8 +156,9 @@ class Steps(Line):
     def sections(self) -> tuple[Section, ...]:
         """The sections below the threshold and from it up."""
         lower = self.threshold or self.states // 2
-        sizes = (lower, self.states - lower)
-        return _stack(sizes, (self.up,) * 2, (self.down,) * 2, self.decisions)
+        return _stack(
+            (lower, self.states - lower), (self.up,) * 2, (self.down,) * 2, self.decisions
+        )
 
     def reshaped(self, sizes: Sequence[int], up: Sequence[float], down: Sequence[float]) -> Self:
         """Return the counter with these two sizes, and the first of each list of steps."""
@@ -179,11 +182,12 @@ class Ladder(Line):
 
     def validate(self) -> None:
         """Check that the lists describe the same sections, and then the line."""
-        require_range("the number of sizes", len(self.sizes), 2, MAX_SECTIONS)
+        count = len(self.sizes)
+        require_range("the number of sizes", count, 2, MAX_SECTIONS)
         require_range("each size", min(self.sizes), 1, MAX_LEVELS)
-        if not len(self.up) == len(self.down) == len(self.sizes):
-            raise InputError(f"up and down must each have {len(self.sizes)} entries, as sizes has")
-        require_decisions(self.decisions, len(self.sizes))
+        if not len(self.up) == len(self.down) == count:
+            raise InputError(f"up and down must each have {count} entries, as sizes has")
+        require_decisions(self.decisions, count)
         super().validate()
 
     @cached_property

@@ -49,10 +49,11 @@ class Monitor(Core):
             raise InputError("a monitor has a latched alarm already, so its decider needs no latch")
         if self.decider.synchronize:
             raise InputError("a monitor's decider reads hits, which need no synchronizer")
-        if self.decider.alphabet != 2:
-            raise InputError("a monitor's decider reads hits and misses, so its alphabet must be 2")
         if self.decider.inputs != {"sample": 1}:
-            raise InputError("a monitor's decider reads one hit at a time, with its own timer")
+            raise InputError(
+                "a monitor's decider reads one hit at a time, with its own timer, so it takes no "
+                "word or tick, and its alphabet must be 2"
+            )
         self._require_alarm()
 
     def _require_alarm(self) -> None:
@@ -103,8 +104,7 @@ class Monitor(Core):
     @property
     def state_bits(self) -> int:
         """The bits of both parts, the guess that awaits its sample, and the alarm."""
-        pending_guess, alarm = self.predictor.outputs["guess"], 1
-        return self.predictor.state_bits + pending_guess + self.decider.state_bits + alarm
+        return self.predictor.state_bits + self.decider.state_bits + bits_for(self.alphabet) + 1
 
     @property
     def deciding(self) -> Decider:
@@ -131,10 +131,11 @@ class _Backwards(Monitor):
 def _default_decider(alphabet: int) -> Steps:
     """Return a counter whose steps balance at 10/9 of chance. Rarer hits need more levels.
 
-    Steps of `hit` up and `miss` down balance at a hit rate of miss/(hit + miss), and are scaled so
+    Steps of `hit` up and 10 down balance at a hit rate of 10/(hit + 10), and are scaled so
     that the shorter is 1. There are 512 levels for each symbol but one, up to the next power of
     two.
     """
-    hit, miss = 9 * alphabet - 10, 10
-    up, down = (step / min(hit, miss) for step in (hit, miss))
+    hit = 9 * alphabet - 10
+    up = max(hit / 10, 1)
+    down = max(10 / hit, 1)
     return Steps(states=512 << bits_for(alphabet - 1), up=up, down=down, decisions=(0, 1), start=0)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 from fewbits.spec.errors import InputError
 
@@ -17,7 +17,7 @@ def parse_number(text: str) -> float:
         return 2 ** parse_number(power[1])
     try:
         number = Decimal(digits.removesuffix("%")) / (100 if digits.endswith("%") else 1)
-    except (InvalidOperation, ArithmeticError):
+    except ArithmeticError:
         raise InputError(f"{text!r} is not a number such as 0.01, 1e-2 or 1%") from None
     if not number.is_finite() or (number and not 0 < abs(float(number)) < math.inf):
         raise InputError(f"{text!r} is outside the range of a float")

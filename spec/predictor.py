@@ -1,6 +1,7 @@
 """The predictor of Cover and Shenhar (1977), and other rules that fit its table of contexts."""
 
-from typing import Any, ClassVar, NamedTuple, Self, cast
+import math
+from typing import Any, ClassVar, Self, cast
 
 from fewbits.spec.core import Core, at_most_four, bits_for
 from fewbits.spec.errors import InputError, require_range
@@ -9,29 +10,20 @@ from fewbits.spec.lfsr import DEFAULT_LENGTH, MAX_DRAW_BITS, TAPS, Lfsr
 DEFAULT_RULE = "blackwell"
 DEFAULT_WIDTH = 12
 MAX_WIDTH = 24
-MAX_ORDER = 16
-MAX_CONTEXTS = 1 << MAX_ORDER
+MAX_CONTEXTS = 1 << 16
 MAX_SYMBOLS = 8
 MAX_HORIZON = 10**14
 MAX_FLIP_FLOPS = 1024
 
-
-class RuleLimits(NamedTuple):
-    """What a rule of guessing allows: its narrowest counters, and its keys."""
-
-    least_width: int
-    keys: tuple[str, ...]
-    """The keys that it uses beyond `order` and `width`."""
-
-
+RULES = {"blackwell": 2, "hannan": 4, "counter": 1, "majority": 1}
+"""Each rule of guessing, with the narrowest counters that it allows."""
+_RULES_THAT_USE = {
+    "random_bits": ("blackwell", "majority"),
+    "alphabet": ("blackwell",),
+    "horizon": ("counter",),
+}
 _LFSR_KEYS = ("seed", "lfsr_bits")
 _DRAW_KEYS = ("random", *_LFSR_KEYS)
-RULES = {
-    "blackwell": RuleLimits(2, (*_DRAW_KEYS, "random_bits", "alphabet")),
-    "hannan": RuleLimits(4, _DRAW_KEYS),
-    "counter": RuleLimits(1, (*_DRAW_KEYS, "horizon")),
-    "majority": RuleLimits(1, (*_DRAW_KEYS, "random_bits")),
-}
 
 
 class Predictor(Core):
@@ -64,7 +56,8 @@ class Predictor(Core):
 
     def __post_init__(self) -> None:
         """Note whether the rule and the width were asked for, fill them in if not, and validate."""
-        width_given, keys = self.width is not None, vars(self)  # This gets round `frozen`.
+        width_given = self.width is not None
+        keys = vars(self)  # This gets round `frozen`.
         keys.update(
             rule_chosen=self.rule is not None, width_chosen=width_given or self.horizon is not None
         )
@@ -89,9 +82,9 @@ class Predictor(Core):
         if self.random not in ("lfsr", "port"):
             raise InputError(f"random must be lfsr or port, not {self.random!r}")
         self._refuse_unused_keys()
-        require_range("width", self.width, RULES[self.rule].least_width, MAX_WIDTH)
+        require_range("width", self.width, RULES[self.rule], MAX_WIDTH)
         require_range("alphabet", self.alphabet, 2, MAX_SYMBOLS)
-        highest = max(k for k in range(MAX_ORDER + 1) if self.alphabet**k <= MAX_CONTEXTS)
+        highest = int(math.log2(MAX_CONTEXTS) / math.log2(self.alphabet))
         name = "order" if self.alphabet == 2 else f"with {self.alphabet} symbols, order"
         require_range(name, self.order, 0, highest)
         if self.random_bits is not None:
@@ -103,12 +96,13 @@ class Predictor(Core):
 
     def _refuse_unused_keys(self) -> None:
         """Refuse a key that is not at its default, if this rule and source of draws ignore it."""
-        for key in (*_DRAW_KEYS, "random_bits", "alphabet", "horizon"):
+        for key in (*_DRAW_KEYS, *_RULES_THAT_USE):
             if getattr(self, key) == getattr(Predictor, key):
                 continue
-            if key not in RULES[self.rule].keys:
-                users = ", ".join(name for name, limits in RULES.items() if key in limits.keys)
-                raise InputError(f"rule={self.rule} has no use for {key}, which is for {users}")
+            if self.rule not in (users := _RULES_THAT_USE.get(key, RULES)):
+                raise InputError(
+                    f"rule={self.rule} has no use for {key}, which is for {', '.join(users)}"
+                )
             if key in _DRAW_KEYS and not self.draw_bits:
                 raise InputError(f"rule={self.rule} has no use for {key} without random_bits")
             if key in _LFSR_KEYS and self.random == "port":
@@ -205,7 +199,8 @@ class Predictor(Core):
         """
         if self.rule != "blackwell":
             noise = self.random_bits and min(self.random_bits, 3)
-            order, width = min(self.order, 2), min(self.width, 4)
+            order = min(self.order, 2)
+            width = min(self.width, 4)
             return self.changed(order=order, width=width, random_bits=noise, horizon=None)
         bits = 2 if self.draw_bits > 2 or self.width > 3 else self.random_bits
         symbols = at_most_four(self.alphabet)

@@ -48,5 +48,6 @@ class Randomized(Steps):
         a step up from the bottom state, and a step down from the top one.
         """
         draws = 1 << self.lfsr.width
-        up, down = self.up_chance * draws, self.down_chance * draws
+        up = self.up_chance * draws
+        down = self.down_chance * draws
         return Odds(*map(round, (up, down, up * self.leave_bottom, down * self.leave_top)))

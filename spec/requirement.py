@@ -49,7 +49,7 @@ class Requirement(Parameters):
         if self.rate is not None and not 0 < self.rate < math.inf:
             raise InputError(f"rate must be positive, not {self.rate:g}")
         # This refuses a clock that is too slow for the words, or ticks under a clock apart.
-        Timing.of(self.word, self.rate, self.clock_rate, self.tick)
+        _ = self.timing
         self._validate_cases()
         if self.latch and len(self.decisions) < 2:
             raise InputError("a latch holds the last of several decisions, so it needs two or more")
@@ -61,7 +61,8 @@ class Requirement(Parameters):
         hold band may overlap any case. A bounce is defined only for a debouncer, on its way to a
         steady level.
         """
-        cases, named = self.cases, set(range(len(self.decisions)))
+        cases = self.cases
+        named = set(range(len(self.decisions)))
         if len(named) < min(len(cases), 2) or {case.decision for case in cases} != named:
             raise InputError("the cases must have at least two different decisions")
         if any(isinstance(b, CaseBound) and b.case not in range(len(cases)) for b in self.bounds):
@@ -88,7 +89,7 @@ class Requirement(Parameters):
     @property
     def whole_tick(self) -> int | None:
         """The whole number of words that is nearest to `tick`, for a core that counts in those."""
-        if self.tick is not None and self.tick < 1:
+        if (self.tick or 1) < 1:
             raise InputError("a core's ticks must be at least a sample apart")
         # `ticks` lists the whole periods beside the tick's, the nearer first, or just None.
         return self.timing.ticks(1)[0]

@@ -49,11 +49,11 @@ class Saved:
 
     def to_json(self) -> str:
         """Return the text of the saved file, in the present version of the format."""
-        requirement = self.requirement and _plain(self.requirement)
-        sections = {"version": VERSION, "core": to_plain(self.core), "requirement": requirement}
+        sections: dict[str, Any] = {"version": VERSION, "core": to_plain(self.core)}
         if self.settings:
-            del sections["requirement"]
             sections["requirements"] = {name: _plain(asked) for name, asked in self.settings}
+        else:
+            sections["requirement"] = self.requirement and _plain(self.requirement)
         return _NUMBERS.sub(_on_one_line, json.dumps(sections, indent=2)) + "\n"
 
     @classmethod
@@ -76,7 +76,8 @@ class Saved:
                 "requirement"
             }:
                 made = from_plain(core if version > 2 else _with_former_defaults(core))
-                return cls(made, _requirement(version, rest.get("requirement")))
+                plain = rest.get("requirement")
+                return cls(made, None if plain is None else _requirement(version, plain))
         raise InputError('a saved core looks like {"version": 4, "core": {"kind": ...}}')
 
 
@@ -91,9 +92,8 @@ def _with_former_defaults(core: dict[str, Any]) -> dict[str, Any]:
 
 def _with_settings(core: Core, named: dict[str, Any]) -> Saved:
     """Pair a programmable core with its saved requirements, which are in its settings' order."""
-    asked = {name: _requirement(VERSION, plain) for name, plain in named.items()}
-    settings = tuple(Setting(name, each) for name, each in asked.items() if each)
-    if not 0 < len(core.settings) == len(settings) == len(named):
+    settings = tuple(Setting(name, _requirement(VERSION, plain)) for name, plain in named.items())
+    if not 0 < len(core.settings) == len(settings):
         raise InputError("requirements must have one entry for each setting of a programmable core")
     if not all(re.fullmatch(r"[a-z0-9_]+", name) for name in named):
         raise InputError("a requirement's name may have only small letters, digits and _")
@@ -113,10 +113,8 @@ def _plain(requirement: Requirement) -> dict[str, Any]:
     return plain | {"bounds": [{"kind": each.key} | asdict(each) for each in requirement.bounds]}
 
 
-def _requirement(version: int, plain: Any) -> Requirement | None:
+def _requirement(version: int, plain: Any) -> Requirement:
     """Rebuild a requirement from the plain values of that `version`, by each part's `kind`."""
-    if plain is None:
-        return None
     try:
         if version == 1:
             return Version1(**plain).requirement()
@@ -135,10 +133,11 @@ def _made(kinds: Mapping[str, Any], kind: str, **keys: Any) -> Any:
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Return a JSON object's pairs as a dict, and refuse a key that comes twice."""
-    entries = dict(pairs)
-    if len(entries) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f"{max(keys, key=keys.count)!r} is given twice")
+    entries = {}
+    for key, value in pairs:
+        if key in entries:
+            raise ValueError(f"{key!r} is given twice")
+        entries[key] = value
     return entries
 
 

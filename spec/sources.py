@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from math import fsum, isclose
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -134,8 +134,8 @@ class Independent(Source):
     @cached_property
     def process(self) -> Chances:
         """The distribution of the symbols, in the source's one state."""
-        chances = self.p if isinstance(self.p, tuple) else (1 - _one(self.p), _one(self.p))
-        return np.reshape(chances, (1, -1, 1))
+        p: Any = self.p
+        return np.reshape(p if isinstance(p, tuple) else (1 - p, p), (1, -1, 1))
 
     def __str__(self) -> str:
         return f"p = {_format(self.p)}"
@@ -171,10 +171,11 @@ class Bursts(Source):
         share p. The matrix is for rare ones, and is flipped for rare zeros. The identity makes the
         next state equal to the symbol.
         """
-        p, end = _one(self.p), 1 / _one(self.burst)
+        p, burst = cast(Distribution, self.values)
+        end = 1 / burst
         begin = min(p, 1 - p) / max(p, 1 - p) * end
         after = np.array([(1 - begin, begin), (end, 1 - end)])
-        return np.asarray((after if p <= 0.5 else np.flip(after))[:, :, np.newaxis] * np.eye(2))
+        return np.asarray((after if p <= 0.5 else np.flip(after))[..., None] * np.eye(2))
 
     def __str__(self) -> str:
         zeros = " with zeros" if ends(self.p)[0] > 0.5 else ""
@@ -208,20 +209,21 @@ class Regimes(Source):
     @property
     def values(self) -> tuple[Value, ...]:
         """Each regime's chance of a one and mean length, in turn."""
-        return tuple(value for regime in self.regimes for value in (regime.p, regime.length))
+        first, second = self.regimes
+        return first.p, first.length, second.p, second.length
 
     def at(self, values: Sequence[float]) -> Self:
         """Return the source with other chances and lengths."""
-        pairs = zip(values[::2], values[1::2], strict=True)
+        pairs = values[:2], values[2:]
         return replace(self, regimes=tuple(Regime(p=p, length=length) for p, length in pairs))
 
     @cached_property
     def process(self) -> Chances:
         """The chance of each symbol and next regime, where the state is the regime."""
-        p, length = np.reshape([_one(value) for value in self.values], (2, 2)).T
+        p, length = np.array(self.values, float).reshape(2, 2).T
         # Entry [i, j] is the chance that regime j follows i, whichever symbol came.
         following = np.where(np.eye(2), 1 - 1 / length, 1 / length).T
-        return np.asarray(np.stack([1 - p, p], axis=1)[:, :, np.newaxis] * following[:, np.newaxis])
+        return np.asarray(np.einsum("si,ij->isj", [1 - p, p], following))
 
     def __str__(self) -> str:
         return ", then ".join(f"p = {_format(r.p)} for {_format(r.length)}" for r in self.regimes)
@@ -246,13 +248,6 @@ def rounded(value: float, digits: int) -> float:
 def _require(name: str, value: Value, least: float, most: float) -> None:
     for end in ends(value):
         require_range(name, end, least, most)
-
-
-def _one(value: Value) -> float:
-    """Return `value`, which must be a single number and no range."""
-    if isinstance(value, Range):
-        raise TypeError(f"{value} is a range, and has no one process")
-    return value
 
 
 def _format(value: Value | Distribution) -> str:

@@ -65,7 +65,7 @@ class Star(Decider):
             raise InputError(f"inward must have one set for each of the {len(outward)} legs")
         for leg, observation in np.argwhere(outward & inward)[:1]:
             raise InputError(f"leg {leg} has {observation} in both outward and inward")
-        return outward.astype(np.int8) - inward.astype(np.int8)
+        return outward.astype(np.int8) - inward
 
     @cached_property
     def cuts(self) -> list[int]:
@@ -105,7 +105,8 @@ class Star(Decider):
         Without thresholds, single symbols have a band each, and by default symbol k has leg k. A
         block gets the three bands of Hellman's coins: up to 30% ones, from 60%, and those between.
         """
-        thresholds, decisions = self.thresholds, self.decisions
+        thresholds = self.thresholds
+        decisions = self.decisions
         if thresholds is None and self.length == 1:
             thresholds = tuple(range(1, self.alphabet))
             decisions = decisions or tuple(range(self.alphabet))

@@ -60,7 +60,8 @@ class Table(Decider):
         A table's states have no order. So this finds those that reset can reach, and follows ones
         from each until it is in a loop.
         """
-        reached, latest = {self.start}, {self.start}
+        reached = {self.start}
+        latest = {self.start}
         while latest := {target for state in latest for target in self.moves[state]} - reached:
             reached |= latest
         for _ in self.moves:  # So many ones bring every state to a loop.

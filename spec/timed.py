@@ -95,7 +95,8 @@ class Worded(Decider):
         The stages are a tree of adders. Each sums groups of `fan_in` counts from the one before,
         held at the cap, starting from the word's single bits or its one count.
         """
-        counts, stages = [1] * self.word if self.input == "flags" else [self.word], []
+        counts = [1] * self.word if self.input == "flags" else [self.word]
+        stages = []
         for _ in range(self.stages):
             groups = (counts[n : n + self.fan_in] for n in range(0, len(counts), self.fan_in))
             counts = [min(sum(group), self.most_counted) for group in groups]
@@ -233,7 +234,7 @@ class Bucket(Timed):
         if self.mirrored:
             return full, empty
         # A tick must take less than a period's ones add, and not drop a full level out of its part.
-        _, _, up, down = self.steps.values()
+        *_, up, down = self.steps.values()
         fills = self.down < self.up * self.interval
         stays_full = fills and down < min(up * self.interval, up + self.sizes[1])
         return empty, full if self.once or stays_full else 0

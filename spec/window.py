@@ -26,7 +26,7 @@ class Window(Decider):
     def validate(self) -> None:
         """Check that the thresholds rise within the window, and that each band has a decision."""
         require_range("length", self.length, 1, MAX_BLOCK)
-        band_decisions(self.cuts, self.decisions, self.length)
+        _ = self.verdicts  # It checks the bands.
 
     @property
     def cuts(self) -> tuple[int, ...]:

@@ -170,7 +170,7 @@ def _show_rival(audit: "Audit") -> None:
     click.echo(f"{core}\n")
 
     def shown(figure: "Figure") -> str:
-        if figure.is_time:
+        if figure.kind.unit == "samples":
             return format_duration(figure.log, audit.analysis.rate, brief=True)
         return format_power(figure.log, 3)
 

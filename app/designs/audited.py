@@ -66,7 +66,8 @@ class Audit:
         """
         if trap.runs is None:
             return None
-        pins, runs = self.module.pins, []
+        pins = self.module.pins
+        runs = []
         for symbol, clocks, event, _ in (step_of(self.audited.machine, *run) for run in trap.runs):
             levels = zip(pins.random, pins.events[event], pins.events[0], strict=True)
             rare = (f",{pin.name}={level}" for pin, level, usual in levels if level != usual)
@@ -89,11 +90,13 @@ class Audit:
             }
             for trap in self.structure.traps
         ]
-        sizes = {
-            key: getattr(self, key)
-            for key in ("top", "flip_flops", "deciding_flip_flops", "wrong_reset")
+        return {
+            "top": self.top,
+            "flip_flops": self.flip_flops,
+            "deciding_flip_flops": self.deciding_flip_flops,
+            "wrong_reset": self.wrong_reset,
+            **self.analysis.as_dict(),
+            **asdict(replace(self.structure, traps=())),
+            "traps": traps,
+            "witnesses": list(map(str, self.witnesses)),
         }
-        found = asdict(replace(self.structure, traps=())) | {"traps": traps}
-        return (
-            sizes | self.analysis.as_dict() | found | {"witnesses": list(map(str, self.witnesses))}
-        )

@@ -47,7 +47,8 @@ def between_cases(goal: Goal, figures: Figures) -> Iterator[Between]:
     is_small = len(figures.chains[0].moves) <= _FEW_STATES
     for (low, high), sides in zip(goal.facing_probes, pairwise(goal.band_decisions), strict=True):
         if low.kind != high.kind or not (low.values and high.values):
-            low, high = Independent(p=low.ones), Independent(p=high.ones)
+            low = Independent(p=low.ones)
+            high = Independent(p=high.ones)
         for share in (0.25, 0.5, 0.75) if is_small else (0.5,):
             values = map(partial(between, share=share), low.values, high.values)
             source = low.at([rounded(value, 4) for value in values])

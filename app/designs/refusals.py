@@ -36,7 +36,8 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
         )
     for held, time in permutations(asked.bounds, 2):
         if isinstance(held, Holds) and isinstance(time, Reaction | Within):
-            one, other = asked.cases[held.case], asked.cases[time.case]
+            one = asked.cases[held.case]
+            other = asked.cases[time.case]
             # A deadline that is kept from every state bounds the mean time too.
             is_longer = held.needed > time.needed / getattr(time, "confidence", 1)
             if is_longer and one.decision != other.decision and one.source.overlaps(other.source):

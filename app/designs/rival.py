@@ -47,11 +47,6 @@ class Figure(NamedTuple):
     kind: type[Bound]
     keys: dict[str, Any] | None = None
 
-    @property
-    def is_time(self) -> bool:
-        """Tell whether the figure is a number of samples."""
-        return self.kind.unit == "samples"
-
 
 @dataclass(frozen=True)
 class Rival:

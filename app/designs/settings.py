@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeGuard, cast
@@ -11,13 +11,12 @@ from fewbits.design.settings import UnmetError, alike_buckets
 from fewbits.designs.designed import DesignedCore
 from fewbits.designs.refusals import refusal
 from fewbits.documents.firmware import settings_files
-from fewbits.judging.settings import SettingsCheck
-from fewbits.judging.verdict import checked
-from fewbits.requirements.file import RequirementLike
+from fewbits.judging.verdict import Check, checked, of_settings
+from fewbits.requirements.file import RequirementLike, names_a_requirement
 from fewbits.spec.errors import ImpossibleError, require_range
 from fewbits.spec.programmable import MAX_SETTINGS, Programmable
 from fewbits.spec.requirement import Requirement
-from fewbits.spec.saved import Saved, Setting
+from fewbits.spec.saved import Setting
 from fewbits.spec.timed import Bucket
 
 
@@ -26,7 +25,7 @@ class SettingsDesign(DesignedCore):
     """One core with a setting for each requirement."""
 
     core: Programmable
-    check: SettingsCheck
+    check: Check
 
     @property
     def tables(self) -> tuple[str, str]:
@@ -49,7 +48,7 @@ def lists_requirements(given: object) -> TypeGuard[Sequence[RequirementLike]]:
         """Tell whether `each` is a requirement, or names a file that may hold one."""
         if isinstance(each, str):
             return Path(each).suffix.lower() in (".toml", ".json") or Path(each).is_file()
-        return isinstance(each, Requirement | Saved | Mapping | os.PathLike)
+        return names_a_requirement(each)
 
     return isinstance(given, list | tuple) and any(map(is_whole, given))
 
@@ -68,7 +67,7 @@ def design_settings(given: Sequence[RequirementLike], asked: list[Requirement]) 
         cause = refusal(unmet.failure, channels=1, as_flags=False)
         raise ImpossibleError(f"among buckets for {unmet.name}, {cause}") from None
     core = Programmable.of([cast(Bucket, trials[name].core) for name, _ in settings])
-    check = SettingsCheck.of([checked(each, trials[name].figures) for name, each in settings])
+    check = of_settings([checked(each, trials[name].figures) for name, each in settings])
     return SettingsDesign(core, asked[0], check, settings=settings)
 
 

@@ -166,9 +166,8 @@ class Analysis:
         sample gives the time directly. Otherwise it is the longest deadline among the cases' worst
         chains.
         """
-        cases = self.log.recovering
         # A bound that any deadline meets serves to find each case's worst chain.
-        bounds = [Within(case=k, needed=1e300, confidence=confidence) for k in cases]
+        bounds = [Within(case=k, needed=1e300, confidence=confidence) for k in self.log.recovering]
         if self.settling and self.settling.at_every_sample:
             return first_within(self.settling.wrong, 1 - confidence)
         found = [bound.check(self.log).chain.deadline(confidence, bound.needed) for bound in bounds]
@@ -195,10 +194,8 @@ class Analysis:
         if not self.knows_its_start:
             return [None] * len(self.log.cases)
         time = attrgetter("log_first_change")
-        soonest, latest = self.log.worst(time, lowest=True), self.log.worst(time)
-        return [
-            time(late if late.truth else soon) for soon, late in zip(soonest, latest, strict=True)
-        ]
+        pairs = zip(self.log.worst(time, lowest=True), self.log.worst(time), strict=True)
+        return [time(latest if latest.truth else soonest) for soonest, latest in pairs]
 
     @cached_property
     def log_false_start(self) -> float | None:
@@ -262,19 +259,28 @@ class Analysis:
             "limit": self.log_limit,
         }
         if output_times := self.output_times:
-            logs["first_change"] = output_times.log_first_change
-            logs |= {"shares": output_times.log_shares, "stays": output_times.log_stays}
+            logs |= {
+                "first_change": output_times.log_first_change,
+                "shares": output_times.log_shares,
+                "stays": output_times.log_stays,
+            }
         if self.rate:
             for key in ("reaction", "false_alarm_every"):
                 logs[f"{key}_seconds"] = np.subtract(logs[key], math.log10(self.rate)).tolist()
-        entries: dict[str, Any] = {"p": [_p(case.source) for case in self.log.cases]}
-        entries |= {"states": self.states} | {key: for_json(log) for key, log in logs.items()}
+        entries: dict[str, Any] = {
+            "p": [_p(case.source) for case in self.log.cases],
+            "states": self.states,
+            **{key: for_json(log) for key, log in logs.items()},
+        }
         for key in ("error", "errors", "reaction", "false_alarm_every", "limit"):
             entries[f"log10_{key}"] = for_json(logs[key], as_log=True)
         if self.settling:
-            entries["right_after_steps"] = 1 - float(self.settling.wrong[-1])
-            entries |= {"within_99": self.within(0.99), "within_99.9": self.within(0.999)}
-            entries["within_is_exact"] = self.settling.at_every_sample
+            entries |= {
+                "right_after_steps": 1 - float(self.settling.wrong[-1]),
+                "within_99": self.within(0.99),
+                "within_99.9": self.within(0.999),
+                "within_is_exact": self.settling.at_every_sample,
+            }
         if self.burst:
             entries["burst"] = self.burst.as_dict()
         return entries | {"notes": self.notes}

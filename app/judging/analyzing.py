@@ -63,12 +63,11 @@ def analyze_subject(
     they are also found for bursty sources. The limit of Hellman (1972) is added only where the
     machine reads single samples and nothing else.
     """
-    scenario, cases, per_second = (
-        subject.nominal,
-        subject.conditions.cases,
-        samples_per_second(rate),
-    )
-    machine, states = scenario.analyzable, scenario.machine.whole_states
+    scenario = subject.nominal
+    cases = subject.conditions.cases
+    per_second = samples_per_second(rate)
+    machine = scenario.analyzable
+    states = scenario.machine.whole_states
     samples = parse_samples(steps, per_second, machine.word) if isinstance(steps, str) else steps
 
     def analysis_of(figures: Figures, **extras: Any) -> Analysis:
@@ -144,13 +143,12 @@ def _in_bursts(case: Case, burst: float) -> Case:
     """Return the case with the same share of ones, in runs of mean length `burst`."""
     if not isinstance(case.source, Independent) or isinstance(p := case.source.p, tuple):
         raise InputError("--burst is for independent bits, not for other sources or alphabets")
-    if isinstance(p, Range):  # above a half, it is the zeros that come in runs of that length
-        return replace(case, source=Bursts(p=p, burst=burst))
     if p == 1:
         raise InputError("with p = 1 a burst never ends, so --burst does not apply")
     # Above p = 1/2, `Bursts` takes the length of the runs of zeros, which are shorter by this
-    # factor. They last a sample or more, so this is also the least length of a run of ones.
-    shortest = max(1, p / (1 - p))
+    # factor. They last a sample or more, so this is also the least length of a run of ones. In a
+    # range, it is the zeros that come in runs of the given length there.
+    shortest = 1 if isinstance(p, Range) else max(1, p / (1 - p))
     if not burst >= shortest * (1 - 1e-12):
-        raise InputError(f"with p = {p:g}, --burst must be at least {shortest:g}")
+        raise InputError(f"with {case.source}, --burst must be at least {shortest:g}")
     return replace(case, source=Bursts(p=p, burst=max(burst / shortest, 1)))

@@ -43,6 +43,9 @@ class Check:
     after a reset, if that is not the one that was asked for. `doubt` says what stands in the way of
     a pass, if that is no miss. For a module, `search` is that for its constants, and `witnesses`
     are the files that were written.
+
+    A programmable core has the check of each setting in `settings`. Its `requirement` is then the
+    first's, and its `readings` are those of all.
     """
 
     requirement: Requirement
@@ -53,6 +56,7 @@ class Check:
     doubt: str | None = None
     search: Search | None = None
     witnesses: tuple[Path, ...] = ()
+    settings: tuple["Check", ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -73,15 +77,20 @@ class Check:
     @property
     def parts(self) -> tuple["Check", ...]:
         """The checks that each have one requirement: this one, or those of a core's settings."""
-        return (self,)
+        return self.settings or (self,)
 
     def __bool__(self) -> bool:
         return self.passed
 
     @property
     def bounds(self) -> list[dict[str, Any]]:
-        """An entry for each bound, in samples. A figure that no float can hold is None."""
-        return [self._entry(reading) for reading in self.readings]
+        """An entry for each bound, in samples. A figure that no float can hold is None.
+
+        With several settings, each entry has the number of its `setting`.
+        """
+        settings = enumerate(self.settings)
+        entries = [entry | {"setting": index} for index, part in settings for entry in part.bounds]
+        return entries or list(map(self._entry, self.readings))
 
     def as_dict(self) -> dict[str, Any]:
         """Return the verdict for JSON."""
@@ -113,7 +122,8 @@ class Check:
 
     def _entry(self, reading: Reading) -> dict[str, Any]:
         """Return one bound's entry for JSON. `met` is None if neither that nor a miss was shown."""
-        bound, rate = reading.bound, self.requirement.rate
+        bound = reading.bound
+        rate = self.requirement.rate
         entry = {
             "decision": wording.decision_of(bound, self.requirement),
             "bound": bound.key,
@@ -147,6 +157,17 @@ def checked(asked: Requirement, figures: Figures, notes: tuple[str, ...] = ()) -
     return Check(asked, readings, notes, faults=tuple(traps))
 
 
+def of_settings(parts: Sequence[Check]) -> Check:
+    """Join the checks of a programmable core's settings into one."""
+    return Check(
+        parts[0].requirement,
+        tuple(reading for part in parts for reading in part.readings),
+        faults=_faults(parts),
+        doubt=_first_doubt(parts),
+        settings=tuple(parts),
+    )
+
+
 def worst_of(views: Sequence[Check]) -> Check:
     """Join the checks of one and the same run, so that a miss in any of them counts.
 
@@ -159,8 +180,8 @@ def worst_of(views: Sequence[Check]) -> Check:
     return replace(
         max(views, key=lambda view: bool(view.wrong_reset)),
         readings=tuple(readings),
-        faults=tuple(dict.fromkeys(fault for view in views for fault in view.faults)),
-        doubt=next(filter(None, (view.doubt for view in views)), None),
+        faults=_faults(views),
+        doubt=_first_doubt(views),
     )
 
 
@@ -177,17 +198,17 @@ def common_to(checks: Sequence[tuple[str, Check]], remedy: str, are_rounded: boo
     readings = []
     for same in zip(*(check.readings for check in results), strict=True):
         most = max(each.excess for each in same)
-        worst = next(each for each in same if each.excess >= most - each.bound.tolerance)
-        are_equal = all(each.excess >= most - each.bound.tolerance for each in same)
-        exact = worst.exact and (are_equal or not are_rounded)
+        worst, *ties = (each for each in same if each.excess >= most - each.bound.tolerance)
+        exact = worst.exact and (1 + len(ties) == len(same) or not are_rounded)
         doubtful = not worst.met and not all(each.is_missed for each in same)
         readings.append(worst._replace(exact=exact, doubtful=doubtful))
-    first, doubt = results[0], next(filter(None, (check.doubt for check in results)), None)
+    first = results[0]
+    doubt = _first_doubt(results)
     faults = tuple(fault for fault in first.faults if all(fault in c.faults for c in results))
     if failing := [(name, check) for name, check in checks if check.failed]:
         name, check = failing[0]
-        missed = (wording.named(r.bound, check.requirement) for r in check.readings if r.is_missed)
-        what = next((f"it misses {each}" for each in missed), None) or check.faults[0]
+        missed = [wording.named(r.bound, check.requirement) for r in check.readings if r.is_missed]
+        what = f"it misses {missed[0]}" if missed else check.faults[0]
         doubt = f"with {name} {what}, but not in every run that is possible; {remedy}"
     wrong_reset = first.wrong_reset if all(check.wrong_reset for check in results) else None
     return replace(
@@ -213,3 +234,12 @@ def decided(result: Check) -> Check:
         + ", or bound the mean reaction in place of a deadline"
         * isinstance(reading.bound, Within)
     )
+
+
+def _faults(checks: Sequence[Check]) -> tuple[str, ...]:
+    """Pool the faults of `checks`, each of them once."""
+    return tuple(dict.fromkeys(fault for check in checks for fault in check.faults))
+
+
+def _first_doubt(checks: Sequence[Check]) -> str | None:
+    return next((check.doubt for check in checks if check.doubt), None)

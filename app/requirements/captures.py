@@ -57,9 +57,11 @@ def _fitted(entry: Mapping[str, Any], folder: Path) -> Capture:
     """
     from fewbits.captures import fit_capture  # numba and scipy are slow to load
 
-    samples, name = entry["capture"], "array"
+    samples = entry["capture"]
+    name = "array"
     if isinstance(samples, str | os.PathLike):
-        name, samples = os.fspath(samples), folder / samples
+        name = os.fspath(samples)
+        samples = folder / samples
         if samples.is_fifo():
             raise InputError("a capture is read twice, so it must be a file and not a pipe")
     elif not hasattr(samples, "dtype"):

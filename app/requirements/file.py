@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -115,8 +115,7 @@ def _likely_fix(line: str) -> str:
     setting = re.fullmatch(
         r"""([\w-]+)\s*[=:]\s*["'“”‘’]?([^"'“”‘’#\[{]+?)["'“”‘’]?\s*(#.*)?""", line
     )
-    fixed = setting and f'{setting[1]} = "{setting[2]}"'
-    return f"; write it once, as {fixed}" if fixed else ""
+    return f'; write it once, as {setting[1]} = "{setting[2]}"' if setting else ""
 
 
 def _place(lines: list[str], case: int | None, key: str) -> str:
@@ -126,11 +125,10 @@ def _place(lines: list[str], case: int | None, key: str) -> str:
     and the section of `case` is searched for the key. If it is not there, the section's first line
     is given.
     """
-    starts = [0, *(n for n, line in enumerate(lines) if re.match(r"\s*\[\[\s*case\s*]]", line))]
-    sections = [range(*ends) for ends in pairwise([*starts, len(lines)])]
-    index = 0 if case is None else case + 1
-    within = sections[index] if index < len(sections) else range(0)
+    sections = accumulate(bool(re.match(r"\s*\[\[\s*case\s*]]", line)) for line in lines)
+    wanted = 0 if case is None else case + 1
+    within = (n for n, section in enumerate(sections) if section == wanted)
     is_key = re.compile(rf"\s*[\[\"']*{re.escape(key)}\b").match
-    line = next((n for n in within if is_key(lines[n])), next(iter(within), None))
-    parts = [line is not None and f"line {line + 1}", case is not None and f"case {case + 1}", key]
+    line = min(within, key=lambda n: not is_key(lines[n]), default=None)
+    parts = [line is not None and f"line {line + 1}", wanted and f"case {wanted}", key]
     return ", ".join(part for part in parts if part)

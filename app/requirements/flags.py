@@ -1,5 +1,6 @@
 """The short form of a requirement: `p` and bounds for all the hypotheses at once."""
 
+from itertools import cycle
 from typing import Any
 
 from fewbits.requirements.table import TOP_KEYS, TableReader
@@ -9,12 +10,9 @@ from fewbits.spec.errors import InputError
 from fewbits.spec.requirement import Requirement
 from fewbits.units import has_grouped_digits
 
-_CASE_KEYS = {
-    "error": "error", "reaction": "reaction", "within": "within", "confidence": "confidence",
-    "false_alarm_every": WrongEvery.key, "glitch": "glitch", "burst": "burst", "priors": "prior",
-    "bounce": "bounce",
-}  # fmt: skip
-_FLAGS = {key: name for name, key in _CASE_KEYS.items()} | {AverageError.key: "error"}
+_RENAMED = {"false_alarm_every": WrongEvery.key, "priors": "prior"}
+"""The options whose keys in a file have other names."""
+_FLAGS = {key: name for name, key in _RENAMED.items()} | {AverageError.key: "error"}
 
 
 def flag(key: str) -> str:
@@ -43,18 +41,16 @@ def from_flags(p: Hypotheses, **options: Any) -> Requirement:
     for name, setting in given.items():
         if name in TOP_KEYS:
             table[name] = setting
-        elif name not in _CASE_KEYS:
-            raise TypeError(f"there is no option {name!r}")
-        elif len(entries := _entries(name, setting, len(cases))) > 1:
-            for case, entry in zip(cases, entries, strict=True):
-                case[_CASE_KEYS[name]] = entry
-        elif name == "error":
+            continue
+        entries = _entries(name, setting, len(cases))
+        is_for_all = len(entries) == 1
+        if is_for_all and name == "error":
             table[AverageError.key] = entries[0]
-        else:
-            # A latch never comes back to H0, so one time for all is for the alarm.
-            is_for_the_alarm = "latch" in given and name in ("within", "reaction", "confidence")
-            for case in cases[1:] if is_for_the_alarm else cases:
-                case[_CASE_KEYS[name]] = entries[0]
+            continue
+        # A latch never comes back to H0, so one time for all is for the alarm.
+        skips_h0 = is_for_all and "latch" in given and name in ("within", "reaction", "confidence")
+        for case, entry in zip(cases[skips_h0:], cycle(entries)):
+            case[_RENAMED.get(name, name)] = entry
     return TableReader(table, lambda case, key: flag(key), "--rate").requirement()
 
 

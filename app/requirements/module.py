@@ -33,15 +33,14 @@ def module_options(arguments: Mapping[str, Any], /, **keys: Any) -> dict[str, An
 
     They take the place of a requirement file's `keys`, except that tables are joined.
     """
-    merged = dict(keys)
     # The first key, `module`, comes only from a file.
     for name in (*MODULE_KEYS[1:], *FEEDING_KEYS):
         given = arguments.get(name)
         if given and isinstance(given, Mapping):
-            merged[name] = {**keys.get(name, {}), **given}
+            keys[name] = {**keys.get(name, {}), **given}
         elif given or given == 0:
-            merged[name] = given
-    return merged
+            keys[name] = given
+    return keys
 
 
 def chances_of(wiring: Wiring, decisions: int) -> dict[str, list[float]]:

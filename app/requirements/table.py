@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from itertools import combinations
+from functools import partial
+from itertools import combinations, starmap
 from pathlib import Path
 from typing import Any
 
@@ -79,9 +80,10 @@ class TableReader:
             entries and isinstance(entries, list) and all(isinstance(e, Mapping) for e in entries)
         ):
             raise InputError("each case needs a [[case]] line above its keys, with two brackets")
+        names = []
         for case, entry in enumerate(entries):
             self._require_known(entry, case)
-        names = [self._decision(case, entry) for case, entry in enumerate(entries)]
+            names.append(self._decision(case, entry))
         decisions = tuple(dict.fromkeys(names))
         for one, other in combinations(decisions, 2):
             if one.casefold().strip(".") == other.casefold().strip("."):
@@ -90,7 +92,7 @@ class TableReader:
                 )
         if any(name.isdigit() and int(name) != k for k, name in enumerate(decisions)):
             raise InputError("decisions are numbered as they first appear, so list 0 first, then 1")
-        sources = [self._source(case, entry) for case, entry in enumerate(entries)]
+        sources = list(starmap(self._source, enumerate(entries)))
         priors = [number(entry["prior"]) for entry in entries if "prior" in entry]
         hold_bands = [case for case, entry in enumerate(entries) if _is_a_hold_band(entry)]
         cases = cases_of(sources, priors or None, list(map(decisions.index, names)), hold_bands)
@@ -106,41 +108,44 @@ class TableReader:
             cases=cases,
             bounds=(*self._whole_bounds(), *bounds),
             rate=self._rate,
-            clock_rate=self._clock_rate,
-            tick=self._top("tick", self._tick),
+            **self._clocking(),
             **settings,
         )
 
     def module_keys(self) -> dict[str, Any]:
         """Read the keys that say how a user's module is wired."""
-        found = {}
-        for key in (key for key in MODULE_KEYS if key in self.table):
-            with self._at(None, key):
-                found[key] = module_key(key, self.table[key], self.folder)
-        return found
+        return {
+            key: self._top(key, partial(module_key, key, folder=self.folder))
+            for key in MODULE_KEYS
+            if key in self.table
+        }
 
     def _require_known(self, entry: Table, case: int | None) -> None:
         """Refuse a key that `entry` may not have, with where it belongs or what was meant."""
-        known = TOP_KEYS if case is None else CASE_KEYS
+        known = TOP_KEYS
+        right = "under each [[case]]"
+        if case is not None:
+            known = CASE_KEYS
+            right = "above the first [[case]]"
         for key in (key for key in entry if key not in known):
             plain = key.lower().replace("-", "_")
             close = get_close_matches(_OTHER_NAMES.get(plain, plain), known, n=1)
             with self._at(case, key):
-                if key in (CASE_KEYS if case is None else TOP_KEYS) and key not in _OTHER_NAMES:
-                    right = "under each [[case]]" if case is None else "above the first [[case]]"
+                if key in TOP_KEYS + CASE_KEYS:
                     raise InputError(f"this key belongs {right}")
                 fix = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
                 raise InputError(f"there is no such key; {fix}")
 
     def _decision(self, case: int, entry: Table) -> str:
         """Read the name of a case's decision, which is a line of text or a whole number."""
-        name = entry.get("decision")
+        given = entry.get("decision")
+        name = str(given).strip()
         with self._at(case, "decision"):
-            if isinstance(name, bool) or not isinstance(name, str | int) or not str(name).strip():
+            if isinstance(given, bool) or not isinstance(given, str | int) or not name:
                 raise InputError('give the name of the right decision, such as decision = "good"')
-            if not str(name).isprintable():
+            if not name.isprintable():
                 raise InputError("a decision's name must be one line of plain text")
-        return str(name).strip()
+        return name
 
     def _source(self, case: int, entry: Table) -> Source:
         """Read a case's source: a fit of its `capture`, its `regimes`, or `p` and any `burst`."""
@@ -151,7 +156,7 @@ class TableReader:
                         "a capture gives the source, so leave out p, burst and regimes"
                     )
                 return self.captures.source(case, entry, self.folder)
-        for key in (key for key in READING_KEYS if key in entry):
+        for key in sorted(entry.keys() & READING_KEYS):
             with self._at(case, key):
                 raise InputError("this says how to read a capture, so it needs capture")
         with self._at(case, "regimes" if "regimes" in entry else "p"):
@@ -181,9 +186,11 @@ class TableReader:
         A latch keeps the `last` decision, so the cases of the others have no long run. They take
         only some `kinds` of bound, and the first decision's need one on leaving it. Any other case
         with neither `error` nor `within` gets `USEFUL_ERROR`, unless it is a hold band, or a budget
-        of `bits` already keeps its error in view.
+        of `bits` already keeps its error in view. That is not relied on for a case that has its own
+        `prior` or `wrong_every`.
         """
-        bounds, is_transient = list[Bound](), self._latch and decision < last
+        bounds: list[Bound] = []
+        is_transient = self._latch and decision < last
         kinds = _below_a_latch(decision, last) if is_transient else BOUNDS
         if is_transient and decision == 0 and entry.keys().isdisjoint(_below_a_latch(0, 1)):
             with self._at(case, WrongEvery.key):
@@ -201,17 +208,11 @@ class TableReader:
                 if key == Within.key and "confidence" in entry:
                     more["confidence"] = number(entry["confidence"])
                 bounds.append(self._bound(kinds[key], entry[key], **more))
-        is_bounded = {ErrorShare.key, Within.key} & set(entry) or self._shows_each_error(entry)
+        is_in_view = "bits" in self.table and not {"prior", WrongEvery.key} & set(entry)
+        is_bounded = is_in_view or {ErrorShare.key, Within.key} & set(entry)
         if not (is_transient or is_bounded or _is_a_hold_band(entry)):
             bounds.append(ErrorShare(case=case, needed=USEFUL_ERROR))
         return bounds
-
-    def _shows_each_error(self, entry: Table) -> bool:
-        """Tell whether the least average error, which `bits` asks for, looks after this case.
-
-        It is not relied on for a case that has its own `prior` or `wrong_every`.
-        """
-        return "bits" in self.table and not {"prior", WrongEvery.key} & set(entry)
 
     def _whole_bounds(self) -> Iterator[Bound]:
         """Yield the bounds on all cases together. `hysteresis = true` takes its default.
@@ -231,10 +232,14 @@ class TableReader:
             needed=self._samples(given) if kind.unit == "samples" else number(given), **more
         )
 
-    def _tick(self, given: Any) -> float | None:
-        """Read the time between ticks, counted in words, and have `Timing.of` check it."""
-        tick = self._samples(given) / self._word
-        return Timing.of(self._word, self._rate, self._clock_rate, tick).tick
+    def _clocking(self) -> dict[str, Any]:
+        """Read the clock's rate, and the words between ticks. `Timing.of` checks each in turn."""
+        clock_rate = self._top("clock_rate", _frequency)
+        tick = self._top("tick", lambda given: self._samples(given) / self._word)
+        for key, ticks in ("clock_rate", None), ("tick", tick):
+            with self._at(None, key):
+                Timing.of(self._word, self._rate, clock_rate, ticks)
+        return {"clock_rate": clock_rate, "tick": tick}
 
     def _samples(self, given: Any) -> float:
         """Read a number of samples, which text may give as clocks or as a time."""
@@ -245,14 +250,6 @@ class TableReader:
     @property
     def _rate(self) -> Any:
         return self._top("rate", _frequency)
-
-    @property
-    def _clock_rate(self) -> Any:
-        """The clock's rate, which `Timing.of` refuses if it does not suit the rate of samples."""
-        clock_rate = self._top("clock_rate", _frequency)
-        with self._at(None, "clock_rate"):
-            Timing.of(self._word, self._rate, clock_rate, None)
-        return clock_rate
 
     @property
     def _latch(self) -> bool:

@@ -93,5 +93,5 @@ def hypotheses(
     except InputError as error:
         raise InputError(f"p cannot be {p!r:.60}: {error}") from None
     require_range("the number of hypotheses in p", len(chances), fewest, MAX_HYPOTHESES)
-    weights = None if priors is None else [number(each) for each in listed(priors)]
+    weights = None if priors is None else list(map(number, listed(priors)))
     return cases_of([Independent(p=each) for each in chances], weights)

@@ -93,7 +93,8 @@ def _proof_of_monitor(core: Monitor, verilog: str, style: Style) -> StreamProof:
     The core's history is `lead` clocks ahead of the plain one's, its RAM and its pending guess one
     clock, and its decider none.
     """
-    predictor, lead = core.predictor, predictor_latency(core.predictor)
+    predictor = core.predictor
+    lead = predictor_latency(core.predictor)
     return StreamProof(
         core,
         verilog,
@@ -125,16 +126,18 @@ def _total_lemmas(core: Predictor, prefix: str) -> list[str]:
     """
     if core.alphabet == 2 or core.flip_flops:
         return []
-    width = core.width - 1 + bits_for(core.alphabet)
+    magnitude = core.width - 1  # the bits of a regret below its sign
+    width = magnitude + bits_for(core.alphabet)
 
     def total(entry: str) -> str:
         """Return the Verilog for the sum of the regrets in `entry` whose sign bits are clear."""
         return " + ".join(
-            f"({entry}[{low + core.width - 1}] ? 0 : {entry}[{low}+:{core.width - 1}])"
+            f"({entry}[{low + magnitude}] ? 0 : {entry}[{low}+:{magnitude}])"
             for low in range(0, core.alphabet * core.width, core.width)
         )
 
-    written, copy = total(f"{prefix}table_written"), total(f"{prefix}table_entry_age{MULTIPLIED}")
+    written = total(f"{prefix}table_written")
+    copy = total(f"{prefix}table_entry_age{MULTIPLIED}")
     true_total = f"{width}'({prefix}table_behind[{MULTIPLIED - 1}] ? {written} : {copy})"
     return [follows(true_total, f"{prefix}total", clocks=0, width=width, wait=MULTIPLIED)]
 
@@ -148,13 +151,15 @@ class ReferencePredictor(StreamComponent):
         The output is always the guess for the present context. A sample answers that guess, and the
         context learns, once the history is `whole`: it has had enough samples to make a context.
         """
-        m, rule = Module(), guessing(self.core)
+        m = Module()
+        rule = guessing(self.core)
         history = History.taking(m, self.core, self.i.valid, self.i.payload)
         table = Array(
             Signal(rule.layout, init=rule.start, name=f"counters_{context}").as_value()
             for context in range(self.core.contexts)
         )
-        entry, guess = rule.layout(named("entry", table[history.context])), self.o.payload.guess
+        entry = rule.layout(named("entry", table[history.context]))
+        guess = self.o.payload.guess
         m.d.comb += [self.i.ready.eq(1), guess.eq(rule.guess(entry, history.draw))]
         m.d.sync += self.o.valid.eq(self.i.valid)
         learned = rule.learn(entry, history.symbol, guess)

@@ -95,7 +95,8 @@ class TimedProof(DeciderProof):
         On each counted clock the timer must restart or go up by one, so it cannot avoid a restart
         for ever.
         """
-        timer, after = self.now(self.timer), self.after(self.timer, valid=1, tick=1)
+        timer = self.now(self.timer)
+        after = self.after(self.timer, valid=1, tick=1)
         restarts = self.equal(after, self.number(self.first))
         advances = restarts | self.equal(after, self.following(timer))
         self.require(self.no_latched_alarm.imp(advances), "it can stay out of step", timer=timer)
@@ -114,7 +115,8 @@ class TimedProof(DeciderProof):
         counts: one that ends the period, and one that does not.
         """
         refute_if(self.initial(self.timer) != self.first, "the timer starts within a period")
-        timer, (last, is_legal) = self.now(self.timer), self.timer_limits()
+        timer = self.now(self.timer)
+        (last, is_legal) = self.timer_limits()
         (counted,) = self.value("tick") or self.value("valid")
         due = self.at_least(timer, last)
         stepped = self.either(due, self.number(self.first), self.following(timer))

@@ -112,7 +112,8 @@ class FrontEndProof(GateProof):
         `model.letters` has the letter for each number of ones, and is None if each sample is its
         own letter. A port without flags carries the number itself, as far as it is wide enough.
         """
-        model, stages = self.model, self.stages
+        model = self.model
+        stages = self.stages
         letters = range(model.alphabet) if model.letters is None else model.letters.tolist()
         numbers = range(min(len(letters), 1 << len(self.port("sample"))))
         words = [(1 << ones) - 1 if self._has_flags else ones for ones in numbers]
@@ -146,7 +147,8 @@ class FrontEndProof(GateProof):
         The first step excuses states in which a latched alarm has stopped the core. `stepping` is a
         valid clock with the other registers as at power-up, which every valid clock must match.
         """
-        stages, others = self.stages, self.machine + self.timer
+        stages = self.stages
+        others = self.machine + self.timer
         stepping = self.holding(others, self.initial(others)) | self.driven(valid=1, tick=0)
         (valid,) = self.value("valid")
         expected = self.either(valid, self.after(stages, stepping), self.now(stages))
@@ -166,7 +168,8 @@ class FrontEndProof(GateProof):
         if self._has_flags and (asymmetry := find_asymmetry(seen, list(flags.values()))):
             raise RefutedError(f"{asymmetry.change} matters when sample is {asymmetry.words[0]:#x}")
 
-        state, inputs = self.circuit.initial.copy(), self.inputs(valid=1, tick=0)
+        state = self.circuit.initial.copy()
+        inputs = self.inputs(valid=1, tick=0)
         for _ in range(self.delay):
             is_quiet = self.simulate_nodes(self.seen, state, inputs) == self.quiet.seen
             refute_if(not is_quiet.all(), "a stage is not empty after reset")
