@@ -51,11 +51,9 @@ class Edge:
         """
         short, column = self.short, self.short.column(1 - self.level)
         # The longest run of that level that ends in each state, by doubling.
-        onward, longest = short.moves[:, column], np.zeros(short.whole.states)
-        lengths = short.clocks[onward]
-        for _ in range(short.whole.states.bit_length() if self.after else 0):
-            np.maximum.at(longest, onward, longest + lengths)
-            onward, lengths = onward[onward], lengths + lengths[onward]
+        longest = np.zeros(short.whole.states)
+        for onward, clocks in short.leaps(column) if self.after else ():
+            np.maximum.at(longest, onward, longest + clocks)
         return (short.settled(column) | (longest >= (self.after or np.inf))) & ~self._has_changed
 
     @cached_property
@@ -73,7 +71,7 @@ class Edge:
     @cached_property
     def can_fall_back(self) -> NDArray[np.bool_]:
         """The states with the new decision, from which one sample brings back the old one."""
-        return np.asarray(self._has_changed & ~self._has_changed[self.short.moves].all(axis=1))
+        return self._has_changed & ~self._has_changed[self.short.moves].all(axis=1)
 
     @cached_property
     def _has_changed(self) -> NDArray[np.bool_]:

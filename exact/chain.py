@@ -40,7 +40,8 @@ class Chain(MarkovChain):
         It does not depend on `wanted`, unless it is only a bound that is later than that. It is
         then refined, as far as that can show the time to be enough.
         """
-        if (confidence, wanted) not in self._deadlines:
+        key = confidence, wanted
+        if key not in self._deadlines:
             allowed = 1 - confidence
             if self.never_settles(confidence):
                 found = None
@@ -51,10 +52,10 @@ class Chain(MarkovChain):
             else:
                 found = self.deadline(confidence)
                 is_told = found and (found.exact or found.samples <= wanted)
-                if not is_told and 0 <= self._clocks(wanted) < _MOST_CLOCKS:
-                    found = self._in_samples(self._refined(allowed, self._clocks(wanted))) or found
-            self._deadlines[confidence, wanted] = found
-        return self._deadlines[confidence, wanted]
+                if not is_told and 0 <= (clocks := self._clocks(wanted)) < _MOST_CLOCKS:
+                    found = self._in_samples(self._refined(allowed, clocks)) or found
+            self._deadlines[key] = found
+        return self._deadlines[key]
 
     def never_settles(self, confidence: float) -> bool:
         """Tell whether a trap, or the long-run error, rules out any deadline."""
@@ -117,8 +118,8 @@ class Chain(MarkovChain):
         It follows the chance of being wrong step by step, if the mean reaction or `clocks` is
         within the number of steps that can be afforded.
         """
-        is_in_reach = self.log_reaction_clocks < math.log10(max(deadline.most_steps(self), 1))
-        is_worth_it = is_in_reach or clocks <= deadline.most_steps(self)
+        most = deadline.most_steps(self)
+        is_worth_it = clocks <= most or self.log_reaction_clocks < math.log10(most)
         return deadline.stepped(self, allowed, clocks) if is_worth_it else None
 
     def _is_late(self, allowed: float, clocks: int) -> bool:

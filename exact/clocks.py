@@ -57,7 +57,8 @@ class ComposedSteps(NamedTuple):
         """Return these steps followed so many `times` by the `later` ones, by doubling."""
         result = self
         for bit in range(times.bit_length()):
-            result = result.then(later) if times >> bit & 1 else result
+            if times >> bit & 1:
+                result = result.then(later)
             later = later.then(later)
         return result
 
@@ -89,10 +90,10 @@ class Sampled:
         The last axis of `changes` has an ordinary step first, and then any that ends a period. The
         step after a double change is taken to be an ordinary one.
         """
-        machine, reached = self.machine, self.machine.reached()
-        on_ordinary_steps = self.changes[..., 0]
-        targets = machine.tables[reached][self.changes[reached] > 1]
-        return bool(self.changes[reached].max() <= 2 and on_ordinary_steps[targets].max() <= 1)
+        reached = self.machine.reached()
+        changes = self.changes[reached]
+        targets = self.machine.tables[reached][changes > 1]
+        return bool(changes.max() <= 2 and self.changes[targets, ..., 0].max() <= 1)
 
     @cached_property
     def at_its_briefest(self) -> tuple[Machine, bool]:
@@ -112,9 +113,9 @@ class Sampled:
         is_passing = (shown.decisions != at_rest) & shown.reached()
         # If only a tick makes the output pass, the next two steps of a long free timer have none.
         only_on_ticks = self.changes[..., 0].max() < 2
-        has_long_free_timer = getattr(shown, "is_free", False) and (shown.period or 0) > 2
-        are_ordinary = only_on_ticks and has_long_free_timer
-        steps = shown.moves.reshape(shown.states, -1) if are_ordinary else shown.edges
+        steps = shown.edges
+        if only_on_ticks and isinstance(shown, TimedMachine) and shown.is_free and shown.period > 2:
+            steps, _, _ = shown.by_column
         changes = at_rest[steps] != at_rest[:, np.newaxis]
         hides = changes[steps[is_passing][changes[is_passing]]].any()
         outputs = shown.decisions[shown.tables]
@@ -128,8 +129,7 @@ def from_outputs(machine: Machine, outputs: NDArray[np.uint8]) -> Sampled:
     The decision of the state reached is appended to them. The changes are the differences between
     neighbours, and `passing` is the value after the first.
     """
-    ends = machine.decisions[machine.tables][..., np.newaxis]
-    shown = np.concatenate([outputs, ends], axis=-1)
+    shown = np.concatenate([outputs, machine.decisions[machine.tables, np.newaxis]], axis=-1)
     differs = np.diff(shown) != 0
     passing = np.take_along_axis(shown, differs.argmax(axis=-1, keepdims=True) + 1, axis=-1)
     changing_clocks = np.nonzero(differs)[-1]
@@ -199,8 +199,7 @@ class Clocked:
         roundings = np.array([machine.lengths // ratio, -(-machine.lengths // ratio)], np.int64)
         for ending in self._steps_with_a_tick(machine, junk):
             tables, changes, passing, _ = np.stack([ordinary, ending], axis=-1)
-            for rounded in roundings:
-                lengths = np.maximum(rounded, 1)
+            for lengths in roundings.clip(1):
                 timed = with_timer(
                     steps,
                     tables,

@@ -9,13 +9,15 @@ mean from the worst state, and `log_error` the long-run share of wrong decisions
 """
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from fewbits.exact.markov import MarkovChain
-from fewbits.exact.solving import at_most, largest
+from fewbits.exact.solving import floats, log_largest
 from fewbits.exact.wide import log10
 
 MAX_STEPS = 10**8
@@ -53,6 +55,24 @@ def first_within(wrong_after: np.ndarray, allowed: float) -> int | None:
     return int(met.argmax()) if met.any() else None
 
 
+def fewest(
+    chances_after: Callable[[int], np.ndarray], allowed: float, guess: int, most: float
+) -> int | None:
+    """Find the fewest steps after which no chance is above `allowed`, or None if over about `most`.
+
+    The `guess` grows by a quarter until it is enough, and bisection does the rest.
+    """
+
+    def is_enough(steps: int) -> bool:
+        return bool(chances_after(steps).max() <= allowed)
+
+    while not is_enough(guess):
+        if guess >= most:
+            return None
+        guess += guess // 4 + 1
+    return bisect_left(range(guess), True, key=is_enough)
+
+
 def find(chain: MarkovChain, allowed: float) -> Deadline | None:
     """Follow the chance of being wrong down to `allowed` if that is quick, and else bound it.
 
@@ -63,8 +83,7 @@ def find(chain: MarkovChain, allowed: float) -> Deadline | None:
     is_near = 10 ** min(log_rough(chain, allowed), 99) < quick
     if is_near and (exact := stepped(chain, allowed, quick)):
         return exact
-    bound = _bound(chain, allowed)
-    return Deadline(math.ceil(bound), exact=False) if bound < math.inf else None
+    return _bound(chain, allowed)
 
 
 def log_rough(chain: MarkovChain, allowed: float) -> float:
@@ -112,29 +131,28 @@ def stepped(chain: MarkovChain, allowed: float, steps: float) -> Deadline | None
     return None if samples is None else Deadline(samples, exact=True)
 
 
-def _bound(chain: MarkovChain, allowed: float) -> float:
-    """Bound the deadline from above, or return infinity.
+def _bound(chain: MarkovChain, allowed: float) -> Deadline | None:
+    """Bound the deadline from above, if that can be done.
 
     Call a state safe if the decision rarely goes wrong between there and the most likely state. To
     be wrong at time n, the chain must not have reached a safe state yet, or have relapsed on its
     way from there, or be wrong after the most likely state. The first is bounded by Markov's
     inequality, applied to the moments of the time that it takes.
 
-    `crossings` gives each state's chance of turning wrong on the next step, so `relapses` is the
-    chance of doing so before the most likely state. The kth of `exit_time_moments` is the mean of
-    T(T + 1)…(T + k − 1) / k!.
+    `relapses` is the chance of turning wrong before the most likely state. The kth of
+    `exit_time_moments` is the mean of T(T + 1)…(T + k − 1) / k!.
     """
     wrong = chain.wrong
     late = allowed * (1 - _RELAPSE_SHARE) - 10 ** min(_log_settled_error(chain), 0)
     if late <= 0:
-        return math.inf
+        return None
     between = ~wrong
     between[chain.likeliest_state()] = False
-    relapses = chain.until_leaving(between)(chain.crossings())
-    safe = ~wrong & at_most(relapses, allowed * _RELAPSE_SHARE)
+    relapses = floats(chain.changes(between, wrong))
+    unsafe = wrong | (relapses > allowed * _RELAPSE_SHARE)
     # P(T ≥ n) ≤ E[T(T + 1)…(T + k − 1)] / n^k, which is solved for the n that gives `late`.
-    log_bounds = []
-    for k, moment in enumerate(islice(chain.exit_time_moments(~safe), _MOMENTS), 1):
-        log_moment = log10(moment[largest(moment)]) + math.log10(math.factorial(k))
-        log_bounds.append((log_moment - math.log10(late)) / k)
-    return 10 ** min(log_bounds) if min(log_bounds) < 300 else math.inf
+    log_bound = min(
+        (log_largest(moment) + math.log10(math.factorial(k) / late)) / k
+        for k, moment in enumerate(islice(chain.exit_time_moments(unsafe), _MOMENTS), 1)
+    )
+    return Deadline(math.ceil(10**log_bound), exact=False) if log_bound < 300 else None

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.interrupts import uninterrupted
-from fewbits.exact.wide import ONE, ZERO, over, plus, times, widen
+from fewbits.exact.wide import ZERO, over, plus, times, widen
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
 
@@ -57,6 +57,13 @@ def eliminate(
     return _eliminate(moves, np.asarray(chances, np.complex128), inside)
 
 
+@compiled(inline="always")
+def places(lists: NDArray[np.int32], state: int | np.int32) -> range:
+    """Return the places in its pool of a state's list, from the `rows` or the `columns`."""
+    start = lists[state, _START]
+    return range(start, start + lists[state, _SIZE])
+
+
 @uninterrupted
 @compiled()
 def _eliminate(moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool_]) -> Eliminated:
@@ -82,28 +89,31 @@ def _eliminate(moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool
     removed = links = updates = sweep = 0
     affordable = 4
     while len(remaining):
-        sweep, waiting = sweep + 1, 0
+        sweep += 1
+        waiting = 0
         for pivot in remaining:
-            first, width = rows[pivot, _START], rows[pivot, _SIZE]
+            width = rows[pivot, _SIZE]
             pairs = width * np.int64(indegrees[pivot])
             rolling = sweep == 1 and pairs <= _ROLLING_PAIRS and not crowded[pivot]
-            for entry in range(columns[pivot, _SIZE] if rolling else 0):
-                rolling &= origins[columns[pivot, _START] + entry] < pivot
+            if rolling:
+                for entry in places(columns, pivot):
+                    rolling &= origins[entry] < pivot
             if not rolling and (pairs > affordable or touched[pivot] == sweep):
                 waiting += pairs <= affordable
                 continue
             alive[pivot] = False
             leaving = leaks[pivot]
-            for link in range(first, first + width):
+            for link in places(rows, pivot):
                 leaving = plus(leaving, outflows[link])
                 indegrees[targets[link]] -= 1
                 touched[targets[link]] = sweep
-            if links + indegrees[pivot] > len(sources):
-                sources = _grown(sources, links + indegrees[pivot])
-                inflows = _grown(inflows, links + indegrees[pivot])
+            needed = links + indegrees[pivot]
+            if needed > len(sources):
+                sources = _grown(sources, needed)
+                inflows = _grown(inflows, needed)
 
-            for entry in range(columns[pivot, _SIZE]):
-                source = origins[columns[pivot, _START] + entry]
+            for entry in places(columns, pivot):
+                source = origins[entry]
                 if not alive[source]:
                     continue
                 touched[source] = sweep
@@ -113,30 +123,28 @@ def _eliminate(moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool
                     if rows_end + room > len(targets):
                         targets = _grown(targets, rows_end + room)
                         outflows = _grown(outflows, rows_end + room)
-                    for offset in range(size):
-                        targets[rows_end + offset] = targets[start + offset]
-                        outflows[rows_end + offset] = outflows[start + offset]
+                    for place, link in enumerate(places(rows, source), rows_end):
+                        targets[place] = targets[link]
+                        outflows[place] = outflows[link]
                     start = rows[source, _START] = rows_end
                     rows[source, _ROOM] = room
                     rows_end += room
 
                 # Take the link to the pivot out of the source's row...
-                for link in range(start, start + size):
+                for link in places(rows, source):
                     slots[targets[link]] = link
                 gap, end = slots[pivot], start + size - 1
                 sources[links], inflows[links] = source, outflows[gap]
                 targets[gap], outflows[gap] = targets[end], outflows[end]
                 slots[targets[gap]] = gap
-                if leaving.real:
-                    share = over(inflows[links], leaving)
-                    leaks[source] = plus(leaks[source], times(share, leaks[pivot]))
-                else:
-                    share = ONE
-                    leaks[source] = plus(leaks[source], inflows[links])
+                share = over(inflows[links], leaving)
+                # All that enters a pivot with no way out is lost to the other states.
+                lost = times(share, leaks[pivot]) if leaving.real else inflows[links]
+                leaks[source] = plus(leaks[source], lost)
                 links += 1
 
                 # ...and share it out over the pivot's successors.
-                for link in range(first, first + width):
+                for link in places(rows, pivot):
                     target = targets[link]
                     flow, slot = times(share, outflows[link]), slots[target]
                     if start <= slot < end and targets[slot] == target:
@@ -151,7 +159,7 @@ def _eliminate(moves: NDArray[np.int32], chances: Wides, inside: NDArray[np.bool
                                 origins = _grown(origins, columns_end + room)
                             _repack(columns, target, origins, alive, columns_end, room)
                             columns_end += room
-                        origins[columns[target, _START] + columns[target, _SIZE]] = source
+                        origins[places(columns, target).stop] = source
                         columns[target, _SIZE] += 1
                 rows[source, _SIZE] = end - start
                 updates += size + width
@@ -183,7 +191,7 @@ def _successor_lists(
     each state's number of predecessors.
 
     The rows of `chances` repeat if they are fewer than the states. An entry may be a plain float or
-    a wide number, so its real part is widened and its exponent, the imaginary part, is added.
+    a wide number.
     """
     states, inputs = moves.shape
     rows = np.zeros((states, 3), np.int32)
@@ -194,8 +202,8 @@ def _successor_lists(
     for state in np.flatnonzero(inside):
         end = start
         for symbol in range(inputs):
-            target, given = moves[state, symbol], chances[state % len(chances), symbol]
-            chance = widen(given.real) + 1j * given.imag if given.real else ZERO
+            target = moves[state, symbol]
+            chance = widen(chances[state % len(chances), symbol])
             if target == state or not chance.real:
                 continue
             if not inside[target]:
@@ -210,7 +218,7 @@ def _successor_lists(
                 end += 1
             outflows[link] = plus(outflows[link], chance)
         room = max(end - start, 2) + 1
-        rows[state, _START], rows[state, _SIZE], rows[state, _ROOM] = start, end - start, room
+        rows[state] = start, end - start, room
         start += room
     return rows, targets, outflows, leaks, indegrees
 
@@ -226,13 +234,13 @@ def _predecessor_lists(
     columns = np.zeros_like(rows)
     start = 0
     for state in range(len(rows)):
-        columns[state, _START], columns[state, _ROOM] = start, indegrees[state] + 2
-        start += indegrees[state] + 2
+        columns[state] = start, 0, indegrees[state] + 2
+        start += columns[state, _ROOM]
     origins = np.empty(2 * start, np.int32)
     for state in range(len(rows)):
-        for link in range(rows[state, _START], rows[state, _START] + rows[state, _SIZE]):
+        for link in places(rows, state):
             target = targets[link]
-            origins[columns[target, _START] + columns[target, _SIZE]] = state
+            origins[places(columns, target).stop] = state
             columns[target, _SIZE] += 1
     return columns, origins
 
@@ -248,11 +256,11 @@ def _repack(
 ) -> None:
     """Move a full list of predecessors to `start`, without those that are gone."""
     size = 0
-    for entry in range(columns[state, _START], columns[state, _START] + columns[state, _SIZE]):
+    for entry in places(columns, state):
         if alive[origins[entry]]:
             origins[start + size] = origins[entry]
             size += 1
-    columns[state, _START], columns[state, _SIZE], columns[state, _ROOM] = start, size, room
+    columns[state] = start, size, room
 
 
 @compiled()

@@ -116,18 +116,17 @@ class Figures:
         rated = cache(lambda source: severity(self.under(source, case)))
         hardest = []
         if self.probes is None:
-            is_plain = not stated.has_memory
             # It is 1 if more ones are proved never to harm, −1 if fewer are, and otherwise 0.
-            direction = is_plain and helpful_direction(self._machine, self.cases[case].decision)
-            if not direction:
-                sources = peaks_within(stated, rated, self._resolution)
-            elif ceiling and isinstance(span := stated.values[0], Range):
-                scan = Scan(stated, 0, span, self._resolution)
-                sources += scan.peaks_from_end(
-                    direction, rated, lambda source: ceiling(self.under(source, case))
-                )
+            decision = self.cases[case].decision
+            direction = not stated.has_memory and helpful_direction(self._machine, decision)
             if direction:
-                hardest = [stated.corners[0 if direction > 0 else -1]]
+                hardest = [stated.corners[::direction][0]]
+                if ceiling and isinstance(span := stated.values[0], Range):
+                    sources += Scan(stated, 0, span, self._resolution).peaks_from_end(
+                        direction, rated, lambda source: ceiling(self.under(source, case))
+                    )
+            else:
+                sources = peaks_within(stated, rated, self._resolution)
         worst = dict.fromkeys([*nearly_worst(sources, rated), *hardest])
         return [self.under(each, case) for each in worst]
 
@@ -246,10 +245,10 @@ class Figures:
         capped at 10^9.
         """
         place = {case: n for n, band in enumerate(bands(self.cases)) for case in band}
-        changes = self.log_toggles.items()
+        toggles = self.log_toggles
         if self.probes is None:
-            changes = {change: self._log_most_toggles(*change) for change, _ in changes}.items()
-        extra = (10 ** min(log, 9) - abs(place[i] - place[j]) for (i, j), log in changes)
+            toggles = {change: self._log_most_toggles(*change) for change in toggles}
+        extra = (10 ** min(log, 9) - abs(place[i] - place[j]) for (i, j), log in toggles.items())
         return max(extra, default=0)
 
     def _log_most_toggles(self, before: int, after: int) -> float:
@@ -324,6 +323,7 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
         )
 
     shared: dict[str, Any] = {
+        "moves": joint(machine.moves),
         "chances": np.ascontiguousarray(chances[:, used]),
         "decisions": machine.decisions.repeat(memory),
         "start": machine.start * memory,
@@ -335,13 +335,12 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
         "settles": partial(_settling, machine),
     }
     if not isinstance(machine, TimedMachine):
-        return Chain(moves=joint(machine.moves), **shared)
-    earliest, latest = (each.repeat(memory) for each in machine.phases)
-    shared |= {"moves": joint(machine.moves), "tick_moves": joint(machine.on_tick)}
-    shared |= {"earliest": earliest, "latest": latest, "any_phase": machine.any_phase}
+        return Chain(**shared)
+    shared["earliest"], shared["latest"] = np.repeat(machine.phases, memory, axis=1)
+    shared.update(tick_moves=joint(machine.on_tick), any_phase=machine.any_phase)
     if machine.is_free:
         return _free_timer_chain(machine)(timer=machine.period, phase=machine.phase, **shared)
-    restarts = np.tile(machine.restarts.reshape(machine.states, -1), memory)[:, used]
+    restarts = np.tile(machine.by_column[2], memory)[:, used]
     return RestartedTimerChain(
         lengths=machine.lengths.repeat(memory),
         restarts=restarts.repeat(memory, axis=0),

@@ -64,13 +64,13 @@ def without_chance(machine: Machine) -> Shortened:
 def shortest_in_a_train(short: Shortened, stuck: int, decision: int) -> float:
     """Find the least length of pulses, one sample apart or more, that can change `decision`.
 
-    Longer pulses can do all that shorter ones can, so the length is bracketed by doubling and then
-    bisected.
+    The machine must have no random events. Longer pulses can do all that shorter ones can, so the
+    length is bracketed by doubling and then bisected.
     """
     starts = train_starts(short, stuck, decision)
 
     def gets_through(length: float) -> bool:
-        return len(_train(short, stuck, decision, starts, length)[1]) > 0
+        return _train(short, stuck, decision, starts, length)[1].size > 0
 
     # Mostly a train does no more than one pulse does, so that length is tried first.
     single = shortest_pulse(short, stuck).samples
@@ -81,9 +81,7 @@ def shortest_in_a_train(short: Shortened, stuck: int, decision: int) -> float:
     enough = 1
     while not gets_through(enough):
         enough *= 2
-    return (
-        bisect_left(range(enough), True, lo=enough // 2 + 1, key=gets_through) if enough > 1 else 1
-    )
+    return bisect_left(range(enough), True, lo=enough // 2 + 1, key=gets_through)
 
 
 def train_starts(short: Shortened, stuck: int, decision: int) -> NDArray[np.bool_]:
@@ -117,9 +115,8 @@ def _train(
     else:
         # Of the words that the machine cannot tell apart, the one with the least of a pulse serves.
         letters, in_pulse = np.unique(machine.letters[:: -1 if stuck else 1], return_index=True)
-    columns = letters.astype(np.int64) * len(machine.chances)
     trail = _search_trains(
-        np.ascontiguousarray(short.moves[:, columns], np.int32),
+        np.ascontiguousarray(short.moves[:, letters], np.int32),
         in_pulse,
         machine.word,
         short.clocks,
@@ -130,7 +127,7 @@ def _train(
     # The trail is state, letter, state, letter and so on, where each letter is the one that led to
     # the state before it in the list. So the letter at index 1 belongs to the start, and is
     # skipped.
-    return columns[trail[3::2]], trail[::2]
+    return letters[trail[3::2]], trail[::2]
 
 
 def shortest_pulse(short: Shortened, stuck: int) -> Pulse:
@@ -162,11 +159,8 @@ def _shortest(short: Shortened, letters: NDArray[np.integer], symbol: int) -> Pu
         needed = np.full(len(moves), math.inf)
         for samples, letter in reversed(parts):
             needed[changes[moves[:, letter]]] = samples
-        onward = moves[:, letters[-1]]
-        lengths = short.clocks[onward] * word
-        for _ in range(len(moves).bit_length()):
-            needed = np.minimum(needed, lengths + needed[onward])
-            onward, lengths = onward[onward], lengths + lengths[onward]
+        for onward, clocks in short.leaps(int(letters[-1]) * len(short.machine.chances)):
+            needed = np.minimum(needed, clocks * word + needed[onward])
         needed[changes] = 0
         starts = np.flatnonzero(visited & (decisions == decision))
         for first, letter in parts:

@@ -65,10 +65,7 @@ def _reading_later(machine: Machine) -> Machine:
     following = np.moveaxis(machine.tables, 1, -1)
     every_row = np.vstack([np.c_[starts].repeat(letters, axis=1), following.reshape(-1, letters)])
     rows, places = np.unique(every_row, axis=0, return_inverse=True)
-    start, *others = places[: len(starts)].tolist()
-    changes = {"start": start, "other_starts": tuple(others)}
-    if isinstance(machine, TimedMachine):
-        changes["restarts"] = machine.restarts[rows, 0]
-    next_rows = places[len(starts) :].reshape(following.shape[:-1])
-    copies = machine.merged(rows[:, 0], np.zeros(machine.states, np.int32))
-    return copies.with_tables(next_rows[rows], **changes)
+    first_rows, next_rows = np.split(places, [len(starts)])
+    changes = {"restarts": machine.restarts[rows, 0]} if isinstance(machine, TimedMachine) else {}
+    tables = next_rows.reshape(following.shape[:-1])[rows]
+    return machine.copied(rows[:, 0], tables, first_rows, **changes)

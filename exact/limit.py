@@ -58,6 +58,6 @@ def least_bits(log_error: float, cases: Sequence[Case]) -> int | None:
     """
     for bits in range(1, 64):
         limit = log_limit(1 << bits, cases)
-        if limit is None or limit <= log_error + 1e-12:
-            return None if limit is None else bits
+        if limit is not None and limit <= log_error + 1e-12:
+            return bits
     return None

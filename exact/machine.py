@@ -116,23 +116,27 @@ class Machine:
 
         `outputs` has the shape of `tables`. Each new state pairs one of these states with such an
         output, and which state that is comes as the second result.
-
-        The call of `merged` only gives each new state a copy of all that its origin has, such as a
-        timer's period. Its moves, decisions and starts are then replaced.
         """
         # A pair is packed into one number, with the state above the output's 8 bits. Its place
         # among the sorted pairs is the new state.
         arrivals = self.tables.astype(np.int64) << 8 | outputs
         beginnings = np.array(self.starts) << 8 | self.decisions[self.starts]
         pairs = np.union1d(arrivals, beginnings)
-        origins, (start, *others) = pairs >> 8, np.searchsorted(pairs, beginnings).tolist()
-        shown = self.merged(origins, np.zeros(self.states, np.int32)).with_tables(
-            np.searchsorted(pairs, arrivals[origins]),
-            decisions=pairs.astype(np.uint8),
-            start=start,
-            other_starts=tuple(others),
-        )
-        return shown, origins
+        origins = pairs >> 8
+        tables, starts = pairs.searchsorted(arrivals[origins]), pairs.searchsorted(beginnings)
+        return self.copied(origins, tables, starts, decisions=pairs.astype(np.uint8)), origins
+
+    def copied(
+        self, origins: NDArray[Any], tables: NDArray[Any], starts: NDArray[Any], **changes: Any
+    ) -> Self:
+        """Return a machine with other `tables` and `starts`, whose states are copies of `origins`.
+
+        A copy has all else that its origin has, such as a decision and a timer's period, except
+        for any `changes`.
+        """
+        start, *others = starts.tolist()
+        copies = self.merged(origins, np.zeros(self.states, np.int32))
+        return copies.with_tables(tables, start=start, other_starts=tuple(others), **changes)
 
     def events(self, draws: NDArray[np.uint32], width: int) -> NDArray[np.uint8]:
         """Return the event that each random draw of `width` bits stands for.
@@ -140,10 +144,8 @@ class Machine:
         The events split the draws' range in proportion to `chances`, so a draw's event is the
         number of those cuts that it has reached.
         """
-        events = np.zeros(len(draws), np.uint8)
-        for share in np.cumsum(self.chances[:-1]):
-            events += draws >= round(share * (1 << width))
-        return events
+        cuts = np.rint(np.cumsum(self.chances[:-1]) * (1 << width))
+        return np.digitize(draws, cuts).astype(np.uint8)
 
     def fingerprint(self) -> tuple[object, ...]:
         """Give a key that two machines share only if they are the same, state for state."""

@@ -13,31 +13,29 @@ out of a chain's. `Wides` are arrays of wide numbers.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewbits.exact.elimination import Wides, eliminate
-from fewbits.exact.paths import closed_set_names, distances_from
+from fewbits.exact.paths import closed_set_names, distances_from, sparse
+from fewbits.exact.powers import Floats
 from fewbits.exact.solving import (
-    at_most,
-    crossing_chances,
     expected_rewards,
     floats,
     largest,
-    products,
+    log_largest,
     stationary_distribution,
-    total,
     weighted_sums,
     wides,
 )
 from fewbits.exact.stepping import worst_chances
-from fewbits.exact.wide import ONE, log10
+from fewbits.exact.wide import log10
 from fewbits.spec.numbers import LOG_RANGE
 from fewbits.spec.sources import Source
 
@@ -80,9 +78,9 @@ class MarkovChain:
         """The stationary distribution: the long-run share of time in each state."""
         return self._long_run[0]
 
-    def log_share(self, states: NDArray[np.bool_]) -> float:
-        """Return the long-run share of time that the chain spends in some `states`."""
-        return log10(total(self.stationary, states))
+    def log_share(self, states: NDArray[Any]) -> float:
+        """Return the long-run share of time in some `states`, given as a mask or as weights."""
+        return log10(weighted_sums(self.stationary, states.astype(float))[0])
 
     @cached_property
     def log_error(self) -> float:
@@ -103,8 +101,8 @@ class MarkovChain:
         """
         waits, triangles = islice(self.exit_time_moments(self.wrong), 2)
         worst = largest(waits)
-        log_mean, log_triangle = log10(waits[worst]), log10(triangles[worst])
-        return float(2 * 10 ** (log_triangle - 2 * log_mean) - 10**-log_mean - 1)
+        log_mean = log10(waits[worst])
+        return 2 * 10 ** (log10(triangles[worst]) - 2 * log_mean) - 10**-log_mean - 1
 
     @cached_property
     def log_wrong_every(self) -> float:
@@ -134,21 +132,22 @@ class MarkovChain:
         """
         log_entered = self._log_least_stay() + math.log10(self.word)
         others = tuple(each for each in self.other_starts if not self.wrong[each])
-        start = next(iter(others), None) if self.wrong[self.start] else self.start
-        if start is None:
+        starts = others if self.wrong[self.start] else [self.start]
+        if not starts:
             return log_entered
-        begun = replace(self, start=start, other_starts=others)
+        begun = replace(self, start=starts[0], other_starts=others)
         return min(log_entered, begun._log_time_from_reset(~self.wrong))
 
     def _log_least_stay(self) -> float:
         """Return the least mean clocks until it is wrong again, from a state just entered."""
-        stays = self.exit_times(~self.wrong)[self._entered_by(self.moves[self.wrong])]
-        return min(map(log10, stays), default=math.inf)
+        stays = self.exit_times(~self.wrong)
+        entered = self._with_any_source(self.moves[self.wrong]) & ~self.wrong
+        return min(map(log10, stays[entered]), default=math.inf)
 
-    def _entered_by(self, targets: NDArray[np.int32]) -> NDArray[np.bool_]:
-        """Mark the right states among the `targets` of some moves, with the source in any state."""
+    def _with_any_source(self, states: ArrayLike) -> NDArray[np.bool_]:
+        """Mark the `states`, and those that differ from them only in the source's state."""
         memory = len(self.chances)
-        return np.isin(np.arange(len(self.moves)) // memory, targets // memory) & ~self.wrong
+        return np.isin(np.arange(len(self.moves)) // memory, np.floor_divide(states, memory))
 
     @cached_property
     def log_first_change(self) -> float:
@@ -194,7 +193,7 @@ class MarkovChain:
         are one at most.
         """
         on_its_way = self._unsettled & ~self.wrong
-        return max(self._logs_at_reset(self.changes(on_its_way, self.wrong.view(np.uint8))))
+        return max(self._logs_at_reset(self.changes(on_its_way, self.wrong)))
 
     @cached_property
     def other_closed_sets(self) -> list[Self]:
@@ -207,7 +206,7 @@ class MarkovChain:
         if len(self.closed_sets) == 1 or self.log_reaction == math.inf:
             return []
         # A mean time above 1e150 clocks counts as never.
-        goes_wrong = at_most(self.exit_times(~self.wrong), 1e150)
+        goes_wrong = floats(self.exit_times(~self.wrong)) <= 1e150
         firsts = (int(states[0]) for states in self.closed_sets if goes_wrong[states[0]])
         # A start is the machine's state with the source's first, so the lowest digit is cleared.
         return [self._begun_at(state - state % len(self.chances)) for state in firsts]
@@ -228,56 +227,40 @@ class MarkovChain:
     @cached_property
     def _log_episode_rate(self) -> float:
         """The long-run number of wrong episodes that begin on each clock."""
-        return log10(total(products(self.stationary, self.crossings()), ~self.wrong))
+        return self.log_share(self._relapses)
 
-    def crossings(self) -> Wides:
-        """Return for each state the chance that the next step turns right to wrong, or back."""
-        return crossing_chances(self.moves, self.chances, self.wrong.view(np.uint8))
-
-    def exit_time_moments(self, inside: NDArray[np.bool_]) -> Iterator[Wides]:
+    def exit_time_moments(
+        self, inside: NDArray[np.bool_], rewards: Floats | float = 1.0
+    ) -> Iterator[Wides]:
         """Yield the rising factorial moments of the time T until the chain leaves `inside`.
 
         The kth is the mean of C(T + k − 1, k) from each state: first T, then T(T + 1)/2, and so on.
 
-        Each is the mean sum, until the chain leaves, of the one before it as a reward.
+        Each is the mean sum, until the chain leaves, of the one before it as a reward. The first
+        is that of `rewards`. Once stepping fails to find one, the rest come by elimination.
         """
-        sums_of, moment = self.until_leaving(inside), np.full(len(self.moves), ONE)
+        moment = wides(rewards * inside)
+        while self._may_forget:
+            from fewbits.exact.forgetting import stepped_rewards  # scipy is slow to import
+
+            sums = stepped_rewards(sparse(self.moves, self._chances), inside, floats(moment))
+            if sums is None or sums.max() >= 1e150:
+                break
+            yield (moment := wides(sums))
+        chain = eliminate(self.moves, self.chances, inside)
         while True:
-            moment = sums_of(moment)
-            yield moment
+            yield (moment := expected_rewards(chain, moment))
 
-    def until_leaving(self, inside: NDArray[np.bool_]) -> Callable[[Wides], Wides]:
-        """Return a function from rewards to their mean sums until the chain leaves `inside`."""
-        eliminated = cache(lambda: eliminate(self.moves, self.chances, inside))
+    def exit_times(self, inside: NDArray[np.bool_], rewards: Floats | float = 1.0) -> Wides:
+        """Return from each state the mean number of clocks until the chain leaves `inside`.
 
-        def sums_of(rewards: Wides) -> Wides:
-            if self._may_forget:
-                from fewbits.exact.forgetting import stepped_rewards  # scipy is slow to import
+        With `rewards`, each clock counts for as much as its state's entry.
+        """
+        return next(self.exit_time_moments(inside, rewards))
 
-                sums = stepped_rewards(self.sparse(self.moves), inside, floats(rewards))
-                if sums is not None and sums.max() < 1e150:
-                    return wides(sums)
-            return expected_rewards(eliminated(), rewards)
-
-        return sums_of
-
-    def sparse(self, moves: NDArray[np.int32]) -> Any:
-        """Return the chance of going from each state to each other by `moves`, as a sparse
-        matrix."""
-        from scipy.sparse import csr_array  # slow to import
-
-        rows = np.arange(len(moves)).repeat(moves.shape[1])
-        matrix = csr_array((self._chances.ravel(), (rows, moves.ravel())), (len(moves),) * 2)
-        matrix.eliminate_zeros()
-        return matrix
-
-    def exit_times(self, inside: NDArray[np.bool_]) -> Wides:
-        """Return from each state the mean number of clocks until the chain leaves `inside`."""
-        return next(self.exit_time_moments(inside))
-
-    def changes(self, inside: NDArray[np.bool_], labels: NDArray[np.uint8]) -> Wides:
+    def changes(self, inside: NDArray[np.bool_], labels: NDArray[Any]) -> Wides:
         """Return from each state the mean number of changes of label until it leaves `inside`."""
-        return self.until_leaving(inside)(crossing_chances(self.moves, self.chances, labels))
+        return self.exit_times(inside, self._crossings(labels))
 
     def samples(self, clocks: Clocks) -> Clocks:
         """Count the samples until what the chain does in so many `clocks` shows at the output."""
@@ -291,8 +274,8 @@ class MarkovChain:
         # Both factors are by the machine's state alone: the old source's state is summed out, and
         # the new one's is averaged by its long-run shares.
         before = weighted_sums(earlier.stationary, np.ones(len(earlier.chances)))
-        changes = products(before, weighted_sums(self._toggles, self.source.settled))
-        return log10(total(changes, np.ones(len(changes), bool)))
+        after = weighted_sums(self._toggles, self.source.settled)
+        return log10(weighted_sums(after, before)[0])
 
     @cached_property
     def closed_sets(self) -> list[NDArray[np.intp]]:
@@ -321,7 +304,7 @@ class MarkovChain:
         """
         moves = self._possible_moves
         # Each loop is as long as its moves, together, fall short of the shortest paths.
-        distances = distances_from(moves, [int(states[0]) for states in self.closed_sets])
+        distances = distances_from(moves, [states[0] for states in self.closed_sets])
         shortfalls = distances[:, np.newaxis] + 1 - distances[moves]
         return max(int(np.gcd.reduce(shortfalls[states], axis=None)) for states in self.closed_sets)
 
@@ -335,8 +318,7 @@ class MarkovChain:
     @cached_property
     def log_reaction_clocks(self) -> float:
         """The mean reaction from the worst state in clocks, without the pipeline's delay."""
-        waits = self.exit_times(self.wrong)
-        return log10(waits[largest(waits)])
+        return log_largest(self.exit_times(self.wrong))
 
     def _begun_at(self, start: int) -> Self:
         return replace(self, start=start, other_starts=())
@@ -363,10 +345,32 @@ class MarkovChain:
         starts = np.array([self.start, *self.other_starts]) // len(self.chances)
         return list(map(log10, weighted_sums(values, self.source.settled)[starts]))
 
+    def _crossings(self, labels: NDArray[Any]) -> Floats:
+        """Return for each state the chance that the next has another label, by each of
+        `_tables`."""
+        return np.asarray(np.vecdot(labels[self._tables] != labels[:, np.newaxis], self._chances))
+
+    @property
+    def _relapses(self) -> Floats:
+        """For each state, the chance that a wrong episode begins with the next step."""
+        return self._crossings(self.wrong) * ~self.wrong
+
+    @property
+    def _tables(self) -> NDArray[np.int32]:
+        """The table of moves. A chain with a timer has two, along a first axis."""
+        return self.moves
+
+    @property
+    def _at_reset(self) -> Floats:
+        """The chance of each state at the `start`."""
+        odds = np.zeros(len(self.moves))
+        odds[self.start :][: len(self.chances)] = self.source.settled
+        return odds
+
     @property
     def _chances(self) -> NDArray[np.float64]:
         """The chance of each column of moves, with a row for every state."""
-        return self.chances[np.arange(len(self.moves)) % len(self.chances)]
+        return np.tile(self.chances, (len(self.moves) // len(self.chances), 1))
 
     @property
     def _possible_moves(self) -> NDArray[np.int32]:
@@ -394,10 +398,11 @@ class MarkovChain:
 
             names = closed_set_names(self._possible_moves)
             # Several closed sets never settle here, since only one of them is begun in.
-            if (shares := stepped_shares(self.sparse(self.moves), names >= 0)) is not None:
+            shares = stepped_shares(sparse(self.moves, self._chances), names >= 0)
+            if shares is not None:
                 return wides(shares), names
         chain = eliminate(self.moves, self.chances, self._everywhere)
-        return stationary_distribution(chain, self.start, self.source.settled)
+        return stationary_distribution(chain, self._at_reset)
 
     @cached_property
     def _unsettled(self) -> NDArray[np.bool_]:

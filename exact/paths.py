@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewbits.exact.interrupts import uninterrupted
 from fewbits.loops import compiled
@@ -17,8 +17,8 @@ Runs = tuple[tuple[int, int], ...]
 
 def distances_to(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[np.int32]:
     """Count from each state the fewest letters that lead to one of `goals`, or give NEVER."""
-    distances: NDArray[np.int32] = _search_back(np.ascontiguousarray(moves, np.int32), goals)
-    return distances
+    origins, targets = _edges(moves)
+    return _search(targets, origins, np.flatnonzero(goals), len(moves))
 
 
 def times_to(
@@ -36,20 +36,17 @@ def times_to(
         return np.where(distances == NEVER, np.inf, distances)
     from scipy.sparse import csgraph  # slow to import, and simulation needs none
 
-    graph = _graph(moves)
+    graph = sparse(moves)
     graph.data = clocks[graph.indices]
     return np.asarray(csgraph.dijkstra(graph.T, indices=np.flatnonzero(goals), min_only=True))
 
 
-def distances_from(moves: NDArray[np.int32], starts: Sequence[int]) -> NDArray[np.int32]:
+def distances_from(moves: NDArray[np.int32], starts: ArrayLike) -> NDArray[np.int32]:
     """Count the fewest letters that lead to each state from one of `starts`, or give NEVER."""
-    distances = np.full(len(moves), NEVER, np.int32)
-    distances[starts] = 0
-    _search_on(np.ascontiguousarray(moves, np.int32), distances)
-    return distances
+    return _search(*_edges(moves), np.array(starts, np.intp), len(moves))
 
 
-def reached_from(moves: NDArray[np.int32], starts: Sequence[int]) -> NDArray[np.bool_]:
+def reached_from(moves: NDArray[np.int32], starts: ArrayLike) -> NDArray[np.bool_]:
     """Tell for each state whether some letters lead to it from one of `starts`."""
     return distances_from(moves, starts) < NEVER
 
@@ -82,90 +79,71 @@ def closed_set_names(moves: NDArray[np.int32]) -> NDArray[np.int32]:
 
     So it is a strongly connected component from which no move leads to another.
     """
-    count, names = _components(moves, slice(None))
-    leaky = np.zeros(count, bool)
-    leaky[names[(names[moves] != names[:, np.newaxis]).any(axis=1)]] = True
-    return np.where(leaky[names], -1, names)
+    names = components(moves)
+    leaky = names[(names[moves] != names[:, np.newaxis]).any(axis=1)]
+    return np.where(np.isin(names, leaky), -1, names)
 
 
-def component_sizes(moves: NDArray[np.int32], among: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Return the sizes of the strongly connected components `among` some of the states."""
-    return np.bincount(_components(moves, among)[1])
-
-
-def _components(moves: NDArray[np.int32], among: Any) -> tuple[int, NDArray[np.int32]]:
-    """Count the strongly connected components `among` some states, and name each state's."""
+def components(moves: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Name for each state the strongly connected component that it is in."""
     from scipy.sparse import csgraph  # slow to import, and simulation needs none
 
-    count, names = csgraph.connected_components(_graph(moves)[among][:, among], connection="strong")
-    return count, names
+    return np.asarray(csgraph.connected_components(sparse(moves), connection="strong")[1])
 
 
-def _graph(moves: NDArray[np.int32]) -> Any:
-    """Return the table as a sparse adjacency matrix for scipy, with an entry for each edge.
-
-    Every state has as many moves, so the flattened table is already the list of columns in
-    compressed sparse row form, and the rows begin at even steps.
-    """
+def sparse(moves: NDArray[np.int32], weights: NDArray[np.float64] | float = 1.0) -> Any:
+    """Return as a sparse matrix the total `weights` of the moves from each state to each other."""
     from scipy.sparse import csr_array
 
-    rows = np.arange(0, moves.size + 1, moves.shape[1], dtype=np.int32)
-    graph = csr_array((np.ones(moves.size), moves.flatten(), rows), shape=(len(moves),) * 2)
-    graph.sum_duplicates()  # scipy's searches are not meant for repeated edges
-    return graph
+    weights = np.broadcast_to(weights, moves.shape).ravel()
+    matrix = csr_array((weights, _edges(moves)), (len(moves),) * 2)
+    matrix.eliminate_zeros()
+    return matrix
 
 
-def format_runs(symbols: Iterable[int], most: int = 12) -> str:
-    """Write `symbols` as runs, such as `1×16 0 1×3`, cut short after `most` of them."""
-    return format_counted([(symbol, len(list(run))) for symbol, run in groupby(symbols)], most)
+def format_runs(symbols: Iterable[int]) -> str:
+    """Write `symbols` as runs, such as `1×16 0 1×3`, cut short after a dozen of them."""
+    return format_counted([(symbol, len(list(run))) for symbol, run in groupby(symbols)])
 
 
 def format_counted(runs: Sequence[tuple[object, int]], most: int = 12) -> str:
-    """Write `runs` that are given as a symbol and a length each, as `format_runs` does."""
+    """Write at `most` so many `runs`, each a symbol and a length, as `format_runs` does."""
     words = [
         f"{symbol}×{length:,}" if length > 1 else str(symbol) for symbol, length in runs[:most]
     ]
     return " ".join(words + ["…"] * (len(runs) > most))
 
 
+def _edges(moves: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """List the origin and the target of each move."""
+    origins = np.arange(len(moves), dtype=np.int32).repeat(moves.shape[1])
+    return origins, moves.astype(np.int32).ravel()
+
+
 @uninterrupted
 @compiled()
-def _search_back(moves: NDArray[np.int32], goals: NDArray[np.bool_]) -> NDArray[np.int32]:
-    """Search breadth first from `goals` along the reversed edges, and give each state's distance.
+def _search(
+    tails: NDArray[np.int32], heads: NDArray[np.int32], firsts: NDArray[np.intp], states: int
+) -> NDArray[np.int32]:
+    """Count the fewest edges from one of `firsts` to each state, breadth first.
 
-    An edge has the number state·letters + letter, so dividing it by `letters` gives its origin.
+    Each edge leads from its entry in `tails` to that in `heads`.
     """
-    states, letters = moves.shape
-    # The edges into a state form a linked list: `latest[state]`, then `earlier[edge]`.
-    latest, earlier = np.full(states, -1, np.int32), np.empty(moves.size, np.int32)
-    distances, queue, queued = np.full(states, NEVER, np.int32), np.empty(states, np.int32), 0
-    for state in range(states):
-        for letter in range(letters):
-            edge, target = state * letters + letter, moves[state, letter]
-            earlier[edge], latest[target] = latest[target], edge
-        if goals[state]:
-            distances[state], queue[queued] = 0, state
-            queued += 1
-    done = 0
-    while done < queued:
-        edge = latest[queue[done]]
+    # The edges out of a state form a linked list: `latest[state]`, then `earlier[edge]`.
+    latest = np.full(states, -1, np.int32)
+    earlier = np.empty_like(tails)
+    for edge, tail in enumerate(tails):
+        earlier[edge] = latest[tail]
+        latest[tail] = edge
+    distances = np.full(states, NEVER, np.int32)
+    distances[firsts] = 0
+    queue = list(firsts)
+    for state in queue:
+        edge = latest[state]
         while edge >= 0:
-            if distances[edge // letters] == NEVER:
-                distances[edge // letters] = distances[queue[done]] + 1
-                queue[queued] = edge // letters
-                queued += 1
+            head = heads[edge]
+            if distances[head] == NEVER:
+                distances[head] = distances[state] + 1
+                queue.append(head)
             edge = earlier[edge]
-        done += 1
     return distances
-
-
-@compiled()
-def _search_on(moves: NDArray[np.int32], distances: NDArray[np.int32]) -> None:
-    """Fill in `distances` by a breadth-first search from the states at which they are 0."""
-    queue, done = list(np.flatnonzero(distances == 0)), 0
-    while done < len(queue):
-        for target in moves[queue[done]]:
-            if distances[target] == NEVER:
-                distances[target] = distances[queue[done]] + 1
-                queue.append(target)
-        done += 1

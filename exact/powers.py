@@ -36,44 +36,35 @@ class Powers:
             self._squares.append(self._squared(self._squares[-1]))
         return self._squares[times]
 
-    def power(self, steps: int) -> Floats:
-        """Return A^steps."""
-        squares = list(self._factors(steps)) or [np.eye(len(self.square(0)))]
-        return reduce(lambda product, square: renormalized(product @ square), squares)
-
     def after(self, steps: int, values: Floats) -> Floats:
         """Return from each state the mean of each row of `values`, so many `steps` on."""
         return reduce(
             lambda means, square: floor_nonzero(means @ square.T), self._factors(steps), values
         )
 
-    def expected(self, steps: ArrayLike, values: Floats, reward: Floats | None = None) -> Floats:
+    def expected(
+        self, steps: ArrayLike, values: Floats, reward: Floats | None = None, forwards: bool = False
+    ) -> Floats:
         """Return for each n in `steps` the mean of `values` n steps on, plus each step's `reward`.
 
         That is A^n·values + Σ A^t·reward over t < n. One row of values serves for all.
+
+        Going `forwards` transposes A. A distribution as `values` then gives the one n steps later,
+        and as `reward` it gives the mean time in each state over those steps.
         """
         steps = np.asarray(steps)
-        means = np.array(np.broadcast_to(values, (len(steps), values.shape[-1])), float)
+        means = values + np.zeros((len(steps), 1))
         for bit in range(int(steps.max()).bit_length()):
-            square, taken = self.square(bit), np.flatnonzero(steps >> bit & 1)
-            means[taken] = floor_nonzero(means[taken] @ square.T)
+            square = self.square(bit) if forwards else self.square(bit).T
+            (taken,) = (steps >> bit & 1).nonzero()
+            if len(taken):
+                means[taken] = floor_nonzero(means[taken] @ square)
+                if reward is not None:
+                    means[taken] += reward
             if reward is not None:
-                means[taken] += reward
                 # It becomes the sum over twice as many steps, for the next bit.
-                reward = floor_nonzero(reward + square @ reward)
+                reward = floor_nonzero(reward + reward @ square)
         return means
-
-    def distributions(self, steps: NDArray[np.int64], start: Floats) -> Floats:
-        """Return for each n in `steps` the distribution n steps after the distribution `start`.
-
-        Every row begins as `start`. For each bit, the rows whose n has that bit are multiplied by
-        A^(2^bit), so all the rows share the same few squares.
-        """
-        shares = np.tile(start, (len(steps), 1))
-        for bit in range(int(steps.max()).bit_length()):
-            taken = np.flatnonzero(steps >> bit & 1)
-            shares[taken] = floor_nonzero(shares[taken] @ self.square(bit))
-        return shares
 
     def envelope(self, doublings: int, values: Floats) -> Floats:
         """Bound from above the mean of `values` after any number of steps below 2^doublings.
@@ -84,20 +75,6 @@ class Powers:
         for bit in range(doublings):
             values = np.maximum(values, floor_nonzero(values @ self.square(bit).T))
         return values
-
-    def visits(self, steps: int, start: Floats) -> Floats:
-        """Return the mean time in each state over so many `steps`, from the distribution
-        `start`.
-
-        `block` is the time in each state over the first 2^bit steps. A bit that is set puts such a
-        block in front of the steps that are counted so far.
-        """
-        total, block = np.zeros_like(start), start
-        for bit in range(steps.bit_length()):
-            if steps >> bit & 1:
-                total = block + total @ self.square(bit)
-            block = block + block @ self.square(bit)
-        return total
 
     def _squared(self, matrix: Floats) -> Floats:
         """Multiply `matrix` by itself.

@@ -14,9 +14,10 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.paths import NEVER, distances_from, reached_from
@@ -42,9 +43,9 @@ _SUSPICION = 0.1
 class Resolution(NamedTuple):
     """A machine counts over `shortest` to `longest` samples, and tells so many `counts` apart."""
 
-    shortest: float = 1
-    longest: float = 1
-    counts: int = 1
+    shortest: float
+    longest: float
+    counts: int
 
     @classmethod
     def of(cls, machine: Machine) -> "Resolution":
@@ -62,12 +63,13 @@ class Resolution(NamedTuple):
             distances = distances_from(machine.edges, machine.starts)
             widths = np.bincount(distances[distances < NEVER])
             return cls(machine.word, machine.word * len(widths), 2 * int(widths.max()))
-        on_clock = machine.moves.reshape(machine.states, -1)
+        on_clock, on_tick, _ = machine.by_column
         lengths, seen, clocks = machine.lengths, np.zeros(machine.states, bool), 0
-        begins = np.array(machine.starts)
-        while (new := reached_from(on_clock, begins.tolist()) & ~seen).any():
-            seen, clocks = seen | new, clocks + int(lengths[new].max())
-            begins = machine.on_tick[new].ravel()
+        begins: ArrayLike = machine.starts
+        while (new := reached_from(on_clock, begins) & ~seen).any():
+            seen |= new
+            clocks += int(lengths[new].max())
+            begins = on_tick[new].ravel()
         shortest = int(lengths[lengths > 1].min(initial=machine.period))
         return cls(machine.word * shortest, machine.word * clocks, machine.states)
 
@@ -93,7 +95,8 @@ class Scan:
         Any other range that `start` still has is taken at its low end.
         """
         values = [ends(each)[0] for each in self.start.values]
-        return self.start.at([*values[: self.index], value, *values[self.index + 1 :]])
+        values[self.index] = value
+        return self.start.at(values)
 
     def peaks(self, severity: Rating) -> Iterator[Source]:
         """Give the worst points of the whole grid, and the tops of the peaks that they lie on."""
@@ -150,19 +153,21 @@ class Scan:
         is infinite or flat, and at an end of the grid unless it rises just inside, a thousandth of
         the way in. The other small numbers allow for rounding.
         """
-        heights = np.array([severity(self.at(value)) for value in grid], float)
-        around = np.pad(heights, 1, constant_values=-np.inf)
-        is_top = (heights >= around[:-2]) & (heights >= around[2:])
-        tops = np.flatnonzero(is_top & (heights >= heights.max() - _SUSPICION))
-        for top in tops[np.argsort(-heights[tops], kind="stable")][:_PEAKS]:
+
+        def around(place: int) -> slice:
+            return slice(max(place - 1, 0), place + 2)
+
+        heights = [severity(self.at(value)) for value in grid]
+        tops = [n for n, height in enumerate(heights) if height == max(heights[around(n)])]
+        for top in nearly_worst(tops, heights.__getitem__):
             yield self.at(grid[top])
-            low, high = grid[max(top - 1, 0)], grid[min(top + 1, len(grid) - 1)]
-            is_flat = heights[max(top - 1, 0) : top + 2].min() >= heights[top] - 1e-9
-            if math.isinf(heights[top]) or is_flat:
+            height = heights[top]
+            if math.isinf(height) or min(heights[around(top)]) >= height - 1e-9:
                 continue
+            low, *_, high = grid[around(top)]
             if top in (0, len(grid) - 1):
                 just_inside = self.at(between(low, high, 0.999 if top else 0.001))
-                if severity(just_inside) <= heights[top] + 1e-12:
+                if severity(just_inside) <= height + 1e-12:
                     continue
             yield self._closing_in(low, high, severity)
 
@@ -198,9 +203,9 @@ def peaks_within(source: Source, severity: Rating, resolution: Resolution) -> li
     return found
 
 
-def nearly_worst(sources: list[Source], severity: Rating) -> list[Source]:
-    """Keep the few of `sources` that may be the worst, if `severity` is only rough."""
-    worst = sorted(dict.fromkeys(sources), key=severity, reverse=True)[:_PEAKS]
+def nearly_worst(choices: list[Any], severity: Callable[[Any], float]) -> list[Any]:
+    """Keep the few of `choices` that may be the worst, if `severity` is only rough."""
+    worst = sorted(dict.fromkeys(choices), key=severity, reverse=True)[:_PEAKS]
     return [each for each in worst if severity(each) >= severity(worst[0]) - _SUSPICION]
 
 
@@ -213,9 +218,8 @@ def between(low: float, high: float, share: float) -> float:
         return high if share else low
     first, last = _as_ratios(low, high)
     middle = first * (last / first) ** share
-    if max(low, high) > 1:
-        return float(middle)
-    return float(np.clip(middle / (1 + middle), min(low, high), max(low, high)))
+    least, most = sorted((low, high))
+    return float(middle if most > 1 else np.clip(middle / (1 + middle), least, most))
 
 
 def _as_ratios(low: float, high: float) -> tuple[float, ...]:
@@ -226,4 +230,4 @@ def _as_ratios(low: float, high: float) -> tuple[float, ...]:
     if max(low, high) > 1 or low == high:
         return (low or 1, high or 1)
     nearest = min(abs(high - low), 0.5) * _NEAR_AN_END
-    return tuple(p / (1 - p or nearest) for p in (max(low, 0) or nearest, max(high, 0) or nearest))
+    return tuple(p / (1 - p or nearest) for p in (low or nearest, high or nearest))

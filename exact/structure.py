@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from fewbits.exact.bounce import Edge
 from fewbits.exact.glitch import shortest_in_a_train, shortest_pulse
 from fewbits.exact.machine import Machine
-from fewbits.exact.paths import Runs, closed_set_names, component_sizes
+from fewbits.exact.paths import Runs, closed_set_names, components
 from fewbits.exact.timers.shortened import Shortened, TooDeepError, shortened
 
 # The most samples that are listed one by one for the way into a trap.
@@ -121,8 +121,9 @@ def structure(machine: Machine, hypotheses: int) -> Structure:
     symbols = machine.alphabet if machine.letters is None else 2
     stuck = tuple(_stuck(short, sample) for sample in range(symbols))
     has_levels = _follows(stuck) and machine.word == len(machine.chances) == 1
+    trapped = (trapped_states(short, decision) for decision in range(hypotheses))
     return Structure(
-        traps=traps(short, hypotheses),
+        traps=tuple(_trap(short, k, states) for k, states in enumerate(trapped) if states.any()),
         stuck=stuck,
         levels=tuple(_level(short, each.sample, *each.decisions) for each in stuck if has_levels),
         fewest_to_flip=Flips(
@@ -130,12 +131,6 @@ def structure(machine: Machine, hypotheses: int) -> Structure:
             after_a_flip=_samples(before_flip[moves[flips]].min(initial=np.inf) + 1, machine),
         ),
     )
-
-
-def traps(short: Shortened, hypotheses: int) -> tuple[Trap, ...]:
-    """Find for each decision the shortest way to a state from which it is out of reach, if any."""
-    trapped = (trapped_states(short, decision) for decision in range(hypotheses))
-    return tuple(_trap(short, k, states) for k, states in enumerate(trapped) if states.any())
 
 
 def trapped_states(short: Shortened, decision: int) -> NDArray[np.bool_]:
@@ -151,11 +146,8 @@ def settling_time(short: Shortened, column: int, decision: int | None = None) ->
     A state has settled if that input never leads from it to a change, or to another decision.
     """
     decisions = short.whole.decisions
-    if decision is None:
-        unsettled = decisions[short.moves[:, column]] != decisions
-    else:
-        unsettled = decisions != decision
-    settled = np.isinf(short.times_to(unsettled, column))
+    wanted = decisions[short.moves[:, column]] if decision is None else decision
+    settled = np.isinf(short.times_to(decisions != wanted, column))
     # A hurried state meets the skipped clocks before it has come to rest, so its time is too long.
     longest = short.times_to(settled, column)[~short.hurried].max()
     return None if np.isinf(longest) else int(longest)
@@ -167,9 +159,10 @@ def _trap(short: Shortened, decision: int, states: NDArray[np.bool_]) -> Trap:
     Each state counts for the real clocks that it stands for. A column is a letter times the number
     of random events, plus the event, so dividing gives the sample.
     """
-    machine, start = short.machine, short.whole.start
+    machine = short.machine
+    runs, _ = short.path(short.whole.start, states)
     # A trap that only follows a second reset has no path, and is timed from that reset.
-    (runs, _), clocks = short.path(start, states), short.times_to(states)[short.whole.starts].min()
+    clocks = short.times_to(states)[short.whole.starts].min()
     clocks = int(clocks if runs is None else sum(n for _, n in runs))
     inputs = None
     if runs is not None and clocks <= _MOST_INPUTS and machine.letters is None:
@@ -221,8 +214,8 @@ def _samples(clocks: float, machine: Machine) -> int | None:
 def only_pulses(machine: Machine) -> bool:
     """Tell whether no input can keep the output at 1 for ever, though some input raises it.
 
-    The output could stay up only by a loop among the states that have it up: a move that stays put,
-    a long wait within a period, or a strongly connected component of several states.
+    The output could stay up only by a loop among the states that have it up: a long wait within a
+    period, or a move within a strongly connected component of the moves from those states.
     """
     if machine.decisions.max() != 1:
         return False
@@ -230,6 +223,8 @@ def only_pulses(machine: Machine) -> bool:
         short = shortened(machine)
     except TooDeepError:
         return False
-    up = np.flatnonzero(short.whole.decisions)
-    stays_up = (short.moves[up] == up[:, np.newaxis]).any() or (short.clocks[up] > 1).any()
-    return not stays_up and bool((component_sizes(short.moves, up) == 1).all())
+    is_up = short.whole.decisions > 0
+    own = np.arange(len(is_up))[:, np.newaxis]
+    names = components(np.where(is_up[own], short.moves, own))
+    stays = (names[short.moves] == names[own]).any(axis=1) | (short.clocks > 1)
+    return not stays[is_up].any()

@@ -56,6 +56,12 @@ class TimedMachine(Machine):
         )
 
     @cached_property
+    def by_column(self) -> tuple[NDArray[Any], ...]:
+        """`moves`, `on_tick` and `restarts`, each with a column for every letter and event."""
+        tables = self.moves, self.on_tick, self.restarts
+        return tuple(each.reshape(self.states, -1).copy() for each in tables)
+
+    @cached_property
     def phases(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each state, the timer's first and last phase at which some input reaches it.
 
@@ -67,15 +73,13 @@ class TimedMachine(Machine):
         if self.any_phase:
             others = list(self.other_starts)
             earliest[others], latest[others] = 0, self.lengths[others] - 1
-        tables: list[NDArray[Any]] = [self.moves, self.on_tick, self.restarts]
-        clock, tick, restarts = (each.reshape(self.states, -1).copy() for each in tables)
-        _spread(earliest, latest, clock, tick, restarts, self.lengths)
+        _spread(earliest, latest, self.lengths, *self.by_column)
         return earliest, latest
 
     @property
     def only_ticks(self) -> NDArray[np.bool_]:
         """For each state, whether it is met on no clock but the last of a period."""
-        return np.asarray(self.phases[0] >= self.lengths - 1)
+        return self.phases[0] >= self.lengths - 1
 
     @property
     def whole_states(self) -> int:
@@ -124,19 +128,18 @@ def with_timer(
     The last axis of `tables` has the moves of an ordinary clock and then those of a tick. `lengths`
     is the period of each state or of all, and `timer` may give `phase` and `any_phase`.
     """
-    on_clock, on_tick = (np.ascontiguousarray(tables[..., each], np.int32) for each in (0, -1))
-    is_timed, shared = np.max(lengths) > 1, _untimed_fields(machine)
-    shared["moves"] = on_clock if is_timed else on_tick
-    if not is_timed:
-        return Machine(**shared)
+    shared = _untimed_fields(machine)
+    if np.max(lengths) <= 1:
+        return Machine(**shared).with_tables(tables[..., -1:])
+    on_tick = tables[..., -1]
     return TimedMachine(
         **shared,
         on_tick=on_tick,
-        lengths=np.broadcast_to(lengths, len(tables)).astype(np.int64),
-        restarts=np.zeros(on_clock.shape, bool) if restarts is None else restarts,
+        lengths=np.full(len(tables), lengths, np.int64),
+        restarts=np.zeros(on_tick.shape, bool) if restarts is None else restarts,
         is_free=restarts is None,
         **timer,
-    )
+    ).with_tables(tables)
 
 
 def _untimed_fields(machine: Machine) -> dict[str, Any]:
@@ -147,10 +150,10 @@ def _untimed_fields(machine: Machine) -> dict[str, Any]:
 def _spread(
     earliest: NDArray[np.int64],
     latest: NDArray[np.int64],
+    periods: NDArray[np.int64],
     clock: NDArray[np.int32],
     tick: NDArray[np.int32],
     restarts: NDArray[np.bool_],
-    periods: NDArray[np.int64],
 ) -> None:
     """Widen each state's phases until they hold all that its predecessors' lead to.
 

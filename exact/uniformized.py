@@ -35,7 +35,7 @@ _TOO_RESTLESS = (
 
 
 class UniformizedPowers:
-    """The powers of a sparse stochastic matrix A, with the methods of `Powers` for one vector."""
+    """The powers of a sparse stochastic matrix A, with the methods of `SparsePowers`."""
 
     def __init__(self, matrix: csr_array) -> None:
         """Find θ and B. What rounding leaves on the diagonal of B would look like a chance.
@@ -54,19 +54,17 @@ class UniformizedPowers:
         self._jumps = 1024
         """The most that any sweep has needed so far."""
 
-    def expected(self, steps: ArrayLike, values: Floats, reward: Floats | None = None) -> Floats:
-        """Return for each n in `steps` a row of A^n·values + Σ A^t·reward over t < n."""
-        means = self._swept(steps, values)
-        return means if reward is None else means + self._swept(steps, reward, summed=True)
+    def expected(
+        self, steps: ArrayLike, values: Floats, reward: Floats | None = None, forwards: bool = False
+    ) -> Floats:
+        """Return for each n in `steps` a row of A^n·values + Σ A^t·reward over t < n.
 
-    def distributions(self, steps: ArrayLike, start: Floats) -> Floats:
-        """Return for each n in `steps` the distribution n steps after the distribution `start`."""
-        return self._swept(steps, start, forwards=True)
-
-    def visits(self, steps: int, start: Floats) -> Floats:
-        """Return the mean time in each state over so many `steps`, from the distribution
-        `start`."""
-        return np.asarray(self._swept([steps], start, forwards=True, summed=True)[0])
+        `values` is one vector. Going `forwards` transposes A, to carry a distribution.
+        """
+        means = self._swept(steps, values, forwards)
+        if reward is not None:
+            means += self._swept(steps, reward, forwards, summed=True)
+        return means
 
     def carried(self, steps: list[int], matrix: csr_array) -> list[csr_array]:
         """Return A^n·matrix for each n in `steps`, with a sweep for each column."""
@@ -128,7 +126,7 @@ def _weights(
         return np.ascontiguousarray(weights[::-1].cumsum(axis=0)[::-1])
 
     with np.errstate(all="ignore"):
-        ratios = np.where(k > 0, np.maximum(n - k + 1, 0) / np.maximum(k, 1), 1)
+        ratios = np.where(k > 0, np.maximum(n - k + 1, 0) / k, 1)
         logs = (
             np.log(ratios).cumsum(axis=0) + xlogy(k, rate) + np.where(n > k, (n - k) * log_wait, 0)
         )
@@ -163,7 +161,7 @@ def _sweep(
     That weight is taken from the smaller of the sums `below` and `onward`, to keep its digits.
     """
     states = len(values)
-    since, queued = np.zeros(states, np.int32), np.zeros(states, np.int32)
+    since, queued = np.zeros((2, states), np.int32)
     active, changed, fresh = np.arange(states), np.arange(states), np.empty(states)
     count, updates = states, 0
     for jump in range(1, len(below)):
@@ -176,7 +174,8 @@ def _sweep(
             if abs(mean - values[state]) > _ROUNDING * mean:
                 changed[changes], fresh[changes] = state, mean
                 changes += 1
-        count, updates = 0, updates + changes
+        count = 0
+        updates += changes
         if updates > _MOST_UPDATES:
             raise InputError(_TOO_RESTLESS)
         for index in range(changes):

@@ -31,12 +31,12 @@ def _normal(mantissa: float, exponent: float) -> Wide:
 
 
 @compiled()
-def widen(value: float) -> Wide:
-    """Convert a float to a wide number."""
-    if value == 0:
+def widen(value: float | Wide) -> Wide:
+    """Convert a float to a wide number. One that is wide already keeps its value."""
+    if not value.real:
         return ZERO
     # The smallest floats need two steps.
-    once = _normal(value, 0.0)
+    once = _normal(value.real, value.imag)
     return _normal(once.real, once.imag)
 
 
@@ -74,9 +74,3 @@ def over(a: Wide, b: Wide) -> Wide:
     if b.real == 0:
         return INFINITY if a.real else ZERO
     return _normal(a.real / b.real, a.imag - b.imag)
-
-
-@compiled()
-def exceeds(a: Wide, b: Wide) -> bool:
-    """Tell whether `a` is greater than `b`."""
-    return a.imag > b.imag or (a.imag == b.imag and a.real > b.real)

@@ -13,11 +13,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 
+from fewbits.exact.elimination import eliminate
 from fewbits.exact.machine import require_tabulable
-from fewbits.exact.powers import Floats
-from fewbits.exact.solving import at_most
+from fewbits.exact.paths import sparse
+from fewbits.exact.solving import log_largest
 from fewbits.exact.sparse_powers import FillInError, SparsePowers
 from fewbits.exact.timers.large_bound import LargePhaseBound
 from fewbits.exact.timers.timed import FreeTimerChain, Period
@@ -33,7 +34,7 @@ class LargeTimerChain(FreeTimerChain):
     def matrix(self, moves: NDArray[np.int32], taken: Any = True) -> csr_array:
         """Return the chance of going from each state to each other by `moves`, all of which are
         taken."""
-        return self.sparse(moves)
+        return sparse(moves, self._chances)
 
     def log_rough_deadline(self, confidence: float) -> float:
         """Return the deadline itself, since an estimate would save little."""
@@ -52,19 +53,19 @@ class LargeTimerChain(FreeTimerChain):
             clocks = UniformizedPowers(clock)
         begins = np.unique(tick.indices)
         (whole,) = clocks.carried([self.timer - 1], tick[:, begins])
-        whole = whole @ eye_array(len(inside), format="csr")[begins]
         widths = np.diff(whole.indptr)
         require_tabulable(len(inside), widths.max())
         is_used = np.arange(widths.max()) < widths[:, np.newaxis]
         moves, chances = np.zeros(is_used.shape, np.int32), np.zeros(is_used.shape)
-        moves[is_used], chances[is_used] = whole.indices, whole.data
-        return Period(inside, clocks, tick, whole, moves, chances)
+        moves[is_used], chances[is_used] = begins[whole.indices], whole.data
+        return Period(clocks, tick, whole, eliminate(moves, chances, inside))
 
     def _log_error_in_logarithms(self, log_share: float) -> float:
         """Keep `log_share`, unless the chain stays both right and wrong for too long to resolve."""
-        waits = (self._waits(inside).fresh for inside in (self.wrong, ~self.wrong))
-        if any(at_most(each, 10.0**LOG_RANGE).all() for each in waits):
-            return log_share
+        for inside in self.wrong, ~self.wrong:
+            waits, _ = self._gathered(inside)
+            if log_largest(waits) <= LOG_RANGE:
+                return log_share
         raise InputError(
             f"under {self.source} the decision changes too seldom either way for its share of the "
             f"time to be resolved: less than once in 1e{LOG_RANGE} clocks"
@@ -77,11 +78,8 @@ class LargeTimerChain(FreeTimerChain):
     @cached_property
     def _bound(self) -> LargePhaseBound:
         """The bound on the chance of being wrong, over all states and phases."""
-        period, wrong = self._period, self.wrong.astype(float)
-        relapses: Floats = self._crossings(self.wrong.view(np.uint8))[0] * ~self.wrong
         return LargePhaseBound(
-            *(period.clocks, period.tick, period.whole, self.timer, wrong),
-            *(self.earliest, self.latest),
-            relapses=relapses,
+            *self._bounded,
+            relapses=self._relapses[0],
             mean_periods=10 ** min(self.log_reaction_clocks, 99) / self.timer,
         )

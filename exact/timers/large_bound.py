@@ -9,7 +9,6 @@ A *beginning* is a state that a tick can lead to. Whole periods are followed amo
 """
 
 import math
-from bisect import bisect_left
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.exact.deadline import fewest
 from fewbits.exact.powers import Floats, Powers
 from fewbits.exact.timers.phase_bound import MOST_PERIODS, PhaseBound
 from fewbits.exact.words import SMALLEST
@@ -29,8 +29,9 @@ _MOST_ENTRIES, _MOST_WORK = 1 << 23, 10**10
 
 @dataclass(frozen=True)
 class LargePhaseBound(PhaseBound):
-    """A `PhaseBound` that is late by at most three blocks. `periods` is here a sparse matrix.
+    """A `PhaseBound` that is late by at most three blocks.
 
+    `periods` is here the sparse matrix of one period, with a column for each beginning.
     `relapses` has each state's chance of going wrong on an ordinary clock. `mean_periods` is the
     reaction in periods; the more there are, the fewer blocks serve.
     """
@@ -45,17 +46,8 @@ class LargePhaseBound(PhaseBound):
 
     def rough_deadline(self, allowed: float) -> float:
         """Count the clocks of the periods that are enough from any beginning, and of one more."""
-
-        def is_enough(periods: int) -> bool:
-            return bool(self._after(periods).max() <= allowed)
-
-        enough = 1
-        while not is_enough(enough):
-            if (enough := enough + enough // 4 + 1) > MOST_PERIODS:
-                return math.inf
-        return (
-            bisect_left(range(enough), True, int(0.75 * enough), key=is_enough) + 1
-        ) * self.timer
+        periods = fewest(self._after, allowed, 1, MOST_PERIODS)
+        return math.inf if periods is None else (periods + 1) * self.timer
 
     def _across(self, to_go: range, periods: int, total: int) -> float:
         """Bound the chance over each k in `to_go`, with so many whole `periods`, and k + j =
@@ -73,7 +65,7 @@ class LargePhaseBound(PhaseBound):
             least = max(point, to_go.start)
             most = min(point if self.sampled else following - 1, to_go.stop - 1)
             if least <= most:
-                first, last = np.searchsorted(grid, [total - most, total - least], "right") - 1
+                first, last = np.digitize([total - most, total - least], grid) - 1
                 if self.sampled:
                     first = last = np.searchsorted(grid, total - point)
                 worst = max(worst, (to_tick @ ends[:, first : last + 1].max(axis=1)).max(initial=0))
@@ -117,7 +109,7 @@ class LargePhaseBound(PhaseBound):
 
     @cached_property
     def _among_beginnings(self) -> Any:
-        return self.periods[self._beginnings][:, self._beginnings]
+        return self.periods[self._beginnings]
 
     @cached_property
     def _grid(self) -> list[int]:

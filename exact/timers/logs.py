@@ -2,7 +2,6 @@
 million."""
 
 import math
-from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,7 +39,7 @@ def as_wides(values: Floats) -> Wides:
     The nearest whole multiple of `LOG_UNIT` becomes the exponent, in the imaginary part, and the
     remainder the mantissa. Anything from half of `ENDLESS` up is infinite.
     """
-    finite = np.where(np.isfinite(values) & (values < ENDLESS / 2), values, 0)
+    finite = np.where(abs(values) < ENDLESS / 2, values, 0)
     exponents = np.rint(finite / LOG_UNIT)
     wide = np.exp(finite - exponents * LOG_UNIT) + 1j * exponents
     return np.where(values == -np.inf, ZERO, np.where(values >= ENDLESS / 2, INFINITY, wide))
@@ -52,13 +51,11 @@ def as_log10(values: Floats) -> Floats:
 
 
 def product(left: Floats, right: Floats) -> Floats:
-    """Return the matrix product of two arrays of logarithms, as logarithms.
+    """Multiply a matrix of logarithms by another or by a vector, and give the logarithms.
 
     BLAS multiplies them after scaling. Entries that this would lose to underflow are summed one by
     one.
     """
-    if left.ndim == 1:
-        return np.asarray(product(left[np.newaxis], right)[0])
     if right.ndim == 1:
         return product(left, right[:, np.newaxis])[:, 0]
     (rows, row_scales), (columns, column_scales) = _scaled(left, 1), _scaled(right, 0)
@@ -82,57 +79,42 @@ def _scaled(values: Floats, axis: int) -> tuple[Floats, Floats]:
     return np.exp(np.maximum(shifted, _NEGLIGIBLE)) * (shifted > _NEGLIGIBLE), scales
 
 
-@dataclass(frozen=True, eq=False)
 class Doubling:
-    """The powers of a matrix A whose rows lack `leaks` of adding up to 1, and their sums.
+    """The powers of a `matrix` A up to so many `steps`, and their sums, all as natural logarithms.
 
-    Every array holds natural logarithms. `leaks` has each state's chance of leaving the matrix's
-    states in one step.
+    `until` is A^steps, and `before` the sum of A^t over t < steps.
     """
 
-    matrix: Floats
-    leaks: Floats
-    _levels: list[tuple[Floats, Floats]] = field(default_factory=list)
+    def __init__(self, matrix: Floats, leaks: Floats, steps: int) -> None:
+        """Find the same pair for each power of two, and join those of the bits of `steps`.
 
-    def level(self, bit: int) -> tuple[Floats, Floats]:
-        """Return A^n, and the sum of A^t over t < n, for n = 2^bit.
-
-        Each level is the one below joined to itself, and is kept once it has been computed.
+        `leaks` has what each row lacks of adding up to 1: the chance of leaving in one step.
         """
-        if not self._levels:
-            self._levels.append((self.matrix, logs(np.eye(len(self.matrix)))))
-        while len(self._levels) <= bit:
-            power, total = self._joined(self._levels[-1], self._levels[-1])
-            # What stays and what has leaked add up to 1, or rounding would grow with each step.
-            whole = np.logaddexp(np.logaddexp.reduce(power, axis=1), product(total, self.leaks))
-            self._levels.append((power - whole[:, np.newaxis], total - whole[:, np.newaxis]))
-        return self._levels[bit]
-
-    def over(self, steps: int) -> tuple[Floats, Floats]:
-        """Return A^n, and the sum of A^t over t < n, for any n of `steps`.
-
-        It starts from no steps at all, and joins on the level of each bit that is set in n.
-        """
-        found = logs(np.eye(len(self.matrix))), np.full_like(self.matrix, -np.inf)
+        self.matrix = power = matrix
+        self.until = total = logs(np.eye(len(matrix)))
+        self.before = np.full_like(matrix, -np.inf)
+        self._levels = []
         for bit in range(steps.bit_length()):
+            if bit:
+                total = np.logaddexp(total, product(power, total))
+                power = product(power, power)
+                # What stays and what has leaked add up to 1, or rounding would grow with each step.
+                whole = np.logaddexp(np.logaddexp.reduce(power, axis=1), product(total, leaks))
+                power -= whole[:, np.newaxis]
+                total -= whole[:, np.newaxis]
+            self._levels.append((power, total))
             if steps >> bit & 1:
-                found = self._joined(found, self.level(bit))
-        return found
+                self.before = np.logaddexp(self.before, product(self.until, total))
+                self.until = product(self.until, power)
 
-    def expected(self, steps: NDArray[np.int64], values: Floats, reward: Floats) -> Floats:
+    def expected(self, reward: Floats, values: Floats, steps: NDArray[np.int64]) -> Floats:
         """Return for each n in `steps` a row of A^n·values + Σ A^t·reward over t < n.
 
         Each bit of n applies that level's power to the row, and adds the rewards of that level's
         steps.
         """
         means = np.tile(values, (len(steps), 1))
-        for bit in range(int(steps.max()).bit_length()):
-            (power, total), taken = self.level(bit), np.flatnonzero(steps >> bit & 1)
-            if len(taken):
+        for bit, (power, total) in enumerate(self._levels):
+            if len(taken := np.flatnonzero(steps >> bit & 1)):
                 means[taken] = np.logaddexp(product(means[taken], power.T), product(total, reward))
         return means
-
-    @staticmethod
-    def _joined(first: tuple[Floats, ...], second: tuple[Floats, ...]) -> tuple[Floats, Floats]:
-        """Join the pairs (A^m, sum below m) and (A^n, sum below n) into that for m + n steps."""
-        return product(first[0], second[0]), np.logaddexp(first[1], product(first[0], second[1]))

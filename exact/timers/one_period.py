@@ -12,8 +12,8 @@ may begin at any.
 """
 
 import math
+from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,18 +40,13 @@ def pruned(machine: Machine) -> Machine:
     meets_a_tick = _met_on_ticks(machine)
     # For each state, letter and event, hold that input until a state that meets a tick, or a move
     # that restarts the period. The state reached is the stand-in, whose move on a tick is taken.
-    places: Any = np.indices(machine.moves.shape)
-    stand_ins, letters, events = places
-    for _ in range(machine.states):
-        goes_on = ~meets_a_tick[stand_ins] & ~machine.restarts[stand_ins, letters, events]
-        onward = np.where(goes_on, machine.moves[stand_ins, letters, events], stand_ins)
-        if np.array_equal(onward, stand_ins):
-            break
-        stand_ins = onward
-    only_ticks, ticks = (
-        machine.only_ticks.reshape(-1, 1, 1),
-        machine.on_tick[stand_ins, letters, events],
-    )
+    # Each round doubles the clocks for which it is held.
+    own = np.arange(machine.states).reshape(-1, 1, 1)
+    stand_ins = np.where(meets_a_tick[own] | machine.restarts, own, machine.moves)
+    for _ in range(machine.states.bit_length()):
+        stand_ins = np.take_along_axis(stand_ins, stand_ins, axis=0)
+    ticks = np.take_along_axis(machine.on_tick, stand_ins, axis=0)
+    only_ticks = machine.only_ticks[own]
     return replace(
         machine,
         moves=np.where(only_ticks, machine.on_tick, machine.moves),
@@ -70,46 +65,41 @@ def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
     which are followed in turn.
     """
     if machine.states > MAX_DENSE_STATES:
-        on_clock = machine.moves.reshape(machine.states, -1)
+        on_clock, _, _ = machine.by_column
         can_wait = (on_clock == np.arange(machine.states)[:, np.newaxis]).any(axis=1)
         is_late = machine.phases[1] >= machine.lengths - 1
-        is_sure = reached_from(on_clock, np.flatnonzero(can_wait).tolist()) | machine.only_ticks
+        is_sure = reached_from(on_clock, np.flatnonzero(can_wait)) | machine.only_ticks
         if is_sure[is_late].all():
-            return np.asarray(is_late)
+            return is_late
     lengths = machine.lengths.tolist()
-    clock, tick, restarts = (
-        each.reshape(machine.states, -1).tolist()
-        for each in (machine.moves, machine.on_tick, machine.restarts)
-    )
-    ending, begun = set[int](), set[int]()
+    clock, tick, restarts = (each.tolist() for each in machine.by_column)
+    ending: set[int] = set()
+    begun: set[int] = set()
     # The states that are still to be followed, by their period's length and their phase.
-    pending: dict[tuple[int, int], set[int]] = {}
+    pending: dict[tuple[int, int], set[int]] = defaultdict(set)
     for start in machine.starts:
-        pending.setdefault((lengths[start], machine.phase), set()).add(start)
+        pending[lengths[start], machine.phase].add(start)
     at_any_phase = machine.other_starts if machine.any_phase else ()
     while pending:
         (length, phase), first = pending.popitem()
         # The sets of states on successive clocks soon repeat.
-        sets, entered = [frozenset(first)], set[int]()
+        sets = [frozenset(first)]
         clocks_of = {sets[0]: 0}
-        while len(sets) < length - phase:
-            moves = {
-                move
-                for state in sets[-1]
-                for move in zip(clock[state], restarts[state], strict=True)
-            }
-            entered |= {target for target, restarted in moves if restarted}
-            following = frozenset(target for target, restarted in moves if not restarted)
-            following |= {start for start in at_any_phase if lengths[start] == length}
-            if (again := clocks_of.setdefault(following, len(sets))) < len(sets):
+        entered: set[int] = set()
+        for now in range(1, length - phase):
+            following = {start for start in at_any_phase if lengths[start] == length}
+            for state in sets[-1]:
+                for target, restarted in zip(clock[state], restarts[state], strict=True):
+                    (entered if restarted else following).add(target)
+            sets.append(frozenset(following))
+            if (again := clocks_of.setdefault(sets[-1], now)) < now:
                 # Skip to the set at which the cycle stands on the period's last clock.
-                sets.append(sets[again + (length - phase - 1 - again) % (len(sets) - again)])
+                sets.append(sets[again + (length - phase - 1 - again) % (now - again)])
                 break
-            sets.append(following)
         ending |= sets[-1]
         for state in entered.union(*(tick[state] for state in sets[-1])) - begun:
             begun.add(state)
-            pending.setdefault((lengths[state], 0), set()).add(state)
+            pending[lengths[state], 0].add(state)
     return np.isin(np.arange(machine.states), list(ending))
 
 
@@ -136,7 +126,7 @@ def with_one_period(machine: TimedMachine) -> Machine | None:
     if period < 2 or lengths.max() > _MOST_COPIES * period:
         return None
     copies = -(-lengths // period)
-    copy = np.arange(copies.max(), dtype=np.int32).reshape(-1, 1, 1, 1)
+    copy = np.arange(copies.max()).reshape(-1, 1, 1, 1)
     onward = machine.moves + copy * machine.states
     on_clock = np.where(is_long.reshape(-1, 1, 1), onward, machine.on_tick)
     is_last = copy + 1 >= copies.reshape(-1, 1, 1)
@@ -164,13 +154,12 @@ def _beginnings(machine: TimedMachine) -> tuple[NDArray[np.int64], int]:
     begins, pending, period = {machine.start: 0}, [machine.start], 0
     while pending:
         state = pending.pop()
-        last = lengths[state] - 1
-        onward = [(machine.moves, 0)] if earliest[state] < last else []
-        ending = [(machine.on_tick, lengths[state])] if latest[state] == last else []
-        for moves, later in onward + ending:
-            for target in set(moves[state].ravel().tolist()):
+        last, begin = lengths[state] - 1, begins[state]
+        onward = [(machine.moves, begin)] if earliest[state] < last else []
+        ending = [(machine.on_tick, begin + lengths[state])] if latest[state] == last else []
+        for moves, time in onward + ending:
+            for target in moves[state].ravel().tolist():
                 if target not in begins:
-                    begins[target] = begins[state] + later
                     pending.append(target)
-                period = math.gcd(period, begins[state] + later - begins[target])
+                period = math.gcd(period, time - begins.setdefault(target, time))
     return np.array([begins[state] for state in range(machine.states)]), period

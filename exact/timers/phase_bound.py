@@ -15,6 +15,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.exact.deadline import Deadline
 from fewbits.exact.powers import Floats, Powers
 from fewbits.exact.words import floor_nonzero, renormalized
 
@@ -73,8 +74,7 @@ class PhaseBound:
         periods, rest = divmod(clocks - 1, self.timer)
         if periods >= 0:
             worst = max(worst, self._across(range(rest + 1), periods, rest))
-        if periods >= 1 and rest + 1 < self.timer:
-            later = range(rest + 1, self.timer)
+        if periods >= 1 and (later := range(rest + 1, self.timer)):
             worst = max(worst, self._across(later, periods - 1, rest + self.timer))
         return float(worst)
 
@@ -84,14 +84,15 @@ class PhaseBound:
         With ever finer blocks, it stops once the lower bound is too high or the upper one low
         enough.
         """
-        for finer in (replace(self, fineness=each) for each in _FINENESSES):
+        for fineness in _FINENESSES:
+            finer = replace(self, fineness=fineness)
             if replace(finer, sampled=True).wrong_at(clocks) > allowed:
                 return False
             if finer.wrong_at(clocks) <= allowed:
                 return True
         return None
 
-    def deadline(self, allowed: float) -> int | None:
+    def deadline(self, allowed: float) -> Deadline | None:
         """Find the fewest clocks, to a fraction of a block, that are shown to be enough.
 
         It brackets them from the rough deadline, in growing steps, and then bisects.
@@ -101,7 +102,8 @@ class PhaseBound:
             return None
         # The first step is a sixteenth of the estimate or of a period, and each is four times the
         # last.
-        low, high, step = int(rough), int(rough), max(int(min(rough, self.timer)) // 16, 1)
+        low = high = int(rough)
+        step = max(min(low, self.timer) // 16, 1)
         while self.wrong_at(high) > allowed:
             if step > 64 * (rough + self.timer):  # at some phase, the error itself is too high
                 return None
@@ -112,7 +114,7 @@ class PhaseBound:
         while high - low > 1 + (not self.is_exact) * min(high, self.timer) // (8 * self._blocks):
             middle = (low + high) // 2
             low, high = (middle, high) if self.wrong_at(middle) > allowed else (low, middle)
-        return high
+        return Deadline(high, self.is_exact)
 
     def rough_deadline(self, allowed: float) -> float:
         """Estimate the deadline from a few phases, interpolating between a few more.
@@ -124,13 +126,14 @@ class PhaseBound:
         """
         phases = np.unique(np.linspace(0, self.timer - 1, _ROUGH_STEPS + 1).astype(int))
         within = self.clocks.expected(phases, self.wrong)
-        periods, late = self._last_late_period(within, allowed)
+        periods = self._last_late_period(within, allowed)
         if periods == MOST_PERIODS:
             return math.inf
         # The period before the last late one, that one and the next, at each of the phases.
-        onward = self.periods.square(0).T
-        curve = np.concatenate([late, late @ onward, late @ onward @ onward])
-        times = np.add.outer(self.timer * (max(periods - 1, 0) + np.arange(3.0)), phases).ravel()
+        first = max(periods - 1, 0)
+        late = self.periods.after(first, within)
+        curve = np.concatenate([self.periods.after(n, late) for n in range(3)])
+        times = np.add.outer(self.timer * (first + np.arange(3.0)), phases).ravel()
         deadline = _crossing(times, curve[:, self.earliest == 0].max(axis=1), allowed)
         at_tick = floor_nonzero(curve @ self.tick.T)
         for to_go in phases[: -1 : _ROUGH_STEPS // 4].tolist():
@@ -139,25 +142,26 @@ class PhaseBound:
                 deadline = max(deadline, to_go + 1 + _crossing(times, chances, allowed))
         return deadline
 
-    def _last_late_period(self, within: Floats, allowed: float) -> tuple[int, Floats]:
+    def _last_late_period(self, within: Floats, allowed: float) -> int:
         """Find the last period from a period's start in which the chance is above `allowed`.
 
-        `within` has the chances at some phases of the first period. Those of the period before the
-        one that is found are returned with its number.
+        `within` has the chances at some phases of the first period.
         """
 
         def is_late(chances: Floats) -> bool:
             return bool(chances[:, self.earliest == 0].max() > allowed)
 
         # Double the number of periods until it is enough, and then search it bit by bit.
-        bits, periods, chances = 0, 0, within
+        bits = periods = 0
         while is_late(within @ self.periods.square(bits).T):
-            if 1 << (bits := bits + 1) == MOST_PERIODS:
-                return MOST_PERIODS, within
+            bits += 1
+            if 1 << bits == MOST_PERIODS:
+                return MOST_PERIODS
         for bit in reversed(range(bits)):
-            if is_late(later := chances @ self.periods.square(bit).T):
-                periods, chances = periods + (1 << bit), later
-        return periods, self.periods.after(max(periods - 1, 0), within)
+            if is_late(later := within @ self.periods.square(bit).T):
+                periods += 1 << bit
+                within = later
+        return periods
 
     def _across(self, to_go: range, periods: int, total: int) -> float:
         """Bound the chance over each k in `to_go`, with so many whole `periods`, and k + j =
@@ -177,7 +181,8 @@ class PhaseBound:
             firsts, doublings, block = np.r_[firsts, to_go.stop - 1], 0, 1
         chances = self.clocks.envelope(doublings, self.wrong)
         chances = self.clocks.expected(total - (firsts + block - 1), chances)
-        chances = chances @ renormalized(self.tick @ self.periods.power(periods)).T
+        whole_periods = self.periods.after(periods, np.eye(len(self.tick))).T
+        chances = chances @ renormalized(self.tick @ whole_periods).T
         chances = self.clocks.expected(firsts, self.clocks.envelope(doublings, chances))
         fewest = firsts[:, np.newaxis]
         return float((chances * self._is_met(fewest, fewest + block - 1)).max())
@@ -190,7 +195,7 @@ class PhaseBound:
         overlap.
         """
         last = self.timer - 1
-        return np.asarray((last - self.earliest >= fewest) & (last - self.latest <= most))
+        return (last - self.earliest >= fewest) & (last - self.latest <= most)
 
     @cached_property
     def _blocks(self) -> int:
@@ -206,9 +211,10 @@ class PhaseBound:
 def _crossing(times: Floats, chances: Floats, allowed: float) -> float:
     """Return when `chances` fall to `allowed` for good, as if exponentially between `times`."""
     late = np.flatnonzero(chances > allowed)
-    if not len(late) or late[-1] + 1 == len(times):
-        return float(times[late[-1]]) if len(late) else 0
+    if not len(late):
+        return 0
     # The two points are in reverse, since `interp` needs rising values. The floor avoids log(0).
-    around = [late[-1] + 1, late[-1]]
+    # If the last point is late, it stands for both.
+    around = np.minimum(late[-1] + [1, 0], len(times) - 1)
     logs = np.log(np.maximum(chances[around], allowed * 1e-9))
     return float(np.interp(math.log(allowed), logs, times[around]))

@@ -61,12 +61,12 @@ class RestartChain:
             np.pad(matrix[origins], ((0, 0), (0, len(origins) - count)))
             for matrix in (self.clock, self.onward, self.tick)
         )
-        within = self.onward[np.ix_(members, members)]
+        within = self.onward[members][:, members]
         for now, following in pairwise(copies):
             clock[now] -= onward[now]
             clock[np.ix_(now, following)] = within
         clock[copies[-1]] = tick[copies[-1]]
-        phases = np.r_[np.zeros(count, int), np.arange(1, length).repeat(len(members))]
+        phases = np.pad(np.arange(1, length).repeat(len(members)), (count, 0))
         lengths, earliest, latest = (x[origins] for x in (self.lengths, self.earliest, self.latest))
         is_unrolled, is_unmet = lengths == length, (phases < earliest) | (phases > latest)
         return RestartChain(
@@ -133,20 +133,23 @@ class _Counter:
         never ended, `_ending` those from its last block of phases, and `_differences` what the end
         adds to `_endless` from the block before the last.
         """
-        self.states, self._block = np.flatnonzero(chain.lengths == length), 1 << doublings
+        self.states = states = np.flatnonzero(chain.lengths == length)
         self._chain, self._doublings = chain, doublings
-        self._last_block, self._may_end_early = (length - 1) >> doublings, length % self._block > 0
-        self._tick = chain.tick[self.states]
-        self._survivals = [chain.onward[np.ix_(self.states, self.states)]]
-        for _ in range(length.bit_length()):
-            square = self._survivals[-1] @ self._survivals[-1]
-            # Chances below 1e-100 are dropped, so that their products do not underflow.
-            self._survivals.append(square * (square > 1e-100))
-        self._restarts = [chain.clocks.square(bit)[self.states] for bit in range(doublings + 1)]
-        for restarts, survival in zip(self._restarts, self._survivals, strict=False):
-            restarts[:, self.states] = np.maximum(restarts[:, self.states] - survival, 0)
+        self._last_block = (length - 1) >> doublings
+        self._may_end_early = length % (1 << doublings) > 0
+        self._tick = chain.tick[states]
+        self._survivals, self._restarts = [], []
+        survival = chain.onward[states][:, states]
+        for bit in range(length.bit_length()):
+            self._survivals.append(survival)
+            if bit <= doublings:
+                restarts = chain.clocks.square(bit)[states]
+                restarts[:, states] = np.maximum(restarts[:, states] - survival, 0)
+                self._restarts.append(restarts)
+            survival = survival @ survival
+            survival *= survival > 1e-100  # or products of such chances would underflow
         self._whole_way = np.linalg.matrix_power(self._survivals[doublings], self._last_block - 1)
-        first = values[self.states]
+        first = values[states]
         self._endless, self._ending, self._differences = [first], [first], [0 * first]
 
     def step(self, fresh: Floats, soon: Floats) -> Floats:
@@ -181,14 +184,13 @@ class _Counter:
         """
         lags = np.arange(min(blocks + 1, self._last_block))
         rows = np.array(self._differences[blocks::-1][: len(lags)])
-        for bit, survival in enumerate(
-            self._survivals[self._doublings :][: len(lags).bit_length()]
-        ):
-            taken = lags >> bit & 1 == 1
-            rows[taken] = rows[taken] @ survival.T
+        for bit in range(len(lags).bit_length()):
+            taken = np.flatnonzero(lags >> bit & 1)
+            rows[taken] = rows[taken] @ self._survivals[self._doublings + bit].T
         rows = np.vstack([self._ending[blocks], self._endless[blocks] + rows])
-        ends = self._block * (self._last_block + 1 - np.arange(len(rows)))[:, np.newaxis]
-        starts = ends - self._block
-        starts[-1] = 0  # it stands for all that are further from the end
-        earliest, latest = self._chain.earliest[self.states], self._chain.latest[self.states]
-        return np.asarray(rows[(earliest < ends) & (latest >= starts)])
+        # The blocks of phases in which each state occurs. The last row stands for all before it.
+        own = self._last_block - np.arange(len(rows))[:, np.newaxis]
+        is_begun = self._chain.earliest[self.states] >> self._doublings <= own
+        own[-1] = 0
+        is_over = self._chain.latest[self.states] >> self._doublings < own
+        return rows[is_begun & ~is_over]

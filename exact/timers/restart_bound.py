@@ -9,14 +9,13 @@ is the chance of being wrong that a deadline leaves, and a `Deadline` counts clo
 """
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.deadline import Deadline
+from fewbits.exact.deadline import Deadline, fewest, log_samples
 from fewbits.exact.powers import Floats
 from fewbits.exact.timers.restart_blocks import Blocks, RestartChain
 from fewbits.spec.errors import InputError
@@ -40,11 +39,6 @@ class RestartBound:
     given: RestartChain
     log_reaction: float
 
-    @property
-    def is_within_reach(self) -> bool:
-        """Whether a deadline can be expected within the blocks that are ever followed."""
-        return self.log_reaction <= math.log10(self._reach / _TAIL)
-
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
         """Bound the chance of being wrong from the worst state, after each of the rising
         `clocks`."""
@@ -55,7 +49,10 @@ class RestartBound:
         return np.minimum.accumulate([blocks.bounds(n // blocks.clocks).max() for n in clocks])
 
     def deadline(self, allowed: float) -> Deadline | None:
-        """Find the fewest clocks that are shown to be enough."""
+        """Find the fewest clocks that are shown to be enough, unless they look too far to
+        follow."""
+        if self.log_reaction > math.log10(self._reach / _TAIL):
+            return None
         return self._search(allowed, self._fine_blocks)
 
     def log_rough_deadline(self, allowed: float) -> float:
@@ -69,13 +66,13 @@ class RestartBound:
         The blocks are tried only if no period had to be unrolled, and the mean is within
         `_ROUGH_BLOCKS` of the shortest periods.
         """
-        shortest, longest = self.given.periods[0], self.given.periods[-1]
+        periods = self.given.periods
         is_quick = self._chain is self.given and self.log_reaction < math.log10(
-            _ROUGH_BLOCKS * shortest
+            _ROUGH_BLOCKS * periods[0]
         )
         if is_quick and (found := self._search(allowed, _ROUGH_BLOCKS)):
-            return math.log10(max(found.samples, 1))
-        is_one_period = abs(self.log_reaction - math.log10(longest)) < 0.3
+            return log_samples(found)
+        is_one_period = abs(self.log_reaction - math.log10(periods[-1])) < 0.3
         return self.log_reaction + (0 if is_one_period else math.log10(-math.log(allowed)))
 
     def is_late(self, clocks: float, allowed: float) -> bool:
@@ -102,14 +99,8 @@ class RestartBound:
         while True:
             blocks = self._blocks(horizon, count)
             most = min(_TAIL * horizon, farthest) // blocks.clocks
-            # Add a quarter more blocks until they are enough, and then bisect for the fewest.
-            enough = max(horizon // blocks.clocks, 1)
-            while enough < most and blocks.bounds(enough).max() > allowed:
-                enough += enough // 4 + 1
-            if blocks.bounds(enough).max() <= allowed:
-                least = bisect_left(
-                    range(enough), True, key=lambda n: blocks.bounds(n).max() <= allowed
-                )
+            least = fewest(blocks.bounds, allowed, horizon // blocks.clocks or 1, most)
+            if least is not None:
                 return Deadline(least * blocks.clocks, exact=blocks.clocks == 1)
             if _TAIL * horizon >= farthest:
                 return None

@@ -5,13 +5,14 @@ chain of a semi-Markov process. What happens within a period comes by repeated s
 logarithms, since outlasting one can be all but impossible.
 
 Arrays of floats hold natural logarithms here, so `product` multiplies matrices and `logaddexp`
-adds. A *tick* is a period's last clock, and any other is *ordinary*. `rewards` has two rows: what
+adds. A *tick* is a period's last clock, and any other is *ordinary*. Rewards have two rows: what
 each state earns on an ordinary clock, and on a tick. A *group* is the states whose periods have one
 length.
 
 `chain.matrix(moves, taken)` has the plain chances of going from state to state by the moves that
 are `taken`. `_crossings(labels)` gives rewards, as plain chances, for a change of the state's
-label. `allowed` is the chance of being wrong that a deadline leaves.
+label, and `_relapses` for the start of a wrong episode. `allowed` is the chance of being wrong that
+a deadline leaves.
 """
 
 import math
@@ -36,7 +37,7 @@ MAX_RESTARTED_STATES = 256
 """Of one period's length."""
 
 
-class _Group:
+class _Group(Doubling):
     """The `states` whose period is `length` clocks, while the chain stays `inside`.
 
     A period is `cut` short on an ordinary clock, or `ends` on its last. From its start, `until`
@@ -51,28 +52,29 @@ class _Group:
         A move cuts it by restarting the count or by leaving `inside`. The powers of the other
         moves' matrix, and their sum, carry the period to its last clock.
         """
-        self.length, self.states = length, np.flatnonzero(chain.lengths == length)
+        self.length = length
+        self.states = states = np.flatnonzero(chain.lengths == length)
         goes_on = ~chain.restarts & inside[chain.moves]
-        onward = chain.matrix(chain.moves, goes_on)[np.ix_(self.states, self.states)]
-        cut = chain.matrix(chain.moves, ~goes_on)[self.states]
-        self.cut, self.ends = logs(cut), logs(chain.matrix(chain.tick_moves)[self.states])
-        self.clocks = Doubling(logs(onward), logs(cut.sum(axis=1)))
-        self.until, self.before = self.clocks.over(length - 1)
+        onward = chain.matrix(chain.moves, goes_on)[states][:, states]
+        cut = chain.matrix(chain.moves, ~goes_on)[states]
+        self.cut = logs(cut)
+        self.ends = logs(chain.matrix(chain.tick_moves)[states])
+        super().__init__(logs(onward), logs(cut.sum(axis=1)), length - 1)
 
     def gathered(self, on_clock: Floats, on_tick: Floats) -> Floats:
         """Return the mean sum over one period, of rewards for an ordinary clock and a tick."""
         return np.logaddexp(product(self.before, on_clock), product(self.until, on_tick))
 
-    def log_waits(self, on_clock: Floats, on_tick: Floats, to_go: NDArray[np.int64]) -> Floats:
-        """Return that sum with so many ordinary clocks `to_go`, as base-10 logarithms."""
-        return as_log10(self.clocks.expected(to_go, on_tick, on_clock))
-
 
 class _Periods:
     """The chain of the states in which periods begin, until it has left those `inside`."""
 
-    def __init__(self, chain: "RestartedTimerChain", inside: NDArray[np.bool_]) -> None:
+    def __init__(
+        self, chain: "RestartedTimerChain", inside: NDArray[np.bool_], rewards: Floats | float = 1.0
+    ) -> None:
+        """Take the plain `rewards` that the states inside earn. The default counts clocks."""
         self.inside = inside
+        self.rewards = logs(np.multiply(rewards, [inside, inside]))
         self.groups = [_Group(chain, n, inside) for n in np.unique(chain.lengths).tolist()]
 
     @cached_property
@@ -83,11 +85,10 @@ class _Periods:
         another, by a cut or by a tick. `eliminate` takes it as a table in which every state moves
         to every state.
         """
-        states = len(self.inside)
-        matrix = np.empty((states, states))
+        matrix = np.empty((len(self.inside),) * 2)
         for each in self.groups:
             matrix[each.states] = each.gathered(each.cut, each.ends)
-        everywhere = np.tile(np.arange(states, dtype=np.int32), (states, 1))
+        everywhere = np.indices(matrix.shape, np.int32)[1]
         return eliminate(everywhere, as_wides(matrix), self.inside)
 
     def each(self, rewards: Floats) -> Floats:
@@ -98,25 +99,21 @@ class _Periods:
             sums[each.states] = each.gathered(*rewards[:, each.states])
         return sums
 
-    def fresh(self, rewards: Floats) -> Floats:
-        """Return the mean sum of `rewards` from the start of a period until the chain leaves."""
-        return of_wides(expected_rewards(self.eliminated, as_wides(self.each(rewards))))
+    def fresh(self) -> Wides:
+        """Return the mean sum of the rewards from the start of a period until the chain leaves."""
+        return expected_rewards(self.eliminated, as_wides(self.each(self.rewards)))
 
-    def closing(self, rewards: Floats) -> list[tuple[_Group, Floats, Floats]]:
-        """Return for each group what a clock and a tick add to that sum, by ending a period.
+    def closing(self) -> Iterator[tuple[_Group, Floats, Floats]]:
+        """Yield for each group what a clock and a tick add to that sum, by ending a period.
 
         Each is the clock's own reward, plus the sum from wherever the next period begins. An entry
         is the group, the values for an ordinary clock, and those for a tick.
         """
-        fresh = self.fresh(rewards)
-        return [
-            (
-                each,
-                np.logaddexp(rewards[0, each.states], product(each.cut, fresh)),
-                np.logaddexp(rewards[1, each.states], product(each.ends, fresh)),
-            )
-            for each in self.groups
-        ]
+        fresh = of_wides(self.fresh())
+        for each in self.groups:
+            onward = product(each.cut, fresh), product(each.ends, fresh)
+            on_clock, on_tick = np.logaddexp(self.rewards[:, each.states], onward)
+            yield each, on_clock, on_tick
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -131,13 +128,9 @@ class RestartedTimerChain(TimerChain):
         """One, since restarts leave the chain no rhythm."""
         return 1
 
-    def exit_times(self, inside: NDArray[np.bool_]) -> Wides:
-        """Return the mean clocks until the chain leaves `inside`, from the start of a period."""
-        return as_wides(_Periods(self, inside).fresh(logs([inside, inside])))
-
-    def changes(self, inside: NDArray[np.bool_], labels: NDArray[np.uint8]) -> Wides:
-        """Return the mean changes of label until it leaves `inside`, from the start of a period."""
-        return as_wides(_Periods(self, inside).fresh(logs(self._crossings(labels) * inside)))
+    def exit_times(self, inside: NDArray[np.bool_], rewards: Floats | float = 1.0) -> Wides:
+        """Return the mean clocks or `rewards` until it leaves `inside`, from a period's start."""
+        return _Periods(self, inside, rewards).fresh()
 
     @cached_property
     def log_reaction_clocks(self) -> float:
@@ -151,11 +144,10 @@ class RestartedTimerChain(TimerChain):
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
         """Yield for each group the mean times to leave `inside`, by the clocks to go.
 
-        With it come the group's period and its states. A reward of 1 on each clock counts the time.
+        With it come the group's period and its states.
         """
-        for group, on_clock, on_tick in _Periods(self, inside).closing(logs([inside, inside])):
-            log_waits = partial(group.log_waits, on_clock, on_tick)
-            yield log_waits, group.length, group.states
+        for group, on_clock, on_tick in _Periods(self, inside).closing():
+            yield partial(group.expected, on_clock, on_tick), group.length, group.states
 
     def log_toggles_after(self, earlier: MarkovChain) -> float:
         """Return the mean output changes after `earlier`'s long run, over every phase.
@@ -165,11 +157,10 @@ class RestartedTimerChain(TimerChain):
         its part.
         """
         assert isinstance(earlier, RestartedTimerChain)
-        away = self._unsettled
-        closing = _Periods(self, away).closing(logs(self._crossings(self.decisions) * away))
+        closing = _Periods(self, self._unsettled, self._crossings(self.decisions)).closing()
         pairs = zip(earlier._periods.groups, closing, strict=True)
         parts = [self._toggles_within(earlier, old, *new) for old, new in pairs]
-        return float(as_log10(np.logaddexp.reduce(parts)))
+        return _log_total(np.concatenate(parts))
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
         """Bound the chance of being wrong from the worst state, after each of the rising
@@ -190,7 +181,7 @@ class RestartedTimerChain(TimerChain):
 
     def _find_deadline(self, allowed: float) -> Deadline | None:
         """Find the deadline in clocks or an upper bound on it, unless it is too far to follow."""
-        return self._bound.deadline(allowed) if self._bound.is_within_reach else None
+        return self._bound.deadline(allowed)
 
     def _refined(self, allowed: float, clocks: int) -> Deadline | None:
         """Give None, since there is no finer search than `_find_deadline` has made."""
@@ -224,14 +215,14 @@ class RestartedTimerChain(TimerChain):
         set.
 
         The embedded chain's stationary distribution counts periods. Dividing it by their mean
-        duration, within each closed set, gives a rate for each clock. A reward whose logarithm is 0
-        counts clocks.
+        duration, within each closed set, gives a rate for each clock.
         """
-        shares, sets = stationary_distribution(
-            self._periods.eliminated, self.start, self.source.settled
-        )
-        rates, durations = of_wides(shares), self._periods.each(np.zeros((2, len(sets))))
-        for members in (sets == name for name in np.unique(sets[sets >= 0])):
+        periods = self._periods
+        shares, sets = stationary_distribution(periods.eliminated, self._at_reset)
+        rates = of_wides(shares)
+        durations = periods.each(periods.rewards)
+        for name in np.unique(sets):
+            members = sets == name
             if (share := np.logaddexp.reduce(rates[members])) > -np.inf:
                 rates[members] += share - np.logaddexp.reduce((rates + durations)[members])
         return rates, sets
@@ -245,16 +236,14 @@ class RestartedTimerChain(TimerChain):
         """
         (rates, sets), shares = self._beginnings, np.empty(len(self.moves))
         for each in self._periods.groups:
-            shares[each.states] = product(rates[each.states], np.logaddexp(each.before, each.until))
+            times = np.logaddexp(each.before, each.until)
+            shares[each.states] = product(times.T, rates[each.states])
         return as_wides(shares), sets
 
     @cached_property
     def _log_episode_rate(self) -> float:
         """The wrong episodes for each clock: the rate of periods, times those in each."""
-        episodes = logs(self._crossings(self.wrong.view(np.uint8)) * ~self.wrong)
-        return float(
-            as_log10(np.logaddexp.reduce(self._beginnings[0] + self._periods.each(episodes)))
-        )
+        return _log_total(self._beginnings[0] + self._periods.each(logs(self._relapses)))
 
     def _toggles_within(
         self,
@@ -263,8 +252,9 @@ class RestartedTimerChain(TimerChain):
         new: _Group,
         on_clock: Floats,
         on_tick: Floats,
-    ) -> float:
-        """Sum the toggles over each phase of one group at which the source can change.
+    ) -> Floats:
+        """Sum for each state of one group the toggles over the phases at which the source can
+        change.
 
         That is one power of a chain with three parts: before the change, after it, and a state that
         stays for good once the toggles are counted.
@@ -273,21 +263,24 @@ class RestartedTimerChain(TimerChain):
         toggles that follow from ending the period on such a clock, as `closing` gives them. Each
         state's sum is weighted with the rate at which `earlier` begins periods in it.
         """
-        before, after = len(old.states), len(new.states)
+        before = len(old.states)
+        values = np.r_[np.full(before, -np.inf), on_tick, 0]
         # A state's number is the machine's state times the source's states, plus the source's. The
         # change keeps the machine's state, and draws the new source's from its long-run shares.
         same = old.states[:, np.newaxis] // len(earlier.chances) == new.states // len(self.chances)
         entering = self.source.settled[new.states % len(self.chances)] * self._unsettled[new.states]
         # The rows and columns are the old group's states, the new group's, and then the last state.
-        chain = np.full((before + after + 1,) * 2, -np.inf)
-        chain[:before, :before], chain[:before, before:-1] = (
-            old.clocks.matrix,
-            logs(same * entering),
-        )
-        chain[before:-1, before:-1], chain[before:-1, -1] = new.clocks.matrix, on_clock
+        chain = np.full(values.shape * 2, -np.inf)
+        chain[:before, :-1] = np.c_[old.matrix, logs(same * entering)]
+        chain[before:-1, before:] = np.c_[new.matrix, on_clock]
         chain[-1, -1] = 0
-        values = np.r_[np.full(before, -np.inf), on_tick, 0]
         for bit in range(new.length.bit_length()):
-            values = product(chain, values) if new.length >> bit & 1 else values
+            if new.length >> bit & 1:
+                values = product(chain, values)
             chain = product(chain, chain)
-        return float(np.logaddexp.reduce(earlier._beginnings[0][old.states] + values[:before]))
+        return np.asarray(earlier._beginnings[0][old.states] + values[:before])
+
+
+def _log_total(terms: Floats) -> float:
+    """Add up some natural logarithms' values, and give the base-10 logarithm of that."""
+    return float(as_log10(np.logaddexp.reduce(terms)))

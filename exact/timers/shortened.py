@@ -12,15 +12,17 @@ the first that have passed at reset.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
-from fewbits.exact.paths import Runs, closed_set_names, quickest_path, times_to
+from fewbits.exact.paths import Runs, closed_set_names, distances_to, quickest_path, times_to
 from fewbits.exact.timed_machine import TimedMachine
 from fewbits.spec.errors import InputError
 
@@ -31,12 +33,6 @@ _MOST_STATES = 1 << 23
 
 class TooDeepError(InputError):
     """A count within a window is too long for the window to be cut short."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            "beside a long timer, a count of over about 1,000 errors is too long to search for the "
-            "shortest inputs that show a glitch, a bounce, a stuck input or a faulty clear"
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +81,17 @@ class Shortened:
         """Tell for each state whether an endless run of one input keeps visiting it."""
         return closed_set_names(self.steady(column)) >= 0
 
+    def leaps(self, column: int) -> Iterator[tuple[NDArray[np.int32], NDArray[np.float64]]]:
+        """Yield where 1, 2, 4 and more steps of one input lead from each state, and their clocks.
+
+        Together they are enough steps to pass every state.
+        """
+        onward = self.moves[:, column]
+        clocks = self.clocks[onward]
+        for _ in range(len(onward).bit_length()):
+            yield onward, clocks
+            onward, clocks = onward[onward], clocks + clocks[onward]
+
     def path(self, start: int, goals: NDArray[np.bool_]) -> tuple[Runs | None, int]:
         """Find a shortest input to one of `goals`, as `runs_along` gives it, and that state.
 
@@ -105,15 +112,16 @@ class Shortened:
         clocks are then filled with one steady input that leaves the state as it was, the path's own
         if that does. Equal neighbours are joined into runs of (column, clocks).
         """
-        steps = [[(column, 1)] for column in columns]
-        for place in np.flatnonzero(self.clocks[states[1:]] > 1).tolist():
-            extra = int(self.clocks[states[place + 1]]) - 1
-            choices = dict.fromkeys([columns[place], *range(self.moves.shape[1])])
-            waits = (each for each in choices if self._returns(states[place], each, extra))
-            if (column := next(waits, None)) is None:
-                return None
-            steps[place].insert(0, (column, extra))
-        runs = groupby((run for step in steps for run in step), key=lambda run: run[0])
+        steps = []
+        for column, (state, entered) in zip(columns, pairwise(states), strict=True):
+            if extra := int(self.clocks[entered]) - 1:
+                choices = column, *range(self.moves.shape[1])
+                waits = (each for each in choices if self._returns(state, each, extra))
+                if (wait := next(waits, None)) is None:
+                    return None
+                steps.append((wait, extra))
+            steps.append((column, 1))
+        runs = groupby(steps, key=itemgetter(0))
         return tuple((column, sum(n for _, n in run)) for column, run in runs)
 
     def _returns(self, state: int, column: int, clocks: int) -> bool:
@@ -122,11 +130,10 @@ class Shortened:
         It holds the input until the state comes round, without a restart. That loop's length must
         divide `clocks`.
         """
-        machine, first = self.machine, self.origins[state]
-        assert isinstance(machine, TimedMachine)
-        moves, restarts = (x.reshape(machine.states, -1) for x in (machine.moves, machine.restarts))
-        state = first
-        for loop in range(1, machine.states + 1):
+        assert isinstance(self.machine, TimedMachine)
+        moves, _, restarts = self.machine.by_column
+        state = first = self.origins[state]
+        for loop in range(1, len(moves) + 1):
             if restarts[state, column]:
                 break
             if (state := moves[state, column]) == first:
@@ -145,35 +152,31 @@ def shortened(machine: Machine) -> Shortened:
     A machine without a timer stands for itself. One that resets within a period keeps the clocks
     from there to its first tick, as far as the short period has them.
     """
+    states = machine.states
     if not isinstance(machine, TimedMachine):
-        states = machine.states
         return Shortened(
             machine, machine, np.arange(states), np.ones(states), np.zeros(states, bool)
         )
-    settling, loop = _rhythm(machine)
-    periods, least = machine.lengths, 4 * (settling + loop)
+    moves, loops, sizes = _steady_loops(machine)
+    room = min(states, _LEAST_SETTLING, _MOST_STATES // (8 * states))
+    loop = math.lcm(*sizes)
+    # The clocks in which any steady input brings the state into its loop, and round it.
+    rhythm = max(int(distances_to(moves, loops >= 0).max()), room) + loop
+    periods, least = machine.lengths, 4 * rhythm
     lengths = np.minimum(periods, least + (periods - least) % loop)
-    if int(lengths.max()) * machine.states > _MOST_STATES:
-        raise TooDeepError
+    if int(lengths.max()) * states > _MOST_STATES:
+        raise TooDeepError(
+            "beside a long timer, a count of over about 1,000 errors is too long to search for the "
+            "shortest inputs that show a glitch, a bounce, a stuck input or a faulty clear"
+        )
     to_go = periods[machine.start] - machine.phase
     phase = max(int(lengths[machine.start] - to_go), 0) if machine.phase else 0
     whole = replace(machine, lengths=lengths, phase=phase).whole()
     # A state of `whole` has the number phase × states + state.
-    phases, origins = np.divmod(np.flatnonzero(whole.reached()), machine.states)
+    phases, origins = np.divmod(np.flatnonzero(whole.reached()), states)
     to_middle, skipped = lengths[origins] // 2 - phases, (periods - lengths)[origins]
-    hurried = (to_middle > 0) & (to_middle <= settling + loop) & (skipped > 0)
+    hurried = (to_middle > 0) & (to_middle <= rhythm) & (skipped > 0)
     return Shortened(machine, whole.reachable(), origins, 1.0 + (to_middle == 0) * skipped, hurried)
-
-
-def _rhythm(machine: TimedMachine) -> tuple[int, int]:
-    """Return the clocks in which any steady input brings the state into a loop, within a period.
-
-    With them comes a common multiple of those loops' lengths.
-    """
-    moves, loops, sizes = _steady_loops(machine)
-    settling = int(times_to(moves, loops >= 0).max())
-    room = min(machine.states, _LEAST_SETTLING, _MOST_STATES // (8 * machine.states))
-    return max(settling, room), math.lcm(*sizes)
 
 
 def clocks_in_step(machine: Machine) -> int:
@@ -192,8 +195,8 @@ def _steady_loops(machine: TimedMachine) -> tuple[NDArray[np.int32], NDArray[np.
     that restarts the period counts as staying put. The results are that table, the name of each
     state's loop or −1, and the set of the loops' lengths.
     """
-    own = np.arange(machine.states, dtype=np.int32).reshape(-1, 1, 1)
-    moves = np.where(machine.restarts, own, machine.moves).reshape(machine.states, -1)
-    moves = (moves + machine.states * np.arange(moves.shape[1], dtype=np.int32)).T.reshape(-1, 1)
+    moves, _, restarts = machine.by_column
+    places = np.arange(moves.size).reshape(-1, len(moves))
+    moves = np.where(restarts.T, places, places[:, :1] + moves.T).reshape(-1, 1)
     loops = closed_set_names(moves)
     return moves, loops, set(np.unique(loops[loops >= 0], return_counts=True)[1].tolist())

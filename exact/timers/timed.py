@@ -5,8 +5,9 @@ other, and each figure adds to its answer what happens within a period.
 
 A *tick* is a period's last clock, and any other is *ordinary*.
 `Powers.expected([n], values, reward)` gives from each state the mean of `values` n clocks on, plus
-the rewards on the way. `_crossings(labels)` has two rows, for an ordinary clock and a tick, of each
-state's chance that its label changes.
+the rewards on the way; going `forwards`, it carries a distribution. `_crossings(labels)` has two
+rows, for an ordinary clock and a tick, of each state's chance that its label changes, and
+`_relapses` likewise of its chance of going wrong.
 
 `allowed` is the chance of being wrong that a deadline leaves. The lowest digit of a state's number
 is the source's state, and `source.settled` has the long-run share of each of those.
@@ -16,21 +17,27 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
 from fewbits.exact.markov import MarkovChain
 from fewbits.exact.powers import Floats, Powers
-from fewbits.exact.solving import expected_rewards, floats, largest, stationary_distribution, wides
-from fewbits.exact.timers.logs import as_log10, logs
+from fewbits.exact.solving import (
+    expected_rewards,
+    floats,
+    log_largest,
+    stationary_distribution,
+    wides,
+)
+from fewbits.exact.timers.logs import logs
 from fewbits.exact.timers.phase_bound import PhaseBound
 from fewbits.exact.timers.restarted import RestartedTimerChain
 from fewbits.exact.timers.timer_chain import PhasedWaits, TimerChain
-from fewbits.exact.wide import INFINITY, log10
+from fewbits.exact.wide import INFINITY, log10, widen
 from fewbits.exact.words import renormalized
 from fewbits.spec.numbers import LOG_RANGE
 
@@ -44,37 +51,22 @@ _ENDLESS = 1e160
 """A mean time that only an infinite one, held to a float's range, adds up to."""
 
 
-@dataclass(frozen=True)
-class Period:
-    """One period of a chain that stays where it is once it has left the states `inside`.
+_Later = Callable[[ArrayLike], Floats]
+"""Gives some sums from each state, with each of some numbers of ordinary clocks to go."""
 
-    `clocks` has the powers of an ordinary clock's matrix. The matrix of a `whole` period is those
-    clocks and then the `tick`, and `moves` and `chances` have the same as a table.
+
+class Period(NamedTuple):
+    """One period of a chain that stays where it is once it has left some of its states.
+
+    `clocks` has the powers of an ordinary clock's matrix. A `whole` period is those clocks and then
+    the `tick`, in the form that its `PhaseBound` takes. In the chain of whole periods, those states
+    have been `eliminated`.
     """
 
-    inside: NDArray[np.bool_]
     clocks: Powers
     tick: Floats
-    whole: Floats
-    moves: NDArray[np.int32]
-    chances: Floats
-
-    @cached_property
-    def eliminated(self) -> Eliminated:
-        """The chain of whole periods, with the states inside eliminated."""
-        return eliminate(self.moves, self.chances, self.inside)
-
-
-@dataclass(frozen=True)
-class _Gathered:
-    """The mean sum of some rewards until the chain leaves a set of states.
-
-    `fresh` is that from the start of a period, and `later` gives it with each of some numbers of
-    ordinary clocks to go before the tick.
-    """
-
-    fresh: Wides
-    later: Callable[[NDArray[np.int64]], Floats]
+    whole: Any
+    eliminated: Eliminated
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,13 +106,16 @@ class FreeTimerChain(TimerChain):
         """The timer's period."""
         return self.timer
 
-    def exit_times(self, inside: NDArray[np.bool_]) -> Wides:
-        """Return the mean clocks until the chain leaves `inside`, from the first phase."""
-        return self._from_first_phase(self._waits(inside))
+    def exit_times(self, inside: NDArray[np.bool_], rewards: Floats | float = 1.0) -> Wides:
+        """Return the mean clocks or `rewards` until it leaves `inside`, from the phase at reset.
 
-    def changes(self, inside: NDArray[np.bool_], labels: NDArray[np.uint8]) -> Wides:
-        """Return the mean changes of label until it leaves `inside`, from the first phase."""
-        return self._from_first_phase(self._gathered(inside, *self._crossings(labels) * inside))
+        `later` works in floats, in which an infinite sum is only very large, so it is restored.
+        """
+        fresh, later = self._gathered(inside, rewards)
+        if not self.phase:
+            return fresh
+        (values,) = later([self.timer - 1 - self.phase])
+        return np.where(values > _ENDLESS, INFINITY, wides(values))
 
     def wrong_at(self, clocks: NDArray[np.int64]) -> Floats:
         """Bound the chance of being wrong from the worst state and phase, after each of
@@ -142,12 +137,11 @@ class FreeTimerChain(TimerChain):
         assert isinstance(earlier, FreeTimerChain)
         count = min(_PHASES, _MOST_VALUES // len(self.moves))
         phases = np.unique((np.arange(count) + 0.5) / count * self.timer // 1).astype(int)
-        away = self._unsettled
-        toggles = self._gathered(away, *self._crossings(self.decisions) * away)
-        after = toggles.later(self.timer - 1 - phases).reshape(len(phases), -1, len(self.chances))
-        before = earlier._period.clocks.distributions(phases, earlier._at_ticks)
-        before = before.reshape(len(phases), -1, len(earlier.chances)).sum(axis=2)
-        return _log(float((before * (after @ self.source.settled)).sum()) / len(phases))
+        _, toggles = self._gathered(self._unsettled, self._crossings(self.decisions))
+        after = toggles(self.timer - 1 - phases).reshape(-1, len(self.chances))
+        before = earlier._period.clocks.expected(phases, earlier._after_ticks[0], forwards=True)
+        before = before.reshape(len(after), -1).sum(axis=1)
+        return log10(widen(before @ (after @ self.source.settled) / len(phases)))
 
     @cached_property
     def log_reaction_clocks(self) -> float:
@@ -156,29 +150,26 @@ class FreeTimerChain(TimerChain):
         The waits from a period's start come first. If those are beyond what floats resolve, the
         analysis in logarithms takes over, and otherwise the phases are searched for the longest.
         """
-        waits = self._waits(self.wrong)
-        if abs(log_fresh := log10(waits.fresh[largest(waits.fresh)])) > LOG_RANGE:
+        fresh, waits = self._gathered(self.wrong)
+        if abs(log_fresh := log_largest(fresh)) > LOG_RANGE:
             return log_fresh if math.isinf(log_fresh) else self._log_reaction_in_logarithms()
         return self._log_longest([self._phased(waits)], self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
         """Yield the mean times to leave `inside`, in one entry, since all periods are alike."""
-        yield self._phased(self._waits(inside))
+        yield self._phased(self._gathered(inside)[1])
 
-    def _phased(self, waits: _Gathered) -> PhasedWaits:
+    def _phased(self, waits: _Later) -> PhasedWaits:
         """Give the log waits as a function of the clocks to go, with the period and states."""
-        states = np.arange(len(self.moves))
-        return lambda to_go: as_log10(logs(waits.later(to_go))), self.timer, states
+        return lambda to_go: logs(waits(to_go)), self.timer, np.arange(len(self.moves))
 
     def _find_deadline(self, allowed: float) -> Deadline | None:
         """Find the deadline in clocks, which is an upper bound unless the timer is short."""
-        clocks = self._bound.deadline(allowed)
-        return None if clocks is None else Deadline(clocks, self._bound.is_exact)
+        return self._bound.deadline(allowed)
 
     def _refined(self, allowed: float, clocks: int) -> Deadline | None:
         """Give `clocks` as a bound on the deadline, if finer blocks of phases show them enough."""
-        is_enough = self._bound.is_enough(clocks, allowed)
-        return Deadline(clocks, exact=False) if is_enough else None
+        return Deadline(clocks, exact=False) if self._bound.is_enough(clocks, allowed) else None
 
     def _is_late(self, allowed: float, clocks: int) -> bool:
         """Tell whether `clocks` are surely too few. Where the bound cannot tell, it gives None."""
@@ -210,16 +201,13 @@ class FreeTimerChain(TimerChain):
     @cached_property
     def _bound(self) -> PhaseBound:
         """The bound on the chance of being wrong, over all states and phases."""
-        period = self._period
-        return PhaseBound(
-            period.clocks,
-            period.tick,
-            Powers(period.whole),
-            self.timer,
-            self.wrong.astype(float),
-            self.earliest,
-            self.latest,
-        )
+        return PhaseBound(*self._bounded)
+
+    @property
+    def _bounded(self) -> tuple[Any, ...]:
+        """The fields that every kind of `PhaseBound` begins with."""
+        *matrices, _ = self._period
+        return *matrices, self.timer, self.wrong.astype(float), self.earliest, self.latest
 
     @cached_property
     def _period(self) -> Period:
@@ -231,12 +219,9 @@ class FreeTimerChain(TimerChain):
         Outside, it waits for the tick, which takes it to one and the same state there. So few
         states begin a period if few did before.
         """
-        own, is_inside = (
-            np.arange(len(inside), dtype=np.int32)[:, np.newaxis],
-            inside[:, np.newaxis],
-        )
-        stays = is_inside & inside[self.tick_moves]
-        clock = self.matrix(np.where(is_inside, self.moves, own))
+        own = np.arange(len(inside))[:, np.newaxis]
+        stays = inside[own] & inside[self.tick_moves]
+        clock = self.matrix(np.where(inside[own], self.moves, own))
         tick = self.matrix(np.where(stays, self.tick_moves, inside.argmin()))
         return self._one_period(inside, clock, tick)
 
@@ -248,8 +233,8 @@ class FreeTimerChain(TimerChain):
         clocks, begins, whole = Powers(clock), tick.any(axis=0), np.zeros_like(clock)
         whole[:, begins] = clocks.after(self.timer - 1, tick[:, begins].T).T
         whole = renormalized(whole)
-        everywhere = np.tile(np.arange(len(whole), dtype=np.int32), (len(whole), 1))
-        return Period(inside, clocks, tick, whole, everywhere, whole)
+        everywhere = np.indices(whole.shape, np.int32)[1]
+        return Period(clocks, tick, Powers(whole), eliminate(everywhere, whole, inside))
 
     @cached_property
     def _long_run(self) -> tuple[Wides, NDArray[np.int32]]:
@@ -258,65 +243,44 @@ class FreeTimerChain(TimerChain):
         It is the mean time in each state over one period, from the distribution at a period's
         start.
         """
-        visits = self._period.clocks.visits(self.timer, self._at_ticks)
-        return wides(visits / self.timer), self._after_ticks[1]
+        shares, sets = self._after_ticks
+        (visits,) = self._period.clocks.expected([self.timer], 0 * shares, shares, forwards=True)
+        return wides(visits / self.timer), sets
 
     @cached_property
-    def _after_ticks(self) -> tuple[Wides, NDArray[np.int32]]:
+    def _after_ticks(self) -> tuple[Floats, NDArray[np.int32]]:
         """The long-run distribution at the start of a period, with each state's closed set.
 
         That is the stationary distribution of the chain of whole periods. `odds` is the
         distribution at reset, which weighs the closed sets. A reset within a period is first
         carried past the next tick.
         """
-        period, odds = self._period, np.zeros(len(self.moves))
-        odds[self.start :][: len(self.chances)] = self.source.settled
+        clocks, tick, _, eliminated = self._period
+        odds = self._at_reset
         if self.phase:
-            odds = (
-                period.clocks.distributions(np.array([self.timer - 1 - self.phase]), odds)[0]
-                @ period.tick
-            )
-        return stationary_distribution(period.eliminated, 0, odds)  # `odds` begins at state 0
-
-    @cached_property
-    def _at_ticks(self) -> Floats:
-        """The same distribution, as floats."""
-        return renormalized(floats(self._after_ticks[0])[np.newaxis]).ravel()
+            odds = clocks.expected([self.timer - 1 - self.phase], odds, forwards=True)[0] @ tick
+        shares, sets = stationary_distribution(eliminated, odds)
+        return renormalized(floats(shares)[np.newaxis])[0], sets
 
     @cached_property
     def _log_episode_rate(self) -> float:
         """The wrong episodes that begin on each clock: those of a period, over its length."""
-        on_clock, on_tick = self._crossings(self.wrong.view(np.uint8)) * ~self.wrong
-        per_period = self._period.clocks.expected([self.timer - 1], on_tick, on_clock)[0]
-        return _log(float(self._at_ticks @ per_period) / self.timer)
+        on_clock, on_tick = self._relapses
+        (per_period,) = self._period.clocks.expected([self.timer - 1], on_tick, on_clock)
+        return log10(widen(self._after_ticks[0] @ per_period / self.timer))
 
-    def _from_first_phase(self, found: _Gathered) -> Wides:
-        """Give the sums from each state at the phase that the timer has after reset.
+    def _gathered(
+        self, inside: NDArray[np.bool_], rewards: Floats | float = 1.0
+    ) -> tuple[Wides, _Later]:
+        """Find the mean sum of `rewards` while it stays `inside`, from a period's start and later.
 
-        `later` works in floats, in which an infinite sum is only very large, so it is restored.
+        The default counts clocks. The sum over one period is the reward of one step in the chain
+        of whole periods, whose solution is the total from a period's start. From any other phase,
+        the rest of that period comes first.
         """
-        if not self.phase:
-            return found.fresh
-        (values,) = found.later(np.array([self.timer - 1 - self.phase]))
-        return np.where(values > _ENDLESS, INFINITY, wides(values))
-
-    def _waits(self, inside: NDArray[np.bool_]) -> _Gathered:
-        """Find the mean clocks until the chain leaves `inside`, as a reward of 1 on each."""
-        return self._gathered(inside, inside.astype(float), inside.astype(float))
-
-    def _gathered(self, inside: NDArray[np.bool_], on_clock: Floats, on_tick: Floats) -> _Gathered:
-        """Find the mean sum of the rewards `on_clock` and `on_tick`, while it stays `inside`.
-
-        The sum over one period is the reward of one step in the chain of whole periods, whose
-        solution is the total from a period's start. From any other phase, the rest of that period
-        comes first.
-        """
-        period = self._period_inside(inside)
-        per_period = period.clocks.expected([self.timer - 1], on_tick, on_clock)[0]
-        fresh = expected_rewards(period.eliminated, wides(per_period))
-        before_tick = on_tick + period.tick @ floats(fresh)
-        return _Gathered(fresh, lambda to_go: period.clocks.expected(to_go, before_tick, on_clock))
-
-
-def _log(value: float) -> float:
-    return math.log10(value) if value else -math.inf
+        on_clock, on_tick = np.multiply(rewards, [inside, inside])
+        clocks, tick, _, eliminated = self._period_inside(inside)
+        (per_period,) = clocks.expected([self.timer - 1], on_tick, on_clock)
+        fresh = expected_rewards(eliminated, wides(per_period))
+        before_tick = on_tick + tick @ floats(fresh)
+        return fresh, lambda to_go: clocks.expected(to_go, before_tick, on_clock)

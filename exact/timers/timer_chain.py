@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.chain import Chain
 from fewbits.exact.powers import Floats
+from fewbits.exact.timers.logs import as_log10
 
 # The points of each finer grid, in the search for the worst phase.
 _ZOOMED_PHASES = 32
@@ -19,7 +20,7 @@ _ZOOMED_PHASES = 32
 _MOST_LIMITS = 1 << 22
 
 PhasedWaits = tuple[Callable[[NDArray[np.int64]], Floats], int, NDArray[np.intp]]
-"""A function from the ordinary clocks to go to each state's log wait, the period, the states."""
+"""A function from the ordinary clocks to go to each state's ln(wait), the period, the states."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,11 +49,10 @@ class TimerChain(Chain):
         np.add.at(matrix, (np.arange(len(moves))[:, np.newaxis], moves), self._chances * taken)
         return matrix
 
-    def _crossings(self, labels: NDArray[np.uint8]) -> Floats:
-        """Return each state's chance of getting another label, on an ordinary clock and on a
-        tick."""
-        moved = labels[np.array([self.moves, self.tick_moves])] != labels[:, np.newaxis]
-        return np.asarray((moved * self._chances).sum(axis=2))
+    @property
+    def _tables(self) -> NDArray[np.int32]:
+        """The moves of an ordinary clock and of a tick. So rewards have a row for each, too."""
+        return np.array([self.moves, self.tick_moves])
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
         """Give the mean times to leave `inside`, for the states of each length of period."""
@@ -64,17 +64,14 @@ class TimerChain(Chain):
         If the timer runs on through a reset, the longest and the shortest time from any phase of
         the other starts are added.
 
-        The times are base-10 logarithms of clocks. `other_starts` name states whose lowest digit is
-        0, so `begins` marks those with the source in any state. The sign −1 finds the shortest
-        time.
+        The times are base-10 logarithms of clocks. The sign −1 finds the shortest.
         """
-        if not self.any_phase:
-            return super()._log_waits_at_reset(inside)
-        states = np.arange(len(inside))
-        begins = np.isin(states - states % len(self.chances), self.other_starts)
-        by_phase = list(self._waits_by_phase(inside))
-        extremes = [sign * self._log_longest(by_phase, begins, sign) for sign in (1, -1)]
-        return [*super()._log_waits_at_reset(inside), *extremes]
+        waits = super()._log_waits_at_reset(inside)
+        if self.any_phase:
+            begins = self._with_any_source(self.other_starts)
+            by_phase = list(self._waits_by_phase(inside))
+            waits += (sign * self._log_longest(by_phase, begins, sign) for sign in (1, -1))
+        return waits
 
     def _log_least_stay(self) -> float:
         """Return the least mean clocks until it is wrong again, at the worst phase of an entry.
@@ -97,7 +94,7 @@ class TimerChain(Chain):
         return min(
             -replace(
                 self, earliest=np.full_like(ends, first), latest=np.full_like(ends, last)
-            )._log_longest(by_phase, self._entered_by(targets), sign=-1)
+            )._log_longest(by_phase, self._with_any_source(targets) & ~self.wrong, sign=-1)
             for (first, last), targets in entries.items()
         )
 
@@ -109,20 +106,21 @@ class TimerChain(Chain):
 
     def _closing_in(
         self,
-        log_waits: Callable[[NDArray[np.int64]], Floats],
+        ln_waits: Callable[[NDArray[np.int64]], Floats],
         period: int,
         states: NDArray[np.intp],
         among: NDArray[np.bool_],
         sign: int,
     ) -> float:
-        """Find the most of `sign` times `log_waits`, over the phases at which each state is met.
+        """Do the same for the `states` of one `period`, whose waits are natural logarithms.
 
         A mean time is smooth in the phase, so a grid that closes in on its highest point finds the
         most.
         """
         last = period - 1
         # Phases are counted as the ordinary clocks to go, so a state's earliest phase is its most.
-        most, least = last - self.earliest[states], last - self.latest[states]
+        most = last - self.earliest[states]
+        least = last - self.latest[states]
         # The first grid is geometric towards both ends and even between, and has each state's
         # limits, or for a large machine some of them.
         near_an_end = np.geomspace(1, period, 2 * period.bit_length()).astype(int) - 1
@@ -134,9 +132,11 @@ class TimerChain(Chain):
         while True:
             to_go = np.unique(to_go.astype(int))
             is_met = (least <= to_go[:, np.newaxis]) & (to_go[:, np.newaxis] <= most)
-            worst = np.where(is_met & among[states], sign * log_waits(to_go), -np.inf).max(axis=1)
-            longest, best = max(longest, worst.max()), int(worst.argmax())
-            low, high = to_go[max(best - 1, 0)], to_go[min(best + 1, len(to_go) - 1)]
+            log_waits = sign * as_log10(ln_waits(to_go))
+            worst = log_waits.max(axis=1, where=is_met & among[states], initial=-np.inf)
+            best = worst.argmax()
+            longest = max(longest, worst[best])
+            low, high = to_go.take([best - 1, best + 1], mode="clip")
             # Stop when no phase is left between, or the span is a billionth of the wait.
             if high - low <= max(2, 10 ** min(longest - 9, 18)):
                 return float(longest)

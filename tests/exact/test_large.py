@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import fields
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -38,10 +39,14 @@ def test_sparse_steps_are_the_powers_of_the_matrix(kind, random, steps, p):
     values, reward = random.random((2, 9)) * (random.random((2, 9)) < 0.4)
     times, dense, sparse = np.array([steps, 3, 0]), Powers(matrix), kind(csr_array(matrix))
     assert sparse.expected(times, values, reward) == close(dense.expected(times, values, reward))
-    assert sparse.visits(steps, values) == close(dense.visits(steps, values))
-    assert sparse.distributions(times, values) == close(dense.distributions(times, values))
+    power = np.linalg.matrix_power(matrix, steps)
+    visits = sum(accumulate([matrix] * (steps - 1), np.dot, initial=reward)) if steps else 0
+    for powers in sparse, dense:
+        forwards = powers.expected(times, values, reward, forwards=True)
+        assert forwards[0] == close(values @ power + visits)
+        assert forwards[2] == close(values)
     (carried,) = sparse.carried([steps], csr_array(matrix))
-    assert carried.toarray() == close(dense.power(steps + 1))
+    assert carried.toarray() == close(power @ matrix)
 
 
 def test_a_window_of_any_length_has_the_binomial_tail():
