@@ -116,8 +116,8 @@ class Figures:
         rated = cache(lambda source: severity(self.under(source, case)))
         hardest = []
         if self.probes is None:
-            # It is 1 if more ones are proved never to harm, −1 if fewer are, and otherwise 0.
             decision = self.cases[case].decision
+            # It is 1 if more ones are proved never to harm, −1 if fewer are, and otherwise 0.
             direction = not stated.has_memory and helpful_direction(self._machine, decision)
             if direction:
                 hardest = [stated.corners[::direction][0]]

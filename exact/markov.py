@@ -346,8 +346,10 @@ class MarkovChain:
         return list(map(log10, weighted_sums(values, self.source.settled)[starts]))
 
     def _crossings(self, labels: NDArray[Any]) -> Floats:
-        """Return for each state the chance that the next has another label, by each of
-        `_tables`."""
+        """Return for each state the chance that the next one has another label.
+
+        With a timer there are two rows, one for each of `_tables`.
+        """
         return np.asarray(np.vecdot(labels[self._tables] != labels[:, np.newaxis], self._chances))
 
     @property

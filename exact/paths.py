@@ -107,7 +107,7 @@ def format_runs(symbols: Iterable[int]) -> str:
 
 
 def format_counted(runs: Sequence[tuple[object, int]], most: int = 12) -> str:
-    """Write at `most` so many `runs`, each a symbol and a length, as `format_runs` does."""
+    """Write up to `most` of the `runs`, each a symbol and a length, as `format_runs` does."""
     words = [
         f"{symbol}×{length:,}" if length > 1 else str(symbol) for symbol, length in runs[:most]
     ]

@@ -253,8 +253,7 @@ class RestartedTimerChain(TimerChain):
         on_clock: Floats,
         on_tick: Floats,
     ) -> Floats:
-        """Sum for each state of one group the toggles over the phases at which the source can
-        change.
+        """Sum for each state of a group the toggles over the phases at which the source changes.
 
         That is one power of a chain with three parts: before the change, after it, and a state that
         stays for good once the toggles are counted.
@@ -282,5 +281,5 @@ class RestartedTimerChain(TimerChain):
 
 
 def _log_total(terms: Floats) -> float:
-    """Add up some natural logarithms' values, and give the base-10 logarithm of that."""
+    """Add up numbers that are given as natural logarithms, and give the sum's base-10 one."""
     return float(as_log10(np.logaddexp.reduce(terms)))
