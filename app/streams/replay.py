@@ -51,15 +51,15 @@ class ModuleReplay:
         list(module.translation_notes)  # VHDL that simulates otherwise is refused
         wired, pins, conditions = module.wired, module.pins, module.conditions
         self._wired, self._state, self._clocks = wired, wired.power_up.copy(), 0
-        self._first_sample_bit = len(pins.reset.bits + pins.clear.bits + pins.valid.bits)
+        self._first_sample_bit = pins.controls(with_valid=True)
         self.ports = ModulePorts(
             top=module.netlist.top,
             word=conditions.word,
             input=conditions.input,
             alphabet=conditions.cases[0].alphabet,
-            hypotheses=1 << len(pins.decision.bits),
+            hypotheses=1 << pins.decision.width,
             tick_period=conditions.timing.ticks(clocks=1)[0],
-            sample_bits=len(pins.sample.bits),
+            sample_bits=pins.sample.width,
         )
         # The mask has a bit for each input, so this asks if the sample or a later input reaches the
         # output.
@@ -68,8 +68,7 @@ class ModuleReplay:
     @property
     def decision(self) -> int:
         """The output now, with valid high and a sample of 0, or else 0 if it is unknown."""
-        _, outputs = self._wired.circuit.step(self._state, self._wired.inputs(Drive()))
-        return int(self._wired.decisions(outputs)[0])
+        return int(self._wired.decisions(self._wired.outputs(self._state))[0])
 
     def feed(self, chunks: Iterable[Columns]) -> Iterator[tuple[Columns, Columns]]:
         """Yield each chunk of inputs with its decisions.
@@ -101,7 +100,7 @@ class ModuleReplay:
         if self.ports.word == 1:
             payloads = np.array(pins.symbols, np.uint64)[payloads]
         in_bytes = np.ascontiguousarray(payloads).view(np.uint8).reshape(len(payloads), -1)
-        bits = np.unpackbits(in_bytes, axis=1, count=len(pins.sample.bits), bitorder="little")
+        bits = np.unpackbits(in_bytes, axis=1, count=pins.sample.width, bitorder="little")
         rows = np.tile(self._wired.inputs(Drive()), (len(bits), 1))
         rows[:, self._first_sample_bit :][:, : bits.shape[1]] = np.where(
             bits != pins.sample.inverted, ONE, ZERO

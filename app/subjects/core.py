@@ -30,8 +30,8 @@ class CoreSubject(Subject):
     def scenarios(self) -> Iterator[Scenario]:
         """Yield the core's machine, or one for each whole period next to a tick's stated one.
 
-        Only a core with a tick port takes its period from the conditions. If the LFSR's period is
-        short enough, its real sequence of draws becomes part of the machine: `events` turns each
+        Only a core with a tick port takes its period from the conditions. If a lone decider's LFSR
+        is short enough, its real sequence of draws becomes part of the machine: `events` turns each
         draw into a random event, and `unrolled` adds the place among them to the state. Otherwise
         the draws are taken to be ideal.
         """
@@ -39,7 +39,8 @@ class CoreSubject(Subject):
         periods = self.conditions.timing.ticks(clocks=1) if "tick" in decider.inputs else [None]
         for period in periods:
             moore = machine(decider.changed(period=period) if period else decider)
-            if (lfsr := decider.lfsr) and self._unrolls_its_lfsr(moore.states):
+            lfsr = decider.lfsr
+            if lfsr and decider is self.core and lfsr.period * moore.states <= MAX_STATES_WITH_LFSR:
                 moore = moore.unrolled(moore.events(Draws(lfsr).take(lfsr.period), lfsr.width))
             yield Scenario(analyzable(moore), tick=period, rounded=len(periods) > 1)
 
@@ -54,9 +55,9 @@ class CoreSubject(Subject):
         A machine has several `chances` only if it still has random events, so its LFSR was not
         unrolled.
         """
-        draws_are_ideal = len(self.nominal.machine.chances) > 1
-        ideal = ["The figures take the LFSR's draws to be ideally random."] * draws_are_ideal
-        return (*self.core.remarks, *ideal)
+        yield from self.core.remarks
+        if len(self.nominal.machine.chances) > 1:
+            yield "The figures take the LFSR's draws to be ideally random."
 
     @property
     def constants(self) -> dict[str, object]:
@@ -71,12 +72,6 @@ class CoreSubject(Subject):
             for key, value in values.items()
         }
         return replace(self, core=self.core.changed(**keys))
-
-    def _unrolls_its_lfsr(self, states: int) -> bool:
-        """Tell whether it is a lone decider whose LFSR is short enough to join its states."""
-        lfsr = self.core.deciding.lfsr
-        is_small = lfsr is not None and lfsr.period * states <= MAX_STATES_WITH_LFSR
-        return is_small and self.core.deciding is self.core
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +118,8 @@ def require_fit(core: Core, asked: Requirement) -> None:
         raise InputError(
             f"the requirement has word = {asked.word}, and the core takes {word} a clock"
         )
-    if asked.word > 1 and (given := getattr(decider, "input", None)) != asked.input:
-        raise InputError(f"the requirement has input = {asked.input}, and the core {given}")
+    if asked.word > 1 and decider.input != asked.input:
+        raise InputError(f"the requirement has input = {asked.input}, and the core {decider.input}")
     if decider.latch != asked.latch:
         has, lacks = ("core", "requirement") if decider.latch else ("requirement", "core")
         raise InputError(f"the {has} has latch = true, and the {lacks} does not")

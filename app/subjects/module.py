@@ -1,8 +1,7 @@
 """A user's module as the subject of an analysis or a check.
 
 `scenarios.first` is the nearest to the stated timing. A scenario's `extraction` is the machine as
-it was found in the gates, and `extraction.running.unset` names the registers whose lack of a start
-value matters.
+it was found in the gates, and its `running` is the module between resets.
 """
 
 import logging
@@ -106,7 +105,7 @@ class ModuleSubject(Subject):
         decision, figures from reset would mean nothing, and it is begun where it ends up.
         """
         scenario, cases = self.scenarios.first, self.conditions.cases
-        if not (unset := scenario.extraction.running.unset):
+        if not self._unset:
             return scenario
         least = scenario.least
         if len(set(least.starts)) == 1 and not scenario.shows_x:
@@ -117,14 +116,14 @@ class ModuleSubject(Subject):
             if running := once_running(scenario.machine):
                 return replace(scenario, unpruned=running, knows_its_start=False)
         raise InputError(
-            f"there is no reset or initial value for {', '.join(unset)}, "
+            f"there is no reset or initial value for {self._unset}, "
             "and the figures depend on what is there at power-up"
         )
 
     @property
     def bits(self) -> int:
         """The flip-flops behind the decision."""
-        return len(self.wired.circuit.registers)
+        return self.wired.circuit.state_bits
 
     @property
     def reads_only_samples(self) -> bool:
@@ -132,7 +131,7 @@ class ModuleSubject(Subject):
         return not self.pins.random
 
     def figures(self, scenario: Scenario, cases: Sequence[Case] = (), **options: Any) -> Figures:
-        """Refuse an alarm that should latch and does not, and otherwise prepare the figures.
+        """Prepare the figures, but refuse a latched alarm that can fall, or an output that stays x.
 
         They are for the conditions' cases, unless others are given. With more than two decisions,
         an alarm that falls is left to the verdict, as a fault.
@@ -142,19 +141,14 @@ class ModuleSubject(Subject):
             raise InputError(
                 f"the requirement has latch = true, and with {scenario} the module's alarm can fall"
             )
-        if scenario.shows_x:
-            self._require_known_in_the_end(cases or self.conditions.cases)
-        return super().figures(scenario, cases, **options)
-
-    def _require_known_in_the_end(self, cases: Sequence[Case]) -> None:
-        """Refuse an output that can stay x for good in one of the `cases`."""
         running = self.scenarios.first.extraction.running
-        for case in cases:
-            if running.found.graph.shows_x[fates(running.machine, case) >= 0].any():
+        for case in (cases or self.conditions.cases) if scenario.shows_x else ():
+            if running.graph.shows_x[fates(running.machine, case) >= 0].any():
                 raise InputError(
-                    f"under {case.source} nothing gives {', '.join(running.unset)} a known value; "
+                    f"under {case.source} nothing gives {self._unset} a known value; "
                     "give it a reset or an initial value"
                 )
+        return super().figures(scenario, cases, **options)
 
     def notes(self, figures: Figures) -> Iterator[str]:
         """Yield notes on how the module was read, which do not depend on the `figures`.
@@ -171,10 +165,10 @@ class ModuleSubject(Subject):
             yield f"The timer is {' with '.join(timer)}, at its full length."
         if found.outputs.max() == found.outputs.min():
             yield "The output never changes. An active-low reset or enable takes a leading !."
-        if unset := ", ".join(found.running.unset):
+        if self._unset:
             yield (
-                f"There is no reset or initial value for {unset}. Figures from reset can depend on "
-                "that, and are the worst over its values, or else left out."
+                f"There is no reset or initial value for {self._unset}. Figures from reset can "
+                "depend on that, and are the worst over its values, or else left out."
             )
         if self.wired.reset_needs_valid:
             yield "Some registers are reset only while valid is high, so it was high during reset."
@@ -187,15 +181,7 @@ class ModuleSubject(Subject):
 
         It raises if the two differ, and Verilog gets no remarks.
         """
-        pins = self.pins
-        return check_translation(
-            self.netlist,
-            clock=next(iter(pins.clock.bits), None),
-            outputs=pins.decision.bits,
-            reset=pins.resetting,
-            ties=pins.ties,
-            cut=pins.cut_bits,
-        )
+        return check_translation(self.netlist, self.pins)
 
     def assumptions(self) -> Iterator[str]:
         """Say what the nominal scenario takes for granted on ticks and gaps."""
@@ -226,8 +212,11 @@ class ModuleSubject(Subject):
         raises. Otherwise the scenarios differ only in a period's place or rounding.
         """
         if not self._has_open_gaps:
-            unset = ", ".join(self.scenarios.first.extraction.running.unset)
-            return f"give {unset} a reset or an initial value" if unset else super().remedy()
+            return (
+                f"give {self._unset} a reset or an initial value"
+                if self._unset
+                else super().remedy()
+            )
         gaps, valid = self.scenarios.gaps, self.pins.valid.name
         if moving := ", ".join(gaps.moving_after(MOST_IDLE_CLOCKS)):
             raise InputError(
@@ -241,10 +230,7 @@ class ModuleSubject(Subject):
 
     def caveat(self) -> str | None:
         """Name a latch whose gate can glitch, since the analysis takes it to hold its value."""
-        latch = glitching_latch(self.netlist, self.wired.circuit.registers)
-        return (
-            latch and f"{latch} is a latch whose gate can glitch; give it a value in every branch"
-        )
+        return glitching_latch(self.netlist, self.wired.circuit.registers)
 
     def refined(self) -> Self | None:
         """Give the subject with a slower analysis that leaves less in doubt, or None.
@@ -264,6 +250,11 @@ class ModuleSubject(Subject):
     def with_constants(self, values: Mapping[str, int]) -> Self:
         """Give the module with other values for some parameters."""
         return replace(self, wiring=replace(self.wiring, param={**self.wiring.param, **values}))
+
+    @property
+    def _unset(self) -> str:
+        """The names of any registers whose lack of a start value matters."""
+        return ", ".join(self.scenarios.first.extraction.running.unset)
 
     @property
     def _has_open_gaps(self) -> bool:

@@ -162,7 +162,7 @@ def test_merging_while_searching_changes_no_figure(tmp_path_factory, keys):
 def test_a_cut_asks_about_the_framer_alone():
     result = audit("framer.v", 0.03, sample="missed", valid="due", decision="lost")
     assert result.first_change == near(1_272_749)
-    assert "cut at due, missed" in result.notes[0]
+    assert "cut at missed, due" in result.notes[0]
 
 
 def test_a_cut_that_nothing_reads_is_refused(tmp_path):

@@ -12,6 +12,7 @@ from fewbits import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, numbers, trits
 from fewbits.verify.extract.elaboration import elaborate, parameter_defaults
 from fewbits.verify.extract.lowering import lower
+from fewbits.verify.extract.roles import Pin, Pins, Roles
 from fewbits.verify.extract.sources import Sources
 from fewbits.verify.extract.vhdl import cells, translation_check
 from fewbits.verify.extract.vhdl.translation_check import check_translation
@@ -49,12 +50,16 @@ def entity(body, signals="", ports=PORTS, generics="", context=IEEE, file="mine.
 
 def checked(netlist):
     outputs = [port for port in netlist.ports.values() if port.direction == "output"]
-    return check_translation(
-        netlist,
-        clock=netlist.wires["clk"][0],
-        outputs=[bit for port in outputs for bit in port.bits.values()],
-        reset=dict.fromkeys(netlist.wires.get("rst", ()), True),
+    pins = Pins(
+        Roles(),
+        clock=Pin("clk", tuple(netlist.wires["clk"])),
+        reset=Pin("rst", tuple(netlist.wires.get("rst", ()))),
+        decision=Pin("outputs", tuple(bit for port in outputs for bit in port.bits.values())),
+        **dict.fromkeys(("valid", "tick_port", "sample", "clear"), Pin()),
+        **dict.fromkeys(("random", "symbols", "cut"), ()),
+        ties={},
     )
+    return check_translation(netlist, pins)
 
 
 def value_of(netlist, name):

@@ -20,12 +20,6 @@ from numpy.typing import NDArray
 
 from fewbits.verify.extract.circuit import FIRST_LEAF, ONE, ZERO, Circuit, trits
 
-Words = Sequence[list[int]]
-"""The module's registers, each as the places of its bits in the circuit's state."""
-
-Candidate = tuple[tuple[int, ...], int]
-"""The `bits` and the `stepping` of a `LongCounter`."""
-
 # A narrower register is not worth setting aside.
 _LEAST_BITS = 4
 # So many are tried, and then all the free-running registers together.
@@ -34,19 +28,19 @@ _MOST_CANDIDATES = 4
 _RANDOM_STATES = 2048
 
 
-def candidates(circuit: Circuit, words: Words) -> list[Candidate]:
-    """Return the sets of registers that may be a long counter, the likeliest first.
+def candidates(circuit: Circuit, words: Sequence[list[int]]) -> list[tuple[tuple[int, ...], int]]:
+    """Return the `bits` and the `stepping` of what may be a long counter, the likeliest first.
 
     They are free-running timers, which no input reaches, and counts that the inputs may restart.
 
     A free timer is a register together with all that feeds it. A restartable count is the part of a
     register that is seen to count, alone or with a second count behind it. The widest come first.
     """
-    count, fan_in = len(circuit.registers), _fan_in(circuit)
+    count, fan_in = circuit.state_bits, _fan_in(circuit)
     # A register comes after those that it depends on, as a count does after its prescaler.
     by_fan_in = sorted(words, key=lambda word: fan_in[word[-1]].bit_count())
     in_order = [index for word in by_fan_in for index in word]
-    choices: list[Candidate] = []
+    choices: list[tuple[tuple[int, ...], int]] = []
     restartable = []
     for word in (word for word in words if len(word) >= _LEAST_BITS):
         mask = np.bitwise_or.reduce(fan_in[word])
@@ -67,7 +61,7 @@ def candidates(circuit: Circuit, words: Words) -> list[Candidate]:
 
 def _is_count(circuit: Circuit, word: list[int]) -> bool:
     """Tell whether each bit of `word` depends on itself and the one below, as in a counter."""
-    return all({below, own} <= set(circuit.support(own)) for below, own in pairwise(word))
+    return all({below, own}.issubset(circuit.support(own)) for below, own in pairwise(word))
 
 
 def _counting(circuit: Circuit, word: list[int]) -> list[int]:
@@ -78,7 +72,7 @@ def _counting(circuit: Circuit, word: list[int]) -> list[int]:
     It grows a run from the lowest bit for as long as simulation shows a carry into the next,
     counting up or down, and then begins again after that run.
     """
-    generator, count = np.random.default_rng(0), len(circuit.registers)
+    generator, count = np.random.default_rng(0), circuit.state_bits
     # The random states have few ones, some or half, and half of the rows have their inputs
     # inverted. So conditions that need many zeros, or many inputs alike, are met in some row.
     densities = generator.choice([0.02, 0.1, 0.5], (_RANDOM_STATES, 1))
@@ -116,11 +110,9 @@ def _fan_in(circuit: Circuit) -> NDArray[np.object_]:
 
     This is Warshall's transitive closure.
     """
-    count = len(circuit.registers)
-    # Begin with the leaves that feed each register within one clock, and its own bit. Half of a
-    # literal is its node.
-    masks: NDArray[np.object_] = circuit.dependencies[circuit.roots[:count] >> 1]
-    masks |= circuit.dependencies[FIRST_LEAF:][:count]
+    count = circuit.state_bits
+    # Begin with the leaves that feed each register within one clock, and its own bit.
+    masks: NDArray[np.object_] = circuit.reads[:count] | circuit.dependencies[FIRST_LEAF:][:count]
     for via in range(count):
         masks[(masks >> via & 1).astype(bool)] |= masks[via]
     return masks

@@ -49,15 +49,11 @@ def numbers(values: Trits) -> NDArray[np.int64]:
 
 
 def distinct(rows: Trits) -> tuple[Trits, NDArray[np.intp]]:
-    """Return the different `rows` in their first order, and the position of each row among them.
-
-    Each row is viewed as one string of bytes, for `np.unique` to sort. The double `argsort` then
-    ranks the distinct rows by where they first appear.
-    """
-    padded = np.pad(rows, ((0, 0), (0, 1)))  # a circuit may have no register at all
-    keys = np.ascontiguousarray(padded).view(f"V{padded.shape[1]}").ravel()
-    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[np.sort(firsts)], np.argsort(np.argsort(firsts))[places]
+    """Return the different `rows` in their first order, and the position of each row among them."""
+    seen: dict[bytes, int] = {}
+    places = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows])
+    _, firsts = np.unique(places, return_index=True)
+    return rows[firsts], places
 
 
 def behind(
@@ -89,22 +85,28 @@ class Circuit:
     roots: NDArray[np.uint32]
     initial: Trits
 
+    @cached_property
+    def state_bits(self) -> int:
+        """The number of registers, which come first among both the leaves and the roots."""
+        return len(self.registers)
+
     @property
     def first_gate(self) -> int:
         """The node of the first gate, which follows the leaves."""
-        return FIRST_LEAF + len(self.registers) + self.inputs
+        return FIRST_LEAF + self.state_bits + self.inputs
 
-    def step(self, states: Trits, inputs: Trits) -> tuple[Trits, Trits]:
+    def step(self, states: Trits, inputs: ArrayLike) -> tuple[Trits, Trits]:
         """Simulate one clock, and return the next states and the outputs before the edge.
 
-        Each row of `states` and `inputs` is one case. A single row serves for all cases.
+        Each row of `states` and `inputs` is one case. A single row serves for all cases, and a
+        single trit for all inputs.
         """
         states, inputs = np.atleast_2d(states, inputs)
-        count = len(self.registers)
+        count = self.state_bits
         leaves = np.empty((max(len(states), len(inputs)), count + self.inputs), np.uint8)
         leaves[:, :count], leaves[:, count:] = states, inputs
         results = np.empty((len(leaves), len(self.roots)), np.uint8)
-        _evaluate_all(self.gates, self.roots, leaves, results)
+        evaluate_all(self.gates, self.roots, leaves, results)
         return results[:, :count], results[:, count:]
 
     @cached_property
@@ -115,24 +117,30 @@ class Circuit:
             masks.append(masks[left] | masks[right])
         return np.array(masks, object)
 
+    @cached_property
+    def reads(self) -> NDArray[np.object_]:
+        """For each root, a bit mask of the leaves that feed it within one clock."""
+        return self.dependencies.take(self.roots >> 1)
+
     @property
     def inputs_behind_outputs(self) -> int:
         """A mask of the inputs that reach some output within a clock."""
-        count = len(self.registers)
-        return int(np.bitwise_or.reduce(self.dependencies[self.roots[count:] >> 1])) >> count
+        return int(np.bitwise_or.reduce(self.reads[self.state_bits :])) >> self.state_bits
 
     def places_of(self, registers: Iterable[Bit]) -> list[int]:
         """Return the position in the state of each of `registers`."""
-        places = {bit: place for place, bit in enumerate(self.registers)}
-        return [places[bit] for bit in registers]
+        return list(map(self.registers.index, registers))
 
-    def constants(self, *inputs: Trits) -> Trits:
-        """Return each register's initial value, or x where the `inputs` can ever change it.
+    def among(self, bits: Container[Bit]) -> NDArray[np.bool_]:
+        """Tell for each register whether it is one of `bits`."""
+        return np.array([bit in bits for bit in self.registers], bool)
+
+    def constants(self, values: Trits, *inputs: ArrayLike) -> Trits:
+        """Return the state `values`, with x for each register that the `inputs` can ever change.
 
         It steps the circuit through those rows, one for each clock, and joins the result to the
         values so far, until nothing changes. The OR of two different trits is x.
         """
-        values = self.initial
         while True:
             later = values
             for row in inputs:
@@ -143,8 +151,8 @@ class Circuit:
 
     def support(self, root: int) -> list[int]:
         """Return the positions of the registers that feed `roots[root]` within one clock."""
-        mask = self.dependencies[self.roots[root] >> 1]
-        return [index for index in range(len(self.registers)) if mask >> index & 1]
+        mask = self.reads[root]
+        return [index for index in range(self.state_bits) if mask >> index & 1]
 
 
 @compiled()
@@ -188,7 +196,7 @@ def evaluate(
 
 
 @compiled()
-def _evaluate_all(
+def evaluate_all(
     gates: NDArray[np.uint32], roots: NDArray[np.uint32], leaves: Trits, results: Trits
 ) -> None:
     """Do what `evaluate` does for any number of rows."""

@@ -13,11 +13,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewbits.exact.bounce import Edge
 from fewbits.exact.structure import trapped_states
-from fewbits.exact.timers.shortened import Shortened, shortened
+from fewbits.exact.timers.shortened import shortened
 from fewbits.verify.extract.circuit import Trits, distinct
 from fewbits.verify.extract.gaps import MOST_IDLE_CLOCKS
 from fewbits.verify.extract.machine import Extraction
@@ -59,25 +58,23 @@ class Clearing:
         """The symbol of that run."""
         return self.running.wired.pins.roles.quiet
 
-    @cached_property
-    def settled(self) -> NDArray[np.intp]:
-        """The states of `running`'s machine that the run keeps visiting."""
-        short = shortened(self.running.machine)
-        return np.unique(short.origins[short.settled(short.column(self.quiet))])
-
     @property
     def fault(self) -> str | None:
         """What goes wrong, if anything does.
 
-        The machine that follows must lower the alarm for good, and must be able to raise it again.
+        The machine that follows must lower the alarm soon and for good, and must be able to raise
+        it again. `Edge.spoilt` marks the states from which decision 0 never comes, or does not
+        last.
 
         There is no fault if the clear leaves just the state of power-up. `trapped_states(after, 1)`
         marks the states from which no input raises the alarm.
         """
         if self._cleared is None:
             return None
-        after = shortened(Extraction(self._cleared, None).machine)
-        if self._leaves_the_alarm_up(after):
+        after = shortened(Extraction(self._cleared).machine)
+        delays = after.times_to(after.whole.decisions == 0, after.column(self.quiet))
+        fails = Edge(after, self.quiet, decision=0).spoilt | (delays > self._flush)
+        if fails[after.whole.starts].any():
             return "clear does not bring back the first decision for good"
         if trapped_states(after, 1).any():
             return "after clear, the alarm can be out of reach"
@@ -98,12 +95,12 @@ class Clearing:
             return []
         machine, symbol = cleared.machine, running.wired.pins.quiet.symbol
         entered = np.union1d(machine.starts, machine.edges[machine.decisions > 0])
-        states = cleared.found.graph.states[entered[machine.decisions[entered] == 0]]
-        timer = running.wired.circuit.places_of(running.counter)
-        known = running.widened(running.found.graph.states, symbol)
-        seen = set(map(bytes, np.delete(known, timer, axis=1)))
+        states = cleared.graph.states[entered[machine.decisions[entered] == 0]]
+        compared = ~running.wired.circuit.among(running.counter)
+        known = running.widened(running.graph.states, symbol)
+        seen = set(map(bytes, known[:, compared]))
         rows = cleared.widened(states, symbol)
-        return [row for row in rows if bytes(np.delete(row, timer)) not in seen]
+        return [row for row in rows if bytes(row[compared]) not in seen]
 
     def clocks_to_show(self, state: int) -> int | None:
         """Count the quiet clocks that a witness needs to show that a clear in `state` has failed.
@@ -111,10 +108,10 @@ class Clearing:
         They are the clocks until the alarm is up for good, and `_flush` more for any pipeline. The
         result is None if the clear gives the state of power-up, or the alarm never stays up.
         """
-        cleared = self._after(self.running.found.graph.states[[state]], ticks=(False,))
+        cleared = self._after(self.running.graph.states[[state]], ticks=(False,))
         if cleared is None:
             return None
-        after = shortened(Extraction(cleared, None).machine)
+        after = shortened(Extraction(cleared).machine)
         column = after.column(self.quiet)
         wait = after.times_to(after.stays_at(1, column), column)[after.whole.start]
         return None if np.isinf(wait) else int(wait) + self._flush
@@ -123,16 +120,19 @@ class Clearing:
     def _cleared(self) -> Running | None:
         """The module as it runs on from a clear in any settled state, with a tick or without.
 
+        The settled states are those that the quiet run keeps visiting.
+
         With a timer, each state is taken with the count at its first value and, unless the quiet
         input restarts it, at its last.
 
         A `TimedGraph` has the former in `states`, and the latter in `lasts`. The result is None if
         every such clear gives the state of power-up.
         """
-        graph, settled = self.running.found.graph, self.settled
+        graph, short = self.running.graph, shortened(self.running.machine)
+        column = short.column(self.quiet)
+        settled = np.unique(short.origins[short.settled(column)])
         states = graph.states[settled]
         if isinstance(graph, TimedGraph):
-            column = shortened(self.running.machine).column(self.quiet)
             states = np.vstack([states, graph.lasts[settled[~graph.restarts[settled, column]]]])
         return self._after(states, ticks=(False, True))
 
@@ -145,23 +145,14 @@ class Clearing:
         wired, quiet = self.running.wired, self.running.wired.pins.quiet
         before = self.running.widened(states, quiet.symbol)
         for clock in range(self.lead):
-            before = wired.held(before, quiet._replace(valid=not clock), clocks=1)
+            before = wired.held(before, quiet._replace(valid=not clock))
         drives = (quiet._replace(valid=self.valid, clear=True, tick=tick) for tick in ticks)
-        cleared = np.vstack([wired.held(before, drive, clocks=1) for drive in drives])
+        cleared = np.vstack([wired.held(before, drive) for drive in drives])
         idle = min(self.idle, self._flush)
         starts, _ = distinct(wired.held(cleared, quiet._replace(valid=False), idle))
         return None if (starts == wired.power_up).all() else replace(self.running, starts=starts)
 
-    def _leaves_the_alarm_up(self, after: Shortened) -> bool:
-        """Tell whether quiet input can fail to bring decision 0 soon and for good.
-
-        `Edge.spoilt` marks the states from which that decision never comes, or does not last.
-        """
-        delays = after.times_to(after.whole.decisions == 0, after.column(self.quiet))
-        fails = Edge(after, self.quiet, decision=0).spoilt | (delays > self._flush)
-        return bool(fails[after.whole.starts].any())
-
     @property
     def _flush(self) -> int:
         """The clocks that any pipeline between clear and the output can take."""
-        return len(self.running.wired.circuit.registers)
+        return self.running.wired.circuit.state_bits

@@ -13,40 +13,31 @@ substitution of formulas for variables.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from itertools import compress
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from oxidd.bcdd import BCDDSubstitution
 
-from fewbits.verify.extract.circuit import ONE, UNKNOWN, ZERO, Circuit, Trits
+from fewbits.verify.extract.circuit import ONE, ZERO, Circuit, Trits
 from fewbits.verify.extract.diagrams import Diagrams, Formula, number_of, replacing
 
 _MOST_NODES, _MOST_NODES_EACH = 1 << 23, 2_000
 """A count takes a few nodes for each bit, and an LFSR twice as many with each doubling."""
-
-
-class Stretch(NamedTuple):
-    """A run of so many `clocks` in which nothing but the counter depends on its value.
-
-    The counter has the value `last` on the last of those clocks, and then `beyond`.
-    """
-
-    clocks: int
-    last: Trits
-    beyond: Trits
+_BRIEF = 4
+"""A stretch of so few clocks is taken clock by clock."""
 
 
 class Uses(NamedTuple):
-    """What some `states` do with the counter, under each row of `inputs`.
+    """What some `states` do with the counter, under each row of `inputs`. It is x in them.
 
     `steps[state, row]` says whether it counts on, and `needed` whether its next value is ever read.
     """
 
-    states: Trits
+    states: Sequence[Trits]
     inputs: Trits
     steps: NDArray[np.bool_]
     needed: NDArray[np.bool_]
@@ -68,27 +59,30 @@ class LongCounter:
         self, circuit: Circuit, words: Sequence[Sequence[int]], bits: Sequence[int], stepping: int
     ) -> None:
         """Build the formulas of the circuit, and tell the counter's variables from the rest."""
-        self.bits, self.is_free = list(bits), not stepping
+        self.bits = list(bits)
         self._diagrams = diagrams = Diagrams(circuit, _MOST_NODES)
         # The counter is one long number, so that each prescaler comes whole before the next.
         rest = [[index for index in word if index not in bits] for word in words]
-        self._roots, leaves = diagrams.of_roots([bits, *rest])
-        self._leaves = [leaves[node] for node in sorted(leaves)]
-        self._own = [self._leaves[index] for index in bits]
+        self._roots, self._leaves = diagrams.of_roots([bits, *rest])
+        self._own = list(self._leaves[self.bits])
+        self._after: Any = self._roots[self.bits]
         self._numbers = list(map(number_of, self._own))
         # There is also a variable for each x among the roots.
         self._others = [each for each in diagrams.every_variable if each not in self._own]
         self._any_others = diagrams.all_of(self._others)
         self._first_step = self._step(stepping)
-        self._powers: dict[int, tuple[list[Formula], BCDDSubstitution]] = {}
+        self._power = cache(self._doubled)
 
     def following(self, value: Trits, doublings: int = 0) -> Trits:
         """Return the counter's value 2^doublings steps after `value`."""
         bits = [self._holds(formula, value) for formula in self._power(doublings)[0]]
         return np.where(bits, ONE, ZERO).astype(np.uint8)
 
-    def stretch(self, value: Trits, uses: Uses | None = None) -> Stretch | None:
-        """Return the stretch that begins at `value`, or None if it never ends.
+    def stretch(self, value: Trits, uses: Uses | None = None) -> tuple[int, Trits, Trits]:
+        """Return the clocks of the stretch from `value`, its last value, and the one beyond.
+
+        An endless stretch gets 0 clocks and stays at `value`. A brief one is cut to its first
+        clock.
 
         It holds in every state of the other registers, or only in those that `uses` has. Its
         length is bracketed by doubling, and then found by binary search.
@@ -100,7 +94,7 @@ class LongCounter:
         lasting = [self._alike(value, uses)]
         while self._holds(lasting[-1], value):
             if len(lasting) > len(self.bits):
-                return None
+                return 0, value, value
             _, jump = self._power(len(lasting) - 1)
             lasting.append(_small(lasting[-1] & lasting[-1].substitute(jump)))
         clocks, last = 1, value
@@ -108,7 +102,9 @@ class LongCounter:
         for doublings in reversed(range(len(lasting))):
             if self._holds(lasting[doublings], self.following(last)):
                 clocks, last = clocks + (1 << doublings), self.following(last, doublings)
-        return Stretch(clocks, last, self.following(last))
+        if clocks <= _BRIEF:
+            clocks, last = 1, value
+        return clocks, last, self.following(last)
 
     def _alike(self, value: Trits, uses: Uses | None) -> Formula:
         """Return the set of the counter's values at which a clock does what it does at `value`.
@@ -118,18 +114,15 @@ class LongCounter:
         roots must be the same in all of them, the counter must count where it did, and where it is
         instead loaded with a value that will be read, that value must be the same.
         """
-        diagrams, roots = self._diagrams, self._roots
-        at_value = replacing(self._own, self._constants(value == ONE))
-        kept = [root.equiv(root.substitute(at_value)) for root in roots]
-        same = diagrams.all_of(each for index, each in enumerate(kept) if index not in self.bits)
-        steps = diagrams.equal([roots[index] for index in self.bits], self._first_step)
+        diagrams, at_value = self._diagrams, self._fixing(self._own, value == ONE)
+        kept = np.array([root.equiv(root.substitute(at_value)) for root in self._roots])
+        same = diagrams.all_of(np.delete(kept, self.bits))
+        steps = diagrams.equal(self._after, self._first_step)
         if uses is None:
             return (same & steps).forall(self._any_others)
-        loads = diagrams.all_of(kept[index] for index in self.bits)
-        states = uses.states.copy()
-        states[:, self.bits] = UNKNOWN
-        letters = [self._cube(row, self._leaves[states.shape[1] :]) for row in uses.inputs]
-        cubes = [self._cube(state, self._leaves) for state in states]
+        loads = diagrams.all_of(kept[self.bits])
+        letters = [diagrams.matching(self._leaves[-len(row) :], row) for row in uses.inputs]
+        cubes = [diagrams.matching(self._leaves, state) for state in uses.states]
 
         def always(claim: Formula, cases: NDArray[np.bool_]) -> Formula:
             """Return the values at which `claim` holds for each state and letter among `cases`."""
@@ -144,30 +137,25 @@ class LongCounter:
             & always(loads, uses.needed & ~uses.steps)
         )
 
-    def _cube(self, values: Trits, variables: Sequence[Formula]) -> Formula:
-        """Return the condition that `variables` have those of `values` that are known."""
-        known = values != UNKNOWN
-        chosen = list(compress(variables, known))
-        return self._diagrams.equal(chosen, self._constants(values[known] == ONE))
-
-    def _constants(self, levels: Iterable[object]) -> list[Formula]:
-        return [self._diagrams.true if level else self._diagrams.false for level in levels]
+    def _fixing(self, variables: list[Formula], levels: Iterable[object]) -> BCDDSubstitution:
+        """Return the substitution that puts constants at those `levels` in place of `variables`."""
+        return replacing(
+            variables, (self._diagrams.true if high else self._diagrams.false for high in levels)
+        )
 
     def _holds(self, formula: Formula, value: Trits) -> bool:
         return formula.eval(zip(self._numbers, (value == ONE).tolist(), strict=True))
 
-    def _power(self, doublings: int) -> tuple[list[Formula], BCDDSubstitution]:
+    def _doubled(self, doublings: int) -> tuple[list[Formula], BCDDSubstitution]:
         """Return the counter's bits 2^doublings steps on, as formulas and as a substitution.
 
         Each power is the one before, substituted into itself.
         """
-        if doublings not in self._powers:
-            formulas = self._first_step
-            if doublings:
-                half, jump = self._power(doublings - 1)
-                formulas = [_small(formula.substitute(jump)) for formula in half]
-            self._powers[doublings] = formulas, replacing(self._own, formulas)
-        return self._powers[doublings]
+        formulas = self._first_step
+        if doublings:
+            half, jump = self._power(doublings - 1)
+            formulas = [_small(formula.substitute(jump)) for formula in half]
+        return formulas, replacing(self._own, formulas)
 
     def _step(self, stepping: int) -> list[Formula]:
         """Return the counter's bits after a clock on which it counts, in terms of itself alone.
@@ -176,8 +164,8 @@ class LongCounter:
         away. Otherwise the step is +1 or −1, whichever the circuit takes under more assignments of
         its variables.
         """
-        diagrams, after = self._diagrams, [self._roots[index] for index in self.bits]
-        if self.is_free:
+        diagrams, after = self._diagrams, self._after
+        if not stepping:
             return [formula.forall(self._any_others) for formula in after]
         own = self._own[:stepping]
         up = diagrams.following(own)[:-1]
@@ -192,8 +180,8 @@ class LongCounter:
         # Its low bits are 011 there, which is at neither end of its range. If there is no such
         # state, `pick_cube` gives None, and the other variables are taken as 0.
         case = (takes(step) & own[0] & own[1] & ~own[2]).pick_cube() or [False] * variables
-        levels = self._constants(case[number_of(each)] for each in self._others)
-        return [formula.substitute(replacing(self._others, levels)) for formula in after]
+        in_that_state = self._fixing(self._others, (case[number_of(each)] for each in self._others))
+        return [formula.substitute(in_that_state) for formula in after]
 
 
 def _small(formula: Formula) -> Formula:

@@ -5,15 +5,26 @@ inputs), and its AND gates from `first_gate` on. A *literal* is twice a node, pl
 inverted. `UNDEFINED` is the literal of x.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import accumulate, starmap, zip_longest
 from operator import and_, xor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from oxidd.bcdd import BCDDFunction, BCDDManager, BCDDSubstitution
 
-from fewbits.verify.extract.circuit import FALSE, FIRST_LEAF, UNDEFINED, Circuit, behind
+from fewbits.verify.extract.circuit import (
+    FALSE,
+    FIRST_LEAF,
+    ONE,
+    UNDEFINED,
+    UNKNOWN,
+    Circuit,
+    Trits,
+    behind,
+)
 
 MAX_NODES = 1 << 25
 _CACHED_RESULTS = 1 << 20
@@ -87,27 +98,31 @@ class Diagrams:
                     values[node] = self.false
         return list(map(value_of, literals))
 
-    def of_roots(
-        self, *groups: Iterable[Sequence[int]]
-    ) -> tuple[list[Formula], dict[int, Formula]]:
-        """Return a formula for each root of the circuit, and each leaf's variable by its node.
+    def of_roots(self, *groups: Iterable[Sequence[int]]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return an array with a formula for each root, and one with a variable for each leaf.
 
         Each of `groups` lists some registers, as the positions of their bits in the state. Together
         they must have every register, so that no root is unknown.
 
         The inputs come first in the order of variables, and then each group with its registers'
-        bits interleaved. The roots are the next state and then the outputs.
+        bits interleaved. The roots are the next state and then the outputs, and the leaves the
+        registers and then the inputs.
         """
         circuit = self._circuit
         leaves = self.variables(range(circuit.first_gate - circuit.inputs, circuit.first_gate))
         for words in groups:
             leaves |= self.variables(*([FIRST_LEAF + index for index in word] for word in words))
         roots = self.evaluate(circuit.roots.tolist(), leaves)
-        return [root for root in roots if root is not None], leaves
+        return np.array(roots), np.array([leaves[node] for node in sorted(leaves)])
 
     def equal(self, first: Number, second: Number) -> Formula:
         """Return the condition that two unsigned numbers are equal."""
         return self.all_of(starmap(Formula.equiv, zip_longest(first, second, fillvalue=self.false)))
+
+    def matching(self, variables: Iterable[Formula], values: Trits) -> Formula:
+        """Return the condition that the first of `variables` have the `values` that are known."""
+        pairs = zip(variables, values, strict=False)
+        return self.all_of(bit if trit == ONE else ~bit for bit, trit in pairs if trit != UNKNOWN)
 
     def following(self, number: Number) -> list[Formula]:
         """Return `number` + 1, which has one bit more.
@@ -132,9 +147,8 @@ def replacing(variables: Iterable[Formula], formulas: Iterable[Formula]) -> BCDD
     return BCDDSubstitution(zip(map(number_of, variables), formulas, strict=True))
 
 
-def number_of(variable: Formula) -> int:
-    """Return the position of a formula's first `variable` in the order, and in an assignment."""
-    return int(variable.node_var() or 0)
+number_of: Callable[[Formula], Any] = Formula.node_var
+"""Gives the position of a formula's first variable in the order, and in an assignment."""
 
 
 class Asymmetry(NamedTuple):
@@ -148,7 +162,7 @@ class Asymmetry(NamedTuple):
     words: list[int]
 
 
-def find_asymmetry(formulas: Sequence[Formula], flags: Sequence[Formula]) -> Asymmetry | None:
+def find_asymmetry(formulas: Iterable[Formula], flags: Any) -> Asymmetry | None:
     """Return how `formulas` depend on the order of the variables `flags`, or None if they do not.
 
     A swap and a rotation generate every permutation, so only those two are tried.

@@ -15,10 +15,9 @@ A `Drive` says what the inputs carry on one clock, by default the symbol 0 with 
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import compress
 
-import numpy as np
-
-from fewbits.verify.extract.circuit import FIRST_LEAF, Circuit
+from fewbits.verify.extract.circuit import Circuit, Trits
 from fewbits.verify.extract.diagrams import Diagrams
 from fewbits.verify.extract.rewiring import CONSTANTS, Builder, without_constants
 from fewbits.verify.extract.roles import Drive
@@ -31,14 +30,15 @@ _MOST_NODES = 1 << 22
 
 
 class Gaps:
-    """The idle clocks of the module `wired`, whose `circuit` has reset and clear held low.
+    """The idle clocks of the module `wired`, as it runs from `starts` with reset and clear low.
 
-    The inputs of `circuit` are valid, then the sample and any random inputs, and last any tick.
+    The inputs that its circuit then has are valid, then the sample and any random inputs, and last
+    any tick.
     """
 
-    def __init__(self, wired: Wired, circuit: Circuit) -> None:
-        self._wired, self._circuit = wired, circuit
-        self._junk_bits = circuit.inputs - 1 - len(wired.pins.tick_port.bits)
+    def __init__(self, wired: Wired, starts: Trits) -> None:
+        self._wired, self._circuit = wired, wired.between_resets(starts)
+        self._junk_bits = self._circuit.inputs - 1 - wired.pins.tick_port.width
 
     @cached_property
     def longest_distinct(self) -> int | None:
@@ -47,9 +47,10 @@ class Gaps:
         It is the fewest idle clocks after which no register moves. It is at least 1 if the output
         reads the inputs directly, or junk can reach it.
         """
-        rest = next((n for n in range(MOST_IDLE_CLOCKS + 1) if not self.moving_after(n)), None)
-        output_reads_inputs = self._circuit.inputs_behind_outputs > 0
-        return None if rest is None else max(rest, int(output_reads_inputs or self.reads_junk(1)))
+        for clocks in range(MOST_IDLE_CLOCKS + 1):
+            if not self.moving_after(clocks):
+                return clocks or int(self._circuit.inputs_behind_outputs > 0 or self.reads_junk(1))
+        return None
 
     def moving_after(self, clocks: int) -> list[str]:
         """Name the registers that can still change after so many idle `clocks`, from any state.
@@ -69,13 +70,13 @@ class Gaps:
         if states[-1] == states[-2]:
             return []
         both = builder.circuit([*builder.registers, *states[-2], *states[-1]], circuit.initial)
-        moving = list(circuit.registers)
+        moving = circuit.registers
         with suppress(MemoryError):
-            roots, _ = Diagrams(both, _MOST_NODES).of_roots(self._words(both))
-            before, after = np.split(np.array(roots[len(both.registers) :], object), 2)
-            moving = [
-                bit for bit, *ends in zip(moving, before, after, strict=True) if ends[0] != ends[1]
-            ]
+            roots, _ = Diagrams(both, _MOST_NODES).of_roots(
+                self._wired.netlist.words(both.registers)
+            )
+            before, after = roots[both.state_bits :].reshape(2, -1)
+            moving = tuple(compress(moving, before != after))
         return self._wired.netlist.names_of(moving) or ["a register"] * bool(moving)
 
     def unrolled(self, idle: int, junk: int | None = 0, tick_on: int = 0) -> Circuit:
@@ -104,28 +105,26 @@ class Gaps:
     def reads_junk(self, idle: int) -> bool:
         """Tell whether the decision may depend on what the sample port carries in such a gap.
 
-        The junk inputs are *tainted* at first, and so is each register whose next value depends on
-        anything tainted. That spreads until it reaches an output, or stops growing. If the diagrams
-        grow too large, the answer is yes.
+        The junk inputs are the last leaves. A root is *tainted* if it depends on them, or on a
+        register whose next value is tainted. That spreads until it reaches an output, or stops
+        growing. If the diagrams grow too large, the answer is yes.
         """
         circuit = self.unrolled(idle, None)
-        count, last = len(circuit.registers), circuit.first_gate
-        tainted = set(range(last - idle * self._junk_bits, last))
-        # If no gate or root even reads the junk, no diagram is needed.
-        if tainted.isdisjoint((np.r_[circuit.gates.ravel(), circuit.roots] >> 1).tolist()):
+        first_junk = circuit.state_bits + self._circuit.inputs - 1
+        # If no root even reads the junk, no diagram is needed.
+        if not any(circuit.reads >> first_junk):
             return False
         with suppress(MemoryError):
             diagrams = Diagrams(circuit, _MOST_NODES)
-            roots, leaves = diagrams.of_roots(self._words(circuit))
-            while True:
-                junk = diagrams.all_of(leaves[node] for node in tainted)
+            roots, leaves = diagrams.of_roots(self._wired.netlist.words(circuit.registers))
+            tainted: list[int] = []
+            while max(tainted, default=-1) < circuit.state_bits:
+                junk = diagrams.all_of([*leaves[tainted], *leaves[first_junk:]])
                 # A formula depends on some variables if quantifying them away changes it.
                 reached = [index for index, root in enumerate(roots) if root.forall(junk) != root]
-                if any(index >= count for index in reached):
-                    break
-                if tainted >= (wider := {FIRST_LEAF + index for index in reached}):
+                if reached == tainted:
                     return False
-                tainted |= wider
+                tainted = reached
         return True
 
     def _clock(
@@ -148,6 +147,3 @@ class Gaps:
         inputs[len(inputs) - len(tick) :] = tick
         roots = builder.copy(self._circuit, [*state, *inputs])
         return roots[: len(state)], roots[len(state) :]
-
-    def _words(self, circuit: Circuit) -> list[list[int]]:
-        return self._wired.netlist.words(circuit.registers)

@@ -13,7 +13,6 @@ be analyzed. `cone(roots, leaves)` has the nets behind `roots`, as far back as `
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
@@ -28,14 +27,13 @@ from fewbits.verify.extract.circuit import (
     UNKNOWN,
     ZERO,
     Circuit,
-    Trits,
     behind,
 )
 from fewbits.verify.extract.netlist import Bit, FlipFlop, Netlist
-from fewbits.verify.extract.rewiring import Builder
+from fewbits.verify.extract.rewiring import CONSTANTS, Builder
 
 _CONSTANTS: dict[Bit, int] = {"0": FALSE, "1": TRUE, "x": UNDEFINED, "z": UNDEFINED}
-_TRITS = {"0": ZERO, "1": ONE, False: ZERO, True: ONE, None: UNKNOWN}
+_TRITS: dict[object, int] = {"0": ZERO, "1": ONE, False: ZERO, True: ONE, None: UNKNOWN}
 _GATES: dict[str, Callable[..., int]] = {
     "$buf": lambda builder, a: a,
     "$_BUF_": lambda builder, a: a,
@@ -54,11 +52,12 @@ def lower(
     clock: Bit | None,
     inputs: Sequence[Bit],
     outputs: Sequence[Bit],
-    ties: Mapping[Bit, bool] | None = None,
+    ties: Mapping[Bit, int] = {},
     registers: Sequence[Bit] = (),
-    reset: Mapping[Bit, bool] | None = None,
+    reset: Mapping[Bit, int] = {},
 ) -> Circuit:
-    """Return the circuit that drives `outputs` and `registers`, with the nets `ties` held constant.
+    """Return the circuit that drives `outputs` and `registers`, with the nets `ties` held at 0 or
+    1.
 
     Any net can be one of `inputs`. Whatever cannot affect the result is left out, faults too. That
     includes a path behind a register that never changes once `reset` has had its levels.
@@ -67,13 +66,12 @@ def lower(
     for a module without that port.
     """
     build = partial(_Logic, netlist, clock, inputs, outputs, registers)
-    logic = build(ties := dict(ties or {}))
+    logic = build(ties)
     if logic.foreign:
-        in_reset = [_TRITS[(reset or {}).get(bit)] for bit in inputs]
-        logic = build(ties | _constant_registers(logic.circuit, np.array(in_reset, np.uint8)))
-    circuit = logic.circuit
-    stored = [bit for bit in circuit.registers if bit in netlist.flip_flops]
+        in_reset = [_TRITS[reset.get(bit)] for bit in inputs]
+        logic = build({**ties, **_constant_registers(logic.circuit, in_reset)})
     _require_driven(netlist, logic.foreign, clock)
+    stored = logic.circuit.registers
     for latch in _latches(netlist, stored):
         # Registers change together, once a clock, but an input may change at any time.
         for source in logic.inputs_of_latch(netlist.flip_flops[latch]):
@@ -82,21 +80,20 @@ def lower(
                 f"{netlist.describe(latch)} is a latch that {name} reaches directly, so what it "
                 "holds depends on delays; give it a value in every branch, or a clock"
             )
-    edges = {logic.edge(bit): bit for bit in stored if not netlist.flip_flops[bit].is_latch}
+    edges = {logic.edges[bit]: bit for bit in stored if not netlist.flip_flops[bit].is_latch}
     if len(edges) > 1:
         first, second = map(netlist.describe, edges.values())
         raise InputError(f"{first} and {second} are on opposite edges of the clock")
-    return circuit
+    return logic.circuit
 
 
-def _constant_registers(circuit: Circuit, in_reset: Trits) -> dict[Bit, bool]:
+def _constant_registers(circuit: Circuit, in_reset: list[int]) -> dict[Bit, int]:
     """Return the level of each register that no input moves, after the inputs `in_reset`."""
     state = circuit.initial
     for _ in circuit.registers:
         (state,), _outputs = circuit.step(state, in_reset)
-    levels = replace(circuit, initial=state).constants(np.full_like(in_reset, UNKNOWN)).tolist()
-    pairs = zip(circuit.registers, levels, strict=True)
-    return {bit: level == ONE for bit, level in pairs if level != UNKNOWN}
+    pairs = zip(circuit.registers, circuit.constants(state, UNKNOWN), strict=True)
+    return {bit: CONSTANTS[level] for bit, level in pairs if level != UNKNOWN}
 
 
 def _require_driven(netlist: Netlist, foreign: Sequence[Bit], clock: Bit | None) -> None:
@@ -117,15 +114,16 @@ def _require_driven(netlist: Netlist, foreign: Sequence[Bit], clock: Bit | None)
             f"use --clock, --reset, --valid, --sample, --tick-port, --set {unnamed[0]}=VALUE "
             f"or --chance {unnamed[0]}=P, or name an inner signal after it"
         )
-    for bit in sorted(foreign, key=lambda bit: bit == clock):
-        if bit == clock:
-            raise InputError(f"the clock {netlist.names[bit]} is also used as data")
-        fault = netlist.faults.get(bit) or (
-            f"is clocked by {netlist.names.get(clocks[bit], 'logic')}, but all that affects the "
-            "decision must be on one clock, the port that --clock names; give the signal after "
-            "the crossing a role, or hold it with --set"
-        )
-        raise InputError(f"{netlist.describe(bit)} {fault}")
+    for bit in foreign:
+        if bit != clock:
+            fault = netlist.faults.get(bit) or (
+                f"is clocked by {netlist.names.get(clocks[bit], 'logic')}, but all that affects "
+                "the decision must be on one clock, the port that --clock names; give the signal "
+                "after the crossing a role, or hold it with --set"
+            )
+            raise InputError(f"{netlist.describe(bit)} {fault}")
+    if foreign:
+        raise InputError(f"the clock {netlist.names[foreign[0]]} is also used as data")
 
 
 def latch_remarks(netlist: Netlist, registers: Iterable[Bit]) -> list[str]:
@@ -138,11 +136,14 @@ def latch_remarks(netlist: Netlist, registers: Iterable[Bit]) -> list[str]:
 
 
 def glitching_latch(netlist: Netlist, registers: Iterable[Bit]) -> str | None:
-    """Describe a latch among `registers` whose gate is decoded from several flip-flops, if any."""
+    """Warn of a latch among `registers` whose gate is decoded from several flip-flops, if any."""
     for bit in _latches(netlist, registers):
         sources = netlist.cone([netlist.flip_flops[bit].load], netlist.flip_flops)
         if len(sources & netlist.flip_flops.keys()) > 1:
-            return netlist.describe(bit)
+            return (
+                f"{netlist.describe(bit)} is a latch whose gate can glitch; "
+                "give it a value in every branch"
+            )
     return None
 
 
@@ -155,7 +156,8 @@ class _Logic:
 
     A net is *foreign* if no step of the clock says what it holds next: the clock itself, an input
     without a role, a faulty net, or a flip-flop on another clock. Such nets pass for registers, and
-    `foreign` lists those that matter.
+    `foreign` lists those that matter. For each flip-flop, `edges` has the
+    literal that falls when it takes its data.
     """
 
     def __init__(
@@ -165,7 +167,7 @@ class _Logic:
         inputs: Sequence[Bit],
         outputs: Sequence[Bit],
         registers: Sequence[Bit],
-        ties: Mapping[Bit, bool],
+        ties: Mapping[Bit, int],
     ) -> None:
         """Build the graph, with a literal for each net in the cone of `outputs` and `registers`.
 
@@ -176,7 +178,7 @@ class _Logic:
         A foreign net's next value is x. A flip-flop on another clock keeps its value if its data is
         the same.
         """
-        constants = _CONSTANTS | {bit: TRUE if high else FALSE for bit, high in ties.items()}
+        constants = {**_CONSTANTS, **ties}  # the levels 0 and 1 are their own literals
         given = {*inputs, *constants}
         nets = netlist.cone([*outputs, *registers], given) - given
         sources = (bit for bit in netlist.driven if bit in nets and bit not in netlist.gates)
@@ -191,10 +193,11 @@ class _Logic:
             elif bit not in literals:
                 kind, operands = netlist.gates.get(bit, ("$buf", ["x"]))  # undriven, it is x
                 literals[bit] = _GATES[kind](builder, *map(literals.get, operands))
-        next_state, native = {}, set()
+        next_state, native, self.edges = {}, set(), {}
         for bit, each in self._stored.items():
             next_state[bit] = data = self._loading(each, each.data)
-            if each.is_latch or (clock in literals and self.edge(bit) >> 1 == literals[clock] >> 1):
+            self.edges[bit] = edge = literals[each.clock] ^ each.rising
+            if each.is_latch or (clock in literals and literals[clock] >> 1 == edge >> 1):
                 native.add(bit)
             else:
                 next_state[bit] = builder.blend(literals[bit], data, UNDEFINED)
@@ -204,10 +207,6 @@ class _Logic:
         self.circuit = builder.circuit(roots, initial, keep=len(registers))
         self.foreign = [bit for bit in self.circuit.registers if bit not in native]
 
-    def edge(self, bit: Bit) -> int:
-        """Return the literal that falls when the flip-flop of `bit` takes its data."""
-        return self.literals[self._stored[bit].clock] ^ self._stored[bit].rising
-
     def inputs_of_latch(self, latch: FlipFlop) -> list[Bit]:
         """Return the inputs that reach the gate or the data of `latch` through no other storage."""
         literals = self.literals
@@ -216,8 +215,11 @@ class _Logic:
             literals[bit] >> 1 for bit, each in self._stored.items() if literals[each.load] != TRUE
         }
         nodes = behind([literals[latch.load], literals[latch.loaded]], self._builder.gates, ends)
-        reached = (bit for bit, literal in self._leaves.items() if literal >> 1 in nodes)
-        return [bit for bit in reached if bit not in self._stored]
+        return [
+            bit
+            for bit, leaf in self._leaves.items()
+            if leaf >> 1 in nodes and bit not in self._stored
+        ]
 
     def _loading(self, flip_flop: FlipFlop, net: Bit) -> int:
         """Return the literal of a flip-flop's output or data `net`, which its load overrides."""

@@ -20,7 +20,6 @@ from fewbits.exact.machine import Machine
 from fewbits.exact.timed_machine import TimedMachine
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, Trits, distinct
-from fewbits.verify.extract.roles import Drive
 from fewbits.verify.extract.running import Running, Step
 from fewbits.verify.extract.search import MAX_STATES
 from fewbits.verify.extract.stretches import TimedGraph
@@ -36,7 +35,7 @@ class Extraction:
     """
 
     running: Running
-    after_reset: NDArray[np.uint8] | None
+    after_reset: NDArray[np.uint8] | None = None
 
     @cached_property
     def mealy(self) -> bool:
@@ -94,13 +93,12 @@ def extract(
     _require_no_race(wired)
     running = Running(wired, np.array([wired.power_up, *also]), step, whole_up_to)
     if not wired.outlives_reset.any():
-        return Extraction(running, None)
-    _, (at_power_up,) = wired.circuit.step(wired.power_up, wired.inputs(Drive()))
-    first = wired.decisions(at_power_up)
+        return Extraction(running)
+    first = wired.decisions(wired.outputs(wired.power_up))
     while True:
         states, is_start = _after_reset(running)
-        _, outputs = wired.circuit.step(states, wired.inputs(Drive()))
-        if UNKNOWN in outputs and not running.found.graph.shows_x.any():
+        outputs = wired.outputs(states)
+        if UNKNOWN in outputs and not running.graph.shows_x.any():
             raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
         decisions = wired.decisions(outputs)
         is_start &= (decisions == first) & (states | wired.power_up != wired.power_up).any(axis=1)
@@ -122,14 +120,12 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     So where the timer outlives reset, only states whose period has two clocks or more become
     starts, unless there are none. The rows are all the graph's states, once for each of `symbols`.
     """
-    wired, graph = running.wired, running.found.graph
+    wired, graph = running.wired, running.graph
     # Words on their way in are all zeros, and then all ones.
     symbols = (0, -1) if running.machine.delay else (0,)
     before = np.vstack([running.widened(graph.states, symbol) for symbol in symbols])
-    before[:, running.merged_places] = UNKNOWN
-    at_any_phase = before.copy()
-    at_any_phase[:, wired.circuit.places_of(running.counter)] = UNKNOWN
-    after = wired.after_reset(at_any_phase)
+    before[:, wired.circuit.among(running.core.merged)] = UNKNOWN
+    after = wired.after_reset(np.where(wired.circuit.among(running.counter), UNKNOWN, before))
     is_start = np.ones(len(graph.states), bool)
     if isinstance(graph, TimedGraph) and _timer_outlives_reset(running):
         is_start = graph.lengths >= min(graph.lengths.max(), 2)
@@ -138,7 +134,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
 
 def _timer_outlives_reset(running: Running) -> bool:
     wired = running.wired
-    return bool(wired.outlives_reset[wired.circuit.places_of(running.counter)].any())
+    return bool(wired.outlives_reset[wired.circuit.among(running.counter)].any())
 
 
 def _require_no_race(wired: Wired) -> None:

@@ -5,13 +5,13 @@ from collections import ChainMap
 from collections.abc import Callable, Container, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from itertools import count
 from typing import Any, Literal, NamedTuple, Self
 
 from fewbits.verify.extract.graphs import reachable
 
 Bit = int | str
-"""The number of a net, or one of the constants "0", "1", "x" and "z"."""
+"""The number of a net, or one of the `CONSTANT_BITS`."""
+CONSTANT_BITS = "01xz"
 
 Language = Literal["verilog", "vhdl"]
 
@@ -75,7 +75,7 @@ class Netlist:
         self.gates: dict[Bit, Gate] = {}
         self.flip_flops: dict[Bit, FlipFlop] = {}
         self.faults: dict[Bit, str] = {}
-        self.initial: dict[Bit, str] = {}
+        self.initial: dict[Bit, Bit] = {}
         self.names: dict[Bit, str] = {}
         self.wires: dict[str, list[Bit]] = {}
         self.indexed: dict[str, dict[int, Bit]] = {}
@@ -85,7 +85,6 @@ class Netlist:
         self._locate = locate
         self.driven: dict[Bit, None] = {}
         """The nets that have a driver, in their order: a register's bits rise from its lowest."""
-        self._numbers = count(-1, -1)
 
     @property
     def inputs(self) -> dict[str, Port]:
@@ -100,8 +99,12 @@ class Netlist:
     @property
     def output_bits(self) -> list[Bit]:
         """The nets of all ports that are not inputs."""
-        outputs = (port for port in self.ports.values() if port.direction != "input")
-        return [bit for port in outputs for bit in port.bits.values()]
+        return [
+            bit
+            for port in self.ports.values()
+            if port.direction != "input"
+            for bit in port.bits.values()
+        ]
 
     def canonical_name(self, name: str) -> str:
         """Return a user's `name` as `ports` and `wires` have it: VHDL's are in lower case."""
@@ -144,10 +147,6 @@ class Netlist:
 
         return list(reachable([bit], named_source))[-1]
 
-    def is_undriven(self, bit: Bit) -> bool:
-        """Return whether `bit` is a net that nothing drives."""
-        return isinstance(bit, int) and bit not in self.driven
-
     def cone(self, roots: Iterable[Bit], leaves: Container[Bit] = ()) -> set[Bit]:
         """Return the nets that can affect `roots`, on any clock, without looking past `leaves`."""
 
@@ -186,7 +185,7 @@ class Netlist:
     def start(self, bits: Sequence[Bit], values: Iterable[Bit]) -> None:
         """Give `bits` those of their initial `values` that are known."""
         pairs = zip(bits, values, strict=False)
-        self.initial |= {bit: str(value) for bit, value in pairs if value in ("0", "1")}
+        self.initial |= {bit: value for bit, value in pairs if value in ("0", "1")}
 
     def drive(self, bit: Bit, driver: Gate | FlipFlop | str) -> None:
         """Give `bit` a driver, or a fault if that is a string. A second driver is a fault."""
@@ -206,6 +205,6 @@ class Netlist:
 
     def add_gate(self, gate: Gate) -> Bit:
         """Add `gate`, and return its output. That has a negative number, unlike Yosys's nets."""
-        bit = next(self._numbers)
+        bit = -1 - len(self.driven)
         self.drive(bit, gate)
         return bit

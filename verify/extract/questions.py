@@ -14,19 +14,16 @@ In the decision diagrams, the inputs and the other registers come first in the o
 So a formula is a tree of multiplexers on those, and its leaves are questions.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from itertools import compress
 
 import numpy as np
 
 from fewbits.verify.extract.circuit import (
     FALSE,
-    FIRST_LEAF,
     ONE,
     TRUE,
-    UNKNOWN,
     ZERO,
     Circuit,
     Trits,
@@ -45,7 +42,7 @@ _MOST_ROUNDS = 4
 
 
 def merged(
-    circuit: Circuit, starts: Trits, netlist: Netlist, counts: Container[Bit]
+    circuit: Circuit, starts: Trits, netlist: Netlist, counts: set[Bit]
 ) -> tuple[Circuit, Trits]:
     """Return a circuit that behaves as `circuit` does from `starts`, with its own starts.
 
@@ -53,12 +50,12 @@ def merged(
     `counts`. One of which too much is asked stays as it is.
     `netlist` groups the bits by register.
     """
-    if len(circuit.registers) < _LEAST_REGISTERS:
+    if circuit.state_bits < _LEAST_REGISTERS:
         return circuit, starts
     words, bits = netlist.words(circuit.registers), np.array(circuit.registers, object)
     trials = [(bits[_shifting(circuit, words)], _MOST_QUESTIONS)]
     wide = (bits[word] for word in words if len(word) >= _LEAST_COUNTING)
-    trials += [(each, _MOST_TO_A_COUNT) for each in wide if all(bit in counts for bit in each)]
+    trials += [(each, _MOST_TO_A_COUNT) for each in filter(counts.issuperset, wide)]
     for replaced, most in trials:
         if len(replaced) and {*replaced} <= {*circuit.registers}:
             with suppress(MemoryError):
@@ -72,7 +69,7 @@ def _shifting(circuit: Circuit, words: list[list[int]]) -> list[int]:
 
     In a shift register no bit reads more than one other bit of its own word.
     """
-    reads = [set(circuit.support(bit)) for bit in range(len(circuit.registers))]
+    reads = [set(circuit.support(bit)) for bit in range(circuit.state_bits)]
     found: list[int] = []
     for word in words:
         if len(word) >= _LEAST_SHIFTING and all(len(reads[b] & {*word} - {b}) <= 1 for b in word):
@@ -92,22 +89,23 @@ class _Questions:
         """Find the questions, or raise `MemoryError` if they are over `most`, too intricate, or
         read an x.
 
-        `_next` has each question's value after the clock, as a formula in the present.
+        `_kept` has the other registers' next values and then the outputs, and `_next` each
+        question's value after the clock. All are formulas in the present.
         """
         self._circuit, self._replaced = circuit, replaced
         self._diagrams = diagrams = Diagrams(circuit, _MOST_NODES)
         others = [word for word in words if word[0] not in replaced]
         self._others = sorted(place for word in others for place in word)
-        self._roots, self._leaves = diagrams.of_roots(others, [replaced])
+        roots, self._leaves = diagrams.of_roots(others, [replaced])
         unknowns = diagrams.all_of(diagrams.every_variable[len(self._leaves) :])
-        if any(root.exists(unknowns) != root for root in self._roots):
+        if any(root.exists(unknowns) != root for root in roots):
             raise MemoryError
         self._first_replaced = len(self._leaves) - len(replaced)
         self._asked = cache(self._asked_by)
-        self._kept = [*self._others, *range(len(circuit.registers), len(circuit.roots))]
-        after_a_clock = replacing(self._variables(replaced), (self._roots[n] for n in replaced))
+        self._kept = np.delete(roots, replaced)
+        after_a_clock = replacing(self._leaves[replaced], roots[replaced])
         self._next: dict[Formula, Formula] = {}
-        questions = [each for root in self._kept for each in self._asked(self._roots[root])]
+        questions = [each for root in self._kept for each in self._asked(root)]
         for question in questions:
             if question not in self._next:
                 self._next[question] = question.substitute(after_a_clock)
@@ -120,20 +118,18 @@ class _Questions:
 
         An answer that will not be needed is stored as 0, so that it tells no states apart.
         """
-        circuit, others = self._circuit, self._others
+        circuit, others, count = self._circuit, self._others, len(self._others)
         names = [
             f"question {number} to {circuit.registers[self._replaced[0]]}"
             for number in range(len(self._next))
         ]
         builder = Builder([*(circuit.registers[n] for n in others), *names], circuit.inputs)
-        answers = dict(zip(self._next, builder.registers[len(others) :], strict=True))
+        answers = dict(zip(self._next, builder.registers[count:], strict=True))
 
-        def gates(formulas: Sequence[Formula], registers: Sequence[int]) -> list[int]:
-            """Return the literals of `formulas`, where the other registers are `registers`."""
-            variables = [*self._leaves.values()][: circuit.inputs] + self._variables(others)
-            selects = dict(
-                zip(map(number_of, variables), [*builder.inputs, *registers], strict=False)
-            )
+        def gates(formulas: Iterable[Formula], registers: list[int]) -> list[int]:
+            """Return the literals of `formulas`, where `registers` begin with the other ones."""
+            numbers = map(number_of, np.delete(self._leaves, self._replaced))
+            selects = dict(zip(numbers, registers[:count] + builder.inputs, strict=True))
 
             @cache
             def literal(formula: Formula) -> int:
@@ -144,13 +140,14 @@ class _Questions:
 
             return list(map(literal, formulas))
 
-        kept = gates([self._roots[root] for root in self._kept], builder.registers)
-        following = gates([*self._next.values()], builder.registers)
+        kept = gates(self._kept, builder.registers)
+        following = gates(self._next.values(), builder.registers)
         stored = map(builder.both, following, gates(self._needs(), kept))
-        rows = np.array([[*row[others], *each] for row in starts for each in self._answers(row)])
-        roots = [*kept[: len(others)], *stored, *kept[len(others) :]]
-        result = builder.circuit(roots, np.bitwise_or.reduce(rows), keep=len(builder.registers))
-        return result, rows.astype(np.uint8)
+        rows = np.array(
+            [[*row[others], *each] for row in starts for each in self._answers(row)], np.uint8
+        )
+        roots = [*kept[:count], *stored, *kept[count:]]
+        return builder.circuit(roots, np.bitwise_or.reduce(rows), keep=len(builder.registers)), rows
 
     def _asked_by(self, formula: Formula) -> dict[Formula, Formula]:
         """Return each question in `formula`, with the condition under which it is asked."""
@@ -164,14 +161,14 @@ class _Questions:
             each: select.ite(high.get(each, never), low.get(each, never)) for each in high | low
         }
 
-    def _needs(self) -> list[Formula]:
+    def _needs(self) -> Iterable[Formula]:
         """Return for each question the values of the other registers in which it may be needed.
 
         It is needed where it is asked, and a clock before another one that comes from it is.
         """
-        diagrams, others = self._diagrams, self._variables(self._others)
-        anything = diagrams.all_of(each for each in self._leaves.values() if each not in others)
-        after_a_clock = replacing(others, (self._roots[place] for place in self._others))
+        diagrams, others = self._diagrams, self._others
+        anything = diagrams.all_of(np.delete(self._leaves, others))
+        after_a_clock = replacing(self._leaves[others], self._kept[: len(others)])
         needs = dict.fromkeys(self._next, diagrams.false)
 
         def require(formula: Formula, when: Formula) -> None:
@@ -179,25 +176,20 @@ class _Questions:
                 needs[question] |= (asked & when).exists(anything)
 
         for root in self._kept:
-            require(self._roots[root], diagrams.true)
+            require(root, diagrams.true)
         for _ in range(_MOST_ROUNDS):
             before = dict(needs)
             for question, following in self._next.items():
                 require(following, needs[question].substitute(after_a_clock))
             if needs == before:
-                return [*needs.values()]
+                return needs.values()
         return [diagrams.true] * len(needs)
 
     def _answers(self, state: Trits) -> list[tuple[int, ...]]:
         """List all the answers that the replaced registers can give in `state`, which may have
         x."""
-        levels = state[self._replaced]
-        known = compress(
-            zip(self._variables(self._replaced), levels, strict=True), levels != UNKNOWN
-        )
-        contents: dict[tuple[int, ...], Formula] = {
-            (): self._diagrams.all_of(bit if level == ONE else ~bit for bit, level in known)
-        }
+        possible = self._diagrams.matching(self._leaves[self._replaced], state[self._replaced])
+        contents: dict[tuple[int, ...], Formula] = {(): possible}
         for question in self._next:
             contents = {
                 (*answers, level): part
@@ -208,6 +200,3 @@ class _Questions:
             if len(contents) > _MOST_STARTS:
                 raise MemoryError
         return list(contents)
-
-    def _variables(self, places: Sequence[int]) -> list[Formula]:
-        return [self._leaves[FIRST_LEAF + place] for place in places]

@@ -6,10 +6,10 @@ A derived circuit has some inputs held, a strobe added, or a stage of its pipeli
 A circuit's nodes are the constants 0 and x, its *leaves* (registers, then inputs), and its gates.
 `literal ^ 1` is a literal's inverse, and `literal >> 1` its node. The `roots` are the next state
 and then the outputs. `dependencies` has for each node a mask of the leaves that feed it, with the
-registers in the low bits.
+registers in the low bits, and `reads` has that of each root.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import accumulate, compress
@@ -116,23 +116,18 @@ class Builder:
         )
 
 
-def holding(circuit: Circuit, levels: Trits) -> Circuit:
-    """Return `circuit` with its first inputs held at `levels`, less the registers left constant.
+def without_constants(circuit: Circuit, held: Collection[int] = ()) -> Circuit:
+    """Return `circuit` less the registers that never change, with its first inputs `held`.
 
     The held inputs, and the registers that a three-valued simulation shows never to change, are
     replaced by constants. Copying the circuit then folds those away.
     """
-    builder = Builder(circuit.registers, circuit.inputs - len(levels))
-    inputs = np.pad(levels, (0, len(builder.inputs)), constant_values=UNKNOWN)
+    builder = Builder(circuit.registers, circuit.inputs - len(held))
+    constants = circuit.constants(circuit.initial, [*held, *[UNKNOWN] * len(builder.inputs)])
     # `constants` is x for a register that can change, and `get` then falls back on its literal.
-    registers = map(CONSTANTS.get, circuit.constants(inputs), builder.registers)
-    leaves = [*registers, *(CONSTANTS[level] for level in levels), *builder.inputs]
+    registers = map(CONSTANTS.get, constants, builder.registers)
+    leaves = [*registers, *(CONSTANTS[level] for level in held), *builder.inputs]
     return builder.circuit(builder.copy(circuit, leaves), circuit.initial)
-
-
-def without_constants(circuit: Circuit) -> Circuit:
-    """Return `circuit` without the registers that no input moves from their initial values."""
-    return holding(circuit, np.empty(0, np.uint8))
 
 
 def with_strobe(circuit: Circuit, timer: Sequence[Bit], period: int, inverted: bool) -> Circuit:
@@ -140,7 +135,7 @@ def with_strobe(circuit: Circuit, timer: Sequence[Bit], period: int, inverted: b
 
     That input is high on the last clock of each `period`, or low if `inverted`.
     """
-    builder, own = Builder((*circuit.registers, *timer), circuit.inputs - 1), len(circuit.registers)
+    builder, own = Builder((*circuit.registers, *timer), circuit.inputs - 1), circuit.state_bits
     count = builder.registers[own:]
     # Counting up from 0, the first value that has all the ones of period − 1 is that value.
     is_last = reduce(builder.both, compress(count, trits(period - 1, len(timer)) == ONE), TRUE)
@@ -163,18 +158,17 @@ def without_first_stage(circuit: Circuit) -> Circuit | None:
     Those registers are the stage. Whatever read one of them reads its next value instead, and the
     initial state moves on by one clock.
     """
-    count = len(circuit.registers)
-    masks = circuit.dependencies[circuit.roots >> 1]
+    count, masks = circuit.state_bits, circuit.reads
     stage = [index for index, mask in enumerate(masks) if mask >> count]
     # Give up if an output reads an input, or if a register of the stage also reads a register.
-    if not stage or stage[-1] >= count or any(masks[index] % (1 << count) for index in stage):
+    if not stage or stage[-1] >= count or any(masks[stage] % (1 << count)):
         return None
     builder = Builder(circuit.registers, circuit.inputs)
     leaves = builder.registers + builder.inputs
     next_state = builder.copy(circuit, leaves)
     for index in stage:
         leaves[index] = next_state[index]
-    (ahead,), _ = circuit.step(circuit.initial, np.full(circuit.inputs, UNKNOWN, np.uint8))
+    (ahead,), _ = circuit.step(circuit.initial, UNKNOWN)
     return without_constants(builder.circuit(builder.copy(circuit, leaves), ahead))
 
 
@@ -182,17 +176,17 @@ def at_the_front(circuit: Circuit) -> tuple[Circuit, Circuit]:
     """Cut `circuit` in two: the logic of the inputs alone, and the rest, which that one drives.
 
     The first has an output for each input of the second. It keeps the registers, but reads none,
-    and their next values are 0.
+    and their next values are 0. The second has the same registers too.
 
     A node is in front if it depends on some input and on no register. The cut is those of them that
     a later gate or a root reads.
     """
-    count, masks = len(circuit.registers), circuit.dependencies
+    count, masks = circuit.state_bits, circuit.dependencies
     is_front = (masks > 0) & (masks % (1 << count) == 0)
     later_gates = circuit.gates[~is_front[circuit.first_gate :]]
     read = np.unique(np.append(later_gates, circuit.roots) >> 1)
     cut = read[is_front[read]]
-    front = replace(circuit, roots=np.pad(2 * cut, (count, 0), constant_values=FALSE))
+    front = replace(circuit, roots=np.pad(2 * cut, (count, 0)))
     rest = Builder(circuit.registers, len(cut))
     leaves = rest.registers + [FALSE] * circuit.inputs
     copied = rest.copy(circuit, leaves, zip(cut.tolist(), rest.inputs, strict=True))

@@ -54,9 +54,14 @@ class Pin(NamedTuple):
     bits: tuple[Bit, ...] = ()
     inverted: bool = False
 
+    @property
+    def width(self) -> int:
+        """The number of nets."""
+        return len(self.bits)
+
     def level(self, value: int) -> int:
         """Return what the nets carry to mean `value`."""
-        return value ^ ((1 << len(self.bits)) - 1) if self.inverted else value
+        return value ^ ((1 << self.width) - 1) if self.inverted else value
 
 
 class Drive(NamedTuple):
@@ -85,7 +90,7 @@ class Pins:
     sample: Pin
     decision: Pin
     random: tuple[Pin, ...]
-    ties: dict[Bit, bool]
+    ties: dict[Bit, int]
     symbols: tuple[int, ...]
     clear: Pin
     cut: tuple[Pin, ...]
@@ -122,20 +127,19 @@ class Pins:
             (self.tick_port, drive.tick),
         ]
 
-    def chances(self, decision: int) -> tuple[float, ...]:
-        """Return the chance of each of the `events`, where `decision` is the right one.
+    def controls(self, with_valid: bool) -> int:
+        """Count the circuit's first inputs: any reset and clear, and `with_valid` that too."""
+        return self.reset.width + self.clear.width + self.valid.width * with_valid
+
+    def chance(self, event: int, decision: int) -> float:
+        """Return the chance of one of the `events`, where `decision` is the right one.
 
         The random inputs are independent, so each event's chance is a product. An input has one
         chance of being high for all decisions, or one for each.
         """
         highs = [each[decision % len(each)] for each in self.roles.chance.values()]
-        return tuple(
-            prod(
-                (high if level else 1 - high for level, high in zip(event, highs, strict=True)),
-                start=1.0,
-            )
-            for event in self.events
-        )
+        pairs = zip(self.events[event], highs, strict=True)
+        return prod((high if level else 1 - high for level, high in pairs), start=1.0)
 
 
 def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
@@ -158,16 +162,17 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
     given = [pin for role, pin in named.items() if role != "decision"]
     given += [*random, *(pin for pin, _ in held)]
     taken = _claimed_nets(given)
-    for role in [role for role in _NAMEABLE if role not in named]:
-        named[role] = _by_usual_name(netlist, role, taken)
-    named["clear"] = _by_usual_name(netlist, "clear", taken) if roles.latch else Pin()
+    for role in _USUAL_NAMES:
+        if role not in named:
+            is_wanted = role != "clear" or roles.latch
+            named[role] = _by_usual_name(netlist, role, taken) if is_wanted else Pin()
     if named["tick_port"].bits and roles.tick is None:
         raise InputError(
             f"nothing says how often {named['tick_port'].name} of {netlist.top} comes; "
             'give tick = "1ms" in the requirement, or --tick to audit'
         )
     ties = {
-        bit: bool(pin.level(_number(value, pin)) >> position & 1)
+        bit: pin.level(_number(value, pin)) >> position & 1
         for pin, value in held
         for position, bit in enumerate(pin.bits)
     }
@@ -198,14 +203,14 @@ def _pin(netlist: Netlist, text: str, role: str, may_be_inner: bool = True) -> P
     tried whole before it is read as one bit of a signal. One that is missing, or too wide for its
     role, is refused with a hint.
 
-    `netlist.indexed` has each signal's nets by their index in the source. A decision may have the
-    bits to number `MAX_HYPOTHESES`, the sample and a held input any number, and the others one.
+    `netlist.indexed` has the nets of each port or signal by their index in the source. A decision
+    may have the bits to number `MAX_HYPOTHESES`, the sample and a held input any number, and the
+    others one.
     """
     name, option = netlist.canonical_name(text.removeprefix("!")), f"--{role.replace('_', '-')}"
     direction = "output" if role == "decision" else "input"
     ports = [name for name, port in netlist.ports.items() if port.direction == direction]
-    signals = netlist.indexed | {name: port.bits for name, port in netlist.ports.items()}
-    whole, index = name, None
+    signals, whole, index = netlist.indexed, name, None
     if name not in signals and (select := re.fullmatch(r"(.+)\[(\d+)\]", name)):
         whole, index = select[1], int(select[2])
     if whole not in (signals if may_be_inner else ports):
@@ -219,10 +224,10 @@ def _pin(netlist: Netlist, text: str, role: str, may_be_inner: bool = True) -> P
     if index is not None and index not in bits:
         raise InputError(f"{whole} has no bit {index}")
     pin = Pin(name, tuple(bits.values()) if index is None else (bits[index],), text.startswith("!"))
-    widest = dict.fromkeys((*_USUAL_NAMES, "chance"), 1) | {"decision": bits_for(MAX_HYPOTHESES)}
-    if len(pin.bits) > widest.get(role, len(pin.bits)):
+    widest = bits_for(MAX_HYPOTHESES) if role == "decision" else 1
+    if pin.width > widest and role not in ("sample", "set"):
         raise InputError(
-            f"{name} has {len(pin.bits)} bits, too many for {option}; "
+            f"{name} has {pin.width} bits, too many for {option}; "
             f"pick one, as in {name}[{next(iter(bits))}]"
         )
     return pin
@@ -244,7 +249,7 @@ def _word_values(sample: Pin, roles: Roles) -> tuple[int, ...]:
     A port that takes a count has the number itself, or its largest value if that is less. For flags
     it has so many of the lowest bits set, and stands for every word with as many ones.
     """
-    width, counts = len(sample.bits), range(roles.word + 1)
+    width, counts = sample.width, range(roles.word + 1)
     if roles.values is not None:
         raise InputError("--values is for one sample a clock, and not for words")
     if roles.input == "count":
@@ -263,9 +268,9 @@ def _symbols(sample: Pin, roles: Roles, alphabet: int) -> tuple[int, ...]:
     if roles.word > 1:
         return _word_values(sample, roles)
     if (values := roles.values) is None:
-        if len(sample.bits) != bits_for(alphabet):
+        if sample.width != bits_for(alphabet):
             raise InputError(
-                f"{sample.name} is {len(sample.bits)} wide and p has {alphabet} symbols; "
+                f"{sample.name} is {sample.width} wide and p has {alphabet} symbols; "
                 "give the port's value for each symbol with --values, or the word's size"
             )
         return tuple(range(alphabet))
@@ -287,6 +292,7 @@ def _number(value: int | str, pin: Pin) -> int:
     except ValueError:
         raise InputError(f"{pin.name} cannot be {value!r}; write 5, 0b101 or 3'd5") from None
     # With w bits, the number may be signed or unsigned: from −2^(w−1) to 2^w − 1.
-    if not -(1 << len(pin.bits)) <= 2 * number < 2 << len(pin.bits):
-        raise InputError(f"{value} does not fit {pin.name}, which is {len(pin.bits)} wide")
-    return number % (1 << len(pin.bits))
+    size = 1 << pin.width
+    if not -size <= 2 * number < 2 * size:
+        raise InputError(f"{value} does not fit {pin.name}, which is {pin.width} wide")
+    return number % size

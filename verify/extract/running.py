@@ -6,12 +6,13 @@ of that circuit to search.
 
 `Wired.inputs` turns a drive into a row of trits, and `Wired.held` steps states through so many
 clocks of one drive. `pins.symbols` and `pins.events` list the values of the sample port and of the
-random inputs. `holding` fixes a circuit's first inputs, which it then no longer has.
+random inputs. `Circuit.among` marks the registers that are in some set.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, product, starmap
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +24,12 @@ from fewbits.spec.core import bits_for
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, ZERO, Circuit, Trits, distinct
 from fewbits.verify.extract.gaps import Gaps
-from fewbits.verify.extract.netlist import Bit
+from fewbits.verify.extract.netlist import CONSTANT_BITS, Bit
 from fewbits.verify.extract.questions import merged
-from fewbits.verify.extract.rewiring import at_the_front, holding, with_strobe, without_first_stage
+from fewbits.verify.extract.rewiring import at_the_front, with_strobe, without_first_stage
 from fewbits.verify.extract.roles import Drive
-from fewbits.verify.extract.search import MAX_STATES, TooManyStatesError, UnknownOutputError
-from fewbits.verify.extract.states import States, find_states
+from fewbits.verify.extract.search import MAX_STATES, Graph, TooManyStatesError, UnknownOutputError
+from fewbits.verify.extract.states import find_states
 from fewbits.verify.extract.stretches import TimedGraph
 from fewbits.verify.extract.wired import Wired
 from fewbits.verify.extract.words import require_symmetric
@@ -61,25 +62,8 @@ class _Core(NamedTuple):
     inputs: Trits
     letters: NDArray[np.uint16] | None = None
     delay: int = 0
-    on_the_way: frozenset[Bit] = frozenset()
-    merged: frozenset[Bit] = frozenset()
-
-
-def gaps_of(wired: Wired, starts: Trits) -> Gaps:
-    """Prepare to look at the idle clocks of a module that has `valid`."""
-    return Gaps(wired, _between_resets(wired, starts))
-
-
-def _between_resets(wired: Wired, starts: Trits, with_valid: bool = False) -> Circuit:
-    """Hold reset and clear low, and `with_valid` that high too.
-
-    Those are the circuit's first inputs. Its initial state is the OR of the trits of `starts`,
-    which is x wherever they differ.
-    """
-    pins = wired.pins
-    held = len(pins.reset.bits + pins.clear.bits + pins.valid.bits * with_valid)
-    circuit = replace(wired.circuit, initial=np.bitwise_or.reduce(starts))
-    return holding(circuit, wired.inputs(Drive())[:held])
+    on_the_way: Collection[Bit] = ()
+    merged: Collection[Bit] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +79,16 @@ class Running:
     whole_up_to: int = MAX_STATES
 
     @cached_property
-    def found(self) -> States:
+    def graph(self) -> Graph:
         """The states that the module reaches, with the moves between them."""
-        core = self._core
+        core = self.core
         try:
             return find_states(
-                core.circuit, core.starts, core.inputs, self.wired.netlist, self.whole_up_to
+                core.circuit,
+                distinct(core.starts)[0],
+                core.inputs,
+                self.wired.netlist,
+                self.whole_up_to,
             )
         except UnknownOutputError as error:
             raise InputError(self._explain(error)) from None
@@ -112,7 +100,7 @@ class Running:
     @cached_property
     def outputs(self) -> NDArray[np.uint8]:
         """For each state and column of moves, the decisions that the step shows, in their order."""
-        outputs, width = self.found.graph.outputs, len(self.wired.pins.decision.bits)
+        outputs, width = self.graph.outputs, self.wired.pins.decision.width
         return self.wired.decisions(outputs.reshape(*outputs.shape[:2], -1, width))
 
     @cached_property
@@ -128,11 +116,13 @@ class Running:
         case `chances_under` has the events' chances for each such decision. The graph lists its
         starts first.
         """
-        pins, core, graph = self.wired.pins, self._core, self.found.graph
-        valids = (1, 0) if self.step.any_valid else (1,)
+        pins, core, graph = self.wired.pins, self.core, self.graph
         choices = max(map(len, pins.roles.chance.values()), default=1)
-        shape = len(graph.states), len(core.inputs) * len(pins.symbols) // len(self._drives), -1
-        chances = [tuple(np.kron(pins.chances(each), valids)) for each in range(choices)]
+        shape = len(graph.states), len(core.inputs) // len(self._events), -1
+        chances = [
+            tuple(pins.chance(event, decision) * valid for event, valid in self._events)
+            for decision in range(choices)
+        ]
         machine = Machine(
             graph.moves.reshape(shape).copy(),
             self.outputs[:, 0, 0].copy(),
@@ -150,22 +140,13 @@ class Running:
 
     @property
     def counter(self) -> list[Bit]:
-        """The module's own registers that became the timer.
-
-        The counter that was added to drive a tick port is not in the netlist, and so is left out.
-        """
-        bits = (self._core.circuit.registers[place] for place in self.found.counter)
-        return [bit for bit in bits if bit in self.wired.netlist.flip_flops]
-
-    @property
-    def merged_places(self) -> list[int]:
-        """The positions in the module's state of the registers that were merged."""
-        return self.wired.circuit.places_of(self._core.merged & {*self.wired.circuit.registers})
+        """The registers that became the timer, which may be those added to drive a tick port."""
+        return [self.core.circuit.registers[place] for place in self.graph.counter]
 
     @property
     def unset(self) -> list[str]:
         """The registers without a start value, if that matters."""
-        return self._without_start_value if self.found.start_matters or self._core.merged else []
+        return self._without_start_value if self.graph.start_matters or self.core.merged else []
 
     def widened(self, states: Trits, symbol: int = 0) -> Trits:
         """Turn `states` of the graph into states of all the module's registers.
@@ -178,34 +159,27 @@ class Running:
         pipeline get what `symbol` leaves in them. The core's registers are then copied in, without
         those that were added for a tick port or a shift register.
         """
-        wired, core = self.wired, self._core
-        pins, step = wired.pins, self.step
+        wired, whole, core, step = self.wired, self.wired.circuit, self.core, self.step
         clocks = np.array([wired.inputs(Drive(valid=not idle)) for idle in range(step.idle + 1)])
-        controls = pins.reset.bits + pins.clear.bits + pins.valid.bits * (not step.any_valid)
-        clocks[:, len(controls) :] = UNKNOWN
-        rest = replace(wired.circuit, initial=np.bitwise_or.reduce(self.starts)).constants(*clocks)
-        stages = (
-            wired.circuit.places_of(core.on_the_way & {*wired.circuit.registers})
-            + self.merged_places
-        )
-        rest[stages] = wired.held(self.starts[0], Drive(symbol), core.delay + len(core.merged))[
-            0, stages
+        clocks[:, wired.pins.controls(not step.any_valid) :] = UNKNOWN
+        rest = whole.constants(np.bitwise_or.reduce(self.starts), *clocks)
+        filled = wired.held(self.starts[0], Drive(symbol), core.delay + len(core.merged))
+        is_stage = whole.among({*core.on_the_way, *core.merged})
+        rows = np.where(is_stage, filled, rest).repeat(len(states), axis=0)
+        rows[:, whole.among(core.circuit.registers)] = states[
+            :, core.circuit.among(whole.registers)
         ]
-        own = [bit in wired.netlist.flip_flops for bit in core.circuit.registers]
-        rows = np.tile(rest, (len(states), 1))
-        rows[:, wired.circuit.places_of(compress(core.circuit.registers, own))] = states[:, own]
         return rows
 
     @cached_property
-    def _drives(self) -> list[Drive]:
-        """What the inputs carry for each column of moves: by symbol, event, and then valid."""
-        pins, valids = self.wired.pins, (True, False) if self.step.any_valid else (True,)
-        choices = product(range(len(pins.symbols)), range(len(pins.events)), valids)
-        return list(starmap(Drive, choices))
+    def _events(self) -> list[tuple[int, bool]]:
+        """The random event and the level of valid, for each of a letter's columns of moves."""
+        valids = (True, False) if self.step.any_valid else (True,)
+        return list(product(range(len(self.wired.pins.events)), valids))
 
     @cached_property
-    def _core(self) -> _Core:
-        """The circuit to search, with its starts and a row of inputs for each of `_drives`.
+    def core(self) -> _Core:
+        """The circuit to search, with its starts and a row of inputs for each symbol and event.
 
         Any idle clocks are unrolled into one step, and otherwise the control inputs are held. A
         tick port is driven by an added counter, which starts at 0. A word's front end is taken off,
@@ -213,33 +187,32 @@ class Running:
         """
         wired, pins, step = self.wired, self.wired.pins, self.step
         if step.idle:
-            circuit = gaps_of(wired, self.starts).unrolled(step.idle, step.junk, step.tick_on)
+            circuit = Gaps(wired, self.starts).unrolled(step.idle, step.junk, step.tick_on)
         else:
-            circuit = _between_resets(wired, self.starts, with_valid=not step.any_valid)
-        rows = np.array(list(map(wired.inputs, self._drives)))
+            circuit = wired.between_resets(self.starts, with_valid=not step.any_valid)
+        symbols = range(len(pins.symbols))
+        rows = np.array(
+            [wired.inputs(Drive(symbol, *event)) for symbol in symbols for event in self._events]
+        )
         # The inputs that are now held were the first ones. The tick, which is the last, goes below.
         rows = rows[:, rows.shape[1] - circuit.inputs :]
         values = dict(zip(wired.circuit.registers, self.starts.T, strict=True))
-        if pins.tick_port.bits and step.tick:
+        if step.tick:
             timer = [f"tick timer {place}" for place in range(bits_for(step.tick))]
             circuit = with_strobe(circuit, timer, step.tick, pins.tick_port.inverted)
-        starts = np.full((len(self.starts), len(circuit.registers)), ZERO, np.uint8)
+        starts = np.full((len(self.starts), circuit.state_bits), ZERO, np.uint8)
         for place, bit in enumerate(circuit.registers):
             starts[:, place] = values.get(bit, ZERO)
-        core = _Core(circuit, starts, rows[:, : circuit.inputs])
+        rows = rows[:, : circuit.inputs]
         if pins.roles.word > 1:
-            core = self._without_front_end(core)
-        else:
-            # A count's value cannot be made up again, so no reset or clear may need it.
-            is_lost = ~wired.outlives_reset & (not pins.clear.bits)
-            counts = set(compress(wired.circuit.registers, is_lost))
-            rest, starts = merged(circuit, starts, wired.netlist, counts)
-            core = _Core(
-                rest, starts, core.inputs, merged=frozenset(circuit.registers) - {*rest.registers}
-            )
-        return core._replace(starts=distinct(core.starts)[0])
+            return self._without_front_end(circuit, starts, rows)
+        # A count's value cannot be made up again, so no reset or clear may need it.
+        is_lost = ~wired.outlives_reset & (not pins.clear.bits)
+        counts = set(compress(wired.circuit.registers, is_lost))
+        rest, starts = merged(circuit, starts, wired.netlist, counts)
+        return _Core(rest, starts, rows, merged=set(circuit.registers).difference(rest.registers))
 
-    def _without_front_end(self, whole: _Core) -> _Core:
+    def _without_front_end(self, whole: Circuit, starts: Trits, inputs: Trits) -> _Core:
         """Take off the word's pipeline and logic, and give words that are alike one letter.
 
         Each input stage that retiming removes adds a clock of delay. The logic that reads only the
@@ -249,25 +222,24 @@ class Running:
         Stages are removed only if the word is the sole input, with no random one and no valid. With
         `any_valid`, valid is input 0, so the flags begin at input 1 and not at 0.
         """
-        circuit, starts, delay, pins = whole.circuit, whole.starts, 0, self.wired.pins
-        is_word_alone = len(self._drives) == len(pins.symbols)
-        while is_word_alone and (ahead := without_first_stage(circuit)):
-            starts, _ = circuit.step(starts, np.full(circuit.inputs, UNKNOWN, np.uint8))
+        circuit, delay, pins, events = whole, 0, self.wired.pins, len(self._events)
+        while events == 1 and (ahead := without_first_stage(circuit)):
+            starts, _ = circuit.step(starts, UNKNOWN)
             circuit, starts, delay = ahead, starts[:, circuit.places_of(ahead.registers)], delay + 1
         front, rest = at_the_front(circuit)
         if pins.roles.input == "flags":
             require_symmetric(
                 circuit, front, pins.sample, self.wired.netlist, first=self.step.any_valid
             )
-        read = front.step(front.initial, whole.inputs)[1].reshape(len(pins.symbols), -1)
+        read = front.step(front.initial, inputs)[1].reshape(len(pins.symbols), -1)
         kept, letters = distinct(read)
         return _Core(
             rest,
-            starts[:, circuit.places_of(rest.registers)],
-            kept.reshape(len(kept) * len(self._drives) // len(pins.symbols), rest.inputs),
+            starts,
+            kept.reshape(len(kept) * events, rest.inputs),
             letters.astype(np.uint16),
             delay,
-            frozenset(whole.circuit.registers) - {*circuit.registers},
+            set(whole.registers).difference(circuit.registers),
         )
 
     def _explain(self, error: UnknownOutputError) -> str:
@@ -277,8 +249,10 @@ class Running:
         else an x in the source.
         """
         netlist, decision = self.wired.netlist, self.wired.pins.decision
-        undriven = netlist.names_of(filter(netlist.is_undriven, netlist.cone(decision.bits)))
-        unknown = netlist.names_of(compress(self._core.circuit.registers, error.state == UNKNOWN))
+        undriven = netlist.names_of(
+            netlist.cone(decision.bits).difference(netlist.driven, CONSTANT_BITS)
+        )
+        unknown = netlist.names_of(compress(self.core.circuit.registers, error.state == UNKNOWN))
         if undriven:
             cause = f"nothing drives {', '.join(undriven)}"
         elif error.may_be_unset:
@@ -292,5 +266,5 @@ class Running:
         """The names of the registers that are x at power-up, and are still part of the search."""
         unknown = set(compress(self.wired.circuit.registers, self.starts[0] == UNKNOWN))
         return self.wired.netlist.names_of(
-            unknown & {*self._core.circuit.registers, *self._core.merged}
+            unknown & {*self.core.circuit.registers, *self.core.merged}
         )

@@ -17,9 +17,9 @@ episode can be longer or shorter than it looks. It `can_be_replayed` if a bench 
 sample, and reads as a step ends, sees the same.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import product
 
 import numpy as np
@@ -36,7 +36,7 @@ from fewbits.spec.timing import Timing, whole_neighbours
 from fewbits.verify.extract.clearing import Clearing, first_fault
 from fewbits.verify.extract.gaps import Gaps
 from fewbits.verify.extract.machine import Extraction, extract
-from fewbits.verify.extract.running import Step, gaps_of
+from fewbits.verify.extract.running import Step
 from fewbits.verify.extract.wired import Wired
 
 WORTH_MERGING = 2
@@ -52,7 +52,7 @@ class ModuleScenario(Scenario):
     @property
     def shows_x(self) -> bool:
         """Whether the output is x for a while, since too many registers lack a start value."""
-        return bool(self.extraction.running.found.graph.shows_x.any())
+        return bool(self.extraction.running.graph.shows_x.any())
 
     def __str__(self) -> str:
         x_as = f", and an unknown output read as {self.extraction.running.wired.x_as},"
@@ -148,7 +148,7 @@ class Scenarios:
     @cached_property
     def gaps(self) -> Gaps:
         """What the module does while valid is low."""
-        return gaps_of(self.wired, self.wired.power_up[np.newaxis])
+        return Gaps(self.wired, self.wired.power_up[np.newaxis])
 
     @cached_property
     def longest_gap(self) -> int | None:
@@ -163,30 +163,12 @@ class Scenarios:
         if not pins.valid.bits:
             return 0
         longest = self.gaps.longest_distinct
-        return (
-            None
-            if longest is None
-            else max(longest + len(pins.tick_port.bits), len(pins.clear.bits))
-        )
-
-    def extraction(self, step: Step, whole_up_to: int | None = None) -> Extraction:
-        """Find the machine for one kind of `step`, or look it up.
-
-        A long counter becomes its timer beyond `whole_up_to` states, or by default beyond this
-        object's. The states that only a clear leads to are further starts, so that every figure
-        covers them.
-        """
-        key = step, whole_up_to or self.whole_up_to
-        if key not in self._extractions:
-            search = partial(extract, self.wired, *key)
-            found = search()
-            new = self.wired.pins.clear.bits and Clearing(found.running, idle=step.idle).new_states
-            self._extractions[key] = search(also=new) if new else found
-        return self._extractions[key]
+        return None if longest is None else max(longest + pins.tick_port.width, pins.clear.width)
 
     @cached_property
-    def _extractions(self) -> dict[tuple[Step, int], Extraction]:
-        return {}
+    def _extraction(self) -> Callable[[Step, int], Extraction]:
+        """Does as `_with_cleared_starts`, once for each step and limit."""
+        return cache(partial(_with_cleared_starts, self.wired))
 
     def _ticks(self, clocks: int) -> list[int] | list[None]:
         return self.timing.ticks(clocks) if self.wired.pins.tick_port.bits else [None]
@@ -220,7 +202,7 @@ class Scenarios:
         if has_valid and self.longest_gap is not None and tick is None:
             return self._unrolled(Step(min(clocks - 1, self.longest_gap)), clocks)
         # A timer is set aside however short it is, so that its end can be put on each clock.
-        found = self.extraction(Step(any_valid=has_valid, tick=tick), whole_up_to=1)
+        found = self._extraction(Step(any_valid=has_valid, tick=tick), 1)
         machine = pruned(found.machine)
         # A tick's period was scaled with the rounded clocks, and a held sample counts on each.
         ratio = self.timing.clocks if has_valid and tick is None else None
@@ -239,7 +221,7 @@ class Scenarios:
         # Where a longer gap is the same, one more clock still lets more junk in.
         reads_junk = idle > 0 and self.gaps.reads_junk(idle + (idle == self.longest_gap))
         for junk in (0, -1)[: 1 + reads_junk]:
-            found = self.extraction(step._replace(junk=junk))
+            found = self._extraction(step._replace(junk=junk), self.whole_up_to)
             tick = step.tick and step.tick * clocks
             scenario = ModuleScenario(
                 found.machine, clocks, tick, setting=step.tick_on, extraction=found
@@ -294,3 +276,13 @@ class Scenarios:
         at_rest = replace(at_rest, flickers=True, merges_episodes=merges, caveat=caveat)
         yield replace(at_rest, unpruned=briefest, can_be_replayed=False)
         yield at_rest
+
+
+def _with_cleared_starts(wired: Wired, step: Step, whole_up_to: int) -> Extraction:
+    """Find the machine for one kind of `step`, with a timer beyond `whole_up_to` states.
+
+    The states that only a clear leads to are further starts, so that every figure covers them.
+    """
+    found = extract(wired, step, whole_up_to)
+    new = wired.pins.clear.bits and Clearing(found.running, idle=step.idle).new_states
+    return extract(wired, step, whole_up_to, new) if new else found

@@ -1,6 +1,6 @@
 """Explicit-state reachability: a compiled breadth-first search through a circuit's states."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from fewbits.exact.machine import MAX_MOVES
 from fewbits.exact.paths import NEVER
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
-from fewbits.verify.extract.circuit import FIRST_LEAF, LANES, UNKNOWN, Circuit, Trits, evaluate
+from fewbits.verify.extract.circuit import LANES, UNKNOWN, Circuit, Trits, evaluate_all
 
 MAX_STATES = 1 << 22
 MAX_STORED_BITS = 1 << 29
@@ -22,12 +22,19 @@ class Graph:
 
     A *letter* is one row of input values. `moves[state, letter]` is the next state, and
     `outputs[state, letter]` has the outputs before the clock's edge.
+
+    `counter` has the positions of any registers that were set aside as a timer. With
+    `start_matters`, a register without an initial value reaches the output. Each of its values
+    then became a start, or if those are too many, the output is x for a while.
     """
 
     states: Trits
     starts: int
     moves: NDArray[np.int32]
     outputs: Trits
+    _: KW_ONLY
+    counter: tuple[int, ...] = ()
+    start_matters: bool = False
 
     @property
     def shows_x(self) -> NDArray[np.bool_]:
@@ -59,7 +66,7 @@ def explore(
     circuit: Circuit,
     starts: Trits,
     letters: Trits,
-    most: int = MAX_STATES,
+    most: int,
     *,
     keeps_x: bool = False,
     lifetime: int = NEVER,
@@ -77,7 +84,7 @@ def explore(
 
     The limit is lower than `most` where the table of moves or the stored bits would be too many.
     """
-    registers = len(circuit.registers)
+    registers = circuit.state_bits
     limit = min(most, MAX_STATES, MAX_MOVES // len(letters), MAX_STORED_BITS // max(registers, 1))
     # The system hands out these pages only as they are written.
     states = np.empty((limit + 1, registers), np.uint8)
@@ -124,8 +131,8 @@ def _search(
 
     `states` is itself the queue, and an edge has the number state·letters + letter. The 64 edges
     are simulated at once. Each successor is written to the first free row, and stays there only if
-    the hash table has no equal row. `evaluate` turns each row of `leaves` (state, then inputs) into
-    one of `results` (next state, then outputs), with `may` as its scratch space.
+    the hash table has no equal row. `evaluate_all` turns each row of `leaves` (state, then inputs)
+    into one of `results` (next state, then outputs).
     """
     registers, inputs = states.shape[1], letters.shape[1]
     slots, ages = np.zeros(2 * MAX_STATES, np.int32), np.zeros(len(states), np.int32)
@@ -133,7 +140,6 @@ def _search(
         _first_copy(slots, states, state)
     leaves = np.empty((LANES, registers + inputs), np.uint8)
     results = np.empty((LANES, len(roots)), np.uint8)
-    may = np.empty(2 * (FIRST_LEAF + registers + inputs + len(gates)), np.uint64)
     edge = 0
     while edge < count * len(letters):
         lanes = min(LANES, count * len(letters) - edge)
@@ -143,7 +149,7 @@ def _search(
                 leaves[lane, index] = states[state, index]
             for index in range(inputs):
                 leaves[lane, registers + index] = letters[letter, index]
-        evaluate(gates, roots, leaves[:lanes], results, may)
+        evaluate_all(gates, roots, leaves[:lanes], results)
         for lane in range(lanes):
             state, letter = divmod(edge + lane, len(letters))
             for index in range(outputs.shape[2]):
@@ -179,10 +185,11 @@ def _first_copy(slots: NDArray[np.int32], states: Trits, state: int) -> int:
         digest ^= digest >> np.uint64(29)
     slot = np.int64(digest % np.uint64(2 * MAX_STATES))
     while slots[slot]:
-        other, index = slots[slot] - 1, 0
-        while index < states.shape[1] and states[other, index] == states[state, index]:
-            index += 1
-        if index == states.shape[1]:
+        other = slots[slot] - 1
+        for index in range(states.shape[1]):
+            if states[other, index] != states[state, index]:
+                break
+        else:
             return int(other)
         slot = (slot + 1) % (2 * MAX_STATES)
     slots[slot] = state + 1

@@ -4,10 +4,11 @@ A *candidate* is a guess at which registers are such a counter. A *stretch* is a
 during which nothing else depends on it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from fewbits.verify.extract.search import (
 from fewbits.verify.extract.stretches import (
     MAX_STRETCHES,
     StretchSearch,
+    TimedGraph,
     TooManyStretchesError,
 )
 
@@ -37,22 +39,9 @@ _LEAST_RESTARTED_BITS = 8
 """Few states fit beside a count that samples restart, so a narrower one fits among them too."""
 
 
-class States(NamedTuple):
-    """The reachable states, as a `graph`.
-
-    `counter` has the positions of the registers that were set aside as a timer. With
-    `start_matters`, a register without an initial value reaches the output. Each of its values
-    then became a start, or if those are too many, the output is x for a while.
-    """
-
-    graph: Graph
-    start_matters: bool = False
-    counter: tuple[int, ...] = ()
-
-
 def find_states(
     circuit: Circuit, starts: Trits, letters: Trits, netlist: Netlist, whole_up_to: int
-) -> States:
+) -> Graph:
     """Return the states that `circuit` reaches from `starts`, with a row of `letters` each clock.
 
     If they are more than `whole_up_to`, a long counter is set aside. If none can be, the search
@@ -66,29 +55,31 @@ def find_states(
     count by one. Registers with no name are taken for the counter that was added to drive a tick.
     """
 
-    def whole(most: int) -> States:
+    def whole(most: int) -> Graph:
         search = partial(explore, circuit, letters=letters, most=most)
         return _from_every_start(search, starts, MAX_UNKNOWN_BITS)
 
-    def names(bits: Iterable[int]) -> list[str]:
-        return netlist.names_of(circuit.registers[index] for index in bits)
-
-    count = len(circuit.registers)
     with suppress(TooManyStatesError):
-        return whole(whole_up_to if 1 << count <= whole_up_to else min(whole_up_to, FEW_STATES))
+        return whole(
+            whole_up_to if 1 << circuit.state_bits <= whole_up_to else min(whole_up_to, FEW_STATES)
+        )
     obstacles, words = [], netlist.words(circuit.registers)
     for bits, stepping in candidates(circuit, words):
         if stepping and len(bits) < _LEAST_RESTARTED_BITS and whole_up_to > 1:
             continue
+        names = netlist.names_of(circuit.registers[index] for index in bits)
         if UNKNOWN in starts[0, bits] and not stepping:
-            obstacles.append(f"there is no reset or initial value for {', '.join(names(bits))}")
+            obstacles.append(f"there is no reset or initial value for {', '.join(names)}")
             continue
-        name = f"the register {' with '.join(names(bits))}" if names(bits) else "the tick"
+        name = f"the register {' with '.join(names)}" if names else "the tick"
         try:
             counter = LongCounter(circuit, words, bits, stepping)
-            search: Any = partial(search_beside_free_timer, circuit, letters, counter)
-            search = StretchSearch(circuit, letters, counter).graph if stepping else search
-            timed: Any = _from_every_start(search, starts, most_unknown=MAX_STRETCHES.bit_length())
+            search: Any = (
+                StretchSearch(circuit, letters, counter).graph
+                if stepping
+                else partial(search_beside_free_timer, circuit, letters, counter)
+            )
+            timed: TimedGraph = _from_every_start(search, starts, MAX_STRETCHES.bit_length())  # type: ignore[assignment]
         except TooManyStatesError as error:
             obstacles.append(
                 f"only one long counter can be set aside, and beside {name} the other registers "
@@ -108,17 +99,17 @@ def find_states(
         else:
             # The states' periods add up to an estimate of the whole count. If that is within twice
             # the limit, the plain search gets a full try after all.
-            if whole_up_to > FEW_STATES and timed.graph.lengths.sum() <= 2 * whole_up_to:
+            if whole_up_to > FEW_STATES and timed.lengths.sum() <= 2 * whole_up_to:
                 with suppress(TooManyStatesError):
                     return whole(whole_up_to)
-            return States(timed.graph, timed.start_matters, bits)
+            return replace(timed, counter=bits)
     try:
         return whole(MAX_STATES)
     except TooManyStatesError as error:
         raise TooManyStatesError(error.limit, *obstacles[:1]) from None
 
 
-def _from_every_start(search: Callable[..., Graph], starts: Trits, most_unknown: int) -> States:
+def _from_every_start(search: Callable[..., Graph], starts: Trits, most_unknown: int) -> Graph:
     """Run `search` with the unknown bits of `starts` as x, or else for all their values.
 
     The values are tried if the x reaches an output, and they add fewer than 2^most_unknown starts.
@@ -126,17 +117,17 @@ def _from_every_start(search: Callable[..., Graph], starts: Trits, most_unknown:
     """
     further_starts = sum(2**unknown - 1 for unknown in (starts == UNKNOWN).sum(axis=1).tolist())
     try:
-        return States(search(starts))
+        return search(starts)
     except UnknownOutputError:
         if not further_starts:
             raise
     if further_starts < 1 << most_unknown:
         every_start, _ = distinct(np.vstack(list(map(_every_value, starts))))
-        return States(search(every_start), start_matters=True)
+        return replace(search(every_start), start_matters=True)
     graph = search(starts, keeps_x=True)
     for state in graph.states[graph.shows_x & (closed_set_names(graph.moves) >= 0)][:1]:
         raise UnknownOutputError(state, may_be_unset=True)
-    return States(graph, start_matters=True)
+    return replace(graph, start_matters=True)
 
 
 def _every_value(state: Trits) -> Trits:

@@ -8,7 +8,8 @@ An *entry* is a value of the registers with which a stretch begins. Its *members
 entries lead to while the counter counts on. A *letter* is one row of inputs.
 
 `LongCounter.stretch` gives a stretch's `clocks`, the counter's value on the `last` of them, and the
-one `beyond`. `LongCounter.following` gives its next value.
+one `beyond`. An endless stretch has 0 clocks, and a brief one is taken a clock at a time.
+`LongCounter.following` gives the counter's next value.
 """
 
 from collections import defaultdict
@@ -21,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits
-from fewbits.verify.extract.counters import LongCounter, Stretch, Uses
+from fewbits.verify.extract.counters import LongCounter, Uses
 from fewbits.verify.extract.graphs import reachable
 from fewbits.verify.extract.search import Graph, TooManyStatesError, UnknownOutputError
 
@@ -30,8 +31,6 @@ MAX_STATES_BESIDE = 1 << 13
 MAX_STRETCHES = 128
 _MOST_WORK = 1 << 18
 """The most steps that are looked up, which takes a second or two."""
-BRIEF = 4
-"""A stretch of so few clocks is searched clock by clock."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +61,6 @@ class _State(NamedTuple):
     clocks: int | None = None
 
 
-class _Node(NamedTuple):
-    """One state's row of `moves`, `outputs` and `lasts` in a `TimedGraph`."""
-
-    moves: list[_State]
-    outputs: Trits
-    last: bytes
-
-
 class StretchSearch:
     """A search of `circuit` under the rows of inputs `letters`, with `counter` set aside.
 
@@ -78,8 +69,8 @@ class StretchSearch:
     """
 
     def __init__(self, circuit: Circuit, letters: Trits, counter: LongCounter) -> None:
-        self._circuit, self._letters, self._counter = circuit, letters, counter
-        self._bits = counter.bits
+        self._letters, self._counter, self._bits = letters, counter, counter.bits
+        self._stepped = cache(lambda registers: circuit.step(_row(registers), letters))
         self._following = cache(lambda value: counter.following(_row(value)))
         self._counts_on = cache(self._counts_on_from)
 
@@ -94,12 +85,11 @@ class StretchSearch:
         `keeps_x`, an output that is x raises `UnknownOutputError`.
         """
         self._keeps_x, self._work = keeps_x, 0
-        self._nodes: dict[_State, _Node] = {}
+        self._nodes: dict[_State, tuple[list[_State], Trits, Trits]] = {}
         # The clocks of the stretch that each entry begins, and the entries that are yet to be
         # measured, by their counter's value.
         self._begun: dict[bytes, int] = {}
         self._waiting: dict[bytes, dict[bytes, None]] = defaultdict(dict)
-        self._steps: dict[bytes, tuple[Trits, Trits]] = {}
         self._unneeded: dict[bytes, bool] = {}
         firsts, values = list(map(self._entering, starts)), set()
         while self._waiting:
@@ -118,7 +108,7 @@ class StretchSearch:
                 [[numbers[self._resolved(to)] for to in row] for row in moves], np.int32
             ),
             outputs=np.repeat(outputs, 2, axis=1),
-            lasts=np.array(list(map(_row, lasts))),
+            lasts=np.array(lasts),
             lengths=np.array([state.clocks or 1 for state in order]),
             restarts=np.array([[to.clocks is None for to in row[::2]] for row in moves]),
         )
@@ -126,42 +116,29 @@ class StretchSearch:
     def _add_stretch(self, value: Trits, entries: list[bytes]) -> None:
         """Add the states of the stretch that `entries` begin, with the counter at `value`.
 
-        A brief stretch is taken one clock at a time, as a stretch of 1. An endless one has 0
-        clocks.
+        A counter that is x gets a stretch of one clock. For any other, the diagrams are told where
+        each member counts on, and where its next value is needed.
         """
-        stretch = self._measure(value, entries)
-        if stretch and stretch.clocks <= BRIEF:
-            clocks, last, members = 1, value, entries
-        else:
-            clocks, last, beyond = stretch or (0, value, value)
+        clocks, last = 1, value
+        if UNKNOWN not in value:
             members = self._members(entries, value)
+            uses = Uses(
+                states=[_row(self._at(each, UNKNOWN)) for each in members],
+                inputs=self._letters,
+                steps=np.array(list(map(self._counts_on, members))),
+                needed=np.array(list(map(self._needed_after, members))),
+            )
+            clocks, last, beyond = self._counter.stretch(value, uses)
             # The clock on which something happens serves as the last, unless the output shows it.
-            if stretch and all(
+            if clocks > 1 and all(
                 np.array_equal(self._step(each)[1], self._step(self._at(each, beyond))[1])
                 for each in members
             ):
                 clocks, last = clocks + 1, beyond
         self._begun |= dict.fromkeys(entries, clocks)
-        for member in members:
+        for member in entries if clocks == 1 else members:
             if (state := _State(member, clocks)) not in self._nodes:
                 self._nodes[state] = self._node(member, clocks, value, last)
-
-    def _measure(self, value: Trits, entries: list[bytes]) -> Stretch | None:
-        """Return the stretch that `entries` begin at `value`, or None if it never ends.
-
-        A counter that is x gets one clock. For any other, the diagrams are told where each member
-        counts on, and where its next value is needed.
-        """
-        if UNKNOWN in value:
-            return Stretch(1, value, value)
-        members = self._members(entries, value)
-        uses = Uses(
-            states=np.array(list(map(_row, members))),
-            inputs=self._letters,
-            steps=np.array(list(map(self._counts_on, members))),
-            needed=np.array(list(map(self._needed_after, members))),
-        )
-        return self._counter.stretch(value, uses)
 
     def _members(self, entries: list[bytes], value: Trits) -> list[bytes]:
         """Return the states that `entries` lead to while the counter counts on from `value`."""
@@ -172,8 +149,10 @@ class StretchSearch:
 
         return list(reachable(entries, within_stretch))
 
-    def _node(self, registers: bytes, clocks: int, first: Trits, last: Trits) -> _Node:
-        """Return the moves of a state in a stretch that counts from `first` to `last`.
+    def _node(
+        self, registers: bytes, clocks: int, first: Trits, last: Trits
+    ) -> tuple[list[_State], Trits, Trits]:
+        """Return a state's `moves`, `outputs` and `lasts`, in a stretch from `first` to `last`.
 
         Each letter gives two moves in turn. On an ordinary clock, the state stays in the stretch if
         the counter counts on, and otherwise enters a new one. On the last clock the counter is at
@@ -185,14 +164,14 @@ class StretchSearch:
         afters, outputs = self._step(registers)
         if UNKNOWN in outputs and not self._keeps_x:
             raise UnknownOutputError(_row(registers))
-        goes_on = [False] * len(afters) if clocks == 1 else self._counts_on(registers)
+        goes_on = self._counts_on(registers) & (clocks != 1)
         on_clock = [
             _State(self._at(after, first), clocks) if is_within else self._entering(after)
             for after, is_within in zip(afters, goes_on, strict=True)
         ]
         at_last = self._at(registers, last)
         on_last = map(self._entering, self._step(at_last)[0]) if clocks else on_clock
-        return _Node([*chain(*zip(on_clock, on_last, strict=True))], outputs, at_last)
+        return [*chain(*zip(on_clock, on_last, strict=True))], outputs, _row(at_last)
 
     def _counts_on_from(self, registers: bytes) -> NDArray[np.bool_]:
         """Return for each letter whether the counter takes its next step, and that matters."""
@@ -222,13 +201,14 @@ class StretchSearch:
     def _is_unneeded(self, row: Trits) -> bool:
         """Tell whether the counter is always loaded anew before it is read, as in an idle state.
 
-        It is made x, and must then reach no output and no other register.
+        It is made x, and must then reach no output and no register that was known.
         """
         first = self._at(row, UNKNOWN)
         if first not in self._unneeded:
             reached = []
             for each in reachable([first], self._while_unknown):
-                if self._spreads_x(each):
+                afters, outputs = self._step(each)
+                if UNKNOWN in outputs or UNKNOWN in afters[:, _row(each) != UNKNOWN]:
                     return self._unneeded.setdefault(first, False)
                 reached.append(each)
             self._unneeded |= dict.fromkeys(reached, True)
@@ -240,19 +220,12 @@ class StretchSearch:
         afters = () if self._unneeded.get(registers) else self._step(registers)[0]
         return [self._at(after, UNKNOWN) for after in afters if UNKNOWN in after[self._bits]]
 
-    def _spreads_x(self, registers: bytes) -> bool:
-        """Tell whether an output, or a register that was known, can be x within one clock."""
-        afters, outputs = self._step(registers)
-        return UNKNOWN in outputs or UNKNOWN in afters[:, _row(registers) != UNKNOWN]
-
     def _step(self, registers: bytes) -> tuple[Trits, Trits]:
         """Return the next state and the outputs for each letter."""
         self._work += 1
         if self._work > _MOST_WORK or len(self._nodes) > MAX_STATES_BESIDE:
             raise TooManyStatesError(MAX_STATES_BESIDE)
-        if registers not in self._steps:
-            self._steps[registers] = self._circuit.step(_row(registers), self._letters)
-        return self._steps[registers]
+        return self._stepped(registers)
 
     def _at(self, registers: bytes | Trits, value: Trits | int) -> bytes:
         """Return `registers` with the counter set to `value`."""

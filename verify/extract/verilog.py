@@ -48,7 +48,7 @@ class VerilogReader:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._dialects = list(_DIALECTS)
+        self._dialects: Iterable[tuple[str, ...]] = _DIALECTS
         self._finds_resets = False
 
     def netlist(self, top: str | None, parameters: Mapping[str, str]) -> Netlist:

@@ -8,6 +8,7 @@ next states and then the outputs, with a row for each state.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -18,6 +19,7 @@ from fewbits.verify.extract.advice import what_to_cut
 from fewbits.verify.extract.circuit import UNKNOWN, Circuit, Trits, distinct, numbers, trits
 from fewbits.verify.extract.lowering import lower
 from fewbits.verify.extract.netlist import Bit, Netlist
+from fewbits.verify.extract.rewiring import without_constants
 from fewbits.verify.extract.roles import Drive, Pins
 
 MAX_FLIP_FLOPS = 4096
@@ -43,7 +45,7 @@ class Wired:
             ties=pins.ties,
             reset=pins.resetting,
         )
-        if (count := len(self.circuit.registers)) > MAX_FLIP_FLOPS:
+        if (count := self.circuit.state_bits) > MAX_FLIP_FLOPS:
             excess = (
                 f"{count:,} flip-flops can affect its decision, and the limit is {MAX_FLIP_FLOPS:,}"
             )
@@ -58,9 +60,20 @@ class Wired:
     def inputs(self, drive: Drive) -> Trits:
         """Return the circuit's row of inputs for one clock of `drive`."""
         levels = self.pins.driven(drive)
-        return np.concatenate(
-            [self._trits(pin.level(value), len(pin.bits)) for pin, value in levels]
-        )
+        return np.concatenate([self._trits(pin.level(value), pin.width) for pin, value in levels])
+
+    def between_resets(self, starts: Trits, with_valid: bool = False) -> Circuit:
+        """Return the circuit with reset and clear held low, and `with_valid` that high too.
+
+        It no longer has those inputs. Its initial state is the OR of the trits of `starts`, which
+        is x wherever they differ.
+        """
+        circuit = replace(self.circuit, initial=np.bitwise_or.reduce(starts))
+        return without_constants(circuit, self.inputs(Drive())[: self.pins.controls(with_valid)])
+
+    def outputs(self, states: Trits) -> Trits:
+        """Return the outputs in each of `states`, with valid high and the symbol 0."""
+        return self.circuit.step(states, self.inputs(Drive()))[1]
 
     def decisions(self, outputs: Trits) -> NDArray[np.uint8]:
         """Read the number of a decision from the last axis of `outputs`."""
@@ -68,7 +81,7 @@ class Wired:
         known = numbers(outputs) ^ self.pins.decision.level(0)
         return np.where((outputs == UNKNOWN).any(axis=-1), self.x_as, known).astype(np.uint8)
 
-    def held(self, states: Trits, drive: Drive, clocks: int) -> Trits:
+    def held(self, states: Trits, drive: Drive, clocks: int = 1) -> Trits:
         """Step each of `states` through so many `clocks` of the same inputs."""
         inputs = self.inputs(drive)
         for _ in range(clocks):
@@ -83,7 +96,7 @@ class Wired:
 
         A module without a reset port gets 0.
         """
-        return len(self.circuit.registers) + 1 if self.pins.reset.bits else 0
+        return self.circuit.state_bits + 1 if self.pins.reset.bits else 0
 
     @property
     def in_reset(self) -> Drive:
@@ -97,10 +110,8 @@ class Wired:
         The enable is `valid`. If so, a reset acts only while that is high, and `in_reset` raises
         both.
         """
-        both, reset_alone, valid_alone = (
-            self._settled_by(Drive(reset=reset, valid=valid))
-            for reset, valid in ((True, True), (True, False), (False, True))
-        )
+        drives = Drive(reset=True), Drive(reset=True, valid=False), Drive()
+        both, reset_alone, valid_alone = map(self._settled_by, drives)
         return bool((both & ~reset_alone & ~valid_alone).any())
 
     @cached_property
@@ -118,7 +129,7 @@ class Wired:
 
     def after_reset(self, states: Trits) -> Trits:
         """Reset each of `states`. One clock mostly leaves few that differ, and only those go on."""
-        firsts, places = distinct(self.held(states, self.in_reset, 1))
+        firsts, places = distinct(self.held(states, self.in_reset))
         return np.asarray(self.held(firsts, self.in_reset, self.reset_clocks - 1)[places])
 
     def _settled_by(self, drive: Drive) -> NDArray[np.bool_]:

@@ -24,13 +24,13 @@ def require_symmetric(
     tested, as decision diagrams, and the refusal names two words that it tells apart.
 
     `of_roots` gives a formula for each bit of the next state and of the output, and a variable for
-    each leaf, with the inputs first. `find_asymmetry` gives a change of order that matters, the
+    each register and input. `find_asymmetry` gives a change of order that matters, the
     index of a formula that it alters, and the two words.
     """
 
     def asymmetry(logic: Circuit) -> Asymmetry | None:
         roots, leaves = Diagrams(logic, _MOST_NODES).of_roots(netlist.words(logic.registers))
-        return find_asymmetry(roots, list(leaves.values())[first : first + len(sample.bits)])
+        return find_asymmetry(roots, leaves[logic.state_bits + first :][: sample.width])
 
     try:
         found = asymmetry(front) and asymmetry(circuit)
@@ -42,9 +42,7 @@ def require_symmetric(
     if found:
         _, root, words = found
         where = (
-            netlist.describe(circuit.registers[root])
-            if root < len(circuit.registers)
-            else "the output"
+            netlist.describe(circuit.registers[root]) if root < circuit.state_bits else "the output"
         )
         raise InputError(
             f"{where} can tell {sample.name} = {words[0]:#x} from {words[1]:#x}, but only the "

@@ -9,7 +9,7 @@ values. A simulation's `levels` has a trit on each clock for each net that GHDL'
 """
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import compress
 
@@ -20,6 +20,7 @@ from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import ONE, UNKNOWN, Circuit, Trits
 from fewbits.verify.extract.lowering import lower
 from fewbits.verify.extract.netlist import Bit, Netlist
+from fewbits.verify.extract.roles import Pins
 from fewbits.verify.extract.vhdl.large_values import loaded_runs
 from fewbits.verify.extract.vhdl.reader import VhdlNetlist
 from fewbits.verify.extract.vhdl.simulation import simulate
@@ -36,36 +37,28 @@ _MEAN_RUNS = (1, 1, 4, 32)
 _PHASE_CLOCKS = (16, 64, 256)
 
 
-def check_translation(
-    netlist: Netlist,
-    *,
-    clock: Bit | None,
-    outputs: Sequence[Bit],
-    reset: Mapping[Bit, bool] | None = None,
-    ties: Mapping[Bit, bool] | None = None,
-    cut: Iterable[Bit] = (),
-) -> list[str]:
+def check_translation(netlist: Netlist, pins: Pins) -> list[str]:
     """Refuse `netlist` if it is VHDL and simulates otherwise, and return remarks for the user.
 
-    `reset` has the level at which each of its nets is active. The other inputs that are not in
-    `ties` get seeded random values. After reset, `outputs`, the output ports and the registers
-    behind them are compared before each clock, wherever both sides show a 0 or a 1. Then the
-    registers behind `outputs` are loaded with numbers of every size, and compared a clock later. An
-    inner net that is `cut` takes the values of the simulation, or stays as it is if they are
-    hidden.
+    The inputs other than the clock, the reset and those that `pins` hold get seeded random values.
+    After reset, the decision, the output ports and the registers behind them are compared before
+    each clock, wherever both sides show a 0 or a 1. Then the registers behind the decision are
+    loaded with numbers of every size, and compared a clock later. An inner net that is cut takes
+    the values of the simulation, or stays as it is if they are hidden.
 
-    A net is *confirmed* once both sides have shown it known. Every one of `outputs` and their
+    A net is *confirmed* once both sides have shown it known. The decision's bits and their
     registers must be, except one that GHDL's waves hide, which is excused unless nothing at all was
     confirmed. The remarks name the wide registers that were never seen at large values.
     """
     if not isinstance(netlist, VhdlNetlist):
         return []
     log.info("Checking the circuit against GHDL's simulation")
+    clock, outputs = next(iter(pins.clock.bits), None), pins.decision.bits
     if clock and clock not in netlist.input_bits:
         raise InputError("the clock of a module in VHDL must be a port")
     reset, ties = (
-        {bit: high for bit, high in (levels or {}).items() if bit in netlist.input_bits}
-        for levels in (reset, ties)
+        {bit: high for bit, high in levels.items() if bit in netlist.input_bits}
+        for levels in (pins.resetting, pins.ties)
     )
     generator = np.random.default_rng(0)
     stimulus: dict[Bit, NDArray[np.bool_]] = {}
@@ -77,7 +70,7 @@ def check_translation(
         stimulus[bit] = (np.arange(CLOCKS) < RESET_CLOCKS) == active
     simulation = simulate(netlist, clock, stimulus, CLOCKS)
     inputs = [bit for bit in stimulus if bit != clock and bit not in ties]
-    inputs += simulation.levels.keys() & cut
+    inputs += simulation.levels.keys() & pins.cut_bits
     behind = partial(lower, netlist.cut(inputs), clock=clock, inputs=inputs, ties=ties, reset=reset)
     deciding = behind(outputs=outputs).registers
     # Registers are watched too, since they show a fault long before a slow timer's output would.
@@ -108,7 +101,7 @@ def check_translation(
         # After each load, the circuit takes the simulation's state, and both run for one clock.
         # The loads are on even clocks, so the odd rows show the loaded registers, which are the
         # first of `watched`, and the even rows from 2 on show the result.
-        state, _ = circuit.step(shown[1:-1:2, : len(circuit.registers)], applied[1:-1:2])
+        state, _ = circuit.step(shown[1:-1:2, : circuit.state_bits], applied[1:-1:2])
         _, ours = circuit.step(state, applied[2::2])
         confirmed |= _compare(netlist, watched, ours, shown[2::2], "loaded registers")
         theirs = np.vstack([theirs, shown])
