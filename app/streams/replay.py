@@ -64,11 +64,8 @@ class ModuleReplay:
         # The mask has a bit for each input, so this asks if the sample or a later input reaches the
         # output.
         self._reads_early = wired.circuit.inputs_behind_outputs >> self._first_sample_bit > 0
-
-    @property
-    def decision(self) -> int:
-        """The output now, with valid high and a sample of 0, or else 0 if it is unknown."""
-        return int(self._wired.decisions(self._wired.outputs(self._state))[0])
+        self._usual_row = wired.inputs(Drive())  # with valid high and a sample of 0
+        self.first_decision = int(wired.decisions(wired.outputs(self._state))[0])
 
     def feed(self, chunks: Iterable[Columns]) -> Iterator[tuple[Columns, Columns]]:
         """Yield each chunk of inputs with its decisions.
@@ -101,7 +98,7 @@ class ModuleReplay:
             payloads = np.array(pins.symbols, np.uint64)[payloads]
         in_bytes = np.ascontiguousarray(payloads).view(np.uint8).reshape(len(payloads), -1)
         bits = np.unpackbits(in_bytes, axis=1, count=pins.sample.width, bitorder="little")
-        rows = np.tile(self._wired.inputs(Drive()), (len(bits), 1))
+        rows = np.tile(self._usual_row, (len(bits), 1))
         rows[:, self._first_sample_bit :][:, : bits.shape[1]] = np.where(
             bits != pins.sample.inverted, ONE, ZERO
         )
