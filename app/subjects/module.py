@@ -141,13 +141,14 @@ class ModuleSubject(Subject):
             raise InputError(
                 f"the requirement has latch = true, and with {scenario} the module's alarm can fall"
             )
-        running = self.scenarios.first.extraction.running
-        for case in (cases or self.conditions.cases) if scenario.shows_x else ():
-            if running.graph.shows_x[fates(running.machine, case) >= 0].any():
-                raise InputError(
-                    f"under {case.source} nothing gives {self._unset} a known value; "
-                    "give it a reset or an initial value"
-                )
+        if scenario.shows_x:
+            running = self.scenarios.first.extraction.running
+            for case in cases or self.conditions.cases:
+                if running.graph.shows_x[fates(running.machine, case) >= 0].any():
+                    raise InputError(
+                        f"under {case.source} nothing gives {self._unset} a known value; "
+                        "give it a reset or an initial value"
+                    )
         return super().figures(scenario, cases, **options)
 
     def notes(self, figures: Figures) -> Iterator[str]:
@@ -161,7 +162,7 @@ class ModuleSubject(Subject):
             yield f"The module is cut at {cut}. The logic in front of that is left out."
         yield from self.translation_notes
         yield from latch_remarks(self.netlist, self.wired.circuit.registers)
-        if found.machine.period and (timer := self.netlist.names_of(found.running.counter)):
+        if found.machine.period and (timer := self.netlist.names_of(found.running.graph.counter)):
             yield f"The timer is {' with '.join(timer)}, at its full length."
         if found.outputs.max() == found.outputs.min():
             yield "The output never changes. An active-low reset or enable takes a leading !."

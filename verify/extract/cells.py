@@ -42,11 +42,7 @@ TO_VERILOG = "\nflatten; opt; rename -top core; write_verilog -noattr core.v"
 """Ends a script by writing the design as one plain module, with its operators still whole."""
 RULES = {"shifts.v": (resources.files(__package__) / "shifts.v").read_text()}
 """The files that `TO_GATES` reads."""
-# The inputs of each kind of gate.
-_GATES = {
-    "$buf": "A", "$_BUF_": "A", "$_NOT_": "A",
-    "$_AND_": "AB", "$_OR_": "AB", "$_XOR_": "AB", "$_XNOR_": "AB", "$_MUX_": "ABS",
-}  # fmt: skip
+_GATES = {"$buf", "$_BUF_", "$_NOT_", "$_AND_", "$_OR_", "$_XOR_", "$_XNOR_", "$_MUX_"}
 _UNSUPPORTED = {
     "$tribuf": "is a tri-state net",
     "$mem_v2": "comes from a RAM that is too large to analyze; cut the module after it",
@@ -126,7 +122,9 @@ def add_cells(netlist: Netlist, module: Json) -> None:
         outputs = (pin for pin, way in cell["port_directions"].items() if way == "output")
         for index, bit in (each for pin in outputs for each in enumerate(pins[pin])):
             if kind in _GATES:
-                netlist.drive(bit, Gate(kind, tuple(pins[pin][index] for pin in _GATES[kind])))
+                # Each kind has the first one, two or three of these inputs.
+                operands = tuple(pins[pin][index] for pin in "ABS" if pin in pins)
+                netlist.drive(bit, Gate(kind, operands))
                 continue
             netlist.drive(bit, _storage(netlist, cell, index))
             if "src" in cell["attributes"]:

@@ -96,7 +96,7 @@ class Clearing:
         machine, symbol = cleared.machine, running.wired.pins.quiet.symbol
         entered = np.union1d(machine.starts, machine.edges[machine.decisions > 0])
         states = cleared.graph.states[entered[machine.decisions[entered] == 0]]
-        compared = ~running.wired.circuit.among(running.counter)
+        compared = ~running.wired.circuit.among(running.graph.counter)
         known = running.widened(running.graph.states, symbol)
         seen = set(map(bytes, known[:, compared]))
         rows = cleared.widened(states, symbol)

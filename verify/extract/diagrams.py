@@ -60,10 +60,6 @@ class Diagrams:
         made = map(self.variable, self._manager.add_vars(len(nodes)))
         return dict(zip(nodes, made, strict=True))
 
-    def constant(self, value: int, width: int) -> list[Formula]:
-        """Return the `width` bits of `value` as constant formulas."""
-        return [self.true if value >> place & 1 else self.false for place in range(width)]
-
     def cone(self, literals: Iterable[int], given: Iterable[int] = ()) -> list[int]:
         """Return in rising order the nodes behind `literals`, as far back as those `given`."""
         return sorted(behind(literals, self._operands, set(given)))

@@ -4,7 +4,7 @@
 column of moves, and clock within a step. `Wired` has the circuit with all its pins.
 
 A machine's `delay` is the steps that a word spends in a pipeline before it is read. In a machine or
-a graph with a timer, `lengths` has the clocks of each state's period. `running.counter` lists the
+a graph with a timer, `lengths` has the clocks of each state's period. `graph.counter` lists the
 registers that became that timer, and `running.widened` fills in the registers that the search left
 out, with a given symbol in any pipeline.
 """
@@ -125,7 +125,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     symbols = (0, -1) if running.machine.delay else (0,)
     before = np.vstack([running.widened(graph.states, symbol) for symbol in symbols])
     before[:, wired.circuit.among(running.core.merged)] = UNKNOWN
-    after = wired.after_reset(np.where(wired.circuit.among(running.counter), UNKNOWN, before))
+    after = wired.after_reset(np.where(wired.circuit.among(graph.counter), UNKNOWN, before))
     is_start = np.ones(len(graph.states), bool)
     if isinstance(graph, TimedGraph) and _timer_outlives_reset(running):
         is_start = graph.lengths >= min(graph.lengths.max(), 2)
@@ -134,7 +134,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
 
 def _timer_outlives_reset(running: Running) -> bool:
     wired = running.wired
-    return bool(wired.outlives_reset[wired.circuit.among(running.counter)].any())
+    return bool(wired.outlives_reset[wired.circuit.among(running.graph.counter)].any())
 
 
 def _require_no_race(wired: Wired) -> None:

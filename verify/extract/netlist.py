@@ -106,10 +106,6 @@ class Netlist:
             for bit in port.bits.values()
         ]
 
-    def canonical_name(self, name: str) -> str:
-        """Return a user's `name` as `ports` and `wires` have it: VHDL's are in lower case."""
-        return name.lower() if self.language == "vhdl" else name
-
     def describe(self, bit: Bit) -> str:
         """Return the place and the name of a net for a message, as in `lock.v:12: count`."""
         place = self._locate(self.places.get(bit, ""))

@@ -207,7 +207,9 @@ def _pin(netlist: Netlist, text: str, role: str, may_be_inner: bool = True) -> P
     may have the bits to number `MAX_HYPOTHESES`, the sample and a held input any number, and the
     others one.
     """
-    name, option = netlist.canonical_name(text.removeprefix("!")), f"--{role.replace('_', '-')}"
+    name, option = text.removeprefix("!"), f"--{role.replace('_', '-')}"
+    if netlist.language == "vhdl":
+        name = name.lower()  # as the netlist has it
     direction = "output" if role == "decision" else "input"
     ports = [name for name, port in netlist.ports.items() if port.direction == direction]
     signals, whole, index = netlist.indexed, name, None

@@ -139,11 +139,6 @@ class Running:
         return with_timer(machine, tables, graph.lengths, graph.restarts.reshape(shape))
 
     @property
-    def counter(self) -> list[Bit]:
-        """The registers that became the timer, which may be those added to drive a tick port."""
-        return [self.core.circuit.registers[place] for place in self.graph.counter]
-
-    @property
     def unset(self) -> list[str]:
         """The registers without a start value, if that matters."""
         return self._without_start_value if self.graph.start_matters or self.core.merged else []
@@ -166,6 +161,7 @@ class Running:
         filled = wired.held(self.starts[0], Drive(symbol), core.delay + len(core.merged))
         is_stage = whole.among({*core.on_the_way, *core.merged})
         rows = np.where(is_stage, filled, rest).repeat(len(states), axis=0)
+        # Both circuits have the registers that they share in the same order.
         rows[:, whole.among(core.circuit.registers)] = states[
             :, core.circuit.among(whole.registers)
         ]

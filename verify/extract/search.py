@@ -1,5 +1,6 @@
 """Explicit-state reachability: a compiled breadth-first search through a circuit's states."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from fewbits.exact.paths import NEVER
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import LANES, UNKNOWN, Circuit, Trits, evaluate_all
+from fewbits.verify.extract.netlist import Bit
 
 MAX_STATES = 1 << 22
 MAX_STORED_BITS = 1 << 29
@@ -23,7 +25,7 @@ class Graph:
     A *letter* is one row of input values. `moves[state, letter]` is the next state, and
     `outputs[state, letter]` has the outputs before the clock's edge.
 
-    `counter` has the positions of any registers that were set aside as a timer. With
+    `counter` has any registers that were set aside as a timer, even if added for a tick. With
     `start_matters`, a register without an initial value reaches the output. Each of its values
     then became a start, or if those are too many, the output is x for a while.
     """
@@ -33,7 +35,7 @@ class Graph:
     moves: NDArray[np.int32]
     outputs: Trits
     _: KW_ONLY
-    counter: tuple[int, ...] = ()
+    counter: Sequence[Bit] = ()
     start_matters: bool = False
 
     @property

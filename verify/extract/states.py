@@ -67,7 +67,8 @@ def find_states(
     for bits, stepping in candidates(circuit, words):
         if stepping and len(bits) < _LEAST_RESTARTED_BITS and whole_up_to > 1:
             continue
-        names = netlist.names_of(circuit.registers[index] for index in bits)
+        registers = [circuit.registers[index] for index in bits]
+        names = netlist.names_of(registers)
         if UNKNOWN in starts[0, bits] and not stepping:
             obstacles.append(f"there is no reset or initial value for {', '.join(names)}")
             continue
@@ -102,7 +103,7 @@ def find_states(
             if whole_up_to > FEW_STATES and timed.lengths.sum() <= 2 * whole_up_to:
                 with suppress(TooManyStatesError):
                     return whole(whole_up_to)
-            return replace(timed, counter=bits)
+            return replace(timed, counter=registers)
     try:
         return whole(MAX_STATES)
     except TooManyStatesError as error:

@@ -69,15 +69,16 @@ def find_flip_flops(netlist: Netlist, edges: Mapping[Bit, ClockEdge]) -> None:
         read = {edges[net] for net in netlist.cone([source], signals) if net in edges}
         load = _load(netlist, bit, unclocked)
         if len(read) > 1:
-            netlist.replace(bit, "changes on more than one clock edge")
+            driver: FlipFlop | Gate | str = "changes on more than one clock edge"
         elif load.when != "1":
             (clock,) = read
-            netlist.replace(bit, FlipFlop(*clock, at_clock(source), *load))
+            driver = FlipFlop(*clock, at_clock(source), *load)
         elif isinstance(load.value, int):
             # It shows a variable, and the variable is the flip-flop.
-            netlist.replace(bit, Gate("$buf", (load.value,)))
+            driver = Gate("$buf", (load.value,))
         else:
-            netlist.replace(bit, "uses a clock edge as a value")
+            driver = "uses a clock edge as a value"
+        netlist.replace(bit, driver)
 
 
 def split_events(netlist: Netlist, events: Mapping[Bit, Sequence[ClockEdge]]) -> None:

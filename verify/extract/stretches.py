@@ -164,7 +164,7 @@ class StretchSearch:
         afters, outputs = self._step(registers)
         if UNKNOWN in outputs and not self._keeps_x:
             raise UnknownOutputError(_row(registers))
-        goes_on = self._counts_on(registers) & (clocks != 1)
+        goes_on = [False] * len(afters) if clocks == 1 else self._counts_on(registers)
         on_clock = [
             _State(self._at(after, first), clocks) if is_within else self._entering(after)
             for after, is_within in zip(afters, goes_on, strict=True)
@@ -176,8 +176,10 @@ class StretchSearch:
     def _counts_on_from(self, registers: bytes) -> NDArray[np.bool_]:
         """Return for each letter whether the counter takes its next step, and that matters."""
         following = self._following(_row(registers)[self._bits].tobytes())
-        steps = (self._step(registers)[0][:, self._bits] == following).all(axis=1)
-        return np.asarray(steps & self._needed_after(registers))
+        steps: NDArray[np.bool_] = (self._step(registers)[0][:, self._bits] == following).all(
+            axis=1
+        )
+        return self._needed_after(registers) & steps
 
     def _needed_after(self, registers: bytes) -> NDArray[np.bool_]:
         """Return for each letter whether the counter's next value can ever be read."""

@@ -130,7 +130,7 @@ class Wired:
     def after_reset(self, states: Trits) -> Trits:
         """Reset each of `states`. One clock mostly leaves few that differ, and only those go on."""
         firsts, places = distinct(self.held(states, self.in_reset))
-        return np.asarray(self.held(firsts, self.in_reset, self.reset_clocks - 1)[places])
+        return self.held(firsts, self.in_reset, self.reset_clocks - 1)[places]
 
     def _settled_by(self, drive: Drive) -> NDArray[np.bool_]:
         """Tell for each register whether holding `drive` makes it known, from all x."""

@@ -212,7 +212,10 @@ class Gates(Diagrams):
 
     def number(self, value: int) -> list[Formula]:
         """Return `value` as a constant of at least one bit."""
-        return self.constant(value, value.bit_length() or 1)
+        return [
+            self.true if value >> place & 1 else self.false
+            for place in range(value.bit_length() or 1)
+        ]
 
     def either(self, condition: Formula, first: Number, otherwise: Number) -> list[Formula]:
         """Return the number that is `first` where `condition` holds, and `otherwise` elsewhere."""
