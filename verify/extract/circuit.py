@@ -106,7 +106,7 @@ class Circuit:
         leaves = np.empty((max(len(states), len(inputs)), count + self.inputs), np.uint8)
         leaves[:, :count], leaves[:, count:] = states, inputs
         results = np.empty((len(leaves), len(self.roots)), np.uint8)
-        evaluate_all(self.gates, self.roots, leaves, results)
+        _evaluate_all(self.gates, self.roots, leaves, results)
         return results[:, :count], results[:, count:]
 
     @cached_property
@@ -196,7 +196,7 @@ def evaluate(
 
 
 @compiled()
-def evaluate_all(
+def _evaluate_all(
     gates: NDArray[np.uint32], roots: NDArray[np.uint32], leaves: Trits, results: Trits
 ) -> None:
     """Do what `evaluate` does for any number of rows."""

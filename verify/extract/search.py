@@ -10,7 +10,7 @@ from fewbits.exact.machine import MAX_MOVES
 from fewbits.exact.paths import NEVER
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
-from fewbits.verify.extract.circuit import LANES, UNKNOWN, Circuit, Trits, evaluate_all
+from fewbits.verify.extract.circuit import FIRST_LEAF, LANES, UNKNOWN, Circuit, Trits, evaluate
 from fewbits.verify.extract.netlist import Bit
 
 MAX_STATES = 1 << 22
@@ -133,8 +133,8 @@ def _search(
 
     `states` is itself the queue, and an edge has the number state·letters + letter. The 64 edges
     are simulated at once. Each successor is written to the first free row, and stays there only if
-    the hash table has no equal row. `evaluate_all` turns each row of `leaves` (state, then inputs)
-    into one of `results` (next state, then outputs).
+    the hash table has no equal row. `evaluate` turns each row of `leaves` (state, then inputs) into
+    one of `results` (next state, then outputs), with `may` as its scratch space.
     """
     registers, inputs = states.shape[1], letters.shape[1]
     slots, ages = np.zeros(2 * MAX_STATES, np.int32), np.zeros(len(states), np.int32)
@@ -142,6 +142,7 @@ def _search(
         _first_copy(slots, states, state)
     leaves = np.empty((LANES, registers + inputs), np.uint8)
     results = np.empty((LANES, len(roots)), np.uint8)
+    may = np.empty(2 * (FIRST_LEAF + registers + inputs + len(gates)), np.uint64)
     edge = 0
     while edge < count * len(letters):
         lanes = min(LANES, count * len(letters) - edge)
@@ -151,7 +152,7 @@ def _search(
                 leaves[lane, index] = states[state, index]
             for index in range(inputs):
                 leaves[lane, registers + index] = letters[letter, index]
-        evaluate_all(gates, roots, leaves[:lanes], results)
+        evaluate(gates, roots, leaves[:lanes], results, may)
         for lane in range(lanes):
             state, letter = divmod(edge + lane, len(letters))
             for index in range(outputs.shape[2]):
