@@ -352,7 +352,7 @@ class MarkovChain:
 
         The worst start leaves a wrong decision the latest, and a right one the soonest.
         """
-        worst = max if self.wrong[self.start] else min
+        worst = max if self.wrong[inside].any() else min
         return self._log_samples(worst(self._log_waits_at_reset(inside)))
 
     def _log_waits_at_reset(self, inside: NDArray[np.bool_]) -> list[float]:

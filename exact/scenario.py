@@ -22,7 +22,7 @@ class Scenario:
     - `merges_episodes`: two wrong episodes can look like one, but no more than two.
     - `caveat`: why it can show a miss, but no pass.
     - `can_be_replayed`: a bench that holds each sample, and reads as a step ends, sees the same.
-    - `knows_its_start`: if not, it is begun where it ends up, and has no figures from reset.
+    - `knows_its_start`: if not, it has no figures from reset.
 
     As it is here, it stands for a core, whose `unpruned` machine is used as given and which has no
     fault of `clear`. The subclass for a user's module prunes the machine, and tries its reset and

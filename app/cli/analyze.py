@@ -145,7 +145,7 @@ def _level_fields(analysis: "Analysis") -> dict[str, Any]:
         "false alarm every": format_duration(analysis.log.log_false_alarm_every, rate),
         "after reset": start,
         "limit": limit,
-        "mean reaction": format_duration(figures.log_reaction, rate),
+        "mean reaction": format_duration(analysis.log_reaction, rate),
         "toggles": f"{format_power(max(figures.log_toggles.values()), 3)} per real change",
     }
 
@@ -185,6 +185,6 @@ def _case_row(analysis: "Analysis", k: int, case: "Case") -> dict[str, Any]:
         spacing = "can stay wrong" if spacing == "never" else f"stays wrong; first after {spacing}"
     return row | {
         "error": format_power(figures.log_errors[k]),
-        "mean reaction": time(figures.log_reactions[k]),
+        "mean reaction": time(analysis.log_reactions[k]),
         "a wrong episode every": spacing,
     }

@@ -110,7 +110,7 @@ def _findings(audit: "Audit") -> Iterator[tuple[str, str]]:
     """
     structure = audit.structure
     if not structure.traps:
-        yield "traps", "none" if structure.stuck else "not sought, since its count is too long"
+        yield "traps", "none" if structure.stuck else "not sought"
     for trap in structure.traps:
         way = f"after {_samples(trap.clocks * audit.module.conditions.word)} from reset"
         way += f": {audit.way_into(trap)}" if trap.runs else ""

@@ -93,7 +93,9 @@ class Audit:
             key: getattr(self, key)
             for key in ("top", "flip_flops", "deciding_flip_flops", "wrong_reset")
         }
-        found = asdict(replace(self.structure, traps=())) | {"traps": traps}
+        found = asdict(replace(self.structure, traps=())) | {
+            "traps": traps if self.structure.stuck else None
+        }
         return (
             sizes | self.analysis.as_dict() | found | {"witnesses": list(map(str, self.witnesses))}
         )

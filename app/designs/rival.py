@@ -111,6 +111,8 @@ class Audited:
         """
         if self.analysis.pulses:
             return Rival(obstacle="its output is a pulse, and a designed machine's is a level")
+        if self.analysis.shows_x:
+            return Rival(obstacle="its reaction depends on the start")
         if len(self.analysis.names) == 1:
             return Rival(obstacle="a design needs two hypotheses to tell apart")
         if len(self.machine.chances) > 1:

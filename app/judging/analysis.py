@@ -56,8 +56,8 @@ class Analysis:
     """The figures of a decider. Times are in samples, and `log` has the logarithms behind them.
 
     Lists have an entry for each case, which is the worst within any range. `names` are those of the
-    decisions. `burst` is the same analysis for a bursty source. Unless it `knows_its_start`,
-    the figures from reset are None.
+    decisions. `burst` is the same analysis for a bursty source. Unless it `knows_its_start`, the
+    figures from reset are None, and if it `shows_x` at first, so are those from the worst state.
     """
 
     log: Figures = field(repr=False)
@@ -70,6 +70,7 @@ class Analysis:
     burst: "Analysis | None" = None
     pulses: bool = False
     knows_its_start: bool = True
+    shows_x: bool = False
     remarks: tuple[str, ...] = ()
 
     @property
@@ -85,7 +86,17 @@ class Analysis:
     @property
     def reaction(self) -> Number:
         """The mean time to a right decision, from the worst state under the worst hypothesis."""
-        return number(self.log.log_reaction)
+        return number(self.log_reaction)
+
+    @property
+    def log_reaction(self) -> Any:
+        """The logarithm of the same."""
+        return None if self.shows_x else self.log.log_reaction
+
+    @property
+    def log_reactions(self) -> list[Any]:
+        """The logarithm of the mean reaction in each case."""
+        return [None if self.shows_x else log for log in self.log.log_reactions]
 
     @property
     def false_alarm_every(self) -> list[Number]:
@@ -253,8 +264,8 @@ class Analysis:
         logs: dict[str, Any] = {
             "error": self.log.log_error,
             "errors": self.log.log_errors,
-            "reaction": self.log.log_reaction,
-            "reactions": self.log.log_reactions,
+            "reaction": self.log_reaction,
+            "reactions": self.log_reactions,
             "false_alarm_every": self.log.log_wrong_every_by_case,
             "false_start": self.log_false_start,
             "first_alarm": self.log_first_alarms if self.is_alarm else None,
@@ -265,7 +276,7 @@ class Analysis:
             logs["first_change"] = output_times.log_first_change
             logs |= {"shares": output_times.log_shares, "stays": output_times.log_stays}
         if self.rate:
-            for key in ("reaction", "false_alarm_every"):
+            for key in ("reaction", "false_alarm_every")[self.shows_x :]:
                 logs[f"{key}_seconds"] = np.subtract(logs[key], math.log10(self.rate)).tolist()
         entries: dict[str, Any] = {"p": [_p(case.source) for case in self.log.cases]}
         entries |= {"states": self.states} | {key: for_json(log) for key, log in logs.items()}

@@ -71,6 +71,9 @@ def analyze_subject(
     machine, states = scenario.analyzable, scenario.machine.whole_states
     samples = parse_samples(steps, per_second, machine.word) if isinstance(steps, str) else steps
 
+    if scenario.shows_x and steps:
+        raise InputError("the output is unknown for a time after power-up, so leave out --steps")
+
     def analysis_of(figures: Figures, **extras: Any) -> Analysis:
         """Make the analysis of one set of figures, with any settling curve.
 
@@ -86,6 +89,7 @@ def analyze_subject(
             rate=per_second,
             settling=None if samples is None else _settling(figures, machine, samples),
             knows_its_start=scenario.knows_its_start,
+            shows_x=scenario.shows_x,
             pulses=is_mostly_wrong and only_pulses(machine),
             **extras,
         )

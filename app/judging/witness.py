@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from fewbits.exact.timers.shortened import shortened
+from fewbits.exact.timers.shortened import TooDeepError, shortened
 from fewbits.exact.witnesses import HeldInput, Missed, Witness, leads, witnesses
 from fewbits.files import PathLike
 from fewbits.folders import update_folder
@@ -54,7 +54,11 @@ def with_witnesses(result: Check, module: ModuleSubject, folder: PathLike) -> Ch
         if isinstance(bound, Glitch)
     }
     deadlines = [bound.needed for bound in asked.bounds if isinstance(bound, Within)]
-    paths = write_witnesses(module, module.scenarios, folder, max(deadlines, default=0), too_short)
+    paths: tuple[Path, ...] = ()
+    with suppress(TooDeepError):
+        paths = write_witnesses(
+            module, module.scenarios, folder, max(deadlines, default=0), too_short
+        )
     notes = () if paths or result.passed else (_NO_WITNESS,)
     return replace(result, witnesses=paths, notes=(*result.notes, *notes))
 
@@ -75,7 +79,7 @@ def write_witnesses(
     default, each glitch and bounce is shown at the least length that gets through.
     """
     if module.pins.cut:
-        raise InputError("a witness drives the module's ports, so there is none with a cut")
+        return ()  # a bench drives only the ports
     shown = list(_of_reset_and_clear(module))
     alarm = module.conditions.latch and max(case.decision for case in module.conditions.cases)
     for scenario in islice((each for each in scenarios if each.can_be_replayed), 1):

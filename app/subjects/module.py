@@ -16,7 +16,8 @@ from typing import Any, Self
 import numpy as np
 
 from fewbits.exact.figures import Figures
-from fewbits.exact.power_up import fates, once_running
+from fewbits.exact.paths import closed_set_names
+from fewbits.exact.power_up import fates
 from fewbits.exact.scenario import Scenario
 from fewbits.requirements.module import chances_of
 from fewbits.spec.cases import Case
@@ -102,19 +103,17 @@ class ModuleSubject(Subject):
         """The first scenario, which `analyze` takes, from every start that unset registers allow.
 
         The long run must be the same from all of them. If they do not even begin with the same
-        decision, figures from reset would mean nothing, and it is begun where it ends up.
+        decision, figures from reset would mean nothing, so the long run must have every decision.
         """
-        scenario, cases = self.scenarios.first, self.conditions.cases
-        if not self._unset:
+        scenario = self.scenarios.first
+        if not self._unset or (len(set(scenario.least.starts)) == 1 and not scenario.shows_x):
             return scenario
         least = scenario.least
-        if len(set(least.starts)) == 1 and not scenario.shows_x:
-            return scenario
-        if all(len(set(fates(least, case)) - {-1}) == 1 for case in cases):
+        if all(len(set(names) - {-1}) == 1 for names in fates(least, self.conditions.cases)):
             if np.ptp(least.decisions[least.starts]) == 0 and not scenario.shows_x:
                 return scenario
-            if running := once_running(scenario.machine):
-                return replace(scenario, unpruned=running, knows_its_start=False)
+            if set(least.decisions[closed_set_names(least.edges) >= 0]) == set(least.decisions):
+                return replace(scenario, knows_its_start=False)
         raise InputError(
             f"there is no reset or initial value for {self._unset}, "
             "and the figures depend on what is there at power-up"
@@ -143,12 +142,12 @@ class ModuleSubject(Subject):
             )
         if scenario.shows_x:
             running = self.scenarios.first.extraction.running
-            for case in cases or self.conditions.cases:
-                if running.graph.shows_x[fates(running.machine, case) >= 0].any():
-                    raise InputError(
-                        f"under {case.source} nothing gives {self._unset} a known value; "
-                        "give it a reset or an initial value"
-                    )
+            ends = fates(running.machine, cases or self.conditions.cases)
+            if any(running.graph.shows_x[names >= 0].any() for names in ends):
+                raise InputError(
+                    f"in some case nothing ever gives {self._unset} a known value; "
+                    "give it a reset or an initial value"
+                )
         return super().figures(scenario, cases, **options)
 
     def notes(self, figures: Figures) -> Iterator[str]:
@@ -168,8 +167,8 @@ class ModuleSubject(Subject):
             yield "The output never changes. An active-low reset or enable takes a leading !."
         if self._unset:
             yield (
-                f"There is no reset or initial value for {self._unset}. Figures from reset can "
-                "depend on that, and are the worst over its values, or else left out."
+                f"There is no reset or initial value for {self._unset}. Figures from reset "
+                "or from the worst state are the worst over its values, or else left out."
             )
         if self.wired.reset_needs_valid:
             yield "Some registers are reset only while valid is high, so it was high during reset."

@@ -6,7 +6,7 @@ from typing import Any
 
 from fewbits.designs.audited import Audit
 from fewbits.designs.rival import Audited
-from fewbits.exact.structure import structure
+from fewbits.exact.structure import Structure, structure
 from fewbits.files import PathLike
 from fewbits.judging.analyzing import analyze_subject, save_plot
 from fewbits.judging.witness import write_witnesses
@@ -70,7 +70,9 @@ def audit(
     # Traps are sought for each decision, and a single hypothesis still has two.
     is_large = not scenario.machine.period and scenario.machine.moves.size > _MOST_UNMERGED_MOVES
     findings = structure(scenario.analyzable if is_large else scenario.machine, max(len(cases), 2))
-    if not scenario.knows_its_start:
+    if scenario.shows_x:
+        findings = Structure()
+    elif not scenario.knows_its_start:
         findings = replace(
             findings, fewest_to_flip=replace(findings.fewest_to_flip, from_reset=None)
         )

@@ -68,7 +68,7 @@ def test_a_synchronizer_only_delays_and_statistics_add_no_states():
 
 def test_a_shift_register_without_reset_is_the_run_filter():
     audit = fewbits.audit(VERILOG / "shift_filter.v", [0.1, 0.9])
-    assert (figures(audit), audit.states) == (RUN_FILTER_FIGURES, 32)
+    assert (figures(audit), audit.states) == (RUN_FILTER_FIGURES, 75)
     assert "no reset or initial value for decision, history" in audit.notes[-1]
 
 

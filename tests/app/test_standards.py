@@ -116,7 +116,7 @@ def test_ten_of_the_last_twenty():
 
 
 HUNTER = """module it(input clk, rst, valid, sample, output reg decision);
-    reg [7:0] past {initial}; reg [3:0] flips; reg [{width}:0] run; reg [3:0] left;
+    reg [7:0] past; reg [3:0] flips; reg [{width}:0] run; reg [3:0] left;
     wire seen = {registered} ? flips <= {slack} : $countones(past ^ 8'd{word}) <= {slack};
     always @(posedge clk) begin
       if (valid) begin
@@ -138,7 +138,6 @@ HUNTER = """module it(input clk, rst, valid, sample, output reg decision);
             "slack": st.integers(0, 2),
             "frame": st.integers(2, 15),
             "registered": st.integers(0, 1),
-            "initial": st.sampled_from(["", "= 0"]),
             "cleared": st.sampled_from(["", "past,"]),
             "width": st.sampled_from([2, 11]),
         }
@@ -205,7 +204,7 @@ def test_no_glitch_bound_passes_while_the_output_can_be_x():
 
 
 def test_an_x_that_a_steady_input_never_flushes_is_refused():
-    with pytest.raises(fewbits.InputError, match=r"under p = 0 nothing gives .*clean"):
+    with pytest.raises(fewbits.InputError, match=r"nothing ever gives .*clean"):
         fewbits.check({"case": [{"decision": "ok", "p": 0}]}, MODULES / "stale_lanes.v")
 
 
@@ -279,3 +278,104 @@ cli.main()"""
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
+
+
+def status(requirement, path):
+    try:
+        return int(fewbits.check(requirement, path).failed)
+    except fewbits.InputError:
+        return 2
+
+
+LATCHED = {
+    "latch": True,
+    "case": [
+        {"decision": "ok", "p": 0.01, "wrong_every": 1e9},
+        {"decision": "alarm", "p": 0.99, "reaction": 100},
+    ],
+}
+
+
+def test_merging_does_not_hide_a_clear_that_leaves_the_history(tmp_path):
+    text = """module it(input clk, rst, clear, sample, output reg decision);
+        reg [15:0] past;
+        always @(posedge clk)
+          if (rst) {past, decision} <= 0;
+          else begin
+            if (!decision) past <= {past, sample};
+            decision <= !clear && (decision || &past);
+          end endmodule"""
+    assert status(LATCHED, written(tmp_path, text)) == 1
+
+
+def test_a_ring_that_reset_leaves_running_holds_no_other_values(tmp_path):
+    text = """module it(input clk, rst, sample, output decision);
+        reg [11:0] ring = 1; reg [3:0] level; assign decision = level[3];
+        always @(posedge clk) begin
+          ring <= {ring[10:0], ring[11]};
+          level <= rst ? 0 : sample ? level + !(&level) : level - (ring[0] && level);
+        end endmodule"""
+    cases = [{"decision": "ok", "p": 0.001, "reaction": 400}, {"decision": "bad", "p": 0.5}]
+    assert status({"case": cases}, written(tmp_path, text)) == 0
+
+
+@pytest.mark.parametrize("invert", ["", "!"])
+def test_an_alarm_that_can_power_up_raised_is_false_at_once(tmp_path, invert):
+    text = f"""module it(input clk, sample, output decision);
+        reg [3:0] run = 0; reg stored; assign decision = {invert}stored;
+        always @(posedge clk) begin
+          run <= sample ? run + !run[3] : 0;
+          stored <= {invert}(decision || run[3]);
+        end endmodule"""
+    assert status(LATCHED, written(tmp_path, text)) == 1
+
+
+def test_a_clear_may_leave_a_prescaler_running_below_three_levels(tmp_path):
+    text = """module it(input clk, rst, clear, sample, output [1:0] decision);
+        reg [2:0] slow; reg [4:0] level; assign decision = level[4] ? 2 : level[3];
+        always @(posedge clk) begin
+          slow <= rst ? 0 : slow + 1;
+          if (rst || clear) level <= 0;
+          else if (!level[4]) level <= sample ? level + 1 : level - (&slow && level);
+        end endmodule"""
+    cases = [{"decision": "ok", "p": 0.001, "wrong_every": 1e6}]
+    cases += [{"decision": name, "p": p, "reaction": 1000} for name, p in [("b", 0.1), ("c", 0.9)]]
+    assert fewbits.check({"latch": True, "case": cases}, written(tmp_path, text)).passed
+
+
+def test_the_reaction_is_left_out_while_the_output_can_be_x():
+    result = audit("stale_lanes.v", 0.001, "0.5..1")
+    assert (result.reaction, result.as_dict()["traps"], result.rival.design) == (None, None, None)
+
+
+def test_a_register_in_front_of_a_large_count_only_delays(tmp_path):
+    text = """module it #(parameter STAGES = 0) (input clk, rst, sample, output reg decision);
+        reg [16:0] phase; reg [10:0] errors; reg flag;
+        always @(posedge clk) begin
+          flag <= sample;
+          if (rst) {phase, errors, decision} <= 0;
+          else if (phase == 99999) {phase, errors, decision} <= errors == 2000;
+          else begin
+            phase <= phase + 1;
+            errors <= errors + ((STAGES ? flag : sample) && errors < 2000);
+          end
+        end endmodule"""
+    path = written(tmp_path, text)
+    direct, delayed = (fewbits.audit(path, [0.019, 0.021], param={"STAGES": n}) for n in (0, 1))
+    assert delayed.errors == near(direct.errors)
+    assert delayed.reaction == pytest.approx(direct.reaction + 1, abs=0.01)
+
+
+def test_a_copy_in_amaranth_cannot_be_cut_alone():
+    class Copies(Elaboratable):
+        def __init__(self):
+            self.raw, self.decision = Signal(), Signal()
+
+        def elaborate(self, platform):
+            m, stored, copy = Module(), Signal(name="stored"), Signal(name="copy")
+            m.d.comb += copy.eq(stored)
+            m.d.sync += [stored.eq(self.raw), self.decision.eq(copy ^ self.decision & stored)]
+            return m
+
+    with pytest.raises(fewbits.InputError, match="copy and stored are one net"):
+        fewbits.audit(Copies(), [0.1], sample="copy")

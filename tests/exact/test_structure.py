@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
-from fewbits.exact.power_up import fates, once_running
+from fewbits.exact.power_up import fates
 from fewbits.exact.structure import Flips, Stuck, Trap, structure
 from fewbits.exact.tables import machine
 from fewbits.requirements.values import hypotheses
@@ -111,13 +111,6 @@ def test_a_telling_input_exists_just_when_machines_differ(first, second):
     assert differ(word) if word is not None else not any(map(differ, words(8)))
 
 
-def test_a_machine_is_begun_where_it_ends_up_if_that_keeps_its_decisions():
-    flushing = moore([[2, 2], [3, 3], [2, 3], [2, 3]], [1, 0, 0, 1])
-    assert once_running(flushing).start in (2, 3)
-    assert once_running(moore([[0, 2], [2, 2], [2, 2]], [0, 0, 1])) is None
-
-
 def test_a_steady_input_can_leave_two_fates_where_a_noisy_one_has_one():
     toggling = moore([[0, 1], [1, 0]], [0, 1])
-    steady, noisy = hypotheses(p=(0, 0.9))
-    assert [len(set(fates(toggling, case))) for case in (steady, noisy)] == [2, 1]
+    assert [len(set(names)) for names in fates(toggling, hypotheses(p=(0, 0.9)))] == [2, 1]

@@ -5,7 +5,7 @@ the real machine's state for each of its own.
 
 `Running` is the module between resets. Its graph's states have only the registers that were
 searched, and `widened` fills in the others, with a given symbol in any pipeline. `Extraction` turns
-it into a Moore machine, in which decision 1 is the alarm. A `column` is one steady input, and
+it into a Moore machine, whose last decision is the alarm. A `column` is one steady input, and
 `times_to` counts the real clocks from each state to some goals, infinite if there is no way.
 """
 
@@ -66,7 +66,7 @@ class Clearing:
         it again. `Edge.spoilt` marks the states from which decision 0 never comes, or does not
         last.
 
-        There is no fault if the clear leaves just the state of power-up. `trapped_states(after, 1)`
+        There is no fault if the clear leaves just the state of power-up. `trapped_states`
         marks the states from which no input raises the alarm.
         """
         if self._cleared is None:
@@ -76,7 +76,7 @@ class Clearing:
         fails = Edge(after, self.quiet, decision=0).spoilt | (delays > self._flush)
         if fails[after.whole.starts].any():
             return "clear does not bring back the first decision for good"
-        if trapped_states(after, 1).any():
+        if trapped_states(after, self._alarm).any():
             return "after clear, the alarm can be out of reach"
         return None
 
@@ -113,7 +113,7 @@ class Clearing:
             return None
         after = shortened(Extraction(cleared).machine)
         column = after.column(self.quiet)
-        wait = after.times_to(after.stays_at(1, column), column)[after.whole.start]
+        wait = after.times_to(after.stays_at(self._alarm, column), column)[after.whole.start]
         return None if np.isinf(wait) else int(wait) + self._flush
 
     @cached_property
@@ -151,6 +151,10 @@ class Clearing:
         idle = min(self.idle, self._flush)
         starts, _ = distinct(wired.held(cleared, quiet._replace(valid=False), idle))
         return None if (starts == wired.power_up).all() else replace(self.running, starts=starts)
+
+    @property
+    def _alarm(self) -> int:
+        return int(self.running.outputs.max(initial=1))
 
     @property
     def _flush(self) -> int:

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.timed_machine import TimedMachine
+from fewbits.exact.timers.timed import MAX_DENSE_STATES
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, Trits, distinct
 from fewbits.verify.extract.running import Running, Step
@@ -92,13 +93,16 @@ def extract(
     """
     _require_no_race(wired)
     running = Running(wired, np.array([wired.power_up, *also]), step, whole_up_to)
+    if running.machine.period and running.machine.states > MAX_DENSE_STATES:
+        # A large count is quick to analyze only if it can wait, and a pipeline never does.
+        running = replace(running, retimes=True)
     if not wired.outlives_reset.any():
         return Extraction(running)
     first = wired.decisions(wired.outputs(wired.power_up))
     while True:
         states, is_start = _after_reset(running)
         outputs = wired.outputs(states)
-        if UNKNOWN in outputs and not running.graph.shows_x.any():
+        if UNKNOWN in outputs and not running.unset:
             raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
         decisions = wired.decisions(outputs)
         is_start &= (decisions == first) & (states | wired.power_up != wired.power_up).any(axis=1)
@@ -114,8 +118,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     """Reset each state that was found, and tell which of the results are to be starts.
 
     A timer that runs on stands for all its phases, so it is x during the reset. It is then put
-    back, with all that depends on it. Its long stretches stand for the brief ones between them. A
-    register that was merged may hold anything.
+    back, with all that depends on it. Its long stretches stand for the brief ones between them.
 
     So where the timer outlives reset, only states whose period has two clocks or more become
     starts, unless there are none. The rows are all the graph's states, once for each of `symbols`.
@@ -124,7 +127,6 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     # Words on their way in are all zeros, and then all ones.
     symbols = (0, -1) if running.machine.delay else (0,)
     before = np.vstack([running.widened(graph.states, symbol) for symbol in symbols])
-    before[:, wired.circuit.among(running.core.merged)] = UNKNOWN
     after = wired.after_reset(np.where(wired.circuit.among(graph.counter), UNKNOWN, before))
     is_start = np.ones(len(graph.states), bool)
     if isinstance(graph, TimedGraph) and _timer_outlives_reset(running):

@@ -42,20 +42,20 @@ _MOST_ROUNDS = 4
 
 
 def merged(
-    circuit: Circuit, starts: Trits, netlist: Netlist, counts: set[Bit]
+    circuit: Circuit, starts: Trits, netlist: Netlist, allowed: set[Bit]
 ) -> tuple[Circuit, Trits]:
     """Return a circuit that behaves as `circuit` does from `starts`, with its own starts.
 
-    The shift registers are tried together, and then each wide register whose bits are among
-    `counts`. One of which too much is asked stays as it is.
-    `netlist` groups the bits by register.
+    Only the bits that are `allowed` can go. The shift registers are tried together, and then each
+    wide register. One of which too much is asked stays as it is. `netlist` groups the bits by
+    register.
     """
     if circuit.state_bits < _LEAST_REGISTERS:
         return circuit, starts
-    words, bits = netlist.words(circuit.registers), np.array(circuit.registers, object)
+    bits = np.array(circuit.registers, object)
+    words = [word for word in netlist.words(circuit.registers) if allowed.issuperset(bits[word])]
     trials = [(bits[_shifting(circuit, words)], _MOST_QUESTIONS)]
-    wide = (bits[word] for word in words if len(word) >= _LEAST_COUNTING)
-    trials += [(each, _MOST_TO_A_COUNT) for each in filter(counts.issuperset, wide)]
+    trials += [(bits[word], _MOST_TO_A_COUNT) for word in words if len(word) >= _LEAST_COUNTING]
     for replaced, most in trials:
         if len(replaced) and {*replaced} <= {*circuit.registers}:
             with suppress(MemoryError):

@@ -184,6 +184,12 @@ def connect(netlist: Netlist, roles: Roles, alphabet: int) -> Pins:
                 f"{pin.name} cannot be cut, since no logic behind {named['decision'].name} reads "
                 "it: it is a constant, unused, or a variable of one process; cut a signal beside it"
             )
+        # Amaranth makes one net of a signal and its plain copies.
+        names = {name.split(".")[-1] for name, bits in netlist.wires.items() if pin.bits[0] in bits}
+        if len(names) > 1:
+            raise InputError(
+                f"{pin.name} cannot be cut alone, since {' and '.join(sorted(names))} are one net"
+            )
     return Pins(roles, **named, random=random, ties=ties, symbols=symbols, cut=cut)
 
 

@@ -70,13 +70,15 @@ class _Core(NamedTuple):
 class Running:
     """The module as it runs from any of `starts`, which are states of all its registers.
 
-    A long counter becomes the machine's timer, if there are more states than `whole_up_to`.
+    A long counter becomes the machine's timer, if there are more states than `whole_up_to`. If it
+    `retimes`, the registers in front of a single sample are taken off, as those of a word are.
     """
 
     wired: Wired
     starts: Trits
     step: Step = Step()
     whole_up_to: int = MAX_STATES
+    retimes: bool = False
 
     @cached_property
     def graph(self) -> Graph:
@@ -146,21 +148,20 @@ class Running:
     def widened(self, states: Trits, symbol: int = 0) -> Trits:
         """Turn `states` of the graph into states of all the module's registers.
 
-        Any words on their way in, and any shift registers, are filled with `symbol`, and other
+        Any words on their way in are `symbol`, and other
         registers that were left out are x, unless they are constant.
 
         Every row begins as the registers' constant values from step to step, with reset and clear
         low, valid as in a step and the other inputs unknown. The stages that were taken off the
         pipeline get what `symbol` leaves in them. The core's registers are then copied in, without
-        those that were added for a tick port or a shift register.
+        those that were added for a tick port, or in place of merged ones.
         """
         wired, whole, core, step = self.wired, self.wired.circuit, self.core, self.step
         clocks = np.array([wired.inputs(Drive(valid=not idle)) for idle in range(step.idle + 1)])
         clocks[:, wired.pins.controls(not step.any_valid) :] = UNKNOWN
         rest = whole.constants(np.bitwise_or.reduce(self.starts), *clocks)
-        filled = wired.held(self.starts[0], Drive(symbol), core.delay + len(core.merged))
-        is_stage = whole.among({*core.on_the_way, *core.merged})
-        rows = np.where(is_stage, filled, rest).repeat(len(states), axis=0)
+        filled = wired.held(self.starts[0], Drive(symbol), core.delay)
+        rows = np.where(whole.among(core.on_the_way), filled, rest).repeat(len(states), axis=0)
         # Both circuits have the registers that they share in the same order.
         rows[:, whole.among(core.circuit.registers)] = states[
             :, core.circuit.among(whole.registers)
@@ -178,8 +179,9 @@ class Running:
         """The circuit to search, with its starts and a row of inputs for each symbol and event.
 
         Any idle clocks are unrolled into one step, and otherwise the control inputs are held. A
-        tick port is driven by an added counter, which starts at 0. A word's front end is taken off,
-        and otherwise the values of registers that answer alike are merged.
+        tick port is driven by an added counter, which starts at 0. Retiming takes a word's pipeline
+        off, if there is no other input, and each stage adds a clock of delay. Then a word's logic
+        is taken off, or else the values of registers that answer alike are merged.
         """
         wired, pins, step = self.wired, self.wired.pins, self.step
         if step.idle:
@@ -200,43 +202,41 @@ class Running:
         for place, bit in enumerate(circuit.registers):
             starts[:, place] = values.get(bit, ZERO)
         rows = rows[:, : circuit.inputs]
-        if pins.roles.word > 1:
-            return self._without_front_end(circuit, starts, rows)
-        # A count's value cannot be made up again, so no reset or clear may need it.
-        is_lost = ~wired.outlives_reset & (not pins.clear.bits)
-        counts = set(compress(wired.circuit.registers, is_lost))
-        rest, starts = merged(circuit, starts, wired.netlist, counts)
-        return _Core(rest, starts, rows, merged=set(circuit.registers).difference(rest.registers))
-
-    def _without_front_end(self, whole: Circuit, starts: Trits, inputs: Trits) -> _Core:
-        """Take off the word's pipeline and logic, and give words that are alike one letter.
-
-        Each input stage that retiming removes adds a clock of delay. The logic that reads only the
-        inputs is then cut off, and evaluated for each number of ones. The distinct results are the
-        letters, and become the inputs of the rest.
-
-        Stages are removed only if the word is the sole input, with no random one and no valid. With
-        `any_valid`, valid is input 0, so the flags begin at input 1 and not at 0.
-        """
-        circuit, delay, pins, events = whole, 0, self.wired.pins, len(self._events)
-        while events == 1 and (ahead := without_first_stage(circuit)):
+        whole, delay = {*circuit.registers}, 0
+        is_retimed = (self.retimes or pins.roles.word > 1) and len(self._events) == 1
+        while is_retimed and (ahead := without_first_stage(circuit)):
             starts, _ = circuit.step(starts, UNKNOWN)
             circuit, starts, delay = ahead, starts[:, circuit.places_of(ahead.registers)], delay + 1
+        core = _Core(circuit, starts, rows, None, delay, whole.difference(circuit.registers))
+        if pins.roles.word > 1:
+            return self._by_letters(core)
+        # A merged register's value is lost. So no clear may need it, and a reset must either set it
+        # or leave it as unknown as it is at power-up.
+        may_be_lost = (~wired.outlives_reset | (wired.power_up == UNKNOWN)) & (not pins.clear.bits)
+        rest, starts = merged(
+            circuit, starts, wired.netlist, {*compress(wired.circuit.registers, may_be_lost)}
+        )
+        return core._replace(
+            circuit=rest, starts=starts, merged={*circuit.registers} - {*rest.registers}
+        )
+
+    def _by_letters(self, core: _Core) -> _Core:
+        """Take off the logic that reads only a word, and give words that are alike one letter.
+
+        That logic is evaluated for each number of ones. The distinct results are the letters, and
+        become the inputs of the rest. With `any_valid`, valid is input 0, so the flags begin at
+        input 1 and not at 0.
+        """
+        circuit, pins = core.circuit, self.wired.pins
         front, rest = at_the_front(circuit)
         if pins.roles.input == "flags":
             require_symmetric(
                 circuit, front, pins.sample, self.wired.netlist, first=self.step.any_valid
             )
-        read = front.step(front.initial, inputs)[1].reshape(len(pins.symbols), -1)
+        read = front.step(front.initial, core.inputs)[1].reshape(len(pins.symbols), -1)
         kept, letters = distinct(read)
-        return _Core(
-            rest,
-            starts,
-            kept.reshape(len(kept) * events, rest.inputs),
-            letters.astype(np.uint16),
-            delay,
-            set(whole.registers).difference(circuit.registers),
-        )
+        inputs = kept.reshape(len(kept) * len(self._events), rest.inputs)
+        return core._replace(circuit=rest, inputs=inputs, letters=letters.astype(np.uint16))
 
     def _explain(self, error: UnknownOutputError) -> str:
         """Say why the decision can be x.
