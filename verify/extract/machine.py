@@ -4,7 +4,7 @@
 column of moves, and clock within a step. `Wired` has the circuit with all its pins.
 
 A machine's `delay` is the steps that a word spends in a pipeline before it is read. In a machine or
-a graph with a timer, `lengths` has the clocks of each state's period. `running.counter` lists the
+a graph with a timer, `lengths` has the clocks of each state's period. `graph.counter` lists the
 registers that became that timer, and `running.widened` fills in the registers that the search left
 out, with a given symbol in any pipeline.
 """
@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.timed_machine import TimedMachine
+from fewbits.exact.timers.timed import MAX_DENSE_STATES
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import UNKNOWN, Trits, distinct
-from fewbits.verify.extract.roles import Drive
 from fewbits.verify.extract.running import Running, Step
 from fewbits.verify.extract.search import MAX_STATES
 from fewbits.verify.extract.stretches import TimedGraph
@@ -36,7 +36,7 @@ class Extraction:
     """
 
     running: Running
-    after_reset: NDArray[np.uint8] | None
+    after_reset: NDArray[np.uint8] | None = None
 
     @cached_property
     def mealy(self) -> bool:
@@ -93,14 +93,16 @@ def extract(
     """
     _require_no_race(wired)
     running = Running(wired, np.array([wired.power_up, *also]), step, whole_up_to)
+    if running.machine.period and running.machine.states > MAX_DENSE_STATES:
+        # A large count is quick to analyze only if it can wait, and a pipeline never does.
+        running = replace(running, retimes=True)
     if not wired.outlives_reset.any():
-        return Extraction(running, None)
-    _, (at_power_up,) = wired.circuit.step(wired.power_up, wired.inputs(Drive()))
-    first = wired.decisions(at_power_up)
+        return Extraction(running)
+    first = wired.decisions(wired.outputs(wired.power_up))
     while True:
         states, is_start = _after_reset(running)
-        _, outputs = wired.circuit.step(states, wired.inputs(Drive()))
-        if UNKNOWN in outputs and not running.found.graph.shows_x.any():
+        outputs = wired.outputs(states)
+        if UNKNOWN in outputs and not running.unset:
             raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
         decisions = wired.decisions(outputs)
         is_start &= (decisions == first) & (states | wired.power_up != wired.power_up).any(axis=1)
@@ -116,20 +118,16 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
     """Reset each state that was found, and tell which of the results are to be starts.
 
     A timer that runs on stands for all its phases, so it is x during the reset. It is then put
-    back, with all that depends on it. Its long stretches stand for the brief ones between them. A
-    register that was merged may hold anything.
+    back, with all that depends on it. Its long stretches stand for the brief ones between them.
 
     So where the timer outlives reset, only states whose period has two clocks or more become
     starts, unless there are none. The rows are all the graph's states, once for each of `symbols`.
     """
-    wired, graph = running.wired, running.found.graph
+    wired, graph = running.wired, running.graph
     # Words on their way in are all zeros, and then all ones.
     symbols = (0, -1) if running.machine.delay else (0,)
     before = np.vstack([running.widened(graph.states, symbol) for symbol in symbols])
-    before[:, running.merged_places] = UNKNOWN
-    at_any_phase = before.copy()
-    at_any_phase[:, wired.circuit.places_of(running.counter)] = UNKNOWN
-    after = wired.after_reset(at_any_phase)
+    after = wired.after_reset(np.where(wired.circuit.among(graph.counter), UNKNOWN, before))
     is_start = np.ones(len(graph.states), bool)
     if isinstance(graph, TimedGraph) and _timer_outlives_reset(running):
         is_start = graph.lengths >= min(graph.lengths.max(), 2)
@@ -138,7 +136,7 @@ def _after_reset(running: Running) -> tuple[Trits, NDArray[np.bool_]]:
 
 def _timer_outlives_reset(running: Running) -> bool:
     wired = running.wired
-    return bool(wired.outlives_reset[wired.circuit.places_of(running.counter)].any())
+    return bool(wired.outlives_reset[wired.circuit.among(running.graph.counter)].any())
 
 
 def _require_no_race(wired: Wired) -> None:
