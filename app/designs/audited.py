@@ -97,6 +97,6 @@ class Audit:
             "wrong_reset": self.wrong_reset,
             **self.analysis.as_dict(),
             **asdict(replace(self.structure, traps=())),
-            "traps": traps,
+            "traps": traps if self.structure.stuck else None,
             "witnesses": list(map(str, self.witnesses)),
         }

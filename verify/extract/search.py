@@ -1,6 +1,7 @@
 """Explicit-state reachability: a compiled breadth-first search through a circuit's states."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from fewbits.exact.paths import NEVER
 from fewbits.loops import compiled
 from fewbits.spec.errors import InputError
 from fewbits.verify.extract.circuit import FIRST_LEAF, LANES, UNKNOWN, Circuit, Trits, evaluate
+from fewbits.verify.extract.netlist import Bit
 
 MAX_STATES = 1 << 22
 MAX_STORED_BITS = 1 << 29
@@ -22,12 +24,19 @@ class Graph:
 
     A *letter* is one row of input values. `moves[state, letter]` is the next state, and
     `outputs[state, letter]` has the outputs before the clock's edge.
+
+    `counter` has any registers that were set aside as a timer, even if added for a tick. With
+    `start_matters`, a register without an initial value reaches the output. Each of its values
+    then became a start, or if those are too many, the output is x for a while.
     """
 
     states: Trits
     starts: int
     moves: NDArray[np.int32]
     outputs: Trits
+    _: KW_ONLY
+    counter: Sequence[Bit] = ()
+    start_matters: bool = False
 
     @property
     def shows_x(self) -> NDArray[np.bool_]:
@@ -59,7 +68,7 @@ def explore(
     circuit: Circuit,
     starts: Trits,
     letters: Trits,
-    most: int = MAX_STATES,
+    most: int,
     *,
     keeps_x: bool = False,
     lifetime: int = NEVER,
@@ -77,7 +86,7 @@ def explore(
 
     The limit is lower than `most` where the table of moves or the stored bits would be too many.
     """
-    registers = len(circuit.registers)
+    registers = circuit.state_bits
     limit = min(most, MAX_STATES, MAX_MOVES // len(letters), MAX_STORED_BITS // max(registers, 1))
     # The system hands out these pages only as they are written.
     states = np.empty((limit + 1, registers), np.uint8)
@@ -179,10 +188,11 @@ def _first_copy(slots: NDArray[np.int32], states: Trits, state: int) -> int:
         digest ^= digest >> np.uint64(29)
     slot = np.int64(digest % np.uint64(2 * MAX_STATES))
     while slots[slot]:
-        other, index = slots[slot] - 1, 0
-        while index < states.shape[1] and states[other, index] == states[state, index]:
-            index += 1
-        if index == states.shape[1]:
+        other = slots[slot] - 1
+        for index in range(states.shape[1]):
+            if states[other, index] != states[state, index]:
+                break
+        else:
             return int(other)
         slot = (slot + 1) % (2 * MAX_STATES)
     slots[slot] = state + 1
