@@ -118,7 +118,7 @@ def _series(goal: Goal, axis: Axis, shape: Shape, states: int) -> Iterator[list[
     thresholds = dict.fromkeys(states * part // _PARTS for part in (_PARTS // 2, *near))
     # These short steps would make the counter about as deep as `shape`. Whole ones are cheaper.
     fitting = sorted(_SHORT_STEPS, key=lambda step: abs(math.log(step * shape.levels / states)))
-    shorts = sorted(fitting[:6], key=lambda step: step % 1 > 0)
+    shorts = sorted({*fitting[:6], int(fitting[0]), 1}, key=lambda s: (s % 1 > 0, fitting.index(s)))
     counter = partial(
         Steps,
         states=states,
