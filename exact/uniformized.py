@@ -24,8 +24,10 @@ from fewbits.spec.errors import InputError
 
 _ROUNDING = 1e-14
 """A relative difference below this is taken for none."""
-# The most updates of a value in one sweep, the most jumps, and the most states times columns.
-_MOST_UPDATES, _MOST_JUMPS, _MOST_ENTRIES = 1 << 30, 1 << 21, 1 << 26
+_COST_OF_A_CHANGE = 8
+"""Finding a new value takes about as long as so many updates of a sum."""
+# The most updates of a sum in one sweep, the most jumps, and the most states times columns.
+_MOST_UPDATES, _MOST_JUMPS, _MOST_ENTRIES = 1 << 32, 1 << 21, 1 << 26
 # So many weights are tabulated at once.
 _WEIGHTS_AT_ONCE = 1 << 22
 _TOO_RESTLESS = (
@@ -175,7 +177,7 @@ def _sweep(
                 changed[changes], fresh[changes] = state, mean
                 changes += 1
         count = 0
-        updates += changes
+        updates += changes * (_COST_OF_A_CHANGE + sums.shape[1])
         if updates > _MOST_UPDATES:
             raise InputError(_TOO_RESTLESS)
         for index in range(changes):

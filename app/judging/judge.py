@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 from fewbits.exact.figures import Figures
 from fewbits.exact.scenario import Scenario
-from fewbits.exact.timers.shortened import clocks_in_step
+from fewbits.exact.timers.shortened import TooDeepError, clocks_in_step, shortened
 from fewbits.judging.verdict import Check, checked, common_to, worst_of
 from fewbits.spec.bounds import CaseBound, Holds, Reaction, Reading, Within, WrongEvery
 from fewbits.spec.core import Core
@@ -113,7 +114,8 @@ def _time_limits(reading: Reading, scenario: Scenario) -> tuple[float, float]:
     The time for which a decision holds can be off either way by as much, and by the `skew`. A
     flicker is shown for a whole step, and delays what follows by another. The sample of that step
     then counts as one before the decision was entered, so the true time can be far longer. So it
-    can beside a count in step with the timer, which can hide the registers on the way in. If
+    can beside a count in step with the timer, which can hide the registers on the way in, and
+    where a state is taken to be entered at phases that it skips. If
     episodes merge, one that ends at once may be hidden.
     """
     bound, machine, log = reading.bound, scenario.machine, reading.log
@@ -127,7 +129,10 @@ def _time_limits(reading: Reading, scenario: Scenario) -> tuple[float, float]:
     if isinstance(bound, Holds):
         steps = early + clocks_in_step(machine) + scenario.skew + scenario.flickers
         worst = -math.inf if scenario.merges_episodes else later(-steps)
-        return worst, math.inf if scenario.flickers or clocks_in_step(machine) else later(steps)
+        is_loose = scenario.flickers or clocks_in_step(machine)
+        with suppress(TooDeepError):  # the count in a long window can wait, and so skips no phase
+            is_loose = is_loose or shortened(scenario.analyzable).skips_phases
+        return worst, math.inf if is_loose else later(steps)
     if isinstance(bound, Reaction) and scenario.flickers:
         return log, -math.inf
     if isinstance(bound, WrongEvery) and scenario.merges_episodes:

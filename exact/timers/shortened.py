@@ -41,7 +41,7 @@ class Shortened:
 
     State s of `whole` is `machine`'s state `origins[s]`, and takes `clocks[s]` real clocks to
     enter. A state that is `hurried` meets the long clock before it has had the time to come to
-    rest.
+    rest. It `skips_phases` if some state is not met at every phase between its first and its last.
     """
 
     machine: Machine
@@ -49,6 +49,7 @@ class Shortened:
     origins: NDArray[np.intp]
     clocks: NDArray[np.float64]
     hurried: NDArray[np.bool_]
+    skips_phases: bool = False
 
     @cached_property
     def moves(self) -> NDArray[np.int32]:
@@ -171,12 +172,14 @@ def shortened(machine: Machine) -> Shortened:
         )
     to_go = periods[machine.start] - machine.phase
     phase = max(int(lengths[machine.start] - to_go), 0) if machine.phase else 0
-    whole = replace(machine, lengths=lengths, phase=phase).whole()
+    brief = replace(machine, lengths=lengths, phase=phase)
+    whole = brief.whole()
     # A state of `whole` has the number phase × states + state.
     phases, origins = np.divmod(np.flatnonzero(whole.reached()), states)
     to_middle, skipped = lengths[origins] // 2 - phases, (periods - lengths)[origins]
     hurried = (to_middle > 0) & (to_middle <= rhythm) & (skipped > 0)
-    return Shortened(machine, whole.reachable(), origins, 1.0 + (to_middle == 0) * skipped, hurried)
+    clocks, skips_phases = 1.0 + (to_middle == 0) * skipped, len(origins) < brief.whole_states
+    return Shortened(machine, whole.reachable(), origins, clocks, hurried, skips_phases)
 
 
 def clocks_in_step(machine: Machine) -> int:
