@@ -15,7 +15,7 @@ from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import SOURCES
 from fewbits.spec.version_1 import Version1
 
-VERSION = 3
+VERSION = 4
 
 
 class Setting(NamedTuple):
@@ -68,14 +68,14 @@ class Saved:
         match sections:
             case {"version": int(version)} if version > VERSION:
                 raise InputError(f"its version, {version}, needs a later release of fewbits")
-            case {"version": 2 | 3, "core": dict(core), "requirements": dict(by_name)}:
+            case {"version": 2 | 3 | 4, "core": dict(core), "requirements": dict(by_name)}:
                 return _with_settings(from_plain(core), by_name)
-            case {"version": 1 | 2 | 3 as version, "core": dict(core), **rest} if set(rest) <= {
+            case {"version": 1 | 2 | 3 | 4 as version, "core": dict(core), **rest} if set(rest) <= {
                 "requirement"
             }:
                 made = from_plain(core if version > 2 else _with_former_defaults(core))
                 return cls(made, _requirement(version, rest.get("requirement")))
-        raise InputError('a saved core looks like {"version": 3, "core": {"kind": ...}}')
+        raise InputError('a saved core looks like {"version": 4, "core": {"kind": ...}}')
 
 
 def _with_former_defaults(core: dict[str, Any]) -> dict[str, Any]:
