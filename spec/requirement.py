@@ -25,7 +25,8 @@ class Requirement(Parameters):
     the decision `reset`.
 
     `clock_rate` is the frequency of the clock, if words come more slowly than that. With
-    `synchronize`, a designed core gets two flip-flops in front of its sample.
+    `synchronize`, a designed core gets two flip-flops in front of its sample. `design` minimizes
+    for the `device`, and meets the clock there if it can be timed.
     """
 
     decisions: tuple[str, ...]
@@ -41,6 +42,7 @@ class Requirement(Parameters):
     minimize: Literal["cells", "luts", "bits"] = "cells"
     clock_rate: float | None = None
     synchronize: bool = False
+    device: Literal["hx8k", "up5k", "ecp5", "xc7", "asic"] | None = None
 
     def validate(self) -> None:
         """Refuse keys that are out of range, or contradict each other."""

@@ -41,7 +41,7 @@ USEFUL_ERROR = 0.1
 
 _CASE_BOUNDS = [key for key, kind in BOUNDS.items() if issubclass(kind, CaseBound)]
 _WHOLE_BOUNDS = [key for key in BOUNDS if key not in _CASE_BOUNDS]
-_SETTINGS = ("word", "input", "stages", "latch", "minimize", "synchronize")
+_SETTINGS = ("word", "input", "stages", "latch", "minimize", "synchronize", "device")
 TOP_KEYS = ("case", "rate", "clock_rate", "tick", *_SETTINGS, *_WHOLE_BOUNDS, *MODULE_KEYS)
 _SOURCE_KEYS = ("p", "burst", "regimes", "capture", *READING_KEYS)
 CASE_KEYS = ("decision", *_SOURCE_KEYS, "prior", "confidence", *_CASE_BOUNDS)

@@ -90,6 +90,11 @@ def test_a_key_that_is_left_out_has_the_default_of_its_version(version, steps):
     assert (test.down, test.top) == steps
 
 
+def test_a_requirement_of_version_4_keeps_its_device():
+    assert load_saved(STORED / "4" / "on_device.json").requirement.device == "ecp5"
+    assert load_saved(STORED / "3" / "clocked.json").requirement.device is None
+
+
 def test_a_requirement_of_version_3_opens_whole():
     asked = load_saved(STORED / "3" / "clocked.json").requirement
     assert (asked.rate, asked.clock_rate, asked.synchronize) == (1e6, 5e7, True)
