@@ -69,6 +69,8 @@ class Leak:
     top: Value
     up: Value
     down: Value
+    has_late_tick: bool = False
+    """The tick comes too late in the clock for an adder, so it only chooses between two sums."""
 
     def move(
         self, m: Module, state: data.View, was_upper: Value, inputs: Inputs, update: Update
@@ -132,8 +134,14 @@ class ForeseenLeak(Leak):
         empty, full = (
             Mux(count, Mux(tick, both[end], gain[end]), tick & leak[end]) for end in (0, 1)
         )
-        rise = self.up if self.core.once else Mux(tick, self.up - self.down, self.up)
-        target = level + wire(m, "stride", len(level), Mux(count, rise, Mux(tick, -self.down, 0)))
+        if self.has_late_tick:
+            on_tick = level + Mux(count, self.up - self.down, -self.down)
+            target = Mux(tick, on_tick, level + Mux(count, self.up, 0))
+        else:
+            rise = self.up if self.core.once else Mux(tick, self.up - self.down, self.up)
+            target = level + wire(
+                m, "stride", len(level), Mux(count, rise, Mux(tick, -self.down, 0))
+            )
         still = at_least(level, self.threshold)
         upper = Mux(count, Mux(tick, both[2], gain[2]), Mux(tick, leak[2], still))
         return target, empty, full, named("lands_upper", upper)

@@ -53,7 +53,8 @@ class ProgrammableRule(TimedRule):
         fixed, falling = self._fixed.leak, self.core.decisions[0]
         ports = {name: port for name, port in inputs.numbers.items() if name != "period"}
         if not ports and not falling:
-            return fixed
+            # Stages ask for speed, and then the timer's comparison with a port is the longest path.
+            return replace(fixed, has_late_tick=self.core.stages > 0)
         threshold = constant("THRESHOLD", self.core.thresholds[0], "levels from here decide 1")
         leak = replace(Leak(fixed.core, threshold, fixed.top, fixed.up, fixed.down), **ports)
         return replace(leak, up=-leak.up, down=-leak.down) if falling else leak
