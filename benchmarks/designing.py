@@ -1,9 +1,7 @@
-"""How small `design` gets, and how long it takes."""
+"""How small `design` gets."""
 
 import os
 import re
-import statistics
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import product
@@ -13,14 +11,13 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.placing import as_core
 from benchmarks.problems import SUITE, THREE_COINS
-from benchmarks.showcase import registered
 from fewbits import analyze, design_core, report
 from fewbits.design.goal import Goal
 from fewbits.design.windows import Windows
 from fewbits.requirements.flags import from_flags
-from fewbits.synth.resources import packed
-from fewbits.synth.timing import DEVICES, placed
+from fewbits.synth.targets import ICE40
 
 
 @contextmanager
@@ -30,31 +27,28 @@ def empty_cache():
         yield
 
 
-def hand_window(core, length):
+def hand_window(core, length, target=ICE40):
     """The cheapest form of hand_window.v, of that length and with the threshold of `core`."""
     text = Path(__file__).with_name("hand_window.v").read_text()
     threshold = round(core.thresholds[0] * length / (getattr(core, "length", 0) or core.period))
     values = {"LENGTH": length, "THRESHOLD": threshold}
     values |= {"COUNTED": int(not core.mirrored), "HIGH": core.decisions[1]}
 
-    def form(timer, count):
-        chosen = values | {"TIMER_FROM_0": timer, "COUNT_FROM_0": count}
+    def form(timer, count, enables):
+        chosen = values | {"TIMER_FROM_0": timer, "COUNT_FROM_0": count, "ENABLES": enables}
         return re.sub(rf"\b({'|'.join(chosen)}) = \d+", lambda m: f"{m[1]} = {chosen[m[1]]}", text)
 
     with ThreadPoolExecutor(2) as pool:
-        forms = [form(*choice) for choice in product((0, 1), repeat=2)]
-        return min(zip((size.cells for size in pool.map(packed, forms)), forms, strict=True))
+        forms = [form(*choice) for choice in product((0, 1), repeat=3)]
+        sizes = (getattr(size, target.measure) for size in pool.map(target.size, forms))
+        return min(zip(sizes, forms, strict=True))
 
 
 def compared(problems):
     rows = []
     for p, error, reaction in problems:
-        with empty_cache():
-            design_core([0.8, 0.3], error=1e-3, minimize="bits")  # loads the compiled loops
-            start = time.perf_counter()
-            found = design_core(p, error=error, reaction=reaction)
-            found.as_dict()
-            elapsed = time.perf_counter() - start
+        found = design_core(p, error=error, reaction=reaction)
+        narrowest = design_core(p, error=error, reaction=reaction, minimize="bits")
         usual = {each.role: each.core for each in found.candidates}
         cells, window = hand_window(usual["window"], reaction)
         rows.append(
@@ -65,29 +59,46 @@ def compared(problems):
                 "cells": found.cells,
                 "window's cells": cells,
                 "MHz": round(report(found, "hx8k").fmax_mhz),
-                "window's MHz": round(placed(registered(window), DEVICES["hx8k"]).fmax_mhz),
+                "window's MHz": round(ICE40.placed(as_core(window)).fmax_mhz),
                 "bits": found.core.state_bits,
-                "fewest bits": min(each.core.state_bits for each in found.candidates if each.meets),
+                "fewest bits": narrowest.core.state_bits,
                 "paper's bits": usual["paper"].state_bits,
                 "window's bits": usual["window"].state_bits,
                 "limit": found.least_bits,
-                "seconds": round(elapsed, 1),
             }
         )
     return rows
 
 
+def targets():
+    """The suite designed for each target, beside the smallest other candidate and the window."""
+    rows = []
+    for p, error, reaction in SUITE:
+        row = {"p": p}
+        for device in ("xc7", "asic"):
+            found = design_core(p, error=error, reaction=reaction, device=device)
+            pairs = zip(found.candidates, found.sizes, strict=True)
+            ours, *others = (getattr(size, found.target.measure) for c, size in pairs if c.meets)
+            usual = next(each.core for each in found.candidates if each.role == "window")
+            row |= {
+                device: ours,
+                f"{device}, next listed": min(others, default=None),
+                f"{device}, window": hand_window(usual, reaction, found.target)[0],
+            }
+        rows.append(row)
+    keys = [key for key in rows[0] if not key.endswith(("p", "listed"))]
+    return [*rows, {"p": "sum"} | {key: sum(row[key] for row in rows) for key in keys}]
+
+
 def summed(label, rows):
     keys = [key for key in rows[0] if key.endswith(("cells", "bits", "limit"))]
-    median = statistics.median(row["seconds"] for row in rows)
-    total = {key: sum(row[key] for row in rows) for key in keys}
-    return {"p": label, **total, "seconds": round(median, 1)}
+    return {"p": label} | {key: sum(row[key] for row in rows) for key in keys}
 
 
 def suite():
     rows = compared(SUITE)
     drawn = summed("8 more, drawn at random", compared(unseen()))
-    return [*rows, summed("sum; median time", rows), drawn]
+    return [*rows, summed("sum", rows), drawn]
 
 
 def unseen():
@@ -122,4 +133,4 @@ def three_coins():
     return rows
 
 
-FIGURES = {"suite": suite, "three-coins": three_coins}
+FIGURES = {"suite": suite, "targets": targets, "three-coins": three_coins}

@@ -1,6 +1,8 @@
 """Whether buckets of the shapes that real links need keep up with those links' clocks."""
 
-from fewbits import load, report
+from benchmarks import ROOT
+from benchmarks.problems import LINKS
+from fewbits import design_core, load, report
 
 _DECADES = "periods=3218/30075/292774/2927990/29284182,thresholds=11,tops=27,ups=1"
 LANES = {
@@ -29,4 +31,24 @@ def lanes():
     return rows
 
 
-FIGURES = {"lanes": lanes}
+def clocks():
+    """What `design` gives on ECP5 when it is left to choose the stages."""
+    decades = sorted((ROOT / "examples" / "decades").glob("*.toml"))
+    asked = {name: LINKS[name] for name in ("degrade-10G", "serdes-10G")}
+    rows = []
+    for name, requirement in (asked | {"five decades": decades}).items():
+        found = design_core(requirement, device="ecp5")
+        rows.append(
+            {
+                "link": name,
+                "MHz needed": round(found.clock_rate / 1e6, 1),
+                "MHz reached": found.fmax_mhz,
+                "stages": found.core.stages,
+                "cells": found.cells,
+                "bits": found.core.state_bits,
+            }
+        )
+    return rows
+
+
+FIGURES = {"lanes": lanes, "clocks": clocks}

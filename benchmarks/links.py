@@ -44,7 +44,7 @@ def designed(links):
                     "deadline": time(found["deadline"]),
                     "window's": time(window.get("deadline")),
                     "ratio": (window and round(found["deadline"] / window["deadline"], 2)) or None,
-                    "ideal CUSUM's": time(found.get("ideal_deadline")),
+                    "ideal CUSUM's": time(found["ideal_deadline"]),
                     "bits": found["state_bits"],
                     "window's bits": window.get("state_bits"),
                     "cells": found["cells"],

@@ -11,7 +11,7 @@ from benchmarks import DATA, Unavailable
 from fewbits import analyze, design_core, load, report, run, verilog
 from fewbits.golden.model import model
 from fewbits.samples import Samples
-from fewbits.synth.resources import packed
+from fewbits.synth.targets import ICE40
 
 FILES = {
     "infnoise_raw.bin": "packed",
@@ -98,7 +98,7 @@ def small_monitors():
         rows.append(
             {
                 "monitor": name,
-                "cells": packed(verilog(core)).cells,
+                "cells": ICE40.size(verilog(core)).cells,
                 "block RAMs": counts.brams,
                 "MHz": round(counts.fmax_mhz),
                 "first false alarm": f"{10**good.log_first_change:.2g}",

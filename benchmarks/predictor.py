@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks import DATA, Unavailable
 from benchmarks.opponent import duel
+from benchmarks.placing import timing
 from benchmarks.plain_predictor import PlainPredictor
 from benchmarks.worst_case import worst_regret
 from fewbits import Predictor, compare, component
@@ -13,7 +14,7 @@ from fewbits.golden.guarantee import regret_bound
 from fewbits.golden.model import tally
 from fewbits.rtl.predictor import predictor_latency
 from fewbits.sim.compiled import CompiledSimulator
-from fewbits.synth.timing import DEVICES, timing
+from fewbits.synth.targets import CHIPS
 from fewbits.verbs.compare import USUAL_WIDTHS
 
 FILES = {
@@ -33,7 +34,7 @@ def usual(order):
 
 def speed():
     rows = []
-    for name, device in DEVICES.items():
+    for name, device in CHIPS.items():
         plain, fast = (timing(build(Predictor()), device) for build in (PlainPredictor, component))
         rows.append(
             {
@@ -54,7 +55,7 @@ def sizes():
     rows = []
     for core in [*usual(8), narrow, *alphabets]:
         hardware = component(core)
-        placed = timing(hardware, DEVICES["hx8k"])
+        placed = timing(hardware, CHIPS["hx8k"])
         rows.append(
             {
                 "core": f"`{core}`",

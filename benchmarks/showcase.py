@@ -1,7 +1,6 @@
 """One requirement, the module that comes out, and two written by hand. `make demo` shows them."""
 
 import math
-import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,33 +8,21 @@ import click
 
 import fewbits
 from benchmarks import ROOT
+from benchmarks.placing import as_core
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import show_table
-from fewbits.synth.resources import generic, packed
-from fewbits.synth.timing import DEVICES, placed
+from fewbits.synth.resources import generic
+from fewbits.synth.targets import ICE40
 from fewbits.units import format_time
 
 EXAMPLES = ROOT / "examples"
 REQUIREMENT = EXAMPLES / "lock.toml"
-_REGISTERED = """
-module top(input clk, input [2:0] pins, output reg out);
-  reg [2:0] in;
-  wire decision;
-  always @(posedge clk) {{in, out}} <= {{pins, decision}};
-  {name} inner(clk, in[0], in[1], in[2], decision);
-endmodule
-"""
 
 
 def designed():
     """Its Verilog, without the header."""
     text = fewbits.verilog(fewbits.design_core(REQUIREMENT), "lock_detect")
     return text[text.index("module lock_detect") :]
-
-
-def registered(verilog):
-    """With a flip-flop on each port, for timing."""
-    return verilog + _REGISTERED.format(name=re.search(r"^module (\w+)", verilog, re.MULTILINE)[1])
 
 
 def measured(label, verilog):
@@ -45,9 +32,9 @@ def measured(label, verilog):
     times = {(each["decision"], each["bound"]): each["got_seconds"] for each in result.bounds}
     return {
         "module": label,
-        "cells": packed(verilog).cells,
+        "cells": ICE40.size(verilog).cells,
         "flip-flops": generic(verilog).flip_flops,
-        "MHz": round(placed(registered(verilog), DEVICES["hx8k"]).fmax_mhz),
+        "MHz": round(ICE40.placed(as_core(verilog)).fmax_mhz),
         "lost within": format_time(math.log10(times["lost", "within"])),
         "locked within": format_time(math.log10(times["locked", "within"])),
         "meets it": result.passed,

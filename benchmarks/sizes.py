@@ -4,12 +4,12 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from benchmarks.placing import timing
 from fewbits import component, load, report, verilog
 from fewbits.hdl.export import verilog_of
 from fewbits.spec.core import Decider
 from fewbits.spec.kinds import KINDS
-from fewbits.synth.resources import packed
-from fewbits.synth.timing import DEVICES, timing
+from fewbits.synth.targets import CHIPS, ICE40
 
 
 class PlainCounter(wiring.Component):
@@ -35,7 +35,7 @@ class PlainCounter(wiring.Component):
 
 
 def clocks(hardware):
-    return {f"MHz, {name}": round(timing(hardware(), DEVICES[name]).fmax_mhz) for name in DEVICES}
+    return {f"MHz, {name}": round(timing(hardware(), CHIPS[name]).fmax_mhz) for name in CHIPS}
 
 
 def deciders():
@@ -46,11 +46,11 @@ def deciders():
         size = {
             "flip-flops": counts.flip_flops,
             "LUTs": counts.luts,
-            "cells": packed(verilog(text)).cells,
+            "cells": ICE40.size(verilog(text)).cells,
         }
         rows.append({"core": f"`{text}`", **size, **clocks(lambda t=text: component(load(t)))})
     plain = {
-        "cells": packed(verilog_of(PlainCounter(64))).cells,
+        "cells": ICE40.size(verilog_of(PlainCounter(64))).cells,
         **clocks(lambda: PlainCounter(64)),
     }
     return [*rows, {"core": "the last, plainly written", **plain}]

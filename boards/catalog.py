@@ -6,7 +6,7 @@ from importlib import import_module
 from amaranth.build import Platform
 
 from fewbits.spec.errors import InputError
-from fewbits.synth.resources import ECP5, ICE40
+from fewbits.synth.targets import ECP5, ICE40
 from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, Tool, installed
 
 

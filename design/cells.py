@@ -1,6 +1,7 @@
-"""Estimates a machine's iCE40 logic cells, to pick the few that are worth synthesizing.
+"""Estimates a machine's logic cells, to pick the few that are worth synthesizing.
 
-The estimates are rules of thumb, whose factors are tuned.
+A cell is a LUT of four inputs, a carry and a flip-flop. The estimates are rules of thumb, whose
+factors are tuned on the default target.
 
 A core's `register_bits` are its own state, and its `state_bits` add any LFSR and synchronizer.
 """

@@ -2,7 +2,7 @@
 
 Each family puts machines forward, evaluated under a few sources only. The cheapest that also passes
 under every source is chosen. If none does, the sources that they failed under are added, and the
-search runs again.
+search runs again. The machines to compare it with are worked out only when they are asked for.
 
 A candidate is `met` if it keeps the bounds, and `meets` if it has no objection either. A family
 gives it the `role` "candidate", unless it is one of the usual machines. In a *bit budget* the width
@@ -13,8 +13,8 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
+from functools import partial
+from typing import NamedTuple
 
 from fewbits.design.baselines import Papers
 from fewbits.design.buckets import Buckets
@@ -49,36 +49,60 @@ class NoneFoundError(Exception):
     closest: list[Candidate]
 
 
+class Choice(NamedTuple):
+    """The `chosen` machine, and a function that lists the machines to compare it with."""
+
+    chosen: Candidate
+    comparisons: Callable[[], list[Candidate]] = list
+
+
 @dataclass(frozen=True)
 class Chooser:
     """Runs the search over some `families`.
 
     With several `channels`, each has its own register and all share any LFSR. `prices` synthesizes
-    machines and returns their cells or LUTs. Without it, state bits are minimized.
+    machines and returns their sizes. Without it, state bits
+    are minimized.
+
+    Synthesis is slow, so two facts about the prices save most of it. If they `follow_estimate`,
+    they rank machines about as `rough_cells` does. If they are `in_cells`, they are also in its
+    unit.
     """
 
     channels: int = 1
     prices: Callable[[Sequence[Decider]], Sequence[int]] | None = None
     families: tuple[FamilyMaker, ...] = FAMILIES
+    follow_estimate: bool = True
+    in_cells: bool = True
 
-    def choose(self, requirement: Requirement) -> list[Candidate]:
-        """Return the chosen machine and then its comparisons, or raise NoneFoundError.
+    def choose(self, requirement: Requirement) -> Candidate:
+        """Return the cheapest machine that meets `requirement`, or raise NoneFoundError."""
+        return next(self.choices(requirement)).chosen
 
-        The candidates that meet the goal under its probes are verified under every source, from the
-        cheapest, and the first to pass is chosen. Each failure adds its sources to the probes of
-        the next search.
+    def choices(self, requirement: Requirement) -> Iterator[Choice]:
+        """Yield the machines that meet `requirement` from the cheapest, or raise NoneFoundError.
+
+        The candidates that meet the goal under its probes are verified under every source. Each
+        failure adds its sources to the probes of the next search, which runs only if none passed.
+        A caller asks for a further machine if the last one missed its clock.
         """
         goal = Goal(requirement)
         for _ in range(_MOST_SEARCHES):
             goal, candidates = self.search(goal)
             found = self._with_objections(goal, candidates)
-            ranked = self._ranked(goal, [each for each in found if each.meets])
-            if not ranked:
+            if not (meeting := [each for each in found if each.meets]):
                 break
-            for candidate in ranked:
+            chosen = None
+            for candidate in self._ranked(goal, meeting):
                 if (verified := goal.verify(candidate)).met:
-                    return self._table(goal, verified, found)
-                goal = goal.with_counterexamples(verified)
+                    chosen = replace(verified, role="chosen")
+                    yield Choice(chosen, partial(self._comparisons, goal, chosen, found))
+                    verified = replace(verified, objection="clock")
+                else:
+                    goal = goal.with_counterexamples(verified)
+                found = [verified if each is candidate else each for each in found]
+            if chosen:
+                return
         raise NoneFoundError(goal, found)
 
     def search(self, goal: Goal) -> tuple[Goal, Iterator[Candidate]]:
@@ -127,55 +151,62 @@ class Chooser:
     def _ranked(self, goal: Goal, found: list[Candidate]) -> list[Candidate]:
         """Sort machines from the cheapest or, in a bit budget, from the most accurate.
 
-        The order is by state bits. With `prices`, the few whose estimated cells are near the lowest
-        are synthesized, and go first in the order of their real price.
-
-        Among buckets of one size, the least late goes first.
+        The order is by state bits, and among buckets of one size the least late goes first. With
+        `prices`, those that are synthesized go before the others, in the order of their price. Only
+        the few whose estimates are near the lowest are synthesized at first. An estimate can be far
+        off, so any machine that would be listed beside the cheapest follows, unless it cannot be
+        cheaper.
         """
         if goal.bit_budget:
             return sorted(found, key=lambda each: round(each.figures.log_error, 6))
         # A counter goes before a bucket of its size, since it needs no timer.
         found.sort(key=lambda c: (self._bits(c), c.lateness if c.family is Buckets else -math.inf))
-        if self.prices:  # Synthesis is slow, so only those with the lowest estimates get it.
-            likely = sorted((each.core for each in found), key=rough_cells)[:_MOST_SYNTHESIZED]
-            close = [
-                c for c in likely if rough_cells(c) <= _ESTIMATE_ERROR * rough_cells(likely[0])
-            ]
-            prices = dict(zip(close, self.prices(close), strict=True))
-            found.sort(key=lambda each: prices.get(each.core, math.inf))
-        return found
-
-    def _table(self, goal: Goal, best: Candidate, found: list[Candidate]) -> list[Candidate]:
-        """List `best` and its comparisons, or start again from a comparison that is cheaper.
-
-        Only some machines were synthesized before, and the estimate that chose them can be far off.
-        """
-        rows = self._comparisons(goal, best, found)
-        if self.prices:
-            (price,) = self.prices([best.core])
-            rivals = [best, *(row for row in rows if row.meets and _least_price(goal, row) < price)]
-            # Index 0 is `best` itself, which wins any tie.
-            if cheapest := np.argmin(self.prices([each.core for each in rivals])):
-                return self._table(goal, rivals[cheapest], found)
-        return [replace(best, role="chosen"), *rows]
+        ranked = found
+        prices: dict[Candidate, int] = {}
+        unpriced = sorted(found, key=lambda each: rough_cells(each.core))
+        if self.follow_estimate:
+            most = _ESTIMATE_ERROR * rough_cells(unpriced[0].core)
+            unpriced = [c for c in unpriced[:_MOST_SYNTHESIZED] if rough_cells(c.core) <= most]
+        while self.prices and unpriced:
+            prices.update(zip(unpriced, self.prices([c.core for c in unpriced]), strict=True))
+            best, *_ = ranked = sorted(found, key=lambda each: prices.get(each, math.inf))
+            rows = self._listed(best, found)
+            unpriced = [r for r in rows if r not in prices and self._least_price(r) < prices[best]]
+        return ranked
 
     def _comparisons(self, goal: Goal, best: Candidate, found: list[Candidate]) -> list[Candidate]:
+        """Verify the machines that are listed beside `best`.
+
+        If chatter is bounded, a new search adds the design without that bound.
+        """
+        rows = self._listed(best, found)
+        if chatter := goal.requirement.find(Chatter):
+            free = self.choose(with_bounds(goal.requirement, {chatter: None}))
+            rows.append(replace(free, **vars(goal.evaluate(free.core)), role="no hysteresis"))
+        return [goal.verify(each) if each.met else each for each in rows]
+
+    def _listed(self, best: Candidate, found: list[Candidate]) -> list[Candidate]:
         """List machines that show a trade-off against `best`, and then the usual ones.
 
         The first are a few runners-up, from the smallest, that no machine already shown dominates.
-        If chatter is bounded, a new search adds the design without that bound. Hellman's machine
-        (the role "paper") and the window come last.
+        Hellman's machine (the role "paper") and the window come last.
         """
         shown = [best]
         for each in sorted(found, key=self._bits):
             is_eligible = each.role == "candidate" and each.meets and len(shown) <= _MOST_RUNNERS_UP
             if is_eligible and not any(_dominates(kept, each) for kept in shown):
                 shown.append(each)
-        if chatter := goal.requirement.find(Chatter):
-            free = self.choose(with_bounds(goal.requirement, {chatter: None}))[0]
-            shown.append(replace(free, **vars(goal.evaluate(free.core)), role="no hysteresis"))
-        shown += (each for role in ("paper", "window") for each in found if each.role == role)
-        return [goal.verify(each) if each.met else each for each in shown[1:]]
+        return shown[1:] + [c for role in ("paper", "window") for c in found if c.role == role]
+
+    def _least_price(self, row: Candidate) -> float:
+        """Bound a machine's price from below. Only a price in cells has a bound above 0.
+
+        Each flip-flop takes a cell, and a constant one more. Only a counter's estimate is close
+        enough to tell more than that.
+        """
+        # The estimate's error is divided out three times over, as a margin.
+        estimate = rough_cells(row.core) / _ESTIMATE_ERROR**3 if row.family is Counters else 0
+        return max(row.core.state_bits + 1, estimate) if self.in_cells else 0
 
     def _bits(self, candidate: Candidate) -> int:
         """Count the state bits of all channels together.
@@ -206,17 +237,6 @@ def _objected(
         for each in found
     ]
     return marked if any(each.meets for each in marked) else found
-
-
-def _least_price(goal: Goal, row: Candidate) -> float:
-    """Bound a machine's price from below, since synthesizing it takes a second.
-
-    Each flip-flop takes a cell, and a constant one more. Only a counter's estimate is close enough
-    to tell more than that.
-    """
-    # The estimate's error is divided out three times over, as a margin. LUTs get no bound but 0.
-    estimate = rough_cells(row.core) / _ESTIMATE_ERROR**3 if row.family is Counters else 0
-    return max(row.core.state_bits + 1, estimate) if goal.requirement.minimize == "cells" else 0
 
 
 def _if_analyzable(candidate: Candidate) -> Candidate:

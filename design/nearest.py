@@ -79,7 +79,7 @@ def _with_more_bits(asked: Requirement, budget: Bits, channels: int) -> dict[Bou
     It designs without the budget, and then tries budgets from that design's width to two bits more.
     """
     try:
-        bits = Chooser(channels).choose(with_bounds(asked, {budget: None}))[0].core.register_bits
+        bits = Chooser(channels).choose(with_bounds(asked, {budget: None})).core.register_bits
     except NoneFoundError as failure:
         return nearest(failure, channels)
     for wider in range(max(bits, budget.needed + 1), min(bits + 2, MAX_DESIGN_BITS) + 1):

@@ -18,8 +18,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
 
-from scipy.optimize import minimize_scalar
-
 from fewbits.design.buckets import Buckets
 from fewbits.design.choose import Chooser, NoneFoundError
 from fewbits.design.family import Candidate
@@ -32,7 +30,7 @@ from fewbits.spec.timed import MAX_PERIOD, Bucket
 
 log = logging.getLogger(__name__)
 
-_SHARED_KEYS = ("word", "input", "stages", "tick", "latch")
+_SHARED_KEYS = ("word", "input", "stages", "tick", "latch", "device")
 _PERIOD_TOLERANCE = 2e-3
 _INACCURATE = 1e3
 """This is more than any lateness, so that every accurate period ranks before every other."""
@@ -107,7 +105,7 @@ def _best(requirements: Requirements, name: str, **limits: Any) -> Trial:
     """Choose the bucket for one requirement, within the `limits` of `_SettingBuckets`."""
     log.info("Searching for %s", name)
     try:
-        return Chooser(families=(partial(_SettingBuckets, **limits),)).choose(requirements[name])[0]
+        return Chooser(families=(partial(_SettingBuckets, **limits),)).choose(requirements[name])
     except NoneFoundError as failure:
         raise UnmetError(name, failure) from None
 
@@ -161,6 +159,8 @@ def _best_periods(goal: Goal, front: CountingFrontEnd, template: Bucket) -> Iter
     A period is `per_tick` over the leak. That is the counts which one tick takes off, or 1 with
     `once`, whose leaks are ticks per clock.
     """
+    from scipy.optimize import minimize_scalar  # slow to import, and a single design needs none
+
     trials: dict[Bucket, Trial] = {}
 
     def cost(log_clocks: float) -> float:

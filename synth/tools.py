@@ -59,8 +59,8 @@ class Tool:
         has no record and cannot be written, the machine code goes to our cache.
         """
         entry = self.distribution.entry_points[self.prefix + self.name]
-        # A user's own mounts would hide `folder` from the tool.
-        environment = {key: value for key, value in os.environ.items() if key != "YOWASP_MOUNT"}
+        environment = dict(os.environ)
+        environment.pop("YOWASP_MOUNT", None)  # A user's mounts would hide `folder` from the tool.
 
         def launch(*words: str) -> subprocess.CompletedProcess[str]:
             """Start the entry point with these arguments. `-P` keeps `folder` off Python's path."""

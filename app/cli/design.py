@@ -9,6 +9,7 @@ import click
 
 from fewbits.cli.analyze import show_analysis
 from fewbits.cli.check import show_check
+from fewbits.cli.loading import loading
 from fewbits.cli.numbers import SOURCES_HELP, priors_option, rate_option
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import json_option, show_json, show_table
@@ -17,8 +18,8 @@ from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
     from fewbits.design.family import Candidate
-    from fewbits.designs.designed import Design
-    from fewbits.synth.resources import Packed
+    from fewbits.designs.designed import Design, DesignedCore
+    from fewbits.synth.targets import Size
 
 _FASTEST_CLOCK = 1e9
 _BEST = {"cells": "Smallest", "luts": "Fewest LUTs", "bits": "Fewest bits"}
@@ -49,13 +50,21 @@ _BEST = {"cells": "Smallest", "luts": "Fewest LUTs", "bits": "Fewest bits"}
 @priors_option
 @rate_option
 @click.option("--clock-rate", metavar="RATE", help="The core's clock, if samples come more slowly.")
+@click.option(
+    "--device",
+    metavar="hx8k|up5k|ecp5|xc7|asic",
+    help="What to minimize for. On the first three it also meets the clock.",
+)
 @click.option("--synchronize", is_flag=True, help="Put two flip-flops in front of the sample.")
 @click.option("--predictor", metavar="CORE", help="Make a monitor; --p is then predictability.")
 @click.option("--channels", metavar="N", help="Make a bank with so many channels.")
 @click.option("--bus", type=click.Choice(BUSES), help="Give that bank a port for firmware.")
 @click.option("-o", "--output", metavar="FILE", help="Save the core as JSON, for every other verb.")
+@click.option("--details", is_flag=True, help="Add the figures, the limit and the candidates.")
 @json_option
-def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any) -> None:
+def design(
+    files: tuple[str, ...], p: str | None, as_json: bool, details: bool, **options: Any
+) -> None:
     """Find the smallest machine that meets a requirement: a file, or --p with its bounds.
 
     A TIME is a number of samples or, with --rate, a time such as 25us or 10years. It binds every
@@ -64,9 +73,9 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
     """
     from pathlib import Path
 
-    from fewbits.designs.settings import SettingsDesign
-    from fewbits.spec.bounds import Bits
-    from fewbits.verbs.design import design_core
+    with loading():
+        from fewbits.designs.settings import SettingsDesign
+        from fewbits.verbs.design import design_core
 
     if (not files) == (p is None):
         raise click.UsageError("give either a requirement file, or --p with its bounds")
@@ -74,55 +83,71 @@ def design(files: tuple[str, ...], p: str | None, as_json: bool, **options: Any)
         raise click.UsageError("--confidence is for a deadline, so it needs --within")
     with progress():
         found = design_core(list(map(Path, files)) or str(p).split(","), **options)
-        figures = found.as_dict()
+        # The comparisons take as long again, so they are worked out only if they are shown.
+        figures = (as_json or details) and found.as_dict()
     if as_json:
         show_json(figures)
         return
-    asked = found.requirement
-    bits = found.core.state_bits
-    best = "Least error" if asked.find(Bits) else _BEST[asked.minimize]
-    title = f"One core for {len(files)} requirements" if found.settings else f"{best} found"
-    click.secho(
-        f"{title}, in {found.cells:,} iCE40 cells and {bits:,} bit{'s' * (bits > 1)}:", bold=True
-    )
-    click.echo(f"{found.core}\n{_clock(figures['clock_rate'])}")
+    _show_core(found)
     if isinstance(found, SettingsDesign):
         click.echo(f"{found.tables.markdown()}\n{found.tables.header()}", nl=False)
-    else:
-        _show(found, is_saved=options["output"] is not None)
+        return
+    show_check(found.check)
+    if found.between:
+        click.echo("\nBetween the cases nothing is promised:\n")
+        show_table([_between_row(found, *each) for each in found.between])
+    if found.core.deciding.kind == "table" and options["output"] is None:
+        click.echo("\nA table does not fit on one line; save it with -o.")
+    if details:
+        _show_details(found)
+    elif found.is_monitor:  # Its notes say which of its figures are simulated.
+        click.echo("\n" + "\n".join(found.analysis.notes))
 
 
-def _clock(hertz: float | None) -> str:
-    """State the clock that the core needs, in a line of its own, if a rate was given."""
-    if not hertz:
-        return ""
+def _show_core(design: "DesignedCore") -> None:
+    """Print the core under its size, and then the clock that it needs and the one it reaches."""
+    from fewbits.spec.bounds import Bits
+
+    asked = design.requirement
+    bits = design.core.state_bits
+    best = "Least error" if asked.find(Bits) else _BEST[asked.minimize]
+    title = (
+        f"One core for {len(design.settings)} requirements" if design.settings else f"{best} found"
+    )
+    size = getattr(design.size, design.target.measure)
+    click.secho(
+        f"{title}, in {size:,} {design.target.unit} and {bits:,} bit{'s' * (bits > 1)}:", bold=True
+    )
+    click.echo(design.core)
+    if design.clock_rate:
+        click.echo(_needed_clock(design.clock_rate))
+    if design.fmax_mhz:
+        click.echo(f"It reaches {design.fmax_mhz:g} MHz on {asked.device}.")
+    click.echo()
+
+
+def _needed_clock(hertz: float) -> str:
+    """State the clock that the core needs."""
     # This is the power of 1,000 that picks the unit.
     power = min(max(int(math.log10(hertz)) // 3, 0), 3)
     needs = f"It needs a clock of {hertz / 1000**power:,.6g} {('Hz', 'kHz', 'MHz', 'GHz')[power]}"
     advice = ", which no FPGA reaches. Take more samples on each clock with word (--word)"
-    return f"{needs}{advice * (hertz > _FASTEST_CLOCK)}.\n"
+    return f"{needs}{advice * (hertz > _FASTEST_CLOCK)}."
 
 
-def _show(design: "Design", is_saved: bool) -> None:
-    """Print a design's bounds and figures, the machines compared with it, and any replays.
+def _show_details(design: "Design") -> None:
+    """Print a design's figures, the machines compared with it, and any replays.
 
     `least_bits` is the fewest that Hellman and Cover's limit allows any machine. The ideal CUSUM
-    test meets the same bounds on accuracy. `core.deciding` is the decider inside a bank or a
-    monitor, or else the core itself.
+    test meets the same bounds on accuracy.
     """
-    show_check(design.check)
     click.echo()
     show_analysis(design.analysis)
-    if design.between:
-        click.echo("\nBetween the cases nothing is promised:\n")
-        show_table([_between_row(design, *each) for each in design.between])
     click.echo()
     rows = list(map(partial(_row, design), design.candidates, design.sizes))
     if design.least_bits:
         rows.append({"machine": "limit (any machine)", "bits": design.least_bits})
     show_table(rows)
-    if design.core.deciding.kind == "table" and not is_saved:
-        click.echo("\nA table does not fit on one line; save it with -o.")
     if design.core.kind == "randomized":
         click.echo(
             "\nIt is randomized, since any other machine would have too many states to analyze."
@@ -161,7 +186,7 @@ def _between_row(
     return {"source": str(source), "share of the time": share, "leaves it every": time}
 
 
-def _row(design: "Design", each: "Candidate", size: "Packed") -> dict[str, object]:
+def _row(design: "Design", each: "Candidate", size: "Size") -> dict[str, object]:
     """Format one candidate. Its bits are the register's, which a bank has for each channel.
 
     A randomized core's LFSR is shown after a plus. The last column names the first bound that it
@@ -173,17 +198,17 @@ def _row(design: "Design", each: "Candidate", size: "Packed") -> dict[str, objec
     core = each.core
     lfsr = core.deciding.lfsr
     misses = (bound.key if bound in asked.bounds else "slow" for bound, *_ in each.misses)
-    heading, speed = (
-        ("deadline at most", "deadline") if design.deadline else ("mean reaction", "reaction")
-    )
+    heading = "deadline at most" if design.deadline else "mean reaction"
+    log_time = logs["deadline" if design.deadline else "reaction"]
     return {
         "machine": each.role if each.role in core.kind else f"{each.role} ({core.kind})",
         "bits": f"{core.deciding.register_bits}+{lfsr.length}" if lfsr else core.state_bits,
         "cells": size.cells,
         "LUTs": size.luts,
+        "transistors": size.transistors,
         "average error": None if asked.latch else format_power(logs["error"], 3),
         "false alarm every": _time(design, logs["false_alarm_every"]),
-        heading: "never" if logs[speed] is None else _time(design, logs[speed]),
+        heading: _time(design, math.inf if log_time is None else log_time),
         "toggles": None if logs["toggles"] is None else format_power(logs["toggles"], 3),
         "meets all": "yes" if each.meets else f"no: {next(misses, each.objection)}",
     }

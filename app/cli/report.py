@@ -13,7 +13,9 @@ from fewbits.cli.tables import show_json, show_table, style_options
 
 @click.command()
 @click.argument("cores", nargs=-1, required=True, metavar="CORE... | MODULE.v ...")
-@click.option("--device", metavar="hx8k|up5k|ecp5", help="Also place and route, for the Fmax.")
+@click.option(
+    "--device", metavar="hx8k|up5k|ecp5|xc7|asic", help="The first three also give the Fmax."
+)
 @export_options
 @elaboration_options
 @style_options

@@ -68,19 +68,17 @@ def _replay(core: Decider, capture: Capture, truth: int, names: tuple[str, ...])
     was_wrong = episodes = wrong_samples = clocks = 0
     for inputs in words:
         is_wrong = model.feed(inputs)["decision"] != truth
-        before = clocks
-        clocks = clocks + len(is_wrong)
-        if right_after is None:
-            if is_wrong.all():
-                continue
+        if right_after is None and not is_wrong.all():
             first = int(is_wrong.argmin())
-            right_after = sample_number(inputs, first, before)
+            right_after = sample_number(inputs, first, clocks)
             is_wrong[:first] = False
-        if len(wrong := np.flatnonzero(is_wrong)):
-            episodes += int(np.sum(np.diff(is_wrong, prepend=was_wrong) > 0))
-            wrong_samples += len(wrong) * core.word
-            last_wrong = sample_number(inputs, int(wrong[-1]), before)
-        was_wrong = int(is_wrong[-1])
+        if right_after:
+            if len(wrong := np.flatnonzero(is_wrong)):
+                episodes += int(np.sum(np.diff(is_wrong, prepend=was_wrong) > 0))
+                wrong_samples += len(wrong) * core.word
+                last_wrong = sample_number(inputs, int(wrong[-1]), clocks)
+            was_wrong = int(is_wrong[-1])
+        clocks += len(is_wrong)
     return CaptureReplay(
         capture.name, names[truth], words.samples, right_after, episodes, wrong_samples, last_wrong
     )
@@ -103,11 +101,11 @@ def refuse_if_too_short(given: RequirementLike, captures: Captures, channels: in
         return is_met(asked, Chooser(channels))
 
     if captures.by_case and suffices(_LONGER[-1]):
-        times = _LONGER[bisect_left(_LONGER, True, hi=len(_LONGER) - 1, key=suffices)]
+        times = _LONGER[bisect_left(_LONGER, True, key=suffices)]
         lengths = " and ".join(
             f"{times * each.fit.samples:,.0f} of {each.name}" for each in captures.by_case.values()
         )
         raise ImpossibleError(
-            "no machine was found, because the captures are too short and leave their ranges too "
-            f"wide; about {times:,.0f} times as many samples would do, at the same rates: {lengths}"
+            "no design was found, since the captures are too short to pin their rates down; record "
+            f"about {times:,.0f} times as many samples, if the rates stay the same: {lengths}"
         )

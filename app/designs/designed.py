@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from os import cpu_count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewbits.design.buckets import ideal_cusum
+from fewbits.design.choose import Choice
 from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
 from fewbits.designs.between import Between, between_cases
@@ -24,9 +25,7 @@ from fewbits.spec.bounds import AverageError, Chatter, Reading, Within
 from fewbits.spec.core import Core, Decider
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
-
-if TYPE_CHECKING:
-    from fewbits.synth.resources import Packed
+from fewbits.synth.targets import CHIPS, Size, Target, target
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,23 +35,45 @@ class DesignedCore(Saved):
     requirement: Requirement
 
     @property
-    def cells(self) -> int:
-        """Count the iCE40 logic cells of the whole core."""
-        return _packed(self.core).cells
+    def target(self) -> Target:
+        """Return the technology of the requirement's device, or the default one."""
+        return target(self.requirement.device)
 
-    def as_dict(self) -> dict[str, Any]:
-        """Return the core, its size, and the clock that it needs if a rate was given, for JSON.
+    @property
+    def size(self) -> Size:
+        """Return what the whole core takes on the target."""
+        return _size(self.target, self.core)
 
-        The clock is the one that was stated, or else has one word on each edge. A programmable core
+    @property
+    def cells(self) -> int | None:
+        """Count the core's logic cells, on a target that has those."""
+        return self.size.cells
+
+    @property
+    def clock_rate(self) -> float | None:
+        """Return the clock that the core needs, in hertz, if a rate was given.
+
+        That is the one that was stated, or else has one word on each edge. A programmable core
         needs the fastest among its `settings`.
         """
         asked = [each.requirement for each in self.settings] or [self.requirement]
-        clock = max(each.clock_rate or (each.rate or 0) / each.word for each in asked)
+        return max(each.clock_rate or (each.rate or 0) / each.word for each in asked) or None
+
+    @cached_property
+    def fmax_mhz(self) -> float | None:
+        """Return the clock that the core reaches, if the requirement names a device with one."""
+        chip = CHIPS.get(self.requirement.device)
+        return chip.placed(_verilog(self.core)).fmax_mhz if chip else None
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the core, its size and its clock, for JSON."""
         return {
             "core": str(self.core),
             "state_bits": self.core.state_bits,
-            "cells": self.cells,
-            "clock_rate": clock or None,
+            **asdict(self.size),
+            "device": self.requirement.device,
+            "clock_rate": self.clock_rate,
+            "fmax_mhz": self.fmax_mhz,
         }
 
     def __repr__(self) -> str:
@@ -63,13 +84,19 @@ class DesignedCore(Saved):
 class Design(DesignedCore):
     """The smallest core found for one requirement.
 
-    `candidates` are the chosen decider or monitor, and then those that it was compared with.
-    `replays` are what it does with each capture that the requirement names.
+    `choice` has the chosen decider or monitor. `replays` are what it does with each capture that
+    the requirement names.
     """
 
-    candidates: list[Candidate]
+    choice: Choice
     replays: tuple[CaptureReplay, ...] = ()
     is_monitor: bool = False
+
+    @cached_property
+    @on_one_thread
+    def candidates(self) -> list[Candidate]:
+        """List the chosen machine, and then those to compare it with, which may take a search."""
+        return [self.choice.chosen, *self.choice.comparisons()]
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -78,16 +105,17 @@ class Design(DesignedCore):
         The search's figures are reused if they are full chains on bits, and so not those that it
         takes block by block or with pooled symbols.
         """
-        figures = self.candidates[0].figures
+        figures = self.choice.chosen.figures
         is_whole = isinstance(figures.chains[0], Chain) and self.core.alphabet == 2
         return analyze_saved(self, figures=figures if is_whole else None)
 
     @cached_property
     def check(self) -> Check:
         """Return each bound, with the figure that the core has."""
-        return checked(self.requirement, self.candidates[0].figures)
+        return checked(self.requirement, self.choice.chosen.figures)
 
     @cached_property
+    @on_one_thread
     def between(self) -> list[Between]:
         """List what the core does under sources between its cases."""
         return (
@@ -96,7 +124,7 @@ class Design(DesignedCore):
             else []
         )
 
-    @property
+    @cached_property
     def deadline(self) -> Deadline | None:
         """Return the longest of the deadlines that were asked for."""
         return deadline_of(self.check.readings)
@@ -109,10 +137,10 @@ class Design(DesignedCore):
         The chosen core only suggests leaks to try. There is none for bursts, or where one threshold
         cannot tell the cases apart.
         """
-        if not (self.candidates[0].has_timer and self.deadline and self._tests_rates):
+        if not (self.choice.chosen.has_timer and self.deadline and self._tests_rates):
             return None
         ideal = ideal_cusum(
-            Goal(replace(self.requirement, tick=None, stages=0)), self.candidates[0]
+            Goal(replace(self.requirement, tick=None, stages=0)), self.choice.chosen
         )
         return deadline_of(ideal.readings) if ideal else None
 
@@ -131,9 +159,9 @@ class Design(DesignedCore):
         return least_bits(log_error, asked.cases)
 
     @cached_property
-    def sizes(self) -> list["Packed"]:
-        """List the size of each candidate, as Yosys and nextpnr pack it for iCE40."""
-        return _all_packed([each.core for each in self.candidates])
+    def sizes(self) -> list[Size]:
+        """List the size of each candidate on the target."""
+        return _sizes(self.target, [each.core for each in self.candidates])
 
     def log_figures(self, candidate: Candidate) -> dict[str, Any]:
         """Return the base-10 logarithms of the figures that candidates are compared by.
@@ -179,15 +207,12 @@ class Design(DesignedCore):
             }
             for source, decision, log_share, log_wrong_every in self.between
         ]
-        summary = super().as_dict()
-        if deadline := self.deadline:
-            summary |= {"deadline": deadline.samples, "deadline_is_exact": deadline.exact}
-        if ideal := self.ideal_deadline:
-            summary["ideal_deadline"] = ideal.samples
-        if self.replays:
-            summary["replays"] = list(map(asdict, self.replays))
         return {
-            **summary,
+            **super().as_dict(),
+            "deadline": self.deadline and self.deadline.samples,
+            "deadline_is_exact": self.deadline and self.deadline.exact,
+            "ideal_deadline": self.ideal_deadline and self.ideal_deadline.samples,
+            "replays": list(map(asdict, self.replays)),
             "bounds": self.check.bounds,
             **self.analysis.as_dict(),
             "between": between,
@@ -215,19 +240,22 @@ def deadline_of(readings: Sequence[Reading]) -> Deadline | None:
     return max(found) if found and all(found) else None
 
 
-def prices(measure: str, cores: Sequence[Decider]) -> list[int]:
-    """Synthesize `cores`, and return the `measure` of each: "cells" or "luts"."""
-    return [getattr(size, measure) for size in _all_packed(cores)]
+def prices(technology: Target, measure: str, cores: Sequence[Decider]) -> list[int]:
+    """Synthesize `cores` for a `technology`, and return the `measure` of each: a field of Size."""
+    return [getattr(size, measure) for size in _sizes(technology, cores)]
 
 
-def _all_packed(cores: Sequence[Core]) -> list["Packed"]:
+def _sizes(technology: Target, cores: Sequence[Core]) -> list[Size]:
     with ThreadPoolExecutor(cpu_count()) as pool:
-        return list(pool.map(_packed, cores))
+        return list(pool.map(partial(_size, technology), cores))
 
 
 @cache
-def _packed(core: Core) -> "Packed":
-    from fewbits.hdl.export import export
-    from fewbits.synth.resources import packed
+def _size(technology: Target, core: Core) -> Size:
+    return technology.size(_verilog(core))
 
-    return packed(export(core))
+
+def _verilog(core: Core) -> str:
+    from fewbits.hdl.export import export  # Amaranth is slow to import
+
+    return export(core, "core")

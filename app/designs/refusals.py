@@ -1,4 +1,4 @@
-"""Why `design` gives no core, in one line that names the cause."""
+"""Why `design` gives no core, in one line that names the cause and says what to change."""
 
 import math
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ def require_consistent(asked: Requirement, as_flags: bool) -> None:
             raise ImpossibleError(
                 f"{_names([pulse], as_flags)} asks to ignore {ignored}, and "
                 f"{_names(limits, as_flags)} to react in {' and back in '.join(times)}. "
-                "No module can do both."
+                "No module can do both; shorten the first, or lengthen the second."
             )
 
 
@@ -43,33 +43,38 @@ def refusal(failure: NoneFoundError, channels: int, as_flags: bool) -> Impossibl
     """Explain a search that found nothing, with the nearest requirement that it can meet.
 
     Without such an offer it names the bounds that the closest machine misses, and failing that it
-    blames the size.
+    says that the core would be too large.
 
     The offer has a looser value for each bound that binds. Cases that are all steady, at p = 0 or
     1, cannot be moved further apart. With `as_flags`, bounds are named as options of the command.
     """
     asked = failure.goal.requirement
     if offer := nearest(failure, channels):
-        return ImpossibleError(offering(asked, offer, as_flags))
+        return offering(asked, offer, as_flags)
     if bounds := missed(failure):
         return ImpossibleError(
-            f"no machine was found that meets {_names(bounds, as_flags)} with the other bounds"
+            f"no design was found that meets {_names(bounds, as_flags)} with the other bounds; "
+            "loosen one of them"
         )
     apart = (
         "" if all(case.is_steady for case in asked.cases) else "move the cases further apart, or "
     )
     return ImpossibleError(
-        f"no machine was found, because the size binds: it would take over {MAX_DESIGN_BITS} "
-        f"bits besides any timer, or too many levels beside one; {apart}loosen the bounds"
+        "no design was found, since a core that is so seldom wrong would be too large to analyze "
+        f"(over {MAX_DESIGN_BITS} bits, or too many levels beside a timer); "
+        f"{apart}loosen the bounds"
     )
 
 
-def offering(asked: Requirement, offer: dict[Bound, float], as_flags: bool) -> str:
-    """Name the bounds that bind, and the values in `offer` at which a design is found."""
+def offering(
+    asked: Requirement, offer: dict[Bound, float], as_flags: bool, cause: str = ""
+) -> ImpossibleError:
+    """Name the bounds that are not met, any `cause`, and the values in `offer` that a design
+    meets."""
     values = dict.fromkeys(wording.setting(bound, value, asked) for bound, value in offer.items())
-    return (
-        f"no machine was found, because {_names(offer, as_flags)} binds: "
-        f"the nearest that a design meets is {' and '.join(values)}"
+    return ImpossibleError(
+        f"no design was found that meets {_names(offer, as_flags)} with the other bounds{cause}; "
+        f"loosen it to {' and '.join(values)}, the nearest that a design meets"
     )
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from fewbits.design.anneal import table_of
-from fewbits.design.choose import Chooser
+from fewbits.design.choose import Choice, Chooser
 from fewbits.design.family import Candidate
 from fewbits.design.goal import Goal
 from fewbits.designs.designed import Design
@@ -137,7 +137,7 @@ class Audited:
                     chosen = Candidate(
                         **vars(Goal(asked).evaluate(core, analysis.log)), family=family
                     )
-                    return Rival(Design(core, asked, [chosen]), analysis)
+                    return Rival(Design(core, asked, Choice(chosen)), analysis)
         return Rival(obstacle="each that the search came to is worse on some figure")
 
     def _requirement(self, cases: Sequence[Case]) -> Requirement:

@@ -54,7 +54,9 @@ def lists_requirements(given: object) -> TypeGuard[Sequence[RequirementLike]]:
     return isinstance(given, list | tuple) and any(map(is_whole, given))
 
 
-def design_settings(given: Sequence[RequirementLike], asked: list[Requirement]) -> SettingsDesign:
+def design_settings(
+    given: Sequence[RequirementLike], asked: Sequence[Requirement]
+) -> SettingsDesign:
     """Design one core for the requirements `asked`, which were read from those `given`.
 
     `alike_buckets` finds a bucket for each, which differ only in their numbers. Those become the

@@ -1,14 +1,15 @@
 """`fewbits design`: reads the requirement, runs the search that suits it, and saves the core."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from fewbits.design.choose import Chooser, NoneFoundError
+from fewbits.design.choose import Choice, Chooser, NoneFoundError
 from fewbits.design.monitors.choose import TooSlowError, choose_monitor
 from fewbits.designs.captured import refuse_if_too_short, replays
+from fewbits.designs.clocking import at_clock
 from fewbits.designs.designed import Design, prices
 from fewbits.designs.refusals import offering, refusal, require_consistent
 from fewbits.designs.settings import SettingsDesign, design_settings, lists_requirements
@@ -21,10 +22,11 @@ from fewbits.requirements.values import Hypotheses, Numbers, number
 from fewbits.spec.bank import Bank
 from fewbits.spec.bounds import Bits
 from fewbits.spec.core import ONE_BIT_ONLY
-from fewbits.spec.errors import ImpossibleError, InputError
+from fewbits.spec.errors import InputError
 from fewbits.spec.host import HostedBank
 from fewbits.spec.predictor import Predictor
 from fewbits.spec.requirement import Requirement
+from fewbits.synth.targets import target
 from fewbits.units import samples_per_second
 
 PerHypothesis = float | Numbers | None
@@ -55,9 +57,10 @@ def design_core(
     bus: str | None = None,
     synchronize: bool = False,
     clock_rate: float | str | None = None,
+    device: str | None = None,
     output: PathLike | None = None,
 ) -> Design | SettingsDesign:
-    """Find the smallest core that meets a requirement, or raise ImpossibleError with what binds.
+    """Find the smallest core that meets a requirement, or raise ImpossibleError with the cause.
 
     A time is a number of samples or, with `rate`, text such as "25us". The parameters from `error`
     to `rate` go only with hypotheses, since a whole requirement has its own. Those up to `burst`
@@ -86,6 +89,8 @@ def design_core(
         bus: The port that opens that bank to firmware: "plain", "wishbone" or "axi4-lite".
         synchronize: Whether two flip-flops go in front of the sample.
         clock_rate: The frequency of the core's clock, if samples come more slowly.
+        device: What to minimize for: "hx8k", "up5k", "ecp5", "xc7" or "asic". On the first three
+            the core also meets its clock, with more `stages` if it needs them.
         output: A JSON file to save the core to.
     """
     flags = {
@@ -95,7 +100,7 @@ def design_core(
         "hysteresis": hysteresis, "rate": rate,
     }  # fmt: skip
     given: Sequence[Any] = p if lists_requirements(p) else [p]
-    as_flags = not (lists_requirements(p) or names_a_requirement(p))
+    as_flags = not (given is p or names_a_requirement(p))
     if not as_flags and (needless := next(filter(flags.get, flags), None)):
         raise InputError(f"a requirement file has its own bounds, so leave out {flag(needless)}")
     require_json_name(output)
@@ -120,14 +125,16 @@ def design_core(
             raise
         asked = replace(
             asked,
+            minimize=_measure(asked, minimize, count),
             synchronize=synchronize or asked.synchronize,
             clock_rate=samples_per_second(clock_rate) or asked.clock_rate,
+            device=device or asked.device,  # type: ignore[arg-type]
         )
         _require_designable(asked, as_flags)
         return asked
 
     def design_one(asked: Requirement, captures: Captures) -> Design:
-        """Search for one core, and turn a failure into an error that says what binds.
+        """Search for one core, and turn a failure into an error that says what to change.
 
         `TooSlowError` is from a monitor's search, and has an `offer` of bounds that it can meet. A
         design is returned with its replays of any captures.
@@ -136,12 +143,10 @@ def design_core(
             raise InputError("a capture gives a source's rate, not a predictor's; give a monitor p")
         if predictor is not None and channels is not None:
             raise InputError("a monitor has one channel; leave out --channels or --predictor")
-        asked = replace(asked, minimize=_measure(asked, minimize, count))
         try:
-            design = _search(asked, predictor, count, bus)
+            design = at_clock(lambda only: _designs(only[0], predictor, count, bus), [asked])
         except TooSlowError as failure:
-            offer = offering(asked, failure.offer, as_flags)
-            raise ImpossibleError(f"{offer}, since {failure.cause}") from None
+            raise offering(asked, failure.offer, as_flags, f", since {failure.cause}") from None
         except NoneFoundError as failure:
             refuse_if_too_short(given[0], captures, count)
             raise refusal(failure, count, as_flags) from None
@@ -152,7 +157,9 @@ def design_core(
     inputs = [*given, predictor, *(each.samples for c in captures for each in c.by_case.values())]
     with nullcontext() if output is None else replacing(output, inputs) as draft:
         design = (
-            design_settings(given, asked) if len(given) > 1 else design_one(asked[0], captures[0])
+            at_clock(lambda staged: iter([design_settings(given, staged)]), asked)
+            if len(given) > 1
+            else design_one(asked[0], captures[0])
         )
         if draft:
             draft.write_text(design.to_json(), newline="\n")
@@ -181,28 +188,38 @@ def _measure(asked: Requirement, minimize: str | None, channels: int) -> Any:
     return minimize or ("bits" if asked.find(Bits) or channels != 1 else asked.minimize)
 
 
-def _search(asked: Requirement, predictor: CoreLike | None, channels: int, bus: Any) -> Design:
-    """Design a monitor, a bank or a single decider.
+def _designs(
+    asked: Requirement, predictor: CoreLike | None, channels: int, bus: Any
+) -> Iterator[Design]:
+    """Yield a monitor, or else banks or single deciders from the smallest.
 
-    Unless bits are minimized, `prices` synthesizes machines for the chooser to compare. It returns
-    its candidates with the chosen one first. A bank is made with a default decider, which that one
-    replaces.
+    Unless bits are minimized, `prices` synthesizes machines for the chooser to compare. Minimizing
+    "cells" means the target's own measure. A bank is made with a default decider, which the chosen
+    one replaces.
     """
     if asked.synchronize and (predictor is not None or channels != 1):
         raise InputError("synchronize is for a single decider, and not for a bank or a monitor")
+    if asked.minimize == "luts" and asked.device == "asic":
+        raise InputError("asic has no LUTs; leave out minimize, and its transistors are minimized")
+    technology = target(asked.device)
+    measure = technology.measure if asked.minimize == "cells" else asked.minimize
     chooser = Chooser(
-        channels, None if asked.minimize == "bits" else partial(prices, asked.minimize)
+        channels,
+        None if measure == "bits" else partial(prices, technology, measure),
+        follow_estimate=technology.follows_estimate,
+        in_cells=technology.follows_estimate and measure == "cells",
     )
     if predictor is not None:
         if not isinstance(guesser := load(predictor), Predictor):
             raise InputError(f"predictor must be a predictor, not {guesser}")
         chosen = choose_monitor(guesser, asked, chooser)
-        return Design(chosen.core, asked, [chosen], is_monitor=True)
+        yield Design(chosen.core, asked, Choice(chosen), is_monitor=True)
+        return
     bank = None
     if channels != 1:  # It is made before the search, so that a mistake shows at once.
         if asked.latch or asked.tick:
             raise InputError("a bank has no latch and no tick port; leave those out, or --channels")
         bank = Bank(channels=channels) if bus is None else HostedBank(channels=channels, bus=bus)
-    candidates = chooser.choose(asked)
-    decider = candidates[0].core
-    return Design(replace(bank, decider=decider) if bank else decider, asked, candidates)
+    for choice in chooser.choices(asked):
+        decider = choice.chosen.core
+        yield Design(replace(bank, decider=decider) if bank else decider, asked, choice)

@@ -2,25 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from typing import Any
 
 from fewbits.files import PathLike, load
 from fewbits.hdl.export import export
 from fewbits.hdl.style import Style
-from fewbits.rtl import component
 from fewbits.spec.errors import InputError
 from fewbits.subjects.opening import is_a_module
-from fewbits.synth.resources import ICE40, Report, generic, mapped
-from fewbits.synth.timing import (
-    Chip,
-    CorePort,
-    Placement,
-    between_registers,
-    device_named,
-    placed,
-    require_fit,
-    timing,
-)
+from fewbits.synth.resources import Report, generic
+from fewbits.synth.targets import CHIPS, target
 from fewbits.verify.extract.elaboration import elaborate, for_synthesis
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.sources import Sources
@@ -36,15 +27,16 @@ def report(
     param: Mapping[str, Any] | None = None,
     include: Iterable[PathLike] = (),
 ) -> Report:
-    """Synthesize a core's export or a module, for iCE40 unless `device` is of another family.
+    """Synthesize a core's export or a module, and count what it takes on a device.
 
     Args:
         core: A core, or a module as `audit` takes one.
-        device: `hx8k`, `up5k` or `ecp5`, on which to place and route it with its ports registered.
+        device: `hx8k`, `up5k` or `ecp5`, on which it is also placed and routed with its ports
+            registered, or `xc7` or `asic`. Without one it is sized as for `hx8k`, and not placed.
         reset, registered: The style of a core's export, as for `verilog`.
         top, param, include: How to elaborate a module, as for `audit`.
     """
-    target = None if device is None else device_named(device)
+    chip = CHIPS.get(device)
     # For a core, this raises if any of a module's options is set.
     if is_a_module(core, {"top": top, "param": param, "include": include}):
         if reset != "sync" or registered:
@@ -53,41 +45,30 @@ def report(
         netlist = elaborate(sources, top, param)
         name, state_bits = netlist.top, netlist.count_flip_flops()
         verilog = for_synthesis(sources, top, param or {})
-
-        def place(chip: Chip) -> Placement:
-            return placed(_with_registered_ports(verilog, netlist), chip)
+        clock = _clock_of(netlist) if chip else ""
     else:
-        spec, style = load(core), Style(reset, registered)
-        name, state_bits, verilog = str(spec), spec.state_bits, export(spec, style=style)
-
-        def place(chip: Chip) -> Placement:
-            return timing(component(spec, registered), chip, style)
+        spec = load(core)
+        name, state_bits, clock = str(spec), spec.state_bits, "clk"
+        verilog = export(spec, "core", style=Style(reset, registered))
 
     with ThreadPoolExecutor(1) as pool:
-        # One run of Yosys counts generic gates while another maps to the family's LUTs.
+        # One run of Yosys counts generic gates while another maps to the target.
         counting = pool.submit(generic, verilog)
-        cells = mapped(verilog, target.family if target else ICE40)
-        counts = counting.result()
-    placement: dict[str, Any] = {"fmax_mhz": None, "cells": None}
-    if target:
-        require_fit(verilog, target)
-        placement = vars(place(target))
-    return Report(name, state_bits, **vars(counts), **vars(cells), device=device, **placement)
+        size = asdict(target(device).mapped(verilog))
+    if chip:
+        size |= chip.placed(verilog, clock)._asdict()
+    return Report(
+        core=name, state_bits=state_bits, device=device, **vars(counting.result()), **size
+    )
 
 
-def _with_registered_ports(verilog: str, netlist: Netlist) -> str:
-    """Put a module between flip-flops, on the one input that clocks its own.
+def _clock_of(netlist: Netlist) -> str:
+    """Name the one input that clocks a module's flip-flops.
 
-    `origin` follows a flip-flop's clock back through ports and assignments. The result is Verilog
-    with a new top module around the given one.
+    `origin` follows a flip-flop's clock back through ports and assignments.
     """
     clocks = {netlist.origin(each.clock) for each in netlist.flip_flops.values()}
     names = [name for name, port in netlist.inputs.items() if clocks & {*port.bits.values()}]
     if len(names) != 1:
         raise InputError(f"--device times one clock, and {netlist.top} has {len(names)}")
-    ports = [
-        CorePort(name, len(port.bits), port.direction == "input")
-        for name, port in netlist.ports.items()
-        if name not in names
-    ]
-    return between_registers(verilog, ports, *names)
+    return names[0]

@@ -275,7 +275,7 @@ class _PredictorOption:
         pairs = zip(self.asked.cases, self.rates, strict=True)
         cases = tuple(replace(case, source=Independent(p=rate)) for case, rate in pairs)
         on_hits = replace(self._with(times), cases=cases)
-        return replace(self.chooser, families=(_PlainCounters,)).choose(on_hits)[0].core
+        return replace(self.chooser, families=(_PlainCounters,)).choose(on_hits).core
 
     def _with(self, times: Times) -> Requirement:
         """Return the requirement with these `times`, as far as they can be simulated."""

@@ -158,6 +158,6 @@ def test_what_cannot_be_one_module_is_refused_before_any_search(cli, tmp_path):
 
 def test_the_requirement_that_nothing_meets_is_named(tmp_path):
     files = [written(tmp_path / "easy.toml", 1e-4), written(tmp_path / "hard.toml", 1e-5, within=2)]
-    with pytest.raises(ImpossibleError, match=r"for hard, .* within binds"):
+    with pytest.raises(ImpossibleError, match=r"for hard, .* meets within .*; loosen it to"):
         fewbits.design_core(files, output=tmp_path / "core.json")
     assert not (tmp_path / "core.json").exists()

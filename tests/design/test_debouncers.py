@@ -128,7 +128,11 @@ def test_only_a_single_decider_of_bits_is_synchronized(more):
         ),
         (["0..0.1", "0.9..1"], {"glitch": 9, "reaction": 9}, "--reaction to react in 9 samples"),
         ([0, 1], {"bounce": 50, "within": [20, 30]}, "in 20 samples and back in 30 samples"),
-        ([0, 1], {"glitch": 9, "within": 11, "synchronize": True}, "--within binds"),
+        (
+            [0, 1],
+            {"glitch": 9, "within": 11, "synchronize": True},
+            "meets --within .*; loosen it to",
+        ),
         ([0, 1], {"glitch": 500, "bits": 5}, "bits = 10"),
         ([0, 1], {"glitch": 1e8, "bits": 5}, "--bits"),
     ],
@@ -150,7 +154,8 @@ def test_no_row_is_cheaper_than_the_choice_though_the_estimates_are_off(p, seed)
         lots = (np.random.default_rng([seed, *str(core).encode()]) for core in cores)
         return [least(core) + lot.integers(12) for core, lot in zip(cores, lots, strict=True)]
 
-    rows = Chooser(prices=prices).choose(from_flags(p, error=1e-3, reaction=30))
+    choice = next(Chooser(prices=prices).choices(from_flags(p, error=1e-3, reaction=30)))
+    rows = [choice.chosen, *choice.comparisons()]
     costs = prices([row.core for row in rows if row.meets])
     assert len(costs) > 1
     assert costs[0] == min(costs)

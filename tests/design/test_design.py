@@ -29,10 +29,10 @@ fewest_bits = partial(design_core, minimize="bits")
 def test_the_suite_is_met_by_the_exported_gates(problem, bits, cells):
     p, error, reaction = problem
     design = design_core(p, error=error, reaction=reaction)
-    narrowest = min(
-        (each.core for each in design.candidates if each.meets), key=lambda core: core.state_bits
-    )
+    narrowest = fewest_bits(p, error=error, reaction=reaction).core
     assert design.cells <= cells
+    pairs = zip(design.candidates, design.sizes, strict=True)
+    assert design.cells == min(size.cells for each, size in pairs if each.meets)
     assert report(narrowest).flip_flops <= narrowest.state_bits <= bits
     for core in (design.core, narrowest):
         analysis = analyze(core, p)
@@ -126,7 +126,7 @@ def test_a_bank_takes_a_randomized_machine_for_rare_events():
 def test_the_command_is_repeatable_and_its_file_serves_other_verbs(cli, tmp_path):
     request = "design", "--p", "75%,0.4", "--error", "1e-9", "--reaction", "269"
     designed = cli(*request, "-o", "a.json", "--json").json
-    shown = cli(*request, "-o", "b.json").out
+    shown = cli(*request, "-o", "b.json", "--details").out
     assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
     assert all(word in shown for word in ("Smallest found", "paper", "window", "limit", "LUTs"))
     assert cli("analyze", "a.json", "--json").json["error"] == designed["error"]
@@ -145,7 +145,7 @@ def test_the_command_is_repeatable_and_its_file_serves_other_verbs(cli, tmp_path
     ],
 )
 def test_a_refusal_names_the_bound_and_a_value_that_works_and_is_near(p, bounds, key):
-    with pytest.raises(ImpossibleError, match=f"--{key} binds") as refusal:
+    with pytest.raises(ImpossibleError, match=f"meets --{key} .*; loosen it to") as refusal:
         design_core(p, **bounds, minimize="bits")
     offers = re.findall(rf"{key} = ([\d.]+)( m?s)?", str(refusal.value))
     value, unit = max(offers, key=lambda offer: float(offer[0]))
@@ -157,7 +157,7 @@ def test_a_refusal_names_the_bound_and_a_value_that_works_and_is_near(p, bounds,
 @pytest.mark.parametrize(
     ("arguments", "cause", "status"),
     [
-        ("--p 0.5,0.5000001 --error 1e-9", "size binds", 1),
+        ("--p 0.5,0.5000001 --error 1e-9", "too large to analyze", 1),
         ("--p 0.5,0.5 --error 1e-9", "the same", 2),
         ("--p 0.5,0.6", "--error", 2),
         ("--p 0.5,0.6 --error 0", "between 0 and 1", 2),

@@ -91,7 +91,9 @@ def test_the_deadline_includes_learning(timed, good_samples):
 
 def test_a_refusal_names_learning_and_a_deadline_that_is_met():
     asked = {"p": [0.5, 0.8], "error": 1e-4, "predictor": "predictor:order=8"}
-    with pytest.raises(ImpossibleError, match=r"--within binds.*learn 256 contexts") as refusal:
+    with pytest.raises(
+        ImpossibleError, match=r"meets --within .*learn 256 contexts.*; loosen"
+    ) as refusal:
         design_core(within=400, **asked)
     offered = int(re.search(r"within = (\d+)", str(refusal.value))[1])
     assert design_core(within=offered, **asked).check.passed

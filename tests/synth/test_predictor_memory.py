@@ -2,7 +2,8 @@ import pytest
 
 from fewbits import load
 from fewbits.hdl.export import export
-from fewbits.synth.resources import generic, mapped
+from fewbits.synth.resources import generic
+from fewbits.synth.targets import ICE40
 
 
 @pytest.mark.parametrize(
@@ -17,4 +18,4 @@ from fewbits.synth.resources import generic, mapped
 )
 def test_the_counters_are_all_the_memory_and_lie_in_block_ram(keys, memory_bits, brams):
     verilog = export(load(f"predictor:{keys}"))
-    assert (generic(verilog).memory_bits, mapped(verilog).brams) == (memory_bits, brams)
+    assert (generic(verilog).memory_bits, ICE40.mapped(verilog).brams) == (memory_bits, brams)

@@ -2,13 +2,15 @@
 
 import csv
 import math
+from typing import get_args, get_type_hints
 
 import pytest
 
 from fewbits import ToolError, load, report, verilog
+from fewbits.spec.requirement import Requirement
 from fewbits.synth import tools
 from fewbits.synth.cache import cached
-from fewbits.synth.resources import packed
+from fewbits.synth.targets import DEVICES, ICE40
 from fewbits.synth.tools import Tool, yosys
 
 
@@ -39,7 +41,7 @@ def test_there_is_no_flip_flop_beyond_the_state(kind):
     ("core", "most"), [("counter", 9), ("counter:states=64", 12), ("block", 18), ("star", 36)]
 )
 def test_the_papers_machines_stay_small(core, most):
-    assert packed(verilog(core)).cells <= most
+    assert ICE40.size(verilog(core)).cells <= most
 
 
 def test_several_cores_make_one_table(cli):
@@ -54,8 +56,35 @@ def test_a_device_adds_the_clock(cli, device, least):
     assert cli("report", "counter", "--device", device, "--json").json["fmax_mhz"] > least
 
 
+def test_xc7_and_asic_have_a_size_only(cli):
+    """A plain flip-flop is 16 transistors, and the gates around each are several times that."""
+    xc7, asic = (cli("report", "counter", "--device", d, "--json").json for d in ("xc7", "asic"))
+    assert (0 < xc7["luts"] <= 8, xc7["brams"], xc7["transistors"]) == (True, 0, None)
+    assert (2 * 4 * 16 < asic["transistors"] < 6 * 4 * 16, asic["luts"]) == (True, None)
+    assert {xc7["fmax_mhz"], xc7["cells"], asic["fmax_mhz"], asic["cells"]} == {None}
+
+
+@pytest.mark.parametrize(
+    ("edges", "body", "transistors"),
+    [
+        ("", "q <= d;", 16),
+        ("", "q <= !(d && e);", 20),
+        (" or posedge e", "if (e) q <= 0; else q <= d;", None),
+    ],
+)
+def test_transistors_of_known_circuits(edges, body, transistors):
+    text = f"module m(input c, d, e, output reg q); always @(posedge c{edges}) {body} endmodule"
+    found = DEVICES["asic"].size(text).transistors
+    assert found == transistors if transistors else found > 16
+
+
+def test_a_requirement_names_the_same_devices():
+    (names, _) = get_args(get_type_hints(Requirement)["device"])
+    assert set(get_args(names)) == set(DEVICES)
+
+
 def test_refusals(cli):
-    assert cli("report", "counter", "--device", "xc7").refused("hx8k")
+    assert cli("report", "counter", "--device", "xc9").refused("hx8k", "asic")
     assert cli("report", "bank:channels=65536", "--device", "hx8k").refused("64 block", status=1)
 
 
