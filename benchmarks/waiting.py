@@ -49,6 +49,7 @@ def side_by_side(baseline, requests, status=0):
             row |= {unit: now, f"baseline's {unit}": before}
         whole = None if status else measured(sys.executable, [*arguments, "--json"])[0]
         rows.append(row | {"seconds with --json": whole})
+        print(rows[-1], file=sys.stderr)  # The whole table takes minutes.
     return rows
 
 

@@ -126,6 +126,8 @@ class Chooser:
             """Yield each family's trials in turn, marked with that family and its role."""
             tried: list[Candidate] = []
             for maker, family in families.items():
+                if maker is Counters and self.follow_estimate and any(map(_beats_clamps, tried)):
+                    continue
                 for trial in family.search(goal, tuple(tried)):
                     tried.append(Candidate(**vars(trial), role=family.role, family=maker))
                     yield tried[-1]
@@ -215,6 +217,15 @@ class Chooser:
         LFSR.
         """
         return candidate.core.state_bits + (self.channels - 1) * candidate.core.register_bits
+
+
+def _beats_clamps(candidate: Candidate) -> bool:
+    """Tell whether a machine is sure to take fewer cells than any counter that is clamped.
+
+    A counter that holds takes a cell for each bit, and one that stops at its ends takes two. The
+    search for those is the slowest of all, and saves a bit or two at most.
+    """
+    return candidate.family is HoldingCounters and candidate.core.state_bits > 4
 
 
 def _dominates(one: Candidate, other: Candidate) -> bool:

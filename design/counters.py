@@ -51,7 +51,7 @@ _MOST_BITS_SHOWN_UNROUNDED = 16
 _MOST_EXTRA_BITS = 2
 _MOST_RANDOMIZED_BITS = 12
 _MOST_DEPTHS_TRIED = 20
-_EFFORT_DIVISOR_BESIDE_A_RIVAL = 4
+_EFFORT_DIVISOR_BESIDE_A_BUCKET = 4
 # Counters up to these widths are quick to analyze, so they are tried whatever else was found.
 _QUICK_BITS = 16
 _QUICK_BITS_IN_BURSTS = 8
@@ -72,18 +72,15 @@ class Counters(MachineFamily):
 
         Each of `starts` begins a search of its own. Nothing is searched if the buckets and other
         timed machines in `tried` show that a counter cannot win. If a bucket already meets the
-        goal, the effort is cut, unless bits are minimized and no case has a range. So it is beside
-        a counter that holds.
+        goal, the effort is cut, unless bits are minimized and no case has a range.
         """
         if cannot_beat_timers(goal, tried):
             return
         # Against a bucket that meets the goal, a counter can at best save a bit.
         has_ranges = any(len(case.source.corners) > 1 for case in goal.cases)
         has_bucket = any(each.met and each.family is Buckets for each in tried)
-        # From five bits up, a counter that holds takes fewer cells than any that is clamped.
-        is_beaten = any(getattr(c.core, "hold", False) and c.core.state_bits > 4 for c in tried)
-        if is_beaten or (has_bucket and (has_ranges or goal.requirement.minimize != "bits")):
-            goal = replace(goal, effort_divisor=_EFFORT_DIVISOR_BESIDE_A_RIVAL)
+        if has_bucket and (has_ranges or goal.requirement.minimize != "bits"):
+            goal = replace(goal, effort_divisor=_EFFORT_DIVISOR_BESIDE_A_BUCKET)
         for start in self.starts:
             yield from (_most_accurate if goal.bit_budget else _narrowest)(goal, *start)
 
