@@ -61,8 +61,7 @@ class Chooser:
     """Runs the search over some `families`.
 
     With several `channels`, each has its own register and all share any LFSR. `prices` synthesizes
-    machines and returns their sizes. Without it, state bits
-    are minimized.
+    machines and returns their sizes. Without it, state bits are minimized.
 
     Synthesis is slow, so two facts about the prices save most of it. If they `follow_estimate`,
     they rank machines about as `rough_cells` does. If they are `in_cells`, they are also in its
@@ -126,7 +125,7 @@ class Chooser:
             """Yield each family's trials in turn, marked with that family and its role."""
             tried: list[Candidate] = []
             for maker, family in families.items():
-                if maker is Counters and self.follow_estimate and any(map(_beats_clamps, tried)):
+                if maker is Counters and self.follow_estimate and _beats_clamps(goal, tried):
                     continue
                 for trial in family.search(goal, tuple(tried)):
                     tried.append(Candidate(**vars(trial), role=family.role, family=maker))
@@ -219,13 +218,16 @@ class Chooser:
         return candidate.core.state_bits + (self.channels - 1) * candidate.core.register_bits
 
 
-def _beats_clamps(candidate: Candidate) -> bool:
-    """Tell whether a machine is sure to take fewer cells than any counter that is clamped.
+def _beats_clamps(goal: Goal, tried: Sequence[Candidate]) -> bool:
+    """Tell whether a machine in `tried` is sure to be chosen over any counter that is clamped.
 
     A counter that holds takes a cell for each bit, and one that stops at its ends takes two. The
-    search for those is the slowest of all, and saves a bit or two at most.
+    search for those is the slowest of all, and saves a bit or two at most. It is still needed if
+    the first is wider than the window, or once a search has failed its verification.
     """
-    return candidate.family is HoldingCounters and candidate.core.state_bits > 4
+    most = min((c.core.state_bits for c in tried if c.role == "window"), default=math.inf)
+    holding = (each.core.state_bits for each in tried if each.family is HoldingCounters)
+    return not goal.counterexamples and any(4 < bits <= most for bits in holding)
 
 
 def _dominates(one: Candidate, other: Candidate) -> bool:
