@@ -1,6 +1,6 @@
 """Samples from a pin, and the words that they make."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
@@ -26,12 +26,9 @@ class Sampler(wiring.Component):
         m = Module()
         level = Signal()
         m.submodules.synchronizer = FFSynchronizer(self.pin, level)
-        timer = Signal(range(self.period), init=self.period - 1)
-        m.d.sync += timer.eq(timer - 1)
-        with m.If(timer == 0):
-            m.d.sync += timer.eq(timer.init)
+        is_due = _is_last(m, Const(1), self.period)
         with m.If(self.o.ready | ~self.o.valid):
-            m.d.sync += [self.o.valid.eq(timer == 0), self.o.payload.eq(level)]
+            m.d.sync += [self.o.valid.eq(is_due), self.o.payload.eq(level)]
         return m
 
 
@@ -49,8 +46,8 @@ class Gatherer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         """Build the shift register or count of a word, and the counter of a tick.
 
-        `earlier` holds the word's samples so far, or their sum. The present sample joins them
-        combinationally, and `whole` says that it is the word's last.
+        `earlier` holds the word's samples so far, or their sum, which saturates. The present sample
+        joins them combinationally, and `whole` says that it is the word's last.
 
         `core.word` is the samples in a word, which the core takes as a bit for each or as the
         "count" of their ones. `core.tick_period` is the words from one tick to the next, if it has
@@ -63,7 +60,7 @@ class Gatherer(wiring.Component):
         m.d.comb += [self.o.valid.eq(self.i.valid & whole), self.i.ready.eq(self.o.ready)]
         earlier = Signal(len(word))
         if core.input == "count":
-            m.d.comb += word.eq(earlier + self.i.payload)
+            m.d.comb += word.eq(earlier + (self.i.payload & ~earlier.all()))
         else:
             m.d.comb += word.eq(Cat(earlier[1:], self.i.payload))
         with m.If(taken):

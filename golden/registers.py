@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from fewbits.loops import compiled
 from fewbits.spec.core import Decider
 from fewbits.spec.counter import Block, Counter
-from fewbits.spec.line import PLACES, Line
+from fewbits.spec.line import PLACES, Line, Steps
 from fewbits.spec.star import Star
 from fewbits.spec.streak import Streak
 from fewbits.spec.table import Table
@@ -72,23 +72,10 @@ def registers(core: Decider) -> Registers:
     raise NotImplementedError(f"{core.kind} has no model")
 
 
-class CounterStep(NamedTuple):
-    """Hellman's counter, whose one register is the level."""
-
-    top: int
-    mirrored: int
-
-    def step(self, state: State, sample: int, event: int) -> None:
-        """Move the level by one sample.
-
-        A one raises it and a zero lowers it, or the reverse if `mirrored`. It stops at both ends.
-        """
-        state[0] = max(0, min(state[0] + 2 * (sample != self.mirrored) - 1, self.top))
-
-
 @registers.register
 def _counter(core: Counter) -> Registers:
-    return _in_halves(CounterStep(core.states - 1, int(core.mirrored)), core.states)
+    """Return the level of Hellman's counter, which is a line with steps of one."""
+    return registers(Steps(states=core.states, votes=(1, -1) if core.mirrored else (-1, 1)))
 
 
 class BlockStep(NamedTuple):
@@ -118,22 +105,15 @@ class BlockStep(NamedTuple):
 
 @registers.register
 def _block(core: Block) -> Registers:
-    """Return the registers of Hellman's block counter, whose levels are his superstates."""
-    rule = BlockStep(core.superstates - 1, core.up, core.down, int(core.mirrored))
-    # Beside the level come the position, from 0, and the move plus 1, which starts as no move.
-    return _in_halves(rule, core.superstates, (core.length, 3), (0, 1))
+    """Return the registers of Hellman's block counter, whose levels are his superstates.
 
-
-def _in_halves(
-    rule: Any, levels: int, sizes: tuple[int, ...] = (), start: tuple[int, ...] = ()
-) -> Registers:
-    """Return a level that decides 0 in its upper half and starts there, and any more registers.
-
-    `sizes` and `start` are those of the further registers.
+    It decides 0 in the upper half of those, and starts there.
     """
-    middle = levels // 2
+    rule = BlockStep(core.superstates - 1, core.up, core.down, int(core.mirrored))
+    levels, middle = core.superstates, core.superstates // 2
     decisions = lookup_table([1, 0], [middle, levels - middle])
-    return Registers(rule, (levels, *sizes), (middle, *start), decisions, names=("level",))
+    # Beside the level come the position, from 0, and the move plus 1, which starts as no move.
+    return Registers(rule, (levels, core.length, 3), (middle, 0, 1), decisions, names=("level",))
 
 
 class StarStep(NamedTuple):
@@ -325,24 +305,28 @@ class BucketStep(NamedTuple):
     top: int
     up: int
     down: int
+    upper_up: int
+    upper_down: int
     jump: bool
     once: bool
 
     def step(self, state: State, sample: int, event: int) -> None:
         """Move the level by one count and any tick.
 
-        Each counted one adds `up`, and a tick (the `event`) takes off `down`. With `once`, only a
-        tick moves the level: up if its period had a one. With `jump`, crossing the threshold goes
-        on to that end.
+        Each counted one adds `up`, and a tick (the `event`) takes off `down`, or from the threshold
+        up `upper_up` and `upper_down`. With `once`, only a tick moves the level: up if its period
+        had a one. With `jump`, crossing the threshold goes on to that end.
         """
+        was_upper = state[0] >= self.threshold
+        up, down = (self.upper_up, self.upper_down) if was_upper else (self.up, self.down)
         if self.once:
             had_one = max(state[1], sample)
-            change = event * (self.up if had_one else -self.down)
+            change = event * (up if had_one else -down)
             state[1] = 0 if event else had_one
         else:
-            change = sample * self.up - event * self.down
+            change = sample * up - event * down
         target = max(0, min(state[0] + change, self.top))
-        if self.jump and (target >= self.threshold) != (state[0] >= self.threshold):
+        if self.jump and (target >= self.threshold) != was_upper:
             target = self.top if change > 0 else 0
         state[0] = target
 
@@ -355,7 +339,7 @@ def _bucket(core: Bucket) -> Registers:
     """
     return behind_front_end(
         core,
-        BucketStep(core.sizes[0], core.levels - 1, core.up, core.down, core.jump, core.once),
+        BucketStep(core.sizes[0], core.levels - 1, jump=core.jump, once=core.once, **core.steps),
         sizes=(core.levels, 1 + core.once),
         start=(core.first_level, 0),
         decisions=lookup_table(core.decisions, core.sizes),
@@ -367,14 +351,18 @@ class TimedWindowStep(NamedTuple):
     """The registers are the band and the count."""
 
     thresholds: Numbers
+    release: int
 
     def step(self, state: State, sample: int, event: int) -> None:
         """Add one count, and take its band if that is higher or the period ends.
 
         The band is the number of `thresholds` that the count has reached. It stops at the last.
+        A count of `release` is enough to keep the present band.
         """
         count = min(state[1] + sample, self.thresholds[-1])
-        band = np.searchsorted(self.thresholds, count, "right")
+        band = max(
+            np.searchsorted(self.thresholds, count, "right"), state[0] * (count >= self.release)
+        )
         state[0], state[1] = (band, 0) if event else (max(band, state[0]), count)
 
 
@@ -386,7 +374,7 @@ def _timed_window(core: TimedWindow) -> Registers:
     """
     return behind_front_end(
         core,
-        TimedWindowStep(np.array(core.thresholds)),
+        TimedWindowStep(np.array(core.thresholds), core.release or core.thresholds[-1]),
         sizes=(len(core.decisions), core.thresholds[-1] + 1),
         start=(core.first_band, 0),
         decisions=lookup_table(core.decisions),
@@ -440,8 +428,8 @@ def behind_front_end(core: Timed, rule: Any, **machine: Any) -> Registers:
     `core.interval` is the valid clocks between the ticks that the machine acts on, and
     `core.stages` the clocks by which the front end delays a count.
     """
-    ones = np.arange(core.word + 1, dtype=np.uint16)
-    letters = np.minimum(ones[::-1] if core.mirrored else ones, core.most_counted)
+    ones = np.arange(core.word + 1)
+    letters = np.minimum(ones[::-1] if core.mirrored else ones, core.most_counted).astype(np.uint16)
     return Registers(rule, period=core.interval, letters=letters, delay=core.stages, **machine)
 
 

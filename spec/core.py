@@ -1,10 +1,10 @@
 """The base classes of every core's spec, with the questions that each kind answers for itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import Field, dataclass, fields, replace
-from itertools import groupby
-from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import Field, fields, replace
+from itertools import accumulate, groupby
+from typing import Any, ClassVar, NamedTuple, Self
 
 from fewbits.spec.errors import InputError
 from fewbits.spec.lfsr import Lfsr
@@ -27,6 +27,11 @@ def bits_for(values: int) -> int:
     return (values - 1).bit_length()
 
 
+def lowest_bits(widths: Mapping[str, int]) -> dict[str, int]:
+    """Return where each field starts, if they lie side by side with the first lowest."""
+    return dict(zip(widths, accumulate(widths.values(), initial=0), strict=False))
+
+
 def at_most_four(values: int) -> int:
     """Scale a number of values down for a proof, keeping an unused code if they leave any."""
     return min(values, 4 if values.bit_count() == 1 else 3)
@@ -39,17 +44,12 @@ class BusPins(NamedTuple):
     outputs: dict[str, int]
 
 
-@dataclass_transform(kw_only_default=True, frozen_default=True)
 class Core(Parameters, ABC):
     """The parameters of one piece of hardware, which turns each input into one output."""
 
     kind: ClassVar[str]
     headline: ClassVar[tuple[str, ...]] = ()
     """The keys that the text form shows even at their defaults."""
-
-    def __init_subclass__(cls) -> None:
-        """Make each kind a frozen dataclass, whose annotated attributes are its keys."""
-        dataclass(frozen=True, kw_only=True)(cls)
 
     @property
     def alphabet(self) -> int:
@@ -201,6 +201,10 @@ class Decider(Core):
 
     def narrowed(self, word: int) -> Self:
         """Return the same decider for words of at most `word` samples."""
+        return self
+
+    def with_narrowest_port(self) -> Self:
+        """Return the same decider with a sample port that is no wider than it needs."""
         return self
 
     def polarity(self) -> Sequence[int]:

@@ -1,22 +1,21 @@
 """What a user asks of a decider."""
 
 import math
-from dataclasses import dataclass
 from itertools import combinations
+from types import UnionType
 from typing import Literal, TypeVar
 
 from fewbits.spec.bounds import Bounce, Bound, CaseBound, Reaction, Within
 from fewbits.spec.cases import Case, are_two_levels
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.parameters import Parameters
-from fewbits.spec.timed import MAX_STAGES, MAX_WORD
+from fewbits.spec.timed import MAX_STAGES, require_word
 from fewbits.spec.timing import Timing
 
 MAX_CASES = 8
 Kind = TypeVar("Kind", bound=Bound)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Requirement(Parameters):
     """Cases to tell apart, and bounds on how well. `decisions` are their names.
 
@@ -47,32 +46,35 @@ class Requirement(Parameters):
     def validate(self) -> None:
         """Refuse keys that are out of range, or contradict each other."""
         require_range("the number of cases", len(self.cases), 1, MAX_CASES)
-        require_range("word", self.word, 1, MAX_WORD)
+        require_word(self.word, self.input)
         require_range("stages", self.stages, 0, MAX_STAGES)
         if self.rate is not None and not 0 < self.rate < math.inf:
             raise InputError(f"rate must be positive, not {self.rate:g}")
         # This refuses a clock that is too slow for the words, or ticks under a clock apart.
         Timing.of(self.word, self.rate, self.clock_rate, self.tick)
         self._validate_cases()
-        if self.latch and len(self.decisions) != 2:
-            raise InputError("a latch holds one alarm, so it needs exactly two decisions")
+        if self.latch and len(self.decisions) < 2:
+            raise InputError("a latch holds the last of several decisions, so it needs two or more")
 
     def _validate_cases(self) -> None:
         """Refuse cases that miss a decision, overlap across two, or do not suit the other keys.
 
         Every named decision needs a case, and only a lone case may do with a single decision. A
-        bounce is defined only for a debouncer, on its way to a steady level.
+        hold band may overlap any case. A bounce is defined only for a debouncer, on its way to a
+        steady level.
         """
         cases, named = self.cases, set(range(len(self.decisions)))
         if len(named) < min(len(cases), 2) or {case.decision for case in cases} != named:
             raise InputError("the cases must have at least two different decisions")
         if any(isinstance(b, CaseBound) and b.case not in range(len(cases)) for b in self.bounds):
             raise InputError("a bound names a case that is not there")
-        for (i, one), (j, other) in combinations(enumerate(cases, 1), 2):
+        numbered = ((number, case) for number, case in enumerate(cases, 1) if not case.only_holds)
+        for (i, one), (j, other) in combinations(numbered, 2):
             if one.decision != other.decision and one.source.overlaps(other.source):
                 raise InputError(
                     f"case {i} ({one.source}) and case {j} ({other.source}) overlap, and nothing "
-                    "can decide both ways on the same source; leave a gap between them"
+                    "can decide both ways on the same source; leave a gap between them, or give "
+                    "one of them no bound but holds"
                 )
         for bounce in (bound for bound in self.bounds if isinstance(bound, Bounce)):
             if not (are_two_levels(cases) and cases[bounce.case].is_steady and self.word == 1):
@@ -107,6 +109,6 @@ class Requirement(Parameters):
         )
         return min(limits, key=lambda bound: bound.needed, default=None)
 
-    def find(self, kind: type[Kind]) -> Kind | None:
+    def find(self, kind: type[Kind] | UnionType) -> Kind | None:
         """Return the requirement's first bound of that `kind`, if it has one."""
         return next((bound for bound in self.bounds if isinstance(bound, kind)), None)

@@ -74,6 +74,7 @@ def design(
     from pathlib import Path
 
     with loading():
+        from fewbits.designs.between import flapping
         from fewbits.designs.settings import SettingsDesign
         from fewbits.verbs.design import design_core
 
@@ -90,12 +91,14 @@ def design(
         return
     _show_core(found)
     if isinstance(found, SettingsDesign):
-        click.echo(f"{found.tables.markdown()}\n{found.tables.header()}", nl=False)
+        click.echo("\n".join(found.tables), nl=False)
         return
     show_check(found.check)
     if found.between:
         click.echo("\nBetween the cases nothing is promised:\n")
         show_table([_between_row(found, *each) for each in found.between])
+    if warning := flapping(found.requirement, found.between):
+        click.echo(f"\n{warning}")
     if found.core.deciding.kind == "table" and options["output"] is None:
         click.echo("\nA table does not fit on one line; save it with -o.")
     if details:

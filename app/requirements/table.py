@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from fewbits.requirements.captures import READING_KEYS, Captures
 from fewbits.requirements.module import MODULE_KEYS, module_key
-from fewbits.requirements.values import chance, number, value
+from fewbits.requirements.values import chance, listed, number, probability, value
 from fewbits.spec.bounds import (
     BOUNDS,
     AverageError,
@@ -24,7 +23,10 @@ from fewbits.spec.bounds import (
     CaseBound,
     Chatter,
     ErrorShare,
+    FirstChange,
+    FirstReaction,
     Glitch,
+    Holds,
     Within,
     WrongEvery,
 )
@@ -89,11 +91,13 @@ class TableReader:
         if any(name.isdigit() and int(name) != k for k, name in enumerate(decisions)):
             raise InputError("decisions are numbered as they first appear, so list 0 first, then 1")
         sources = [self._source(case, entry) for case, entry in enumerate(entries)]
-        cases = cases_of(sources, self._priors(entries), [decisions.index(name) for name in names])
+        priors = [number(entry["prior"]) for entry in entries if "prior" in entry]
+        hold_bands = [case for case, entry in enumerate(entries) if _is_a_hold_band(entry)]
+        cases = cases_of(sources, priors or None, list(map(decisions.index, names)), hold_bands)
         bounds = [
             bound
             for case, entry in enumerate(entries)
-            for bound in self._case_bounds(case, entry, cases[case].decision)
+            for bound in self._case_bounds(case, entry, cases[case].decision, len(decisions) - 1)
         ]
         bounds = [_after_the_other_level(bound, bounds, cases) for bound in bounds]
         settings = {key: self.table[key] for key in _SETTINGS if key in self.table}
@@ -103,7 +107,7 @@ class TableReader:
             bounds=(*self._whole_bounds(), *bounds),
             rate=self._rate,
             clock_rate=self._clock_rate,
-            tick=self._tick(),
+            tick=self._top("tick", self._tick),
             **settings,
         )
 
@@ -154,8 +158,8 @@ class TableReader:
             if ("p" in entry) == ("regimes" in entry) or {"regimes", "burst"} <= set(entry):
                 raise InputError("give either p, with or without burst, or regimes, or capture")
             if "regimes" in entry:
-                return Regimes(regimes=tuple(map(self._regime, _as_list(entry["regimes"]))))
-            source = Independent(p=chance(entry["p"]))
+                return Regimes(regimes=tuple(map(self._regime, listed(entry["regimes"]))))
+            source = Independent(p=chance(entry["p"], self._samples))
         if "burst" not in entry:
             return source
         with self._at(case, "burst"):
@@ -167,21 +171,21 @@ class TableReader:
         """Read one regime: its chance of a one and its mean length. Either may be a range."""
         if not isinstance(entry, Mapping) or set(entry) != {"p", "length"}:
             raise InputError("each regime is written { p = 0.5, length = 20 }")
-        return Regime(p=value(entry["p"]), length=value(entry["length"], self._samples))
+        return Regime(
+            p=probability(entry["p"], self._samples), length=value(entry["length"], self._samples)
+        )
 
-    def _priors(self, entries: Sequence[Table]) -> list[float] | None:
-        given = [entry["prior"] for entry in entries if "prior" in entry]
-        return [number(each) for each in given] or None
-
-    def _case_bounds(self, case: int, entry: Table, decision: int) -> list[Bound]:
+    def _case_bounds(self, case: int, entry: Table, decision: int, last: int) -> list[Bound]:
         """Read the bounds of one case, and add a bound on its error if nothing else limits that.
 
-        A latch never comes back to decision 0, so such a case takes only `wrong_every` or `glitch`,
-        and needs one of them. Any other case with neither `error` nor `within` gets `USEFUL_ERROR`,
-        unless a budget of `bits` already keeps its error in view.
+        A latch keeps the `last` decision, so the cases of the others have no long run. They take
+        only some `kinds` of bound, and the first decision's need one on leaving it. Any other case
+        with neither `error` nor `within` gets `USEFUL_ERROR`, unless it is a hold band, or a budget
+        of `bits` already keeps its error in view.
         """
-        bounds, is_latched = list[Bound](), self._latch and decision == 0
-        if is_latched and not {WrongEvery.key, Glitch.key} & set(entry):
+        bounds, is_transient = list[Bound](), self._latch and decision < last
+        kinds = _below_a_latch(decision, last) if is_transient else BOUNDS
+        if is_transient and decision == 0 and entry.keys().isdisjoint(_below_a_latch(0, 1)):
             with self._at(case, WrongEvery.key):
                 raise InputError("give this for a latch, or it could rise at once and stay up")
         if "confidence" in entry and Within.key not in entry:
@@ -189,17 +193,16 @@ class TableReader:
                 raise InputError("this is for a deadline, so it needs within")
         for key in (key for key in entry if key in _CASE_BOUNDS):
             with self._at(case, key):
-                if is_latched and key not in (WrongEvery.key, Glitch.key):
+                if key not in kinds:
                     raise InputError(
-                        "a latch never comes back to it, so give only wrong_every or glitch"
+                        f"a latch never comes back to it, so give only {' or '.join(kinds)}"
                     )
                 more: dict[str, Any] = {"case": case}
                 if key == Within.key and "confidence" in entry:
                     more["confidence"] = number(entry["confidence"])
-                bounds.append(self._bound(key, entry[key], **more))
-        if not (
-            is_latched or {ErrorShare.key, Within.key} & set(entry) or self._shows_each_error(entry)
-        ):
+                bounds.append(self._bound(kinds[key], entry[key], **more))
+        is_bounded = {ErrorShare.key, Within.key} & set(entry) or self._shows_each_error(entry)
+        if not (is_transient or is_bounded or _is_a_hold_band(entry)):
             bounds.append(ErrorShare(case=case, needed=USEFUL_ERROR))
         return bounds
 
@@ -220,22 +223,18 @@ class TableReader:
                 if self._latch and key in (Chatter.key, AverageError.key):
                     raise InputError("a latched alarm never falls, so this does not apply")
                 is_switch = key == Chatter.key and self.table[key] is True
-                yield Chatter() if is_switch else self._bound(key, self.table[key])
+                yield Chatter() if is_switch else self._bound(BOUNDS[key], self.table[key])
 
-    def _bound(self, key: str, given: Any, **more: Any) -> Bound:
-        """Make the bound that `key` names. One in samples may be given as a time."""
-        kind = BOUNDS[key]
+    def _bound(self, kind: type[Bound], given: Any, **more: Any) -> Bound:
+        """Make a bound of that `kind`. One in samples may be given as a time."""
         return kind(
             needed=self._samples(given) if kind.unit == "samples" else number(given), **more
         )
 
-    def _tick(self) -> float | None:
+    def _tick(self, given: Any) -> float | None:
         """Read the time between ticks, counted in words, and have `Timing.of` check it."""
-        if "tick" not in self.table:
-            return None
-        with self._at(None, "tick"):
-            tick = self._samples(self.table["tick"]) / self._word
-            return Timing.of(self._word, self._rate, self._clock_rate, tick).tick
+        tick = self._samples(given) / self._word
+        return Timing.of(self._word, self._rate, self._clock_rate, tick).tick
 
     def _samples(self, given: Any) -> float:
         """Read a number of samples, which text may give as clocks or as a time."""
@@ -243,36 +242,33 @@ class TableReader:
             return parse_samples(given, self._rate, self._word, self.rate_key)
         return number(given)
 
-    @cached_property
-    def _rate(self) -> float | None:
-        return self._frequency("rate")
+    @property
+    def _rate(self) -> Any:
+        return self._top("rate", _frequency)
 
-    @cached_property
-    def _clock_rate(self) -> float | None:
+    @property
+    def _clock_rate(self) -> Any:
         """The clock's rate, which `Timing.of` refuses if it does not suit the rate of samples."""
-        clock_rate = self._frequency("clock_rate")
+        clock_rate = self._top("clock_rate", _frequency)
         with self._at(None, "clock_rate"):
             Timing.of(self._word, self._rate, clock_rate, None)
         return clock_rate
 
-    def _frequency(self, key: str) -> float | None:
-        """Read a rate in hertz from text or a number, or give None if the key is missing."""
-        with self._at(None, key):
-            given = self.table.get(key)
-            is_ready = given is None or isinstance(given, str)
-            return samples_per_second(given if is_ready else number(given))
-
-    @cached_property
+    @property
     def _latch(self) -> bool:
         with self._at(None, "latch"):
             if not isinstance(latch := self.table.get("latch", False), bool):
                 raise InputError("write true or false, without quotes")
         return latch
 
-    @cached_property
+    @property
     def _word(self) -> int:
-        with self._at(None, "word"):
-            return max(int(number(self.table.get("word", 1))), 1)
+        return max(int(self._top("word", number) or 1), 1)
+
+    def _top(self, key: str, read: Callable[[Any], Any]) -> Any:
+        """`read` the value of a key above the cases, or give None if it has none."""
+        with self._at(None, key):
+            return None if (given := self.table.get(key)) is None else read(given)
 
     @contextmanager
     def _at(self, case: int | None, key: str) -> Iterator[None]:
@@ -283,6 +279,26 @@ class TableReader:
             raise
         except InputError as error:
             raise _PlacedError(f"{self.place(case, key)}: {error}") from None
+
+
+def _frequency(given: Any) -> float | None:
+    return samples_per_second(given if isinstance(given, str) else number(given))
+
+
+def _below_a_latch(decision: int, last: int) -> dict[str, type[Bound]]:
+    """Return by key the bounds that a `decision` takes, if a later one is the `last` and latches.
+
+    With just two decisions, the analysis itself takes `WrongEvery` from reset.
+    """
+    kinds: Sequence[type[Bound]] = [WrongEvery, Glitch, Holds]
+    if last > 1:
+        kinds = [Glitch, Holds, FirstReaction] + [FirstChange] * (decision == 0)
+    return {kind.key: kind for kind in kinds}
+
+
+def _is_a_hold_band(entry: Table) -> bool:
+    """Tell whether `holds` is all that a case asks. A `prior` would ask for a low error too."""
+    return entry.keys() & {"prior", *_CASE_BOUNDS} == {Holds.key}
 
 
 def _after_the_other_level(bound: Bound, bounds: Sequence[Bound], cases: Sequence[Case]) -> Bound:
@@ -303,7 +319,3 @@ def _after_the_other_level(bound: Bound, bounds: Sequence[Bound], cases: Sequenc
 
 class _PlacedError(InputError):
     """Its message begins with its place."""
-
-
-def _as_list(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given]
