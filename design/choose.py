@@ -225,9 +225,9 @@ def _beats_clamps(goal: Goal, tried: Sequence[Candidate]) -> bool:
     search for those is the slowest of all, and saves a bit or two at most. It is still needed if
     the first is wider than the window, or once a search has failed its verification.
     """
-    most = min((c.core.state_bits for c in tried if c.role == "window"), default=math.inf)
-    holding = (each.core.state_bits for each in tried if each.family is HoldingCounters)
-    return not goal.counterexamples and any(4 < bits <= most for bits in holding)
+    bits = {each.family: each.core.state_bits for each in reversed(tried)}  # each family's first
+    wins = 4 < bits.get(HoldingCounters, 0) <= bits.get(Windows, math.inf)
+    return wins and not goal.counterexamples
 
 
 def _dominates(one: Candidate, other: Candidate) -> bool:

@@ -1,5 +1,6 @@
 """Transition logic of the bucket whose numbers are ports."""
 
+from dataclasses import replace
 from typing import Any
 
 from amaranth import Const, Module, Value

@@ -99,7 +99,7 @@ def design(
         show_table([_between_row(found, *each) for each in found.between])
     if warning := flapping(found.requirement, found.between):
         click.echo(f"\n{warning}")
-    if found.core.deciding.kind == "table" and options["output"] is None:
+    if found.core.deciding.kind == "table" and not options["output"]:
         click.echo("\nA table does not fit on one line; save it with -o.")
     if details:
         _show_details(found)
@@ -151,22 +151,18 @@ def _show_details(design: "Design") -> None:
     if design.least_bits:
         rows.append({"machine": "limit (any machine)", "bits": design.least_bits})
     show_table(rows)
-    if design.core.kind == "randomized":
-        click.echo(
-            "\nIt is randomized, since any other machine would have too many states to analyze."
-        )
     if (ours := design.deadline) and (ideal := design.ideal_deadline):
         click.echo(
             f"\nThe deadline is about {ours.samples / ideal.samples:.2f} times that of an ideal "
             f"CUSUM test as accurate, which is at most {_time(design, math.log10(ideal.samples))}."
         )
-    if replays := design.replays:
+    if design.replays:
         click.echo("\nThe captures, replayed from reset:\n")
         show_table(
             [
                 {key.replace("spells", "episodes"): value for key, value in asdict(each).items()}
                 | {"right_after": each.right_after or "never"}
-                for each in replays
+                for each in design.replays
             ]
         )
 

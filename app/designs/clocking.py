@@ -81,5 +81,6 @@ def _widened(asked: Requirement, factor: int) -> Requirement:
 
     It minimizes bits, which spares the synthesis of every candidate.
     """
-    tick = asked.tick and asked.tick / factor
-    return replace(asked, word=asked.word * factor, tick=tick, minimize="bits")
+    return replace(
+        asked, word=asked.word * factor, tick=asked.tick and asked.tick / factor, minimize="bits"
+    )

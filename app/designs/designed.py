@@ -22,7 +22,7 @@ from fewbits.judging.analysis import Analysis, for_json
 from fewbits.judging.analyzing import analyze_saved
 from fewbits.judging.verdict import Check, checked
 from fewbits.spec.bounds import AverageError, Chatter, Reading, Within
-from fewbits.spec.core import Core, Decider
+from fewbits.spec.core import Core
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 from fewbits.synth.targets import CHIPS, Size, Target, target
@@ -62,8 +62,10 @@ class DesignedCore(Saved):
     @cached_property
     def fmax_mhz(self) -> float | None:
         """Return the clock that the core reaches, if the requirement names a device with one."""
+        from fewbits.hdl.export import export
+
         chip = CHIPS.get(self.requirement.device)
-        return chip.placed(_verilog(self.core)).fmax_mhz if chip else None
+        return chip.placed(export(self.core, "core")).fmax_mhz if chip else None
 
     def as_dict(self) -> dict[str, Any]:
         """Return the core, its size and its clock, for JSON."""
@@ -161,7 +163,7 @@ class Design(DesignedCore):
     @cached_property
     def sizes(self) -> list[Size]:
         """List the size of each candidate on the target."""
-        return _sizes(self.target, [each.core for each in self.candidates])
+        return sizes_of(self.target, [each.core for each in self.candidates])
 
     def log_figures(self, candidate: Candidate) -> dict[str, Any]:
         """Return the base-10 logarithms of the figures that candidates are compared by.
@@ -240,22 +242,14 @@ def deadline_of(readings: Sequence[Reading]) -> Deadline | None:
     return max(found) if found and all(found) else None
 
 
-def prices(technology: Target, measure: str, cores: Sequence[Decider]) -> list[int]:
-    """Synthesize `cores` for a `technology`, and return the `measure` of each: a field of Size."""
-    return [getattr(size, measure) for size in _sizes(technology, cores)]
-
-
-def _sizes(technology: Target, cores: Sequence[Core]) -> list[Size]:
+def sizes_of(technology: Target, cores: Sequence[Core]) -> list[Size]:
+    """Synthesize `cores` side by side, and return what each takes."""
     with ThreadPoolExecutor(cpu_count()) as pool:
         return list(pool.map(partial(_size, technology), cores))
 
 
 @cache
 def _size(technology: Target, core: Core) -> Size:
-    return technology.size(_verilog(core))
-
-
-def _verilog(core: Core) -> str:
     from fewbits.hdl.export import export  # Amaranth is slow to import
 
-    return export(core, "core")
+    return technology.size(export(core, "core"))

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from fewbits.design.choose import Choice, Chooser, NoneFoundError
 from fewbits.design.monitors.choose import TooSlowError, choose_monitor
 from fewbits.designs.captured import refuse_if_too_short, replays
 from fewbits.designs.clocking import at_clock
-from fewbits.designs.designed import Design, prices
+from fewbits.designs.designed import Design, sizes_of
 from fewbits.designs.refusals import offering, refusal, require_consistent
 from fewbits.designs.settings import SettingsDesign, design_settings, lists_requirements
 from fewbits.exact.powers import on_one_thread
@@ -21,7 +20,7 @@ from fewbits.requirements.flags import flag, from_flags
 from fewbits.requirements.values import Hypotheses, Numbers, number
 from fewbits.spec.bank import Bank
 from fewbits.spec.bounds import Bits
-from fewbits.spec.core import ONE_BIT_ONLY
+from fewbits.spec.core import ONE_BIT_ONLY, Decider
 from fewbits.spec.errors import InputError
 from fewbits.spec.host import HostedBank
 from fewbits.spec.predictor import Predictor
@@ -203,9 +202,13 @@ def _designs(
         raise InputError("asic has no LUTs; leave out minimize, and its transistors are minimized")
     technology = target(asked.device)
     measure = technology.measure if asked.minimize == "cells" else asked.minimize
+
+    def prices(cores: Sequence[Decider]) -> list[int]:
+        return [getattr(size, measure) for size in sizes_of(technology, cores)]
+
     chooser = Chooser(
         channels,
-        None if measure == "bits" else partial(prices, technology, measure),
+        None if measure == "bits" else prices,
         follow_estimate=technology.follows_estimate,
         in_cells=technology.follows_estimate and measure == "cells",
     )
