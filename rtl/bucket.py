@@ -79,6 +79,8 @@ class Leak:
     upper_up: Value | None
     upper_down: Value | None
     falling: bool = False
+    has_late_tick: bool = False
+    """The tick comes too late in the clock for an adder, so it only chooses between two sums."""
 
     def move(
         self, m: Module, state: data.View, was_upper: Value, inputs: Inputs, update: Update
@@ -161,8 +163,12 @@ class ForeseenLeak(Leak):
             Mux(count, Mux(tick, both[end], gain[end]), tick & leak[end]) for end in (0, 1)
         )
         added, taken = self._steps(was_upper)
-        rise = added if self.core.once else Mux(tick, added - taken, added)
-        target = level + wire(m, "stride", len(level), Mux(count, rise, Mux(tick, -taken, 0)))
+        if self.has_late_tick:
+            on_tick = level + Mux(count, added - taken, -taken)
+            target = Mux(tick, on_tick, level + Mux(count, added, 0))
+        else:
+            rise = added if self.core.once else Mux(tick, added - taken, added)
+            target = level + wire(m, "stride", len(level), Mux(count, rise, Mux(tick, -taken, 0)))
         still = at_least(level, self.threshold)
         upper = Mux(count, Mux(tick, both[2], gain[2]), Mux(tick, leak[2], still))
         return target, empty, full, named("lands_upper", upper)

@@ -1,5 +1,6 @@
 """Transition logic of the bucket whose numbers are ports."""
 
+from dataclasses import replace
 from typing import Any
 
 from amaranth import Const, Module, Value
@@ -53,7 +54,8 @@ class ProgrammableRule(TimedRule):
         fixed, falling = self._fixed.leak, self.core.decisions[0]
         ports = {name: port for name, port in inputs.numbers.items() if name != "period"}
         if not ports and not falling:
-            return fixed
+            # Stages ask for speed, and then the timer's comparison with a port is the longest path.
+            return replace(fixed, has_late_tick=self.core.stages > 0)
         threshold = constant("THRESHOLD", self.core.thresholds[0], "levels from here decide 1")
         own: dict[str, Any] = {"threshold": threshold, "falling": falling}
         return Leak(**vars(fixed) | own | ports)
