@@ -49,7 +49,7 @@ def from_flags(p: Hypotheses, **options: Any) -> Requirement:
             continue
         # A latch never comes back to H0, so one time for all is for the alarm.
         skips_h0 = is_for_all and "latch" in given and name in ("within", "reaction", "confidence")
-        for case, entry in zip(cases[skips_h0:], cycle(entries)):
+        for case, entry in zip(cases[1:] if skips_h0 else cases, cycle(entries)):
             case[_RENAMED.get(name, name)] = entry
     return TableReader(table, lambda case, key: flag(key), "--rate").requirement()
 
