@@ -19,7 +19,7 @@ def all_figures():
 
 def publish(name, table):
     block = re.compile(rf"(<!-- figures: {re.escape(name)} -->\n).*?(<!-- end -->)", re.DOTALL)
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
         text, count = block.subn(lambda ends: f"{ends[1]}{table}\n{ends[2]}", page.read_text())
         if count:
             page.write_text(text)

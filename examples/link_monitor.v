@@ -1,5 +1,5 @@
 // Flags a link as bad when a window of WINDOW words has LIMIT errors or more.
-// It has a common fault, which `fewbits audit` shows: see docs/your-rtl.md.
+// It has a common fault, which `fewbits audit` shows: see docs/tutorials/your-rtl.md.
 module link_monitor #(
     parameter WINDOW = 512,
     parameter LIMIT  = 8

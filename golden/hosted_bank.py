@@ -1,4 +1,4 @@
-"""A hosted bank at its pins, clock by clock, as docs/reference.md describes it.
+"""A hosted bank at its pins, clock by clock, as docs/cores/hosted-bank.md describes it.
 
 Samples and commands act on the channels at once. Only the news of them is delayed.
 

@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links and tables lead somewhere."""
+"""The manual's examples run, its diagrams are true, and its links and tables lead somewhere."""
 
 import os
 import re
@@ -11,13 +11,27 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from amaranth.sim import Simulator
 
+import fewbits
 from benchmarks.__main__ import all_figures
 from support import ROOT, real_data
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FOR_LOOK_UP = ("reference", "deciders", "exports", "health-and-monitors", "modules", "sample-files")
-pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CORE_PAGES = sorted((ROOT / "docs" / "cores").glob("*.md"))
+OPTIONAL_TOOLS = {"iverilog", "ghdl", "fusesoc"}
+MOST_WORDS = 3000
+LABEL, CLOCK = 16, 3
+"""The characters that a timing diagram has for a port's name, and for each clock."""
+LEVELS = ["_" * CLOCK, "‾" * CLOCK]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/").removesuffix(".md")
+
+
+pages = pytest.mark.parametrize("page", PAGES, ids=name_of)
+core_pages = pytest.mark.parametrize("page", CORE_PAGES, ids=name_of)
 
 
 def blocks(text):
@@ -28,9 +42,11 @@ def readings():
     """A walk is read whole, and a page for look-up a section at a time."""
     for page in PAGES:
         text = page.read_text()
-        for part in text.split("\n## ") if page.stem in FOR_LOOK_UP else [text]:
+        is_walk = page.parent in (ROOT, ROOT / "docs" / "tutorials")
+        for part in [text] if is_walk else text.split("\n## "):
             if any(language in ("sh", "python") for language, _ in blocks(part)):
-                yield pytest.param(part, id=part.lstrip("# ").partition("\n")[0])
+                heading = part.lstrip("# ").partition("\n")[0]
+                yield pytest.param(part, id=f"{name_of(page)}: {heading}")
 
 
 def words(text):
@@ -39,31 +55,116 @@ def words(text):
 
 @pytest.mark.parametrize("text", list(readings()))
 def test_examples_run_and_print_what_is_shown(text, cli, tmp_path, monkeypatch):
+    """A command ends with status 0, unless a comment beside it gives another."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    printed = ""
+    printed, missing = "", set()
     for language, code in blocks(text):
         if language == "python":
             exec(code, {})
         elif language == "toml" and (name := re.match(r"# (\S+)\n", code)):
             Path(name[1]).write_text(code)
         elif language == "verilog":
-            assert any(code in path.read_text() for path in tmp_path.glob("*.v"))
+            assert any(code in path.read_text() for path in tmp_path.rglob("*.v"))
         elif language == "console":
             assert all(words(line) in words(printed) for line in code.splitlines()), printed
         elif language == "sh":
             for line in code.replace("\\\n", "").splitlines():
                 program, *arguments = shlex.split(line, comments=True)
+                status = int(stated[1]) if (stated := re.search(r"# status (\d)", line)) else 0
                 if program == "fewbits":
                     outcome = cli(*arguments)
-                    assert outcome.status == 0, (line, outcome.err)
+                    assert outcome.status == status, (line, outcome.err)
                     printed += outcome.out
+                elif absent := {t for t in OPTIONAL_TOOLS if t in line and not shutil.which(t)}:
+                    missing |= absent
                 else:
-                    subprocess.run(line, shell=True, check=True)
+                    done = subprocess.run(line, shell=True, check=False, capture_output=True)
+                    assert done.returncode == status, (line, done.stdout, done.stderr)
+                    printed += done.stdout.decode()
+    if missing:
+        pytest.skip(f"all ran but the commands that need {', '.join(sorted(missing))}")
+
+
+@pages
+def test_no_page_is_too_long(page):
+    assert len(page.read_text().split()) <= MOST_WORDS
+
+
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs" / "index.md"
+    linked = {index.parent / name for name in re.findall(r"\]\(([^)#]*)", index.read_text())}
+    assert set(index.parent.rglob("*.md")) - linked == {index}
+
+
+@core_pages
+def test_the_pages_of_cores_have_one_shape(page):
+    assert re.findall(r"^## (.*)", page.read_text(), re.MULTILINE)[:3] == [
+        "Ports",
+        "Keys",
+        "Timing",
+    ]
+
+
+def port(component, name):
+    """Return the signal that an export calls `name`."""
+    side, _, field = name.partition("_")
+    if side not in ("in", "out"):
+        return getattr(component, name)
+    stream = getattr(component, side[0])
+    return getattr(stream if field in ("valid", "ready") else stream.payload, field)
+
+
+def simulated(diagram):
+    """Return the diagram with its outputs drawn by the hardware, which starts from reset.
+
+    Its first line is the core and its second the clocks. The inputs follow, and then the outputs
+    after an empty line. A stream's payload is left blank while it is not valid.
+    """
+    head, _, tail = diagram.partition("\n\n")
+    core, clocks, *inputs = head.splitlines()
+    component = fewbits.component(core)
+    outputs = {line.split()[0]: "" for line in tail.splitlines()}
+
+    async def bench(context):
+        for column in range(LABEL, len(clocks), CLOCK):
+            for line in inputs:
+                cell = line[column : column + CLOCK]
+                value = LEVELS.index(cell) if cell in LEVELS else int(cell.strip() or 0)
+                context.set(port(component, line.split()[0]), value)
+            for name in outputs:
+                signal = port(component, name)
+                value = context.get(signal)
+                if name.startswith("out_") and name != "out_valid":
+                    cell = str(value) if context.get(component.o.valid) else ""
+                else:
+                    cell = LEVELS[value] if len(signal) == 1 else str(value)
+                outputs[name] += cell.ljust(CLOCK)
+            await context.tick()
+
+    simulator = Simulator(component)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    rows = [f"{name:{LABEL}}{row}".rstrip() for name, row in outputs.items()]
+    return "\n".join([head, "", *rows, ""])
+
+
+@core_pages
+def test_timing_diagrams_are_those_of_the_hardware(page):
+    diagrams = [code for language, code in blocks(page.read_text()) if language == "wave"]
+    assert diagrams
+    for diagram in diagrams:
+        assert diagram == simulated(diagram)
 
 
 @pytest.mark.parametrize(
-    ("page", "name"), [("README.md", "lock.toml"), ("docs/link-alarm.md", "serdes.toml")]
+    ("page", "name"),
+    [
+        ("README.md", "lock.toml"),
+        ("docs/tutorials/link-alarm.md", "serdes.toml"),
+        ("docs/tutorials/hold-band.md", "band.toml"),
+    ],
 )
 def test_a_quoted_requirement_is_the_example(page, name):
     quoted = dict(blocks((ROOT / page).read_text()))["toml"]

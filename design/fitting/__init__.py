@@ -1,1 +1,1 @@
-"""Searches for the source that a capture came from. `docs/architecture.md` has the method."""
+"""Searches for the source that a capture came from. `docs/methods.md` has the method."""
