@@ -19,7 +19,7 @@ from support import ROOT, real_data
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CORE_PAGES = sorted((ROOT / "docs" / "cores").glob("*.md"))
-OPTIONAL_TOOLS = {"iverilog", "ghdl", "fusesoc"}
+OPTIONAL_TOOLS = {"iverilog", "ghdl"}
 MOST_WORDS = 3000
 LABEL, CLOCK = 16, 3
 """The characters that a timing diagram has for a port's name, and for each clock."""
