@@ -171,8 +171,8 @@ def test_between_the_cases_it_says_what_happens():
 @st.composite
 def requirements(draw):
     low = draw(st.sampled_from([1e-11, 1e-6, 0.002, 0.05, 0.2]))
-    high = low * draw(st.sampled_from([10, 100] if low < 0.01 else [4]))
-    within = draw(st.sampled_from([100, 200, 400])) / high
+    high = low * draw(st.sampled_from([4, 100] if low < 0.01 else [4]))
+    within = draw(st.sampled_from([40, 100, 400])) / high
     keys = link(1, draw(st.sampled_from([1, 1, 4, 32])), low, high, within, 1e4 / low, 1e5 / high)
     if low >= 0.002 and draw(st.booleans()):
         keys["case"] = [each | {"burst": 1.5} for each in keys["case"]]
@@ -182,7 +182,7 @@ def requirements(draw):
 def test_designs_pass_their_checks_and_looser_bounds_seldom_cost_more():
     growths = []
 
-    @settings(max_examples=7)
+    @settings(max_examples=12)
     @given(requirements(), st.integers(0, 1), st.sampled_from(["within", "wrong_every"]))
     def loosen(keys, case, bound):
         try:
