@@ -350,9 +350,8 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
 
 def _free_timer_chain(machine: TimedMachine) -> type[FreeTimerChain]:
     """Pick dense matrices, unless they are too large, or a window has few clocks to sweep."""
-    states, ticks_to = machine.states, len(np.unique(machine.on_tick))
-    is_short_window = 16 * ticks_to < states and _SWEEP_COST * machine.period < states**2
-    if states <= MAX_DENSE_STATES and not is_short_window:
+    is_short_window = _SWEEP_COST * machine.period < machine.states**2 and machine.is_window
+    if machine.states <= MAX_DENSE_STATES and not is_short_window:
         return FreeTimerChain
     from fewbits.exact.timers.large import LargeTimerChain  # scipy is slow to import
 

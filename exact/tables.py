@@ -32,15 +32,16 @@ def analyzable(moore: Machine) -> Machine:
 
     A whole chain has no limit to its figures' range, so it serves for a short window or star.
 
-    A restarted timer is made a free one if it can be, and otherwise handled apart. A free one
-    becomes part of the state where that fits, unless the machine takes words and has few states.
+    A restarted timer is made a free one if it can be, and otherwise handled apart. It stays a timer
+    beside few states or a window. Any other free one becomes part of the state where that fits,
+    unless the machine takes words and has few states.
     """
     moore = moore.reachable()
     if isinstance(moore, TimedMachine) and not moore.is_free:
         moore = minimized(moore)[0]
         if not (free := with_one_period(moore)):
             return _with_restarted_timer(moore)
-        if free.states <= MAX_DENSE_STATES:
+        if free.states <= (MAX_TIMED_STATES if free.is_window else MAX_DENSE_STATES):
             return free
         moore = free
     is_dense_word = moore.letters is not None and moore.states <= MAX_DENSE_STATES

@@ -77,6 +77,11 @@ class TimedMachine(Machine):
         return earliest, latest
 
     @property
+    def is_window(self) -> bool:
+        """Whether a tick leads to few of the states, as it does if it clears a count."""
+        return 16 * len(np.unique(self.on_tick)) < self.states
+
+    @property
     def only_ticks(self) -> NDArray[np.bool_]:
         """For each state, whether it is met on no clock but the last of a period."""
         return self.phases[0] >= self.lengths - 1

@@ -109,7 +109,9 @@ class Audited:
         if self.analysis.shows_x:
             return Rival(obstacle="its reaction depends on the start")
         if len(self.analysis.names) == 1:
-            return Rival(obstacle="a design needs two hypotheses to tell apart")
+            return Rival(
+                obstacle="none was sought, since a design needs two hypotheses to tell apart"
+            )
         if len(self.machine.chances) > 1:
             return Rival(obstacle="a designed machine has no other random input")
         if self.machine.period or self.machine.letters is not None:

@@ -33,7 +33,8 @@ _RECORD = "witnesses.sha256"
 
 
 _NO_WITNESS = (
-    "No witness was written, since no one short input was found that shows what is missed."
+    "No witness was written, since no one short input was found that shows what is missed. "
+    "None is sought behind a cut, or beside a count of over about 1,000 errors."
 )
 
 Shown = tuple[Witness, ModuleScenario]

@@ -164,7 +164,7 @@ class ModuleSubject(Subject):
         if found.machine.period and (timer := self.netlist.names_of(found.running.graph.counter)):
             yield f"The timer is {' with '.join(timer)}, at its full length."
         if found.outputs.max() == found.outputs.min():
-            yield "The output never changes. An active-low reset or enable takes a leading !."
+            yield "The output never changes. Check any --set, and the ! of an active-low port."
         if self._unset:
             yield (
                 f"There is no reset or initial value for {self._unset}. Figures from reset "

@@ -7,6 +7,7 @@ period; its clocks are uniformized.
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -37,21 +38,27 @@ class LargeTimerChain(FreeTimerChain):
         return sparse(moves, self._chances)
 
     def log_rough_deadline(self, confidence: float) -> float:
-        """Return the deadline itself, since an estimate would save little."""
-        return self.log_deadline(confidence, math.inf)
+        """Let the longest mean wait from a period's start stand for the deadline.
+
+        That only has to show which sources are the worst, and takes no search of the phases.
+        """
+        if self.log_error > math.log10(1 - confidence):
+            return math.inf
+        return log_largest(self._gathered(self.wrong)[0])
 
     def _one_period(self, inside: NDArray[np.bool_], clock: csr_array, tick: csr_array) -> Period:
         """Join an ordinary `clock` and a `tick` into a whole period, and write it as a table.
 
-        Only the states that a tick leads to have a column in the period's matrix. Each row of the
-        table is filled up with moves that have no chance.
+        Squaring is not tried for a window, whose tick leads to few states. Only those have a column
+        in the period's matrix. Each row of the table is filled up with moves that have no chance.
         """
-        clocks: Any = SparsePowers(clock)
-        try:
-            clocks.square(self.timer.bit_length())
-        except FillInError:
-            clocks = UniformizedPowers(clock)
         begins = np.unique(tick.indices)
+        clocks: Any = UniformizedPowers(clock)
+        if len(begins) > len(inside) // 16:
+            with suppress(FillInError):
+                squares = SparsePowers(clock)
+                squares.square(self.timer.bit_length())
+                clocks = squares
         (whole,) = clocks.carried([self.timer - 1], tick[:, begins])
         widths = np.diff(whole.indptr)
         require_tabulable(len(inside), widths.max())

@@ -103,7 +103,7 @@ def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
     return np.isin(np.arange(machine.states), list(ending))
 
 
-def with_one_period(machine: TimedMachine) -> Machine | None:
+def with_one_period(machine: TimedMachine) -> TimedMachine | None:
     """Return the same machine with one free timer, if all long periods end on its ticks.
 
     A state whose period spans several ticks has a copy for each, and a state of one clock ignores
@@ -138,7 +138,7 @@ def with_one_period(machine: TimedMachine) -> Machine | None:
         phase=int(-ends[0] % period),
         any_phase=machine.any_phase,
     )
-    return minimized(pruned(timed))[0]
+    return minimized(pruned(timed))[0]  # type: ignore[return-value]
 
 
 def _beginnings(machine: TimedMachine) -> tuple[NDArray[np.int64], int]:

@@ -8,8 +8,8 @@ from fewbits.verify.extract.netlist import Bit, Netlist
 
 _NARROW = 4
 """A signal of up to so many bits can stand for a sample."""
-# A cut should leave at most this share of the flip-flops, and at most so many.
-_KEPT_SHARE, _MOST_KEPT = 0.6, 48
+_KEPT_SHARE = 0.6
+"""A cut should leave at most this share of the flip-flops."""
 _MOST_WORK = 10**6
 """The signals that are tried, times the nets of the module."""
 
@@ -23,13 +23,13 @@ def what_to_cut(netlist: Netlist, decision: Sequence[Bit], registers: Sequence[B
     widths = Counter(name for bit in registers for name in netlist.names_of([bit])).most_common(3)
     nets, kept = netlist.cone(decision), {}
     narrow = (
-        (name, {*bits.values()})
-        for name, bits in netlist.indexed.items()
-        if len(bits) <= _NARROW and nets.issuperset(bits.values())
+        (name, {*bits})
+        for name, bits in netlist.wires.items()
+        if len(bits) <= _NARROW and nets.issuperset(bits)
     )
     for name, bits in islice(narrow, _MOST_WORK // len(nets)):
         rest = (netlist.cone(decision, bits) - bits).intersection(registers)
-        if 0 < len(rest) <= min(len(registers) * _KEPT_SHARE, _MOST_KEPT):
+        if 0 < len(rest) <= len(registers) * _KEPT_SHARE:
             kept[name] = len(rest)
     cut = max(kept, key=kept.__getitem__, default=None)
     option = f"--sample {cut}, --chance {cut}=P or --set {cut}" if cut else f"--set {widths[0][0]}"

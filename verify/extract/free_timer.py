@@ -14,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.paths import distances_from
-from fewbits.exact.timers.timed import MAX_TIMED_STATES
 from fewbits.verify.extract.circuit import FALSE, ONE, TRUE, ZERO, Circuit, Trits, distinct
 from fewbits.verify.extract.counters import LongCounter
 from fewbits.verify.extract.rewiring import Builder
 from fewbits.verify.extract.search import TooManyStatesError, explore
 from fewbits.verify.extract.stretches import MAX_STRETCHES, TimedGraph, TooManyStretchesError
+
+_MOST_STATES = 1 << 20
+"""More than the analysis takes, since a count's values past its cutoff are merged afterwards."""
 
 
 def search_beside_free_timer(
@@ -28,25 +30,26 @@ def search_beside_free_timer(
     """Return all that `starts` lead to under the rows of inputs `letters`. Each begins a stretch.
 
     Each letter is taken without the tick and then with it. The search stops following a count once
-    it has run for longer than any stretch, which is then shown to have cut off nothing real.
+    it has run for longer than any stretch, which is then shown to have cut off nothing real. The
+    count is taken to stay there, as if it saturated.
     """
     firsts, clocks, lasts = _stretches(circuit, counter, starts)
     graph = explore(
         _skipping(circuit, counter.bits, firsts, clocks, lasts),
         starts,
         np.array([[*row, tick] for row in letters.tolist() for tick in (ZERO, ONE)], np.uint8),
-        MAX_TIMED_STATES,
+        _MOST_STATES,
         keeps_x=keeps_x,
-        lifetime=int(clocks.max() if clocks.all() else MAX_TIMED_STATES),
+        lifetime=int(clocks.max() if clocks.all() else _MOST_STATES),
     )
     # The first values are distinct, so their positions are those of their stretches.
     stretch_of = distinct(np.vstack([firsts, graph.states[:, counter.bits]]))[1][len(firsts) :]
     lengths, at_last = np.maximum(clocks, 1)[stretch_of], graph.states.copy()
     at_last[:, counter.bits] = lasts[stretch_of]
-    moves = np.where(graph.moves < 0, np.roll(graph.moves, -1, axis=1), graph.moves)
+    moves = np.where(graph.moves < 0, np.c_[: len(lengths)], graph.moves).astype(np.int32)
     phases = distances_from(moves[:, ::2], [*range(graph.starts), *np.unique(moves[:, 1::2])])
     if (phases < lengths - 1)[graph.moves[:, 0] < 0].any():
-        raise TooManyStatesError(MAX_TIMED_STATES)
+        raise TooManyStatesError(_MOST_STATES)
     restarts = (clocks == 1)[stretch_of, np.newaxis].repeat(len(letters), axis=1)
     return TimedGraph(graph.states, graph.starts, moves, graph.outputs, lengths, restarts, at_last)
 

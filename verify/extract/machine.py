@@ -98,14 +98,16 @@ def extract(
         running = replace(running, retimes=True)
     if not wired.outlives_reset.any():
         return Extraction(running)
-    first = wired.decisions(wired.outputs(wired.power_up))
+    first = wired.outputs(wired.power_up)
     while True:
         states, is_start = _after_reset(running)
         outputs = wired.outputs(states)
-        if UNKNOWN in outputs and not running.unset:
+        if UNKNOWN in outputs and UNKNOWN not in first:
             raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
         decisions = wired.decisions(outputs)
-        is_start &= (decisions == first) & (states | wired.power_up != wired.power_up).any(axis=1)
+        is_start &= (decisions == wired.decisions(first)) & (
+            states | wired.power_up != wired.power_up
+        ).any(axis=1)
         starts, _ = distinct(np.vstack([running.starts, states[is_start]]))
         if len(starts) == len(running.starts):
             # A state may have been reset with two contents of the pipeline. The higher decision is

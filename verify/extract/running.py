@@ -259,8 +259,6 @@ class Running:
 
     @property
     def _without_start_value(self) -> list[str]:
-        """The names of the registers that are x at power-up, and are still part of the search."""
-        unknown = set(compress(self.wired.circuit.registers, self.starts[0] == UNKNOWN))
-        return self.wired.netlist.names_of(
-            unknown & {*self.core.circuit.registers, *self.core.merged}
-        )
+        """The names of the registers that are x at power-up."""
+        unknown = compress(self.wired.circuit.registers, self.starts[0] == UNKNOWN)
+        return self.wired.netlist.names_of(unknown)

@@ -26,6 +26,7 @@ import numpy as np
 
 from fewbits.exact.clocks import Clocked, Sampled, from_outputs
 from fewbits.exact.machine import Machine
+from fewbits.exact.minimal import minimized
 from fewbits.exact.phases import in_order_of_phase
 from fewbits.exact.scenario import Scenario
 from fewbits.exact.tables import analyzable
@@ -74,8 +75,10 @@ class ModuleScenario(Scenario):
         it. `least` is the merged machine, and `in_order_of_phase` only renumbers states.
         """
         if isinstance(self.machine, TimedMachine):
-            is_free = self.machine.is_free and self.machine.states <= MAX_DENSE_STATES
-            return self.machine if is_free else analyzable(self.machine)
+            if self.machine.states > MAX_DENSE_STATES:
+                # Pruning would tell apart the values of a count by how late in a period they come.
+                return analyzable(pruned(minimized(self.unpruned)[0]))
+            return self.machine if self.machine.is_free else analyzable(self.machine)
         is_worth_it = self.least.states * WORTH_MERGING <= self.machine.states
         return analyzable(in_order_of_phase(self.least if is_worth_it else self.machine))
 
