@@ -24,8 +24,6 @@ from fewbits.spec.errors import InputError
 
 _ROUNDING = 1e-14
 """A relative difference below this is taken for none."""
-_COST_OF_A_CHANGE = 8
-"""Finding a new value takes about as long as so many updates of a sum."""
 # The most updates of a sum in one sweep, the most jumps, and the most states times columns.
 _MOST_UPDATES, _MOST_JUMPS, _MOST_ENTRIES = 1 << 32, 1 << 21, 1 << 26
 # So many weights are tabulated at once.
@@ -177,7 +175,7 @@ def _sweep(
                 changed[changes], fresh[changes] = state, mean
                 changes += 1
         count = 0
-        updates += changes * (_COST_OF_A_CHANGE + sums.shape[1])
+        updates += changes * (8 + sums.shape[1])  # finding a value costs about eight updates
         if updates > _MOST_UPDATES:
             raise InputError(_TOO_RESTLESS)
         for index in range(changes):

@@ -10,7 +10,6 @@ import click
 
 _PATIENCE = 0.6
 """The seconds that a command gets to clean up after itself."""
-_SHOW_CURSOR = "\x1b[?25h"
 
 
 def watch_for_ctrl_c() -> None:
@@ -28,7 +27,8 @@ def watch_for_ctrl_c() -> None:
         while listening.recv(1)[0] != signal.SIGINT:
             pass
         time.sleep(_PATIENCE)
-        click.echo(f"{_SHOW_CURSOR}\nfewbits: interrupted", err=True)
+        # The escape code shows the cursor, which a spinner may have hidden.
+        click.echo("\x1b[?25h\nfewbits: interrupted", err=True)
         os._exit(130)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -20,7 +20,7 @@ from fewbits.verify.extract.rewiring import Builder
 from fewbits.verify.extract.search import TooManyStatesError, explore
 from fewbits.verify.extract.stretches import MAX_STRETCHES, TimedGraph, TooManyStretchesError
 
-_MOST_STATES = 1 << 20
+_MOST_STATES = 1_048_576
 """More than the analysis takes, since a count's values past its cutoff are merged afterwards."""
 
 

@@ -36,7 +36,7 @@ from fewbits.verify.extract.rewiring import Builder
 _LEAST_SHIFTING, _LEAST_COUNTING, _LEAST_REGISTERS = 6, 12, 15
 # The most questions to the shift registers, and to a count, which may serve better as a timer.
 _MOST_QUESTIONS, _MOST_TO_A_COUNT = 1024, 128
-_MOST_NODES, _MOST_STARTS = 1 << 21, 1 << 16
+_MOST_NODES, _MOST_NODES_OF_A_NEED, _MOST_STARTS = 2_000_000, 200, 65_536
 _MOST_ROUNDS = 4
 """The search for when each question is needed goes round so often, and then takes all to be."""
 
@@ -164,7 +164,8 @@ class _Questions:
     def _needs(self) -> Iterable[Formula]:
         """Return for each question the values of the other registers in which it may be needed.
 
-        It is needed where it is asked, and a clock before another one that comes from it is.
+        It is needed where it is asked, and a clock before another one that comes from it is. An
+        intricate condition is taken to hold always, since following it back can take minutes.
         """
         diagrams, others = self._diagrams, self._others
         anything = diagrams.all_of(np.delete(self._leaves, others))
@@ -180,7 +181,9 @@ class _Questions:
         for _ in range(_MOST_ROUNDS):
             before = dict(needs)
             for question, following in self._next.items():
-                require(following, needs[question].substitute(after_a_clock))
+                need = needs[question]
+                is_simple = need.node_count() < _MOST_NODES_OF_A_NEED
+                require(following, need.substitute(after_a_clock) if is_simple else diagrams.true)
             if needs == before:
                 return needs.values()
         return [diagrams.true] * len(needs)
