@@ -111,12 +111,13 @@ def _time_limits(reading: Reading, scenario: Scenario) -> tuple[float, float]:
     rounded up to steps. A small count that runs beside the timer adds its `clocks_in_step`. If the
     output flickers it may be right at once, and if wrong episodes merge there can be twice as many.
 
-    The time for which a decision holds can be off either way by as much, and by the `skew`. A
-    flicker is shown for a whole step, and delays what follows by another. The sample of that step
-    then counts as one before the decision was entered, so the true time can be far longer. So it
-    can beside a count in step with the timer, which can hide the registers on the way in, and
-    where a state is taken to be entered at phases that it skips. If
-    episodes merge, one that ends at once may be hidden.
+    The time for which a decision holds can be off either way by as much, and by the `skew`. If
+    episodes merge, one that ends at once may be hidden. The true time can be far longer where:
+
+    - the output flickers. A flicker is shown for a whole step and delays what follows by another,
+      whose sample then counts as one before the decision was entered;
+    - a count runs in step with the timer, since that can hide the registers on the way in;
+    - a state is taken to be entered at phases that it skips.
     """
     bound, machine, log = reading.bound, scenario.machine, reading.log
     early = scenario.composed * (1 + bool(machine.delay) - 1 / scenario.clocks)

@@ -67,15 +67,18 @@ def audit(
     analysis = analyze_subject(subject, rate=rate, burst=burst, steps=steps)
     save_plot(analysis, plot, subject.files)
     scenario, terms = subject.nominal, {"burst": burst, "steps": steps}
-    # Traps are sought for each decision, and a single hypothesis still has two.
     is_large = not scenario.machine.period and scenario.machine.moves.size > _MOST_UNMERGED_MOVES
-    findings = structure(scenario.analyzable if is_large else scenario.machine, max(len(cases), 2))
     if scenario.shows_x:
         findings = Structure()
-    elif not scenario.knows_its_start:
-        findings = replace(
-            findings, fewest_to_flip=replace(findings.fewest_to_flip, from_reset=None)
+    else:
+        # Traps are sought for each decision, and a single hypothesis still has two.
+        findings = structure(
+            scenario.analyzable if is_large else scenario.machine, max(len(cases), 2)
         )
+        if not scenario.knows_its_start:
+            findings = replace(
+                findings, fewest_to_flip=replace(findings.fewest_to_flip, from_reset=None)
+            )
     # The first entry is the decision after power-up, and any other that after a later reset.
     (_, at_power_up), *running = scenario.resets()
     return Audit(

@@ -67,7 +67,7 @@ class LargeTimerChain(FreeTimerChain):
         moves[is_used], chances[is_used] = begins[whole.indices], whole.data
         return Period(clocks, tick, whole, eliminate(moves, chances, inside))
 
-    def _log_error_in_logarithms(self, log_share: float) -> float:
+    def _log_error_beyond_floats(self, log_share: float) -> float:
         """Keep `log_share`, unless the chain stays both right and wrong for too long to resolve."""
         for inside in self.wrong, ~self.wrong:
             waits, _ = self._gathered(inside)
@@ -78,7 +78,7 @@ class LargeTimerChain(FreeTimerChain):
             f"time to be resolved: less than once in 1e{LOG_RANGE} clocks"
         )
 
-    def _log_reaction_in_logarithms(self) -> float:
+    def _log_reaction_beyond_floats(self) -> float:
         """Give the end of the range that floats resolve, which the true reaction exceeds."""
         return LOG_RANGE
 

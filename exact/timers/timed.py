@@ -88,7 +88,7 @@ class FreeTimerChain(TimerChain):
         log_share = self.log_share(self.wrong)
         if log_share > -LOG_RANGE and -math.inf < self._log_episode_rate < -LOG_RANGE:
             # Changes both ways are too rare to resolve, and the share rests on their ratio.
-            log_share = self._log_error_in_logarithms(log_share)
+            log_share = self._log_error_beyond_floats(log_share)
         return log_share if math.isinf(log_share) else max(log_share, -LOG_RANGE)
 
     @cached_property
@@ -152,7 +152,7 @@ class FreeTimerChain(TimerChain):
         """
         fresh, waits = self._gathered(self.wrong)
         if abs(log_fresh := log_largest(fresh)) > LOG_RANGE:
-            return log_fresh if math.isinf(log_fresh) else self._log_reaction_in_logarithms()
+            return log_fresh if math.isinf(log_fresh) else self._log_reaction_beyond_floats()
         return self._log_longest([self._phased(waits)], self.wrong)
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
@@ -179,11 +179,11 @@ class FreeTimerChain(TimerChain):
         """Return the same chain with `start` as its only start, at the beginning of a period."""
         return replace(super()._begun_at(start), phase=0, any_phase=False)
 
-    def _log_error_in_logarithms(self, log_share: float) -> float:
+    def _log_error_beyond_floats(self, log_share: float) -> float:
         """Find the error anew, since the `log_share` that floats gave may rest on their floor."""
         return self._in_logarithms.log_error
 
-    def _log_reaction_in_logarithms(self) -> float:
+    def _log_reaction_beyond_floats(self) -> float:
         """Find a reaction that is longer than floats resolve."""
         return self._in_logarithms.log_reaction_clocks
 

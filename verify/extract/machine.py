@@ -105,9 +105,9 @@ def extract(
         if UNKNOWN in outputs and UNKNOWN not in first:
             raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
         decisions = wired.decisions(outputs)
-        is_start &= (decisions == wired.decisions(first)) & (
-            states | wired.power_up != wired.power_up
-        ).any(axis=1)
+        # An x has the bits of both 0 and 1, so a state that power-up stands for adds none to it.
+        is_start &= ((states | wired.power_up) != wired.power_up).any(axis=1)
+        is_start &= decisions == wired.decisions(first)
         starts, _ = distinct(np.vstack([running.starts, states[is_start]]))
         if len(starts) == len(running.starts):
             # A state may have been reset with two contents of the pipeline. The higher decision is

@@ -72,10 +72,14 @@ def _shifting(circuit: Circuit, words: list[list[int]]) -> list[int]:
     reads = [set(circuit.support(bit)) for bit in range(circuit.state_bits)]
     found: list[int] = []
     for word in words:
-        if len(word) >= _LEAST_SHIFTING and all(len(reads[b] & {*word} - {b}) <= 1 for b in word):
+        if len(word) >= _LEAST_SHIFTING and all(
+            len(reads[bit] & {*word} - {bit}) <= 1 for bit in word
+        ):
             found += word
+    # Each pass over the words finds at least the next stage of a pipeline. A stage reads some
+    # bits, and only those found so far.
     for word in words * len(words):
-        if word[0] not in found and set() < set().union(*(reads[b] for b in word)) <= {*found}:
+        if word[0] not in found and set() < set().union(*(reads[bit] for bit in word)) <= {*found}:
             found += word
     return found
 

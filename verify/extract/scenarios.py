@@ -122,9 +122,10 @@ class Scenarios:
         Reading it as right throughout is the best that can be, and as wrong the worst.
         """
         yield from self._timings()
-        wired = self.wired
-        for x_as in range(1, max(self.first.machine.decisions.max() + 1, 2) * self.first.shows_x):
-            other = replace(self, wired=Wired(wired.netlist, wired.pins, x_as))
+        if not self.first.shows_x:
+            return
+        for x_as in range(1, max(self.first.machine.decisions.max() + 1, 2)):
+            other = replace(self, wired=Wired(self.wired.netlist, self.wired.pins, x_as))
             yield from (replace(each, rounded=True) for each in other._timings())
 
     def _timings(self) -> Iterator[ModuleScenario]:

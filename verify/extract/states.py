@@ -126,6 +126,7 @@ def _from_every_start(search: Callable[..., Graph], starts: Trits, most_unknown:
         every_start, _ = distinct(np.vstack(list(map(_every_value, starts))))
         return replace(search(every_start), start_matters=True)
     graph = search(starts, keeps_x=True)
+    # An x in a closed set of states is shown for good, and one such state is enough to report.
     for state in graph.states[graph.shows_x & (closed_set_names(graph.moves) >= 0)][:1]:
         raise UnknownOutputError(state, may_be_unset=True)
     return replace(graph, start_matters=True)
