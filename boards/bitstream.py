@@ -67,7 +67,8 @@ def make_bitstream(design: BoardDesign) -> Bitstream:
         if fmax * 1e6 < design.clock:
             raise CheckError(
                 f"timing fails: {design.core} runs at {fmax:.1f} MHz, "
-                f"and the clock of {design.board.name} is {design.clock / 1e6:g} MHz"
+                f"and the clock of {design.board.name} is {design.clock / 1e6:g} MHz; "
+                "choose a faster board or a simpler core"
             )
         contents = whole(folder / "bitstream").read_bytes()
         made = Bitstream(contents, placement, round(fmax, 1), use[flow.cell], use[flow.bram], tools)

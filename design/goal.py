@@ -323,7 +323,7 @@ class Goal:
     def evaluate(self, core: Decider, figures: Figures | None = None) -> Trial:
         """Evaluate `core` exactly under the probes, by default on the states that it can reach."""
         figures = figures or self.figures(core, machine(core).reachable())
-        return self._trial(core, figures, [bound.check(figures) for bound in self.bounds])
+        return self._trial(core, figures, figures.readings(self.bounds))
 
     def confirm(self, trial: Trial, most_lateness: float = 0) -> Trial:
         """Evaluate an estimated `trial` exactly if it is accurate, and no later than allowed.

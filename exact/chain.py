@@ -59,7 +59,7 @@ class Chain(MarkovChain):
 
     def never_settles(self, confidence: float) -> bool:
         """Tell whether a trap, or the long-run error, rules out any deadline."""
-        return self.log_error > math.log10(1 - confidence) or self.log_reaction_clocks == math.inf
+        return self.log_error > math.log10(1 - confidence) or self.has_trap
 
     def is_late(self, confidence: float, wanted: float) -> bool:
         """Tell whether a time that `deadline` cannot show to be enough is surely too short."""
@@ -100,11 +100,12 @@ class Chain(MarkovChain):
         """
         chances = self.chances[0]
         others = np.sort(chances)[:-1].sum()
-        if len(self.chances) > 1 or others * 10 ** min(self.log_reaction_clocks, 300) > allowed:
+        is_steady = len(self.chances) == 1 and others <= allowed < 0.5
+        if not is_steady or others * 10 ** min(self.log_reaction_clocks, 300) > allowed:
             return None
         clocks = self.settles(int(chances.argmax()), self.truth)
         # The middle term is 1 − (1 − others)^clocks.
-        if clocks is None or -math.expm1(clocks * math.log1p(-others)) > allowed or allowed >= 0.5:
+        if clocks is None or -math.expm1(clocks * math.log1p(-others)) > allowed:
             return None
         return Deadline(clocks, exact=True)
 

@@ -21,7 +21,10 @@ from fewbits.spec.errors import InputError
 
 MAX_UPDATES = 4_000_000_000
 MAX_LINKS = 80_000_000
-_TOO_TANGLED = "this machine's states are too densely connected for an exact analysis"
+_TOO_TANGLED = (
+    "the states are too densely connected for an exact analysis; use fewer of them, or cut a "
+    "module at an inner signal"
+)
 # The first sweep takes neighbours only with at most 32 pairs of a predecessor and a successor, and
 # not once a predecessor's row has grown beyond 256 links.
 _SHORT_ROW, _ROLLING_PAIRS = 256, 32

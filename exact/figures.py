@@ -7,11 +7,12 @@ ends of its ranges, from the fewest ones to the most.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache, partial
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
 from itertools import permutations
 from operator import attrgetter
 from typing import Any, Self
@@ -29,9 +30,10 @@ from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
 from fewbits.exact.structure import settling_time
 from fewbits.exact.timed_machine import TimedMachine
 from fewbits.exact.timers.restarted import RestartedTimerChain
-from fewbits.exact.timers.shortened import shortened
+from fewbits.exact.timers.shortened import only_counts, shortened
 from fewbits.exact.timers.timed import MAX_DENSE_STATES, FreeTimerChain
 from fewbits.exact.words import per_clock
+from fewbits.spec.bounds import Bound, Reading, SourceBound, Within, by_error
 from fewbits.spec.cases import Case, bands, faces_no_noise, recovering
 from fewbits.spec.errors import InputError
 from fewbits.spec.sources import Range, Source
@@ -41,10 +43,14 @@ Severity = Callable[[Chain], float]
 _LN_TEN = math.log(10)
 _WORTH_THREADS = range(2_000, 600_000)
 """With fewer states a thread costs more than it saves, and with more the memory would double."""
+# With more states, a scan of a whole range can take a minute.
+_SLOW_TO_SCAN = 8_000
 # About how much memory the chains that are kept for reuse may take.
-_KEPT_BYTES = 1 << 29
+_KEPT_BYTES = 1 << 27
 # What sweeping one state through one clock takes, in products of two entries of dense matrices.
 _SWEEP_COST = 400
+# From so many states on, a sweep of a count is quicker than dense matrices.
+_LONG_COUNT = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +59,8 @@ class Figures:
 
     `chain_under` gives the chain for a source and its right decision, which it should keep for
     reuse, and `machine` gives the machine. A range is searched whole, unless `probes` lists the
-    only sources to try in each case. A hold band has no say in the reaction, and with a `latch`
-    only the last decision's cases have.
+    only sources to try in each case, or the grid `is_coarse`. A hold band has no say in the
+    reaction, and with a `latch` only the last decision's cases have.
 
     `bits` is the width of the machine's register, which is only passed on to a bound on it.
     """
@@ -65,6 +71,9 @@ class Figures:
     bits: int = 0
     latch: bool = False
     probes: Sequence[Sequence[Source]] | None = None
+    is_coarse: bool = False
+    _foreseen: dict[int, set[Any]] = field(default_factory=partial(defaultdict, set), init=False)
+    _ratings: dict[object, float] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, machine: Machine, cases: Sequence[Case], **options: Any) -> Self:
@@ -113,22 +122,36 @@ class Figures:
         sources, stated = list(self._tried(case)), self.cases[case].source
         if len(sources) == 1:
             return [self.under(sources[0], case)]
-        rated = cache(lambda source: severity(self.under(source, case)))
+        rated = partial(self._rated, case, severity)
         hardest = []
         if self.probes is None:
-            decision = self.cases[case].decision
-            # It is 1 if more ones are proved never to harm, −1 if fewer are, and otherwise 0.
-            direction = not stated.has_memory and helpful_direction(self._machine, decision)
-            if direction:
+            if direction := self._direction(self.cases[case]):
                 hardest = [stated.corners[::direction][0]]
                 if ceiling and isinstance(span := stated.values[0], Range):
                     sources += Scan(stated, 0, span, self._resolution).peaks_from_end(
                         direction, rated, lambda source: ceiling(self.under(source, case))
                     )
             else:
-                sources = peaks_within(stated, rated, self._resolution)
+                with_others = partial(rated, others=self._foreseen[case])
+                sources = peaks_within(stated, with_others, self._resolution)
         worst = dict.fromkeys([*nearly_worst(sources, rated), *hardest])
         return [self.under(each, case) for each in worst]
+
+    def readings(self, bounds: Sequence[Bound]) -> list[Reading]:
+        """Read the exact figure of each bound. One scan of a range serves for all its bounds."""
+        for bound in bounds:
+            if isinstance(bound, SourceBound):
+                self._foreseen[bound.case].add(bound.severity)
+            if isinstance(bound, Within):
+                self._foreseen[bound.case].add(by_error)
+        return [bound.check(self) for bound in bounds]
+
+    @property
+    def are_slow_to_search(self) -> bool:
+        """Whether the machine is large, and some range must be scanned whole."""
+        is_large = self.probes is None and self._machine.states > _SLOW_TO_SCAN
+        ranged = (case for case in self.cases if len(case.source.corners) > 1)
+        return is_large and not all(map(self._direction, ranged))
 
     def other_closed_sets(self, case: int) -> list[Chain]:
         """Return the chains in `case` that begin where earlier input, though no reset, can lead.
@@ -151,7 +174,7 @@ class Figures:
 
         def has_trap(case: int, source: Source) -> bool:
             if case in self.recovering:
-                return self.under(source, case).log_reaction == math.inf
+                return self.under(source, case).has_trap
             return is_stranded(self._machine, source, self.cases[case].decision)
 
         return {
@@ -266,7 +289,7 @@ class Figures:
 
     @cached_property
     def _most_wrong(self) -> list[Chain]:
-        return self.worst(attrgetter("log_error"))
+        return self.worst(by_error)
 
     @cached_property
     def _most_often_wrong(self) -> list[Chain]:
@@ -286,7 +309,23 @@ class Figures:
 
     @cached_property
     def _resolution(self) -> Resolution:
-        return Resolution.of(self._machine)
+        return Resolution() if self.is_coarse else Resolution.of(self._machine)
+
+    def _direction(self, case: Case) -> int:
+        """Give 1 if more ones are proved never to harm in `case`, −1 if fewer are, or else 0."""
+        return not case.source.has_memory and helpful_direction(self._machine, case.decision)
+
+    def _rated(
+        self, case: int, severity: Severity, source: Source, others: Iterable[Severity] = ()
+    ) -> float:
+        """Rate a source, and while its chain is at hand, by the `others` that will be asked for.
+
+        A whole scan has more chains than are kept, so each would be solved again for every bound.
+        """
+        for each in severity, *others:
+            if (key := (case, each, source)) not in self._ratings:
+                self._ratings[key] = each(self.under(source, case))
+        return self._ratings[case, severity, source]
 
     def _tried(self, case: int) -> Sequence[Source]:
         return self.cases[case].source.corners if self.probes is None else self.probes[case]
@@ -339,7 +378,8 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     shared["earliest"], shared["latest"] = np.repeat(machine.phases, memory, axis=1)
     shared.update(tick_moves=joint(machine.on_tick), any_phase=machine.any_phase)
     if machine.is_free:
-        return _free_timer_chain(machine)(timer=machine.period, phase=machine.phase, **shared)
+        kind = _free_timer_chain(machine, memory > 1)
+        return kind(timer=machine.period, phase=machine.phase, **shared)
     restarts = np.tile(machine.by_column[2], memory)[:, used]
     return RestartedTimerChain(
         lengths=machine.lengths.repeat(memory),
@@ -348,10 +388,15 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     )
 
 
-def _free_timer_chain(machine: TimedMachine) -> type[FreeTimerChain]:
-    """Pick dense matrices, unless they are too large, or a window has few clocks to sweep."""
-    is_short_window = _SWEEP_COST * machine.period < machine.states**2 and machine.is_window
-    if machine.states <= MAX_DENSE_STATES and not is_short_window:
+def _free_timer_chain(machine: TimedMachine, has_memory: bool) -> type[FreeTimerChain]:
+    """Pick dense matrices, unless they are too large, or a window is quicker to sweep.
+
+    It is if it has few clocks, or a long count of independent errors and so few jumps.
+    """
+    states = machine.states
+    has_few_jumps = states > _LONG_COUNT and not has_memory and only_counts(machine)
+    is_quick = (has_few_jumps or _SWEEP_COST * machine.period < states**2) and machine.is_window
+    if states <= MAX_DENSE_STATES and not is_quick:
         return FreeTimerChain
     from fewbits.exact.timers.large import LargeTimerChain  # scipy is slow to import
 

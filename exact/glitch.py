@@ -56,7 +56,8 @@ def without_chance(machine: Machine) -> Shortened:
     """Shorten `machine` for a search of its inputs, or refuse it if chance has a say too."""
     if len(machine.chances) > 1:
         raise InputError(
-            "a machine with random draws or other random inputs has no shortest glitch or bounce"
+            "with random draws or other random inputs there is no shortest glitch or bounce; "
+            "leave that bound out, or hold those inputs with --set"
         )
     return shortened(machine)
 

@@ -5,8 +5,11 @@ it, those samples are yet to be drawn from the source.
 """
 
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
@@ -16,18 +19,26 @@ _MOST_REGISTERS = 32
 """A longer row of them would have more states than any analysis takes."""
 
 
+@lru_cache(2)
 def without_input_registers(machine: Machine) -> Machine:
     """Return a machine whose letters can act at once, and whose output is that of `machine`.
 
     While no letter can show in the very next decision, the machine is replaced by one that reads
     each letter a step later. Under a stationary source, that changes no figure from reset.
+
+    That ends early at a letter that can restart a timer, so the result may not act at once.
     """
     for _ in range(_MOST_REGISTERS):
         real = _without_stand_ins(machine)
-        if not _only_stores_its_letter(real):
+        if acts_at_once(real) or _moves_the_timer(real) or not _varies(real.tables):
             break
         machine = minimized(_reading_later(real))[0]
     return machine
+
+
+def acts_at_once(machine: Machine) -> bool:
+    """Tell whether a letter can show in the very next decision."""
+    return _varies(machine.decisions[_without_stand_ins(machine).tables])
 
 
 def _without_stand_ins(machine: Machine) -> Machine:
@@ -41,16 +52,16 @@ def _without_stand_ins(machine: Machine) -> Machine:
     return replace(machine, on_tick=np.where(meets_a_tick, machine.on_tick, machine.moves))
 
 
-def _only_stores_its_letter(machine: Machine) -> bool:
-    """Tell whether the letter can change the next state, but not the decision or the timer."""
+def _moves_the_timer(machine: Machine) -> bool:
+    """Tell whether the letter can decide if a period restarts, or how long the next one is."""
+    return isinstance(machine, TimedMachine) and (
+        _varies(machine.restarts) or _varies(machine.lengths[machine.tables])
+    )
 
-    def varies(table: np.ndarray) -> bool:
-        return bool((table != table[:, :1]).any())
 
-    effects: list[np.ndarray] = [machine.decisions[machine.tables]]
-    if isinstance(machine, TimedMachine):
-        effects += machine.lengths[machine.tables], machine.restarts
-    return varies(machine.tables) and not any(map(varies, effects))
+def _varies(table: NDArray[Any]) -> bool:
+    """Tell whether a table by state and letter depends on the letter."""
+    return bool((table != table[:, :1]).any())
 
 
 def _reading_later(machine: Machine) -> Machine:

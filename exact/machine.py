@@ -181,6 +181,6 @@ def require_tabulable(states: int, inputs: int) -> None:
     """Refuse a table of moves that would be too large to hold."""
     if states * inputs > MAX_MOVES:
         raise InputError(
-            f"this machine has {states:,} states; with {inputs} inputs "
-            f"a table of moves holds at most {MAX_MOVES // inputs:,}"
+            f"there are {states:,} states, and with {inputs} values of the input the analysis "
+            f"takes at most {MAX_MOVES // inputs:,}; use fewer levels, or a lower cap"
         )

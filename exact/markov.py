@@ -92,6 +92,11 @@ class MarkovChain:
         """The mean number of samples until the decision is first right, from the worst state."""
         return self._log_samples(self.log_reaction_clocks)
 
+    @property
+    def has_trap(self) -> bool:
+        """Whether some state can fail ever to reach the right decision."""
+        return self.log_reaction == math.inf
+
     @cached_property
     def reaction_variation(self) -> float:
         """The variance of the reaction time, divided by its squared mean.
@@ -112,7 +117,7 @@ class MarkovChain:
         """
         # A chain that never goes wrong from `start` may still be trapped from another start.
         has_no_episodes = self._log_episode_rate == -np.inf and not self.wrong[self.start]
-        may_latch = self.other_starts and has_no_episodes and self.log_reaction == math.inf
+        may_latch = self.other_starts and has_no_episodes and self.has_trap
         if self.latches or may_latch:
             return self._log_time_from_reset(~self.wrong)
         return math.log10(self.word) - self._log_episode_rate
@@ -203,7 +208,7 @@ class MarkovChain:
 
         A chain with a trap gives none, since its infinite reaction shows the fault already.
         """
-        if len(self.closed_sets) == 1 or self.log_reaction == math.inf:
+        if len(self.closed_sets) == 1 or self.has_trap:
             return []
         # A mean time above 1e150 clocks counts as never.
         goes_wrong = floats(self.exit_times(~self.wrong)) <= 1e150

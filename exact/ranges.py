@@ -30,6 +30,8 @@ _NEAR_AN_END = 1e-6
 """A range that reaches 0 or 1 is followed to within this share of it, and then taken at it."""
 _WIDEST_STEP = 0.15
 """In arcsin √p, where the counts are too large for the machine to tell apart."""
+# The chance that any word differs from the usual one, in the longest time that a machine counts.
+_UNSEEN = 0.01
 # The density of the grid that is even in ratios.
 _POINTS_A_DECADE = 1.5
 # The most steps of the search for one peak's top.
@@ -41,11 +43,15 @@ _SUSPICION = 0.1
 
 
 class Resolution(NamedTuple):
-    """A machine counts over `shortest` to `longest` samples, and tells so many `counts` apart."""
+    """A machine counts over `shortest` to `longest` samples, and tells so many `counts` apart.
 
-    shortest: float
-    longest: float
-    counts: int
+    If it takes words, `letters` has the letter for each number of ones.
+    """
+
+    shortest: float = 1
+    longest: float = 1
+    counts: int = 1
+    letters: Any = None
 
     @classmethod
     def of(cls, machine: Machine) -> "Resolution":
@@ -62,7 +68,9 @@ class Resolution(NamedTuple):
         if not isinstance(machine, TimedMachine):
             distances = distances_from(machine.edges, machine.starts)
             widths = np.bincount(distances[distances < NEVER])
-            return cls(machine.word, machine.word * len(widths), 2 * int(widths.max()))
+            return cls(
+                machine.word, machine.word * len(widths), 2 * int(widths.max()), machine.letters
+            )
         on_clock, on_tick, _ = machine.by_column
         lengths, seen, clocks = machine.lengths, np.zeros(machine.states, bool), 0
         begins: ArrayLike = machine.starts
@@ -71,7 +79,20 @@ class Resolution(NamedTuple):
             clocks += int(lengths[new].max())
             begins = on_tick[new].ravel()
         shortest = int(lengths[lengths > 1].min(initial=machine.period))
-        return cls(machine.word * shortest, machine.word * clocks, machine.states)
+        return cls(machine.word * shortest, machine.word * clocks, machine.states, machine.letters)
+
+    def unseen(self, common: int) -> float:
+        """Give the chance of the other symbol below which the machine all but never sees one.
+
+        Behind an OR, for one, zeros show only as a whole word of them. If it takes k among the
+        `common` symbols to change a word's letter, that has a chance below C(word, k)·p^k.
+        """
+        if self.letters is None:
+            return 0
+        letters = self.letters[:: -1 if common else 1]
+        k = max(int((letters != letters[0]).argmax()), 1)
+        log_ways = math.log(math.comb(len(letters) - 1, k))
+        return math.exp((math.log(_UNSEEN / self.longest) - log_ways) / k)
 
     def step(self, p: float) -> float:
         """Give the step in arcsin √p at which no peak near `p` can hide."""
@@ -137,7 +158,8 @@ class Scan:
         # The upper half is mirrored, as the chance of a zero. A range above 1 is of lengths, not
         # chances.
         for rare, common, origin in ((low, high, 0), (1 - high, 1 - low, 1)) if high <= 1 else ():
-            angle = math.asin(rare**0.5)
+            unseen = 0 if self.start.has_memory else self.resolution.unseen(origin)
+            angle = math.asin(max(rare, unseen) ** 0.5)
             while (p := math.sin(angle) ** 2) < min(common, 0.5):
                 values.add(min(max(abs(origin - p), low), high))
                 angle += self.resolution.step(p)

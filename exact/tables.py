@@ -51,7 +51,10 @@ def analyzable(moore: Machine) -> Machine:
     most = MAX_TIMED_STATES if moore.period else MAX_ANALYZED_STATES
     if moore.states > most:
         beside = " beside a long timer" * bool(moore.period)
-        raise InputError(f"analysis takes {most:,} states{beside}, not {moore.states:,}")
+        raise InputError(
+            f"analysis takes {most:,} states{beside}, not {moore.states:,}; "
+            "use fewer levels, or cut a module at an inner signal"
+        )
     return moore
 
 
@@ -65,7 +68,7 @@ def _with_restarted_timer(moore: TimedMachine) -> Machine:
     most = MAX_DENSE_STATES if moore.states > MAX_DENSE_STATES else MAX_RESTARTED_STATES
     raise InputError(
         f"beside a long timer that samples restart, the other registers may have {most:,} states, "
-        f"not {moore.states:,}"
+        f"not {moore.states:,}; cut the module at an inner signal"
     )
 
 

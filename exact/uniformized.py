@@ -30,7 +30,8 @@ _MOST_UPDATES, _MOST_JUMPS, _MOST_ENTRIES = 1 << 32, 1 << 21, 1 << 26
 _WEIGHTS_AT_ONCE = 1 << 22
 _TOO_RESTLESS = (
     "beside a long timer, over 1,024 states can be analyzed only if each period's end clears a "
-    "count that waits between errors, or if the states hardly move within a period"
+    "count that waits between errors, or if the states hardly move within a period; cut the "
+    "module at an inner signal"
 )
 
 

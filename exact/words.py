@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from fewbits.loops import compiled
 from fewbits.spec.sources import Chances, Source
 
 SMALLEST = 1e-150
@@ -84,9 +85,16 @@ def renormalized(chances: Chances) -> Chances:
 
 
 def floor_nonzero(values: Chances) -> Chances:
-    """Raise in place each of `values` that is not 0 to at least `SMALLEST`, and return them.
+    """Raise in place each of the contiguous `values` that is not 0 to at least `SMALLEST`, and
+    return them.
 
     So what is possible never underflows into what is impossible.
     """
-    values[(values > 0) & (values < SMALLEST)] = SMALLEST
+    _floor(values.ravel("K"))
     return values
+
+
+@compiled()
+def _floor(values: Chances) -> None:
+    for index, value in enumerate(values):
+        values[index] = SMALLEST if 0 < value < SMALLEST else value

@@ -25,6 +25,9 @@ Errors = NDArray[np.float64]
 Samples = Any
 """A number of samples, or an array of them."""
 
+by_error = attrgetter("log_error")
+"""Rates a source by the long-run share of wrong decisions under it."""
+
 _COUNT_TOLERANCE = 4e-15
 _SETTLED_SHARE = 1 / 4
 """The part of a deadline's allowed chance of being wrong that is best spent on the error."""
@@ -226,9 +229,13 @@ class SourceBound(CaseBound):
         """Estimate that figure quickly."""
         return self.figure(chain)
 
+    def severity(self, chain: SourceFigures) -> float:
+        """Rate a source by that estimate, so that a worse one is higher."""
+        return self.sign * self.rough_figure(chain)
+
     def worst_chains(self, figures: CaseFigures) -> Sequence[SourceFigures]:
         """Find the sources under which the figure may be at its worst."""
-        return figures.worst_chains(self.case, lambda each: self.sign * self.rough_figure(each))
+        return figures.worst_chains(self.case, self.severity)
 
     def check(self, figures: CaseFigures) -> Reading:
         """Read the worst exact figure in the case, wherever the machine has been before."""
@@ -295,7 +302,7 @@ class WrongEvery(SourceBound):
         A counter of two states, for one, goes wrong most often at p = 0.5.
         """
         return figures.worst_chains(
-            self.case, lambda each: -each.log_wrong_every, lambda each: -each.log_least_wrong_every
+            self.case, self.severity, lambda each: -each.log_least_wrong_every
         )
 
     def most_error(self, episode: Samples) -> Samples:
@@ -391,7 +398,7 @@ class Within(SourceBound):
         slowest = super().worst_chains(figures)
         if self.rough_figure(slowest[0]) == math.inf:
             return slowest[:1]
-        return [*slowest, figures.worst_chains(self.case, lambda each: each.log_error)[0]]
+        return [*slowest, figures.worst_chains(self.case, by_error)[0]]
 
     def qualified(self, reading: Reading) -> Reading:
         """Mark a deadline that is only an upper bound, and doubt a miss that is not shown.

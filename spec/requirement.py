@@ -66,7 +66,9 @@ class Requirement(Parameters):
         cases = self.cases
         named = set(range(len(self.decisions)))
         if len(named) < min(len(cases), 2) or {case.decision for case in cases} != named:
-            raise InputError("the cases must have at least two different decisions")
+            raise InputError(
+                "the cases must have at least two different decisions; add a case for the other"
+            )
         if any(isinstance(b, CaseBound) and b.case not in range(len(cases)) for b in self.bounds):
             raise InputError("a bound names a case that is not there")
         numbered = ((number, case) for number, case in enumerate(cases, 1) if not case.only_holds)
@@ -79,7 +81,10 @@ class Requirement(Parameters):
                 )
         for bounce in (bound for bound in self.bounds if isinstance(bound, Bounce)):
             if not (are_two_levels(cases) and cases[bounce.case].is_steady and self.word == 1):
-                raise InputError("bounce needs two decisions, at p = 0 and p = 1, and no word")
+                raise InputError(
+                    "bounce needs two decisions, at p = 0 and p = 1, and no word; "
+                    "otherwise ask for glitch"
+                )
         if cases[0].alphabet > 2 and (len(cases) > 2 or self.word > 1 or self.stages):
             raise InputError("with more than two symbols, give two cases and one sample a clock")
 

@@ -69,7 +69,9 @@ class Saved:
             raise InputError(f"not valid JSON: {error}") from None
         match sections:
             case {"version": int(version)} if version > VERSION:
-                raise InputError(f"its version, {version}, needs a later release of fewbits")
+                raise InputError(
+                    f"its version, {version}, needs a later release of fewbits; upgrade it"
+                )
             case {"version": 2 | 3 | 4, "core": dict(core), "requirements": dict(by_name)}:
                 return _with_settings(from_plain(core), by_name)
             case {"version": 1 | 2 | 3 | 4 as version, "core": dict(core), **rest} if set(rest) <= {

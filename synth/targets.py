@@ -108,7 +108,10 @@ class Chip(Fpga):
         """
         bare = synthesized(verilog, self.synthesis)
         if (needed := _count(self.bram, bare)) > self.brams:
-            raise ImpossibleError(f"it needs {needed} block RAMs, and the device has {self.brams}")
+            raise ImpossibleError(
+                f"it needs {needed} block RAMs, and the device has {self.brams}; "
+                "choose a larger device"
+            )
         top = between_registers(json.loads(bare.read_text())["modules"]["core"]["ports"], clock)
         netlist = synthesized(verilog + top, f"{self.synthesis} -top top")
         log.info("Placing and routing")

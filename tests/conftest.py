@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from fewbits.cli import main
+from recorded_tools import record_tools
 
 settings.register_profile(
     "seeded",
@@ -18,6 +19,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A job in a shell's background ignores Ctrl-C, and the tests that send it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_tool_runs():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        record_tools(monkeypatch)
+        yield
 
 
 @dataclass

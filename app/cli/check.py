@@ -42,7 +42,9 @@ def check(requirement: str, files: tuple[str, ...], as_json: bool, **options: An
     except (InputError, OSError):
         raise
     except (FewbitsError, MemoryError) as error:
-        raise InputError(str(error) or "out of memory") from None
+        raise InputError(
+            str(error) or "memory ran out; check a smaller part of the module"
+        ) from None
     except Exception as error:  # Python's own status would be 1, which CI takes for a miss
         traceback.print_exc()
         raise InputError(f"cannot tell, because of a fault in fewbits itself: {error!r}") from None
@@ -119,7 +121,7 @@ def show_check(result: "Check") -> None:
                 "bound": entry["bound"],
                 "needed": wording.needed(reading.bound, rate, brief),
                 "got": wording.got(reading, rate, brief),
-                "met": "yes" if reading.met else "NO" if reading.is_missed else "not shown",
+                "met": {True: "yes", False: "NO", None: "not shown"}[entry["met"]],
                 "worst at": entry["worst_at"],
             }
         )

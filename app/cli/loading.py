@@ -9,10 +9,12 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 atexit.register(gc.freeze)  # Python would search them all once more, on its way out.
 # OpenBLAS's idle threads would spin for a tenth of a second, on cores that have other work.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # the logarithm of a count of cycles
+_freeze_once = cache(gc.freeze)
 
 
 @contextmanager
@@ -25,6 +27,5 @@ def loading() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():
-            gc.freeze()
+        _freeze_once()
         gc.enable()

@@ -228,7 +228,7 @@ class Analysis:
         chains = self.log.chains
         for each in [] if self.log.latch else chains:
             under = f"Under {self.names[each.truth]}"
-            if each.log_reaction == math.inf:
+            if each.has_trap:
                 yield f"{under} there is a trap: from some states it never decides {each.truth}."
             if each.latches:
                 yield (

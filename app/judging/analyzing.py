@@ -148,7 +148,7 @@ def _in_bursts(case: Case, burst: float) -> Case:
     if not isinstance(case.source, Independent) or isinstance(p := case.source.p, tuple):
         raise InputError("--burst is for independent bits, not for other sources or alphabets")
     if p == 1:
-        raise InputError("with p = 1 a burst never ends, so --burst does not apply")
+        raise InputError("with p = 1 a burst never ends; leave out --burst, or lower that p")
     # Above p = 1/2, `Bursts` takes the length of the runs of zeros, which are shorter by this
     # factor. They last a sample or more, so this is also the least length of a run of ones. In a
     # range, it is the zeros that come in runs of the given length there.

@@ -37,7 +37,10 @@ class Finder:
 
     def __init__(self, asked: Requirement, subject: Subject, find: Mapping[str, Any]) -> None:
         if len(find) > MAX_SOUGHT:
-            raise InputError(f"the search takes up to {MAX_SOUGHT} parameters, not {len(find)}")
+            raise InputError(
+                f"the search takes up to {MAX_SOUGHT} parameters, not {len(find)}; "
+                "fix some with --param"
+            )
         self._asked, self._subject, self._names = asked, subject, list(find)
         self._spans = [_span(*each) for each in find.items()]
         self._search = ConstantSearch(self._spans, self._measure)

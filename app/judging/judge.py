@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fewbits.exact.figures import Figures
+from fewbits.exact.input_registers import acts_at_once, without_input_registers
 from fewbits.exact.scenario import Scenario
 from fewbits.exact.timers.shortened import TooDeepError, clocks_in_step, shortened
 from fewbits.judging.verdict import Check, checked, common_to, worst_of
@@ -18,6 +19,7 @@ from fewbits.subjects.subject import Conditions, Subject
 
 _ON_EVERY_CHANGE = "glitch", "bounce", "holds"
 """The bounds that an unknown output could miss by changing, though no steady reading of it does."""
+_COARSE = "A miss showed on a coarse grid, so the ranges were not searched for worse figures."
 
 
 def subject_for(asked: Requirement, core: Core) -> Subject:
@@ -56,7 +58,7 @@ def judge(asked: Requirement, subject: Subject) -> Check:
         key = scenario.least.fingerprint() if len(scenarios) > 1 else None
         if key not in by_machine:
             figures = subject.figures(scenario)
-            by_machine[key] = checked(asked, figures, tuple(subject.notes(figures))), figures
+            by_machine[key] = _checked_soon(asked, figures, tuple(subject.notes(figures)))
         runs[str(scenario), scenario.setting].append(_in_scenario(*by_machine[key], scenario))
     checks = [(name, worst_of(views)) for (name, _), views in runs.items()]
     result = common_to(checks, remedy, any(scenario.rounded for scenario in scenarios))
@@ -64,6 +66,21 @@ def judge(asked: Requirement, subject: Subject) -> Check:
     is_a_near_thing = not (result.passed or result.failed or result.doubt)
     finer = subject.refined() if is_a_near_thing else None
     return judge(asked, finer) if finer else result
+
+
+def _checked_soon(
+    asked: Requirement, figures: Figures, notes: tuple[str, ...]
+) -> tuple[Check, Figures]:
+    """Read the bounds. Where searching the ranges is slow, a miss on a coarse grid is enough.
+
+    That grid does not show that the other bounds are met, so they are left in doubt.
+    """
+    if figures.are_slow_to_search:
+        coarse = replace(figures, is_coarse=True)
+        if (result := checked(asked, coarse, (*notes, _COARSE))).failed:
+            readings = (each._replace(doubtful=not each.is_missed) for each in result.readings)
+            return replace(result, readings=tuple(readings)), coarse
+    return checked(asked, figures, notes), figures
 
 
 def _in_scenario(result: Check, figures: Figures, scenario: Scenario) -> Check:
@@ -116,8 +133,11 @@ def _time_limits(reading: Reading, scenario: Scenario) -> tuple[float, float]:
 
     - the output flickers. A flicker is shown for a whole step and delays what follows by another,
       whose sample then counts as one before the decision was entered;
-    - a count runs in step with the timer, since that can hide the registers on the way in;
+    - a count runs in step with the timer, or samples restart it, since either can hide the
+      registers on the way in;
     - a state is taken to be entered at phases that it skips.
+
+    Even then, it is no longer than the mean time between wrong episodes.
     """
     bound, machine, log = reading.bound, scenario.machine, reading.log
     early = scenario.composed * (1 + bool(machine.delay) - 1 / scenario.clocks)
@@ -130,10 +150,13 @@ def _time_limits(reading: Reading, scenario: Scenario) -> tuple[float, float]:
     if isinstance(bound, Holds):
         steps = early + clocks_in_step(machine) + scenario.skew + scenario.flickers
         worst = -math.inf if scenario.merges_episodes else later(-steps)
-        is_loose = scenario.flickers or clocks_in_step(machine)
+        is_delayed = not acts_at_once(without_input_registers(scenario.analyzable))
+        is_loose = scenario.flickers or clocks_in_step(machine) or is_delayed
         with suppress(TooDeepError):  # the count in a long window can wait, and so skips no phase
             is_loose = is_loose or shortened(scenario.analyzable).skips_phases
-        return worst, math.inf if is_loose else later(steps)
+        if not is_loose:
+            return worst, later(steps)
+        return worst, math.inf if reading.chain.latches else reading.chain.log_wrong_every
     if isinstance(bound, Reaction) and scenario.flickers:
         return log, -math.inf
     if isinstance(bound, WrongEvery) and scenario.merges_episodes:

@@ -148,7 +148,7 @@ def checked(asked: Requirement, figures: Figures, notes: tuple[str, ...] = ()) -
 
     `qualified` adds to a reading whether it is exact and whether a miss is certain.
     """
-    readings = tuple(bound.qualified(bound.check(figures)) for bound in asked.bounds)
+    readings = tuple(each.bound.qualified(each) for each in figures.readings(asked.bounds))
     traps = (
         f"there is a trap: under {source}, some states never lead to "
         + asked.decisions[asked.cases[case].decision]
@@ -190,9 +190,9 @@ def common_to(checks: Sequence[tuple[str, Check]], remedy: str, are_rounded: boo
 
     If they `are_rounded`, the truth lies between them, so the worst figure is only a bound.
 
-    Each bound takes its worst reading, which is doubtful if it is not met and some run does not
-    surely miss. If any run fails, that is put as a doubt, with the `remedy`. The doubt matters only
-    where no miss is common to all.
+    Each bound takes its worst reading, which is doubtful if it is not shown to be met and some run
+    does not surely miss. If any run fails, that is put as a doubt, with the `remedy`. The doubt
+    matters only where no miss is common to all.
     """
     results = [check for _, check in checks]
     readings = []
@@ -200,7 +200,7 @@ def common_to(checks: Sequence[tuple[str, Check]], remedy: str, are_rounded: boo
         most = max(each.excess for each in same)
         worst, *ties = (each for each in same if each.excess >= most - each.bound.tolerance)
         exact = worst.exact and (1 + len(ties) == len(same) or not are_rounded)
-        doubtful = not worst.met and not all(each.is_missed for each in same)
+        doubtful = (worst.doubtful or not worst.met) and not all(each.is_missed for each in same)
         readings.append(worst._replace(exact=exact, doubtful=doubtful))
     first = results[0]
     doubt = _first_doubt(results)

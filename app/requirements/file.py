@@ -39,7 +39,9 @@ def load_requirement(given: RequirementLike, captures: Captures | None = None) -
             )
         if saved.requirement:
             return saved.requirement
-        raise InputError(f"{given} was saved without a requirement")
+        raise InputError(
+            f"{given} was saved without a requirement; name a requirement file before it"
+        )
     with _reading(given, captures or Captures()) as reader:
         return reader.requirement()
 

@@ -88,7 +88,8 @@ class TableReader:
         for one, other in combinations(decisions, 2):
             if one.casefold().strip(".") == other.casefold().strip("."):
                 raise InputError(
-                    f"the decisions {one!r} and {other!r} must be alike, or differ more"
+                    f"the decisions {one!r} and {other!r} may be one and the same; "
+                    "spell them alike, or rename one"
                 )
         if any(name.isdigit() and int(name) != k for k, name in enumerate(decisions)):
             raise InputError("decisions are numbered as they first appear, so list 0 first, then 1")
@@ -158,7 +159,9 @@ class TableReader:
                 return self.captures.source(case, entry, self.folder)
         for key in sorted(entry.keys() & READING_KEYS):
             with self._at(case, key):
-                raise InputError("this says how to read a capture, so it needs capture")
+                raise InputError(
+                    "this says how to read a capture; it needs capture, so add that or remove this"
+                )
         with self._at(case, "regimes" if "regimes" in entry else "p"):
             if ("p" in entry) == ("regimes" in entry) or {"regimes", "burst"} <= set(entry):
                 raise InputError("give either p, with or without burst, or regimes, or capture")
@@ -169,7 +172,9 @@ class TableReader:
             return source
         with self._at(case, "burst"):
             if isinstance(source.p, tuple):
-                raise InputError("bursts are for bits, not for larger alphabets")
+                raise InputError(
+                    "bursts are for bits, not for larger alphabets; leave this key out"
+                )
             return Bursts(p=source.p, burst=value(entry["burst"], self._samples))
 
     def _regime(self, entry: Any) -> Regime:
@@ -222,7 +227,7 @@ class TableReader:
         for key in (key for key in _WHOLE_BOUNDS if self.table.get(key, False) is not False):
             with self._at(None, key):
                 if self._latch and key in (Chatter.key, AverageError.key):
-                    raise InputError("a latched alarm never falls, so this does not apply")
+                    raise InputError("a latched alarm never falls; leave out this key, or latch")
                 is_switch = key == Chatter.key and self.table[key] is True
                 yield Chatter() if is_switch else self._bound(BOUNDS[key], self.table[key])
 

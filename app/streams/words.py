@@ -57,7 +57,10 @@ class Words:
                 self.ones += int(np.count_nonzero(samples == 1))
                 yield inputs | self._ports(samples, first)
         if not self.samples:
-            raise InputError(f"the core takes words of {word}, and {self._read} samples fill none")
+            raise InputError(
+                f"the core takes words of {word}, and {self._read} samples fill none; "
+                "give it a longer file"
+            )
         if self.left_over:
             log.warning(
                 "Samples that fill no word of %d were not run: %s.", word, f"{self.left_over:,}"

@@ -87,7 +87,9 @@ class MonitorSubject(CoreSubject):
         Other `cases` than the conditions' are given only for `--burst`, so they are refused.
         """
         if cases:
-            raise InputError("a monitor judges hits, so --burst does not apply to it")
+            raise InputError(
+                "a monitor judges hits, so --burst does not apply; analyze its decider alone"
+            )
         super().figures(scenario)  # which refuses cases that do not match the decider
         return monitor_figures(self.core, self.conditions.cases)
 
@@ -116,15 +118,22 @@ def require_fit(core: Core, asked: Requirement) -> None:
     decider = core.deciding
     if (word := decider.word) != asked.word:
         raise InputError(
-            f"the requirement has word = {asked.word}, and the core takes {word} a clock"
+            f"the requirement has word = {asked.word}, and the core takes {word} a clock; "
+            "make the two agree"
         )
     if asked.word > 1 and decider.input != asked.input:
-        raise InputError(f"the requirement has input = {asked.input}, and the core {decider.input}")
+        raise InputError(
+            f"the requirement has input = {asked.input}, and the core {decider.input}; "
+            "make the two agree"
+        )
     if decider.latch != asked.latch:
         has, lacks = ("core", "requirement") if decider.latch else ("requirement", "core")
-        raise InputError(f"the {has} has latch = true, and the {lacks} does not")
+        raise InputError(f"the {has} has latch = true, and the {lacks} does not; give it to both")
     if asked.synchronize and not decider.synchronize:
-        raise InputError("the requirement has synchronize = true, and the core does not")
+        raise InputError(
+            "the requirement has synchronize = true, and the core does not; "
+            "add synchronize=true to the core, or design it again"
+        )
     if "tick" in decider.inputs and (period := getattr(decider, "period", 0)):
         if asked.tick is None:
             raise InputError(
@@ -134,5 +143,5 @@ def require_fit(core: Core, asked: Requirement) -> None:
         if period not in asked.timing.ticks(clocks=1):
             raise InputError(
                 f"the requirement has a tick every {asked.tick:,.10g} clocks, "
-                f"and the core every {period:,}"
+                f"and the core every {period:,}; make the two agree"
             )

@@ -116,7 +116,7 @@ class ModuleSubject(Subject):
                 return replace(scenario, knows_its_start=False)
         raise InputError(
             f"there is no reset or initial value for {self._unset}, "
-            "and the figures depend on what is there at power-up"
+            "and the figures depend on what is there at power-up; give it one or the other"
         )
 
     @property
@@ -138,7 +138,8 @@ class ModuleSubject(Subject):
         has_levels = any(case.decision > 1 for case in self.conditions.cases)
         if self.conditions.latch and not (has_levels or scenario.analyzable.keeps(1)):
             raise InputError(
-                f"the requirement has latch = true, and with {scenario} the module's alarm can fall"
+                f"the requirement has latch = true, and with {scenario} the module's alarm can "
+                "fall; leave out latch if it is meant to, or hold what clears it with --set"
             )
         if scenario.shows_x:
             running = self.scenarios.first.extraction.running

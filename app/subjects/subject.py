@@ -68,13 +68,16 @@ class Subject(ABC):
         alphabet = machine.alphabet if machine.letters is None else 2
         if cases[0].alphabet != alphabet:
             raise InputError(
-                f"the machine reads {alphabet} symbols and p describes {cases[0].alphabet}; "
+                f"the hardware reads {alphabet} symbols and p describes {cases[0].alphabet}; "
                 "a distribution is written 0.2/0.3/0.5"
             )
         has, wanted = max(int(machine.decisions.max()) + 1, 2), len({c.decision for c in cases})
         # An alarm that never rises is a miss, which the figures show.
         if wanted not in (1, has) and not (self.conditions.latch and has < wanted):
-            raise InputError(f"the machine has {has} decisions, and the hypotheses have {wanted}")
+            raise InputError(
+                f"the output has {has} decisions, and the hypotheses have {wanted}; give a case or "
+                "a p for each, or pick one bit of the output with --decision"
+            )
         log.info("Analyzing %s states", f"{scenario.machine.whole_states:,}")
         return Figures.of(machine, cases, bits=self.bits, latch=self.conditions.latch, **options)
 

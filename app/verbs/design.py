@@ -168,7 +168,9 @@ def design_core(
 def _require_designable(asked: Requirement, as_flags: bool) -> None:
     """Refuse at once a requirement that no search could meet."""
     if len(asked.decisions) < 2:
-        raise InputError("a design needs cases with at least two different decisions")
+        raise InputError(
+            "a design needs at least two different decisions; add a case for the other"
+        )
     # The product is 2 only for a single bit on each clock.
     if asked.synchronize and asked.word * asked.cases[0].alphabet > 2:
         raise InputError(ONE_BIT_ONLY)
@@ -197,7 +199,9 @@ def _designs(
     one replaces.
     """
     if asked.synchronize and (predictor is not None or channels != 1):
-        raise InputError("synchronize is for a single decider, and not for a bank or a monitor")
+        raise InputError(
+            "synchronize is for a single decider, and not for a bank or a monitor; leave it out"
+        )
     if asked.minimize == "luts" and asked.device == "asic":
         raise InputError("asic has no LUTs; leave out minimize, and its transistors are minimized")
     technology = target(asked.device)

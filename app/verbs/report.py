@@ -70,5 +70,8 @@ def _clock_of(netlist: Netlist) -> str:
     clocks = {netlist.origin(each.clock) for each in netlist.flip_flops.values()}
     names = [name for name, port in netlist.inputs.items() if clocks & {*port.bits.values()}]
     if len(names) != 1:
-        raise InputError(f"--device times one clock, and {netlist.top} has {len(names)}")
+        raise InputError(
+            f"--device times one clock, and {netlist.top} has {len(names)}; "
+            "leave it out, or give --top a part with one clock"
+        )
     return names[0]

@@ -88,7 +88,7 @@ def choose_monitor(predictor: Predictor, asked: Requirement, chooser: Chooser) -
     times = {each: each.needed for each in asked.bounds if isinstance(each, Reaction | Within)}
     core = _cheapest_in_time(options, times) or _refuse(options, times)
     figures = monitor_figures(core, asked.cases)
-    chosen = Candidate(cast(Decider, core), figures, [each.check(figures) for each in asked.bounds])
+    chosen = Candidate(cast(Decider, core), figures, figures.readings(asked.bounds))
     for miss in chosen.misses:
         raise ImpossibleError(
             f"no monitor was found that keeps {miss.bound.key} over the whole of each case"

@@ -44,7 +44,7 @@ class LargeTimerChain(FreeTimerChain):
         """
         if self.log_error > math.log10(1 - confidence):
             return math.inf
-        return log_largest(self._gathered(self.wrong)[0])
+        return self._waits[0]
 
     def _one_period(self, inside: NDArray[np.bool_], clock: csr_array, tick: csr_array) -> Period:
         """Join an ordinary `clock` and a `tick` into a whole period, and write it as a table.
@@ -75,7 +75,8 @@ class LargeTimerChain(FreeTimerChain):
                 return log_share
         raise InputError(
             f"under {self.source} the decision changes too seldom either way for its share of the "
-            f"time to be resolved: less than once in 1e{LOG_RANGE} clocks"
+            f"time to be resolved: less than once in 1e{LOG_RANGE} clocks; "
+            "move that p away from the threshold"
         )
 
     def _log_reaction_beyond_floats(self) -> float:
@@ -88,5 +89,5 @@ class LargeTimerChain(FreeTimerChain):
         return LargePhaseBound(
             *self._bounded,
             relapses=self._relapses[0],
-            mean_periods=10 ** min(self.log_reaction_clocks, 99) / self.timer,
+            mean_periods=10 ** min(self._waits[0], 99) / self.timer,
         )

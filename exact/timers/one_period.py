@@ -127,12 +127,19 @@ def with_one_period(machine: TimedMachine) -> TimedMachine | None:
         return None
     copies = -(-lengths // period)
     copy = np.arange(copies.max()).reshape(-1, 1, 1, 1)
-    onward = machine.moves + copy * machine.states
-    on_clock = np.where(is_long.reshape(-1, 1, 1), onward, machine.on_tick)
+    # A reset can now come a clock early, so a state that only knows its tick must wait for that.
+    own = np.arange(machine.states).reshape(-1, 1, 1)
+    onward = np.where(machine.only_ticks[own], own, machine.moves) + copy * machine.states
+    on_clock = np.where(is_long[own], onward, machine.on_tick)
     is_last = copy + 1 >= copies.reshape(-1, 1, 1)
     on_tick = np.where(is_last, machine.on_tick, onward + machine.states)
+    others = (s + c * machine.states for s in machine.other_starts for c in range(copies[s]))
     timed = with_timer(
-        replace(machine, decisions=np.tile(machine.decisions, len(copy))),
+        replace(
+            machine,
+            decisions=np.tile(machine.decisions, len(copy)),
+            other_starts=tuple(others) if machine.any_phase else machine.other_starts,
+        ),
         np.stack([on_clock, on_tick], axis=-1).reshape(-1, *machine.tables.shape[1:]),
         period,
         phase=int(-ends[0] % period),

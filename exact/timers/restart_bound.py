@@ -43,7 +43,10 @@ class RestartBound:
         """Bound the chance of being wrong from the worst state, after each of the rising
         `clocks`."""
         if clocks[-1] > self._reach:
-            raise InputError(f"this machine can be followed for {self._reach:,} clocks")
+            raise InputError(
+                f"the chance of being right can be followed for only {self._reach:,} clocks; "
+                "lower --steps"
+            )
         blocks = self._blocks(int(clocks[-1]), self._fine_blocks)
         # The true chance never rises, so an earlier bound holds later too.
         return np.minimum.accumulate([blocks.bounds(n // blocks.clocks).max() for n in clocks])

@@ -168,7 +168,8 @@ def shortened(machine: Machine) -> Shortened:
     if int(lengths.max()) * states > _MOST_STATES:
         raise TooDeepError(
             "beside a long timer, a count of over about 1,000 errors is too long to search for the "
-            "shortest inputs that show a glitch, a bounce, a stuck input or a faulty clear"
+            "shortest inputs that show a glitch, a bounce, a stuck input or a faulty clear; "
+            "leave out glitch and bounce, and hold a clear port low with --set"
         )
     to_go = periods[machine.start] - machine.phase
     phase = max(int(lengths[machine.start] - to_go), 0) if machine.phase else 0
@@ -189,6 +190,13 @@ def clocks_in_step(machine: Machine) -> int:
     """
     common = math.gcd(*_steady_loops(machine)[2]) if isinstance(machine, TimedMachine) else 1
     return common if common > 1 else 0
+
+
+def only_counts(machine: TimedMachine) -> bool:
+    """Tell whether, within a period, one of two inputs changes nothing and the other never
+    wraps."""
+    stays = machine.by_column[0].T == np.arange(machine.states)
+    return len(stays) == 2 and stays.all(axis=1).any() and _steady_loops(machine)[2] == {1}
 
 
 def _steady_loops(machine: TimedMachine) -> tuple[NDArray[np.int32], NDArray[np.int32], set[int]]:

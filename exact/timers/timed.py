@@ -150,10 +150,24 @@ class FreeTimerChain(TimerChain):
         The waits from a period's start come first. If those are beyond what floats resolve, the
         analysis in logarithms takes over, and otherwise the phases are searched for the longest.
         """
-        fresh, waits = self._gathered(self.wrong)
-        if abs(log_fresh := log_largest(fresh)) > LOG_RANGE:
+        log_fresh, waits = self._waits
+        if abs(log_fresh) > LOG_RANGE:
             return log_fresh if math.isinf(log_fresh) else self._log_reaction_beyond_floats()
         return self._log_longest([self._phased(waits)], self.wrong)
+
+    @property
+    def has_trap(self) -> bool:
+        """Whether the wait from some period's start is endless, which needs no search of phases."""
+        return self._waits[0] == math.inf
+
+    @cached_property
+    def _waits(self) -> tuple[float, _Later]:
+        """The waits for the right decision: the longest from a period's start, and all later ones.
+
+        The first is a logarithm.
+        """
+        fresh, later = self._gathered(self.wrong)
+        return log_largest(fresh), later
 
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
         """Yield the mean times to leave `inside`, in one entry, since all periods are alike."""

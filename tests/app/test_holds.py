@@ -73,7 +73,10 @@ def test_a_synchronizer_holds_samples_of_the_case(tmp_path, length, p):
     in_a_row = (p**-length - 1) / (1 - p)
     assert [each["got"] for each in result.bounds] == pytest.approx([in_a_row] * 2, rel=1e-8)
     assert result.passed
-    assert all(each["exact"] for each in result.bounds)
+    # Beside a long count that it restarts, the last flip-flop is taken to hold the worst sample.
+    assert [each["exact"] for each in result.bounds] == [length == 3] * 2
+    too_long = checked(tmp_path, IN_A_ROW.format(length=length), band(p, 1 - p, 1.001 * in_a_row))
+    assert [each["met"] for each in too_long.bounds] == [False] * 2
 
 
 def test_so_it_does_beside_a_free_timer(tmp_path):

@@ -83,7 +83,10 @@ def lower(
     edges = {logic.edges[bit]: bit for bit in stored if not netlist.flip_flops[bit].is_latch}
     if len(edges) > 1:
         first, second = map(netlist.describe, edges.values())
-        raise InputError(f"{first} and {second} are on opposite edges of the clock")
+        raise InputError(
+            f"{first} and {second} are on opposite edges of the clock; "
+            "cut the module after the crossing"
+        )
     return logic.circuit
 
 
@@ -123,7 +126,10 @@ def _require_driven(netlist: Netlist, foreign: Sequence[Bit], clock: Bit | None)
             )
             raise InputError(f"{netlist.describe(bit)} {fault}")
     if foreign:
-        raise InputError(f"the clock {netlist.names[foreign[0]]} is also used as data")
+        raise InputError(
+            f"the clock {netlist.names[foreign[0]]} is also used as data; "
+            "cut the module after that use"
+        )
 
 
 def latch_remarks(netlist: Netlist, registers: Iterable[Bit]) -> list[str]:
@@ -239,4 +245,7 @@ def _in_topological_order(netlist: Netlist, nets: Sequence[Bit]) -> list[Bit]:
         return list(TopologicalSorter({bit: needs.get(bit, ()) for bit in nets}).static_order())
     except CycleError as error:
         named = max(error.args[1], key=netlist.names.__contains__)
-        raise InputError(f"{netlist.describe(named)} is in a combinational loop") from None
+        raise InputError(
+            f"{netlist.describe(named)} is in a combinational loop; "
+            "break it with a register, or cut the module there"
+        ) from None

@@ -60,8 +60,11 @@ class Extraction:
         """
         running, machine = self.running, self.running.machine
         if isinstance(machine, TimedMachine) and _timer_outlives_reset(running):
-            long = [state for state in machine.starts if machine.lengths[state] > 1]
-            machine = replace(machine, other_starts=tuple(long), any_phase=True)
+            long = (state for state in machine.starts if machine.lengths[state] > 1)
+            # The period in which power-up ends is only the last part of one that ends alike.
+            lasts = running.graph.lasts  # type: ignore[attr-defined]
+            longest = {bytes(lasts[s]): s for s in sorted(long, key=machine.lengths.take)}
+            machine = replace(machine, other_starts=tuple(longest.values()), any_phase=True)
         if not self.mealy:
             return machine
         # What depends on a word in the pipeline shows as soon as that word is there.
@@ -103,7 +106,10 @@ def extract(
         states, is_start = _after_reset(running)
         outputs = wired.outputs(states)
         if UNKNOWN in outputs and UNKNOWN not in first:
-            raise InputError(f"cannot tell what a reset leaves of {wired.pins.decision.name}")
+            raise InputError(
+                f"cannot tell what a reset leaves of {wired.pins.decision.name}; "
+                "reset the registers behind it"
+            )
         decisions = wired.decisions(outputs)
         # An x has the bits of both 0 and 1, so a state that power-up stands for adds none to it.
         is_start &= ((states | wired.power_up) != wired.power_up).any(axis=1)
@@ -152,5 +158,5 @@ def _require_no_race(wired: Wired) -> None:
         if sources & {*wired.pins.sample.bits} and sources & netlist.flip_flops.keys():
             raise InputError(
                 f"{netlist.describe(bit)} has an asynchronous reset made of both the sample "
-                "and the state, so what it does depends on delays"
+                "and the state, so what it does depends on delays; make that reset synchronous"
             )

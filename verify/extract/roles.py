@@ -246,7 +246,7 @@ def _claimed_nets(pins: list[Pin]) -> set[Bit]:
     claimed: set[Bit] = set()
     for pin in pins:
         if not claimed.isdisjoint(pin.bits):
-            raise InputError(f"{pin.name} is given two roles")
+            raise InputError(f"{pin.name} is given two roles; name another signal for one of them")
         claimed.update(pin.bits)
     return claimed
 

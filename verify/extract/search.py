@@ -102,6 +102,7 @@ def explore(
             count,
             keeps_x,
             lifetime,
+            np.zeros(2 * len(states), np.int32),
             states,
             moves,
             outputs,
@@ -121,6 +122,7 @@ def _search(
     count: int,
     keeps_x: bool,
     lifetime: int,
+    slots: NDArray[np.int32],
     states: Trits,
     moves: NDArray[np.int32],
     outputs: Trits,
@@ -133,11 +135,11 @@ def _search(
 
     `states` is itself the queue, and an edge has the number state·letters + letter. The 64 edges
     are simulated at once. Each successor is written to the first free row, and stays there only if
-    the hash table has no equal row. `evaluate` turns each row of `leaves` (state, then inputs) into
-    one of `results` (next state, then outputs), with `may` as its scratch space.
+    the hash table `slots` has no equal row. `evaluate` turns each row of `leaves` (state, then
+    inputs) into one of `results` (next state, then outputs), with `may` as its scratch space.
     """
     registers, inputs = states.shape[1], letters.shape[1]
-    slots, ages = np.zeros(2 * MAX_STATES, np.int32), np.zeros(len(states), np.int32)
+    ages = np.zeros(len(states), np.int32)
     for state in range(count):
         _first_copy(slots, states, state)
     leaves = np.empty((LANES, registers + inputs), np.uint8)
@@ -186,7 +188,7 @@ def _first_copy(slots: NDArray[np.int32], states: Trits, state: int) -> int:
     for index in range(states.shape[1]):
         digest = (digest + np.uint64(states[state, index])) * np.uint64(0x9E3779B97F4A7C15)
         digest ^= digest >> np.uint64(29)
-    slot = np.int64(digest % np.uint64(2 * MAX_STATES))
+    slot = np.int64(digest % np.uint64(len(slots)))
     while slots[slot]:
         other = slots[slot] - 1
         for index in range(states.shape[1]):
@@ -194,6 +196,6 @@ def _first_copy(slots: NDArray[np.int32], states: Trits, state: int) -> int:
                 break
         else:
             return int(other)
-        slot = (slot + 1) % (2 * MAX_STATES)
+        slot = (slot + 1) % len(slots)
     slots[slot] = state + 1
     return state

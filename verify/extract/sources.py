@@ -40,7 +40,10 @@ class Sources:
                 raise InputError(f"{folder} is not a folder, so nothing can be included from it")
         in_vhdl = {file.suffix.lower() in _VHDL_SUFFIXES for file in files}
         if len(in_vhdl) > 1:
-            raise InputError("the files must all be Verilog or all be VHDL")
+            raise InputError(
+                "the files must all be Verilog or all be VHDL; "
+                "give only those of the part that decides"
+            )
         self.language: Language = "vhdl" if any(in_vhdl) else "verilog"
         self.texts: dict[str, str] = {}
         self.paths: dict[str, Path] = {}

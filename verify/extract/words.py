@@ -37,7 +37,7 @@ def require_symmetric(
     except MemoryError:
         raise InputError(
             f"{netlist.top} is too intricate to show that only the number of ones in "
-            f"{sample.name} matters"
+            f'{sample.name} matters; name their count as --sample, with input = "count"'
         ) from None
     if found:
         _, root, words = found

@@ -138,7 +138,8 @@ class FlatDesign:
         text = self._modules[cell.kind]
         if not _INSTANCE.search(text):
             raise InputError(
-                f"{name} is an instance of {_plain(cell.kind)}, whose entity is not among the files"
+                f"{name} is an instance of {_plain(cell.kind)}, whose entity is not among the "
+                "files; add its file"
             )
         ports = self._add_module(text, f"{name}.")
         pairs = zip(cell.inputs + ports.inputs, ports.outputs + cell.outputs, strict=True)

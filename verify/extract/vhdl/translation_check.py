@@ -55,7 +55,7 @@ def check_translation(netlist: Netlist, pins: Pins) -> list[str]:
     log.info("Checking the circuit against GHDL's simulation")
     clock, outputs = next(iter(pins.clock.bits), None), pins.decision.bits
     if clock and clock not in netlist.input_bits:
-        raise InputError("the clock of a module in VHDL must be a port")
+        raise InputError("the clock of a module in VHDL must be a port; name one with --clock")
     reset, ties = (
         {bit: high for bit, high in levels.items() if bit in netlist.input_bits}
         for levels in (pins.resetting, pins.ties)
