@@ -9,7 +9,9 @@ demo: $(READY)
 	$(BIN)/python -m benchmarks.showcase
 	$(BIN)/fewbits demo
 
-# Each core has a worker already, and each process that a test starts reuses the bytecode.
+# Each core has a worker already, and each process that a test starts reuses the bytecode. Unless
+# malloc keeps its memory, the kernel spends a tenth of the time clearing pages for numpy.
+test: export GLIBC_TUNABLES := glibc.malloc.trim_threshold=1073741824:glibc.malloc.mmap_threshold=33554432
 test: $(READY)
 	OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fewbits.spec.core import Core
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import InputError, about
 from fewbits.spec.kinds import KINDS
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
@@ -35,13 +35,8 @@ def load_saved(core: CoreLike) -> Saved:
         return Saved(core, None)
     if isinstance(core, str) and not _names_a_file(core):
         return Saved(parse_core(core), None)
-    try:
-        with Path(core).open("rb") as file:
-            return Saved.from_json(file.read(MAX_SAVED_BYTES))
-    except OSError as error:
-        raise InputError(f"{core}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{core}: {error}") from None
+    with about(core), Path(core).open("rb") as file:
+        return Saved.from_json(file.read(MAX_SAVED_BYTES))
 
 
 def save(core: CoreLike, path: PathLike, requirement: Requirement | None = None) -> None:
@@ -57,7 +52,7 @@ def write_text(path: PathLike, text: str, inputs: Iterable[object] = ()) -> None
 
 
 @contextmanager
-def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
+def replacing(path: PathLike, inputs: Iterable[object]) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only if the block succeeds.
 
     `path` may not be any of the `inputs` that are files.
@@ -82,10 +77,8 @@ def replacing(path: PathLike, inputs: Iterable[object] = ()) -> Iterator[Path]:
         raise InputError(f"{target} is where this command's own output goes; name another file")
     real = target.resolve()
     draft = real.with_name(f".{secrets.token_hex(4)}.part{target.suffix}")
-    try:
+    with about(f"cannot write {target}"):
         draft.touch(exist_ok=False)
-    except OSError as error:
-        raise InputError(f"cannot write {target}: {error.strerror}") from None
     try:
         if real.exists():
             shutil.copymode(real, draft)

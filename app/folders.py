@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from fewbits.files import replacing
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import InputError, about
 
 _RECORD_HEADING = b"# fewbits wrote these files, and replaces only those that are still the same.\n"
 _NAME_AT = 66
@@ -18,10 +18,8 @@ def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Collection[ob
 
     Other files in `folder` are left alone, and none of the `inputs` is replaced.
     """
-    try:
+    with about(f"cannot make the folder {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
     with ExitStack() as stack:
         for name, contents in files.items():
             stack.enter_context(replacing(folder / name, inputs)).write_bytes(contents)

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from fewbits.spec.errors import InputError
 from fewbits.spec.numbers import LOG_RANGE, parse_number
+from fewbits.spec.timing import require_rate
 
 _YEAR = 365.25 * 86400
 LONGEST_SHOWN = 1e9 * _YEAR
@@ -46,8 +47,7 @@ def samples_per_second(rate: float | str | None) -> float | None:
     """Read a rate that a caller gave as a number or as text, if any."""
     if isinstance(rate, str):
         return parse_rate(rate)
-    if rate is not None and not 0 < rate < math.inf:
-        raise InputError(f"rate must be positive, not {rate:g}")
+    require_rate(rate)
     return rate
 
 

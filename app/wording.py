@@ -45,7 +45,7 @@ def got(reading: Reading, rate: float | None, brief: bool = False) -> str:
     return f"{'at most' if is_upper else 'at least'} {figure}"
 
 
-def amount(bound: Bound, log10: float, rate: float | None, brief: bool = False) -> str:
+def amount(bound: Bound, log10: float, rate: float | None, brief: bool) -> str:
     """Write a figure in the unit of `bound`.
 
     A bound that itself needs over 1e9 years is never brief, since only samples then tell a miss.

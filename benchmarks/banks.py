@@ -1,8 +1,11 @@
 """Bits for each channel of a bank, with and without a shared LFSR, and a host port's cost."""
 
+from typing import get_args
+
 from benchmarks.problems import LINK_ALARM
 from fewbits import Counter, HostedBank, design_core, report
-from fewbits.spec.host import BUSES
+
+BUSES = get_args(HostedBank.__annotations__["bus"])
 
 PROBLEMS = [
     ([0.35, 0.7], 1e-8, 240),

@@ -29,8 +29,8 @@ def wandering(count, seed=0):
 
 
 def warm(*arguments):
-    """The best of two runs of a command, after one that fills the caches."""
-    return min((command(*arguments) for _ in range(3)), key=lambda cost: cost.seconds)
+    """The better of two runs of a command, of which the first may have to fill the caches."""
+    return min((command(*arguments) for _ in range(2)), key=lambda cost: cost.seconds)
 
 
 def write_inputs():
@@ -42,6 +42,13 @@ def write_inputs():
     np.packbits(np.concatenate(bursts)).tofile("huge")
     fewbits.design_core("lock.toml", output="lock.json")
     fewbits.vhdl(fewbits.design_core("serdes.toml"), output="serdes.vhd")
+    fewbits.design_core("band.toml", output="band.json")
+    generator = np.random.default_rng(0)
+    for name, rows in (("small", SMALL), ("large", LARGE // 10)):
+        np.savetxt(f"{name}.log", generator.poisson(3, rows), "%d", header="errors", comments="")
+        np.savetxt(
+            f"{name}.csv", generator.normal(1, 0.3, rows), "%.3f", header="volts", comments=""
+        )
 
 
 def cases():
@@ -59,9 +66,18 @@ def cases():
         "run predictor:order=16 small": lambda: f.run("predictor:order=16", "small"),
         "run predictor large": lambda: f.run("predictor", "large"),
         "run health large": lambda: f.run("health", "large"),
+        "run lock_bucket.v small": lambda: f.run("lock_bucket.v", "small"),
+        "run lock_bucket.v large": lambda: f.run("lock_bucket.v", "large"),
         "compare large": lambda: f.compare("large"),
         "fit small": lambda: f.fit("small"),
         "fit huge --format packed": lambda: f.fit("huge", **packed),
+        "fit small.log --out-of 1000000": lambda: f.fit("small.log", out_of=10**6),
+        "fit large.log --out-of 1000000": lambda: f.fit("large.log", out_of=10**6),
+        "fit small.csv --ones >1.65": lambda: f.fit("small.csv", ones=">1.65"),
+        "fit large.csv --ones >1.65": lambda: f.fit("large.csv", ones=">1.65"),
+        "analyze lock_bucket.v --p 0.05,0.3": lambda: f.analyze(
+            "lock_bucket.v", [0.05, 0.3]
+        ).as_dict(),
         "analyze counter --p 0.6,0.4": lambda: f.analyze("counter", [0.6, 0.4]).as_dict(),
         "analyze counter:states=1e6 --p 0.6,0.4": lambda: f.analyze(
             "counter:states=1e6", [0.6, 0.4]
@@ -69,14 +85,26 @@ def cases():
         "analyze bucket:period=1e11,word=64 --p 1e-15,1e-12": lambda: f.analyze(
             "bucket:period=1e11,word=64", [1e-15, 1e-12]
         ).as_dict(),
-        "design lock.toml": lambda: f.design_core("lock.toml").as_dict(),
-        "design serdes.toml": lambda: f.design_core("serdes.toml").as_dict(),
+        "design lock.toml": lambda: f.design_core("lock.toml").check,
+        "design serdes.toml": lambda: f.design_core("serdes.toml").check,
+        "design button.toml": lambda: f.design_core("button.toml").check,
+        "design band.toml": lambda: f.design_core("band.toml").check,
+        "design serdes.toml --device ecp5": lambda: (
+            f.design_core("serdes.toml", device="ecp5").check
+        ),
         "health --entropy 0.8": lambda: f.health(0.8).as_dict(),
         "health --entropy 4 --width 8 --smallest": lambda: f.health(4, 8, smallest=True).as_dict(),
         "check lock.toml lock.json": lambda: f.check("lock.toml", "lock.json"),
         "check lock.toml lock_bucket.v": lambda: f.check("lock.toml", "lock_bucket.v"),
         f"check {bucket}": check_bucket,
         "check serdes.toml serdes.vhd": lambda: f.check("serdes.toml", "serdes.vhd"),
+        "check band.json": lambda: f.check("band.json"),
+        "check can.toml can_counter.v": lambda: f.check("can.toml", "can_counter.v"),
+        "check sync_word.toml": lambda: f.check("sync_word.toml"),
+        "check degrade.toml": lambda: f.check("degrade.toml"),
+        "check degrade.toml --clock-rate 155.52MHz": lambda: f.check(
+            "degrade.toml", clock_rate="155.52MHz"
+        ),
         "check button.toml debouncer.v --find HOLD=1000..1e7": lambda: f.check(
             "button.toml", "debouncer.v", find={"HOLD": "1000..1e7"}
         ),
@@ -84,6 +112,7 @@ def cases():
             "ber_monitor.v", [1e-4, 2e-3]
         ).as_dict(),
         "report star": lambda: f.report("star"),
+        "report degrade.v --device ecp5": lambda: f.report("degrade.v", "ecp5"),
         "verilog lock.json": lambda: f.verilog("lock.json"),
         "vhdl predictor:order=16": lambda: f.vhdl("predictor:order=16"),
         "verilog monitor --bundle ip": lambda: f.bundle("monitor", "ip"),

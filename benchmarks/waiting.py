@@ -24,6 +24,9 @@ REFUSED = [
     "--p 1e-12,1e-9 --false-alarm-every 1y --within 1s --rate 10Gb/s --word 64",
     "--p 0.5,0.5000001 --error 1e-9",
 ]
+TOO_FAST = (
+    "--p 1e-9,1e-6 --false-alarm-every 1y --within 10ms --rate 10Gb/s --word 16 --device ecp5"
+)
 
 
 def measured(python, arguments, status=0):
@@ -53,6 +56,12 @@ def side_by_side(baseline, requests, status=0):
     return rows
 
 
+def alone(request):
+    """A refusal that the baseline cannot be asked for."""
+    on_the_clock, used, _ = measured(sys.executable, request.split(), status=1)
+    return {"request": f"`{request}`", "seconds": on_the_clock, "CPU seconds": used}
+
+
 def medians(label, rows):
     keys = [key for key in rows[0] if "seconds" in key]
     middle = {key: round(statistics.median(row[key] for row in rows), 1) for key in keys}
@@ -77,6 +86,7 @@ def waiting():
             *medians("median of the twelve", side_by_side(baseline, suite)),
             *medians("median of the links", side_by_side(baseline, links)),
             *side_by_side(baseline, {f"`{each}`": each.split() for each in REFUSED}, status=1),
+            alone(TOO_FAST),
         ]
 
 

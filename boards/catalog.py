@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from amaranth.build import Platform
 
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import require_choice
 from fewbits.synth.targets import ECP5, ICE40
 from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, Tool, installed
 
@@ -129,6 +129,5 @@ BOARDS = {board.name: board for board in (
 
 def board_named(name: str) -> Board:
     """Return the board `name`, or raise `InputError` with the choices."""
-    if name not in BOARDS:
-        raise InputError(f"there is no board {name!r}; choose from {', '.join(BOARDS)}")
+    require_choice("board", name, BOARDS)
     return BOARDS[name]

@@ -31,7 +31,7 @@ def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
     that of a bank, whose bits count too. Each of `failure.closest` is a trial with the `family`
     that built it.
 
-    The accurate machines that miss least are verified under every source. For each, the bounds that
+    The accurate machines that miss least are verified in turn. For each, the bounds that
     it misses are loosened to its figures with ever more slack, until a search of its own family
     succeeds. A bit budget beside bounds on accuracy is widened instead.
     """
@@ -39,8 +39,7 @@ def nearest(failure: NoneFoundError, channels: int) -> dict[Bound, float]:
     if (budget := asked.find(Bits)) and any(bound.aims(asked.cases) for bound in asked.bounds):
         return _with_more_bits(replace(asked, minimize="bits"), budget, channels)
     accurate = [each for each in failure.closest if each.inaccuracy <= 0]
-    finalists = map(failure.goal.verify, sorted(accurate, key=_distance)[:_FINALISTS])
-    for closest in sorted(finalists, key=_distance):
+    for closest in map(failure.goal.verify, sorted(accurate, key=_distance)[:_FINALISTS]):
         decades = {each.bound: each.excess for each in closest.misses if each.bound in asked.bounds}
         most = max(decades.values(), default=0)
         if all(most - each < _SIMILAR_DECADES for each in decades.values()):

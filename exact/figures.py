@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import permutations
 from operator import attrgetter
 from typing import Any, Self
@@ -30,7 +30,7 @@ from fewbits.exact.ranges import Resolution, Scan, nearly_worst, peaks_within
 from fewbits.exact.structure import settling_time
 from fewbits.exact.timed_machine import TimedMachine
 from fewbits.exact.timers.restarted import RestartedTimerChain
-from fewbits.exact.timers.shortened import only_counts, shortened
+from fewbits.exact.timers.shortened import shortened
 from fewbits.exact.timers.timed import MAX_DENSE_STATES, FreeTimerChain
 from fewbits.exact.words import per_clock
 from fewbits.spec.bounds import Bound, Reading, SourceBound, Within, by_error
@@ -50,7 +50,6 @@ _KEPT_BYTES = 1 << 27
 # What sweeping one state through one clock takes, in products of two entries of dense matrices.
 _SWEEP_COST = 400
 # From so many states on, a sweep of a count is quicker than dense matrices.
-_LONG_COUNT = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,6 @@ class Figures:
     probes: Sequence[Sequence[Source]] | None = None
     is_coarse: bool = False
     _foreseen: dict[int, set[Any]] = field(default_factory=partial(defaultdict, set), init=False)
-    _ratings: dict[object, float] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, machine: Machine, cases: Sequence[Case], **options: Any) -> Self:
@@ -322,10 +320,12 @@ class Figures:
 
         A whole scan has more chains than are kept, so each would be solved again for every bound.
         """
-        for each in severity, *others:
-            if (key := (case, each, source)) not in self._ratings:
-                self._ratings[key] = each(self.under(source, case))
-        return self._ratings[case, severity, source]
+        rating, *_ = (self._rating(case, each, source) for each in (severity, *others))
+        return rating
+
+    @cached_property
+    def _rating(self) -> Callable[[int, Severity, Source], float]:
+        return cache(lambda case, severity, source: severity(self.under(source, case)))
 
     def _tried(self, case: int) -> Sequence[Source]:
         return self.cases[case].source.corners if self.probes is None else self.probes[case]
@@ -378,7 +378,7 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     shared["earliest"], shared["latest"] = np.repeat(machine.phases, memory, axis=1)
     shared.update(tick_moves=joint(machine.on_tick), any_phase=machine.any_phase)
     if machine.is_free:
-        kind = _free_timer_chain(machine, memory > 1)
+        kind = _free_timer_chain(machine)
         return kind(timer=machine.period, phase=machine.phase, **shared)
     restarts = np.tile(machine.by_column[2], memory)[:, used]
     return RestartedTimerChain(
@@ -388,15 +388,10 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     )
 
 
-def _free_timer_chain(machine: TimedMachine, has_memory: bool) -> type[FreeTimerChain]:
-    """Pick dense matrices, unless they are too large, or a window is quicker to sweep.
-
-    It is if it has few clocks, or a long count of independent errors and so few jumps.
-    """
-    states = machine.states
-    has_few_jumps = states > _LONG_COUNT and not has_memory and only_counts(machine)
-    is_quick = (has_few_jumps or _SWEEP_COST * machine.period < states**2) and machine.is_window
-    if states <= MAX_DENSE_STATES and not is_quick:
+def _free_timer_chain(machine: TimedMachine) -> type[FreeTimerChain]:
+    """Pick dense matrices, unless they are too large, or a window is so short that it is swept."""
+    is_quick = _SWEEP_COST * machine.period < machine.states**2 and machine.is_window
+    if machine.states <= MAX_DENSE_STATES and not is_quick:
         return FreeTimerChain
     from fewbits.exact.timers.large import LargeTimerChain  # scipy is slow to import
 

@@ -1,7 +1,6 @@
 """Finds shortest paths and closed sets in a table `moves[state, letter]`."""
 
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -51,11 +50,6 @@ def reached_from(moves: NDArray[np.int32], starts: ArrayLike) -> NDArray[np.bool
     return distances_from(moves, starts) < NEVER
 
 
-def shortest_path(moves: NDArray[np.int32], start: int, goals: NDArray[np.bool_]) -> list[int]:
-    """Return the letters from `start` to the nearest of `goals`, which it must be able to reach."""
-    return quickest_path(moves, start, times_to(moves, goals), np.ones(len(moves)))[0]
-
-
 def quickest_path(
     moves: NDArray[np.int32], start: int, times: NDArray[np.float64], clocks: NDArray[np.float64]
 ) -> tuple[list[int], list[int]]:
@@ -101,17 +95,17 @@ def sparse(moves: NDArray[np.int32], weights: NDArray[np.float64] | float = 1.0)
     return matrix
 
 
-def format_runs(symbols: Iterable[int]) -> str:
-    """Write `symbols` as runs, such as `1×16 0 1×3`, cut short after a dozen of them."""
-    return format_counted([(symbol, len(list(run))) for symbol, run in groupby(symbols)])
-
-
-def format_counted(runs: Sequence[tuple[object, int]], most: int = 12) -> str:
-    """Write up to `most` of the `runs`, each a symbol and a length, as `format_runs` does."""
+def format_runs(runs: Sequence[tuple[object, int]], most: int = 12) -> str:
+    """Write up to `most` of the `runs`, each a symbol and a length, as in `1×16 0 1×3`."""
     words = [
         f"{symbol}×{length:,}" if length > 1 else str(symbol) for symbol, length in runs[:most]
     ]
     return " ".join(words + ["…"] * (len(runs) > most))
+
+
+def staying(states: NDArray[Any]) -> NDArray[np.intp]:
+    """Return the moves by which each of the `states` stays where it is, as one column."""
+    return np.arange(len(states))[:, np.newaxis]
 
 
 def _edges(moves: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:

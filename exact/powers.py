@@ -20,9 +20,6 @@ from fewbits.exact.words import floor_nonzero, renormalized
 Floats = NDArray[np.float64]
 Action = TypeVar("Action", bound=Callable[..., Any])
 
-# Up to so many states, a matrix is squared without looking for columns of zeros.
-_SMALL = 128
-
 
 class Powers:
     """The powers of a stochastic matrix A, each square of which is computed once."""
@@ -77,12 +74,7 @@ class Powers:
         return values
 
     def _squared(self, matrix: Floats) -> Floats:
-        """Multiply `matrix` by itself.
-
-        A window's end leads to few states, which is worth finding out for a large matrix.
-        """
-        entered = matrix.any(axis=0) if len(matrix) > _SMALL else slice(None)
-        return renormalized(matrix[:, entered] @ matrix[entered])
+        return renormalized(matrix @ matrix)
 
     def _factors(self, steps: int) -> Iterator[Floats]:
         """Yield the squares whose product is A^steps."""

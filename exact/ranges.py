@@ -2,7 +2,8 @@
 
 A machine that counts over N samples cannot respond to a change in p that is much smaller than the
 count's own standard deviation. So no peak fits between the points of a grid that is even in
-arcsin √p, with a step of 1/(2√N).
+arcsin √p, with a step of 1/(2√N). It widens where the counts are too large for the machine to tell
+apart.
 
 A *severity* rates a source by the logarithm of some figure, and is higher for a worse one.
 
@@ -11,7 +12,7 @@ the same kind of source with other values, and `corners` are those with each ran
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -119,13 +120,13 @@ class Scan:
         values[self.index] = value
         return self.start.at(values)
 
-    def peaks(self, severity: Rating) -> Iterator[Source]:
+    def peaks(self, severity: Rating) -> Iterable[Source]:
         """Give the worst points of the whole grid, and the tops of the peaks that they lie on."""
         # From coarse to fine, since nothing can be worse than a figure that is infinite.
         # `place & -place` is the largest power of two that divides the place.
         for place in sorted(range(len(self.grid)), key=lambda place: -(place & -place)):
             if severity(source := self.at(self.grid[place])) == math.inf:
-                return iter([source])
+                return [source]
         return self._tops(self.grid, severity)
 
     def peaks_from_end(self, direction: int, severity: Rating, ceiling: Rating) -> Iterator[Source]:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from fewbits.exact.bounce import Edge
 from fewbits.exact.glitch import shortest_in_a_train, shortest_pulse
 from fewbits.exact.machine import Machine
-from fewbits.exact.paths import Runs, closed_set_names, components
+from fewbits.exact.paths import Runs, closed_set_names, components, staying
 from fewbits.exact.timers.shortened import Shortened, TooDeepError, shortened
 
 # The most samples that are listed one by one for the way into a trap.
@@ -224,7 +224,7 @@ def only_pulses(machine: Machine) -> bool:
     except TooDeepError:
         return False
     is_up = short.whole.decisions > 0
-    own = np.arange(len(is_up))[:, np.newaxis]
+    own = staying(is_up)
     names = components(np.where(is_up[own], short.moves, own))
     stays = (names[short.moves] == names[own]).any(axis=1) | (short.clocks > 1)
     return not stays[is_up].any()

@@ -27,23 +27,24 @@ _LONGEST_TABULATED = 1 << 12
 """A longer count of clocks is taken as a timer, since its deadline would be slow to step to."""
 
 
-def analyzable(moore: Machine) -> Machine:
+def analyzable(moore: Machine, keeps_timer: bool = False) -> Machine:
     """Return the reachable part of `moore`, in a form that the analysis can take, or refuse it.
 
     A whole chain has no limit to its figures' range, so it serves for a short window or star.
 
     A restarted timer is made a free one if it can be, and otherwise handled apart. It stays a timer
-    beside few states or a window. Any other free one becomes part of the state where that fits,
-    unless the machine takes words and has few states.
+    beside few states or a window, and with `keeps_timer` so does one that was free already. Any
+    other becomes part of the state where that fits, unless the machine takes words and has few
+    states.
     """
     moore = moore.reachable()
     if isinstance(moore, TimedMachine) and not moore.is_free:
         moore = minimized(moore)[0]
         if not (free := with_one_period(moore)):
             return _with_restarted_timer(moore)
-        if free.states <= (MAX_TIMED_STATES if free.is_window else MAX_DENSE_STATES):
-            return free
-        moore = free
+        moore, keeps_timer = free, True
+    if keeps_timer and moore.states <= (MAX_TIMED_STATES if moore.is_window else MAX_DENSE_STATES):  # type: ignore[attr-defined]
+        return moore
     is_dense_word = moore.letters is not None and moore.states <= MAX_DENSE_STATES
     if moore.period and moore.whole_states <= MAX_ANALYZED_STATES and not is_dense_word:
         with suppress(InputError):  # its table may still be too large

@@ -25,12 +25,11 @@ _LONGEST_PARAMETERS = 2000
 def export(
     core: Core,
     name: str | None = None,
-    notes: Iterable[str] = (),
     style: Style = Style(),
     language: type[Syntax] = Verilog,
 ) -> str:
-    """Return the text of the module `name`, under a header with `notes`."""
-    return with_header(printer(core, name, style, language), core, notes)
+    """Return the text of the module `name`, under a header without notes."""
+    return with_header(printer(core, name, style, language), core, notes=())
 
 
 def printer(core: Core, name: str | None, style: Style, language: type[Syntax] = Verilog) -> Syntax:

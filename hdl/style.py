@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import require_choice
 
 RESETS = ("sync", "sync-low", "async", "async-low")
 
@@ -15,8 +15,7 @@ class Style:
     registered: bool = False
 
     def __post_init__(self) -> None:
-        if self.reset not in RESETS:
-            raise InputError(f"there is no reset {self.reset!r}; choose from {', '.join(RESETS)}")
+        require_choice("reset", self.reset, RESETS)
 
     @property
     def asynchronous(self) -> bool:

@@ -9,6 +9,8 @@ still move the regrets. But each moves only one of them, and by one, which chang
 the slope u − 2^w·symbol, up or down. So the multiplier starts from stale regrets, and a
 correction beside it adds up the moves as they become known. The very last move comes too late
 for an adder: the guess is worked out for up, down and neither, and the move only chooses.
+Saturation is foreseen a clock early. On the iCE40 HX8K the longest paths are then the regrets'
+update, that early test, and the sum of the stale regrets. On ECP5 it is the block RAM's output.
 
 An *access* is one clock's lookup in the table, and its *age* is the clocks since it began. The
 oldest one guesses and learns. `registered` delays a value by a clock, and `masked` is a value or

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewbits.exact.paths import NEVER, distances_to, shortest_path
+from fewbits.exact.paths import quickest_path, times_to
 from fewbits.golden.model import Columns
 from fewbits.sim.device import payload_type
 from fewbits.spec.bank import Bank
@@ -201,7 +201,7 @@ def _table(core: Table) -> Iterator[list[SymbolRun]]:
     """
     moves, decisions = np.array(core.moves, np.int32), np.array(core.decisions)
     for first, state in enumerate(core.moves[core.start]):
-        others = decisions != decisions[state]
-        if distances_to(moves, others)[state] != NEVER:
-            path = [first, *shortest_path(moves, state, others)]
-            yield [SymbolRun(symbol, len(list(run))) for symbol, run in groupby(path)]
+        times = times_to(moves, decisions != decisions[state])
+        if np.isfinite(times[state]):
+            path, _ = quickest_path(moves, state, times, np.ones(len(moves)))
+            yield [SymbolRun(symbol, len(list(run))) for symbol, run in groupby([first, *path])]

@@ -285,12 +285,21 @@ class ErrorShare(SourceBound):
         return self.needed
 
 
-class WrongEvery(SourceBound):
+class _Lasting(SourceBound):
+    """A bound on the mean time for which the right decision lasts."""
+
+    unit = "samples"
+    sign = -1
+
+    def most_error(self, episode: Samples) -> Samples:
+        """Return the share of the time that wrong episodes of that length may take."""
+        return episode / self.needed
+
+
+class WrongEvery(_Lasting):
     """A bound on the mean time from one wrong episode to the next."""
 
     key = "wrong_every"
-    unit = "samples"
-    sign = -1
 
     def figure(self, chain: SourceFigures) -> float:
         """Return the mean time between wrong episodes."""
@@ -305,12 +314,8 @@ class WrongEvery(SourceBound):
             self.case, self.severity, lambda each: -each.log_least_wrong_every
         )
 
-    def most_error(self, episode: Samples) -> Samples:
-        """Return the share of the time that episodes of that length would take."""
-        return episode / self.needed
 
-
-class Holds(SourceBound):
+class Holds(_Lasting):
     """A bound on the mean time for which the decision stays, once it has been taken.
 
     That time runs from reset, or from the worst state in which any input has just entered the
@@ -318,8 +323,6 @@ class Holds(SourceBound):
     """
 
     key = "holds"
-    unit = "samples"
-    sign = -1
 
     def figure(self, chain: SourceFigures) -> float:
         """Return the mean time until the decision is left."""
@@ -332,10 +335,6 @@ class Holds(SourceBound):
     def estimate(self, figures: CaseFigures) -> Reading:
         """Read the same, since the exact figure is quick to find."""
         return super().estimate(figures.without_input_registers)
-
-    def most_error(self, episode: Samples) -> Samples:
-        """Return the chance of leaving the decision that is allowed in each `episode`."""
-        return episode / self.needed
 
 
 class Reaction(SourceBound):

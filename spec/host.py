@@ -1,12 +1,11 @@
 """A bank that firmware can read: its keys, its pins and its map of registers."""
 
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from fewbits.spec.bank import MAX_CHANNELS, Bank
 from fewbits.spec.core import BusPins, bits_for
 from fewbits.spec.errors import InputError, require_range
 
-BUSES = ("plain", "wishbone", "axi4-lite")
 WORD_BITS = 32
 LATENCY = 5
 LEAST_EVENTS = 4
@@ -90,15 +89,13 @@ class HostedBank(Bank):
     kind = "hosted_bank"
     headline = ("channels", "bus")
 
-    bus: str = "plain"
+    bus: Literal["plain", "wishbone", "axi4-lite"] = "plain"
     events: int = 256
     patience: int | None = None
 
     def validate(self) -> None:
         """Check the bank, and then the bus, the queue and the patience."""
         super().validate()
-        if self.bus not in BUSES:
-            raise InputError(f"there is no bus {self.bus!r}; choose from {', '.join(BUSES)}")
         require_range("events", self.events, LEAST_EVENTS, MAX_EVENTS)
         if self.events.bit_count() != 1:
             raise InputError(f"events must be a power of two, not {self.events:,}")

@@ -7,7 +7,7 @@ from typing import Any
 from fewbits.spec.bank import Bank
 from fewbits.spec.core import Core
 from fewbits.spec.counter import Block, Counter
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import InputError, require_choice
 from fewbits.spec.health import Health, SmallHealth
 from fewbits.spec.host import HostedBank
 from fewbits.spec.line import Ladder, Steps
@@ -47,10 +47,9 @@ KINDS = {kind.kind: kind for kind in _KINDS}
 _OFF_UNLESS_WRITTEN = ("latch", "synchronize", "hold", "lfsr_bits", "flip_flops")
 
 
-def kind_named(name: object) -> type[Core]:
+def kind_named(name: Any) -> type[Core]:
     """Return the class of the kind called `name`, or refuse it with a list of the kinds."""
-    if not isinstance(name, str) or name not in KINDS:
-        raise InputError(f"there is no core called {name!r}; the kinds are {', '.join(KINDS)}")
+    require_choice("core called", name, KINDS)
     return KINDS[name]
 
 

@@ -1,4 +1,4 @@
-"""Numbers as people type them."""
+"""Numbers as people type and read them."""
 
 import math
 import re
@@ -22,3 +22,13 @@ def parse_number(text: str) -> float:
     if not number.is_finite() or (number and not 0 < abs(float(number)) < math.inf):
         raise InputError(f"{text!r} is outside the range of a float")
     return int(number) if number == int(number) else float(number)
+
+
+def counted(number: float, noun: str) -> str:
+    """Write a `number` of things, such as `1 sample` or `2,000 samples`."""
+    return f"{number:,.12g} {noun}{'s' * (number != 1)}"
+
+
+def as_source_text(value: object) -> str:
+    """Write the value of a parameter or a port for an HDL tool, with a boolean as 0 or 1."""
+    return str(int(value) if isinstance(value, bool) else value).strip()

@@ -1,11 +1,11 @@
 """Frozen parameters that check their own types, whether from Python, text or JSON."""
 
 from dataclasses import Field, dataclass, fields
-from typing import Any, ClassVar, dataclass_transform, get_args, get_origin
+from typing import Any, ClassVar, Literal, dataclass_transform, get_args, get_origin
 
 import msgspec
 
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import InputError, require_choice
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
@@ -40,6 +40,8 @@ def _convert(name: str, value: object, declared: Any) -> object:
         if not isinstance(value, declared):
             raise InputError(f"{name} must be a {declared.__name__.lower()}, not {value}")
         return value
+    if get_origin(declared) is Literal:
+        require_choice(name, value, get_args(declared))
     element = next(iter(get_args(declared)), None) if get_origin(declared) is tuple else None
     if isinstance(value, tuple) and isinstance(element, type) and issubclass(element, Parameters):
         return tuple(_convert(name, each, element) for each in value)

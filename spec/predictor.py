@@ -1,10 +1,10 @@
 """The predictor of Cover and Shenhar (1977), and other rules that fit its table of contexts."""
 
 import math
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Literal, Self, cast
 
 from fewbits.spec.core import Core, at_most_four, bits_for
-from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.errors import InputError, require_choice, require_range
 from fewbits.spec.lfsr import DEFAULT_LENGTH, MAX_DRAW_BITS, TAPS, Lfsr
 
 DEFAULT_RULE = "blackwell"
@@ -42,7 +42,7 @@ class Predictor(Core):
     width: int = cast(int, None)  # Filled in below, so that it is always saved.
     rule: str = cast(str, None)  # Likewise.
     seed: int = 1
-    random: str = "lfsr"
+    random: Literal["lfsr", "port"] = "lfsr"
     random_bits: int | None = None
     alphabet: int = 2
     horizon: int | None = None
@@ -77,10 +77,7 @@ class Predictor(Core):
 
     def validate(self) -> None:
         """Check each key against the limits of the rule."""
-        if self.rule not in RULES:
-            raise InputError(f"there is no rule {self.rule!r}; the rules are {', '.join(RULES)}")
-        if self.random not in ("lfsr", "port"):
-            raise InputError(f"random must be lfsr or port, not {self.random!r}")
+        require_choice("rule", self.rule, RULES)
         self._refuse_unused_keys()
         require_range("width", self.width, RULES[self.rule], MAX_WIDTH)
         require_range("alphabet", self.alphabet, 2, MAX_SYMBOLS)

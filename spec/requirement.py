@@ -1,6 +1,5 @@
 """What a user asks of a decider."""
 
-import math
 from itertools import combinations
 from types import UnionType
 from typing import Literal, TypeVar
@@ -10,7 +9,7 @@ from fewbits.spec.cases import Case, are_two_levels
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.parameters import Parameters
 from fewbits.spec.timed import MAX_STAGES, require_word
-from fewbits.spec.timing import Timing
+from fewbits.spec.timing import Timing, require_rate
 
 MAX_CASES = 8
 Kind = TypeVar("Kind", bound=Bound)
@@ -41,15 +40,14 @@ class Requirement(Parameters):
     minimize: Literal["cells", "luts", "bits"] = "cells"
     clock_rate: float | None = None
     synchronize: bool = False
-    device: Literal["hx8k", "up5k", "ecp5", "xc7", "asic"] | None = None
+    device: Literal["hx8k", "up5k", "ecp5", "xc7", "asic", None] = None
 
     def validate(self) -> None:
         """Refuse keys that are out of range, or contradict each other."""
         require_range("the number of cases", len(self.cases), 1, MAX_CASES)
         require_word(self.word, self.input)
         require_range("stages", self.stages, 0, MAX_STAGES)
-        if self.rate is not None and not 0 < self.rate < math.inf:
-            raise InputError(f"rate must be positive, not {self.rate:g}")
+        require_rate(self.rate)
         # This refuses a clock that is too slow for the words, or ticks under a clock apart.
         _ = self.timing
         self._validate_cases()

@@ -47,6 +47,12 @@ class Timing(NamedTuple):
         return [None] if self.tick is None else whole_neighbours(max(self.tick * clocks, 1))
 
 
+def require_rate(rate: float | None) -> None:
+    """Raise InputError unless `rate` is positive and finite, or not given."""
+    if rate is not None and not 0 < rate < math.inf:
+        raise InputError(f"rate must be positive, not {rate:g}")
+
+
 def whole_neighbours(number: float) -> list[int]:
     """List the whole numbers on both sides of `number`, the nearer first, or that one if whole."""
     number = _rounded_if_whole(number)

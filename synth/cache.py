@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
@@ -18,23 +18,31 @@ _ENDINGS = {".btor": b"end of yosys output", ".v": b"endmodule"}
 
 
 @contextmanager
-def workspace() -> Iterator[Path]:
-    """Yield a scratch folder for the tools, on the same disk as the cache."""
+def workspace(files: Mapping[str, str] = {}, encoding: str = "utf-8") -> Iterator[Path]:
+    """Yield a scratch folder for the tools, on the same disk as the cache, with `files` in it.
+
+    A character that `encoding` lacks becomes a `?`, which is harmless in a comment or a message.
+    """
     with tempfile.TemporaryDirectory(prefix="work-", dir=cache_folder()) as folder:
+        for name, text in files.items():
+            Path(folder, name).write_text(text, encoding, "replace")
         yield Path(folder)
 
 
-def cached(name: str, ingredients: list[str], make: Callable[[Path], object]) -> Path:
+def cached(
+    name: str, ingredients: list[str], make: Callable[[Path], object], files: Mapping[str, str] = {}
+) -> Path:
     """Return the file `name` that `make` leaves in a folder, made once for these `ingredients`.
 
-    It enters the cache by a rename, so a concurrent run never reads half of one. Its checksum lies
-    beside it, and an entry that does not match is made again.
+    That folder starts with the `files`. The result enters the cache by a rename, so a concurrent
+    run never reads half of one. Its checksum lies beside it, and an entry that does not match is
+    made again.
     """
     digest = hashlib.sha256("\0".join(ingredients).encode()).hexdigest()
     entry = cache_folder() / f"{digest[:32]}-{name}"
     record = entry.with_name(f"{entry.name}.sha256")
     if not is_intact(record, entry):
-        with workspace() as folder:
+        with workspace(files) as folder:
             make(folder)
             record.write_bytes(checksum(whole(folder / name)))
             (folder / name).replace(entry)

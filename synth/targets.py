@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any, NamedTuple
 
-from fewbits.spec.errors import ImpossibleError, InputError
+from fewbits.spec.errors import ImpossibleError, require_choice
 from fewbits.synth.resources import statistics, synthesized
 from fewbits.synth.timing import between_registers
 from fewbits.synth.tools import NEXTPNR_ECP5, NEXTPNR_ICE40, Tool, nextpnr_report
@@ -186,6 +186,5 @@ DEVICES: dict[Any, Target] = {
 
 def target(device: str | None) -> Target:
     """Return the target of that name, or the default for None. An unknown name is refused."""
-    if (name := device or "hx8k") not in DEVICES:
-        raise InputError(f"there is no device {device!r}; choose from {', '.join(DEVICES)}")
+    require_choice("device", name := device or "hx8k", DEVICES)
     return DEVICES[name]

@@ -130,13 +130,11 @@ def yosys_product(name: str, script: str, sources: dict[str, str]) -> Path:
     """Return the cached file `name` that `script` makes of `sources`: texts by file name."""
 
     def make(folder: Path) -> None:
-        """Write the sources into `folder`, and run the script there."""
+        """Run the script in `folder`, which holds the sources."""
         log.info("Running Yosys")
-        for source, text in sources.items():
-            (folder / source).write_bytes(text.encode())
         yosys(script, folder)
 
-    return cached(name, [*sources.values(), script, YOSYS.version], make)
+    return cached(name, [*sources.values(), script, YOSYS.version], make, sources)
 
 
 def nextpnr(tool: Tool, netlist: Path, options: str, folder: Path) -> str:

@@ -4,6 +4,7 @@ from json import loads
 
 import pytest
 from hypothesis import HealthCheck, settings
+from recorded_searches import record_searches
 
 from fewbits.cli import main
 from recorded_tools import record_tools
@@ -22,9 +23,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _shared_tool_runs():
+def _shared_work():
     with pytest.MonkeyPatch.context() as monkeypatch:
         record_tools(monkeypatch)
+        record_searches(monkeypatch)
         yield
 
 

@@ -43,7 +43,11 @@ from fewbits.spec.errors import FewbitsError
         build,
         virtual,
     ],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
 )
 @click.version_option(package_name="fewbits")
 def fewbits() -> None:

@@ -13,11 +13,10 @@ import click
 from fewbits.cli.loading import loading
 from fewbits.cli.module_options import feeding_options, hardware, module_options
 from fewbits.cli.numbers import SOURCES_HELP, priors_option, rate_option
+from fewbits.cli.options import file_option, json_option, option_group, setting_option, time_option
 from fewbits.cli.progress import progress
 from fewbits.cli.tables import (
     Row,
-    json_option,
-    option_group,
     show_fields,
     show_json,
     show_table,
@@ -33,16 +32,16 @@ analysis_options = option_group(
     click.option("--p", metavar="P0,P1,...", help=SOURCES_HELP),
     priors_option,
     rate_option,
-    click.option("--steps", metavar="TIME", help="Follow the chance of being right this far."),
+    time_option("--steps", help="Follow the chance of being right this far."),
     click.option("--burst", metavar="L", help="Repeat for ones in runs of this mean length."),
-    click.option("--plot", metavar="FILE", help="Draw the decision over all p: .png or .svg."),
+    file_option("--plot", help="Draw the decision over all p: .png or .svg."),
 )
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="CORE | MODULE.v ...")
 @analysis_options
-@click.option("--setting", type=int, help="Which of a programmable core's; the first is 0.")
+@setting_option
 @feeding_options
 @module_options
 @json_option

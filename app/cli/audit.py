@@ -7,14 +7,17 @@ shortest pulse that changes it again, if any does.
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fewbits.cli.analyze import analysis_options, show_analysis
 from fewbits.cli.module_options import feeding_options, module_options, witness_option
+from fewbits.cli.options import json_option, output_option, switch
 from fewbits.cli.progress import progress
-from fewbits.cli.tables import json_option, show_fields, show_json, show_table
+from fewbits.cli.tables import show_fields, show_json, show_table
+from fewbits.spec.numbers import counted
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
@@ -29,8 +32,8 @@ if TYPE_CHECKING:
 @feeding_options
 @module_options
 @witness_option
-@click.option("--no-design", is_flag=True, help="Do not look for a smaller machine.")
-@click.option("-o", "--output", metavar="FILE", help="Save the designed machine as JSON.")
+@switch("--no-design", help="Do not look for a smaller machine.")
+@output_option(help="Save the designed machine as JSON.")
 @json_option
 def audit(
     files: tuple[str, ...],
@@ -46,8 +49,6 @@ def audit(
     from fewbits.files import require_distinct
     from fewbits.verbs.audit import audit
 
-    if options["p"] is None:
-        raise click.UsageError("give --p, the chance of a one under each hypothesis: 0.01,0.4")
     if no_design and output is not None:
         raise click.UsageError("-o saves the designed machine, so leave out --no-design")
     require_distinct(output, options["plot"])
@@ -151,8 +152,7 @@ def _duration(audit: "Audit", samples: int | None) -> str:
     return format_duration(math.log10(samples), audit.analysis.rate) if samples else "0 samples"
 
 
-def _samples(count: int) -> str:
-    return f"{count:,} sample{'s' * (count != 1)}"
+_samples = partial(counted, noun="sample")
 
 
 def _show_rival(audit: "Audit") -> None:

@@ -7,8 +7,9 @@ import click
 
 from fewbits.cli.loading import loading
 from fewbits.cli.module_options import hardware, module_options, table_option, witness_option
+from fewbits.cli.options import json_option
 from fewbits.cli.progress import progress
-from fewbits.cli.tables import json_option, show_json, show_table
+from fewbits.cli.tables import show_json, show_table
 from fewbits.spec.errors import CheckError, FewbitsError, InputError
 
 if TYPE_CHECKING:

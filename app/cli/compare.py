@@ -5,18 +5,19 @@ from typing import Any
 
 import click
 
+from fewbits.cli.options import style_options
 from fewbits.cli.progress import progress
 from fewbits.cli.sample_options import sample_options
-from fewbits.cli.tables import show_table, style_options
+from fewbits.cli.tables import show_table
 from fewbits.spec.numbers import parse_number
 
 
 def _words(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",")]
+    return text.replace(",", " ").split()
 
 
 def _numbers(text: str) -> list[float]:
-    return list(map(parse_number, text.split(",")))
+    return list(map(parse_number, _words(text)))
 
 
 @click.command()

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fewbits.cli.options import json_option
 from fewbits.cli.progress import progress
 from fewbits.cli.sample_options import sample_options
-from fewbits.cli.tables import json_option, show_json, show_table
+from fewbits.cli.tables import show_json, show_table
 
 if TYPE_CHECKING:
     from fewbits.synth.resources import Report

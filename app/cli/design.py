@@ -10,10 +10,11 @@ import click
 from fewbits.cli.analyze import show_analysis
 from fewbits.cli.check import show_check
 from fewbits.cli.loading import loading
-from fewbits.cli.numbers import SOURCES_HELP, priors_option, rate_option
+from fewbits.cli.numbers import SOURCES_HELP, clock_rate_option, priors_option, rate_option
+from fewbits.cli.options import json_option, save_option, switch, time_option
 from fewbits.cli.progress import progress
-from fewbits.cli.tables import json_option, show_json, show_table
-from fewbits.spec.host import BUSES
+from fewbits.cli.tables import show_json, show_table
+from fewbits.spec.numbers import counted
 from fewbits.units import format_duration, format_power
 
 if TYPE_CHECKING:
@@ -29,38 +30,38 @@ _BEST = {"cells": "Smallest", "luts": "Fewest LUTs", "bits": "Fewest bits"}
 @click.argument("files", metavar="[FILE.toml]...", nargs=-1)
 @click.option("--p", metavar="P0,P1,...", help=f"{SOURCES_HELP} List the normal one first.")
 @click.option("--error", metavar="E", help="The most error: the average, or E0,E1,... for each.")
-@click.option(
-    "--false-alarm-every", metavar="TIME", help="The least mean time between wrong episodes."
-)
-@click.option("--reaction", metavar="TIME", help="The longest mean time to a right decision.")
-@click.option("--within", metavar="TIME", help="A deadline for it, from the worst state.")
+@time_option("--false-alarm-every", help="The least mean time between wrong episodes.")
+@time_option("--reaction", help="The longest mean time to a right decision.")
+@time_option("--within", help="A deadline for it, from the worst state.")
 @click.option("--confidence", metavar="C", help="For --within.  [default: 99%]")
-@click.option("--glitch", metavar="TIME", help="The longest pulses that must change nothing.")
-@click.option("--bounce", metavar="TIME", help="The longest bouncing that must give one change.")
+@time_option("--glitch", help="The longest pulses that must change nothing.")
+@time_option("--bounce", help="The longest bouncing that must give one change.")
 @click.option("--burst", metavar="L", help="The rarer symbol comes in runs of this mean length.")
 @click.option("--word", metavar="W", help="The samples on each clock.  [default: 1]")
-@click.option("--latch", is_flag=True, help="Keep the alarm up until it is cleared.")
+@switch("--latch", help="Keep the alarm up until it is cleared.")
 @click.option("--bits", metavar="B", help="Find the least error that fits in so many bits.")
-@click.option("--hysteresis", is_flag=True, help="Ask for a decision that does not chatter.")
+@switch("--hysteresis", help="Ask for a decision that does not chatter.")
 @click.option(
     "--minimize",
-    type=click.Choice(["cells", "luts", "bits"]),
+    metavar="cells|luts|bits",
     help="[default: cells, or bits for a bank]",
 )
 @priors_option
 @rate_option
-@click.option("--clock-rate", metavar="RATE", help="The core's clock, if samples come more slowly.")
+@clock_rate_option
 @click.option(
     "--device",
     metavar="hx8k|up5k|ecp5|xc7|asic",
     help="What to minimize for. On the first three it also meets the clock.",
 )
-@click.option("--synchronize", is_flag=True, help="Put two flip-flops in front of the sample.")
+@switch("--synchronize", help="Put two flip-flops in front of the sample.")
 @click.option("--predictor", metavar="CORE", help="Make a monitor; --p is then predictability.")
 @click.option("--channels", metavar="N", help="Make a bank with so many channels.")
-@click.option("--bus", type=click.Choice(BUSES), help="Give that bank a port for firmware.")
-@click.option("-o", "--output", metavar="FILE", help="Save the core as JSON, for every other verb.")
-@click.option("--details", is_flag=True, help="Add the figures, the limit and the candidates.")
+@click.option(
+    "--bus", metavar="plain|wishbone|axi4-lite", help="Give that bank a port for firmware."
+)
+@save_option
+@switch("--details", help="Add the figures, the limit and the candidates.")
 @json_option
 def design(
     files: tuple[str, ...], p: str | None, as_json: bool, details: bool, **options: Any
@@ -95,7 +96,7 @@ def design(
         return
     show_check(found.check)
     if found.between:
-        click.echo("\nBetween the cases nothing is promised:\n")
+        click.echo("\nBetween the cases, only a hold band promises anything:\n")
         show_table([_between_row(found, *each) for each in found.between])
     if warning := flapping(found.requirement, found.between):
         click.echo(f"\n{warning}")
@@ -112,14 +113,14 @@ def _show_core(design: "DesignedCore") -> None:
     from fewbits.spec.bounds import Bits
 
     asked = design.requirement
-    bits = design.core.state_bits
     best = "Least error" if asked.find(Bits) else _BEST[asked.minimize]
     title = (
         f"One core for {len(design.settings)} requirements" if design.settings else f"{best} found"
     )
     size = getattr(design.size, design.target.measure)
     click.secho(
-        f"{title}, in {size:,} {design.target.unit} and {bits:,} bit{'s' * (bits > 1)}:", bold=True
+        f"{title}, in {size:,} {design.target.unit} and {counted(design.core.state_bits, 'bit')}:",
+        bold=True,
     )
     click.echo(design.core)
     if design.clock_rate:

@@ -2,16 +2,14 @@
 
 import click
 
-from fewbits.cli.tables import option_group
-from fewbits.hdl.style import RESETS
+from fewbits.cli.options import option_group, switch
 
 export_options = option_group(
     click.option(
         "--reset",
-        type=click.Choice(RESETS),
+        metavar="sync|sync-low|async|async-low",
         default="sync",
-        show_default=True,
         help="An active-low reset's port is rst_n.",
     ),
-    click.option("--registered", is_flag=True, help="Drive the decision straight from flip-flops."),
+    switch("--registered", help="Drive the decision straight from flip-flops."),
 )

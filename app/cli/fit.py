@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewbits.cli.numbers import NUMBER
+from fewbits.cli.options import file_option, json_option
 from fewbits.cli.progress import progress
 from fewbits.cli.sample_options import sample_options
-from fewbits.cli.tables import json_option, show_fields, show_json
+from fewbits.cli.tables import show_fields, show_json
 
 if TYPE_CHECKING:
     from fewbits.design.fitting.fit import Fit
@@ -24,10 +25,9 @@ if TYPE_CHECKING:
     "--confidence",
     type=NUMBER,
     default="95%",
-    show_default=True,
     help="The chance that all the ranges hold the truth.",
 )
-@click.option("--plot", metavar="FILE", help="Draw gaps, bursts and rate: .png, .svg or .pdf.")
+@file_option("--plot", help="Draw gaps, bursts and rate: .png, .svg or .pdf.")
 @json_option
 def fit(capture: str, as_json: bool, **options: Any) -> None:
     """Find the rate of ones in a capture, and its bursts.

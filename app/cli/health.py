@@ -6,22 +6,21 @@ from typing import Any
 import click
 
 from fewbits.cli.numbers import NUMBER, rate_option
+from fewbits.cli.options import json_option, save_option, switch
 from fewbits.cli.progress import progress
-from fewbits.cli.tables import json_option, show_json
+from fewbits.cli.tables import show_json
 
 
 @click.command()
 @click.option(
     "--entropy", type=NUMBER, required=True, metavar="H", help="A sample's min-entropy, in bits."
 )
-@click.option("--width", default=1, show_default=True, help="A sample's bits, from 1 to 8.")
-@click.option(
-    "--alpha", type=NUMBER, default="2^-30", show_default=True, help="The chance of a false alarm."
-)
-@click.option("--smallest", is_flag=True, help="One small test in place of both (section 4.5).")
+@click.option("--width", default=1, help="A sample's bits, from 1 to 8.")
+@click.option("--alpha", type=NUMBER, default="2^-30", help="The chance of a false alarm.")
+@switch("--smallest", help="One small test in place of both (section 4.5).")
 @click.option("--monitor", metavar="CORE", help="Put this monitor beside it, in one module.")
 @rate_option
-@click.option("-o", "--output", metavar="FILE", help="Save the core as JSON, for every other verb.")
+@save_option
 @json_option
 def health(as_json: bool, **options: Any) -> None:
     """Make the health tests of NIST SP 800-90B for a noise source."""

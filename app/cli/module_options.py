@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from fewbits.cli.numbers import RATE
-from fewbits.cli.tables import option_group
+from fewbits.cli.numbers import clock_rate_option
+from fewbits.cli.options import option_group, time_option
 
 
 def assignments(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -65,14 +65,14 @@ module_options = option_group(
         metavar="PORT=P",
         help="Another input that is high at random; P0,P1 by decision.",
     ),
-    click.option("--clock-rate", type=RATE, help="The clock, if samples come more slowly."),
+    clock_rate_option,
 )
 
 # The keys of a requirement that say what a module is fed, for a command without one.
 feeding_options = option_group(
     click.option("--word", type=int, help="A module's samples on each clock."),
-    click.option("--input", type=click.Choice(["flags", "count"]), help="A word's form."),
-    click.option("--tick", metavar="TIME", help="How often a module's strobe comes."),
+    click.option("--input", metavar="flags|count", help="A word's form."),
+    time_option("--tick", help="How often a module's strobe comes."),
 )
 
 witness_option = click.option(

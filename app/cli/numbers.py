@@ -17,3 +17,6 @@ priors_option = click.option(
     "--priors", metavar="A,B,...", help="Their weights in the average error."
 )
 rate_option = click.option("--rate", type=RATE, help="Samples per second, such as 156.25MHz.")
+clock_rate_option = click.option(
+    "--clock-rate", type=RATE, help="The clock, if samples come more slowly."
+)

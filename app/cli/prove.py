@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fewbits.cli.export_options import export_options
+from fewbits.cli.options import json_option, switch
 from fewbits.cli.progress import progress
-from fewbits.cli.tables import json_option, show_json, show_table
+from fewbits.cli.tables import show_json, show_table
 from fewbits.spec.errors import CheckError
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("core")
 @export_options
-@click.option("--vhdl", is_flag=True, help="Also prove that the VHDL is the same. It needs GHDL.")
+@switch("--vhdl", help="Also prove that the VHDL is the same. It needs GHDL.")
 @json_option
 def prove(core: str, as_json: bool, **options: Any) -> None:
     """Prove that a core's exported Verilog does what was analyzed.

@@ -7,8 +7,9 @@ import click
 
 from fewbits.cli.export_options import export_options
 from fewbits.cli.module_options import elaboration_options
+from fewbits.cli.options import style_options
 from fewbits.cli.progress import progress
-from fewbits.cli.tables import show_json, show_table, style_options
+from fewbits.cli.tables import show_json, show_table
 
 
 @click.command()

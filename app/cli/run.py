@@ -6,20 +6,21 @@ import click
 
 from fewbits.cli.loading import loading
 from fewbits.cli.module_options import feeding_options, hardware, port_options
+from fewbits.cli.options import file_option, json_option, output_option, setting_option
 from fewbits.cli.progress import progress
 from fewbits.cli.sample_options import sample_options
-from fewbits.cli.tables import json_option, show_fields, show_json
+from fewbits.cli.tables import show_fields, show_json
 
 
 @click.command()
 @click.argument("cores", nargs=-1, metavar="CORE | MODULE.v ...")
 @click.argument("file")
 @sample_options
-@click.option("-o", "--output", metavar="FILE", help="Save the outputs: .txt, .csv, .bin or .npy.")
-@click.option("--vcd", metavar="FILE", help="Record waveforms, with the slower simulator.")
-@click.option("--plot", metavar="FILE", help="Draw the score or decision: .png, .svg or .pdf.")
+@output_option(help="Save the outputs: .txt, .csv, .bin or .npy.")
+@file_option("--vcd", help="Record waveforms, with the slower simulator.")
+@file_option("--plot", help="Draw the score or decision: .png, .svg or .pdf.")
 @click.option("--port", metavar="DEVICE", help="Use the board on this serial port.")
-@click.option("--setting", type=int, help="Which of a programmable core's; the first is 0.")
+@setting_option
 @feeding_options
 @port_options("--clock-port", "--valid-port")
 @json_option

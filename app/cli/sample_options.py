@@ -2,14 +2,12 @@
 
 import click
 
-from fewbits.cli.tables import option_group
+from fewbits.cli.options import option_group, switch
 
-# Listed here because importing the reader, and numpy with it, would slow --help.
-_FORMATS = ("text", "hex", "table", "bytes", "packed", "npy", "vcd", "waves", "sigrok")
 sample_options = option_group(
     click.option(
         "--format",
-        type=click.Choice(_FORMATS),
+        metavar="text|hex|table|bytes|packed|npy|vcd|waves|sigrok",
         help="Format of the sample file, where its content leaves a doubt.",
     ),
     click.option("--column", metavar="NAME|N", help="Table column of samples; N counts from 1."),
@@ -18,9 +16,9 @@ sample_options = option_group(
     click.option("--clock", metavar="NAME", help="Sample on its rising edges; !NAME for falling."),
     click.option("--valid", metavar="NAME", help="Keep samples where it is high; !NAME for low."),
     click.option("--sample-rate", metavar="RATE", help="Sample a file with times, as at 1MHz."),
-    click.option("--every-row", is_flag=True, help="Each row is a sample, whatever its time."),
+    switch("--every-row", help="Each row is a sample, whatever its time."),
     click.option("--ones", metavar="CONDITION", help="Cells that are ones: '>1.65', BAD, '!=OK'."),
     click.option("--time-unit", metavar="UNIT", help="Of times that state none: s, ms, us, ns..."),
     click.option("--radix", metavar="RADIX", help="Of cells that state none: bin, oct, dec, hex."),
-    click.option("--lsb-first", is_flag=True, help="Packed bytes start at their lowest bit."),
+    switch("--lsb-first", help="Packed bytes start at their lowest bit."),
 )

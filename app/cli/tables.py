@@ -3,8 +3,7 @@
 import csv
 import json
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import click
 
@@ -13,26 +12,6 @@ from fewbits.documents.texts import is_numeric, markdown_table
 Row = Mapping[str, object]
 
 _LONGEST_LIST = 16
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-
-
-def option_group(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Return a decorator that adds all of click's `options`, which the help lists in that order."""
-
-    def add(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return add
-
-
-style_options = option_group(
-    click.option("--json", "style", flag_value="json", help="Print it as JSON."),
-    click.option("--csv", "style", flag_value="csv", help="Print it as CSV."),
-    click.option("--markdown", "style", flag_value="markdown", help="Print it as Markdown."),
-)
 
 
 def show_json(value: object) -> None:

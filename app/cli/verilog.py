@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from fewbits.cli.export_options import export_options
+from fewbits.cli.options import output_option
 from fewbits.cli.progress import progress
 
 
@@ -17,7 +18,7 @@ def _exporting(language: str, unit: str, summary: str) -> click.Command:
     @click.command(language, help=summary)
     @click.argument("core")
     @click.option("--name", help=f"The {unit}'s name.  [default: fewbits_KIND]")
-    @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
+    @output_option(help="Write here instead of standard output.")
     @click.option(
         "--bundle",
         "folder",

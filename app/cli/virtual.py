@@ -10,9 +10,7 @@ from fewbits.cli.progress import progress
 
 @click.command()
 @click.argument("core")
-@click.option(
-    "--board", default="icebreaker", show_default=True, metavar="icebreaker|icestick|hx8k"
-)
+@click.option("--board", default="icebreaker", metavar="icebreaker|icestick|hx8k")
 def virtual(core: str, board: str) -> None:
     """Simulate a whole board, gate by gate, behind a serial port.
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fewbits.designs.rival import Audited, Rival
-from fewbits.exact.paths import format_counted
+from fewbits.exact.paths import format_runs
 from fewbits.exact.structure import Structure, Trap
 from fewbits.exact.witnesses import step_of
 from fewbits.files import PathLike, replacing
@@ -72,7 +72,7 @@ class Audit:
             levels = zip(pins.random, pins.events[event], pins.events[0], strict=True)
             rare = (f",{pin.name}={level}" for pin, level, usual in levels if level != usual)
             runs.append((f"{symbol}{''.join(rare)}", clocks))
-        return format_counted(runs, most)
+        return format_runs(runs, most)
 
     def as_dict(self) -> dict[str, Any]:
         """Return the figures and findings for JSON, without the rival.

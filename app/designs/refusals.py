@@ -7,7 +7,7 @@ from itertools import permutations
 from fewbits import wording
 from fewbits.design.choose import NoneFoundError
 from fewbits.design.nearest import missed, nearest
-from fewbits.requirements.flags import flag
+from fewbits.requirements.flags import flag_for
 from fewbits.spec.bounds import MAX_DESIGN_BITS, Bounce, Bound, Glitch, Holds, Reaction, Within
 from fewbits.spec.cases import deciding
 from fewbits.spec.errors import ImpossibleError, InputError
@@ -104,4 +104,6 @@ def offering(
 
 
 def _names(bounds: Iterable[Bound], as_flags: bool) -> str:
-    return " and ".join(dict.fromkeys(flag(each.key) if as_flags else each.key for each in bounds))
+    return " and ".join(
+        dict.fromkeys(flag_for(each.key) if as_flags else each.key for each in bounds)
+    )

@@ -15,6 +15,7 @@ from fewbits.spec.core import Core
 from fewbits.spec.health import HealthTest
 from fewbits.spec.host import HostedBank
 from fewbits.spec.monitored import MonitoredHealth
+from fewbits.spec.numbers import counted
 from fewbits.synth.resources import Report
 
 _MEANINGS = {
@@ -130,12 +131,12 @@ class Facts(NamedTuple):
         """
         clocks, decider = self.clocks, getattr(self.core, "decider", self.core)
         stages = getattr(decider, "stages", 0)
-        delay = f" A word first counts {_clocks(stages, 'valid ')} later." if stages else ""
+        delay = f" A word first counts {counted(stages, 'valid clock')} later." if stages else ""
         if getattr(decider, "synchronize", False):
             delay += " The synchronizer adds 2 valid clocks."
         return (
-            f"Latency: {_clocks(clocks.latency)} from an input to its output. "
-            f"It takes an input every {_clocks(clocks.interval).removeprefix('1 ')}.{delay}"
+            f"Latency: {counted(clocks.latency, 'clock')} from an input to its output. It takes "
+            f"an input every {counted(clocks.interval, 'clock').removeprefix('1 ')}.{delay}"
         )
 
     @property
@@ -152,7 +153,7 @@ class Facts(NamedTuple):
             return f"{enough}, and the next can take an input."
         return (
             f"{enough}. in_ready then stays low for "
-            f"{_clocks(self.clocks.clearing)}, while the core clears its RAM."
+            f"{counted(self.clocks.clearing, 'clock')}, while the core clears its RAM."
         )
 
     @property
@@ -252,7 +253,3 @@ def _parameters(bench: Bench) -> str:
     ]
     table = markdown_table(["Parameter", "Default", "Meaning"], rows)
     return _PARAMETERS.format(table=table) if rows else ""
-
-
-def _clocks(count: float, kind: str = "") -> str:
-    return f"{count:,g} {kind}clock{'' if count == 1 else 's'}"

@@ -7,6 +7,7 @@ from fewbits.exact.health.figures import HealthFigures, health_figures, log_moni
 from fewbits.exact.health.sources import barely_good
 from fewbits.spec.health import WEAK_CHANCE, WEAK_SAMPLES, HealthTest, SmallHealth
 from fewbits.spec.monitored import MonitoredHealth
+from fewbits.spec.numbers import counted
 from fewbits.units import format_duration
 
 _RECOMMENDED_ALPHA = 2.0**-20
@@ -30,8 +31,7 @@ def health_claims(core: HealthTest | MonitoredHealth, rate: float | None = None)
     found = health_figures(core)
     # These describe the source that only just keeps the claim.
     shares = " and ".join(
-        f"{number} value{'s' if number > 1 else ''} of chance {chance:.4g}"
-        for chance, number in barely_good(core)
+        f"{counted(number, 'value')} of chance {chance:.4g}" for chance, number in barely_good(core)
     )
 
     def time(samples: float) -> str:

@@ -14,7 +14,7 @@ from fewbits.exact.powers import on_one_thread
 from fewbits.exact.structure import only_pulses
 from fewbits.files import PathLike, replacing
 from fewbits.judging.analysis import Analysis, Settling
-from fewbits.requirements.values import number
+from fewbits.requirements.values import GIVE_P, number
 from fewbits.spec.cases import Case, deciding
 from fewbits.spec.errors import InputError, require_range
 from fewbits.spec.saved import Saved
@@ -40,7 +40,7 @@ def analyze_saved(saved: Saved, cases: Sequence[Case] = (), **options: Any) -> A
         options["rate"] = options.get("rate") or asked.rate
         options.setdefault("names", () if cases else asked.decisions)
     elif not cases:
-        raise InputError("give --p, the chance of a one under each hypothesis, such as 0.75,0.4")
+        raise InputError(GIVE_P)
     conditions = Conditions(cases or deciding(asked.cases), latch=saved.core.deciding.latch)  # type: ignore[union-attr]
     return analyze_subject(core_subject(conditions, saved.core), **options)
 

@@ -19,7 +19,11 @@ from fewbits.subjects.subject import Conditions, Subject
 
 _ON_EVERY_CHANGE = "glitch", "bounce", "holds"
 """The bounds that an unknown output could miss by changing, though no steady reading of it does."""
-_COARSE = "A miss showed on a coarse grid, so the ranges were not searched for worse figures."
+_COARSE = (
+    "A miss showed on a coarse grid of p, so the search stopped there. The other figures are those "
+    "of that grid, and may be worse between its points. If the miss is inside a range and not at "
+    "its ends, look for a count that wraps at that p."
+)
 
 
 def subject_for(asked: Requirement, core: Core) -> Subject:
@@ -78,8 +82,8 @@ def _checked_soon(
     if figures.are_slow_to_search:
         coarse = replace(figures, is_coarse=True)
         if (result := checked(asked, coarse, (*notes, _COARSE))).failed:
-            readings = (each._replace(doubtful=not each.is_missed) for each in result.readings)
-            return replace(result, readings=tuple(readings)), coarse
+            readings = tuple(each._replace(doubtful=not each.is_missed) for each in result.readings)
+            return replace(result, readings=readings), coarse
     return checked(asked, figures, notes), figures
 
 

@@ -20,6 +20,7 @@ from fewbits.hdl.benches.replay_benches import replay_verilog, replay_vhdl
 from fewbits.judging.verdict import Check
 from fewbits.spec.bounds import Glitch, Within
 from fewbits.spec.errors import InputError
+from fewbits.spec.numbers import counted
 from fewbits.spec.timing import Timing
 from fewbits.subjects.module import ModuleSubject
 from fewbits.verify.extract.clearing import Clearing
@@ -33,8 +34,8 @@ _RECORD = "witnesses.sha256"
 
 
 _NO_WITNESS = (
-    "No witness was written, since no one short input was found that shows what is missed. "
-    "None is sought behind a cut, or beside a count of over about 1,000 errors."
+    "No witness was written. A miss that comes only by chance has none, and none is sought in a "
+    "module that is cut or that counts over about 1,000 errors."
 )
 
 Shown = tuple[Witness, ModuleScenario]
@@ -206,7 +207,7 @@ def _story(witness: Witness, output: str) -> tuple[str, str, str]:
     come to rest where it should. The last form is for a reset or a clear.
     """
     stuck, wanted = f"the sample stuck at {witness.subject}", f"decision {witness.wanted}"
-    samples = f"{witness.pulse or 0:,} sample{'s' * (witness.pulse != 1)}"
+    samples = counted(witness.pulse or 0, "sample")
     pulses = (
         f"pulses of up to {samples} change"
         if witness.is_train

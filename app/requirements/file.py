@@ -14,7 +14,7 @@ from typing import Any
 from fewbits.files import MAX_SAVED_BYTES, PathLike, load_saved
 from fewbits.requirements.captures import Captures
 from fewbits.requirements.table import Table, TableReader
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import InputError, about
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.saved import Saved
 
@@ -70,18 +70,15 @@ def _reading(given: Any, captures: Captures) -> Iterator[TableReader]:
     if isinstance(given, Mapping):
         yield TableReader(given, partial(_place, []), _RATE_KEY, captures)
         return
-    try:
+    with about(given):
         with Path(given).open("rb") as file:
             content = file.read(MAX_SAVED_BYTES)
-        text = content.decode(json.detect_encoding(content)).replace("\N{NO-BREAK SPACE}", " ")
+        try:
+            text = content.decode(json.detect_encoding(content)).replace("\N{NO-BREAK SPACE}", " ")
+        except UnicodeError:
+            raise InputError("this is not text in UTF-8; save it as that") from None
         place = partial(_place, text.splitlines())
         yield TableReader(_parsed(text), place, _RATE_KEY, captures, Path(given).parent)
-    except OSError as error:
-        raise InputError(f"{given}: {error.strerror}") from None
-    except UnicodeError:
-        raise InputError(f"{given}: this is not text in UTF-8; save it as that") from None
-    except InputError as error:
-        raise InputError(f"{given}: {error}") from None
 
 
 def names_a_requirement(given: object) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from fewbits.requirements.table import TOP_KEYS, TableReader
 from fewbits.requirements.values import Hypotheses, listed
 from fewbits.spec.bounds import AverageError, WrongEvery
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import InputError, flag
 from fewbits.spec.requirement import Requirement
 from fewbits.units import has_grouped_digits
 
@@ -15,9 +15,9 @@ _RENAMED = {"false_alarm_every": WrongEvery.key, "priors": "prior"}
 _FLAGS = {key: name for name, key in _RENAMED.items()} | {AverageError.key: "error"}
 
 
-def flag(key: str) -> str:
-    """The option that sets a key of a requirement."""
-    return "--" + _FLAGS.get(key, key).replace("_", "-")
+def flag_for(key: str) -> str:
+    """Return the option that sets a key of a requirement."""
+    return flag(_FLAGS.get(key, key))
 
 
 def from_flags(p: Hypotheses, **options: Any) -> Requirement:
@@ -51,7 +51,7 @@ def from_flags(p: Hypotheses, **options: Any) -> Requirement:
         skips_h0 = is_for_all and "latch" in given and name in ("within", "reaction", "confidence")
         for case, entry in zip(cases[1:] if skips_h0 else cases, cycle(entries)):
             case[_RENAMED.get(name, name)] = entry
-    return TableReader(table, lambda case, key: flag(key), "--rate").requirement()
+    return TableReader(table, lambda case, key: flag_for(key), "--rate").requirement()
 
 
 def _entries(name: str, setting: Any, count: int) -> list[Any]:

@@ -9,11 +9,12 @@ from typing import Any
 
 from fewbits.spec.cases import Case, cases_of
 from fewbits.spec.core import MAX_HYPOTHESES
-from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.errors import InputError, about, require_range
 from fewbits.spec.numbers import parse_number
 from fewbits.spec.sources import Distribution, Independent, Range, Value
 from fewbits.units import parse_samples, samples_per_second
 
+GIVE_P = "give --p, the chance of a one under each hypothesis, such as 0.75,0.4"
 Numbers = str | Iterable[float | str]
 Hypotheses = str | Iterable[float | str | Iterable[float]]
 """What callers pass as `p`: for each decision, P(sample = 1), a range or a whole distribution."""
@@ -84,14 +85,17 @@ def chance(given: Any, samples: Callable[[str], float]) -> Value | Distribution:
 
 
 def hypotheses(
-    p: Hypotheses, priors: Numbers | None = None, fewest: int = 2, rate: float | str | None = None
+    p: Hypotheses | None,
+    priors: Numbers | None = None,
+    fewest: int = 2,
+    rate: float | str | None = None,
 ) -> tuple[Case, ...]:
     """Make a case of independent samples for each entry of `p`, with its index as its decision."""
+    if p is None:
+        raise InputError(GIVE_P)
     samples = partial(parse_samples, rate=samples_per_second(rate))
-    try:
+    with about(f"p cannot be {p!r:.60}"):
         chances = [chance(each, samples) for each in listed(p)]
-    except InputError as error:
-        raise InputError(f"p cannot be {p!r:.60}: {error}") from None
     require_range("the number of hypotheses in p", len(chances), fewest, MAX_HYPOTHESES)
     weights = None if priors is None else list(map(number, listed(priors)))
     return cases_of([Independent(p=each) for each in chances], weights)

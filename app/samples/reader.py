@@ -115,8 +115,8 @@ def _checked(steps: Iterator[_Step], name: Path | str) -> Iterator[_Step]:
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     except DAMAGE as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"{name}: cannot be read: {error.strerror.lower()}") from None
+        if cause := getattr(error, "strerror", None):
+            raise InputError(f"{name}: cannot be read: {cause.lower()}") from None
         cause = " ".join(str(error).split())
         raise InputError(f"{name}: is cut short or corrupt ({cause}); get a whole copy") from None
 

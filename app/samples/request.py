@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from numpy.typing import NDArray
 
-from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.errors import InputError, flag, require_choice, require_range
 
 Chunk = dict[str, NDArray[Any]]
 
@@ -32,11 +32,6 @@ _FORMATS_OF_OPTION = {
     "lsb_first": ("packed",),
     "format": FORMATS,
 }
-
-
-def flag(option: str) -> str:
-    """Return an option as the command line writes it."""
-    return "--" + option.replace("_", "-")
 
 
 class FileOptions(TypedDict, total=False):
@@ -106,10 +101,8 @@ class Request:
 
     def __post_init__(self) -> None:
         """Refuse an option that is out of range, or two that do not go together."""
-        if self.format not in (None, *FORMATS):
-            raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {self.format!r}")
-        if self.radix not in (None, *RADIXES):
-            raise InputError("--radix must be bin, oct, dec or hex")
+        require_choice("--format", self.format or "text", FORMATS)
+        require_choice("--radix", self.radix or "dec", RADIXES)
         if self.out_of is not None and (self.clock or self.valid):
             raise InputError("--out-of goes with neither --clock nor --valid")
         require_range("alphabet", self.alphabet, 2, 256)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from textwrap import shorten
 from typing import Any, NamedTuple
 
-from fewbits.samples.request import FIELDS, Request, flag
-from fewbits.spec.errors import InputError
+from fewbits.samples.request import FIELDS, Request
+from fewbits.spec.errors import InputError, flag
 
 UNKNOWN = -1  # the level of x, z and the like
 

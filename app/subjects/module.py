@@ -83,8 +83,8 @@ class ModuleSubject(Subject):
         """
         cases, word, input_, timing, latch = self.conditions
         chances = chances_of(self.wiring, len({case.decision for case in cases}))
-        stated: dict[str, Any] = vars(self.wiring) | {"chance": chances, "quiet": cases[0].likelier}
-        roles = Roles(**stated, word=word, input=input_, tick=timing.tick, latch=latch)
+        stated: dict[str, Any] = vars(self.wiring) | {"chance": chances, "input": input_}
+        roles = Roles(**stated, word=word, quiet=cases[0].likelier, tick=timing.tick, latch=latch)
         return connect(self.netlist, roles, cases[0].alphabet)
 
     @cached_property
@@ -163,7 +163,7 @@ class ModuleSubject(Subject):
         yield from self.translation_notes
         yield from latch_remarks(self.netlist, self.wired.circuit.registers)
         if found.machine.period and (timer := self.netlist.names_of(found.running.graph.counter)):
-            yield f"The timer is {' with '.join(timer)}, at its full length."
+            yield f"The timer is the register {' with '.join(timer)}, at its full length."
         if found.outputs.max() == found.outputs.min():
             yield "The output never changes. Check any --set, and the ! of an active-low port."
         if self._unset:

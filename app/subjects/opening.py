@@ -55,8 +55,6 @@ def open_module(
 
     word, input = 1 if word is None else word, input or "flags"
     require_word(word, input)
-    if input not in ("flags", "count"):
-        raise InputError(f"input must be flags or count, not {input!r}")
     per_second = samples_per_second(rate)
     samples = parse_samples(tick, per_second, word) if isinstance(tick, str) else tick
     timing = Timing.of(word, per_second, samples_per_second(clock_rate), samples and samples / word)

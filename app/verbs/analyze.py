@@ -10,7 +10,6 @@ from fewbits.judging.analyzing import analyze_saved, analyze_subject, save_plot
 from fewbits.requirements.module import module_options
 from fewbits.requirements.values import Hypotheses, Numbers, hypotheses, listed, number
 from fewbits.spec.cases import cases_of
-from fewbits.spec.errors import InputError
 from fewbits.spec.saved import Saved
 from fewbits.subjects.opening import is_a_module, open_module
 
@@ -60,8 +59,6 @@ def analyze(
     terms: dict[str, Any] = {"rate": rate, "burst": burst, "steps": steps}
     # For a core, this raises if any of a module's options is set.
     if is_a_module(core, options):
-        if p is None:
-            raise InputError("give --p, the chance of a one under each hypothesis: 0.01,0.4")
         module = open_module(core, hypotheses(p, priors, fewest=1, rate=rate), rate=rate, **options)
         analysis, inputs = analyze_subject(module, **terms), module.files
     else:

@@ -16,12 +16,12 @@ from fewbits.exact.powers import on_one_thread
 from fewbits.files import CoreLike, PathLike, load, replacing, require_json_name
 from fewbits.requirements.captures import Captures
 from fewbits.requirements.file import RequirementLike, load_requirement, names_a_requirement
-from fewbits.requirements.flags import flag, from_flags
+from fewbits.requirements.flags import from_flags
 from fewbits.requirements.values import Hypotheses, Numbers, number
 from fewbits.spec.bank import Bank
 from fewbits.spec.bounds import Bits
 from fewbits.spec.core import ONE_BIT_ONLY, Decider
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import InputError, flag
 from fewbits.spec.host import HostedBank
 from fewbits.spec.predictor import Predictor
 from fewbits.spec.requirement import Requirement

@@ -1,4 +1,16 @@
-"""Fits a source to a capture: independent samples if they look so, and otherwise two regimes."""
+"""Fits a source to a capture: independent samples if they look so, and otherwise two regimes.
+
+The regimes are those of the greatest likelihood, which takes one matrix power for each run. They
+are chosen if they make the capture 1,800 times likelier than independent samples do, or if its runs
+are not those of independent samples.
+
+A regime's ranges come from the profile likelihood. The rate's is Clopper and Pearson's, on as many
+independent samples as would vary as much. The five ranges share the chance of a miss, with a
+margin.
+
+A *poor fit* has surely too many or too few runs of some length, by over 10%. *Drift* is more
+difference among up to 32 parts of the capture than the fit explains, or fewer than ten episodes.
+"""
 
 import math
 from dataclasses import dataclass, field, replace

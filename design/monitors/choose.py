@@ -31,6 +31,7 @@ from fewbits.spec.core import MAX_LEVELS, Decider
 from fewbits.spec.errors import ImpossibleError, InputError
 from fewbits.spec.line import Steps
 from fewbits.spec.monitor import Monitor
+from fewbits.spec.numbers import counted
 from fewbits.spec.predictor import Predictor
 from fewbits.spec.requirement import Requirement
 from fewbits.spec.sources import Independent
@@ -230,9 +231,9 @@ class _PredictorOption:
 
     def cause_of_delay(self) -> str:
         """Say what takes the time."""
-        contexts = self.predictor.contexts
+        contexts = counted(self.predictor.contexts, "context")
         return (
-            f"the predictor must first learn {contexts:,} context{'s' * (contexts > 1)} in "
+            f"the predictor must first learn {contexts} in "
             f"counters of {self.predictor.width} bits, and the decider must then tell a hit "
             f"rate of {min(self.rates[1:]):g} from {self.p[0]:g}"
         )

@@ -78,7 +78,7 @@ class LargePhaseBound(PhaseBound):
         the trivial bound.
         """
         known = max(each for each in self._known if each <= periods)
-        chances, matrix = self._known[known], self._among_beginnings
+        chances, matrix = self._known[known], self.periods[self._beginnings]
         if len(chances) <= _FEW_BEGINNINGS:
             return Powers(matrix.toarray()).after(periods, chances.T).T
         if periods * matrix.nnz * len(self._grid) > _MOST_WORK:
@@ -106,10 +106,6 @@ class LargePhaseBound(PhaseBound):
     @cached_property
     def _beginnings(self) -> NDArray[np.int32]:
         return np.unique(self.tick.indices)
-
-    @cached_property
-    def _among_beginnings(self) -> Any:
-        return self.periods[self._beginnings]
 
     @cached_property
     def _grid(self) -> list[int]:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from fewbits.exact.machine import Machine
 from fewbits.exact.minimal import minimized
-from fewbits.exact.paths import reached_from
+from fewbits.exact.paths import reached_from, staying
 from fewbits.exact.timed_machine import TimedMachine, with_timer
 from fewbits.exact.timers.timed import MAX_DENSE_STATES
 
@@ -66,7 +66,7 @@ def _met_on_ticks(machine: TimedMachine) -> NDArray[np.bool_]:
     """
     if machine.states > MAX_DENSE_STATES:
         on_clock, _, _ = machine.by_column
-        can_wait = (on_clock == np.arange(machine.states)[:, np.newaxis]).any(axis=1)
+        can_wait = (on_clock == staying(on_clock)).any(axis=1)
         is_late = machine.phases[1] >= machine.lengths - 1
         is_sure = reached_from(on_clock, np.flatnonzero(can_wait)) | machine.only_ticks
         if is_sure[is_late].all():

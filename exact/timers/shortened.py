@@ -192,13 +192,6 @@ def clocks_in_step(machine: Machine) -> int:
     return common if common > 1 else 0
 
 
-def only_counts(machine: TimedMachine) -> bool:
-    """Tell whether, within a period, one of two inputs changes nothing and the other never
-    wraps."""
-    stays = machine.by_column[0].T == np.arange(machine.states)
-    return len(stays) == 2 and stays.all(axis=1).any() and _steady_loops(machine)[2] == {1}
-
-
 def _steady_loops(machine: TimedMachine) -> tuple[NDArray[np.int32], NDArray[np.int32], set[int]]:
     """Set all steady inputs side by side, as one machine, and find its loops and their lengths.
 

@@ -25,6 +25,7 @@ from numpy.typing import ArrayLike, NDArray
 from fewbits.exact.deadline import Deadline
 from fewbits.exact.elimination import Eliminated, Wides, eliminate
 from fewbits.exact.markov import MarkovChain
+from fewbits.exact.paths import staying
 from fewbits.exact.powers import Floats, Powers
 from fewbits.exact.solving import (
     expected_rewards,
@@ -233,7 +234,7 @@ class FreeTimerChain(TimerChain):
         Outside, it waits for the tick, which takes it to one and the same state there. So few
         states begin a period if few did before.
         """
-        own = np.arange(len(inside))[:, np.newaxis]
+        own = staying(inside)
         stays = inside[own] & inside[self.tick_moves]
         clock = self.matrix(np.where(inside[own], self.moves, own))
         tick = self.matrix(np.where(stays, self.tick_moves, inside.argmin()))

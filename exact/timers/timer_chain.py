@@ -4,6 +4,7 @@ A *tick* is a period's last clock, and any other is *ordinary*. The lowest digit
 is the source's state, which picks the row of `chances`.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.exact.chain import Chain
+from fewbits.exact.paths import staying
 from fewbits.exact.powers import Floats
 from fewbits.exact.timers.logs import as_log10
 
@@ -46,7 +48,7 @@ class TimerChain(Chain):
         `taken`.
         """
         matrix = np.zeros((len(moves), len(moves)))
-        np.add.at(matrix, (np.arange(len(moves))[:, np.newaxis], moves), self._chances * taken)
+        np.add.at(matrix, (staying(moves), moves), self._chances * taken)
         return matrix
 
     @property
@@ -54,9 +56,9 @@ class TimerChain(Chain):
         """The moves of an ordinary clock and of a tick. So rewards have a row for each, too."""
         return np.array([self.moves, self.tick_moves])
 
+    @abstractmethod
     def _waits_by_phase(self, inside: NDArray[np.bool_]) -> Iterator[PhasedWaits]:
         """Give the mean times to leave `inside`, for the states of each length of period."""
-        raise NotImplementedError
 
     def _log_waits_at_reset(self, inside: NDArray[np.bool_]) -> list[float]:
         """List the mean times to leave `inside` from each start, of which callers take the worst.

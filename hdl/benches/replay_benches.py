@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from fewbits.hdl.benches.replay import FaultReplay, PortBit
 from fewbits.hdl.verilog import bit_range
+from fewbits.spec.numbers import as_source_text
 
 _GONE = "The fault does not show."
 _VHDL_WAITS = ("wait for 3 ns;", "wait for 4 ns;", "wait for 2 ns;")
@@ -29,8 +30,7 @@ def replay_verilog(replay: FaultReplay, name: str) -> str:
     """
     ports = {port: _identifier(port) for port in replay.inputs}
     settings = ", ".join(
-        f".{key}({int(value) if isinstance(value, bool) else value})"
-        for key, value in replay.parameters.items()
+        f".{key}({as_source_text(value)})" for key, value in replay.parameters.items()
     )
     wiring = ", ".join(f".{port}({port})" for port in ports.values())
 

@@ -144,3 +144,33 @@ def test_with_gaps_a_verdict_is_true_of_every_clock(random, clocks):
             reading = result.readings[truth]
             assert not (reading.met and not result.doubt and high < needed * (1 - 1e-9))
             assert not (reading.is_missed and low >= needed)
+
+
+UNRESET_TIMER = """
+module it(input clk, rst, sample, output reg decision);
+  reg [5:0] timer = 0, count;
+  reg late;
+  always @(posedge clk) timer <= timer == 36 ? 0 : timer + 1;
+  always @(posedge clk)
+    if (rst) begin count <= 0; late <= 0; decision <= 0; end
+    else begin
+      late <= sample;
+      count <= timer == 36 ? 0 : count + late;
+      if (timer == 36 && count >= 18) decision <= 1;
+      if (timer == 36 && count < 16) decision <= 0;
+    end
+endmodule
+"""
+
+
+def test_a_timer_that_reset_leaves_running_gives_the_figures_of_the_whole_state_space():
+    bounds = {"holds": 1, "wrong_every": 2, "reaction": 1e4}
+    cases = [{"decision": "ok", "p": 0.15, **bounds}, {"decision": "bad", "p": 0.78, **bounds}]
+    asked = load_requirement({"case": cases})
+    timed, whole = (
+        ModuleSubject(Conditions.of(asked), Sources.of_text(UNRESET_TIMER), Wiring(), most)
+        for most in (1, 1 << 22)
+    )
+    assert (bool(timed.nominal.machine.period), whole.nominal.machine.period) == (True, None)
+    ours, theirs = ([each.log for each in judge(asked, it).readings] for it in (timed, whole))
+    assert ours == pytest.approx(theirs, abs=1e-6)

@@ -379,3 +379,23 @@ def test_a_copy_in_amaranth_cannot_be_cut_alone():
 
     with pytest.raises(fewbits.InputError, match="copy and stored are one net"):
         fewbits.audit(Copies(), [0.1], sample="copy")
+
+
+def test_a_degrade_counter_that_never_clears_keeps_its_timer_and_fails(tmp_path):
+    module = written(
+        tmp_path,
+        """module it(input clk, rst, sample, output reg decision);
+          reg [10:0] timer, count;
+          reg [2:0] run;
+          always @(posedge clk)
+            if (rst) begin timer <= 0; count <= 0; run <= 0; decision <= 0; end
+            else if (timer == 1999) begin
+              timer <= 0; count <= 0; run <= count < 300 ? 0 : run + 1;
+              if (count >= 300 && run == 6) decision <= 1;
+            end else begin timer <= timer + 1; count <= count + sample; end
+        endmodule""",
+    )
+    cases = [{"decision": "ok", "p": 0.1, "within": 18_000}, {"decision": "bad", "p": 0.2}]
+    result = fewbits.check({"case": cases}, module)
+    assert result.faults == ("there is a trap: under p = 0.1, some states never lead to ok",)
+    assert len(result.readings[0].chain.moves) < 3000  # It has millions with the timer in them.

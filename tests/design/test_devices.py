@@ -99,7 +99,7 @@ def test_a_stated_clock_that_no_word_changes_gets_no_word():
 
 def test_bad_devices_are_refused(cli):
     request = "design", "--p", "0.9,0.1", "--error", "1e-3", "--device"
-    assert cli(*request, "xc9").refused("device", "xc9")
+    assert cli(*request, "xc9").refused("device", "xc9", "choose from hx8k, up5k, ecp5, xc7, asic")
     assert cli(*request, "asic", "--minimize", "luts").refused("no LUTs")
 
 

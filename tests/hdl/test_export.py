@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import fewbits
 from fewbits import InputError
 from fewbits.hdl.drivers import Drivers
-from fewbits.hdl.export import export, printer
+from fewbits.hdl.export import export, printer, with_header
 from fewbits.hdl.names import is_verilog_keyword
 from fewbits.hdl.style import Style
 from fewbits.hdl.verilog import Verilog
@@ -189,10 +189,14 @@ DIRECTIVES = [
 ]
 
 
+def noted(notes, language, name=None):
+    return with_header(printer(COUNTER, name, Style(), language), COUNTER, notes)
+
+
 @given(st.lists(st.text() | st.sampled_from(DIRECTIVES)), st.sampled_from([Verilog, Vhdl]))
 def test_no_line_of_a_header_begins_with_a_note(words, language):
     plain = export(COUNTER, language=language).split("\n")
-    for line in export(COUNTER, notes=[" ".join(words)], language=language).split("\n"):
+    for line in noted([" ".join(words)], language).split("\n"):
         if line not in plain:
             assert re.fullmatch(rf"{language.comment} \|( [ -~]*)?", line)
             assert not re.search(r"translate[_ ]off|/[*/]|\*/", line[2:])
@@ -201,8 +205,8 @@ def test_no_line_of_a_header_begins_with_a_note(words, language):
 @needs("ghdl", "verilator")
 def test_the_tools_find_no_directive_wherever_a_note_wraps(tmp_path):
     notes = [f"{'x' * length} {each}" for each in DIRECTIVES for length in range(0, 100, 3)]
-    (tmp_path / "dut.v").write_text(export(COUNTER, "dut", notes))
-    (tmp_path / "dut.vhd").write_text(export(COUNTER, "dut", notes, language=Vhdl))
+    (tmp_path / "dut.v").write_text(noted(notes, Verilog, "dut"))
+    (tmp_path / "dut.vhd").write_text(noted(notes, Vhdl, "dut"))
     assert "translate_off" not in yosys("read_verilog dut.v; hierarchy -top dut", tmp_path)
     assert lint(tmp_path) is None
     assert call(tmp_path, "ghdl --synth --std=08 -fpsl --out=none dut.vhd -e dut") == (0, "")

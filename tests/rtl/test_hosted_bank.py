@@ -1,5 +1,7 @@
 """The bank with its host port against its model, on every pin and every clock."""
 
+from typing import get_args
+
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -17,10 +19,11 @@ from fewbits.rtl.hosted_bank import state_fields
 from fewbits.sim.device import as_integers, pack
 from fewbits.sim.host_traffic import Traffic
 from fewbits.sim.stimulus import random_inputs
-from fewbits.spec.host import BUSES
 from simulators import ghdl, icarus, lint, needs, passed, rewrite
 from strategies import deciders, timed_deciders
 from support import coin
+
+BUSES = get_args(HostedBank.__annotations__["bus"])
 
 QUICK = Counter(states=4)
 

@@ -112,7 +112,7 @@ def test_a_bank_in_memory():
         ({"sample": [0], "channel": [4]}, {"channels": 4}, "4 is not a channel"),
         ([0], {"alphabet": 257}, "alphabet must be from 2 to 256"),
         ([0], {"channels": 65_537}, "channels must be from 1 to 65,536"),
-        ([0], {"format": "csv"}, "--format must be one of"),
+        ([0], {"format": "csv"}, "no --format 'csv'; choose from text"),
         ([0], {"channel_column": 1}, "is for a bank"),
     ],
 )

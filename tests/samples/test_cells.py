@@ -85,5 +85,5 @@ def test_a_bit_of_a_bus_in_the_given_radix(files, values, spelling, bit):
 def test_a_stated_radix_comes_first(files):
     content = "Sample in Buffer,d[7:0]\nRadix - UNSIGNED,UNSIGNED\n0,10\n1,16\n"
     assert files.read(content, column="d[4]", radix="hex") == [0, 1]
-    with pytest.raises(InputError, match="--radix must be"):
+    with pytest.raises(InputError, match="choose from bin, oct"):
         Samples(files.path, radix="16")

@@ -117,7 +117,7 @@ def test_the_command_line_offers_the_keywords_of_the_reader():
     assert {option.name for option in command.params} == keywords - {"out_of"}  # only fit has it
     assert set(FileOptions.__annotations__) == keywords - {"out_of"}
     assert set(READING_KEYS) == keywords - {"channel_column"}
-    assert tuple(command.params[0].type.choices) == FORMATS
+    assert tuple(command.params[0].metavar.split("|")) == FORMATS
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_text_as_people_type_it():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("countre", "kinds are counter"),
+        ("countre", "choose from counter"),
         ("counter:size=3", "keys are states"),
         ("counter:16", "key=value"),
         ("counter:states=1", "from 2"),

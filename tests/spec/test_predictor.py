@@ -53,7 +53,7 @@ def test_a_horizon_picks_twice_the_root_of_the_visits_and_saves_it(order, horizo
         ("rule=hannan,width=3", "width must be from 4"),
         ("rule=best", "blackwell, hannan, counter, majority"),
         ("seed=0", "seed must be from 1"),
-        ("random=yes", "lfsr or port"),
+        ("random=yes", "choose from lfsr, port"),
         ("random_bits=0", "random_bits must be from 1 to 32"),
         ("random=port,seed=2", "no use for seed"),
         ("horizon=100", "no use for horizon, which is for counter"),

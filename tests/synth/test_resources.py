@@ -79,8 +79,7 @@ def test_transistors_of_known_circuits(edges, body, transistors):
 
 
 def test_a_requirement_names_the_same_devices():
-    (names, _) = get_args(get_type_hints(Requirement)["device"])
-    assert set(get_args(names)) == set(DEVICES)
+    assert set(get_args(get_type_hints(Requirement)["device"])) == {*DEVICES, None}
 
 
 def test_refusals(cli):

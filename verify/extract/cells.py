@@ -8,8 +8,7 @@ the module if that net turns out to matter. A net is a number, and a constant is
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -61,18 +60,6 @@ class TooManyBitsError(InputError):
         )
 
 
-@contextmanager
-def workspace_with(files: Mapping[str, str], encoding: str = "utf-8") -> Iterator[Path]:
-    """Yield a temporary folder for a tool, which holds `files` by their names.
-
-    A character that `encoding` lacks becomes a `?`, which is harmless in a comment or a message.
-    """
-    with workspace() as folder:
-        for name, text in files.items():
-            (folder / name).write_text(text, encoding, "replace")
-        yield folder
-
-
 def read_tops(folder: Path) -> dict[str, Json]:
     """Return by name the top modules that `TO_GATES` wrote into `folder`."""
     modules = json.loads((folder / "netlist.json").read_bytes())["modules"]
@@ -81,7 +68,7 @@ def read_tops(folder: Path) -> dict[str, Json]:
 
 def run_yosys(script: str, files: Mapping[str, str]) -> Json:
     """Run a `script` that reads one design from `files`, and return that design's gates."""
-    with workspace_with({**files, **RULES}) as folder:
+    with workspace({**files, **RULES}) as folder:
         yosys(script + TO_GATES, folder)
         (module,) = read_tops(folder).values()
     return module

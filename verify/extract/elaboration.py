@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from fewbits.spec.errors import InputError
+from fewbits.spec.numbers import as_source_text
 from fewbits.synth.tools import yosys_product
 from fewbits.verify.extract.cells import TO_VERILOG
 from fewbits.verify.extract.netlist import Netlist
@@ -42,10 +43,7 @@ def for_synthesis(sources: Sources, top: str | None, parameters: Mapping[str, ob
 
 def _as_texts(parameters: Mapping[str, object]) -> dict[str, str]:
     """Write each parameter's value as text, with a boolean as 0 or 1."""
-    return {
-        name: str(int(value) if isinstance(value, bool) else value).strip()
-        for name, value in parameters.items()
-    }
+    return {name: as_source_text(value) for name, value in parameters.items()}
 
 
 def parameter_defaults(sources: Sources, top: str | None = None) -> dict[str, str]:

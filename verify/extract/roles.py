@@ -17,10 +17,11 @@ from functools import cached_property
 from itertools import product
 from math import prod
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fewbits.spec.core import MAX_HYPOTHESES, bits_for
-from fewbits.spec.errors import InputError, require_range
+from fewbits.spec.errors import InputError, flag, require_range
+from fewbits.spec.numbers import as_source_text
 from fewbits.spec.wiring import Wiring
 from fewbits.verify.extract.netlist import Bit, Netlist
 
@@ -41,7 +42,7 @@ class Roles(Wiring):
     """
 
     word: int = 1
-    input: str = "flags"
+    input: Literal["flags", "count"] = "flags"
     tick: float | None = None
     latch: bool = False
     quiet: int = 0
@@ -213,7 +214,7 @@ def _pin(netlist: Netlist, text: str, role: str, may_be_inner: bool = True) -> P
     may have the bits to number `MAX_HYPOTHESES`, the sample and a held input any number, and the
     others one.
     """
-    name, option = text.removeprefix("!"), f"--{role.replace('_', '-')}"
+    name, option = text.removeprefix("!"), flag(role)
     if netlist.language == "vhdl":
         name = name.lower()  # as the netlist has it
     direction = "output" if role == "decision" else "input"
@@ -293,7 +294,7 @@ def _number(value: int | str, pin: Pin) -> int:
 
     The result is the bits that `pin` carries, so a negative number is in two's complement.
     """
-    text = str(int(value) if isinstance(value, bool) else value).strip().lower()
+    text = as_source_text(value).lower()
     try:
         based = re.fullmatch(r"\d*'([bodh])(\w+)", text)
         number = int(based[2], _BASES[based[1]]) if based else int(text, 0)

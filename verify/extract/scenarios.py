@@ -70,15 +70,14 @@ class ModuleScenario(Scenario):
 
         A shift register has few states that differ, and all of its own are too densely connected.
 
-        A machine with a free-running timer and few enough states is analyzed as it is. Any other
-        goes to `tables.analyzable`, which puts it in a form that the analysis can take, or refuses
-        it. `least` is the merged machine, and `in_order_of_phase` only renumbers states.
+        `tables.analyzable` puts it in a form that the analysis can take, or refuses it. `least` is
+        the merged machine, and `in_order_of_phase` only renumbers states.
         """
-        if isinstance(self.machine, TimedMachine):
-            if self.machine.states > MAX_DENSE_STATES:
+        if isinstance(machine := self.machine, TimedMachine):
+            if machine.states > MAX_DENSE_STATES:
                 # Pruning would tell apart the values of a count by how late in a period they come.
-                return analyzable(pruned(minimized(self.unpruned)[0]))
-            return self.machine if self.machine.is_free else analyzable(self.machine)
+                machine = pruned(minimized(self.unpruned)[0])
+            return analyzable(machine, keeps_timer=True)
         is_worth_it = self.least.states * WORTH_MERGING <= self.machine.states
         return analyzable(in_order_of_phase(self.least if is_worth_it else self.machine))
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fewbits.spec.errors import InputError
+from fewbits.spec.errors import InputError, about
 from fewbits.verify.extract.netlist import Language
 
 if TYPE_CHECKING:
@@ -126,11 +126,8 @@ def _read(path: Path) -> str:
 
     `json.detect_encoding` tells UTF-8, UTF-16 and UTF-32 apart by the first bytes of any text.
     """
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_SOURCE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    with about(path), path.open("rb") as file:
+        content = file.read(MAX_SOURCE_BYTES + 1)
     if len(content) > MAX_SOURCE_BYTES:
         raise InputError(f"{path} is larger than {MAX_SOURCE_BYTES >> 20} MiB")
     # A byte that does not decode is harmless in a comment, and a syntax error anywhere else.

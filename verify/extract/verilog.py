@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from fewbits.spec.errors import InputError
+from fewbits.synth.cache import workspace
 from fewbits.synth.tools import YOSYS
 from fewbits.verify.extract.cells import (
     RULES,
@@ -20,7 +21,6 @@ from fewbits.verify.extract.cells import (
     TooManyBitsError,
     read_tops,
     to_netlist,
-    workspace_with,
 )
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.rewriting import rewritten
@@ -53,7 +53,7 @@ class VerilogReader:
 
     def netlist(self, top: str | None, parameters: Mapping[str, str]) -> Netlist:
         """Return the netlist of the module `top`, with `parameters` in place of its defaults."""
-        with workspace_with(RULES) as folder:
+        with workspace(RULES) as folder:
             # Only the syntax tree says which parameters there are.
             script = f"{_READ}{' --dump-ast' if parameters else ''}{TO_GATES}"
             printed = self._read(script, top, parameters, folder)
@@ -69,7 +69,7 @@ class VerilogReader:
         `_finds_resets` says that `_read` had to hide the asynchronous resets from slang. Only a
         netlist gets those back, so such a module is refused here.
         """
-        with workspace_with({}) as folder:
+        with workspace() as folder:
             self._read(_READ + TO_VERILOG, top, parameters, folder)
             if self._finds_resets:
                 raise InputError("Yosys synthesizes an asynchronous reset only as the outermost if")
@@ -77,7 +77,7 @@ class VerilogReader:
 
     def defaults(self, top: str | None) -> dict[str, str]:
         """Return the default of each parameter of `top` that can be set, as Verilog text."""
-        with workspace_with({}) as folder:
+        with workspace() as folder:
             printed = self._read(f"{_READ} --dump-ast --ast-compilation-only", top, {}, folder)
         tops = _parameters_of_tops(printed)
         return {

@@ -11,7 +11,6 @@ property-directed reachability, `bmc3` a bounded search, `ind` the step of an in
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from shutil import copyfile
 from typing import NamedTuple
 
 from fewbits.synth.cache import workspace
@@ -96,10 +95,8 @@ def _compile(harness: str, claims: int, start: str = _ANY_START) -> Callable[...
     `start` is the Yosys script that lowers it to gates and settles its initial values. The function
     takes an engine's command and the numbers of some goals.
     """
-    with workspace() as folder:
-        for properties in Path(__file__).parent.glob("*.sv"):
-            copyfile(properties, folder / properties.name)
-        (folder / "proof.sv").write_text(harness)
+    properties = {each.name: each.read_text() for each in Path(__file__).parent.glob("*.sv")}
+    with workspace(properties | {"proof.sv": harness}) as folder:
         yosys(f"read_slang -j 1 --top proof proof.sv; {start}; write_aiger -zinit p.aig", folder)
         return partial(_abc, (folder / "p.aig").read_bytes(), 2 * claims)
 
@@ -139,10 +136,9 @@ def _abc(graph: bytes, goals: int, engine: str, *asked: int) -> list[_Status]:
     for goal in asked:
         others = [f"zeropo -N {other}" for other in range(goals) if other != goal]
         script += ["read_aiger p.aig", *others, "orpos", "dc2", engine, f"write_status {goal}.txt"]
-    with workspace() as folder:
+    commands = "\n".join([*script, "read_blif dummy.blif"])
+    with workspace({"abc.script": commands, "dummy.v": _DUMMY}) as folder:
         (folder / "p.aig").write_bytes(graph)
-        (folder / "abc.script").write_text("\n".join([*script, "read_blif dummy.blif"]))
-        (folder / "dummy.v").write_text(_DUMMY)
         yosys("read_verilog dummy.v; simplemap; abc -script abc.script", folder)
         return [_status((folder / f"{goal}.txt").read_text()) for goal in asked]
 

@@ -13,6 +13,7 @@ values, where None makes a port x. `initial` gives the power-up value of some pl
 claim if its condition is true, and `require_rows` unless every row of a table is.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, reduce
 from operator import xor
@@ -64,9 +65,9 @@ class GateProof(Gates):
             statement = "The LFSR resets to its seed, and steps by its polynomial"
             yield self.claim("lfsr", statement, self._lfsr, f"all 2^{core.lfsr.length} values")
 
+    @abstractmethod
     def own_claims(self) -> Iterator[Claim]:
         """Yield the claims about what this kind of core decides."""
-        raise NotImplementedError
 
     def claim(self, name: str, statement: str, check: Callable[[], None], scope: str = "") -> Claim:
         """Run `check`, which raises RefutedError unless the statement holds, and record that."""

@@ -17,7 +17,7 @@ bits. `require_rows` refutes the claim unless every row of a table is true.
 import logging
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,7 +109,8 @@ class DeciderProof(FrontEndProof):
         self.require_rising_edges()
         for hardware, model in self.tables:
             if (letters := telling_input(hardware, model)) is not None:
-                runs = format_runs([self.examples[letter].ones for letter in letters])
+                groups = groupby(self.examples[letter].ones for letter in letters)
+                runs = format_runs([(ones, len(list(run))) for ones, run in groups])
                 when = self.counterexample.format(runs) if letters else "at reset"
                 raise RefutedError(f"the decision differs {when}")
 

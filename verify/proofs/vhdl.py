@@ -61,9 +61,8 @@ def prove_vhdl(subject: str, syntax: Syntax, verilog: str, vhdl: str) -> Claim:
         start=in_reset if style.asynchronous else "",
         alike=" ".join(f"-set-at 1 cmp_{name} 1" for name in registers),
     )
-    with workspace() as folder:
-        (folder / "verilog.v").write_text(verilog)
-        (folder / "vhdl.v").write_text(_netlist(vhdl, module, folder))
+    with workspace({"verilog.v": verilog, "core.vhd": vhdl}) as folder:
+        (folder / "vhdl.v").write_text(_netlist(module, folder))
         try:
             failure = _failure(yosys(script, folder))
         except ToolError as error:
@@ -80,13 +79,12 @@ def _failure(report: str) -> str | None:
     return None if starts_alike else "they start differently"
 
 
-def _netlist(vhdl: str, module: FlatModule, folder: Path) -> str:
-    """Return GHDL's synthesis of `vhdl` as Verilog, with two of its quirks rewritten.
+def _netlist(module: FlatModule, folder: Path) -> str:
+    """Return GHDL's synthesis of `core.vhd` as Verilog, with two of its quirks rewritten.
 
     A string of bits becomes a sized number. A memory of one entry gets the escaped name `name[0]`,
     so that it pairs with the Verilog's.
     """
-    (folder / "core.vhd").write_text(vhdl)
     result = ghdl(
         "--synth", "--std=08", "--out=verilog", "core.vhd", "-e", module.name, folder=folder
     )

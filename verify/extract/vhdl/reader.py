@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from fewbits.spec.errors import InputError
-from fewbits.verify.extract.cells import workspace_with
+from fewbits.synth.cache import workspace
 from fewbits.verify.extract.netlist import Netlist
 from fewbits.verify.extract.rewriting import Edit, edited
 from fewbits.verify.extract.sources import Sources
@@ -129,7 +129,7 @@ class VhdlReader:
         """
         design = self._design(self._entity(top), parameters)
         failures = []
-        with workspace_with(texts := design.edited(_corrections), "latin-1") as folder:
+        with workspace(texts := design.edited(_corrections), "latin-1") as folder:
             for standard in self._standards:
                 design = design._replace(options=(standard, *_LENIENT))
                 result = ghdl(

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewbits.spec.errors import InputError
-from fewbits.verify.extract.cells import workspace_with
+from fewbits.synth.cache import workspace
 from fewbits.verify.extract.circuit import ONE, UNKNOWN, ZERO, Trits
 from fewbits.verify.extract.netlist import Bit
 from fewbits.verify.extract.vhdl.ghdl import errors_in, ghdl
@@ -95,7 +95,7 @@ def simulate(
     end = f"--stop-time={_CLOCK_NANOSECONDS * clocks}ns"
     named = {f"{_BENCH}.fewbits_design.{name}": bits[::-1] for name, bits in netlist.wires.items()}
     wires = {"fewbits_shared.fewbits_ports": row} | named
-    with workspace_with(texts, "latin-1") as folder:
+    with workspace(texts, "latin-1") as folder:
         np.savetxt(folder / "stimulus.txt", lines, "%d", delimiter="")
         for command in (["-i", *design.options, *texts], ["-m", *design.options, _BENCH]):
             if (result := ghdl(*command, folder=folder)).returncode:
