@@ -35,7 +35,12 @@ def update_folder(
     A file that would change must have the checksum that is recorded for it, and the record itself
     must begin with our heading. If any fails that, nothing is written.
     """
-    present = {name: _text(folder / name) for name in (record, *files) if (folder / name).is_file()}
+    # Git may have changed the line ends, which is no edit.
+    present = {
+        name: (folder / name).read_bytes().replace(b"\r\n", b"\n")
+        for name in (record, *files)
+        if (folder / name).is_file()
+    }
     recorded = present.get(record, b"").splitlines(keepends=True)
     if recorded[:1] != [_RECORD_HEADING]:
         recorded = []
@@ -57,11 +62,6 @@ def update_folder(
             "Nothing was written; move that away, or choose another name or folder"
         )
     write_folder(folder, changed, inputs)
-
-
-def _text(path: Path) -> bytes:
-    """Read a file with LF line ends. Git may have changed those, which is no edit."""
-    return path.read_bytes().replace(b"\r\n", b"\n")
 
 
 def _checksum(name: str, contents: bytes) -> bytes:

@@ -26,7 +26,7 @@ from fewbits.design.baselines import (
 )
 from fewbits.design.family import Candidate
 from fewbits.design.fronts import CountingFrontEnd
-from fewbits.design.goal import Goal, Trial
+from fewbits.design.goal import NEAR_MISS, Goal, Trial
 from fewbits.exact.blocks import band_chances
 from fewbits.exact.words import summed
 from fewbits.spec.bounds import Holds
@@ -87,7 +87,11 @@ class Windows(Baseline):
             cap = 1 if front.cap == 1 else None
             if goal.requirement.input == "count":  # No more need be told apart than the threshold.
                 cap = min(front.cap, (1 << cuts[-1].bit_length()) - 1)
-            trial = goal.evaluate(TimedWindow(cap=cap, **keys, **goal.timed_keys(clocks)))
+            # An exact deadline takes seconds here, and beside a timer its estimate is close.
+            trial = goal.confirm(
+                goal.estimate(TimedWindow(cap=cap, **keys, **goal.timed_keys(clocks))),
+                NEAR_MISS / 3,
+            )
             if trial.inaccuracy <= 0 or goal.bit_budget:
                 break
         return trial

@@ -1,5 +1,6 @@
 """Pipelines that never think about stalls, and the shell that puts one between two streams."""
 
+from abc import abstractmethod
 from typing import NamedTuple
 
 from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
@@ -59,9 +60,9 @@ class StreamPipeline(StreamComponent):
         self._moving = Signal(init=1, name="moving")
         super().__init__(core, registered, **more_ports)
 
+    @abstractmethod
     def datapath(self, m: Module, take: Value, payload: data.View) -> Datapath:
         """Build the logic in `m`, whose clock skips the stalls. Unless `take`, ignore `payload`."""
-        raise NotImplementedError
 
     def elaborate(self, platform: object) -> Module:
         """Build the datapath under a clock enable, and the skid buffer behind it.
