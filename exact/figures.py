@@ -49,7 +49,6 @@ _SLOW_TO_SCAN = 8_000
 _KEPT_BYTES = 1 << 27
 # What sweeping one state through one clock takes, in products of two entries of dense matrices.
 _SWEEP_COST = 400
-# From so many states on, a sweep of a count is quicker than dense matrices.
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +70,7 @@ class Figures:
     latch: bool = False
     probes: Sequence[Sequence[Source]] | None = None
     is_coarse: bool = False
+    # For each case, the severities by which its bounds will rate a source.
     _foreseen: dict[int, set[Any]] = field(default_factory=partial(defaultdict, set), init=False)
 
     @classmethod
@@ -316,7 +316,7 @@ class Figures:
     def _rated(
         self, case: int, severity: Severity, source: Source, others: Iterable[Severity] = ()
     ) -> float:
-        """Rate a source, and while its chain is at hand, by the `others` that will be asked for.
+        """Return a source's `severity`, and remember its ratings by the `others` too.
 
         A whole scan has more chains than are kept, so each would be solved again for every bound.
         """
@@ -325,6 +325,7 @@ class Figures:
 
     @cached_property
     def _rating(self) -> Callable[[int, Severity, Source], float]:
+        """Rates a source in a case by a severity, and remembers the result."""
         return cache(lambda case, severity, source: severity(self.under(source, case)))
 
     def _tried(self, case: int) -> Sequence[Source]:
@@ -378,8 +379,7 @@ def chain_of(machine: Machine, source: Source, truth: int) -> Chain:
     shared["earliest"], shared["latest"] = np.repeat(machine.phases, memory, axis=1)
     shared.update(tick_moves=joint(machine.on_tick), any_phase=machine.any_phase)
     if machine.is_free:
-        kind = _free_timer_chain(machine)
-        return kind(timer=machine.period, phase=machine.phase, **shared)
+        return _free_timer_chain(machine)(timer=machine.period, phase=machine.phase, **shared)
     restarts = np.tile(machine.by_column[2], memory)[:, used]
     return RestartedTimerChain(
         lengths=machine.lengths.repeat(memory),

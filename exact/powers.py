@@ -74,6 +74,7 @@ class Powers:
         return values
 
     def _squared(self, matrix: Floats) -> Floats:
+        """Multiply `matrix` by itself."""
         return renormalized(matrix @ matrix)
 
     def _factors(self, steps: int) -> Iterator[Floats]:

@@ -85,8 +85,9 @@ def renormalized(chances: Chances) -> Chances:
 
 
 def floor_nonzero(values: Chances) -> Chances:
-    """Raise in place each of the contiguous `values` that is not 0 to at least `SMALLEST`, and
-    return them.
+    """Raise each of `values` that is not 0 to at least `SMALLEST`, and return them.
+
+    The change is made in place, so the array must be contiguous.
 
     So what is possible never underflows into what is impossible.
     """

@@ -4,9 +4,9 @@ from json import loads
 
 import pytest
 from hypothesis import HealthCheck, settings
-from recorded_searches import record_searches
 
 from fewbits.cli import main
+from recorded_searches import record_searches
 from recorded_tools import record_tools
 
 settings.register_profile(

@@ -62,7 +62,7 @@ def judge(asked: Requirement, subject: Subject) -> Check:
         key = scenario.least.fingerprint() if len(scenarios) > 1 else None
         if key not in by_machine:
             figures = subject.figures(scenario)
-            by_machine[key] = _checked_soon(asked, figures, tuple(subject.notes(figures)))
+            by_machine[key] = _checked_coarsely_first(asked, figures, tuple(subject.notes(figures)))
         runs[str(scenario), scenario.setting].append(_in_scenario(*by_machine[key], scenario))
     checks = [(name, worst_of(views)) for (name, _), views in runs.items()]
     result = common_to(checks, remedy, any(scenario.rounded for scenario in scenarios))
@@ -72,7 +72,7 @@ def judge(asked: Requirement, subject: Subject) -> Check:
     return judge(asked, finer) if finer else result
 
 
-def _checked_soon(
+def _checked_coarsely_first(
     asked: Requirement, figures: Figures, notes: tuple[str, ...]
 ) -> tuple[Check, Figures]:
     """Read the bounds. Where searching the ranges is slow, a miss on a coarse grid is enough.
